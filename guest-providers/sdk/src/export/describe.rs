@@ -1,0 +1,76 @@
+//! Turns [`Shape`]s into the schema that the host reads.
+
+use super::{Exports, Function, Provider, report_panics};
+pub(super) use crate::bindings::schema::exports::gabion::provider::schema as wit;
+use crate::shape::schema::{Declaration, constraints};
+use crate::{Resource, Shape};
+
+impl<P: Provider> wit::Guest for Exports<P> {
+    fn describe() -> wit::Library {
+        report_panics();
+        wit::Library {
+            name: P::NAME.to_owned(),
+            version: P::VERSION.to_owned(),
+            description: P::DESCRIPTION.to_owned(),
+            config: Some(shape::<P::Config>()).filter(|shape| !shape.fields.is_empty()),
+            location_fields: names::<P::Config>(|field| field.location),
+            resources: P::RESOURCES.iter().map(|entry| (entry.describe)()).collect(),
+            data_sources: P::DATA_SOURCES.iter().map(|entry| (entry.describe)()).collect(),
+            actions: P::ACTIONS.iter().map(|entry| (entry.describe)()).collect(),
+            functions: P::FUNCTIONS.iter().map(|entry| (entry.describe)()).collect(),
+            annotations: Vec::new(),
+        }
+    }
+}
+
+pub(super) fn resource<R: Resource>() -> wit::ResourceKind {
+    wit::ResourceKind {
+        kind: kind::<R, R::Outputs>(R::KIND, R::DESCRIPTION),
+        schema_version: R::SCHEMA_VERSION,
+        replace_fields: names::<R>(|field| field.replace),
+        stable_outputs: names::<R::Outputs>(|field| field.stable),
+        marker_field: names::<R>(|field| field.marker).into_iter().next(),
+    }
+}
+
+pub(super) fn kind<Inputs: Shape, Outputs: Shape>(name: &str, description: &str) -> wit::Kind {
+    wit::Kind {
+        name: name.to_owned(),
+        description: description.to_owned(),
+        inputs: shape::<Inputs>(),
+        outputs: shape::<Outputs>().fields,
+        annotations: Vec::new(),
+    }
+}
+
+pub(super) fn function<F: Function>() -> wit::Signature {
+    wit::Signature {
+        name: F::NAME.to_owned(),
+        description: F::DESCRIPTION.to_owned(),
+        parameters: F::parameters().into_iter().map(field).collect(),
+        variadic: F::VARIADIC,
+        returns: F::returns(),
+    }
+}
+
+fn shape<S: Shape>() -> wit::Shape {
+    wit::Shape {
+        fields: S::declarations().into_iter().map(field).collect(),
+        constraints: constraints::<S>(),
+    }
+}
+
+fn field(field: Declaration) -> wit::Field {
+    wit::Field {
+        name: field.name.to_owned(),
+        description: field.description.to_owned(),
+        type_: field.type_name,
+        default: field.default.map(|value| value.to_string()),
+        sensitive: field.sensitive,
+        annotations: Vec::new(),
+    }
+}
+
+fn names<S: Shape>(wanted: fn(&Declaration) -> bool) -> Vec<String> {
+    S::declarations().into_iter().filter(wanted).map(|field| field.name.to_owned()).collect()
+}

@@ -1,0 +1,179 @@
+//! What [`provider!`](crate::provider) expands to. No part of the public interface.
+
+mod calls;
+mod describe;
+mod functions;
+mod resources;
+
+use std::fmt::{self, Write};
+use std::marker::PhantomData;
+use std::sync::Once;
+
+use serde_json::Value;
+
+pub use self::calls::CallEntry;
+pub use self::functions::{Arguments, Function, FunctionEntry, Returned};
+pub use self::resources::ResourceEntry;
+use crate::bindings::types::Subject;
+use crate::{Error, Result, Shape};
+
+/// Exports a provider. Use it once, in a crate whose `crate-type` is `cdylib`.
+///
+/// `name` and `description` are required. They may be followed, in this order, by `config: TYPE`
+/// and the lists `resources`, `data_sources`, `actions` and `functions`. The
+/// provider's version is the crate's. The [crate's page](crate) has an example.
+#[macro_export]
+macro_rules! provider {
+    (
+        name: $name:expr,
+        description: $description:expr
+        $(, config: $config:ty)?
+        $(, resources: [$($resource:ty),+ $(,)?])?
+        $(, data_sources: [$($data_source:ty),+ $(,)?])?
+        $(, actions: [$($action:ty),+ $(,)?])?
+        $(, functions: [$($function:ty),+ $(,)?])?
+        $(,)?
+    ) => {
+        // A native build exports nothing, which would leave all the kinds unused.
+        #[allow(dead_code)]
+        struct GabionProvider;
+
+        #[allow(dead_code)]
+        impl $crate::export::Provider for GabionProvider {
+            const NAME: &str = $name;
+            const VERSION: &str = env!("CARGO_PKG_VERSION");
+            const DESCRIPTION: &str = $description;
+            type Config = $crate::provider!(@config $($config)?);
+            const RESOURCES: &[$crate::export::ResourceEntry] =
+                &[$($($crate::export::ResourceEntry::of::<Self, $resource>()),+)?];
+            const DATA_SOURCES: &[$crate::export::CallEntry] =
+                &[$($($crate::export::CallEntry::data_source::<Self, $data_source>()),+)?];
+            const ACTIONS: &[$crate::export::CallEntry] =
+                &[$($($crate::export::CallEntry::action::<Self, $action>()),+)?];
+            const FUNCTIONS: &[$crate::export::FunctionEntry] =
+                &[$($($crate::export::FunctionEntry::of::<$function>()),+)?];
+        }
+
+        const _: () = {
+            $($crate::export::check_config::<$config>();)?
+            $($($crate::export::check_inputs::<$resource>();)+)?
+            $($($crate::export::check_inputs::<$data_source>();)+)?
+            $($($crate::export::check_inputs::<$action>();)+)?
+        };
+
+        $crate::provider!(@export schema);
+        $($crate::provider!(@export resources $($resource),+);)?
+        $($crate::provider!(@export data_sources $($data_source),+);)?
+        $($crate::provider!(@export actions $($action),+);)?
+        $($crate::provider!(@export functions $($function),+);)?
+    };
+    (@config) => { () };
+    (@config $config:ty) => { $config };
+    // The kinds are passed only so that a group is exported just when it is listed.
+    (@export $group:ident $($kind:ty),*) => {
+        #[cfg(target_family = "wasm")]
+        const _: () = {
+            type Component = $crate::export::Exports<GabionProvider>;
+            $crate::bindings::$group::export!(Component with_types_in $crate::bindings::$group);
+        };
+    };
+    ($($other:tt)*) => {
+        compile_error!(
+            "provider! takes, in this order: `name`, `description`, and any of `config: TYPE`, \
+                `resources: […]`, `data_sources: […]`, `actions: […]` and `functions: […]`; \
+                leave out a list that would be empty"
+        );
+    };
+}
+
+/// A provider's kinds, with their types erased.
+pub trait Provider {
+    const NAME: &str;
+    const VERSION: &str;
+    const DESCRIPTION: &str;
+    type Config: Shape;
+    const RESOURCES: &[ResourceEntry];
+    const DATA_SOURCES: &[CallEntry];
+    const ACTIONS: &[CallEntry];
+    const FUNCTIONS: &[FunctionEntry];
+}
+
+pub const fn check_config<Config: Shape>() {
+    assert!(
+        !Config::MARKED_FOR_RESOURCE,
+        "`replace`, `identity` and `marker` are for a resource's inputs; \
+            a configuration field that says where objects live is a `location`"
+    );
+}
+
+pub const fn check_inputs<Inputs: Shape>() {
+    assert!(!Inputs::MARKED_FOR_CONFIG, "only the configuration has `location` fields");
+}
+
+/// Implements every exported interface for a [`Provider`].
+pub struct Exports<P>(PhantomData<P>);
+
+/// On `wasm32-unknown-unknown` the default hook prints nothing, and a panic is a bare trap.
+fn report_panics() {
+    static INSTALL: Once = Once::new();
+    if crate::IN_SANDBOX {
+        INSTALL.call_once(|| std::panic::set_hook(Box::new(|panic| crate::log::line(panic))));
+    }
+}
+
+/// Every call but `describe` starts here.
+fn find<'a, T>(entries: &'a [T], name: &str, name_of: fn(&T) -> &str) -> Result<&'a T> {
+    report_panics();
+    crate::http::begin_call();
+    let entry = entries.iter().find(|entry| name_of(entry) == name);
+    entry.ok_or_else(|| Error::Unsupported(format!("this provider has no `{name}`")))
+}
+
+fn open<Inputs: Shape, Config: Shape>(subject: &Subject) -> Result<(Inputs, Config)> {
+    Ok((Inputs::decode(parse(&subject.inputs)?)?, decode("configuration", &subject.config)?))
+}
+
+/// Opens desired inputs. Recorded ones are not checked: a new rule must not block a delete.
+fn accept<Inputs: Shape, Config: Shape>(subject: &Subject) -> Result<(Inputs, Config)> {
+    let (inputs, config) = (parse(&subject.inputs)?, parse(&subject.config)?);
+    Inputs::check(&inputs)?;
+    let config = Config::check(&config).and_then(|()| Config::decode(config));
+    Ok((Inputs::decode(inputs)?, config.map_err(|error| error.about("configuration"))?))
+}
+
+fn parse(json: &str) -> Result<Value> {
+    serde_json::from_str(json).map_err(|error| Error::Invalid {
+        field: None,
+        message: format!("cannot read what the host sent: {error}"),
+    })
+}
+
+fn decode<S: Shape>(what: &str, json: &str) -> Result<S> {
+    S::decode(parse(json)?).map_err(|error| error.about(what))
+}
+
+fn encode(shape: impl Shape) -> String {
+    let value = shape.encode();
+    drop(shape);
+    print(&value)
+}
+
+/// Measures first, since a buffer that doubles could take a large reply over the memory limit.
+fn print(value: &Value) -> String {
+    struct Length(usize);
+    impl Write for Length {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            self.0 += text.len();
+            Ok(())
+        }
+    }
+    // Neither writer can fail.
+    let mut length = Length(0);
+    let _ = write!(length, "{value}");
+    let mut json = String::with_capacity(length.0);
+    let _ = write!(json, "{value}");
+    json
+}
+
+#[cfg(test)]
+mod tests;

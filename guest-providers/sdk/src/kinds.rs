@@ -1,0 +1,144 @@
+//! The traits that a provider's kinds implement. In each, `self` is the kind's inputs.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::{Advice, Error, Found, Page, Partial, Prior, Recorded, Result, Shape};
+
+/// An object that Gabion creates, keeps as declared, and deletes.
+///
+/// A run can be killed at any moment, so every method must be safe to repeat.
+pub trait Resource: Shape {
+    /// By default, the struct's name in kebab-case.
+    const KIND: &'static str = Self::SHAPE_NAME;
+    /// By default, the struct's doc comment.
+    const DESCRIPTION: &'static str = Self::SHAPE_DESCRIPTION;
+    /// Raise it when recorded entries need [`Resource::migrate`].
+    const SCHEMA_VERSION: u32 = 1;
+
+    /// The provider's configuration, or `()`.
+    type Config: Shape;
+    type Outputs: Shape;
+
+    fn create(&self, config: &Self::Config) -> Result<Self::Outputs>;
+
+    /// The live object: `None` only when it is gone, never when it could not be reached.
+    ///
+    /// With no `outputs`, look for it by the inputs, or answer [`Error::Unsupported`].
+    fn read(
+        &self,
+        config: &Self::Config,
+        outputs: Option<Self::Outputs>,
+    ) -> Result<Option<Found<Self>>>;
+
+    fn update(&self, config: &Self::Config, prior: Prior<Self>) -> Result<Self::Outputs>;
+
+    /// Succeeds when the object is already gone.
+    ///
+    /// A create that was cut off may leave remains and no outputs. To be called for those too,
+    /// mark the outputs `#[gabion(lenient)]`.
+    fn delete(&self, config: &Self::Config, outputs: Self::Outputs) -> Result<()>;
+
+    /// Runs before `create` and `update`, and before a replacement deletes anything.
+    fn validate(&self, _config: &Self::Config) -> Result<()> {
+        Ok(())
+    }
+
+    /// Gives each input its one canonical spelling. Values that come out equal are equivalent: their
+    /// difference is neither a change nor drift. The result serves only for comparing.
+    fn normalize(self, _config: &Self::Config) -> Result<Self> {
+        Ok(self)
+    }
+
+    /// Refines the plan for an existing object. An input that is [unknown](Prior::is_unknown)
+    /// holds its prior value.
+    fn advise(&self, _config: &Self::Config, _prior: &Prior<Self>) -> Result<Advice<Self>> {
+        Ok(Advice::new())
+    }
+
+    /// Upgrades an entry that was recorded at an older [`Resource::SCHEMA_VERSION`].
+    fn migrate(old: Recorded) -> Result<(Self, Self::Outputs)> {
+        Err(Error::Unsupported(format!(
+            "{} cannot upgrade an entry from schema version {} to {}",
+            Self::KIND,
+            old.version(),
+            Self::SCHEMA_VERSION
+        )))
+    }
+
+    /// One canonical text for the object, comparable across the provider's kinds, so that two
+    /// nodes never manage it. `None` when the remote side picks the name, or when a needed input
+    /// is not among the `known` ones. It runs with no grants.
+    ///
+    /// By default, the kind and the fields marked `identity`, as they are written.
+    fn identity(_config: &Self::Config, known: &Partial<Self>) -> Result<Option<String>> {
+        let marked = Self::declarations().into_iter().filter(|field| field.identity);
+        let parts: Option<Vec<String>> =
+            marked.map(|field| identity_part(known.fields.get(field.name)?)).collect();
+        let parts = parts.filter(|parts| !parts.is_empty());
+        Ok(parts.map(|parts| format!("{}/{}", Self::KIND, parts.join("/"))))
+    }
+
+    /// The objects that carry every one of `tags`. `cursor` is the last page's [`Page::next`].
+    fn find(
+        _config: &Self::Config,
+        _tags: &BTreeMap<String, String>,
+        _cursor: Option<&str>,
+    ) -> Result<Page<Self>> {
+        Err(Error::Unsupported(format!("{} cannot be found by its tags", Self::KIND)))
+    }
+
+    /// The object with the identifier that its own service uses.
+    fn lookup(_config: &Self::Config, _id: &str) -> Result<Option<Found<Self>>> {
+        Err(Error::Unsupported(format!("{} cannot be looked up by an identifier", Self::KIND)))
+    }
+}
+
+/// State records identities, so this spelling must never change.
+fn identity_part(value: &Value) -> Option<String> {
+    let text = match value {
+        Value::Null => return None,
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    Some(text.replace('%', "%25").replace('/', "%2F"))
+}
+
+/// Something that is looked up and never changed.
+pub trait DataSource: Shape {
+    /// By default, the struct's name in kebab-case.
+    const KIND: &'static str = Self::SHAPE_NAME;
+    /// By default, the struct's doc comment.
+    const DESCRIPTION: &'static str = Self::SHAPE_DESCRIPTION;
+
+    /// The provider's configuration, or `()`.
+    type Config: Shape;
+    type Outputs: Shape;
+
+    fn read(&self, config: &Self::Config) -> Result<Self::Outputs>;
+
+    /// Runs before `read`.
+    fn validate(&self, _config: &Self::Config) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Something that is done at apply, and again whenever its trigger changes.
+pub trait Action: Shape {
+    /// By default, the struct's name in kebab-case.
+    const KIND: &'static str = Self::SHAPE_NAME;
+    /// By default, the struct's doc comment.
+    const DESCRIPTION: &'static str = Self::SHAPE_DESCRIPTION;
+
+    /// The provider's configuration, or `()`.
+    type Config: Shape;
+    type Outputs: Shape;
+
+    fn run(&self, config: &Self::Config) -> Result<Self::Outputs>;
+
+    /// Runs before `run`.
+    fn validate(&self, _config: &Self::Config) -> Result<()> {
+        Ok(())
+    }
+}

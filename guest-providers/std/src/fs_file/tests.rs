@@ -1,0 +1,126 @@
+use std::fs as disk;
+use std::os::unix::fs::PermissionsExt;
+
+use gabion_sdk::Error;
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+
+use super::*;
+
+const SHA256_OF_ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+
+fn file(name: &str) -> (TempDir, FsFile) {
+    let root = TempDir::new().unwrap();
+    let path = format!("{}/{name}", root.path().display());
+    (root, FsFile { path, content: "abc".to_owned(), mode: 0o644, create_directory: None })
+}
+
+fn names(root: &TempDir) -> Vec<String> {
+    let entries = disk::read_dir(root).unwrap();
+    entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+}
+
+fn refusal<T>(result: Result<T>) -> String {
+    match result.err() {
+        Some(error @ Error::Invalid { .. }) => error.to_string(),
+        other => panic!("expected invalid input, got {other:?}"),
+    }
+}
+
+#[test]
+fn a_file_reads_back_as_written_whatever_the_umask() {
+    let (_root, mut file) = file("a");
+    assert!(file.read(&(), None).unwrap().is_none());
+    for mode in [0o777, 0o400, 0o644] {
+        file.mode = mode;
+        let made = file.create(&()).unwrap();
+        assert_eq!(made, Summary { sha256: SHA256_OF_ABC.to_owned(), size: 3 });
+        let found = file.read(&(), None).unwrap().unwrap();
+        assert_eq!(found.outputs, made);
+        assert_eq!(found.inputs.get(FsFile::MODE), Some(mode));
+        assert_eq!(found.inputs.get(FsFile::CONTENT), Some("abc".to_owned()));
+    }
+}
+
+#[test]
+fn content_that_cannot_be_read_back_still_changes_the_digest() {
+    let (_root, file) = file("a");
+    for edit in [vec![0xff], vec![b'x'; READ_BACK_LIMIT as usize + 1]] {
+        disk::write(&file.path, &edit).unwrap();
+        let found = file.read(&(), None).unwrap().unwrap();
+        assert_eq!(found.inputs.get(FsFile::CONTENT), None);
+        assert_eq!(found.outputs.sha256, hex::encode(Sha256::digest(&edit)));
+        assert_eq!(found.outputs.size, edit.len() as u64);
+    }
+}
+
+#[test]
+fn what_a_kill_left_is_removed_even_beside_the_longest_name() {
+    let name = "n".repeat(255);
+    let (root, file) = file(&name);
+    let leave_part = || disk::write(Target::new(&file.path).unwrap().temporary(), "a").unwrap();
+    leave_part();
+    file.create(&()).unwrap();
+    assert_eq!(names(&root), [name]);
+    for _ in 0..2 {
+        leave_part();
+        file.delete(&(), Summary::default()).unwrap();
+        assert!(names(&root).is_empty());
+    }
+}
+
+#[test]
+fn parents_are_made_only_on_request_and_outlive_the_file() {
+    let (root, mut file) = file("one/two/a");
+    assert!(refusal(file.create(&())).ends_with("set `create-directory: true` to make it"));
+    assert!(names(&root).is_empty());
+    file.create_directory = Some(true);
+    let made = file.create(&()).unwrap();
+    file.delete(&(), made).unwrap();
+    let parent = disk::metadata(root.path().join("one/two")).unwrap();
+    assert_eq!(parent.permissions().mode() & 0o777, 0o755);
+}
+
+#[test]
+fn a_directory_at_the_path_is_named_and_left_alone() {
+    let (_root, file) = file("a");
+    disk::create_dir(&file.path).unwrap();
+    for message in [
+        refusal(file.create(&())),
+        refusal(file.read(&(), None)),
+        refusal(file.delete(&(), Summary::default())),
+    ] {
+        assert!(message.contains("/a' is a directory, not a file"), "{message}");
+    }
+    assert!(disk::metadata(&file.path).unwrap().is_dir());
+}
+
+#[test]
+fn a_file_in_place_of_a_parent_is_named() {
+    let (root, file) = file("one/a");
+    disk::write(root.path().join("one"), "").unwrap();
+    assert!(file.read(&(), None).unwrap().is_none());
+    assert!(refusal(file.create(&())).contains("/one' is not a directory"));
+}
+
+#[test]
+fn bad_paths_and_modes_are_refused() {
+    for path in ["", "/", "a/", "a/.", "..", "a\0b"] {
+        let file = FsFile { path: path.to_owned(), ..file("a").1 };
+        assert!(refusal(file.validate(&())).starts_with("path: "));
+    }
+    for mode in [-1, 644, (1 << 32) + 0o644] {
+        let file = FsFile { mode, ..file("a").1 };
+        assert!(refusal(file.validate(&())).starts_with(&format!("mode: {mode} is not")));
+    }
+}
+
+#[test]
+fn the_identity_is_the_path_from_the_root_and_needs_no_other_input() {
+    assert_eq!(FsFile::identity(&(), &Partial::new()), Ok(None));
+    let inside = format!("{}/out/a", std::env::current_dir().unwrap().display());
+    for (path, identity) in [("./out//x/../a", "out/a"), (&inside, "out/a"), ("/a//b", "/a/b")] {
+        let known = Partial::new().with(FsFile::PATH, path.to_owned());
+        assert_eq!(FsFile::identity(&(), &known), Ok(Some(identity.to_owned())));
+    }
+}

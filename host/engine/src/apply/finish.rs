@@ -1,0 +1,83 @@
+//! What apply does once every step has succeeded.
+
+use std::collections::HashSet;
+
+use futures::stream::{self, StreamExt};
+use gabion_lang::Category;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::value::Map;
+
+use super::graph::{Graph, Part, Task};
+use super::{Control, Run};
+use crate::Address;
+use crate::instance::Instance;
+use crate::plan::Step;
+use crate::provider::About;
+use crate::scope::Scope;
+use crate::state::{Entry, Record};
+
+impl Run<'_> {
+    /// Gives the factory's outputs.
+    pub(super) async fn finish(
+        &self,
+        graph: &Graph<'_>,
+        root: &Scope,
+        parallelism: usize,
+        control: &Control,
+    ) -> Result<Map, Vec<Diagnostic>> {
+        for forgotten in &self.plan.forgotten {
+            self.session.append(Record::Remove(forgotten.address.clone()));
+        }
+        control.unless_stopped(self.read_used_objects(graph, parallelism)).await;
+        root.forget_locals();
+        let mut outputs = self.session.state().outputs.clone();
+        let mut due = HashSet::new();
+        for output in &self.plan.outputs {
+            outputs.remove(&output.name);
+            due.extend(output.after.as_ref().map(|_| &output.name));
+        }
+        outputs.extend(root.outputs(|index| due.contains(&root.module.body.outputs[index].name))?);
+        if self.session.state().outputs != outputs {
+            self.session.append(Record::SetOutputs(outputs.clone()));
+        }
+        Ok(outputs)
+    }
+
+    /// A step can change the outputs of what it depends on, as a rule does to its security group. Read now,
+    /// that is not taken for drift by the next plan.
+    async fn read_used_objects(&self, graph: &Graph<'_>, parallelism: usize) {
+        let changed = self.plan.steps.iter().filter(|step| step.decision.is_change());
+        let used: HashSet<&Address> = changed.flat_map(|step| step.depends_on.iter()).collect();
+        if used.is_empty() {
+            return;
+        }
+        let objects = graph.tasks.node_weights().filter_map(|task| match task {
+            Task::Work(work) if work.step.is_object() => match &work.part {
+                Part::Leaf(instance) => Some((work.step, instance)),
+                _ => None,
+            },
+            _ => None,
+        });
+        let objects = objects
+            .filter(|(step, _)| step.address.covering().any(|address| used.contains(&address)));
+        let read = async |(step, instance)| _ = self.read_outputs(step, instance).await;
+        stream::iter(objects).for_each_concurrent(parallelism, read).await;
+    }
+
+    /// A failure is ignored: the next plan reads the object anyway.
+    async fn read_outputs(&self, step: &Step, instance: &Instance) -> Option<()> {
+        let entry = self.session.state().entries.get(&step.address)?.clone();
+        let client = self.engine.libraries.client(&entry.binding.library).ok()?;
+        let kind = client.kind(Category::Resource, &entry.binding.kind).ok()?;
+        let about = About { kind, config: &entry.config, inputs: &entry.inputs };
+        let found = client
+            .read(&self.occasion(step, Some(instance)), about, Some(&entry.outputs))
+            .await
+            .ok()??;
+        if !found.outputs.same(&entry.outputs) {
+            instance.publish(&entry.inputs, &found.outputs);
+            self.put(Entry { outputs: found.outputs, ..Entry::clone(&entry) });
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,215 @@
+//! Performs one vertex. Resources have a file of their own; this one has everything else.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use gabion_lang::Category;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::program::Implementation;
+use gabion_lang::schema::KindSchema;
+use gabion_lang::value::Value;
+
+use super::Run;
+use super::graph::{Part, Work, mismatch};
+use crate::fields::{Fields, no_fields};
+use crate::instance::Instance;
+use crate::plan::{Decision, Observation, Step};
+use crate::provider::{About, Access, CallError, Client, Occasion, action_outputs};
+use crate::scope::Scope;
+use crate::state::{Entry, Intent, Operation, Record};
+
+/// A provider's node, evaluated from live values.
+pub(super) struct Leaf<'a> {
+    pub step: &'a Step,
+    pub client: Rc<Client>,
+    pub kind: Arc<KindSchema>,
+    pub occasion: Occasion,
+    /// What will be recorded, but for the outputs.
+    pub entry: Entry,
+}
+
+impl Leaf<'_> {
+    pub(super) fn about(&self) -> About<'_> {
+        About { kind: &self.kind, config: &self.entry.config, inputs: &self.entry.inputs }
+    }
+}
+
+impl Run<'_> {
+    pub(super) async fn perform(&self, work: &Work<'_>) -> Result<(), Diagnostic> {
+        let step = work.step;
+        match &work.part {
+            Part::Leaf(instance) => self.perform_leaf(step, instance).await,
+            Part::Check(instance) => self.check(&mut self.evaluate(step, instance)?).await,
+            Part::Delete(instance) => self.delete(step, instance.as_ref()).await,
+            Part::Enter(instance, inner) => instance.inputs().map(|inputs| inner.enter(&inputs)),
+            Part::Leave(..) if step.partial => Ok(()),
+            Part::Leave(instance, inner) => self.leave(step, instance, inner),
+        }
+    }
+
+    pub(super) fn occasion(&self, step: &Step, instance: Option<&Instance>) -> Occasion {
+        let timeout = instance.and_then(|instance| instance.node().timeout);
+        Occasion::start(&*self.engine.platform, Some(&step.address), Access::Full, timeout)
+    }
+
+    /// Makes `intent` durable and then calls. The caller records a success.
+    pub(super) async fn call_with_intent<T>(
+        &self,
+        intent: Intent,
+        call: impl Future<Output = Result<T, CallError>>,
+    ) -> Result<T, Diagnostic> {
+        let address = intent.entry.address.clone();
+        let earlier = self.session.state().intents.get(&address).cloned();
+        self.session.append(Record::Intend(Arc::new(intent)));
+        self.session.durable().await?;
+        call.await.map_err(|error| {
+            let checkpointed = self
+                .session
+                .state()
+                .intents
+                .get(&address)
+                .is_some_and(|open| open.checkpoint.is_some());
+            if !error.failure.may_have_acted() && !checkpointed {
+                // This call changed nothing, which says nothing about an earlier one that was cut off. Only a
+                // create whose very inputs are refused cannot have made anything then either.
+                let still_open = earlier.filter(|earlier| {
+                    earlier.operation != Operation::Create || !error.is_invalid()
+                });
+                self.session.append(still_open.map_or(Record::Abandon(address), Record::Intend));
+            }
+            error.into()
+        })
+    }
+
+    pub(super) fn intent(&self, operation: Operation, entry: Arc<Entry>) -> Intent {
+        let idempotency_token = hex::encode(self.engine.platform.random());
+        Intent {
+            operation,
+            entry,
+            idempotency_token,
+            was_absent: false,
+            was_present: false,
+            checkpoint: None,
+        }
+    }
+
+    fn evaluate<'s>(&self, step: &'s Step, instance: &Instance) -> Result<Leaf<'s>, Diagnostic> {
+        let Implementation::Leaf { library, kind } = instance.implementation() else {
+            return Err(mismatch(&step.address));
+        };
+        Ok(Leaf {
+            step,
+            client: self.engine.libraries.client(library)?,
+            kind: kind.clone(),
+            occasion: self.occasion(step, Some(instance)),
+            entry: Entry {
+                schema_version: kind.schema_version,
+                config: instance.config()?,
+                ..entry_for(step, instance.inputs()?)
+            },
+        })
+    }
+
+    async fn perform_leaf(&self, step: &Step, instance: &Instance) -> Result<(), Diagnostic> {
+        let mut leaf = self.evaluate(step, instance)?;
+        let outputs = match leaf.kind.category {
+            Category::Resource => self.apply_resource(&mut leaf).await?,
+            Category::DataSource => read_again(&leaf).await?,
+            Category::Action => {
+                leaf.entry.trigger_hash = instance.trigger_hash(&leaf.entry.inputs)?;
+                self.run_action(&mut leaf).await?
+            }
+        };
+        instance.publish(&leaf.entry.inputs, &outputs);
+        self.put(Entry { outputs, ..leaf.entry });
+        // Anything else can be looked for after a crash. An action can only be run again, so it does not
+        // count as done before that is on record.
+        if step.decision == Decision::Rerun {
+            self.session.durable().await?;
+        }
+        Ok(())
+    }
+
+    async fn run_action(&self, leaf: &mut Leaf<'_>) -> Result<Value, Diagnostic> {
+        if let (Decision::Skip, Some(prior)) = (leaf.step.decision, &leaf.step.prior) {
+            // It did not run for today's trigger, so should that differ, the next plan must still see it.
+            leaf.entry.trigger_hash = prior.trigger_hash;
+            return Ok(action_outputs(&prior.outputs, &leaf.entry.inputs));
+        }
+        let intent = self.intent(Operation::Run, Arc::new(leaf.entry.clone()));
+        leaf.occasion.idempotency_token = intent.idempotency_token.clone();
+        self.call_with_intent(intent, leaf.client.run_action(&leaf.occasion, leaf.about())).await
+    }
+
+    fn leave(&self, step: &Step, instance: &Instance, inner: &Scope) -> Result<(), Diagnostic> {
+        let first =
+            |errors: Vec<_>| errors.into_iter().next().unwrap_or_else(|| mismatch(&step.address));
+        let outputs = Value::from(inner.outputs(|_| true).map_err(first)?);
+        let inputs = instance.inputs()?;
+        instance.publish(&inputs, &outputs);
+        self.put(Entry { outputs, ..entry_for(step, inputs) });
+        Ok(())
+    }
+}
+
+fn entry_for(step: &Step, inputs: Value) -> Entry {
+    Entry {
+        address: step.address.clone(),
+        composite: step.composite,
+        binding: step.binding.clone(),
+        schema_version: 0,
+        config: Value::NULL,
+        inputs,
+        outputs: no_fields(),
+        identity: step.identity.clone(),
+        depends_on: step.depends_on.clone(),
+        protected: step.protected,
+        trigger_hash: None,
+        drifted: false,
+    }
+}
+
+async fn read_again(leaf: &Leaf<'_>) -> Result<Value, Diagnostic> {
+    let outputs = leaf.client.read_data_source(&leaf.occasion, leaf.about()).await?;
+    if let Observation::Found { outputs: planned, .. } = &leaf.step.observation {
+        let differences = differences(planned, &outputs);
+        if !differences.is_empty() {
+            return Err(broken_premise("it no longer reads as it did", &differences));
+        }
+    }
+    Ok(outputs)
+}
+
+/// A field that is not what the plan showed.
+pub(super) struct Difference {
+    pub field: String,
+    planned: Value,
+    now: Value,
+}
+
+/// Only fields that the plan knew can differ.
+pub(super) fn differences(planned: &Value, now: &Value) -> Vec<Difference> {
+    let known = planned.fields().filter(|(_, value)| !value.has_unknown());
+    let compared = known.map(|(field, planned)| Difference {
+        field: field.to_string(),
+        planned: planned.clone(),
+        now: now.field(field),
+    });
+    compared.filter(|difference| !difference.planned.same(&difference.now)).collect()
+}
+
+pub(super) fn broken_premise(what: &str, differences: &[Difference]) -> Diagnostic {
+    let lines = differences.iter().map(|Difference { field, planned, now }| {
+        let secret = planned.has_sensitive() || now.has_sensitive();
+        format!(
+            "\n{field}: {} -> {}",
+            planned.clone().sensitive_if(secret),
+            now.clone().sensitive_if(secret)
+        )
+    });
+    Diagnostic::error(
+        "gabion.apply.premise",
+        format!("{what} when the plan was made{}", lines.collect::<String>()),
+    )
+    .with_hint("make a new plan")
+}

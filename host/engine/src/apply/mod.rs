@@ -1,0 +1,239 @@
+//! Carries out a plan, journalling each call that can change something before and after it is made.
+
+mod control;
+mod finish;
+mod graph;
+mod leaf;
+mod order;
+mod prepare;
+mod report;
+mod resource;
+mod schedule;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::value::Map;
+
+pub use self::control::Control;
+use self::graph::Graph;
+pub use self::graph::GraphNode;
+pub use self::report::{ApplyError, Event, Report, Stage, StepFailure};
+use self::schedule::Tally;
+use crate::plan::{Decision, ObjectKey, Plan};
+use crate::state::{Entry, LockRequest, Record, Repository, Session, StateRevision};
+use crate::{Address, Engine};
+
+pub struct ApplyOptions {
+    pub lock: LockRequest,
+    /// Overrides the plan's.
+    pub parallelism: Option<NonZeroUsize>,
+    /// After a failure, start nothing more, even on unrelated branches.
+    pub fail_fast: bool,
+    pub control: Control,
+}
+
+impl Engine {
+    /// Whatever the outcome, state holds everything that was done.
+    pub async fn apply(
+        &self,
+        repository: &Repository,
+        plan: &Plan,
+        options: ApplyOptions,
+        on_event: &dyn Fn(Event),
+    ) -> Report {
+        let (started_at, start) = (self.platform.now(), self.platform.uptime());
+        let mut ending = Ending::default();
+        let outcome = self.apply_locked(repository, plan, options, on_event, &mut ending).await;
+        Report {
+            started_at,
+            finished_at: self.platform.now(),
+            elapsed: self.platform.uptime().saturating_sub(start),
+            state_revision: ending.revision,
+            succeeded: ending.succeeded,
+            skipped: ending.skipped,
+            outcome,
+        }
+    }
+
+    async fn apply_locked(
+        &self,
+        repository: &Repository,
+        plan: &Plan,
+        options: ApplyOptions,
+        on_event: &dyn Fn(Event),
+        ending: &mut Ending,
+    ) -> Result<Map, ApplyError> {
+        let refuse = |diagnostic| ApplyError::Setup(vec![diagnostic]);
+        self.check_origin(repository, plan).map_err(refuse)?;
+        let root = self.root_scope(&plan.inputs);
+        let graph = Graph::build(plan, &root).map_err(refuse)?;
+
+        let ApplyOptions { lock, parallelism, fail_fast, control } = options;
+        let locked = control.unless_stopped(repository.lock(lock)).await;
+        let session = locked
+            .ok_or(ApplyError::Interrupted(Vec::new()))?
+            .map_err(|error| refuse(error.into()))?;
+        ending.revision = session.revision();
+        if session.revision() != plan.state_revision {
+            session.release().await;
+            return Err(refuse(stale(plan.state_revision, ending.revision)));
+        }
+
+        let moves = session.state().moving(&plan.moves);
+        session.append_together(moves);
+        let run = Run::new(self, plan, session);
+        let limits = schedule::Limits {
+            parallelism: parallelism.unwrap_or(plan.parallelism).get(),
+            fail_fast,
+        };
+        let work = async {
+            run.remember_reruns();
+            let tally = schedule::run(&run, &graph, limits, &control, on_event).await;
+            let outputs = match tally.is_complete() {
+                true => Some(run.finish(&graph, &root, limits.parallelism, &control).await),
+                false => None,
+            };
+            (tally, outputs)
+        };
+        let (Tally { succeeded, skipped, failures, interrupted, .. }, outputs) =
+            run.session.drive(work).await;
+        (ending.succeeded, ending.skipped) = (succeeded, skipped);
+
+        drop(graph);
+        match run.commit().await {
+            Ok(revision) => ending.revision = revision,
+            Err(diagnostic) => return Err(ApplyError::Finalize(vec![diagnostic], failures)),
+        }
+        match outputs {
+            Some(outputs) => {
+                outputs.map_err(|diagnostics| ApplyError::Finalize(diagnostics, failures))
+            }
+            None if interrupted || failures.is_empty() => Err(ApplyError::Interrupted(failures)),
+            None => Err(ApplyError::Steps(failures)),
+        }
+    }
+
+    /// A plan is good only for the stack, sources and components that it was made from.
+    fn check_origin(&self, repository: &Repository, plan: &Plan) -> Result<(), Diagnostic> {
+        let refuse = |code, message: String| {
+            Err(Diagnostic::error(code, message).with_hint("make a new plan"))
+        };
+        for (library, planned) in &plan.components {
+            let found = self.libraries.client(library)?.digest();
+            if found != *planned {
+                let (found, planned) = (found.short(), planned.short());
+                let message = format!(
+                    "'{library}' has changed since the plan: its digest is {found}, not {planned}"
+                );
+                return refuse("gabion.apply.component-changed", message);
+            }
+        }
+        let (planned, found) = (&plan.factory, self.factory());
+        if (&planned.name, &plan.stack) != (&found.name, &repository.id().stack) {
+            let message =
+                format!("the plan is for stack `{}` of factory `{}`", plan.stack, planned.name);
+            return refuse("gabion.apply.other-stack", message);
+        }
+        if planned != found {
+            let (what, planned, found) = match planned.version == found.version {
+                true => ("content revision", &planned.content_revision, &found.content_revision),
+                false => ("version", &planned.version, &found.version),
+            };
+            let message = format!(
+                "the factory has changed since the plan: its {what} is {found}, not {planned}"
+            );
+            return refuse("gabion.apply.factory-changed", message);
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Ending {
+    revision: Option<StateRevision>,
+    succeeded: usize,
+    skipped: usize,
+}
+
+fn stale(planned: Option<StateRevision>, found: Option<StateRevision>) -> Diagnostic {
+    let name = |revision: Option<StateRevision>| match revision {
+        Some(revision) => format!("at revision {:.12}", revision.to_string()),
+        None => "empty".into(),
+    };
+    let message = format!(
+        "the plan is stale: state was {} when it was made, and is now {}",
+        name(planned),
+        name(found)
+    );
+    Diagnostic::error("gabion.apply.stale-plan", message).with_hint("make a new plan")
+}
+
+/// One apply in progress. Its methods are spread over this module's files, by subject.
+struct Run<'a> {
+    engine: &'a Engine,
+    plan: &'a Plan,
+    /// Shared with the calls that may record a checkpoint.
+    session: Rc<Session>,
+    /// The node that each object is declared by, as far as is known.
+    owners: RefCell<HashMap<ObjectKey, Address>>,
+    /// The objects of entries that stay. No other entry's deletion may reach them.
+    kept: RefCell<HashMap<ObjectKey, Address>>,
+}
+
+impl<'a> Run<'a> {
+    fn new(engine: &'a Engine, plan: &'a Plan, session: Session) -> Self {
+        let objects = || plan.steps.iter().filter(|step| step.is_object());
+        let owners = objects().filter_map(|step| {
+            Some((ObjectKey::of_step(&engine.libraries, step)?, step.address.clone()))
+        });
+        let staying =
+            objects().filter(|step| matches!(step.decision, Decision::NoOp | Decision::Update));
+        let kept = staying.filter_map(|step| {
+            Some((
+                ObjectKey::of_entry(&engine.libraries, step.prior.as_ref()?)?,
+                step.address.clone(),
+            ))
+        });
+        let run = Self {
+            engine,
+            plan,
+            session: Rc::new(session),
+            owners: RefCell::new(owners.collect()),
+            kept: RefCell::new(kept.collect()),
+        };
+        for entry in run.left_out() {
+            if let Some(key) = ObjectKey::of_entry(&engine.libraries, &entry) {
+                run.owners.borrow_mut().entry(key.clone()).or_insert(entry.address.clone());
+                run.kept.borrow_mut().insert(key, entry.address.clone());
+            }
+        }
+        run
+    }
+
+    /// Stores `entry`, unless that is what state already says.
+    fn put(&self, entry: Entry) {
+        let state = self.session.state();
+        let settled = !state.intents.contains_key(&entry.address)
+            && state.entries.get(&entry.address).is_some_and(|recorded| **recorded == entry);
+        drop(state);
+        if !settled {
+            self.session.append(Record::Put(Arc::new(entry)));
+        }
+    }
+
+    async fn commit(self) -> Result<Option<StateRevision>, Diagnostic> {
+        let session = Rc::into_inner(self.session).ok_or_else(|| {
+            Diagnostic::error(
+                "gabion.internal",
+                "a provider call outlived the run, so the journal was not folded",
+            )
+            .with_hint("nothing is lost: the next apply folds it")
+        })?;
+        Ok(session.commit(self.engine.factory()).await?)
+    }
+}

@@ -1,0 +1,61 @@
+//! What apply records before its first step.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use gabion_lang::Category;
+
+use super::Run;
+use crate::Address;
+use crate::plan::Decision;
+use crate::state::{Entry, Record};
+
+impl Run<'_> {
+    /// An action may be due only because something before it changes. If the run ends between the two, or
+    /// leaves the action out, the next plan no longer sees that change. So the debt is written down first.
+    pub(super) fn remember_reruns(&self) {
+        let planned = (self.plan.steps.iter())
+            .filter(|step| step.decision == Decision::Rerun && step.recovery.is_none())
+            .filter_map(|step| step.prior.clone());
+        for action in planned.chain(self.left_out_actions_due()) {
+            if action.trigger_hash.is_some() {
+                let due = Entry { trigger_hash: None, ..Entry::clone(&action) };
+                self.session.append(Record::Put(Arc::new(due)));
+            }
+        }
+    }
+
+    fn left_out_actions_due(&self) -> Vec<Arc<Entry>> {
+        let mut actions = self.left_out();
+        actions.retain(|entry| {
+            entry.address.category() == Category::Action
+                && !self.session.state().intents.contains_key(&entry.address)
+        });
+        if actions.is_empty() {
+            return actions;
+        }
+        let changing: HashSet<Address> = (self.plan.steps.iter())
+            .filter(|step| step.decision.is_change() && step.decision != Decision::Destroy)
+            .flat_map(|step| step.address.covering())
+            .collect();
+        actions.retain(|action| {
+            // Only an action composite hands a change before its call on to the actions inside.
+            let calls = std::iter::successors(action.address.parent(), Address::parent);
+            let handing_on = calls.take_while(|call| call.category() == Category::Action).count();
+            let outermost = action.address.segments().len() - handing_on;
+            (action.depends_on.iter())
+                .any(|used| used.segments().len() >= outermost && changing.contains(used))
+        });
+        actions
+    }
+
+    /// The entries that targets or exclusions kept out of the plan.
+    pub(super) fn left_out(&self) -> Vec<Arc<Entry>> {
+        if !self.plan.is_partial() {
+            return Vec::new();
+        }
+        let planned: HashSet<_> = self.plan.steps.iter().map(|step| &step.address).collect();
+        let state = self.session.state();
+        state.entries.values().filter(|entry| !planned.contains(&entry.address)).cloned().collect()
+    }
+}

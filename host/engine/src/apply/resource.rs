@@ -1,0 +1,238 @@
+//! Creates, updates and deletes objects.
+
+use std::collections::BTreeSet;
+use std::rc::{Rc, Weak};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use gabion_lang::Category;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::value::Value;
+
+use super::Run;
+use super::graph::mismatch;
+use super::leaf::{Leaf, broken_premise, differences};
+use crate::Address;
+use crate::fields::no_fields;
+use crate::instance::Instance;
+use crate::plan::{Decision, ObjectKey, Recovery, Step, relocations, shared_object};
+use crate::provider::{About, Attributes, Checkpoints};
+use crate::state::{Entry, Intent, Operation, Record, Session};
+
+impl Run<'_> {
+    /// Gives the object's outputs, for the caller to record.
+    pub(super) async fn apply_resource(&self, leaf: &mut Leaf<'_>) -> Result<Value, Diagnostic> {
+        self.check(leaf).await?;
+        let outputs = match (leaf.step.decision, &leaf.step.prior) {
+            (Decision::Create | Decision::Replace, _) => self.create(leaf).await?,
+            (Decision::Update, Some(prior)) => self.update(leaf, prior).await?,
+            (Decision::NoOp, Some(prior)) => prior.outputs.clone(),
+            _ => return Err(mismatch(&leaf.step.address)),
+        };
+        let key = ObjectKey::of_entry(&self.engine.libraries, &leaf.entry);
+        self.kept.borrow_mut().extend(key.map(|key| (key, leaf.step.address.clone())));
+        Ok(outputs)
+    }
+
+    /// Everything that can refuse a resource's step without changing anything.
+    pub(super) async fn check(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
+        check_premise(leaf).await?;
+        if leaf.step.inputs.has_unknown() || leaf.step.deferred_config.is_some() {
+            self.claim(leaf).await?;
+        }
+        if leaf.step.decision != Decision::NoOp {
+            leaf.client.validate(&leaf.occasion, leaf.about()).await?;
+        }
+        Ok(())
+    }
+
+    /// Finds the identity that the plan could not, and refuses one that another node has.
+    async fn claim(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
+        leaf.entry.identity = leaf.client.identify(&[leaf.about()]).await?.pop().flatten();
+        let Some(key) = ObjectKey::of_entry(&self.engine.libraries, &leaf.entry) else {
+            return Ok(());
+        };
+        let mut owners = self.owners.borrow_mut();
+        let owner = owners.entry(key).or_insert_with(|| leaf.step.address.clone());
+        if *owner == leaf.step.address { Ok(()) } else { Err(shared_object(owner)) }
+    }
+
+    async fn create(&self, leaf: &mut Leaf<'_>) -> Result<Value, Diagnostic> {
+        let address = &leaf.step.address;
+        let mut intent = self.intent(Operation::Create, Arc::new(leaf.entry.clone()));
+        let unresolved = self.session.state().intents.get(address).cloned();
+        let earlier = unresolved.filter(|earlier| is_same_create(earlier, &leaf.entry));
+        if let Some(earlier) = &earlier {
+            intent.idempotency_token.clone_from(&earlier.idempotency_token);
+        }
+        // An answer here only serves recovery. If it matters, the create itself will fail the same way.
+        let before = leaf.client.read(&leaf.occasion, leaf.about(), None).await;
+        intent.was_absent = matches!(before, Ok(None));
+        // What a repeated create finds may be the work of the first try.
+        intent.was_present = matches!(before, Ok(Some(_)))
+            && leaf.entry.identity.is_some()
+            && earlier.is_none_or(|earlier| earlier.was_present);
+
+        leaf.occasion.idempotency_token.clone_from(&intent.idempotency_token);
+        leaf.occasion.checkpoints = Some(Rc::new(Journal {
+            session: Rc::downgrade(&self.session),
+            address: address.clone(),
+        }));
+        self.call_with_intent(intent, leaf.client.create(&leaf.occasion, leaf.about())).await
+    }
+
+    async fn update(&self, leaf: &mut Leaf<'_>, prior: &Entry) -> Result<Value, Diagnostic> {
+        self.record_adoption(leaf.step);
+        // Should the call be cut off, the object may use what it did before or what it should now.
+        let used: BTreeSet<_> = prior.depends_on.iter().chain(&*leaf.entry.depends_on).collect();
+        let depends_on = used.into_iter().cloned().collect();
+        let entry = Arc::new(Entry { depends_on, ..leaf.entry.clone() });
+        let intent = self.intent(Operation::Update, entry);
+        leaf.occasion.idempotency_token.clone_from(&intent.idempotency_token);
+        let recorded = Attributes { inputs: prior.inputs.clone(), outputs: prior.outputs.clone() };
+        let observed = leaf.step.observation.attributes();
+        self.call_with_intent(
+            intent,
+            leaf.client.update(&leaf.occasion, leaf.about(), &recorded, observed.as_ref()),
+        )
+        .await
+    }
+
+    /// `replacement` is the node that creates the object again afterwards.
+    pub(super) async fn delete(
+        &self,
+        step: &Step,
+        replacement: Option<&Instance>,
+    ) -> Result<(), Diagnostic> {
+        let prior = step.prior.as_ref().ok_or_else(|| mismatch(&step.address))?;
+        let key = ObjectKey::of_entry(&self.engine.libraries, prior);
+        let has_new_owner = key.is_some_and(|key| self.kept.borrow().contains_key(&key));
+        if step.is_object() && !step.is_gone() && !has_new_owner {
+            self.delete_object(step, prior, replacement).await?;
+        } else if step.recovery.is_some() && !has_new_owner {
+            self.clear_remains(step, prior).await;
+        }
+        self.session.append(Record::Remove(step.address.clone()));
+        Ok(())
+    }
+
+    /// A call that was cut off can leave parts that do not read as the object, such as a temporary file.
+    /// The delete of an absent object lets its provider remove them. It is sent only when the inputs alone
+    /// name the object and nobody has made it since the plan, and its failure stops nothing.
+    async fn clear_remains(&self, step: &Step, prior: &Entry) -> Option<()> {
+        prior.identity.as_ref()?;
+        let client = self.engine.libraries.client(&prior.binding.library).ok()?;
+        let kind = client.kind(Category::Resource, &prior.binding.kind).ok()?;
+        let about = About { kind, config: &prior.config, inputs: &prior.inputs };
+        let occasion = self.occasion(step, None);
+        let Ok(None) = client.read(&occasion, about, None).await else { return None };
+        client.delete(&occasion, about, &prior.outputs).await.ok()
+    }
+
+    async fn delete_object(
+        &self,
+        step: &Step,
+        prior: &Arc<Entry>,
+        replacement: Option<&Instance>,
+    ) -> Result<(), Diagnostic> {
+        let libraries = &self.engine.libraries;
+        let occasion = self.occasion(step, replacement);
+        // The live check may have to wait for this very delete, so the planned inputs are checked too.
+        if replacement.is_some() && !step.inputs.has_unknown() && step.deferred_config.is_none() {
+            let client = libraries.client(&step.binding.library)?;
+            let kind = client.kind(Category::Resource, &step.binding.kind)?;
+            client
+                .validate(&occasion, About { kind, config: &step.config, inputs: &step.inputs })
+                .await?;
+        }
+
+        let client = libraries.client(&prior.binding.library)?;
+        let kind = client.kind(Category::Resource, &prior.binding.kind)?.clone();
+        let mut old = Leaf { step, client, kind, occasion, entry: Entry::clone(prior) };
+        if step.recovery == Some(Recovery::CreateRepeated) {
+            old.entry.outputs = no_fields();
+            old.entry.outputs = match self.create(&mut old).await {
+                Err(_) if self.made_nothing(&old).await => return Ok(()),
+                outputs => outputs.map_err(|error| {
+                    let remove = format!("gabion state remove \"{}\"", step.address);
+                    error.with_hint(format!("an earlier create was sent again to find its object; if you know that it made none, run `{remove}`"))
+                })?,
+            };
+            old.occasion.checkpoints = None;
+            self.put(old.entry.clone());
+        }
+        self.record_adoption(step);
+
+        let intent = self.intent(Operation::Delete, Arc::new(old.entry.clone()));
+        old.occasion.idempotency_token.clone_from(&intent.idempotency_token);
+        self.call_with_intent(
+            intent,
+            old.client.delete(&old.occasion, old.about(), &old.entry.outputs),
+        )
+        .await
+    }
+
+    /// Whether a create that has just failed was refused outright, or has no object at its checkpoint.
+    async fn made_nothing(&self, leaf: &Leaf<'_>) -> bool {
+        let Some(intent) = self.session.state().intents.get(&leaf.step.address).cloned() else {
+            return true;
+        };
+        let Some(checkpoint) = &intent.checkpoint else { return false };
+        matches!(leaf.client.read(&leaf.occasion, leaf.about(), Some(checkpoint)).await, Ok(None))
+    }
+
+    /// Turns the intent of a create into an entry before another intent takes its place. The entry counts
+    /// as drifted, since the create may have stopped half way.
+    fn record_adoption(&self, step: &Step) {
+        if let (Some(Recovery::Adopted), Some(prior)) = (step.recovery, &step.prior) {
+            self.put(Entry { drifted: true, ..Entry::clone(prior) });
+        }
+    }
+}
+
+fn is_same_create(intent: &Intent, entry: &Entry) -> bool {
+    let earlier = &intent.entry;
+    intent.operation == Operation::Create
+        && (&earlier.binding.library, &earlier.binding.kind)
+            == (&entry.binding.library, &entry.binding.kind)
+        && differences(&earlier.inputs, &entry.inputs).is_empty()
+}
+
+/// Apply does only what the plan showed.
+async fn check_premise(leaf: &Leaf<'_>) -> Result<(), Diagnostic> {
+    let Leaf { step, client, entry, .. } = leaf;
+    let mut changed = differences(&step.inputs, &entry.inputs);
+    if let (false, Some(prior)) = (changed.is_empty() || step.inputs.has_unknown(), &step.prior) {
+        let planned = Attributes { inputs: step.inputs.clone(), outputs: prior.outputs.clone() };
+        let advice = client.advise(&leaf.occasion, leaf.about(), &planned, None).await?;
+        changed.retain(|difference| !advice.equivalent_inputs.contains(&difference.field));
+    }
+    if !changed.is_empty() {
+        return Err(broken_premise("its inputs are not what they were", &changed));
+    }
+
+    let stays =
+        step.prior.as_ref().filter(|_| matches!(step.decision, Decision::NoOp | Decision::Update));
+    if let Some(prior) = stays.filter(|prior| !relocations(client, prior, &entry.config).is_empty())
+    {
+        let changed = differences(&prior.config, &entry.config);
+        return Err(broken_premise("its library points elsewhere than was assumed", &changed));
+    }
+    Ok(())
+}
+
+/// Records the checkpoints of one create.
+struct Journal {
+    /// Weak, because a host may keep a call's listener for a while after the run has ended.
+    session: Weak<Session>,
+    address: Address,
+}
+
+#[async_trait(?Send)]
+impl Checkpoints for Journal {
+    async fn record(&self, outputs: Value) -> Result<(), String> {
+        let session = self.session.upgrade().ok_or("the run has ended")?;
+        session.append(Record::Checkpoint { address: self.address.clone(), outputs });
+        session.durable().await.map_err(|error| error.to_string())
+    }
+}

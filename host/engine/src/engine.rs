@@ -1,0 +1,132 @@
+//! A loaded factory, with the providers that it needs.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use gabion_lang::LibraryPath;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::program::Program;
+use gabion_lang::value::{Map, Value};
+
+use crate::provider::{Client, Provider, Secrets};
+use crate::scope::Scope;
+use crate::state::FactoryInfo;
+use crate::{Address, Digest, Platform};
+
+/// Plans and applies one factory. See [`Engine::plan`] and [`Engine::apply`].
+pub struct Engine {
+    pub(crate) program: Program,
+    pub(crate) libraries: Rc<Libraries>,
+    pub(crate) platform: Rc<dyn Platform>,
+    factory: FactoryInfo,
+}
+
+/// Where providers come from, and where their logs go.
+pub trait Host {
+    /// Called at most once for a library, which may be one that only state still names.
+    fn open(&self, library: &LibraryPath) -> Result<Rc<dyn Provider>, String>;
+
+    /// `text` has its secrets masked, but may hold any other character.
+    fn log(&self, library: &LibraryPath, address: Option<&Address>, text: &str);
+}
+
+impl Engine {
+    pub fn new(
+        program: Program,
+        name: String,
+        version: String,
+        host: Rc<dyn Host>,
+        platform: Rc<dyn Platform>,
+    ) -> Result<Self, Diagnostic> {
+        let libraries = Rc::new(Libraries {
+            host,
+            platform: platform.clone(),
+            opened: RefCell::default(),
+            secrets: Rc::default(),
+        });
+        for library in program.libraries() {
+            libraries.client(library)?;
+        }
+        let components = libraries.digests().into_values().map(|digest| digest.0);
+        let content = Digest::of_parts([program.source_digest()].into_iter().chain(components));
+        let factory = FactoryInfo { name, version, content_revision: content.short() };
+        Ok(Self { program, libraries, platform, factory })
+    }
+
+    /// How `inputs`, which fit their declarations, break the factory's own constraints.
+    pub fn violations(&self, inputs: Map) -> Vec<Diagnostic> {
+        let root = Scope::new(self.program.root.clone(), None, self.libraries.clone());
+        root.violations(&inputs.into())
+    }
+
+    /// The scope of a run with these inputs, whose secrets every provider's replies are then kept free of.
+    pub(crate) fn root_scope(&self, inputs: &Map) -> Rc<Scope> {
+        let inputs = Value::from(inputs.clone());
+        self.libraries.secrets.replace(Secrets::of_factory(&inputs));
+        let root = Scope::new(self.program.root.clone(), None, self.libraries.clone());
+        root.enter(&inputs);
+        root
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub fn factory(&self) -> &FactoryInfo {
+        &self.factory
+    }
+}
+
+/// The providers that have been opened so far.
+pub(crate) struct Libraries {
+    host: Rc<dyn Host>,
+    platform: Rc<dyn Platform>,
+    opened: RefCell<BTreeMap<LibraryPath, Result<Rc<Client>, Diagnostic>>>,
+    secrets: Rc<RefCell<Secrets>>,
+}
+
+impl Libraries {
+    pub(crate) fn client(&self, library: &LibraryPath) -> Result<Rc<Client>, Diagnostic> {
+        self.opened
+            .borrow_mut()
+            .entry(library.clone())
+            .or_insert_with(|| self.open(library))
+            .clone()
+    }
+
+    /// Marks what repeats one of today's secrets, which it may not have been when it was recorded.
+    pub(crate) fn conceal(&self, recorded: &Value) -> Value {
+        self.secrets.borrow().mark_echoes(recorded)
+    }
+
+    pub(crate) fn digests(&self) -> BTreeMap<LibraryPath, Digest> {
+        let opened = self.opened.borrow();
+        opened
+            .iter()
+            .filter_map(|(path, client)| Some((path.clone(), client.as_ref().ok()?.digest())))
+            .collect()
+    }
+
+    fn open(&self, library: &LibraryPath) -> Result<Rc<Client>, Diagnostic> {
+        self.host
+            .open(library)
+            .and_then(|provider| {
+                Client::new(
+                    library.clone(),
+                    provider,
+                    self.host.clone(),
+                    self.platform.clone(),
+                    self.secrets.clone(),
+                )
+            })
+            .map(Rc::new)
+            .map_err(|reason| {
+                Diagnostic::error(
+                    "gabion.provider.unavailable",
+                    format!("cannot open '{library}': {reason}"),
+                )
+                .with_hint("a provider is needed for as long as the factory or its state names it")
+            })
+    }
+}

@@ -1,0 +1,50 @@
+//! What the operator lets each provider touch. These types only describe; a host enforces them.
+
+mod grant;
+mod origin;
+mod stack_file;
+
+use std::collections::BTreeMap;
+
+use gabion_lang::LibraryPath;
+use serde::{Deserialize, Serialize};
+
+pub use grant::{DEFAULT_MEMORY, Grant, memory_text};
+pub use origin::Origin;
+pub use stack_file::GrantError;
+
+/// The grants of one command: the stack file's, by provider, and those of the `--allow-*` flags.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Grants {
+    #[serde(skip_serializing_if = "Grant::is_empty")]
+    everyone: Grant,
+    /// Keyed by the text of a [`LibraryPath`].
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    libraries: BTreeMap<String, Grant>,
+}
+
+impl Grants {
+    pub fn allow(&mut self, library: &LibraryPath, grant: Grant) {
+        self.libraries.entry(library.as_str().to_owned()).or_default().merge(grant);
+    }
+
+    pub fn allow_everyone(&mut self, grant: Grant) {
+        self.everyone.merge(grant);
+    }
+
+    /// The providers that have a grant of their own.
+    pub fn libraries(&self) -> impl Iterator<Item = &str> {
+        self.libraries.keys().map(String::as_str)
+    }
+
+    /// All that `library` holds, from the stack file and from flags.
+    pub fn for_library(&self, library: &LibraryPath) -> Grant {
+        let mut grant = self.libraries.get(library.as_str()).cloned().unwrap_or_default();
+        grant.merge(self.everyone.clone());
+        grant
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,187 @@
+//! Reads the `grants` block of a stack file.
+
+use gabion_lang::LibraryPath;
+use gabion_lang::diagnostic::did_you_mean;
+use gabion_lang::value::Value;
+
+use super::grant::{MEMORY_UNITS, quote};
+use super::{Grant, Grants, Origin};
+
+const KEYS: [&str; 8] = ["read", "write", "exec", "exec-env", "net", "net-query", "env", "memory"];
+
+/// One mistake in a `grants` block.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{path}: {message}")]
+pub struct GrantError {
+    /// Such as `grants['gabion:std'].write[0]`.
+    pub path: String,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Grants {
+    /// Reads the value of a `grants` block, and reports every mistake in it.
+    pub fn from_value(value: &Value) -> Result<Grants, Vec<GrantError>> {
+        let mut reader = Reader::default();
+        let mut grants = Grants::default();
+        let example = "for example: grants: { 'gabion:std': { write: ['out'] } }";
+        let Some(libraries) = value.as_map() else {
+            reader.refuse("grants", expected("an object", value), example);
+            return Err(reader.errors);
+        };
+        for (key, value) in libraries.iter() {
+            let path = format!("grants[{}]", quote(key));
+            let grant = reader.grant(&path, value);
+            match library(key) {
+                Ok(library) => grants.allow(&library, grant),
+                Err(message) => {
+                    let hint = format!("the key is the provider's import path; {example}");
+                    reader.refuse(&path, message, &hint);
+                }
+            }
+        }
+        if reader.errors.is_empty() { Ok(grants) } else { Err(reader.errors) }
+    }
+}
+
+fn library(key: &str) -> Result<LibraryPath, String> {
+    let canonical = match key.split("//").next() {
+        Some("github.com/cloudboss/unobin-library-std") => "gabion:std",
+        Some("github.com/cloudboss/unobin-library-aws") => "gabion:aws",
+        _ => key,
+    };
+    canonical.parse::<LibraryPath>().map_err(|error| error.to_string())
+}
+
+#[derive(Default)]
+struct Reader {
+    errors: Vec<GrantError>,
+}
+
+impl Reader {
+    fn grant(&mut self, path: &str, value: &Value) -> Grant {
+        let mut grant = Grant::default();
+        let Some(fields) = value.as_map() else {
+            self.refuse(path, expected("an object", value), "for example: { write: ['out'] }");
+            return grant;
+        };
+        for (key, value) in fields.iter() {
+            let at = &format!("{path}.{key}");
+            match &**key {
+                "read" => grant.read = self.list(at, value, "['templates']", directory),
+                "write" => grant.write = self.list(at, value, "['out']", directory),
+                "exec" => grant.exec = self.list(at, value, "['cat', ['git', 'describe']]", argv),
+                "exec-env" => grant.exec_env = self.list(at, value, "['STAGE']", variable),
+                "env" => grant.env = self.list(at, value, "['EXAMPLE_TOKEN']", variable),
+                "net" => grant.net = self.list(at, value, "['https://example.com']", origin),
+                "net-query" => {
+                    grant.net_query = self.list(at, value, "['https://example.com']", origin);
+                }
+                "memory" => match size(value) {
+                    Ok(bytes) => grant.memory = Some(bytes),
+                    Err(message) => self.refuse(at, message, "for example: '512MiB'"),
+                },
+                _ => {
+                    let hint = match did_you_mean(key, KEYS) {
+                        Some(meant) => format!("did you mean `{meant}`?"),
+                        None => format!("the grants are {}", KEYS.join(", ")),
+                    };
+                    self.refuse(path, format!("there is no grant {}", quote(key)), &hint);
+                }
+            }
+        }
+        grant
+    }
+
+    fn list<T>(
+        &mut self,
+        path: &str,
+        value: &Value,
+        example: &str,
+        read: fn(&Value) -> Result<T, String>,
+    ) -> Vec<T> {
+        let hint = format!("for example: {example}");
+        let Some(items) = value.as_list() else {
+            self.refuse(path, expected("a list", value), &hint);
+            return Vec::new();
+        };
+        let mut entries = Vec::new();
+        for (index, item) in items.iter().enumerate() {
+            match read(item) {
+                Ok(entry) => entries.push(entry),
+                Err(message) => self.refuse(&format!("{path}[{index}]"), message, &hint),
+            }
+        }
+        entries
+    }
+
+    fn refuse(&mut self, path: &str, message: String, hint: &str) {
+        self.errors.push(GrantError {
+            path: path.to_owned(),
+            message,
+            hint: Some(hint.to_owned()),
+        });
+    }
+}
+
+fn expected(what: &str, found: &Value) -> String {
+    format!("expected {what}, found {}", found.kind_name())
+}
+
+fn text(value: &Value) -> Result<&str, String> {
+    match value.as_str() {
+        Some(text) if text.contains('\0') => Err("a grant cannot hold a NUL character".to_owned()),
+        Some(text) => Ok(text),
+        None => Err(expected("a string", value)),
+    }
+}
+
+fn directory(value: &Value) -> Result<String, String> {
+    match text(value)? {
+        "" => Err("the directory is empty; the project's root is '.'".to_owned()),
+        path if path.contains('*') => Err(format!(
+            "{value} looks like a pattern; name a directory, which covers all that is beneath it"
+        )),
+        path if path == "~" || path.starts_with("~/") => {
+            Err(format!("`~` is not expanded in {value}; write the absolute path"))
+        }
+        path => Ok(path.to_owned()),
+    }
+}
+
+fn argv(value: &Value) -> Result<Vec<String>, String> {
+    let words = value.as_list().unwrap_or(std::slice::from_ref(value));
+    let argv: Vec<String> =
+        words.iter().map(|word| text(word).map(str::to_owned)).collect::<Result<_, _>>()?;
+    match argv.first() {
+        Some(program) if !program.is_empty() => Ok(argv),
+        _ => Err("the program's name is missing".to_owned()),
+    }
+}
+
+fn variable(value: &Value) -> Result<String, String> {
+    match text(value)? {
+        name if name.is_empty() || name.contains(['=', '*']) => {
+            Err(format!("{value} is not the name of a variable"))
+        }
+        name => Ok(name.to_owned()),
+    }
+}
+
+fn origin(value: &Value) -> Result<String, String> {
+    match text(value)?.parse::<Origin>() {
+        Ok(origin) => Ok(origin.to_string()),
+        Err(reason) => Err(format!("{value} is not an origin: {reason}")),
+    }
+}
+
+fn size(value: &Value) -> Result<u64, String> {
+    let text = text(value)?;
+    MEMORY_UNITS
+        .into_iter()
+        .find_map(|(unit, size)| {
+            text.strip_suffix(unit)?.trim().parse::<u64>().ok()?.checked_mul(size)
+        })
+        .filter(|bytes| *bytes > 0)
+        .ok_or_else(|| format!("{value} is not a positive whole number of KiB, MiB or GiB"))
+}

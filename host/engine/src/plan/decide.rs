@@ -1,0 +1,143 @@
+//! The rule that picks no-op, update or replace for an object that exists. It is a pure function.
+
+use gabion_lang::Name;
+use gabion_lang::value::Value;
+
+use super::{Decision, Drift, ReplaceCause};
+use crate::fields::Fields;
+use crate::provider::{Advice, Attributes};
+
+pub(crate) struct Facts<'a> {
+    pub desired: &'a Value,
+    pub recorded: &'a Attributes,
+    pub observed: Option<&'a Attributes>,
+    pub replace_fields: &'a [Name],
+    pub advice: &'a Advice,
+    /// Reasons to replace that have nothing to do with the inputs.
+    pub causes: Vec<ReplaceCause>,
+    /// The object may not be what was recorded, whatever a read shows.
+    pub in_doubt: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Verdict {
+    pub decision: Decision,
+    pub changed_inputs: Vec<Name>,
+    pub drift: Vec<Drift>,
+    pub replace_causes: Vec<ReplaceCause>,
+}
+
+pub(crate) fn decide(facts: Facts<'_>) -> Verdict {
+    let Facts { desired, recorded, observed, replace_fields, advice, mut causes, in_doubt } = facts;
+    let listed = |names: &[String], name: &str| names.iter().any(|listed| listed == name);
+    let differs = |name: &str, a: &Value, b: &Value| {
+        a.has_unknown() || !(a.same(b) || listed(&advice.equivalent_inputs, name))
+    };
+
+    let changed =
+        desired.fields().filter(|(name, value)| differs(name, value, &recorded.inputs.field(name)));
+    let changed_inputs: Vec<Name> = changed.map(|(name, _)| name.clone()).collect();
+
+    let mut drift = Vec::new();
+    if let Some(observed) = observed {
+        drift.extend(differences(&recorded.inputs, &observed.inputs, true));
+        drift.retain(|drift| !listed(&advice.equivalent_inputs, &drift.field));
+        drift.extend(differences(&recorded.outputs, &observed.outputs, false));
+    }
+
+    for (name, value) in desired.fields() {
+        // An input that was changed outside needs replacing only if it is not what is wanted anyway.
+        let needs_change = match drift.iter().find(|drift| drift.is_input && drift.field == *name) {
+            Some(drift) => differs(name, value, &drift.observed),
+            None => changed_inputs.contains(name),
+        };
+        if needs_change && (replace_fields.contains(name) || listed(&advice.replace_inputs, name)) {
+            causes.push(ReplaceCause::Input(name.clone()));
+        }
+    }
+
+    let unsettled = in_doubt || !advice.unknown_outputs.is_empty();
+    let decision = if !causes.is_empty() {
+        Decision::Replace
+    } else if unsettled || !changed_inputs.is_empty() || !drift.is_empty() {
+        Decision::Update
+    } else {
+        Decision::NoOp
+    };
+    Verdict { decision, changed_inputs, drift, replace_causes: causes }
+}
+
+fn differences<'a>(
+    recorded: &'a Value,
+    observed: &'a Value,
+    is_input: bool,
+) -> impl Iterator<Item = Drift> + 'a {
+    observed.fields().filter_map(move |(field, observed)| {
+        let recorded = recorded.field(field);
+        (!recorded.same(observed)).then(|| Drift {
+            field: field.clone(),
+            is_input,
+            recorded,
+            observed: observed.clone(),
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use gabion_lang::value::{Map, json};
+
+    use super::*;
+
+    const RECORDED: &str = r#"{"path":"a","size":1,"note":null}"#;
+
+    fn verdict(desired: Value, read_back: &str, advice: Advice) -> Verdict {
+        let outputs = json::parse(r#"{"id":"x"}"#).unwrap();
+        let recorded =
+            Attributes { inputs: json::parse(RECORDED).unwrap(), outputs: outputs.clone() };
+        let observed = Attributes { inputs: json::parse(read_back).unwrap(), outputs };
+        decide(Facts {
+            desired: &desired,
+            recorded: &recorded,
+            observed: Some(&observed),
+            replace_fields: &["path".into()],
+            advice: &advice,
+            causes: Vec::new(),
+            in_doubt: false,
+        })
+    }
+
+    fn decision(desired: &str, read_back: &str) -> Decision {
+        verdict(json::parse(desired).unwrap(), read_back, Advice::default()).decision
+    }
+
+    #[test]
+    fn inputs_compare_by_value() {
+        assert_eq!(decision(r#"{"path":"a","size":1.0,"new":null}"#, "{}"), Decision::NoOp);
+        assert_eq!(decision(r#"{"path":"a","size":2}"#, "{}"), Decision::Update);
+        assert_eq!(decision(r#"{"path":"b","size":1}"#, "{}"), Decision::Replace);
+    }
+
+    #[test]
+    fn an_input_changed_outside_is_put_back() {
+        assert_eq!(decision(RECORDED, r#"{"size":2}"#), Decision::Update);
+        assert_eq!(decision(RECORDED, r#"{"path":"b"}"#), Decision::Replace);
+    }
+
+    #[test]
+    fn following_an_outside_change_in_the_source_replaces_nothing() {
+        assert_eq!(decision(r#"{"path":"b","size":1}"#, r#"{"path":"b"}"#), Decision::Update);
+    }
+
+    #[test]
+    fn advice_excuses_a_difference_but_never_an_unknown() {
+        let advice = || Advice { equivalent_inputs: vec!["path".into()], ..Advice::default() };
+        let respelt = json::parse(r#"{"path":"./a"}"#).unwrap();
+        assert_eq!(verdict(respelt, r#"{"path":"A"}"#, advice()).decision, Decision::NoOp);
+        let unknown = Map::from([("path".into(), Value::unknown("resource.dir.path"))]);
+        assert_eq!(
+            verdict(unknown.into(), "{}", advice()).replace_causes,
+            [ReplaceCause::Input("path".into())]
+        );
+    }
+}

@@ -1,0 +1,382 @@
+//! The stored form of a plan. The caller seals these bytes in an envelope.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use gabion_lang::value::Stored;
+use gabion_lang::{LibraryPath, Name};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Chain, Decision, Drift, Forgotten, Link, Observation, OutputChange, Plan, Recovery,
+    ReplaceCause, Step,
+};
+use crate::grants::Grants;
+use crate::state::format::{StoredEntry, is_default};
+use crate::state::{Backend, Binding, FactoryInfo, Identity, Move, StateRevision};
+use crate::{Address, Digest};
+
+const VERSION: u64 = 1;
+
+/// A plan, with what it takes to apply it when the stack file is not at hand.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SavedPlan {
+    pub plan: Plan,
+    /// From the root.
+    pub stack_file: String,
+    /// For a compiled factory, the way from the working directory to the root. Otherwise empty.
+    pub root: String,
+    /// The files that inputs came from, from the root. Applying does not read them, but guards them.
+    pub input_files: Vec<String>,
+    pub store: Backend,
+    pub encrypter: Backend,
+    /// What the plan was made under. They are shown and checked, and never take effect from here.
+    pub grants: Grants,
+}
+
+impl SavedPlan {
+    pub fn encode(&self) -> Result<Vec<u8>, String> {
+        serde_json::to_vec(&PlanFile::from(self))
+            .map_err(|error| format!("the plan cannot be written: {error}"))
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "kebab-case")]
+        struct Versioned {
+            format_version: u64,
+        }
+
+        // The parser's own message could quote a secret.
+        let malformed =
+            |error: serde_json::Error| format!("the plan is malformed at byte {}", error.column());
+        let Versioned { format_version } = serde_json::from_slice(bytes).map_err(malformed)?;
+        if format_version != VERSION {
+            return Err(format!(
+                "the plan has format version {format_version}, and this Gabion reads only {VERSION}"
+            ));
+        }
+        serde_json::from_slice::<PlanFile>(bytes).map(Self::from).map_err(malformed)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+struct PlanFile {
+    format_version: u64,
+    factory: FactoryInfo,
+    stack: String,
+    stack_file: String,
+    root: String,
+    input_files: Vec<String>,
+    store: Backend,
+    encrypter: Backend,
+    grants: Grants,
+    state_rev: Option<StateRevision>,
+    generated_at: Timestamp,
+    inputs: BTreeMap<Name, Stored>,
+    destroy: bool,
+    parallelism: NonZeroUsize,
+    targets: Vec<Address>,
+    excludes: Vec<Address>,
+    components: BTreeMap<LibraryPath, Digest>,
+    state_moves: Vec<StoredMove>,
+    steps: Vec<StoredStep>,
+    forgotten: Vec<(Address, Arc<[Address]>)>,
+    configs: Vec<String>,
+    outputs: Vec<StoredOutput>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+struct StoredStep {
+    address: Address,
+    alias: Name,
+    library: LibraryPath,
+    kind: Name,
+    #[serde(default, skip_serializing_if = "is_default")]
+    composite: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    partial: bool,
+    #[serde(with = "StoredDecision")]
+    decision: Decision,
+    inputs: Stored,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    prior: Option<Box<StoredEntry>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    observed: Option<StoredObservation>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    changed_inputs: Vec<Name>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    drift: Vec<StoredDrift>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    replace_causes: Vec<Cause>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    because: Vec<(Address, Option<Name>)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    because_omitted: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    deferred_config: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    recovery: Option<Recovered>,
+    config: Stored,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    identity: Option<Name>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    depends_on: Arc<[Address]>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    protected: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+enum StoredObservation {
+    Gone,
+    Found { inputs: Stored, outputs: Stored },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+struct StoredDrift {
+    field: Name,
+    is_input: bool,
+    recorded: Stored,
+    observed: Stored,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredMove {
+    from: Address,
+    to: Address,
+    inferred: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredOutput {
+    name: Name,
+    before: Option<Stored>,
+    after: Option<Stored>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Decision", rename_all = "kebab-case")]
+enum StoredDecision {
+    Create,
+    Update,
+    Replace,
+    Destroy,
+    NoOp,
+    Rerun,
+    Skip,
+    Read,
+    Eval,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Cause(#[serde(with = "StoredCause")] ReplaceCause);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ReplaceCause", rename_all = "kebab-case")]
+enum StoredCause {
+    Input(Name),
+    Location(Name),
+    Binding,
+    Requested,
+    Unresolved,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Recovered(#[serde(with = "StoredRecovery")] Recovery);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Recovery", rename_all = "kebab-case")]
+enum StoredRecovery {
+    Adopted,
+    NothingCreated,
+    CreateRepeated,
+    UpdateCutOff,
+    DeleteCutOff,
+    ActionCutOff,
+}
+
+impl From<&SavedPlan> for PlanFile {
+    fn from(saved: &SavedPlan) -> Self {
+        let plan = &saved.plan;
+        let output = |OutputChange { name, before, after }| StoredOutput {
+            name,
+            before: before.map(Stored),
+            after: after.map(Stored),
+        };
+        Self {
+            format_version: VERSION,
+            factory: plan.factory.clone(),
+            stack: plan.stack.clone(),
+            stack_file: saved.stack_file.clone(),
+            root: saved.root.clone(),
+            input_files: saved.input_files.clone(),
+            store: saved.store.clone(),
+            encrypter: saved.encrypter.clone(),
+            grants: saved.grants.clone(),
+            state_rev: plan.state_revision,
+            generated_at: plan.generated_at,
+            inputs: plan
+                .inputs
+                .iter()
+                .map(|(name, value)| (name.clone(), Stored(value.clone())))
+                .collect(),
+            destroy: plan.destroy,
+            parallelism: plan.parallelism,
+            targets: plan.targets.clone(),
+            excludes: plan.excludes.clone(),
+            components: plan.components.clone(),
+            state_moves: plan
+                .moves
+                .iter()
+                .cloned()
+                .map(|Move { from, to, inferred }| StoredMove { from, to, inferred })
+                .collect(),
+            steps: plan.steps.iter().cloned().map(StoredStep::from).collect(),
+            forgotten: plan
+                .forgotten
+                .iter()
+                .cloned()
+                .map(|entry| (entry.address, entry.depends_on))
+                .collect(),
+            configs: plan.configs.clone(),
+            outputs: plan.outputs.iter().cloned().map(output).collect(),
+        }
+    }
+}
+
+impl From<PlanFile> for SavedPlan {
+    fn from(file: PlanFile) -> Self {
+        let output = |StoredOutput { name, before, after }| OutputChange {
+            name,
+            before: before.map(|stored| stored.0),
+            after: after.map(|stored| stored.0),
+        };
+        let plan = Plan {
+            factory: file.factory,
+            stack: file.stack,
+            state_revision: file.state_rev,
+            generated_at: file.generated_at,
+            inputs: file.inputs.into_iter().map(|(name, stored)| (name, stored.0)).collect(),
+            destroy: file.destroy,
+            parallelism: file.parallelism,
+            targets: file.targets,
+            excludes: file.excludes,
+            components: file.components,
+            moves: file
+                .state_moves
+                .into_iter()
+                .map(|StoredMove { from, to, inferred }| Move { from, to, inferred })
+                .collect(),
+            steps: file.steps.into_iter().map(Step::from).collect(),
+            forgotten: file
+                .forgotten
+                .into_iter()
+                .map(|(address, depends_on)| Forgotten { address, depends_on })
+                .collect(),
+            configs: file.configs,
+            outputs: file.outputs.into_iter().map(output).collect(),
+        };
+        Self {
+            plan,
+            stack_file: file.stack_file,
+            root: file.root,
+            input_files: file.input_files,
+            store: file.store,
+            encrypter: file.encrypter,
+            grants: file.grants,
+        }
+    }
+}
+
+impl From<Step> for StoredStep {
+    fn from(step: Step) -> Self {
+        let drift = |Drift { field, is_input, recorded, observed }| StoredDrift {
+            field,
+            is_input,
+            recorded: Stored(recorded),
+            observed: Stored(observed),
+        };
+        Self {
+            address: step.address,
+            alias: step.binding.alias,
+            library: step.binding.library,
+            kind: step.binding.kind,
+            composite: step.composite,
+            partial: step.partial,
+            decision: step.decision,
+            inputs: Stored(step.inputs),
+            prior: step.prior.map(|prior| Box::new(prior.as_ref().into())),
+            observed: match step.observation {
+                Observation::NotRead => None,
+                Observation::Gone => Some(StoredObservation::Gone),
+                Observation::Found { inputs, outputs } => Some(StoredObservation::Found {
+                    inputs: Stored(inputs),
+                    outputs: Stored(outputs),
+                }),
+            },
+            changed_inputs: step.changed_inputs,
+            drift: step.drift.into_iter().map(drift).collect(),
+            replace_causes: step.replace_causes.into_iter().map(Cause).collect(),
+            because: step.because.links.into_iter().map(|it| (it.address, it.field)).collect(),
+            because_omitted: step.because.omitted,
+            deferred_config: step.deferred_config,
+            recovery: step.recovery.map(Recovered),
+            config: Stored(step.config),
+            identity: step.identity.map(|identity| identity.0),
+            depends_on: step.depends_on,
+            protected: step.protected,
+        }
+    }
+}
+
+impl From<StoredStep> for Step {
+    fn from(stored: StoredStep) -> Self {
+        let drift = |StoredDrift { field, is_input, recorded, observed }| Drift {
+            field,
+            is_input,
+            recorded: recorded.0,
+            observed: observed.0,
+        };
+        Self {
+            address: stored.address,
+            binding: Binding { alias: stored.alias, library: stored.library, kind: stored.kind },
+            composite: stored.composite,
+            partial: stored.partial,
+            decision: stored.decision,
+            inputs: stored.inputs.0,
+            prior: stored.prior.map(|prior| Arc::new((*prior).into())),
+            observation: match stored.observed {
+                None => Observation::NotRead,
+                Some(StoredObservation::Gone) => Observation::Gone,
+                Some(StoredObservation::Found { inputs, outputs }) => {
+                    Observation::Found { inputs: inputs.0, outputs: outputs.0 }
+                }
+            },
+            changed_inputs: stored.changed_inputs,
+            drift: stored.drift.into_iter().map(drift).collect(),
+            replace_causes: stored.replace_causes.into_iter().map(|cause| cause.0).collect(),
+            because: Chain {
+                links: stored
+                    .because
+                    .into_iter()
+                    .map(|(address, field)| Link { address, field })
+                    .collect(),
+                omitted: stored.because_omitted,
+            },
+            deferred_config: stored.deferred_config,
+            recovery: stored.recovery.map(|recovery| recovery.0),
+            config: stored.config.0,
+            identity: stored.identity.map(Identity),
+            depends_on: stored.depends_on,
+            protected: stored.protected,
+        }
+    }
+}

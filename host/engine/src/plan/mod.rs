@@ -1,0 +1,256 @@
+//! Planning: compare what a factory declares with what is recorded and what is really there.
+//!
+//! A plan takes no lock and writes nothing, and its provider calls cannot change anything.
+
+pub(crate) mod addressing;
+mod because;
+pub(crate) mod decide;
+pub(crate) mod dependencies;
+mod file;
+mod leaf;
+mod model;
+pub(crate) mod moves;
+mod orphans;
+mod outputs;
+mod ownership;
+mod prior;
+mod recorded;
+mod refresh;
+mod removals;
+mod resource;
+mod selection;
+mod walk;
+
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::num::NonZeroUsize;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_lock::Semaphore;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::value::{Map, Value};
+
+pub use self::file::SavedPlan;
+pub use self::model::{
+    Chain, Decision, Drift, Forgotten, Link, Observation, OutputChange, Plan, Recovery,
+    ReplaceCause, Step,
+};
+use self::orphans::Unplanned;
+pub(crate) use self::ownership::{ObjectKey, shared_object};
+use self::recorded::Configs;
+pub use self::refresh::{RefreshOptions, Refreshed};
+pub(crate) use self::resource::relocations;
+use self::selection::Filter;
+use crate::provider::{Access, Occasion};
+use crate::scope::Scope;
+use crate::state::{Entry, Move, Repository, State};
+use crate::{Address, Engine, Problem};
+
+pub const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
+
+/// The most node instances that one factory may have.
+pub const MAX_INSTANCES: usize = 1_000_000;
+
+#[derive(Debug, Clone)]
+pub struct PlanOptions {
+    /// The factory's inputs, already checked against its declarations.
+    pub inputs: Map,
+    /// Plan to remove everything that is recorded.
+    pub destroy: bool,
+    /// The most provider calls at once, now and by default at apply.
+    pub parallelism: NonZeroUsize,
+    /// If there are any, only these are planned, with what they depend on. A destroy takes what depends
+    /// on them instead.
+    pub targets: Vec<Address>,
+    /// These are left alone, with what depends on them. A destroy spares what they depend on instead.
+    pub excludes: Vec<Address>,
+    /// Resources to replace, and actions to run, although nothing calls for it.
+    pub replace: Vec<Address>,
+}
+
+impl Default for PlanOptions {
+    fn default() -> Self {
+        Self {
+            inputs: Map::new(),
+            destroy: false,
+            parallelism: DEFAULT_PARALLELISM,
+            targets: Vec::new(),
+            excludes: Vec::new(),
+            replace: Vec::new(),
+        }
+    }
+}
+
+impl Engine {
+    /// Works out what apply would do, or reports every problem that does not follow from another.
+    pub async fn plan(
+        &self,
+        repository: &Repository,
+        options: PlanOptions,
+    ) -> Result<Plan, Vec<Problem>> {
+        let loaded =
+            repository.load().await.map_err(|error| vec![Diagnostic::from(error).into()])?;
+        let mut moves = moves::declared(&self.program.root, &loaded.state)?;
+        let reads = Rc::default();
+        // An orphan is known only after the walk. Taking one over makes its outputs known, which may
+        // reveal the next, so planning starts again. Each round leaves fewer orphans.
+        let Draft { steps, forgotten, configs, outputs } = loop {
+            let mut state = Cow::Borrowed(&loaded.state);
+            loaded.state.moving(&moves).into_iter().for_each(|it| state.to_mut().apply(it));
+            match (Planner {
+                moves: moves.iter().map(|it| (&it.to, it)).collect(),
+                reads: Rc::clone(&reads),
+                ..Planner::new(self, &state, &options)
+            })
+            .run()
+            .await?
+            {
+                Round::Complete(draft) => break draft,
+                Round::Renamed(renames) => moves = moves::compose(moves, renames),
+            }
+        };
+        Ok(Plan {
+            factory: self.factory().clone(),
+            stack: repository.id().stack.clone(),
+            state_revision: loaded.revision,
+            generated_at: self.platform.now(),
+            inputs: options.inputs,
+            destroy: options.destroy,
+            parallelism: options.parallelism,
+            targets: options.targets,
+            excludes: options.excludes,
+            components: self.libraries.digests(),
+            moves,
+            steps,
+            forgotten,
+            configs,
+            outputs,
+        })
+    }
+}
+
+/// What the rounds so far have read, by the address in stored state.
+type Reads = HashMap<Address, (Arc<Entry>, Observation)>;
+
+enum Round {
+    Complete(Draft),
+    Renamed(Vec<Move>),
+}
+
+struct Draft {
+    steps: Vec<Step>,
+    forgotten: Vec<Forgotten>,
+    configs: Vec<String>,
+    outputs: Vec<OutputChange>,
+}
+
+/// One round of planning. Its methods are spread over this module's files, by subject.
+struct Planner<'a> {
+    engine: &'a Engine,
+    /// As it is after `moves`.
+    state: &'a State,
+    /// By their destination.
+    moves: BTreeMap<&'a Address, &'a Move>,
+    reads: Rc<RefCell<Reads>>,
+    options: &'a PlanOptions,
+    filter: Filter,
+    parallelism: usize,
+    /// Held while a provider is being asked about an instance.
+    slots: Semaphore,
+    instances: Cell<usize>,
+    configs: RefCell<Configs>,
+    /// The nodes and instances that the filter kept out.
+    left_out: RefCell<HashSet<Address>>,
+    problems: RefCell<Vec<Problem>>,
+    /// Replacements of protected objects. They count only if no further round follows.
+    forbidden: RefCell<Vec<Problem>>,
+}
+
+impl<'a> Planner<'a> {
+    fn new(engine: &'a Engine, state: &'a State, options: &'a PlanOptions) -> Self {
+        let targets = Some(options.targets.clone()).filter(|targets| !targets.is_empty());
+        Self {
+            engine,
+            state,
+            moves: BTreeMap::new(),
+            reads: Rc::default(),
+            options,
+            filter: Filter { targets, excluded: options.excludes.clone() },
+            parallelism: options.parallelism.get(),
+            slots: Semaphore::new(options.parallelism.get()),
+            instances: Cell::new(0),
+            configs: RefCell::default(),
+            left_out: RefCell::default(),
+            problems: RefCell::default(),
+            forbidden: RefCell::default(),
+        }
+    }
+
+    /// Checks what the operator gave, and gives the scope to walk.
+    fn start(&self) -> Result<Rc<Scope>, Vec<Problem>> {
+        let inputs = Value::from(self.options.inputs.clone());
+        let new_root = || self.engine.root_scope(&self.options.inputs);
+        let root = new_root();
+        root.violations(&inputs).into_iter().for_each(|violation| self.report(violation));
+        self.check_addresses();
+        self.stop_on_problems()?;
+        if self.state.addresses().filter_map(|it| self.state.at(it)).any(|it| !it.config.is_null())
+        {
+            self.collect_recorded_configs(&new_root());
+        }
+        Ok(root)
+    }
+
+    async fn run(&self) -> Result<Round, Vec<Problem>> {
+        let root = self.start()?;
+        let (mut steps, outputs) = match self.options.destroy {
+            true => Default::default(),
+            false => self.walk_root(&root).await,
+        };
+        // After a failed node, its entries would be mistaken for orphans.
+        self.stop_on_problems()?;
+        self.assign_identities(&mut steps).await;
+        self.stop_on_problems()?;
+
+        let Unplanned { orphans, mut left_out } = self.unplanned(&steps);
+        let renames = self.renames(&steps, &orphans);
+        if !renames.is_empty() {
+            return Ok(Round::Renamed(renames));
+        }
+        self.problems.borrow_mut().append(&mut self.forbidden.take());
+        self.check_replacements(&steps);
+        let going = self.removals(orphans.clone(), &left_out);
+        left_out.extend(orphans.difference(&going));
+        self.check_owners(&steps, &left_out);
+        let (destroys, forgotten) = self.plan_removals(&going).await;
+        self.stop_on_problems()?;
+
+        because::explain(&root.module, &mut steps);
+        steps.extend(destroys);
+        let outputs = self.output_changes(&outputs, &going);
+        Ok(Round::Complete(Draft {
+            steps,
+            forgotten,
+            configs: self.configs.borrow().names(),
+            outputs,
+        }))
+    }
+
+    fn report(&self, problem: impl Into<Problem>) {
+        self.problems.borrow_mut().push(problem.into());
+    }
+
+    fn stop_on_problems(&self) -> Result<(), Vec<Problem>> {
+        let mut problems = self.problems.take();
+        // Reads finish in any order, and the report should not depend on it.
+        problems.sort_by(|a, b| a.address.cmp(&b.address));
+        if problems.is_empty() { Ok(()) } else { Err(problems) }
+    }
+
+    fn occasion(&self, address: &Address, timeout: Option<Duration>) -> Occasion {
+        Occasion::start(&*self.engine.platform, Some(address), Access::ReadOnly, timeout)
+    }
+}

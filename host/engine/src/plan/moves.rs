@@ -1,0 +1,176 @@
+//! Finds the moves of a plan: those that `state-moves` declares, and those that identities reveal.
+
+use std::collections::{BTreeSet, HashMap};
+
+use gabion_lang::body::NodeRef;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::program::{Implementation, Module};
+
+use super::{Decision, ObjectKey, Planner, Step};
+use crate::instance::binding_of;
+use crate::state::{Entry, Move, State};
+use crate::{Address, Problem, Segment};
+
+/// One move for each recorded address that the moves of `root` and of its composites reach.
+pub(super) fn declared(root: &Module, state: &State) -> Result<Vec<Move>, Vec<Problem>> {
+    let mut tables = Tables::default();
+    let (mut moves, mut problems) = (Vec::new(), Vec::new());
+    for from in state.addresses() {
+        match tables.destination(root, state, from) {
+            Ok(Some(to)) => moves.push(Move { from: from.clone(), to, inferred: false }),
+            Ok(None) => {}
+            Err(diagnostic) => problems.push(Problem::at(from, diagnostic)),
+        }
+    }
+    problems.extend(collisions(state, &moves));
+    if problems.is_empty() { Ok(moves) } else { Err(problems) }
+}
+
+/// The moves that would put two entries at one address.
+pub(crate) fn collisions(state: &State, moves: &[Move]) -> Vec<Problem> {
+    let leaving: BTreeSet<_> = moves.iter().map(|it| &it.from).collect();
+    let mut arrivals = HashMap::new();
+    let mut problems = Vec::new();
+    for Move { from, to, .. } in moves {
+        let reason = match arrivals.insert(to, from) {
+            Some(other) => format!("{other} moves there too"),
+            None if state.at(to).is_some() && !leaving.contains(to) => {
+                "state has an entry there already".to_owned()
+            }
+            None => continue,
+        };
+        let diagnostic = Diagnostic::error(
+            "gabion.plan.move-occupied",
+            format!("it cannot move to {to}: {reason}"),
+        )
+        .with_hint("if the move was applied before, remove it; if not, choose a free destination");
+        problems.push(Problem::at(from, diagnostic));
+    }
+    problems
+}
+
+/// Refuses to move `entry` to what can be no instance of the node, or to a node of another kind.
+pub(crate) fn check_destination(
+    entry: &Entry,
+    to: &Address,
+    module: &Module,
+    index: usize,
+) -> Result<(), Diagnostic> {
+    let node = &module.body.nodes[index];
+    if node.for_each.is_some() != to.key().is_some() {
+        let (has, hint) = match node.for_each {
+            Some(_) => ("has", format!("name an instance, such as {to}['key']")),
+            None => ("has no", "leave the key out".to_owned()),
+        };
+        let message = format!("it cannot move to {to}: that node {has} `@for-each`");
+        return Err(Diagnostic::error("gabion.plan.move-key", message)
+            .at(&module.body.file, node.span)
+            .with_hint(hint));
+    }
+    let (old, new) = (&entry.binding, binding_of(module, index));
+    let composite = matches!(module.implementation(index), Implementation::Composite { .. });
+    if (entry.address.category(), entry.composite, &old.library, &old.kind)
+        == (to.category(), composite, &new.library, &new.kind)
+    {
+        return Ok(());
+    }
+    let (was, is) = (entry.address.category(), to.category());
+    let message = format!(
+        "it cannot move to {to}: it is the {was} `{}` of '{}', and that is the {is} `{}` of '{}'",
+        old.kind, old.library, new.kind, new.library
+    );
+    Err(Diagnostic::error("gabion.plan.move-kind", message)
+        .at(&module.body.file, node.span)
+        .with_hint("a move changes only an address; without it, the object is replaced"))
+}
+
+/// Where each body's moves end, with chains collapsed. The key is the body's place in memory.
+#[derive(Default)]
+struct Tables(HashMap<*const Module, HashMap<Segment, Segment>>);
+
+impl Tables {
+    fn destination(
+        &mut self,
+        root: &Module,
+        state: &State,
+        from: &Address,
+    ) -> Result<Option<Address>, Diagnostic> {
+        let (mut body, mut to) = (Some(root), None);
+        for (depth, segment) in from.segments().iter().enumerate() {
+            let moved = body.and_then(|module| self.of(module).get(segment).cloned());
+            let next = Address::new(to.as_ref(), moved.clone().unwrap_or_else(|| segment.clone()));
+            let node = body.and_then(|module| {
+                Some((module, module.body.node_index(next.category(), &next.last().name)?))
+            });
+            if let (Some(_), Some((module, index)), Some(entry)) = (moved, node, state.at(from))
+                && depth + 1 == from.segments().len()
+            {
+                check_destination(entry, &next, module, index)?;
+            }
+            body = node.and_then(|(module, index)| module.inner(index));
+            to = Some(next);
+        }
+        Ok(to.filter(|to| to != from))
+    }
+
+    fn of(&mut self, module: &Module) -> &HashMap<Segment, Segment> {
+        self.0.entry(module).or_insert_with(|| {
+            let segment = |node: &NodeRef| Segment {
+                category: node.category,
+                name: node.name.clone(),
+                key: node.key.clone(),
+            };
+            let moves = module.body.moves.iter();
+            let mut ends: HashMap<_, _> =
+                moves.map(|it| (segment(&it.from), segment(&it.to))).collect();
+            // Loading has refused cycles.
+            for start in module.body.moves.iter().map(|it| segment(&it.from)) {
+                let mut chain: Vec<_> =
+                    std::iter::successors(Some(start), |at| ends.get(at).cloned()).collect();
+                let Some(end) = chain.pop() else { continue };
+                ends.extend(chain.into_iter().map(|link| (link, end.clone())));
+            }
+            ends
+        })
+    }
+}
+
+impl Planner<'_> {
+    /// Pairs each create with the orphan that holds its very object.
+    pub(super) fn renames(&self, steps: &[Step], orphans: &BTreeSet<&Address>) -> Vec<Move> {
+        let libraries = &self.engine.libraries;
+        let mut by_object = HashMap::new();
+        for &address in orphans.iter().rev().filter(|address| !self.filter.excludes(address)) {
+            let Some(entry) = self.recorded_object(address) else { continue };
+            let key = ObjectKey::of_entry(libraries, entry);
+            by_object.extend(key.map(|key| ((key, &entry.binding.kind), address)));
+        }
+        if by_object.is_empty() {
+            return Vec::new();
+        }
+        let is_new = |step: &&Step| {
+            step.decision == Decision::Create && self.state.at(&step.address).is_none()
+        };
+        let rename = |step: &'_ Step| {
+            let key = ObjectKey::of_step(libraries, step)?;
+            let (_, from) = by_object.get_key_value(&(key, &step.binding.kind))?;
+            Some(Move { from: (*from).clone(), to: step.address.clone(), inferred: true })
+        };
+        let mut taken = BTreeSet::new();
+        let renames = steps.iter().filter(is_new).filter_map(rename);
+        renames.filter(|it| taken.insert(it.from.clone())).collect()
+    }
+}
+
+/// `later` starts from the addresses at which `earlier` ends.
+pub(super) fn compose(earlier: Vec<Move>, later: Vec<Move>) -> Vec<Move> {
+    let mut by_end: HashMap<_, _> =
+        earlier.into_iter().map(|it| (it.to, (it.from, it.inferred))).collect();
+    let continued: Vec<_> = (later.into_iter())
+        .map(|it| (it.to, (by_end.remove(&it.from).map_or(it.from, |(start, _)| start), true)))
+        .collect();
+    let all = by_end.into_iter().chain(continued).filter(|(to, (from, _))| to != from);
+    let mut moves: Vec<_> = all.map(|(to, (from, inferred))| Move { from, to, inferred }).collect();
+    moves.sort_unstable_by(|a, b| a.from.cmp(&b.from));
+    moves
+}

@@ -1,0 +1,186 @@
+//! Finds what the past left at an address, and asks the provider what is there now.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::schema::KindSchema;
+use gabion_lang::value::{Map, Value};
+use gabion_lang::{Category, inputs};
+
+use super::{Observation, Planner, Recovery};
+use crate::Address;
+use crate::fields::Fields;
+use crate::provider::{About, Attributes, Client, Occasion};
+use crate::state::{Entry, Intent, Operation};
+
+/// The past of one address.
+pub(super) struct Prior {
+    /// Fit to be sent to today's provider. For a create that left nothing, what it would have made.
+    pub entry: Arc<Entry>,
+    pub observation: Observation,
+    pub recovery: Option<Recovery>,
+}
+
+impl Planner<'_> {
+    /// The object that is recorded at `address`, or that an unresolved create may have made there.
+    pub(super) fn recorded_object(&self, address: &Address) -> Option<&Arc<Entry>> {
+        let entry = self.state.entries.get(address).filter(|entry| entry.is_object());
+        self.unresolved_create(address).map(|intent| &intent.entry).or(entry)
+    }
+
+    fn unresolved_create(&self, address: &Address) -> Option<&Intent> {
+        self.state
+            .intents
+            .get(address)
+            .map(|intent| &**intent)
+            .filter(|intent| intent.operation == Operation::Create)
+    }
+
+    /// `config` is today's for the entry's library, if the source has one. With `skip_read`, the record
+    /// is taken as it stands.
+    pub(super) async fn examine(
+        &self,
+        occasion: &Occasion,
+        recorded: &Arc<Entry>,
+        config: Option<&Value>,
+        skip_read: bool,
+    ) -> Result<Prior, Diagnostic> {
+        let client = self.engine.libraries.client(&recorded.binding.library)?;
+        let kind = client.kind(Category::Resource, &recorded.binding.kind)?;
+        let recorded = self.concealed(recorded);
+        let mut entry = bring_up_to_date(&client, occasion, kind, &recorded, config).await?;
+        if self.state.intents.contains_key(&entry.address) {
+            let used: BTreeSet<_> = self.state.dependencies(&entry.address).cloned().collect();
+            Arc::make_mut(&mut entry).depends_on = used.into_iter().collect();
+        }
+        let about = About { kind, config: &entry.config, inputs: &entry.inputs };
+
+        if let Some(intent) = self.unresolved_create(&entry.address) {
+            let found = match client.read(occasion, about, intent.checkpoint.as_ref()).await {
+                Err(error) if error.is_unsupported() => return Ok(repeated(entry)),
+                found => found?,
+            };
+            return Ok(resolve_create(intent, entry, found));
+        }
+
+        let recovery =
+            self.state.intents.get(&entry.address).map(|intent| match intent.operation {
+                Operation::Delete => Recovery::DeleteCutOff,
+                _ => Recovery::UpdateCutOff,
+            });
+        let observation = match skip_read {
+            true => Observation::NotRead,
+            false => self.read_once(&client, occasion, about, &entry).await?,
+        };
+        Ok(Prior { entry, observation, recovery })
+    }
+
+    pub(super) fn concealed(&self, recorded: &Arc<Entry>) -> Arc<Entry> {
+        let [config, inputs, outputs] = [&recorded.config, &recorded.inputs, &recorded.outputs]
+            .map(|fields| self.engine.libraries.conceal(fields));
+        let entry = Entry { config, inputs, outputs, ..Entry::clone(recorded) };
+        if entry == **recorded { recorded.clone() } else { Arc::new(entry) }
+    }
+
+    async fn read_once(
+        &self,
+        client: &Client,
+        occasion: &Occasion,
+        about: About<'_>,
+        entry: &Arc<Entry>,
+    ) -> Result<Observation, Diagnostic> {
+        let origin = self.moves.get(&entry.address).map_or(&entry.address, |moved| &moved.from);
+        let is_same = |earlier: &Entry| {
+            (&earlier.config, &earlier.inputs, &earlier.outputs)
+                == (&entry.config, &entry.inputs, &entry.outputs)
+        };
+        if let Some((_, found)) =
+            self.reads.borrow().get(origin).filter(|(earlier, _)| is_same(earlier))
+        {
+            return Ok(found.clone());
+        }
+        let found = observation(client.read(occasion, about, Some(&entry.outputs)).await?);
+        self.reads.borrow_mut().insert(origin.clone(), (entry.clone(), found.clone()));
+        Ok(found)
+    }
+}
+
+fn resolve_create(intent: &Intent, entry: Arc<Entry>, found: Option<Attributes>) -> Prior {
+    let is_foreign = intent.was_present && intent.checkpoint.is_none();
+    match found.filter(|_| !is_foreign) {
+        None => Prior {
+            entry,
+            observation: Observation::Gone,
+            recovery: Some(Recovery::NothingCreated),
+        },
+        Some(found) if intent.checkpoint.is_some() || intent.was_absent => Prior {
+            entry: Arc::new(Entry { outputs: found.outputs.clone(), ..Entry::clone(&entry) }),
+            observation: observation(Some(found)),
+            recovery: Some(Recovery::Adopted),
+        },
+        // It may have been there before us.
+        Some(_) => repeated(entry),
+    }
+}
+
+fn repeated(entry: Arc<Entry>) -> Prior {
+    Prior { entry, observation: Observation::NotRead, recovery: Some(Recovery::CreateRepeated) }
+}
+
+fn observation(found: Option<Attributes>) -> Observation {
+    found.map_or(Observation::Gone, |Attributes { inputs, outputs }| Observation::Found {
+        inputs,
+        outputs,
+    })
+}
+
+async fn bring_up_to_date(
+    client: &Client,
+    occasion: &Occasion,
+    kind: &Arc<KindSchema>,
+    recorded: &Arc<Entry>,
+    config: Option<&Value>,
+) -> Result<Arc<Entry>, Diagnostic> {
+    if recorded.schema_version > kind.schema_version {
+        let message = format!(
+            "state has this {} at schema version {}, but '{}' knows only version {}",
+            kind.name, recorded.schema_version, recorded.binding.library, kind.schema_version
+        );
+        return Err(Diagnostic::error("gabion.plan.newer-schema", message)
+            .with_hint("use the provider that last applied this stack, or a newer one"));
+    }
+    let mut entry =
+        Entry { config: reaching_config(client, recorded, config), ..Entry::clone(recorded) };
+    if entry.schema_version < kind.schema_version {
+        let about = About { kind, config: &entry.config, inputs: &entry.inputs };
+        let migrated =
+            client.migrate(occasion, about, entry.schema_version, &entry.outputs).await?;
+        (entry.inputs, entry.outputs, entry.schema_version) =
+            (migrated.inputs, migrated.outputs, kind.schema_version);
+    }
+    entry.inputs = with_todays_defaults(kind, &entry.inputs);
+    Ok(if entry == **recorded { recorded.clone() } else { Arc::new(entry) })
+}
+
+/// Today's credentials, aimed at where the object was made.
+fn reaching_config(client: &Client, recorded: &Entry, today: Option<&Value>) -> Value {
+    match today.filter(|today| !today.has_unknown()) {
+        None => recorded.config.clone(),
+        Some(today) if today.is_null() || recorded.config.is_null() => today.clone(),
+        Some(today) => {
+            let location = client.schema.location_fields.iter().filter_map(|name| {
+                Some((name.clone(), recorded.config.as_map()?.get(name)?.clone()))
+            });
+            today.overlaid(&location.collect::<Map>().into())
+        }
+    }
+}
+
+/// A default that the provider has gained since is no change. Inputs that no longer fit stay as they are,
+/// and so compare as changed.
+fn with_todays_defaults(kind: &KindSchema, recorded: &Value) -> Value {
+    let resolved =
+        recorded.as_map().and_then(|given| inputs::resolve(&kind.inputs.fields, given).ok());
+    resolved.map_or_else(|| recorded.clone(), Value::from)
+}

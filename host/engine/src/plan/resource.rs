@@ -1,0 +1,198 @@
+//! Plans one instance of a declared resource.
+
+use std::sync::Arc;
+
+use gabion_lang::Name;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::schema::KindSchema;
+use gabion_lang::value::{Map, Value};
+
+use super::decide::{Facts, decide};
+use super::leaf::{unknown_output, unknown_outputs};
+use super::prior::Prior;
+use super::{Decision, Observation, Planner, Recovery, ReplaceCause, Step};
+use crate::fields::Fields;
+use crate::instance::Instance;
+use crate::provider::{About, Advice, Attributes, Client, conceal_echoes};
+use crate::state::{Binding, Entry};
+use crate::{Address, Problem};
+
+impl Planner<'_> {
+    pub(super) fn is_requested(&self, address: &Address) -> bool {
+        self.options.replace.iter().any(|requested| requested.covers(address))
+    }
+
+    /// Decides `step`, and gives the outputs that later nodes see.
+    pub(super) async fn plan_resource(
+        &self,
+        instance: &Instance,
+        kind: &Arc<KindSchema>,
+        step: &mut Step,
+    ) -> Result<Value, Diagnostic> {
+        step.decision = Decision::Create;
+        let Some(recorded) = self.recorded_object(&step.address) else {
+            return Ok(unknown_outputs(&step.address, kind));
+        };
+        let mut rebound = binding_changed(&recorded.binding, &step.binding)?;
+        let client = self.engine.libraries.client(&step.binding.library)?;
+        let _slot = self.slots.acquire().await;
+        let occasion = self.occasion(&step.address, instance.node().timeout);
+
+        let config = match recorded.binding.library == step.binding.library {
+            true => Some(step.config.clone()),
+            false => self.configs.borrow().for_entry(recorded),
+        };
+        let skip_read = rebound || step.deferred_config.is_some();
+        // Masking comes before the read, whose reply and errors may repeat a secret, and again after
+        // it, since a migration may have renamed fields.
+        let recorded = masked_like(recorded.clone(), &step.inputs);
+        let mut prior = self.examine(&occasion, &recorded, config.as_ref(), skip_read).await?;
+        if prior.observation == Observation::Gone && recorded.binding.alias != step.binding.alias {
+            // The new import may lead elsewhere, though no location field says so.
+            let old = self.configs.borrow().of_own_import(&recorded);
+            let through_old = self.examine(&occasion, &recorded, old.as_ref(), false).await?;
+            if through_old.observation != Observation::Gone {
+                (prior, rebound) = (through_old, true);
+            }
+        }
+        let Prior { entry, observation, recovery } = prior;
+        let entry = masked_like(entry, &step.inputs);
+        (step.prior, step.observation, step.recovery) =
+            (Some(entry.clone()), observation, recovery);
+        if step.is_gone() {
+            return Ok(unknown_outputs(&step.address, kind));
+        }
+
+        let recorded = Attributes { inputs: entry.inputs.clone(), outputs: entry.outputs.clone() };
+        let observed = step.observation.attributes();
+        let unresolved = recovery == Some(Recovery::CreateRepeated);
+        let advice = match skip_read || rebound || unresolved {
+            true => Advice::default(),
+            false => {
+                let about = About { kind, config: &step.config, inputs: &step.inputs };
+                client.advise(&occasion, about, &recorded, observed.as_ref()).await?
+            }
+        };
+        let mut causes = match rebound {
+            true => vec![ReplaceCause::Binding],
+            false => relocations(&client, &entry, &step.config),
+        };
+        causes.extend(self.is_requested(&step.address).then_some(ReplaceCause::Requested));
+        let verdict = decide(Facts {
+            desired: &step.inputs,
+            recorded: &recorded,
+            observed: observed.as_ref(),
+            replace_fields: if rebound { &[] } else { &kind.replace_fields },
+            advice: &advice,
+            causes,
+            // An adopted create, or a call that was cut off, may have stopped half way.
+            in_doubt: entry.drifted || recovery.is_some(),
+        });
+        (step.decision, step.changed_inputs) = (verdict.decision, verdict.changed_inputs);
+        (step.drift, step.replace_causes) = (verdict.drift, verdict.replace_causes);
+        if unresolved {
+            settle_unresolved(step);
+        }
+        mask_drift(step);
+        if step.decision == Decision::Replace && (entry.protected || step.protected) {
+            let refusal = instance.locate(super::orphans::protected("replaced"));
+            self.forbidden.borrow_mut().push(Problem::at(&step.address, refusal));
+        }
+
+        Ok(match step.decision {
+            Decision::NoOp => recorded.outputs,
+            Decision::Update => {
+                outputs_after_update(step, kind, &observed.unwrap_or(recorded).outputs, &advice)
+            }
+            _ => unknown_outputs(&step.address, kind),
+        })
+    }
+}
+
+impl Observation {
+    pub(crate) fn attributes(&self) -> Option<Attributes> {
+        let Self::Found { inputs, outputs } = self else { return None };
+        Some(Attributes { inputs: inputs.clone(), outputs: outputs.clone() })
+    }
+}
+
+pub(super) fn binding_changed(recorded: &Binding, declared: &Binding) -> Result<bool, Diagnostic> {
+    let (old, new) = (&recorded.library, &declared.library);
+    if old != new
+        && recorded.kind == declared.kind
+        && old.built_in().is_none()
+        && new.built_in().is_none()
+    {
+        let message = format!("it was made by '{old}', and its import now names '{new}'");
+        return Err(Diagnostic::error("gabion.plan.component-moved", message).with_hint(format!(
+            "if the component only moved, say so with `gabion state rebind {old} {new}`; \
+             to replace the object, first remove the node and apply, with '{old}' in place"
+        )));
+    }
+    Ok(old != new || recorded.kind != declared.kind)
+}
+
+/// `entry` has the recorded location fields, and `today` the desired ones. A location that is not known
+/// yet replaces nothing: apply stops if it turns out to be another.
+pub(crate) fn relocations(client: &Client, entry: &Entry, today: &Value) -> Vec<ReplaceCause> {
+    let moved = |name: &&Name| {
+        let desired = today.field(name);
+        !today.is_unknown() && !desired.has_unknown() && !desired.same(&entry.config.field(name))
+    };
+    client
+        .schema
+        .location_fields
+        .iter()
+        .filter(moved)
+        .cloned()
+        .map(ReplaceCause::Location)
+        .collect()
+}
+
+/// With the same inputs, repeating the create is the whole step. With others, the object that the repeat
+/// gives is then replaced: nothing is known about it that an update could start from.
+fn settle_unresolved(step: &mut Step) {
+    if step.changed_inputs.is_empty() && step.replace_causes.is_empty() {
+        step.decision = Decision::Create;
+    } else if step.replace_causes.is_empty() {
+        step.decision = Decision::Replace;
+        step.replace_causes.push(ReplaceCause::Unresolved);
+    }
+}
+
+/// An input that has just become sensitive must not show its old value, which may be the same secret.
+fn masked_like(entry: Arc<Entry>, desired: &Value) -> Arc<Entry> {
+    let newly_secret =
+        |name: &str, old: &Value| desired.field(name).has_sensitive() && !old.has_sensitive();
+    if !entry.inputs.fields().any(|(name, old)| newly_secret(name, old)) {
+        return entry;
+    }
+    let inputs = entry
+        .inputs
+        .fields()
+        .map(|(name, old)| (name.clone(), old.clone().sensitive_if(newly_secret(name, old))));
+    let inputs = Value::from(inputs.collect::<Map>());
+    let outputs = conceal_echoes(&entry.outputs, &inputs);
+    Arc::new(Entry { inputs, outputs, ..Entry::clone(&entry) })
+}
+
+fn mask_drift(step: &mut Step) {
+    for drift in &mut step.drift {
+        let secret = drift.recorded.has_sensitive() && !drift.observed.has_sensitive();
+        drift.observed = drift.observed.clone().sensitive_if(secret);
+    }
+}
+
+fn outputs_after_update(step: &Step, kind: &KindSchema, current: &Value, advice: &Advice) -> Value {
+    let after = kind.outputs.iter().map(|output| {
+        let stable = kind.stable_outputs.contains(&output.name)
+            && !advice.unknown_outputs.iter().any(|name| **name == *output.name);
+        let value = if stable {
+            current.field(&output.name)
+        } else {
+            unknown_output(&step.address, output)
+        };
+        (output.name.clone(), value)
+    });
+    after.collect::<Map>().into()
+}

@@ -1,0 +1,53 @@
+//! How the engine says what went wrong.
+
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::inputs::InputError;
+
+use crate::Address;
+use crate::state::StateError;
+
+/// A reason why there is no plan. The message does not repeat the address.
+#[derive(Debug, Clone)]
+pub struct Problem {
+    pub address: Option<Address>,
+    pub diagnostic: Diagnostic,
+}
+
+impl Problem {
+    pub(crate) fn at(address: &Address, diagnostic: Diagnostic) -> Self {
+        Self { address: Some(address.clone()), diagnostic }
+    }
+}
+
+impl From<Diagnostic> for Problem {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { address: None, diagnostic }
+    }
+}
+
+impl From<StateError> for Diagnostic {
+    fn from(error: StateError) -> Self {
+        let mut diagnostic = Diagnostic::error(error.code(), error.to_string());
+        diagnostic.hint = error.hint();
+        diagnostic
+    }
+}
+
+/// Several faults of one value, in one sentence.
+pub(crate) fn summary(errors: &[InputError]) -> String {
+    const MOST: usize = 10;
+    let mut parts: Vec<_> = errors.iter().take(MOST).map(ToString::to_string).collect();
+    if errors.len() > MOST {
+        parts.push(format!("and {} more", errors.len() - MOST));
+    }
+    parts.join("; ")
+}
+
+/// Several violations of constraints, where only one diagnostic can be given.
+pub(crate) fn as_one(violations: Vec<Diagnostic>) -> Option<Diagnostic> {
+    violations.into_iter().reduce(|mut all, next| {
+        all.message = format!("{}; {}", all.message, next.message);
+        all.related.extend(next.into_details().related);
+        all
+    })
+}

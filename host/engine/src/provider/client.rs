@@ -1,0 +1,346 @@
+//! Calls a provider with values, and gives back values that fit its schema.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::schema::{KindSchema, LibrarySchema};
+use gabion_lang::types::Declaration;
+use gabion_lang::value::{Map, Value, json};
+use gabion_lang::{Category, LibraryPath, Name, inputs};
+
+use super::exchange::{CallError, Exchange, Occasion, masked};
+use super::reply::{self, inherit_sensitivity};
+use super::secrets::Secrets;
+use super::{Access, Advice, Failure, Json, Object, PURE_CALL_DEADLINE, Provider, Reply, Subject};
+use crate::fields::Fields;
+use crate::problem::summary;
+use crate::state::Identity;
+use crate::{Digest, Host, Platform};
+
+pub(crate) struct Client {
+    library: LibraryPath,
+    provider: Rc<dyn Provider>,
+    pub schema: LibrarySchema,
+    host: Rc<dyn Host>,
+    platform: Rc<dyn Platform>,
+    factory_secrets: Rc<RefCell<Secrets>>,
+}
+
+/// What a call is about.
+#[derive(Clone, Copy)]
+pub(crate) struct About<'a> {
+    pub kind: &'a Arc<KindSchema>,
+    pub config: &'a Value,
+    pub inputs: &'a Value,
+}
+
+/// The inputs and outputs of a resource, as recorded or as found.
+#[derive(Clone)]
+pub(crate) struct Attributes {
+    pub inputs: Value,
+    pub outputs: Value,
+}
+
+type Outcome<T> = Result<T, CallError>;
+
+impl Client {
+    pub(crate) fn new(
+        library: LibraryPath,
+        provider: Rc<dyn Provider>,
+        host: Rc<dyn Host>,
+        platform: Rc<dyn Platform>,
+        factory_secrets: Rc<RefCell<Secrets>>,
+    ) -> Result<Self, String> {
+        let schema = super::schema_of(provider.description())?;
+        Ok(Self { library, provider, schema, host, platform, factory_secrets })
+    }
+
+    pub(crate) fn digest(&self) -> Digest {
+        self.provider.digest()
+    }
+
+    pub(crate) fn kind(
+        &self,
+        category: Category,
+        name: &Name,
+    ) -> Result<&Arc<KindSchema>, Diagnostic> {
+        self.schema.kinds.get(&(category, name.clone())).ok_or_else(|| {
+            let message = format!("'{}' no longer has the {category} `{name}`", self.library);
+            Diagnostic::error("gabion.provider.unknown-kind", message).with_hint(
+                "go back to a version of the provider that has it, and remove the object with that",
+            )
+        })
+    }
+
+    pub(crate) async fn create(&self, occasion: &Occasion, about: About<'_>) -> Outcome<Value> {
+        let mut exchange = self.exchange("create", occasion, about, []);
+        let kind = about.kind.clone();
+        exchange.read_checkpoint =
+            Some(Box::new(move |text, secrets| reply::partial(&kind.outputs, text, secrets)));
+        exchange
+            .run(async |call, secrets| {
+                about.outputs(&self.provider.create(call, about.subject()?).await?, secrets)
+            })
+            .await
+    }
+
+    /// With no `outputs`, looks for the object by its inputs.
+    pub(crate) async fn read(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        outputs: Option<&Value>,
+    ) -> Outcome<Option<Attributes>> {
+        let occasion = occasion.with_access(Access::ReadOnly);
+        let attempt = async |call, secrets: &Secrets| {
+            let found = self
+                .provider
+                .read(call, about.subject()?, outputs.map(encode).transpose()?)
+                .await?;
+            let Some(found) = found else { return Ok(None) };
+            let inputs = reply::partial(&about.kind.inputs.fields, &found.inputs, secrets)?;
+            let found_outputs = about.outputs(&found.outputs, secrets)?;
+            Ok(Some(Attributes {
+                inputs: inherit_sensitivity(&inputs, about.inputs),
+                outputs: inherit_sensitivity(&found_outputs, outputs.unwrap_or(&Value::NULL)),
+            }))
+        };
+        self.exchange("read", &occasion, about, outputs).run(attempt).await
+    }
+
+    pub(crate) async fn update(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        prior: &Attributes,
+        observed: Option<&Attributes>,
+    ) -> Outcome<Value> {
+        let attempt = async |call, secrets: &Secrets| {
+            let observed = observed.map(Attributes::encode).transpose()?;
+            about.outputs(
+                &self.provider.update(call, about.subject()?, prior.encode()?, observed).await?,
+                secrets,
+            )
+        };
+        self.exchange("update", occasion, about, values(prior, observed)).run(attempt).await
+    }
+
+    pub(crate) async fn delete(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        outputs: &Value,
+    ) -> Outcome<()> {
+        let attempt = async |call, _: &Secrets| {
+            self.provider.delete(call, about.subject()?, encode(outputs)?).await
+        };
+        self.exchange("delete", occasion, about, [outputs]).run(attempt).await
+    }
+
+    pub(crate) async fn validate(&self, occasion: &Occasion, about: About<'_>) -> Outcome<()> {
+        let occasion = occasion.with_access(Access::ReadOnly);
+        let attempt = async |call, _: &Secrets| {
+            optional(self.provider.validate(call, about.subject()?).await)
+        };
+        self.exchange("accept the inputs of", &occasion, about, []).run(attempt).await
+    }
+
+    pub(crate) async fn advise(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        prior: &Attributes,
+        observed: Option<&Attributes>,
+    ) -> Outcome<Advice> {
+        let occasion = occasion.with_access(Access::ReadOnly);
+        let (known, unknown) = about.inputs.known_fields();
+        let attempt = async |call, _: &Secrets| {
+            let subject = About { inputs: &known, ..about }.subject()?;
+            let observed = observed.map(Attributes::encode).transpose()?;
+            optional(
+                self.provider
+                    .advise(call, subject, prior.encode()?, observed, unknown.clone())
+                    .await,
+            )
+        };
+        self.exchange("plan", &occasion, about, values(prior, observed)).run(attempt).await
+    }
+
+    /// `about` holds the inputs as they were recorded at `version`.
+    pub(crate) async fn migrate(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        version: u32,
+        outputs: &Value,
+    ) -> Outcome<Attributes> {
+        let prior = Attributes { inputs: about.inputs.clone(), outputs: outputs.clone() };
+        let attempt = async |call, secrets: &Secrets| {
+            let new = self
+                .provider
+                .migrate(call, about.kind.name.to_string(), version, prior.encode()?)
+                .await?;
+            let inputs = reply::complete(&about.kind.inputs.fields, &new.inputs, secrets)?;
+            Ok(Attributes {
+                inputs: inherit_sensitivity(&inputs, about.inputs),
+                outputs: inherit_sensitivity(&about.outputs(&new.outputs, secrets)?, outputs),
+            })
+        };
+        self.exchange(&format!("migrate version {version} of"), occasion, about, [outputs])
+            .run(attempt)
+            .await
+    }
+
+    /// One answer for each subject. Inputs that are not known yet are left out of the question.
+    pub(crate) async fn identify(&self, subjects: &[About<'_>]) -> Outcome<Vec<Option<Identity>>> {
+        let occasion =
+            Occasion::start(&*self.platform, None, Access::Pure, Some(PURE_CALL_DEADLINE));
+        let secrets = Secrets::of(subjects.iter().flat_map(|about| [about.config, about.inputs]));
+        let known = |about: &About<'_>| {
+            About { inputs: &about.inputs.known_fields().0, ..*about }.subject()
+        };
+        let attempt = async |call, _: &Secrets| match self
+            .provider
+            .identify(call, subjects.iter().map(known).collect::<Reply<_>>()?)
+            .await
+        {
+            Err(Failure::Unsupported(_)) => Ok(vec![None; subjects.len()]),
+            Ok(names) if names.len() != subjects.len() => Err(reply::breach(format!(
+                "{} identities for {} objects",
+                names.len(),
+                subjects.len()
+            ))),
+            names => {
+                Ok(names?.into_iter().map(|name| name.map(|name| Identity(name.into()))).collect())
+            }
+        };
+        self.exchange_with("identify its objects".into(), &occasion, secrets).run(attempt).await
+    }
+
+    pub(crate) async fn read_data_source(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+    ) -> Outcome<Value> {
+        let occasion = occasion.with_access(Access::ReadOnly);
+        let attempt = async |call, secrets: &Secrets| {
+            about.outputs(&self.provider.read_data_source(call, about.subject()?).await?, secrets)
+        };
+        self.exchange("read", &occasion, about, []).run(attempt).await
+    }
+
+    pub(crate) async fn run_action(&self, occasion: &Occasion, about: About<'_>) -> Outcome<Value> {
+        let attempt = async |call, secrets: &Secrets| {
+            about.outputs(&self.provider.run_action(call, about.subject()?).await?, secrets)
+        };
+        let outputs = self.exchange("run", occasion, about, []).run(attempt).await?;
+        Ok(reply::action_outputs(&outputs, about.inputs))
+    }
+
+    pub(crate) fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, String> {
+        let function = self
+            .schema
+            .functions
+            .get(name)
+            .ok_or_else(|| format!("'{}' has no function `{name}`", self.library))?;
+        let required = function.parameters.len() - usize::from(function.variadic);
+        if arguments.len() < required || (!function.variadic && arguments.len() > required) {
+            let least = if function.variadic { "at least " } else { "" };
+            return Err(format!(
+                "`{name}` takes {least}{required} arguments, not {}",
+                arguments.len()
+            ));
+        }
+        let parameters =
+            function.parameters.iter().chain(function.parameters.last().into_iter().cycle());
+        let arguments: Vec<Value> = parameters.zip(arguments).map(fit).collect::<Result<_, _>>()?;
+        let secrets = Secrets::of(&arguments).and(&self.factory_secrets.borrow());
+        let result = (|| {
+            let text = self
+                .provider
+                .call_function(name, arguments.iter().map(encode).collect::<Reply<_>>()?)?;
+            let secret = arguments.iter().any(Value::has_sensitive);
+            let value = json::parse(&text).map_err(reply::breach)?.sensitive_if(secret);
+            fit((&Declaration::new("result", function.returns.clone()), &value))
+                .map_err(reply::breach)
+        })();
+        result.map_err(|failure| {
+            format!("'{}' could not call `{name}`: {}", self.library, masked(failure, &secrets))
+        })
+    }
+
+    fn exchange<'a>(
+        &self,
+        verb: &str,
+        occasion: &Occasion,
+        about: About<'a>,
+        also_sent: impl IntoIterator<Item = &'a Value>,
+    ) -> Exchange {
+        let secrets = Secrets::of([about.config, about.inputs].into_iter().chain(also_sent));
+        self.exchange_with(format!("{verb} {}", about.kind.name), occasion, secrets)
+    }
+
+    fn exchange_with(&self, operation: String, occasion: &Occasion, secrets: Secrets) -> Exchange {
+        Exchange {
+            library: self.library.clone(),
+            operation,
+            occasion: occasion.clone(),
+            secrets: secrets.and(&self.factory_secrets.borrow()),
+            host: self.host.clone(),
+            platform: self.platform.clone(),
+            read_checkpoint: None,
+        }
+    }
+}
+
+impl About<'_> {
+    fn subject(self) -> Reply<Subject> {
+        Ok(Subject {
+            kind: self.kind.name.to_string(),
+            config: encode(self.config)?,
+            inputs: encode(self.inputs)?,
+        })
+    }
+
+    fn outputs(self, text: &str, secrets: &Secrets) -> Reply<Value> {
+        Ok(inherit_sensitivity(&reply::complete(&self.kind.outputs, text, secrets)?, self.inputs))
+    }
+}
+
+impl Attributes {
+    fn encode(&self) -> Reply<Object> {
+        Ok(Object { inputs: encode(&self.inputs)?, outputs: encode(&self.outputs)? })
+    }
+}
+
+fn values<'a>(
+    prior: &'a Attributes,
+    observed: Option<&'a Attributes>,
+) -> impl Iterator<Item = &'a Value> {
+    [prior]
+        .into_iter()
+        .chain(observed)
+        .flat_map(|attributes| [&attributes.inputs, &attributes.outputs])
+}
+
+fn encode(value: &Value) -> Reply<Json> {
+    json::to_string(value)
+        .map_err(|error| Failure::Invalid { field: None, message: error.to_string() })
+}
+
+/// A hook that a provider lacks has nothing to say.
+fn optional<T: Default>(reply: Reply<T>) -> Reply<T> {
+    match reply {
+        Err(Failure::Unsupported(_)) => Ok(T::default()),
+        reply => reply,
+    }
+}
+
+fn fit((declaration, value): (&Declaration, &Value)) -> Result<Value, String> {
+    let given = Map::from([(declaration.name.clone(), value.clone())]);
+    let resolved = inputs::resolve(std::slice::from_ref(declaration), &given)
+        .map_err(|errors| summary(&errors))?;
+    Ok(resolved.into_values().next().unwrap_or(Value::NULL))
+}

@@ -1,0 +1,212 @@
+//! The part of a provider call that is the same for every operation: deadline, retries, logs and errors.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use gabion_lang::LibraryPath;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::value::Value;
+
+use super::secrets::Secrets;
+use super::{Access, Call, Failure, Json, Listener, Reply};
+use crate::{Address, Host, Platform};
+
+/// The deadline of a step without `@timeout`.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+
+/// What all the calls of one step have in common.
+#[derive(Clone)]
+pub(crate) struct Occasion {
+    pub address: Option<Address>,
+    pub access: Access,
+    /// The time allowed, and the uptime at which it ends.
+    deadline: Option<(Duration, Duration)>,
+    pub idempotency_token: String,
+    pub checkpoints: Option<Rc<dyn Checkpoints>>,
+}
+
+/// Takes the checkpoints of a create.
+#[async_trait(?Send)]
+pub(crate) trait Checkpoints {
+    async fn record(&self, outputs: Value) -> Result<(), String>;
+}
+
+impl Occasion {
+    /// Starts the clock. `timeout` is the node's `@timeout`, in which zero is no limit.
+    pub(crate) fn start(
+        platform: &dyn Platform,
+        address: Option<&Address>,
+        access: Access,
+        timeout: Option<Duration>,
+    ) -> Self {
+        let allowed = Some(timeout.unwrap_or(DEFAULT_TIMEOUT)).filter(|allowed| !allowed.is_zero());
+        Self {
+            address: address.cloned(),
+            access,
+            deadline: allowed.map(|allowed| (allowed, platform.uptime().saturating_add(allowed))),
+            idempotency_token: String::new(),
+            checkpoints: None,
+        }
+    }
+
+    pub(super) fn with_access(&self, access: Access) -> Self {
+        Self { access, ..self.clone() }
+    }
+}
+
+/// A failed call, with its secrets masked.
+#[derive(Debug, Clone)]
+pub(crate) struct CallError {
+    pub library: LibraryPath,
+    /// Such as "create fs-file".
+    pub operation: String,
+    pub failure: Failure,
+}
+
+impl CallError {
+    pub(crate) fn is_invalid(&self) -> bool {
+        matches!(self.failure, Failure::Invalid { .. })
+    }
+
+    pub(crate) fn is_unsupported(&self) -> bool {
+        matches!(self.failure, Failure::Unsupported(_))
+    }
+}
+
+impl From<CallError> for Diagnostic {
+    fn from(CallError { library, operation, failure }: CallError) -> Self {
+        let (code, hint) = match &failure {
+            Failure::Invalid { .. } => ("gabion.provider.invalid", None),
+            Failure::Denied { remedy, .. } => (
+                "gabion.provider.denied",
+                remedy
+                    .as_ref()
+                    .map(|line| format!("to allow it, add this to the stack file, or merge it with its `grants`:\n{line}")),
+            ),
+            Failure::Retry { .. } => (
+                "gabion.provider.retries-exhausted",
+                Some("try again later, or raise @timeout".into()),
+            ),
+            Failure::Unsupported(_) => ("gabion.provider.unsupported", None),
+            Failure::Failed(_) => ("gabion.provider.failed", None),
+            Failure::Crashed(_) => (
+                "gabion.provider.crashed",
+                Some("this is a fault in the provider: tell its author".into()),
+            ),
+            Failure::TimedOut(_) => (
+                "gabion.provider.timeout",
+                Some("if it needs longer, raise the node's @timeout".into()),
+            ),
+        };
+        // A host's denial names the provider itself, and once is enough.
+        let (provider, reason) = (format!("'{library}' "), failure.to_string());
+        let subject = if reason.starts_with(&provider) { "" } else { &provider };
+        let mut diagnostic =
+            Diagnostic::error(code, format!("{subject}could not {operation}: {reason}"));
+        diagnostic.hint = hint;
+        diagnostic
+    }
+}
+
+pub(super) type CheckpointReader = Box<dyn Fn(&str, &Secrets) -> Reply<Value>>;
+
+/// One operation on one provider, however many tries it takes.
+pub(super) struct Exchange {
+    pub library: LibraryPath,
+    pub operation: String,
+    pub occasion: Occasion,
+    pub secrets: Secrets,
+    pub host: Rc<dyn Host>,
+    pub platform: Rc<dyn Platform>,
+    pub read_checkpoint: Option<CheckpointReader>,
+}
+
+impl Exchange {
+    /// Repeats `attempt` while the provider asks for that and the deadline leaves room.
+    pub(super) async fn run<T>(
+        self,
+        attempt: impl AsyncFn(Call, &Secrets) -> Reply<T>,
+    ) -> Result<T, CallError> {
+        let exchange = Rc::new(self);
+        let mut backoff = FIRST_BACKOFF;
+        loop {
+            let call = Call {
+                access: exchange.occasion.access,
+                time_limit: exchange.time_left(),
+                idempotency_token: exchange.occasion.idempotency_token.clone(),
+                listener: exchange.clone(),
+            };
+            let failure = match attempt(call, &exchange.secrets).await {
+                Ok(reply) => return Ok(reply),
+                Err(failure) => failure,
+            };
+            let Failure::Retry { after, .. } = &failure else {
+                return Err(exchange.error(failure));
+            };
+            let pause = exchange.jittered(backoff).max(after.unwrap_or_default());
+            if exchange.time_left().is_some_and(|left| left <= pause) {
+                return Err(exchange.error(failure));
+            }
+            exchange.platform.sleep(pause).await;
+            backoff = (backoff * 2).min(LONGEST_BACKOFF);
+        }
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        self.occasion.deadline.map(|(_, end)| end.saturating_sub(self.platform.uptime()))
+    }
+
+    /// Between half of `backoff` and all of it, so that throttled steps do not come back together.
+    fn jittered(&self, backoff: Duration) -> Duration {
+        backoff / 2 + backoff / 2 * u32::from(self.platform.random()[0]) / u32::from(u8::MAX)
+    }
+
+    fn error(&self, failure: Failure) -> CallError {
+        let failure = match (failure, self.occasion.deadline) {
+            // The host knows only how much of the step's time was left for this call.
+            (Failure::TimedOut(_), Some((allowed, _))) => Failure::TimedOut(allowed),
+            (failure, _) => masked(failure, &self.secrets),
+        };
+        CallError { library: self.library.clone(), operation: self.operation.clone(), failure }
+    }
+}
+
+pub(super) fn masked(failure: Failure, secrets: &Secrets) -> Failure {
+    let mask = |text: String| secrets.mask(&text);
+    match failure {
+        Failure::Invalid { field, message } => {
+            Failure::Invalid { field: field.map(mask), message: mask(message) }
+        }
+        Failure::Denied { message, remedy } => {
+            Failure::Denied { message: mask(message), remedy: remedy.map(mask) }
+        }
+        Failure::Retry { message, after } => Failure::Retry { message: mask(message), after },
+        Failure::Unsupported(message) => Failure::Unsupported(mask(message)),
+        Failure::Failed(message) => Failure::Failed(mask(message)),
+        Failure::Crashed(message) => Failure::Crashed(mask(message)),
+        Failure::TimedOut(limit) => Failure::TimedOut(limit),
+    }
+}
+
+#[async_trait(?Send)]
+impl Listener for Exchange {
+    fn log(&self, text: &str) {
+        if !text.is_empty() {
+            self.host.log(&self.library, self.occasion.address.as_ref(), &self.secrets.mask(text));
+        }
+    }
+
+    async fn checkpoint(&self, outputs: Json) -> Reply<()> {
+        let (Some(checkpoints), Some(read)) = (&self.occasion.checkpoints, &self.read_checkpoint)
+        else {
+            return Err(Failure::Unsupported("only a create can record a checkpoint".into()));
+        };
+        // The provider is in the middle of a create, so nothing here may claim that nothing changed.
+        let outputs = read(&outputs, &self.secrets)
+            .map_err(|failure| Failure::Failed(failure.to_string()))?;
+        checkpoints.record(outputs).await.map_err(Failure::Failed)
+    }
+}

@@ -1,0 +1,191 @@
+//! The engine's side of `wit/provider.wit`.
+//!
+//! [`Provider`] mirrors the contract, JSON text and all, so that a host only has to move bytes. Turning
+//! values into JSON, checking replies and masking secrets happen once, in the engine.
+
+mod client;
+pub mod description;
+mod exchange;
+mod reply;
+mod schema;
+mod secrets;
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+pub(crate) use self::client::{About, Attributes, Client};
+pub(crate) use self::exchange::{CallError, Checkpoints, Occasion};
+pub(crate) use self::reply::{action_outputs, conceal_echoes};
+pub use self::schema::schema_of;
+pub(crate) use self::secrets::Secrets;
+use crate::Digest;
+
+/// One opened component, with the grants that the operator gave it.
+///
+/// A call ends at its deadline, and when its future is dropped. An interface that the component does not
+/// export answers [`Failure::Unsupported`] without running anything.
+#[async_trait(?Send)]
+pub trait Provider {
+    /// The SHA-256 of the component's bytes.
+    fn digest(&self) -> Digest;
+
+    fn description(&self) -> &description::Library;
+
+    async fn create(&self, call: Call, subject: Subject) -> Reply<Json>;
+
+    async fn read(
+        &self,
+        call: Call,
+        subject: Subject,
+        outputs: Option<Json>,
+    ) -> Reply<Option<Object>>;
+
+    async fn update(
+        &self,
+        call: Call,
+        subject: Subject,
+        prior: Object,
+        observed: Option<Object>,
+    ) -> Reply<Json>;
+
+    async fn delete(&self, call: Call, subject: Subject, outputs: Json) -> Reply<()>;
+
+    async fn validate(&self, call: Call, subject: Subject) -> Reply<()>;
+
+    async fn advise(
+        &self,
+        call: Call,
+        subject: Subject,
+        prior: Object,
+        observed: Option<Object>,
+        unknown_inputs: Vec<String>,
+    ) -> Reply<Advice>;
+
+    async fn migrate(
+        &self,
+        call: Call,
+        kind: String,
+        from_version: u32,
+        prior: Object,
+    ) -> Reply<Object>;
+
+    async fn identify(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Option<String>>>;
+
+    async fn find(
+        &self,
+        call: Call,
+        kind: String,
+        config: Json,
+        tags: Vec<(String, String)>,
+        cursor: Option<String>,
+    ) -> Reply<Page>;
+
+    async fn lookup(
+        &self,
+        call: Call,
+        kind: String,
+        config: Json,
+        id: String,
+    ) -> Reply<Option<Object>>;
+
+    async fn read_data_source(&self, call: Call, subject: Subject) -> Reply<Json>;
+
+    async fn run_action(&self, call: Call, subject: Subject) -> Reply<Json>;
+
+    /// Blocks, because expressions are evaluated synchronously. The call is [`Access::Pure`].
+    fn call_function(&self, name: &str, arguments: Vec<Json>) -> Reply<Json>;
+}
+
+pub type Json = String;
+pub type Reply<T> = Result<T, Failure>;
+
+/// How long a call with [`Access::Pure`] may take.
+pub const PURE_CALL_DEADLINE: Duration = Duration::from_secs(10);
+
+/// The circumstances of one call.
+#[derive(Clone)]
+pub struct Call {
+    pub access: Access,
+    /// `None` is no limit.
+    pub time_limit: Option<Duration>,
+    pub idempotency_token: String,
+    pub listener: Rc<dyn Listener>,
+}
+
+/// How much of its grants a call may use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Access {
+    /// None of them.
+    Pure,
+    /// Those that change nothing: `write` directories are read-only, and there is no `exec`.
+    ReadOnly,
+    Full,
+}
+
+/// Hears what a provider says during a call.
+#[async_trait(?Send)]
+pub trait Listener {
+    /// All that the provider wrote to its log, once, when the call ends. It comes whole so that a secret
+    /// which spans lines can still be masked.
+    fn log(&self, text: &str);
+
+    /// Returns once the outputs are durable.
+    async fn checkpoint(&self, outputs: Json) -> Reply<()>;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Subject {
+    pub kind: String,
+    pub config: Json,
+    pub inputs: Json,
+}
+
+/// The contract's `entry`: a resource as state records it, or as a provider finds it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Object {
+    pub inputs: Json,
+    pub outputs: Json,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Page {
+    pub objects: Vec<Object>,
+    pub next: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Advice {
+    pub equivalent_inputs: Vec<String>,
+    pub replace_inputs: Vec<String>,
+    pub unknown_outputs: Vec<String>,
+}
+
+/// Why a call gave no result: the contract's `failure`, and what only a host can see.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    #[error("{}{message}", field.as_ref().map(|field| format!("{field}: ")).unwrap_or_default())]
+    Invalid { field: Option<String>, message: String },
+    /// `remedy` is the line of the stack file that would allow it, when the host saw the attempt.
+    #[error("{message}")]
+    Denied { message: String, remedy: Option<String> },
+    #[error("{message}")]
+    Retry { message: String, after: Option<Duration> },
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("{0}")]
+    Failed(String),
+    /// A panic, a trap, or a limit other than time. The text names the operation and the cause.
+    #[error("{0}")]
+    Crashed(String),
+    #[error("no answer within {0:?}")]
+    TimedOut(Duration),
+}
+
+impl Failure {
+    /// Whether the outside world may have been changed.
+    pub fn may_have_acted(&self) -> bool {
+        matches!(self, Self::Failed(_) | Self::Crashed(_) | Self::TimedOut(_))
+    }
+}

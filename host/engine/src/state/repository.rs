@@ -1,0 +1,177 @@
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::history::{History, Origin};
+use super::objects::Objects;
+use super::pull::Pulled;
+use super::writer::Writer;
+use super::{
+    Encrypter, ErrorKind, FactoryInfo, Holder, Lock, LockAttempt, Session, StackId, State,
+    StateError, StateRevision, Store,
+};
+use crate::Platform;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(25);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+/// One stack's state in one store.
+#[derive(Clone)]
+pub struct Repository(pub(super) Rc<Objects>);
+
+/// The snapshot with the journal replayed over it.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Loaded {
+    pub state: State,
+    /// `None` means that there is no state.
+    pub revision: Option<StateRevision>,
+    /// The factory that wrote the snapshot, if there is one.
+    pub factory: Option<FactoryInfo>,
+}
+
+#[derive(Clone, Default)]
+pub struct LockRequest {
+    pub holder: Holder,
+    /// How long to wait for another holder. Zero fails at once.
+    pub timeout: Duration,
+    pub on_wait: Option<OnWait>,
+}
+
+/// Called once, when waiting starts, with a sentence that names the holder.
+pub type OnWait = Rc<dyn Fn(&str)>;
+
+impl LockRequest {
+    pub fn new(holder: Holder, timeout: Duration) -> Self {
+        Self { holder, timeout, on_wait: None }
+    }
+}
+
+impl Repository {
+    /// `stack_file` is the stack file's path from the root. State written for another one is refused.
+    pub fn new(
+        store: Rc<dyn Store>,
+        encrypter: Rc<dyn Encrypter>,
+        platform: Rc<dyn Platform>,
+        id: StackId,
+        stack_file: String,
+    ) -> Self {
+        Self(Rc::new(Objects { store, encrypter, platform, id, stack_file }))
+    }
+
+    pub fn id(&self) -> &StackId {
+        &self.0.id
+    }
+
+    pub fn stack_file(&self) -> &str {
+        &self.0.stack_file
+    }
+
+    pub fn encrypter(&self) -> &dyn Encrypter {
+        &*self.0.encrypter
+    }
+
+    pub fn location(&self) -> String {
+        self.0.store.location()
+    }
+
+    /// Takes no lock and writes nothing, and is safe beside a run that does both.
+    pub async fn load(&self) -> Result<Loaded, StateError> {
+        let History { state, origin, position } = History::read(&self.0).await?;
+        Ok(Loaded { state, revision: position.revision, factory: origin.map(|o| o.factory) })
+    }
+
+    /// A revision (by default the current one) as indented JSON, secrets included. `None` means that
+    /// there is no state.
+    pub async fn pull(
+        &self,
+        revision: Option<StateRevision>,
+    ) -> Result<Option<String>, StateError> {
+        // An earlier snapshot can be pulled even when `current` or the journal is damaged.
+        if let Some(revision) = revision
+            && let Some(snapshot) = self.0.snapshot(revision.0).await?
+        {
+            let (factory, generated_at) = (snapshot.factory, snapshot.generated_at);
+            let pulled = Pulled {
+                id: self.id(),
+                stack_file: &snapshot.stack_file,
+                lineage: &snapshot.lineage,
+                revision,
+                origin: Some(Origin { factory, generated_at, parent: snapshot.parent }),
+                state: &snapshot.state.into(),
+            };
+            return pulled.to_json().map(Some);
+        }
+
+        let History { state, mut origin, position } = History::read(&self.0).await?;
+        if let Some(wanted) = revision.filter(|wanted| position.revision != Some(*wanted)) {
+            let message = format!("the state in {} has no revision {wanted}", self.location());
+            return Err(StateError::new(ErrorKind::NoSuchRevision, message)
+                .with_hint("leave the revision out to get the current state"));
+        }
+        let Some(revision) = position.revision else { return Ok(None) };
+        let head = &position.head;
+        if let Some(origin) = origin.as_mut().filter(|_| head.snapshot != Some(revision.0)) {
+            origin.parent = head.snapshot;
+        }
+        let (id, stack_file, lineage) = (self.id(), &head.stack_file, &head.lineage);
+        Pulled { id, stack_file, lineage, revision, origin, state: &state }.to_json().map(Some)
+    }
+
+    /// Takes the lock, and loads the state under it.
+    pub async fn lock(&self, request: LockRequest) -> Result<Session, StateError> {
+        let lock = self.acquire(request).await?;
+        let opened = if lock.was_taken_over() {
+            Writer::take_over(self.0.clone()).await
+        } else {
+            Writer::open(self.0.clone()).await
+        };
+        match opened {
+            Ok((writer, state)) => Ok(Session::new(writer, state, lock)),
+            Err(error) => {
+                lock.release().await;
+                Err(error)
+            }
+        }
+    }
+
+    /// For work that does not go through the journal, and may have to do without a state that loads.
+    pub(super) async fn under_lock<T>(
+        &self,
+        request: LockRequest,
+        work: impl AsyncFnOnce() -> Result<T, StateError>,
+    ) -> Result<T, StateError> {
+        let lock = self.acquire(request).await?;
+        if lock.was_taken_over() {
+            // A state that cannot be read cannot be fenced, and `work` will meet the same error.
+            _ = Writer::take_over(self.0.clone()).await;
+        }
+        let outcome = work().await;
+        lock.release().await;
+        outcome
+    }
+
+    async fn acquire(&self, mut request: LockRequest) -> Result<Box<dyn Lock>, StateError> {
+        let platform = &self.0.platform;
+        let started = platform.uptime();
+        let mut pause = FIRST_PAUSE;
+        loop {
+            request.holder.since = Some(platform.now());
+            let holder = match self.0.store.try_lock(&request.holder).await? {
+                LockAttempt::Acquired(lock) => return Ok(lock),
+                LockAttempt::Held(Some(holder)) => holder.to_string(),
+                LockAttempt::Held(None) => "another run".to_owned(),
+            };
+            let message = format!("the state in {} is locked by {holder}", self.location());
+            let left = request.timeout.saturating_sub(platform.uptime().saturating_sub(started));
+            if left.is_zero() {
+                return Err(StateError::new(ErrorKind::Locked, message)
+                    .with_hint("try again when that run has ended, or wait with --lock-timeout"));
+            }
+            if let Some(on_wait) = request.on_wait.take() {
+                on_wait(&message);
+            }
+            platform.sleep(pause.min(left)).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The latest state that the sound files of a stack add up to.
+
+use super::objects::{Objects, batch_key};
+use super::survey::Survey;
+use super::{FactoryInfo, State, StateError};
+use crate::Digest;
+
+pub(super) struct Salvage {
+    pub state: State,
+    /// The snapshot that it starts from.
+    pub base: Option<Digest>,
+    pub factory: FactoryInfo,
+    /// Whether the journal added anything to the snapshot.
+    pub is_ahead: bool,
+    /// Whether the snapshot that was current cannot be read.
+    pub lost_snapshot: bool,
+    /// The keys of sound batches that fit nowhere.
+    pub unused: Vec<String>,
+}
+
+impl Salvage {
+    /// A call's intent and its result are never in one batch, so the replay goes on past a batch that is
+    /// lost: either the result makes up for the intent, or the next plan resolves the intent.
+    pub async fn of(objects: &Objects, survey: &Survey) -> Result<Self, StateError> {
+        let head = survey.head.as_ref();
+        let newest =
+            survey.snapshots.first().filter(|_| head.is_none_or(|it| it.snapshot.is_some()));
+        let base = newest.map(|snapshot| snapshot.revision.0);
+        let snapshot = match base {
+            Some(revision) => objects.snapshot(revision).await?,
+            None => None,
+        };
+        let mut salvage = Self {
+            factory: newest.map_or_else(|| objects.unknown_factory(), |it| it.factory.clone()),
+            state: snapshot.map(|snapshot| snapshot.state.into()).unwrap_or_default(),
+            base,
+            is_ahead: false,
+            lost_snapshot: head.is_some_and(|head| head.snapshot != base),
+            unused: Vec::new(),
+        };
+
+        let follows_base =
+            || survey.batches.iter().find(|(_, (batch, _))| Some(batch.previous) == base);
+        let (first, start) = match (head, base) {
+            (Some(head), _) => (
+                head.folded.through.saturating_add(1),
+                Some(head.snapshot.unwrap_or_else(|| Digest::of(&head.lineage))),
+            ),
+            (None, Some(_)) => (follows_base().map_or(u64::MAX, |(number, _)| *number), base),
+            (None, None) => (1, None),
+        };
+        // The number and digest of the batch before, and whether it was used.
+        let mut before = start.map(|digest| (first - 1, digest, true));
+        for (&number, (batch, digest)) in
+            survey.batches.range(if head.is_some() || first < u64::MAX { first } else { 0 }..)
+        {
+            let is_used = match before.filter(|(earlier, ..)| *earlier == number.wrapping_sub(1)) {
+                Some((_, previous, was_used)) => (batch.previous == previous) == was_used,
+                None => number >= first,
+            };
+            before = Some((number, *digest, is_used && number >= first));
+            if is_used && number >= first {
+                salvage.is_ahead |= !batch.records.is_empty();
+                batch.records.iter().for_each(|record| salvage.state.apply(record.clone().into()));
+            } else if number >= first || !batch.records.is_empty() {
+                salvage.unused.push(batch_key(number));
+            }
+        }
+        salvage.lost_snapshot |= head.is_none()
+            && base.is_none()
+            && (survey.has_damaged_snapshot() || !salvage.is_ahead);
+        if salvage.lost_snapshot && head.is_some() {
+            // They were folded into the snapshot that is lost, and may be all that is left of it.
+            let folded =
+                survey.batches.range(..first).filter(|(_, (batch, _))| !batch.records.is_empty());
+            salvage.unused.extend(folded.map(|(number, _)| batch_key(*number)));
+        }
+        Ok(salvage)
+    }
+}

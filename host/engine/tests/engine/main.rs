@@ -1,0 +1,18 @@
+//! The real engine against a strict model of a cloud, on a clock that the tests control.
+
+mod actions;
+mod because;
+mod bindings;
+mod composites;
+mod constraints;
+mod limits;
+mod model;
+mod moves;
+mod refresh;
+mod resources;
+mod saved_plans;
+mod scheduling;
+mod secrets;
+mod simulation;
+mod targets;
+mod unknowns;

@@ -1,0 +1,60 @@
+//! What the model's provider says about itself.
+
+use gabion_engine::provider::description::{Field, Kind, Library, ResourceKind, Shape};
+
+pub fn library() -> Library {
+    let mut thing = ResourceKind {
+        kind: kind(
+            "thing",
+            vec![
+                field("name", "string"),
+                field("parent", "optional(string)"),
+                Field { default: Some("[]".into()), ..field("uses", "list(string)") },
+                field("note", "optional(string)"),
+            ],
+            vec![field("id", "string"), field("version", "integer")],
+        ),
+        schema_version: 1,
+        replace_fields: vec!["name".into(), "parent".into()],
+        stable_outputs: vec!["id".into()],
+        marker_field: None,
+    };
+    thing.kind.inputs.constraints.push(
+        "{ kind: predicate, when: input.note == 'top', require: input.parent == null
+           message: 'the top has no parent' }"
+            .into(),
+    );
+    // These have no identity, and cannot be looked for. The create of `token` honours the idempotency token,
+    // that of `staged` checkpoints an id before it makes anything, and `bare` has nothing to go by.
+    let resources = ["thing", "token", "staged", "bare"].map(|name| {
+        let mut resource = thing.clone();
+        resource.kind.name = name.into();
+        resource
+    });
+    let account = field("account", "optional(string)");
+    let somewhere = "{ kind: predicate, when: true, require: input.region != 'nowhere' }";
+    let region = Field { default: Some("\"home\"".into()), ..field("region", "string") };
+    Library {
+        name: "cloud".into(),
+        version: "1.0.0".into(),
+        config: Some(Shape { fields: vec![region, account], constraints: vec![somewhere.into()] }),
+        location_fields: vec!["region".into()],
+        resources: resources.into(),
+        data_sources: vec![kind(
+            "named",
+            vec![field("name", "string")],
+            vec![field("id", "optional(string)")],
+        )],
+        actions: vec![kind("say", vec![field("name", "string")], vec![field("said", "string")])],
+        ..Library::default()
+    }
+}
+
+fn kind(name: &str, fields: Vec<Field>, outputs: Vec<Field>) -> Kind {
+    let inputs = Shape { fields, constraints: Vec::new() };
+    Kind { name: name.into(), inputs, outputs, ..Kind::default() }
+}
+
+fn field(name: &str, ty: &str) -> Field {
+    Field { name: name.into(), ty: ty.into(), ..Field::default() }
+}

@@ -1,0 +1,180 @@
+//! Declared moves, and those that identities reveal.
+
+use std::time::Duration;
+
+use gabion_engine::Platform;
+use gabion_engine::plan::Plan;
+
+use crate::composites::{CHAIN, with_library};
+use crate::model::{Fault, World, changes};
+
+const TWO: &str = "resources: {
+  old: cloud.token { name: 'net' }
+  user: cloud.token { name: 'user', parent: resource.old.id }
+}";
+
+fn moves(plan: &Plan) -> Vec<String> {
+    plan.moves.iter().map(|it| format!("{} -> {}", it.from, it.to)).collect()
+}
+
+fn declare(world: &mut World, moves: &str) {
+    world.edit("factory: {", &format!("factory: {{ state-moves: [{moves}]"));
+}
+
+#[test]
+fn a_chain_of_moves_keeps_the_object_and_may_stay_in_the_source() {
+    let mut world = World::applied(TWO);
+    world.edit("old", "new");
+    declare(
+        &mut world,
+        "{ from: resource.old, to: resource.mid }, { from: resource.mid, to: resource.new }",
+    );
+    let plan = world.plan();
+    assert_eq!(
+        (moves(&plan), changes(&plan)),
+        (vec!["resource.old -> resource.new".into()], vec![])
+    );
+    assert!(plan.has_changes());
+    assert_eq!(world.up(), [""; 0]);
+    assert_eq!(world.plan().moves, []);
+}
+
+#[test]
+fn the_order_of_deletes_follows_a_move() {
+    let mut world = World::applied(
+        "resources: {
+           old: cloud.token { @for-each: { a: 1, b: 2 }, name: @each.key }
+           user: cloud.token { name: 'user', parent: resource.old['a'].id }
+         }",
+    );
+    world.edit("{ a: 1, b: 2 }", "{ b: 2 }");
+    world.edit(
+        "user: cloud.token { name: 'user', parent: resource.old['a'].id }",
+        "new: cloud.token { name: 'a' }",
+    );
+    declare(&mut world, "{ from: resource.old['a'], to: resource.new }");
+    world.befall("delete user", Fault::Fails);
+    world.apply(&world.plan()).outcome.unwrap_err();
+    let state = world.state();
+    let user = &state.entries[&"resource.user".parse().unwrap()];
+    assert_eq!(format!("{:?}", user.depends_on), "[resource.new, resource.old]");
+}
+
+#[test]
+fn keys_must_be_spelt_out() {
+    let mut world =
+        World::applied("resources: { old: cloud.token { @for-each: { k: 1 }, name: 'net' } }");
+    world.edit("old", "new");
+    declare(&mut world, "{ from: resource.old, to: resource.new }");
+    assert_eq!(changes(&world.plan()), ["create resource.new['k']", "destroy resource.old['k']"]);
+}
+
+#[test]
+fn a_call_carries_its_contents_and_combines_with_the_composites_own_moves() {
+    let mut world = with_library(CHAIN);
+    world.up();
+    world.edit("lan: lib", "wan: lib");
+    world.edit("resource.lan", "resource.wan");
+    declare(&mut world, "{ from: resource.lan, to: resource.wan }");
+    world.edit_file("lib/library.ub", "resource.net.", "resource.core.");
+    world.edit_file(
+        "lib/library.ub",
+        "resources: {\n    net:",
+        "state-moves: [{ from: resource.net, to: resource.core }]\nresources: { core:",
+    );
+    assert_eq!(
+        moves(&world.plan()),
+        [
+            "resource.lan -> resource.wan",
+            "resource.lan/resource.net -> resource.wan/resource.core",
+            "resource.lan/resource.sub['a'] -> resource.wan/resource.sub['a']",
+        ]
+    );
+    assert!(world.plan().moves.iter().all(|it| !it.inferred));
+    assert_eq!(world.up(), [""; 0]);
+}
+
+#[test]
+fn a_move_to_an_occupied_address_or_another_kind_is_refused() {
+    let mut world = World::applied(TWO);
+    declare(&mut world, "{ from: resource.old, to: resource.user }");
+    assert_eq!(
+        world.problems(),
+        [
+            "gabion.plan.move-occupied resource.old: it cannot move to resource.user: state has an entry there already"
+        ]
+    );
+
+    let mut world = World::applied(TWO);
+    world.edit(TWO, "resources: { new: cloud.token { name: 'net' } }");
+    declare(
+        &mut world,
+        "{ from: resource.old, to: resource.new }, { from: resource.user, to: resource.new }",
+    );
+    assert!(world.problems()[0].ends_with("resource.old moves there too"));
+    world.edit("cloud.token", "cloud.thing");
+    assert!(world.problems()[0].starts_with("gabion.plan.move-kind resource.old"));
+}
+
+#[test]
+fn an_open_create_moves_with_its_address() {
+    let mut world = World::new(TWO);
+    world.befall("create net", Fault::FailsAfterActing);
+    world.apply(&world.plan()).outcome.unwrap_err();
+    world.edit("old", "new");
+    declare(&mut world, "{ from: resource.old, to: resource.new }");
+    world.up();
+    assert_eq!(world.names(), ["net", "user"]);
+}
+
+#[test]
+fn renamed_nodes_keep_their_objects_even_if_protected_or_named_after_each_other() {
+    let mut world = World::applied(
+        "resources: {
+           old-net: cloud.thing { name: 'net' }
+           old-sub: cloud.thing { name: resource.old-net.id }
+           db: cloud.thing { @protect: true, name: 'db', parent: resource.old-sub.id }
+         }",
+    );
+    world.edit("old-", "new-");
+    let plan = world.plan();
+    assert_eq!(
+        moves(&plan),
+        ["resource.old-net -> resource.new-net", "resource.old-sub -> resource.new-sub"]
+    );
+    assert!(plan.moves.iter().all(|it| it.inferred));
+    assert_eq!(world.up(), [""; 0]);
+}
+
+#[test]
+fn an_identity_is_deleted_before_another_node_creates_it() {
+    let mut world =
+        World::applied("resources: { a: cloud.thing { name: 'x' }, b: cloud.thing { name: 'y' } }");
+    world.edit(
+        "a: cloud.thing { name: 'x' }, b: cloud.thing { name: 'y' }",
+        "b: cloud.thing { name: 'x' }",
+    );
+    assert_eq!(world.up().last().unwrap(), "create x");
+}
+
+#[test]
+fn a_move_needs_a_key_exactly_when_its_destination_has_instances() {
+    let mut world = World::applied("resources: { old: cloud.token { name: 'net' } }");
+    world.edit("old: cloud.token {", "new: cloud.token { @for-each: { k: 1 },");
+    declare(&mut world, "{ from: resource.old, to: resource.new }");
+    assert!(world.problems()[0].starts_with("gabion.plan.move-key resource.old"));
+    world.edit("resource.new", "resource.new['k']");
+    assert_eq!(world.up(), [""; 0]);
+}
+
+#[test]
+fn finding_a_rename_reads_no_object_twice() {
+    let mut world = World::applied(
+        "resources: { a: cloud.thing { name: 'a' }, b: cloud.thing { @depends-on: [resource.a], name: 'b' } }",
+    );
+    world.edit("b: cloud", "c: cloud");
+    world.cloud().read_latency = Duration::from_secs(1);
+    let start = world.clock.uptime();
+    assert_eq!(world.plan().moves.len(), 1);
+    assert_eq!(world.clock.uptime() - start, Duration::from_secs(2));
+}

@@ -1,0 +1,314 @@
+//! A factory as data: its source text, and the objects that it declares.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use gabion_engine::Address;
+
+pub const KEYS: [char; 3] = ['a', 'b', 'c'];
+
+/// The name of the objects that were there before the stack.
+pub const THEIRS: &str = "theirs";
+
+pub const LIBRARY: &str = "pair: resource {
+  inputs: {
+    name: { type: string }
+    parent: { type: optional(string) }
+    uses: { type: list(string), default: [] }
+    note: { type: optional(string) }
+    region: { type: string }
+  }
+  imports: { cloud: '../cloud.wasm' }
+  library-configs: { cloud: { region: input.region } }
+  resources: {
+    outer: cloud.thing { name: input.name, parent: input.parent }
+    inner: cloud.token {
+      name: $'{{ input.name }}-inner', parent: resource.outer.id, uses: input.uses, note: input.note
+    }
+  }
+  outputs: { id: { value: resource.inner.id }, version: { value: resource.inner.version } }
+}";
+
+/// A node may read only those before it. A reference to any other is left out of the source.
+#[derive(Clone, Default)]
+pub struct Factory {
+    pub nodes: Vec<Node>,
+    pub region: u8,
+    /// Whether it also declares a `thing` whose name someone else's object has.
+    pub clashes: bool,
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub id: usize,
+    /// Its name in the source, after the earlier ones that `state-moves` lead from.
+    pub labels: Vec<String>,
+    /// Of its object, before any key.
+    pub name: String,
+    pub sort: Sort,
+    pub keys: Option<BTreeSet<char>>,
+    pub parent: Option<usize>,
+    pub uses: Option<usize>,
+    pub after: Option<usize>,
+    pub note: Note,
+    pub lock: Option<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sort {
+    Resource(&'static str),
+    Pair,
+    Action,
+}
+
+#[derive(Clone, Copy)]
+pub enum Note {
+    Text(usize),
+    /// An output that every update of the other node changes.
+    VersionOf(usize),
+    /// The other node's id, by way of a data source.
+    LookupOf(usize),
+}
+
+/// One object or action, with the others that it names given by their names.
+#[derive(Clone, Debug)]
+pub struct Declared {
+    pub address: Address,
+    pub node: usize,
+    /// `say` for an action.
+    pub kind: &'static str,
+    pub name: String,
+    pub parent: Option<String>,
+    pub uses: Option<String>,
+    pub note: Option<DeclaredNote>,
+    pub waits_for: Vec<String>,
+    pub lock: Option<u8>,
+}
+
+#[derive(Clone, Debug)]
+pub enum DeclaredNote {
+    Text(String),
+    VersionOf(String),
+    IdOf(String),
+}
+
+/// How one node reads another.
+struct Reference<'a> {
+    target: &'a Node,
+    /// Whether each instance reads the one with its own key. If not, all read the first.
+    paired: bool,
+}
+
+impl Factory {
+    pub fn region(&self) -> String {
+        format!("region-{}", self.region)
+    }
+
+    pub fn source(&self) -> String {
+        let [mut resources, mut actions, mut lookups, mut moves] = [const { String::new() }; 4];
+        for node in &self.nodes {
+            let block = if node.sort == Sort::Action { &mut actions } else { &mut resources };
+            writeln!(
+                block,
+                "    {}: {} {{ {} }}",
+                node.label(),
+                node.selector(),
+                self.fields(node)
+            )
+            .unwrap();
+            if let Some(looked_up) = self.lookup(node) {
+                let name = looked_up.path();
+                writeln!(lookups, "    {}: cloud.named {{ name: {name}.name }}", node.label())
+                    .unwrap();
+            }
+            let keys: Vec<_> = node.keys.as_ref().map_or(vec![None], |_| KEYS.map(Some).into());
+            for (labels, key) in
+                node.labels.windows(2).flat_map(|it| keys.iter().map(move |key| (it, key)))
+            {
+                let [from, to] = [0, 1].map(|end| node.segment(&labels[end], *key));
+                writeln!(moves, "    {{ from: {from}, to: {to} }},").unwrap();
+            }
+        }
+        if self.clashes {
+            writeln!(resources, "    clash: cloud.thing {{ name: '{THEIRS}' }}").unwrap();
+        }
+        format!(
+            "factory: {{\n  imports: {{ cloud: './cloud.wasm', lib: './lib' }}\n  \
+             library-configs: {{ cloud: {{ region: '{}' }} }}\n  resources: {{\n{resources}  }}\n  \
+             actions: {{\n{actions}  }}\n  data-sources: {{\n{lookups}  }}\n  state-moves: [\n{moves}  ]\n}}\n",
+            self.region()
+        )
+    }
+
+    pub fn declared(&self) -> Vec<Declared> {
+        let instances = self
+            .nodes
+            .iter()
+            .flat_map(|node| node.instances().into_iter().map(move |key| (node, key)));
+        instances.flat_map(|(node, key)| self.declared_by(node, key)).collect()
+    }
+
+    /// The ids of the nodes that `node` names.
+    pub fn dependencies(&self, node: &Node) -> Vec<usize> {
+        let note = self.version(node).or_else(|| self.lookup(node));
+        let read = [self.reference(node, node.parent), self.reference(node, node.uses), note];
+        let read = read.into_iter().flatten().map(|it| it.target.id);
+        read.chain(self.earlier(node, node.after).map(|it| it.id)).collect()
+    }
+
+    fn fields(&self, node: &Node) -> String {
+        let mut fields = Vec::new();
+        if let Some(keys) = &node.keys {
+            let keys: Vec<_> = keys.iter().map(|key| format!("{key}: 0")).collect();
+            fields.push(format!("@for-each: {{ {} }}", keys.join(", ")));
+        }
+        fields.extend(node.lock.map(|lock| format!("@lock: 'lock-{lock}'")));
+        let after = self.earlier(node, node.after);
+        fields.extend(after.map(|it| format!("@depends-on: [{}]", it.segment(it.label(), None))));
+        fields.push(match node.keys {
+            Some(_) => format!("name: $'{}-{{{{ @each.key }}}}'", node.name),
+            None => format!("name: '{}'", node.name),
+        });
+        fields.extend(
+            self.reference(node, node.parent).map(|it| format!("parent: {}.id", it.path())),
+        );
+        fields
+            .extend(self.reference(node, node.uses).map(|it| format!("uses: [{}.id]", it.path())));
+        fields.extend(
+            self.version(node).map(|it| format!("note: $'{{{{ {}.version }}}}'", it.path())),
+        );
+        fields.extend(self.lookup(node).map(|_| format!("note: data-source.{}.id", node.label())));
+        match (node.sort, node.note) {
+            (Sort::Action, Note::Text(text)) => fields.push(format!("@trigger: {text}")),
+            (_, Note::Text(text)) => fields.push(format!("note: 'text {text}'")),
+            _ => {}
+        }
+        fields.extend((node.sort == Sort::Pair).then(|| format!("region: '{}'", self.region())));
+        fields.join(", ")
+    }
+
+    fn declared_by(&self, node: &Node, key: Option<char>) -> Vec<Declared> {
+        let named = |reference: Option<Reference>| reference.map(|it| it.object(key));
+        let (parent, uses) =
+            (named(self.reference(node, node.parent)), named(self.reference(node, node.uses)));
+        let (version, lookup) = (named(self.version(node)), named(self.lookup(node)));
+        let after = self.earlier(node, node.after);
+        let after =
+            after.into_iter().flat_map(|it| it.instances().into_iter().map(|key| it.exposed(key)));
+        let waits_for = [&parent, &uses, &version, &lookup]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .chain(after)
+            .collect();
+        let note = match node.note {
+            Note::Text(text) => Some(DeclaredNote::Text(format!("text {text}"))),
+            _ => version.map(DeclaredNote::VersionOf).or(lookup.map(DeclaredNote::IdOf)),
+        };
+        let (address, name) = (node.segment(node.label(), key), node.object(key));
+        let whole = Declared {
+            address: address.parse().unwrap(),
+            node: node.id,
+            kind: "say",
+            name,
+            parent,
+            uses,
+            note,
+            waits_for,
+            lock: node.lock,
+        };
+        let inside = |name| format!("{address}/resource.{name}").parse().unwrap();
+        match node.sort {
+            Sort::Action => vec![whole],
+            Sort::Resource(kind) => vec![Declared { kind, ..whole }],
+            Sort::Pair => vec![
+                Declared {
+                    address: inside("outer"),
+                    kind: "thing",
+                    uses: None,
+                    note: None,
+                    lock: None,
+                    ..whole.clone()
+                },
+                Declared {
+                    address: inside("inner"),
+                    kind: "token",
+                    name: node.exposed(key),
+                    parent: Some(whole.name.clone()),
+                    waits_for: [whole.waits_for.clone(), vec![whole.name.clone()]].concat(),
+                    lock: None,
+                    ..whole
+                },
+            ],
+        }
+    }
+
+    fn earlier(&self, node: &Node, id: Option<usize>) -> Option<&Node> {
+        self.nodes.iter().take_while(|it| it.id != node.id).find(|it| Some(it.id) == id)
+    }
+
+    fn reference(&self, node: &Node, id: Option<usize>) -> Option<Reference<'_>> {
+        let target = self.earlier(node, id).filter(|it| !it.instances().is_empty())?;
+        let paired =
+            matches!((&node.keys, &target.keys), (Some(own), Some(keys)) if own.is_subset(keys));
+        (node.sort != Sort::Action && target.sort != Sort::Action)
+            .then_some(Reference { target, paired })
+    }
+
+    fn version(&self, node: &Node) -> Option<Reference<'_>> {
+        let Note::VersionOf(id) = node.note else { return None };
+        self.reference(node, Some(id))
+    }
+
+    fn lookup(&self, node: &Node) -> Option<Reference<'_>> {
+        let Note::LookupOf(id) = node.note else { return None };
+        let target = self.reference(node, Some(id))?.target;
+        (target.sort == Sort::Resource("thing")).then_some(Reference { target, paired: false })
+    }
+}
+
+impl Node {
+    pub fn label(&self) -> &str {
+        self.labels.last().unwrap()
+    }
+
+    pub fn segment(&self, label: &str, key: Option<char>) -> String {
+        let category = if self.sort == Sort::Action { "action" } else { "resource" };
+        format!("{category}.{label}{}", key.map(|key| format!("['{key}']")).unwrap_or_default())
+    }
+
+    fn instances(&self) -> Vec<Option<char>> {
+        self.keys.as_ref().map_or(vec![None], |keys| keys.iter().copied().map(Some).collect())
+    }
+
+    fn selector(&self) -> String {
+        match self.sort {
+            Sort::Resource(kind) => format!("cloud.{kind}"),
+            Sort::Pair => "lib.pair".into(),
+            Sort::Action => "cloud.say".into(),
+        }
+    }
+
+    fn object(&self, key: Option<char>) -> String {
+        key.map_or(self.name.clone(), |key| format!("{}-{key}", self.name))
+    }
+
+    /// The object whose outputs other nodes read.
+    fn exposed(&self, key: Option<char>) -> String {
+        self.object(key) + if self.sort == Sort::Pair { "-inner" } else { "" }
+    }
+}
+
+impl Reference<'_> {
+    fn path(&self) -> String {
+        let Self { target, paired } = self;
+        match paired {
+            true => format!("{}[@each.key]", target.segment(target.label(), None)),
+            false => target.segment(target.label(), target.instances()[0]),
+        }
+    }
+
+    fn object(&self, own_key: Option<char>) -> String {
+        self.target.exposed(if self.paired { own_key } else { self.target.instances()[0] })
+    }
+}

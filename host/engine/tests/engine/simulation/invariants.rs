@@ -1,0 +1,210 @@
+//! What must hold of every plan and apply. It is worked out from the factory as data and from the cloud,
+//! so that it does not rest on the engine's own reasoning.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gabion_engine::Address;
+use gabion_engine::plan::{Decision, Plan, PlanOptions, Recovery, Step};
+use gabion_engine::state::{Entry, Operation, State};
+use gabion_lang::value::{Value, json};
+
+use super::factory::{Declared, DeclaredNote, Factory, THEIRS};
+use crate::model::{Cloud, Logged, Settings};
+
+pub fn text<'a>(map: &'a Value, field: &str) -> Option<&'a str> {
+    map.as_map()?.get(field)?.as_str()
+}
+
+/// Every object is recorded, or has an open create through which it will be found. None is there twice.
+pub fn nothing_is_leaked_or_duplicated(cloud: &Cloud, state: &State) {
+    assert_eq!(
+        cloud.things.values().filter(|it| it.settings.name == THEIRS).count(),
+        2,
+        "{THEIRS} was deleted"
+    );
+    let mut names = BTreeSet::new();
+    for (id, thing) in &cloud.things {
+        let name = thing.settings.name.as_str();
+        assert!(names.insert((&thing.region, name)), "{name} is duplicated");
+        let owners = state
+            .entries
+            .values()
+            .filter(|it| it.is_object() && text(&it.outputs, "id") == Some(id));
+        let mut creates = state.intents.values().filter(|it| it.operation == Operation::Create);
+        let is_awaited = creates.any(|it| text(&it.entry.inputs, "name") == Some(name));
+        match owners.count() {
+            count if name == THEIRS => {
+                assert_eq!((count, thing.version), (0, 1), "{name} was adopted")
+            }
+            0 => assert!(is_awaited, "{name} ({id}) is leaked"),
+            count => assert_eq!(count, 1, "{name} has several owners"),
+        }
+    }
+}
+
+/// The ids of the objects that are declared just as they stand, and that nothing gives cause to delete.
+pub fn entitled_to_stay(
+    factory: &Factory,
+    cloud: &Cloud,
+    state: &State,
+    options: &PlanOptions,
+) -> BTreeSet<String> {
+    let declared = factory.declared();
+    let is_own = |object: &Declared, address: &Address| {
+        let labels = &factory.nodes.iter().find(|node| node.id == object.node).unwrap().labels;
+        let [found, own] = [address, &object.address].map(Address::segments);
+        labels.iter().any(|label| **label == *found[0].name)
+            && found[0].key == own[0].key
+            && found[1..] == own[1..]
+    };
+    let takes_over = |object: &Declared, address: &Address| {
+        (object.kind == "thing" && !options.targets.iter().any(|it| it.covers(address)))
+            && !state.addresses().any(|recorded| is_own(object, recorded))
+            && !declared.iter().any(|other| is_own(other, address))
+    };
+    let mut staying: BTreeMap<&String, String> = BTreeMap::new();
+    for object in declared.iter().filter(|_| !options.destroy) {
+        let Some(id) = cloud.id_of(&factory.region(), &object.name) else { continue };
+        let has_same_parent = match (&object.parent, &cloud.things[&id].settings.parent) {
+            (Some(name), Some(parent)) => staying.get(name) == Some(parent),
+            (declared, found) => declared.is_none() && found.is_none(),
+        };
+        let holds = |entry: &Entry| entry.is_object() && text(&entry.outputs, "id") == Some(&id);
+        let owner = state.entries.values().find(|entry| holds(entry));
+        if has_same_parent
+            && owner.is_some_and(|entry| {
+                is_own(object, &entry.address) || takes_over(object, &entry.address)
+            })
+            && !options.replace.iter().any(|address| address.covers(&object.address))
+        {
+            staying.insert(&object.name, id);
+        }
+    }
+    staying.into_values().collect()
+}
+
+/// A plan has steps for its targets and what they need, and for nothing that is excluded or needs that.
+pub fn selection_is_kept(factory: &Factory, plan: &Plan) {
+    let is_named = |by: &[Address], address| by.iter().any(|outer| outer.covers(address));
+    for step in &plan.steps {
+        assert!(!is_named(&plan.excludes, &step.address), "{} is excluded", step.address);
+    }
+    if plan.destroy {
+        return;
+    }
+    let declared = factory.declared();
+    let has_step = |object: &Declared| plan.steps.iter().any(|step| step.address == object.address);
+    let is_targeted = |node: usize| {
+        let label = factory.nodes.iter().find(|it| it.id == node).unwrap().label();
+        plan.targets.is_empty() || plan.targets.iter().any(|it| *it.segments()[0].name == *label)
+    };
+    let mut needed = BTreeSet::new();
+    for node in factory.nodes.iter().rev() {
+        if needed.contains(&node.id) || is_targeted(node.id) {
+            needed.insert(node.id);
+            needed.extend(factory.dependencies(node));
+        }
+    }
+    for object in &declared {
+        if has_step(object) {
+            assert!(needed.contains(&object.node), "no target needs {}", object.address);
+            let mut before = declared.iter().filter(|it| object.waits_for.contains(&it.name));
+            assert!(
+                before.all(has_step),
+                "{} is planned without all that it needs",
+                object.address
+            );
+        } else if plan.excludes.is_empty() {
+            assert!(
+                plan.is_partial() && !is_named(&plan.targets, &object.address),
+                "{} has no step",
+                object.address
+            );
+        }
+    }
+}
+
+pub fn only_planned_calls_are_made(plan: &Plan, calls: &[Logged]) {
+    for call in calls {
+        let sent = json::parse(&call.inputs).unwrap();
+        let matches = |planned: &Value| {
+            let mut known = planned.as_map().unwrap().iter().filter(|(_, it)| !it.has_unknown());
+            known.all(|(name, value)| {
+                sent.as_map().unwrap().get(name).is_some_and(|it| it.same(value))
+            })
+        };
+        let allows = |step: &Step| {
+            let is_old = step.prior.as_ref().is_some_and(|prior| matches(&prior.inputs));
+            match (call.text.split(' ').next().unwrap(), step.decision) {
+                ("create", _) if is_old && step.recovery == Some(Recovery::CreateRepeated) => true,
+                ("create", Decision::Create | Decision::Replace)
+                | ("update", Decision::Update)
+                | ("say", Decision::Rerun) => matches(&step.inputs),
+                ("delete", Decision::Destroy | Decision::Replace) => is_old,
+                _ => false,
+            }
+        };
+        assert!(
+            plan.steps.iter().filter(|step| step.is_call()).any(allows),
+            "the plan did not say `{}`",
+            call.text
+        );
+    }
+}
+
+pub fn order_cap_and_locks_are_kept(factory: &Factory, plan: &Plan, calls: &[Logged]) {
+    for call in calls {
+        let running = calls.iter().filter(|it| (it.start..it.end).contains(&call.start)).count();
+        assert!(running <= plan.parallelism.get(), "{running} calls ran at once");
+    }
+
+    // A create that is repeated only so that its object can be deleted belongs to the deletion.
+    let step_of = |object: &Declared| plan.steps.iter().find(|step| step.address == object.address);
+    let is_repeated = |name: &str| {
+        plan.steps.iter().any(|step| {
+            step.recovery == Some(Recovery::CreateRepeated)
+                && text(&step.prior.as_ref().unwrap().inputs, "name") == Some(name)
+        })
+    };
+    let calls_of = |object: &Declared| -> Vec<&Logged> {
+        let is_own = |call: &&Logged| matches!(call.text.split_once(' '), Some((verb, name)) if verb != "delete" && name == object.name);
+        calls.iter().filter(is_own).collect()
+    };
+    let mut declared = factory.declared();
+    declared.retain(|it| !plan.destroy && step_of(it).is_some() && !is_repeated(&it.name));
+    for (object, other) in declared.iter().flat_map(|a| declared.iter().map(move |b| (a, b))) {
+        for call in calls_of(object) {
+            if object.waits_for.contains(&other.name)
+                && step_of(other).unwrap().decision.is_change()
+            {
+                let is_done = calls_of(other).iter().any(|it| it.succeeded && it.end <= call.start);
+                assert!(is_done, "`{}` did not wait for {}", call.text, other.name);
+            }
+            if object.lock.is_some() && object.lock == other.lock && object.name != other.name {
+                let overlaps =
+                    calls_of(other).iter().any(|it| it.start < call.end && call.start < it.end);
+                assert!(!overlaps, "`{}` ran while {} held the lock", call.text, other.name);
+            }
+        }
+    }
+}
+
+pub fn cloud_is_as_declared(factory: &Factory, cloud: &Cloud) {
+    let mut declared = factory.declared();
+    declared.retain(|object| object.kind != "say");
+    let id = |name: &String| {
+        cloud.id_of(&factory.region(), name).unwrap_or_else(|| panic!("{name} is missing"))
+    };
+    for object in &declared {
+        let note = object.note.as_ref().map(|note| match note {
+            DeclaredNote::Text(text) => text.clone(),
+            DeclaredNote::VersionOf(name) => cloud.things[&id(name)].version.to_string(),
+            DeclaredNote::IdOf(name) => id(name),
+        });
+        let (parent, uses) = (object.parent.as_ref().map(id), object.uses.iter().map(id).collect());
+        let thing = &cloud.things[&id(&object.name)];
+        assert_eq!(thing.kind, object.kind);
+        assert_eq!(thing.settings, Settings { name: object.name.clone(), parent, uses, note });
+    }
+    assert_eq!(cloud.things.len(), declared.len() + 2, "the cloud holds more than is declared");
+}

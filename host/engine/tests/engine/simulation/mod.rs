@@ -1,0 +1,38 @@
+//! Seeded histories of random factories, edits, targets, latencies, failures, throttling and crashes.
+//!
+//! `GABION_SEEDS=FROM..TO` chooses other seeds. A failure prints a history that led to it.
+
+mod editor;
+mod factory;
+mod invariants;
+mod operator;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use self::operator::Operator;
+
+fn simulate(default_seeds: &str, life: fn(&mut Operator)) {
+    let seeds = std::env::var("GABION_SEEDS").unwrap_or_else(|_| default_seeds.to_owned());
+    let (from, to) = seeds.split_once("..").expect("GABION_SEEDS is FROM..TO");
+    let history_of_failure = |seed: u64| {
+        let mut operator = Operator::new(seed);
+        let failure = catch_unwind(AssertUnwindSafe(|| life(&mut operator))).err()?;
+        let reason = failure.downcast_ref::<String>().cloned().unwrap_or_default();
+        Some(format!("{}seed {seed}: {reason}", operator.history))
+    };
+    let seeds = from.parse().unwrap()..to.parse().unwrap();
+    let failures: Vec<_> = seeds.filter_map(history_of_failure).take(20).collect();
+    if let Some(shortest) = failures.iter().min_by_key(|history| history.len()) {
+        panic!("at least {} seeds failed. The shortest history:\n{shortest}", failures.len());
+    }
+}
+
+#[test]
+fn random_histories_keep_every_invariant() {
+    simulate("0..300", Operator::live);
+}
+
+#[test]
+fn a_crash_at_any_write_loses_nothing() {
+    simulate("0..16", Operator::crash_everywhere);
+}

@@ -1,0 +1,345 @@
+//! One stack's life: edits, plans and applies in bad weather, then a last apply and a destroy in good.
+
+use std::fmt::Write;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::time::Duration;
+
+use fastrand::Rng;
+use gabion_engine::apply::Stage;
+use gabion_engine::plan::{Decision, Plan, PlanOptions, Recovery, Step};
+use gabion_engine::{Address, Platform};
+
+use super::editor::Editor;
+use super::factory::{Factory, LIBRARY, THEIRS};
+use super::invariants::{self, text};
+use crate::model::{Mishap, Settings, Weather, World, changes};
+
+/// What a plan with targets or exclusions may rightly be refused for.
+const REFUSALS: [&str; 2] = ["gabion.plan.target-in-use", "gabion.plan.shared-object"];
+const NO_SUCH_ADDRESS: &str = "gabion.plan.no-such-address";
+
+pub struct Operator {
+    pub history: String,
+    random: Rng,
+    editor: Editor,
+    factory: Factory,
+    world: World,
+}
+
+impl Operator {
+    pub fn new(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let mut world = World::new("");
+        world.write("lib/library.ub", LIBRARY);
+        for region in ["region-0", "region-1"] {
+            let theirs = Settings { name: THEIRS.into(), ..Settings::default() };
+            world.cloud().create("thing", region, theirs).unwrap();
+        }
+        let editor = Editor::new(random.fork());
+        Self { history: String::new(), random, editor, factory: Factory::default(), world }
+    }
+
+    pub fn live(&mut self) {
+        self.grow(3..7);
+        self.retire();
+    }
+
+    /// Takes one apply of a grown stack through each mishap at each of its writes, and recovers.
+    pub fn crash_everywhere(&mut self) {
+        self.grow(1..3);
+        self.revise(3..6);
+        let options = PlanOptions {
+            destroy: self.random.u8(..5) == 0,
+            parallelism: self.parallelism(),
+            ..<_>::default()
+        };
+        let Some(plan) = self.plan(options).map(|(plan, _)| plan) else { return };
+        let (past, history, factory) =
+            (self.world.fork(), self.history.clone(), self.factory.clone());
+        for (write, mishap) in (0..).flat_map(|write| Mishap::ALL.map(|mishap| (write, mishap))) {
+            (self.world, self.factory) = (past.fork(), factory.clone());
+            self.history = format!("{history}{mishap:?} at write {write}\n");
+            self.world.gremlin.strike(write, mishap);
+            self.world.apply_steered(&plan, false, async |_| {});
+            if self.world.gremlin.dismiss() {
+                return assert!(write > 0 || !plan.has_changes());
+            }
+            self.log_calls();
+            self.world.cloud().refusals.retain(|refusal| !refusal.contains(THEIRS));
+            invariants::nothing_is_leaked_or_duplicated(&self.world.cloud(), &self.world.state());
+
+            let events = self.world.events.take();
+            let done = events
+                .iter()
+                .filter(|it| it.decision == Decision::Rerun && matches!(it.stage, Stage::Done));
+            let next = self.world.plan();
+            for action in done {
+                let step = next.steps.iter().find(|step| step.address == action.address).unwrap();
+                assert_eq!(step.decision, Decision::Skip, "{} would run twice", action.address);
+            }
+            self.retire();
+        }
+    }
+
+    fn grow(&mut self, rounds: Range<u8>) {
+        (0..self.random.u8(2..7)).for_each(|_| self.editor.add(&mut self.factory));
+        for _ in 0..self.random.u8(rounds) {
+            self.revise(0..4);
+            self.meddle();
+            let (options, is_stormy) = (self.options(), self.random.bool());
+            self.apply(options, is_stormy);
+        }
+    }
+
+    fn revise(&mut self, edits: Range<u8>) {
+        (0..self.random.u8(edits)).for_each(|_| self.editor.edit(&mut self.factory));
+        self.factory.clashes = self.random.u8(..5) == 0;
+        self.save_source();
+    }
+
+    fn save_source(&mut self) {
+        let source = self.factory.source();
+        self.history += &source;
+        self.world.write("factory.ub", &source);
+    }
+
+    /// Whatever has happened, an apply alone or a destroy alone sets it right.
+    fn retire(&mut self) {
+        if self.random.bool() {
+            self.factory.clashes = false;
+            self.save_source();
+            self.apply(PlanOptions::default(), false);
+        }
+        self.apply(PlanOptions { destroy: true, ..PlanOptions::default() }, false);
+        assert_eq!(self.world.names(), [THEIRS; 2]);
+        assert_eq!(self.world.state(), Default::default());
+    }
+
+    fn parallelism(&mut self) -> NonZeroUsize {
+        NonZeroUsize::new(self.random.usize(1..6)).unwrap()
+    }
+
+    fn log_calls(&mut self) {
+        for call in &self.world.cloud().calls {
+            writeln!(
+                self.history,
+                "  {:?}..{:?} {} {}",
+                call.start, call.end, call.text, call.succeeded
+            )
+            .unwrap();
+        }
+    }
+
+    /// The one duplicate that is allowed: the plan warns of it, and the operator deletes it by hand.
+    fn heed_warnings(&mut self, plan: &Plan) {
+        // A create counts as a repeat even if the run ended before it was first sent.
+        for intent in self.world.state().intents.values() {
+            self.world.cloud().tokens.entry(intent.idempotency_token.clone()).or_default();
+        }
+        for step in plan.steps.iter().filter(|step| step.recovery == Some(Recovery::CreateRepeated))
+        {
+            let prior = step.prior.as_ref().unwrap();
+            let name = text(&prior.inputs, "name").unwrap();
+            self.world.cloud().things.retain(|_, it| it.kind != "bare" || it.settings.name != name);
+        }
+    }
+
+    /// Someone changes or deletes an object by hand, and someone may refresh.
+    fn meddle(&mut self) {
+        let (state, mut cloud) = (self.world.state(), self.world.cloud());
+        let recorded: Vec<_> =
+            state.entries.values().filter_map(|it| text(&it.outputs, "id")).collect();
+        let chosen = self.random.choice(recorded).map(str::to_owned);
+        if let Some(id) = chosen.filter(|id| cloud.things.contains_key(id)) {
+            match self.random.u8(..8) {
+                0 => cloud.things.get_mut(&id).unwrap().settings.note = Some("meddled".into()),
+                1 if cloud.user_of(&id).is_none() => _ = cloud.things.remove(&id),
+                _ => return,
+            }
+            writeln!(self.history, "meddled with {id}").unwrap();
+        }
+        drop(cloud);
+        if self.random.bool() {
+            writeln!(self.history, "{:?}", self.world.refresh().unwrap()).unwrap();
+        }
+    }
+
+    fn options(&mut self) -> PlanOptions {
+        let parallelism = self.parallelism();
+        let mut options =
+            PlanOptions { parallelism, destroy: self.random.u8(..12) == 0, ..<_>::default() };
+        match self.random.u8(..10) {
+            0 | 1 => options.targets = self.addresses(),
+            2 => options.excludes = self.addresses(),
+            3 => (options.targets, options.excludes) = (self.addresses(), self.addresses()),
+            4 if !options.destroy => {
+                options
+                    .replace
+                    .extend(self.random.choice(self.factory.declared()).map(|it| it.address));
+            }
+            _ => {}
+        }
+        options
+    }
+
+    /// Instances, whole nodes, and entries that the source no longer has.
+    fn addresses(&mut self) -> Vec<Address> {
+        let mut known: Vec<_> = self.factory.declared().into_iter().map(|it| it.address).collect();
+        let outer: Vec<_> =
+            known.iter().map(|it| it.parent().unwrap_or_else(|| it.with_key(None))).collect();
+        known.extend(outer);
+        let is_labelled = |it: &Address| {
+            self.factory
+                .nodes
+                .iter()
+                .flat_map(|node| &node.labels)
+                .any(|label| **label == *it.segments()[0].name)
+        };
+        known.extend(
+            self.world
+                .state()
+                .addresses()
+                .filter(|it| !is_labelled(it) && &*it.last().name != "clash")
+                .cloned(),
+        );
+        (0..self.random.u8(1..3)).filter_map(|_| self.random.choice(&known).cloned()).collect()
+    }
+
+    fn apply(&mut self, options: PlanOptions, is_stormy: bool) {
+        let failure_percent = if is_stormy { 20 } else { 0 };
+        self.world.cloud().weather = Some(Weather { random: self.random.fork(), failure_percent });
+        let Some((plan, options)) = self
+            .plan(options.clone())
+            .map(|(plan, replace)| (plan, PlanOptions { replace, ..options }))
+        else {
+            return;
+        };
+        invariants::selection_is_kept(&self.factory, &plan);
+        let before = self.world.state();
+        let entitled =
+            invariants::entitled_to_stay(&self.factory, &self.world.cloud(), &before, &options);
+
+        let stop = (is_stormy && self.random.u8(..4) == 0)
+            .then(|| (self.random.u64(..8000), self.random.bool()));
+        if is_stormy && self.random.u8(..3) == 0 {
+            let (write, mishap) =
+                (self.random.usize(..12), self.random.choice(Mishap::ALL).unwrap());
+            writeln!(self.history, "{mishap:?} at write {write}").unwrap();
+            self.world.gremlin.strike(write, mishap);
+        }
+        let clock = self.world.clock.clone();
+        let report = self.world.apply_steered(&plan, self.random.u8(..4) == 0, async |control| {
+            if let Some((after, cancels)) = stop {
+                clock.sleep(Duration::from_millis(after)).await;
+                if cancels { control.cancel() } else { control.drain() }
+            }
+        });
+        self.world.gremlin.dismiss();
+        self.log_calls();
+        let (state, mut cloud) = (self.world.state(), self.world.cloud());
+        invariants::nothing_is_leaked_or_duplicated(&cloud, &state);
+        assert!(
+            entitled.iter().all(|id| cloud.things.contains_key(id)),
+            "one of {entitled:?} was deleted"
+        );
+        invariants::only_planned_calls_are_made(&plan, &cloud.calls);
+        invariants::order_cap_and_locks_are_kept(&self.factory, &plan, &cloud.calls);
+        // A targeted replacement cannot help that a user was left out.
+        let refusals = std::mem::take(&mut cloud.refusals);
+        let is_excused = |refusal: &String| {
+            plan.is_partial() && refusal.contains("is in use by") && is_replacing(&plan)
+        };
+        assert!(refusals.iter().all(|it| is_excused(it) || it.contains(THEIRS)), "{refusals:?}");
+        drop(cloud);
+
+        if !is_stormy && refusals.is_empty() {
+            report.as_ref().unwrap().outcome.as_ref().unwrap();
+        }
+        if report.is_some_and(|report| report.outcome.is_ok()) {
+            self.check_settled(&plan, options);
+        }
+    }
+
+    fn check_settled(&mut self, plan: &Plan, options: PlanOptions) {
+        if !plan.is_partial() && !plan.destroy {
+            invariants::cloud_is_as_declared(&self.factory, &self.world.cloud());
+        }
+        match self.world.try_plan(PlanOptions { replace: Vec::new(), ..options }) {
+            Ok(next) => assert!(
+                !next.has_changes(),
+                "the next plan has {:?} {:?}",
+                changes(&next),
+                next.moves
+            ),
+            // The orphan that it named has gone.
+            Err(problems) => assert!(
+                plan.is_partial()
+                    && problems.iter().all(|it| it.diagnostic.code == NO_SUCH_ADDRESS),
+                "{problems:?}"
+            ),
+        }
+    }
+
+    /// Gives the plan, and all that it had to be asked to replace.
+    fn plan(&mut self, mut options: PlanOptions) -> Option<(Plan, Vec<Address>)> {
+        loop {
+            writeln!(self.history, "{options:?}").unwrap();
+            let plan = match self.world.try_plan(options.clone()) {
+                Ok(plan) => plan,
+                Err(problems) => {
+                    let is_partial = !options.targets.is_empty() || !options.excludes.is_empty();
+                    assert!(
+                        is_partial
+                            && problems.iter().all(|it| REFUSALS.contains(&it.diagnostic.code)
+                                || (options.destroy && it.diagnostic.code == NO_SUCH_ADDRESS)),
+                        "{problems:?}"
+                    );
+                    return None;
+                }
+            };
+            writeln!(self.history, "{:?} {:?}", changes(&plan), plan.moves).unwrap();
+            self.heed_warnings(&plan);
+            let blockers = self.blockers(&plan);
+            if blockers.is_empty() {
+                return Some((plan, options.replace));
+            }
+            options.replace.extend(blockers);
+        }
+    }
+
+    /// With no create-before-destroy, an update that waits for a replacement cannot let go of an object
+    /// in time. An operator replaces such a user too.
+    fn blockers(&self, plan: &Plan) -> Vec<Address> {
+        let cloud = self.world.cloud();
+        let id = |step: &Step| text(&step.prior.as_ref()?.outputs, "id").map(str::to_owned);
+        let deleted = plan
+            .steps
+            .iter()
+            .filter(|step| matches!(step.decision, Decision::Replace | Decision::Destroy));
+        let deleted: Vec<_> = deleted.filter_map(id).collect();
+        let blocks = |step: &&Step| {
+            let thing = id(step).and_then(|id| cloud.things.get(&id));
+            step.decision == Decision::Update
+                && !step.depends_on.is_empty()
+                && thing
+                    .is_some_and(|it| it.settings.uses.iter().any(|used| deleted.contains(used)))
+        };
+        plan.steps
+            .iter()
+            .filter(|_| is_replacing(plan))
+            .filter(blocks)
+            .map(|step| step.address.clone())
+            .collect()
+    }
+}
+
+/// Whether some create must wait for a delete.
+fn is_replacing(plan: &Plan) -> bool {
+    let names = |decision| {
+        let steps = plan.steps.iter().filter(move |step| step.decision == decision);
+        steps.map(|step| text(&step.inputs, "name"))
+    };
+    names(Decision::Replace).next().is_some()
+        || names(Decision::Create).any(|name| names(Decision::Destroy).any(|other| name == other))
+}

@@ -1,0 +1,1 @@
+../../../../guest-providers/examples/python/provider.py

@@ -1,0 +1,16 @@
+//! What programs that embed Gabion may rely on. Each type wraps an inner one, so that those stay free to
+//! change.
+
+mod apply;
+mod environment;
+mod error;
+mod output;
+mod plan;
+mod stack;
+
+pub use self::apply::{Applied, ApplyOptions, Control, Event, Stage};
+pub use self::environment::{Environment, Message};
+pub use self::error::{Diagnostic, Error, Failure};
+pub use self::output::{Output, Outputs};
+pub use self::plan::{Decision, GraphNode, Plan, PlanOptions, Step};
+pub use self::stack::{RefreshOptions, Refreshed, Stack};

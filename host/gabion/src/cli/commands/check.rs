@@ -1,0 +1,92 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use gabion_lang::program::{FACTORY_FILE, SourceKind};
+
+use crate::cli::Exit;
+use crate::cli::flags::{Format, FormatFlag, InputFlags, StackFlag};
+use crate::cli::session::Session;
+use crate::project::{Findings, Project, Result};
+use crate::render::json::source::{self, Target};
+use crate::render::text::escape;
+
+#[derive(Args)]
+pub(in crate::cli) struct Check {
+    /// A factory, library, stack, project or lock file [default: the project's factory.ub]
+    file: Option<PathBuf>,
+
+    /// Also check this stack file's inputs, constraints, grants and backends
+    #[arg(short, long, value_name = "STACK")]
+    config: Option<PathBuf>,
+
+    #[command(flatten)]
+    inputs: InputFlags,
+
+    #[command(flatten)]
+    format: FormatFlag,
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Validate {
+    #[command(flatten)]
+    stack: StackFlag,
+
+    #[command(flatten)]
+    inputs: InputFlags,
+
+    #[command(flatten)]
+    format: FormatFlag,
+
+    /// Go on although the stack file's pin does not list this factory
+    #[arg(long)]
+    allow_version_mismatch: bool,
+}
+
+impl Check {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let (project, path) = match &self.file {
+            Some(file) => {
+                Project::around(&session.working_directory()?, file, session.surroundings())?
+            }
+            None => (session.project()?, FACTORY_FILE.to_owned()),
+        };
+        let inputs = self.inputs.given();
+        let has_inputs = !(inputs.assignments.is_empty() && inputs.files.is_empty());
+        let findings = if self.config.is_some() || has_inputs {
+            let mut findings = project.check_stack(self.config.as_deref(), &inputs, false)?;
+            if path != FACTORY_FILE {
+                findings.include(project.check_file(&path)?);
+            }
+            findings
+        } else {
+            project.check_file(&path)?
+        };
+        Ok(conclude(session, "check-result", &findings))
+    }
+}
+
+impl Validate {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let check_pin = !self.allow_version_mismatch;
+        let findings = session.project()?.check_stack(
+            self.stack.config.as_deref(),
+            &self.inputs.given(),
+            check_pin,
+        )?;
+        Ok(conclude(session, "validation-result", &findings))
+    }
+}
+
+fn conclude(session: &Session, kind: &'static str, findings: &Findings) -> Exit {
+    let ok = findings.is_ok();
+    if session.format == Format::Text {
+        session.terminal.report(&findings.problems);
+    }
+    let target =
+        Target { path: findings.path.clone(), kind: findings.kind.map(SourceKind::as_str) };
+    session.answer(
+        || if ok { format!("{} is valid.\n", escape(&findings.path)) } else { String::new() },
+        || source::verdict(kind, ok, &target, &findings.problems),
+    );
+    if ok { Exit::Success } else { Exit::Failure }
+}

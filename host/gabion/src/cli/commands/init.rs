@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::cli::Exit;
+use crate::cli::flags::FormatFlag;
+use crate::cli::session::Session;
+use crate::project::{self, Result};
+use crate::render::json;
+use crate::render::text::escape;
+
+#[derive(Args)]
+pub(in crate::cli) struct Init {
+    /// Where to write it; made if need be [default: the working directory]
+    #[arg(value_name = "DIR")]
+    target: Option<PathBuf>,
+
+    #[command(flatten)]
+    format: FormatFlag,
+}
+
+impl Init {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let target = self.target.unwrap_or_default();
+        let created = project::init(&session.working_directory()?.join(&target))?;
+        let paths: Vec<String> =
+            created.files.iter().map(|name| target.join(name).display().to_string()).collect();
+        session.answer(
+            || paths.iter().map(|path| format!("created {}\n", escape(path))).collect(),
+            || json::init(&paths),
+        );
+        if let Some(advice) = created.advice {
+            session.terminal.note(advice);
+        }
+        session.terminal.note("Next, run `gabion up` in the project.");
+        Ok(Exit::Success)
+    }
+}

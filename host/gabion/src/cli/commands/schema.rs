@@ -1,0 +1,60 @@
+use std::path::PathBuf;
+
+use clap::Subcommand;
+
+use crate::cli::Exit;
+use crate::cli::flags::{FormatFlag, StackFlag};
+use crate::cli::session::Session;
+use crate::project::{self, Result, Stack};
+use crate::render::{json, schema};
+
+#[derive(Subcommand)]
+pub(in crate::cli) enum Schema {
+    /// Print the factory's inputs and outputs
+    Show {
+        #[command(flatten)]
+        stack: StackFlag,
+
+        #[command(flatten)]
+        format: FormatFlag,
+    },
+    /// Print a stack file with a blank for each required input
+    Template {
+        /// Write it to FILE, which must not exist yet
+        #[arg(short, long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+}
+
+impl Schema {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        match self {
+            Self::Show { stack, .. } => show(session, &stack)?,
+            Self::Template { out } => template(session, out)?,
+        }
+        Ok(Exit::Success)
+    }
+}
+
+fn show(session: &Session, flag: &StackFlag) -> Result<()> {
+    let (project, stack) = session.stack_if_any(flag)?;
+    let name = stack.as_ref().map_or(project.own_name(), Stack::factory_name);
+    let engine = project.engine_alone(name)?;
+    let library_path = stack.as_ref().and_then(Stack::library_path);
+    let factory = json::Factory::new(name, Some(engine.factory()), library_path);
+    let body = &engine.program().root.body;
+    session.answer(|| schema::text(body), || json::source::schema(&factory, body));
+    Ok(())
+}
+
+fn template(session: &Session, out: Option<PathBuf>) -> Result<()> {
+    let text = schema::template(&session.project()?.program()?);
+    match out {
+        Some(out) => {
+            project::create_file(&session.working_directory()?.join(&out), &text)?;
+            session.terminal.note(&format!("Wrote {}.", out.display()));
+        }
+        None => session.terminal.print(&text),
+    }
+    Ok(())
+}

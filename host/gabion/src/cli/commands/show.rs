@@ -1,0 +1,43 @@
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::cli::Exit;
+use crate::cli::selection::ViewFlags;
+use crate::cli::session::Session;
+use crate::project::Result;
+use crate::render::{self, json};
+
+#[derive(Args)]
+pub(in crate::cli) struct Show {
+    /// The saved plan
+    plan: PathBuf,
+
+    /// Print (create), (update) and so on in place of symbols
+    #[arg(long)]
+    ascii: bool,
+
+    #[command(flatten)]
+    view: ViewFlags,
+}
+
+impl Show {
+    pub(super) async fn run(self, session: &Session) -> Result<Exit> {
+        let path = session.working_directory()?.join(&self.plan);
+        let (saved, state_location) = session.project()?.read_plan(&path).await?;
+        let plan = if self.view.reveal { saved.plan.revealed() } else { saved.plan };
+        let setting = render::plan::Setting {
+            state_location: &state_location,
+            grants: &saved.grants,
+            ascii: self.ascii,
+            colour: session.terminal.colours_results(),
+        };
+        self.view.answer(
+            session,
+            None,
+            || render::plan::text(&plan, &setting),
+            || json::plan::with_values(&plan, &saved.grants),
+        )?;
+        Ok(Exit::Success)
+    }
+}

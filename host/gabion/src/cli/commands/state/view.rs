@@ -1,0 +1,119 @@
+//! `state list`, `state show` and `state pull`.
+
+use clap::Args;
+use gabion_engine::Address;
+use gabion_engine::editing::no_such_entry;
+use gabion_engine::state::{Loaded, StateRevision};
+
+use crate::cli::flags::{FormatFlag, StackFlag};
+use crate::cli::selection::ViewFlags;
+use crate::cli::session::Session;
+use crate::project::{Result, no_state};
+use crate::render::text::count;
+use crate::render::{self, json};
+
+#[derive(Args)]
+pub(in crate::cli) struct List {
+    #[command(flatten)]
+    stack: StackFlag,
+
+    #[command(flatten)]
+    format: FormatFlag,
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Show {
+    /// Such as resource.id, or "resource.page['a']" with its quotes
+    address: Address,
+
+    #[command(flatten)]
+    stack: StackFlag,
+
+    #[command(flatten)]
+    view: ViewFlags,
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Pull {
+    /// An earlier revision [default: the current one]
+    revision: Option<StateRevision>,
+
+    #[command(flatten)]
+    stack: StackFlag,
+}
+
+impl List {
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
+        let recorded = Recorded::load(session, &self.stack).await?;
+        let Loaded { state, revision, .. } = &recorded.loaded;
+        recorded.mention_absence(session);
+        session.answer(
+            || render::state::list(state),
+            || json::state::list(&recorded.subject, *revision, state),
+        );
+        if !state.intents.is_empty() {
+            let calls = count(state.intents.len(), "call");
+            session.terminal.note(&format!("{calls} without a result; `gabion plan` explains."));
+        }
+        Ok(())
+    }
+}
+
+impl Show {
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
+        let recorded = Recorded::load(session, &self.stack).await?;
+        recorded.require()?;
+        let Loaded { state, revision, .. } = &recorded.loaded;
+        let entry =
+            state.entries.get(&self.address).ok_or_else(|| no_such_entry(state, &self.address))?;
+        self.view.answer(
+            session,
+            Some("entry"),
+            || render::state::entry(entry, self.view.reveal),
+            || json::state::entry(&recorded.subject, *revision, entry, self.view.reveal),
+        )?;
+        Ok(())
+    }
+}
+
+impl Pull {
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
+        let (project, stack) = session.stack(&self.stack)?;
+        let repository = project.storage(&stack)?.for_reading().await?;
+        let pulled = repository.pull(self.revision).await?;
+        let pulled = pulled.ok_or_else(|| no_state(&repository.location()))?;
+        session.terminal.print(&(json::terminal_safe(pulled.trim_end()) + "\n"));
+        Ok(())
+    }
+}
+
+/// A stack's current state, for the commands that only look.
+pub(in crate::cli::commands) struct Recorded {
+    pub subject: json::Subject,
+    pub loaded: Loaded,
+    location: String,
+}
+
+impl Recorded {
+    pub async fn load(session: &Session, flag: &StackFlag) -> Result<Self> {
+        let (project, stack) = session.stack(flag)?;
+        let repository = project.storage(&stack)?.for_reading().await?;
+        let loaded = repository.load().await?;
+        let id = repository.id();
+        let factory =
+            json::Factory::new(&id.factory, loaded.factory.as_ref(), stack.library_path());
+        let subject = json::Subject { factory, stack: id.stack.clone() };
+        Ok(Self { subject, loaded, location: repository.location() })
+    }
+
+    pub fn require(&self) -> Result<()> {
+        self.loaded.revision.map(drop).ok_or_else(|| no_state(&self.location))
+    }
+
+    /// Keeps an empty answer from passing for an empty stack.
+    pub fn mention_absence(&self, session: &Session) {
+        if self.loaded.revision.is_none() {
+            session.terminal.note(&format!("There is no state at {}.", self.location));
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The `gabion` program: arguments, the process's environment, the terminal and exit codes.
+
+mod applying;
+mod board;
+mod commands;
+mod flags;
+mod progress;
+mod selection;
+mod session;
+mod signals;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
+
+use self::commands::Command;
+use self::flags::Format;
+use self::session::Session;
+use self::terminal::Terminal;
+use crate::project::Error;
+use crate::render::{json, text};
+
+/// Infrastructure as code with sandboxed WebAssembly providers.
+#[derive(Parser)]
+#[command(name = "gabion", bin_name = "gabion", version, max_term_width = 100)]
+struct Arguments {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, display_order = 900)]
+    directory: Option<PathBuf>,
+
+    /// Write assets out under DIR while providers use them
+    #[arg(long, value_name = "DIR", global = true, hide = true)]
+    asset_cache_dir: Option<PathBuf>,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    Failure = 1,
+    /// Only with `--detailed-exitcode`.
+    Changes = 2,
+    NoSuchField = 3,
+    Usage = 64,
+    Interrupted = 130,
+}
+
+/// Runs the `gabion` program with the arguments and environment of this process.
+pub fn main() -> ExitCode {
+    let parsed = Arguments::command()
+        .try_get_matches()
+        .and_then(|matches| Ok((Arguments::from_arg_matches(&matches)?, matches)));
+    let exit = match parsed {
+        Ok((arguments, matches)) => run(arguments, &matches),
+        Err(error) => explain_usage(&error),
+    };
+    ExitCode::from(exit as u8)
+}
+
+fn run(arguments: Arguments, matches: &ArgMatches) -> Exit {
+    let (name, matches) = innermost_command(matches);
+    let format = matches.try_get_one("format").ok().flatten().copied();
+    let format = format.or_else(|| commands::graph_format(matches));
+    let format = format.or_else(|| commands::inspection_format(matches));
+    let format = format.or_else(|| selection::session_format(matches)).unwrap_or(Format::Text);
+    let ascii = matches.try_get_one("ascii").ok().flatten().copied().unwrap_or(false);
+    let terminal = Rc::new(Terminal::new(ascii));
+    let session = Session::new(
+        arguments.directory,
+        arguments.asset_cache_dir,
+        matches.try_get_one("config").ok().flatten().cloned(),
+        format,
+        terminal.clone(),
+    );
+
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime
+        .map_err(|error| Error::new("gabion.start", format!("cannot start: {error}")))
+        .and_then(|runtime| runtime.block_on(arguments.command.run(&session)));
+    let exit = outcome.unwrap_or_else(|error| {
+        match format {
+            Format::Text => terminal.report(error.problems()),
+            Format::Json => terminal.print(&json::command_error(&name, error.problems())),
+        }
+        let absences = [commands::NO_SUCH_OUTPUT, selection::NO_SUCH_FIELD];
+        if absences.iter().any(|code| error.has_code(code)) {
+            Exit::NoSuchField
+        } else {
+            Exit::Failure
+        }
+    });
+    if terminal.finish() { exit } else { Exit::Failure }
+}
+
+/// The command's full name, such as `state show`, and its own flags.
+fn innermost_command(mut matches: &ArgMatches) -> (String, &ArgMatches) {
+    let mut names = Vec::new();
+    while let Some((name, inner)) = matches.subcommand() {
+        names.push(name);
+        matches = inner;
+    }
+    (names.join(" "), matches)
+}
+
+fn explain_usage(error: &clap::Error) -> Exit {
+    // Either stream may be closed, and then there is nobody to tell.
+    if !error.use_stderr() {
+        _ = error.print();
+        return Exit::Success;
+    }
+    // The message quotes the arguments, which may hold anything.
+    Terminal::new(false).note(&text::escape_lines(&error.render().to_string()));
+    Exit::Usage
+}

@@ -1,0 +1,135 @@
+//! Shows an apply while it runs, and how it ended.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::time::{Duration, Instant};
+
+use gabion_engine::Address;
+use gabion_engine::apply::{Event, Report, Stage};
+use gabion_engine::plan::{Decision, Plan};
+use jiff::Timestamp;
+
+use super::flags::Format;
+use super::session::Session;
+use crate::render::{self, json};
+
+/// Lines are written in batches, so that ten thousand quick steps do not cost a system call each.
+const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
+const REMINDER_INTERVAL: Duration = Duration::from_secs(10);
+/// How many running steps the board names.
+const BOARD_LINES: usize = 8;
+
+pub(super) struct Progress<'a> {
+    session: &'a Session,
+    stream: RefCell<json::apply::Stream>,
+    running: RefCell<BTreeMap<Address, Running>>,
+    ended: Cell<usize>,
+    failed: Cell<usize>,
+}
+
+struct Running {
+    decision: Decision,
+    since: Instant,
+    reminders: u32,
+}
+
+impl<'a> Progress<'a> {
+    pub(super) fn new(session: &'a Session) -> Self {
+        Self {
+            session,
+            stream: RefCell::default(),
+            running: RefCell::default(),
+            ended: Cell::new(0),
+            failed: Cell::new(0),
+        }
+    }
+
+    pub(super) fn start(&self, plan: &Plan) {
+        let steps = plan.steps.iter().filter(|step| step.is_call()).count();
+        if self.session.format == Format::Text && steps > 0 {
+            self.session.terminal.open_board(steps);
+        }
+    }
+
+    pub(super) fn event(&self, event: Event) {
+        let terminal = &self.session.terminal;
+        if self.session.format == Format::Json {
+            return terminal.print(&self.stream.borrow_mut().event(&event));
+        }
+        let is_start = matches!(event.stage, Stage::Start);
+        if !is_start || terminal.board().is_none() {
+            terminal.progress(&render::apply::event(&event));
+        }
+        let mut running = self.running.borrow_mut();
+        if is_start {
+            let step = Running { decision: event.decision, since: Instant::now(), reminders: 0 };
+            running.insert(event.address, step);
+        } else if running.remove(&event.address).is_some() {
+            self.ended.update(|ended| ended + 1);
+            self.failed
+                .update(|failed| failed + usize::from(matches!(event.stage, Stage::Fail(_))));
+        }
+    }
+
+    pub(super) async fn keep_showing(&self) -> Infallible {
+        loop {
+            tokio::time::sleep(FLUSH_INTERVAL).await;
+            match self.session.terminal.board() {
+                Some(board) => {
+                    board.show(self.ended.get(), self.failed.get(), &self.longest_running())
+                }
+                None => self.remind(),
+            }
+            self.session.terminal.flush();
+        }
+    }
+
+    fn longest_running(&self) -> Vec<String> {
+        let running = self.running.borrow();
+        let mut steps: Vec<_> = running.iter().collect();
+        steps.sort_by_key(|(_, step)| step.since);
+        let line = |(address, step): &(&Address, &Running)| {
+            render::apply::running(address, step.decision, step.since.elapsed())
+        };
+        let more = steps.len().saturating_sub(BOARD_LINES);
+        steps
+            .iter()
+            .take(BOARD_LINES)
+            .map(line)
+            .chain((more > 0).then(|| format!("and {more} more")))
+            .collect()
+    }
+
+    fn remind(&self) {
+        for (address, step) in self.running.borrow_mut().iter_mut() {
+            let elapsed = step.since.elapsed();
+            if elapsed >= REMINDER_INTERVAL * (step.reminders + 1) {
+                step.reminders += 1;
+                let line =
+                    render::apply::reminder(Timestamp::now(), address, step.decision, elapsed);
+                self.session.terminal.progress(&line);
+            }
+        }
+    }
+
+    pub(super) fn finish(&self, report: &Report) {
+        let terminal = &self.session.terminal;
+        terminal.close_board();
+        if self.session.format == Format::Json {
+            return terminal.print(&self.stream.borrow_mut().finish(report));
+        }
+        match &report.outcome {
+            Ok(outputs) => {
+                if report.succeeded > 0 {
+                    terminal.note(&render::apply::conclusion(report));
+                }
+                terminal.print(&render::state::outputs(outputs, false));
+            }
+            Err(error) => {
+                terminal.report(&render::apply::problems(error));
+                terminal.progress(&render::apply::ending(report));
+            }
+        }
+    }
+}

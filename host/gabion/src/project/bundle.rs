@@ -1,0 +1,134 @@
+//! A factory inside an executable.
+//!
+//! After the program's own bytes come the contents of the files, a manifest in JSON, and a trailer: the
+//! lengths of those two as 8 big-endian bytes each, their SHA-256, and [`MAGIC`]. Only the program that
+//! carries a bundle ever reads it, so the format needs no version.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use gabion_engine::Digest;
+use gabion_lang::program::{FileInfo, FileKind};
+use serde::{Deserialize, Serialize};
+
+const MAGIC: &[u8; 16] = b"\0gabion-factory\n";
+const TRAILER_LENGTH: usize = 8 + 8 + 32 + MAGIC.len();
+
+/// All that loading a factory asked of the file system, with the answers.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Bundle {
+    pub version: String,
+    pub library_path: Option<String>,
+    /// By path from the root: where the file starts in `contents`, and where it ends.
+    files: BTreeMap<String, (usize, usize)>,
+    /// Whether it is a directory, and its mode. Loading refuses whatever else it uses.
+    infos: BTreeMap<String, (Kind, u32)>,
+    listings: BTreeMap<String, Vec<String>>,
+    #[serde(skip)]
+    contents: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Kind(#[serde(with = "StoredKind")] FileKind);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "FileKind")]
+enum StoredKind {
+    File,
+    Directory,
+    Link,
+    Special,
+}
+
+impl Bundle {
+    pub(super) fn file(&self, path: &str) -> Option<&[u8]> {
+        self.files.get(path).and_then(|&(start, end)| self.contents.get(start..end))
+    }
+
+    pub(super) fn info(&self, path: &str) -> Option<FileInfo> {
+        self.infos.get(path).map(|&(Kind(kind), mode)| FileInfo { kind, mode })
+    }
+
+    pub(super) fn listing(&self, directory: &str) -> Option<&[String]> {
+        self.listings.get(directory).map(Vec::as_slice)
+    }
+
+    pub(super) fn add_file(&mut self, path: &str, bytes: &[u8]) {
+        self.files.entry(path.to_owned()).or_insert_with(|| {
+            self.contents.extend(bytes);
+            (self.contents.len() - bytes.len(), self.contents.len())
+        });
+    }
+
+    pub(super) fn add_info(&mut self, path: &str, FileInfo { kind, mode }: FileInfo) {
+        self.infos.insert(path.to_owned(), (Kind(kind), mode));
+    }
+
+    /// The order is fixed, so that the same sources give the same executable.
+    pub(super) fn add_listing(&mut self, directory: &str, names: &[String]) {
+        let mut names = names.to_vec();
+        names.sort();
+        self.listings.insert(directory.to_owned(), names);
+    }
+
+    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
+    }
+
+    /// `None` if the program carries no factory.
+    pub(crate) fn of_executable(path: &Path) -> io::Result<Option<Self>> {
+        let damaged = || io::Error::other("the factory inside it is damaged");
+        let mut file = File::open(path)?;
+        let mut trailer = [0; TRAILER_LENGTH];
+        let end = file.seek(SeekFrom::End(-(TRAILER_LENGTH as i64)))?;
+        file.read_exact(&mut trailer)?;
+        if !trailer.ends_with(MAGIC) {
+            return Ok(None);
+        }
+        let length = |at: usize| {
+            trailer[at..at + 8].iter().fold(0, |sum: u64, byte| sum << 8 | u64::from(*byte))
+        };
+        let start = end
+            .checked_sub(length(0))
+            .and_then(|it| it.checked_sub(length(8)))
+            .ok_or_else(damaged)?;
+        file.seek(SeekFrom::Start(start))?;
+        let (mut contents, mut manifest) = (Vec::new(), Vec::new());
+        (&file).take(length(0)).read_to_end(&mut contents)?;
+        (&file).take(length(8)).read_to_end(&mut manifest)?;
+        if Digest::of_parts([&contents, &manifest]).0 != trailer[16..48] {
+            return Err(damaged());
+        }
+        Ok(Some(Self { contents, ..serde_json::from_slice(&manifest).map_err(|_| damaged())? }))
+    }
+
+    /// Writes a copy of `runtime` that carries this factory. It appears whole or not at all.
+    pub(super) fn write_executable(&self, runtime: &Path, output: &Path) -> io::Result<()> {
+        let directory = output.parent().unwrap_or(output);
+        fs::metadata(directory)?;
+        let permissions = fs::Permissions::from_mode(0o777);
+        let mut file = tempfile::Builder::new()
+            .prefix(".gabion-compile-")
+            .permissions(permissions)
+            .tempfile_in(directory)?;
+        io::copy(&mut File::open(runtime)?, file.as_file_mut())?;
+        let manifest = serde_json::to_vec(self)?;
+        let parts = [&self.contents, &manifest];
+        let lengths = parts.map(|part| (part.len() as u64).to_be_bytes());
+        for part in [
+            &self.contents[..],
+            &manifest,
+            lengths.as_flattened(),
+            &Digest::of_parts(parts).0,
+            MAGIC,
+        ] {
+            file.write_all(part)?;
+        }
+        file.as_file().sync_all()?;
+        file.persist(output)?;
+        Ok(())
+    }
+}

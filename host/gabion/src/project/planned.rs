@@ -1,0 +1,160 @@
+//! Planning, applying and refreshing.
+
+use std::num::NonZeroUsize;
+use std::rc::Rc;
+use std::time::Duration;
+
+use gabion_engine::apply::{ApplyOptions, Control, Event, GraphNode, Report};
+use gabion_engine::grants::{Grant, Grants};
+use gabion_engine::plan::{
+    DEFAULT_PARALLELISM, Plan, PlanOptions, RefreshOptions, Refreshed, SavedPlan,
+};
+use gabion_engine::state::FactoryInfo;
+use gabion_engine::{Address, Engine};
+use gabion_lang::value::Map;
+
+use super::factory::Factory;
+use super::storage::{Location, Storage};
+use super::{GivenInputs, Project, Result, Stack, Surroundings, check};
+
+/// A plan, with all that it takes to save or apply it.
+pub(crate) struct Planned {
+    pub(super) saved: SavedPlan,
+    pub(super) engine: Engine,
+    pub(super) storage: Storage,
+    pub(super) surroundings: Rc<Surroundings>,
+}
+
+/// What a plan and a refresh both take.
+pub(crate) struct RunRequest {
+    pub inputs: GivenInputs,
+    /// Overrides the stack file's.
+    pub parallelism: Option<NonZeroUsize>,
+    pub ignore_pin: bool,
+    /// What every provider gets besides the stack file's grants.
+    pub grant: Grant,
+}
+
+pub(crate) struct PlanRequest {
+    pub run: RunRequest,
+    pub destroy: bool,
+    pub targets: Vec<Address>,
+    pub excludes: Vec<Address>,
+    pub replace: Vec<Address>,
+}
+
+/// A factory with a stack's inputs and grants.
+struct Prepared {
+    engine: Engine,
+    storage: Storage,
+    inputs: Map,
+    input_files: Vec<String>,
+    grants: Grants,
+    parallelism: NonZeroUsize,
+}
+
+pub(crate) struct ApplyRequest {
+    /// Zero fails at once when another run has the lock.
+    pub lock_timeout: Duration,
+    /// Overrides the plan's.
+    pub parallelism: Option<NonZeroUsize>,
+    pub fail_fast: bool,
+    pub control: Control,
+}
+
+impl Project {
+    /// Changes nothing but the compile cache.
+    pub(crate) async fn plan(&self, stack: &Stack, request: PlanRequest) -> Result<Planned> {
+        let PlanRequest { run, destroy, targets, excludes, replace } = request;
+        let Prepared { engine, storage, inputs, input_files, grants, parallelism } =
+            self.prepare(stack, run)?;
+        let options = PlanOptions { inputs, destroy, parallelism, targets, excludes, replace };
+        let plan = engine.plan(&storage.for_reading().await?, options).await?;
+
+        let Location { stack_file, store, encrypter, .. } = stack.location.clone();
+        let saved = SavedPlan {
+            plan,
+            stack_file,
+            root: self.way_to_compiled_root(),
+            input_files,
+            store,
+            encrypter,
+            grants,
+        };
+        Ok(Planned { saved, engine, storage, surroundings: self.surroundings.clone() })
+    }
+
+    pub(crate) async fn refresh(
+        &self,
+        stack: &Stack,
+        request: RunRequest,
+        lock_timeout: Duration,
+    ) -> Result<(FactoryInfo, Refreshed)> {
+        let Prepared { engine, storage, inputs, parallelism, .. } = self.prepare(stack, request)?;
+        let refreshed = if storage.has_state().await? {
+            let lock = self.surroundings.lock_request("refresh", lock_timeout);
+            engine
+                .refresh(
+                    &storage.for_writing().await?,
+                    RefreshOptions { inputs, parallelism, lock },
+                )
+                .await?
+        } else {
+            self.surroundings
+                .observer
+                .notice(&format!("There is no state at {}.", storage.describe()));
+            Refreshed::default()
+        };
+        Ok((engine.factory().clone(), refreshed))
+    }
+
+    fn prepare(&self, stack: &Stack, request: RunRequest) -> Result<Prepared> {
+        stack.refuse_estate()?;
+        let mut factory = Factory::load(self, &stack.location)?;
+        self.surroundings.observer.warn(&check::source_warnings(&factory.program, Some(stack)));
+        let inputs = self.inputs(&factory.program.root.body, stack, &request.inputs)?;
+        let input_files = self.input_files(&request.inputs)?;
+        factory.protect(&input_files);
+        let mut grants = stack.grants()?;
+        grants.allow_everyone(request.grant);
+        let engine = factory.into_engine(grants.clone())?;
+        if !request.ignore_pin {
+            stack.check_pin(engine.factory())?;
+        }
+
+        let storage = self.storage(stack)?;
+        let parallelism =
+            request.parallelism.or(stack.parallelism()).unwrap_or(DEFAULT_PARALLELISM);
+        Ok(Prepared { engine, storage, inputs, input_files, grants, parallelism })
+    }
+}
+
+impl Planned {
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.saved.plan
+    }
+
+    /// The grants that the plan was made under.
+    pub(crate) fn grants(&self) -> &Grants {
+        &self.saved.grants
+    }
+
+    pub(crate) fn graph(&self) -> Result<Vec<GraphNode>> {
+        Ok(self.engine.graph(self.plan())?)
+    }
+
+    pub(crate) fn state_location(&self) -> String {
+        self.storage.describe()
+    }
+
+    pub(crate) async fn apply(&self, request: ApplyRequest, on_event: &dyn Fn(Event)) -> Report {
+        let repository = match self.storage.for_writing().await {
+            Ok(repository) => repository,
+            Err(error) => return error.into_report(),
+        };
+        let lock = self.surroundings.lock_request("apply", request.lock_timeout);
+        let ApplyRequest { parallelism, fail_fast, control, .. } = request;
+        let options = ApplyOptions { lock, parallelism, fail_fast, control };
+        self.engine.apply(&repository, self.plan(), options, on_event).await
+    }
+}

@@ -1,0 +1,38 @@
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use gabion_engine::Platform;
+use jiff::Timestamp;
+
+/// The operating system's clocks and randomness. Sleeping needs a tokio runtime.
+pub(super) struct System {
+    start: Instant,
+}
+
+impl System {
+    pub(super) fn new() -> Rc<Self> {
+        Rc::new(Self { start: Instant::now() })
+    }
+}
+
+#[async_trait(?Send)]
+impl Platform for System {
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
+    fn uptime(&self) -> Duration {
+        self.start.elapsed()
+    }
+
+    async fn sleep(&self, duration: Duration) {
+        tokio::time::sleep(duration).await;
+    }
+
+    fn random(&self) -> [u8; 16] {
+        let mut bytes = [0; 16];
+        getrandom::fill(&mut bytes).expect("the same source has already seeded every `HashMap`");
+        bytes
+    }
+}

@@ -1,0 +1,161 @@
+//! A stack's store and key.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use gabion_engine::state::{
+    self, Backend, Encrypter, ErrorKind, LockRequest, Noop, Repository, StackId, StateError, Store,
+};
+use gabion_lang::source::SourceFile;
+use gabion_store::{Hidden, KeyContext};
+
+use super::platform::System;
+use super::{Error, Project, Result, Stack};
+
+/// Where one stack's state is kept, and what encrypts it.
+#[derive(Clone)]
+pub(super) struct Location {
+    pub id: StackId,
+    /// The stack file's path from the root.
+    pub stack_file: String,
+    pub store: Backend,
+    pub encrypter: Backend,
+}
+
+pub(crate) struct Storage {
+    project: Project,
+    location: Location,
+    store: Rc<dyn Store>,
+}
+
+impl Project {
+    pub(crate) fn storage(&self, stack: &Stack) -> Result<Storage> {
+        Storage::new(self, stack.location.clone())
+    }
+
+    /// With `may_create`, a missing key file is made and announced.
+    pub(super) fn encrypter(
+        &self,
+        backend: &Backend,
+        may_create: bool,
+    ) -> Result<Rc<dyn Encrypter>, StateError> {
+        let opened =
+            self.with_keys(may_create, |keys| gabion_store::open_encrypter(backend, keys))?;
+        if let Some(path) = opened.created_key {
+            self.surroundings.observer.notice(&format!(
+                "Made the key {}. Back it up: state and plans cannot be read without it.",
+                path.display()
+            ));
+        }
+        Ok(opened.encrypter)
+    }
+
+    pub(super) fn hidden(&self, location: &Location) -> Result<Hidden, StateError> {
+        self.with_keys(false, |keys| {
+            gabion_store::hidden(&location.store, &location.encrypter, &location.id, keys)
+        })
+    }
+
+    /// What these stack files hide together. One that cannot be read adds nothing.
+    pub(super) fn hidden_by(&self, stack_files: &[PathBuf]) -> Hidden {
+        let mut all = Hidden::default();
+        let stacks = stack_files.iter().filter_map(|path| self.read_stack(path).ok());
+        for hidden in stacks.filter_map(|stack| self.hidden(&stack.location).ok()) {
+            all.paths.extend(hidden.paths);
+            all.variables.extend(hidden.variables);
+        }
+        all
+    }
+
+    fn with_keys<T>(&self, may_create: bool, work: impl FnOnce(&KeyContext) -> T) -> T {
+        work(&KeyContext {
+            root: &self.root,
+            config_directory: self.surroundings.config_directory.as_deref(),
+            variable: &|name| self.surroundings.variables.get(OsStr::new(name)).cloned(),
+            may_create,
+        })
+    }
+}
+
+impl Storage {
+    pub(super) fn new(project: &Project, location: Location) -> Result<Self> {
+        let store = gabion_store::open_store(&location.store, &location.id, &project.root)?;
+        Ok(Self { project: project.clone(), location, store })
+    }
+
+    /// Makes nothing, not even a key. Nothing may be written through the result.
+    pub(crate) async fn for_reading(&self) -> Result<Repository> {
+        let backend = &self.location.encrypter;
+        match self.project.encrypter(backend, false) {
+            // A stack with no state has nothing to decrypt, and gets its key file when it first writes.
+            Err(error)
+                if error.kind() == ErrorKind::KeyUnavailable
+                    && backend.name == "key-file"
+                    && !self.has_state().await? =>
+            {
+                Ok(self.repository(Rc::new(Noop)))
+            }
+            encrypter => Ok(self.repository(encrypter?)),
+        }
+    }
+
+    /// Makes a missing key file, unless there is state that a new key could not read.
+    pub(crate) async fn for_writing(&self) -> Result<Repository> {
+        let is_new = !self.has_state().await?;
+        Ok(self.repository(self.project.encrypter(&self.location.encrypter, is_new)?))
+    }
+
+    pub(crate) async fn has_state(&self) -> Result<bool> {
+        Ok(state::has_state(&*self.store).await?)
+    }
+
+    /// For changing a state that must be there.
+    pub(crate) async fn existing(&self) -> Result<Repository> {
+        self.require_state().await?;
+        Ok(self.repository(self.project.encrypter(&self.location.encrypter, false)?))
+    }
+
+    /// `from` names the old encrypter as a stack file would. Gives the number of files resealed.
+    pub(crate) async fn rekey(&self, from: Option<&str>, lock: LockRequest) -> Result<usize> {
+        self.require_state().await?;
+        let new = &self.location.encrypter;
+        let old = match from {
+            Some(text) => parse_encrypter(text)?,
+            None => state::sealed_by(&*self.store).await?.unwrap_or_else(|| new.clone()),
+        };
+        // The old key is found first, so that no new one is made for a rekey that cannot start.
+        let former = self.project.encrypter(&old, false);
+        let repository =
+            self.repository(self.project.encrypter(new, old != *new && former.is_ok())?);
+        repository.rekey(|| former, lock).await.map_err(|error| match error.kind() {
+            ErrorKind::WrongKey | ErrorKind::KeyUnavailable => Error::from(error)
+                .with_hint("nothing was changed; say where the old key is, as in --from \"key-file { path: 'old.key' }\""),
+            _ => error.into(),
+        })
+    }
+
+    pub(super) fn describe(&self) -> String {
+        self.store.location()
+    }
+
+    async fn require_state(&self) -> Result<()> {
+        if self.has_state().await? { Ok(()) } else { Err(no_state(&self.describe())) }
+    }
+
+    fn repository(&self, encrypter: Rc<dyn Encrypter>) -> Repository {
+        let Location { id, stack_file, .. } = self.location.clone();
+        Repository::new(self.store.clone(), encrypter, System::new(), id, stack_file)
+    }
+}
+
+fn parse_encrypter(text: &str) -> Result<Backend> {
+    let source = SourceFile::new("--from", format!("stack: {{ encryption: {text}\n}}"));
+    let selection = gabion_lang::stack::Stack::read(&source)?.encryption;
+    Ok(Backend::new(&*selection.name, selection.fields))
+}
+
+pub(crate) fn no_state(location: &str) -> Error {
+    Error::new("gabion.state.none", format!("there is no state at {location}"))
+        .with_hint("`gabion up` makes it")
+}

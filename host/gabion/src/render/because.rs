@@ -1,0 +1,67 @@
+//! Why an object is replaced, back to the change that started it.
+
+use gabion_engine::plan::{Decision, Link, ReplaceCause, Step};
+
+use super::diff;
+use super::steps::field;
+use super::text::count;
+
+/// `steps` is all of the plan's, sorted by address.
+pub(super) fn lines(step: &Step, steps: &[&Step]) -> Vec<String> {
+    let describe = |link: &Link| {
+        let first = steps.partition_point(|step| step.address < link.address);
+        let step = steps.get(first).filter(|step| step.address == link.address)?;
+        Some(format!("because {} {}", link.address, reason(step, link.field.as_deref())))
+    };
+    let mut lines: Vec<_> = step.because.links.iter().filter_map(describe).collect();
+    if step.because.omitted > 0 {
+        let gap = format!("because of {}", count(step.because.omitted, "more step"));
+        lines.insert(lines.len().saturating_sub(1), gap);
+    }
+    lines
+}
+
+fn reason(step: &Step, input: Option<&str>) -> String {
+    let fate = match step.decision {
+        Decision::Create if step.is_gone() => "is gone, and is created again",
+        Decision::Create => "is created",
+        Decision::Replace => "is replaced",
+        Decision::Rerun => "runs",
+        Decision::Read => "is read at apply",
+        _ => "is updated",
+    };
+    let detail = match (input, step.prior.as_ref().filter(|_| step.is_object())) {
+        (Some(name), Some(prior)) => {
+            let (old, new) = (field(&prior.inputs, name), field(&step.inputs, name));
+            match step.changed_inputs.iter().any(|changed| **changed == *name) {
+                true => Some(format!("{name}: {}", diff::change(&old, &new).0)),
+                false => Some(format!("{name} was changed outside")),
+            }
+        }
+        (Some(name), None) => {
+            Some(format!("{name}: {}", diff::abridged(&field(&step.inputs, name))))
+        }
+        (None, _) => (step.replace_causes.iter().find_map(|cause| other_cause(step, cause)))
+            .or_else(|| step.has_drift().then(|| "it was changed outside".into())),
+    };
+    detail.map_or(fate.into(), |detail| format!("{fate}: {detail}"))
+}
+
+/// A cause that is not one of the step's inputs.
+pub(super) fn other_cause(step: &Step, cause: &ReplaceCause) -> Option<String> {
+    let prior = step.prior.as_ref()?;
+    Some(match cause {
+        ReplaceCause::Input(_) => return None,
+        ReplaceCause::Location(name) => {
+            let (change, _) = diff::change(&field(&prior.config, name), &field(&step.config, name));
+            format!("library-config.{}.{name}: {change}", step.binding.alias)
+        }
+        ReplaceCause::Binding => {
+            let [old, new] = [&prior.binding, &step.binding]
+                .map(|it| format!("{}.{} ({})", it.alias, it.kind, it.library));
+            format!("{old} -> {new}")
+        }
+        ReplaceCause::Requested => "asked for with --replace".into(),
+        ReplaceCause::Unresolved => "an unfinished create had other inputs".into(),
+    })
+}

@@ -1,0 +1,169 @@
+//! The changing steps of a plan, as a tree of nodes, instances and inputs.
+
+use std::fmt::Display;
+
+use gabion_engine::Segment;
+use gabion_engine::plan::{Decision, ReplaceCause, Step};
+use gabion_lang::Category;
+use gabion_lang::value::Value;
+
+use super::text::{Colour, Page, count};
+use super::{because, diff};
+
+/// Writes `changes`, which are some of `all`. Both must be sorted by address.
+pub(super) fn tree(page: &mut Page, marks: Marks, changes: &[&Step], all: &[&Step]) {
+    Tree { page, marks, all }.nodes(changes, 0, 2);
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Marks {
+    pub ascii: bool,
+}
+
+struct Tree<'a> {
+    page: &'a mut Page,
+    marks: Marks,
+    all: &'a [&'a Step],
+}
+
+impl Tree<'_> {
+    /// Writes steps whose addresses agree on their first `depth` segments, and have more.
+    fn nodes(&mut self, steps: &[&Step], depth: usize, indent: usize) {
+        let segment = |step: &Step| -> Segment { step.address.segments()[depth].clone() };
+        let node_of = |step: &Step| {
+            let Segment { category, name, key } = segment(step);
+            (category, name, key.is_some())
+        };
+        for node in steps.chunk_by(|a, b| node_of(a) == node_of(b)) {
+            let (category, name, iterated) = node_of(node[0]);
+            let name = format!("{category}.{name}");
+            if !iterated {
+                self.instance(&name, node, depth, indent);
+                continue;
+            }
+            let instances: Vec<_> = node.chunk_by(|a, b| segment(a) == segment(b)).collect();
+            let heading = format!("{name}  (for-each, {})", count(instances.len(), "instance"));
+            self.marks.line(self.page, indent, strongest(node), heading);
+            for instance in instances {
+                let key = segment(instance[0]).key.map_or(Value::NULL, Value::from);
+                self.instance(&format!("[{key}]"), instance, depth, indent + 2);
+            }
+        }
+    }
+
+    /// Writes one instance: a leaf, or a composite with all that is inside it.
+    fn instance(&mut self, name: &str, steps: &[&Step], depth: usize, indent: usize) {
+        let own = steps.partition_point(|step| step.address.segments().len() == depth + 1);
+        let (own, inner) = steps.split_at(own);
+        for step in own.iter().filter(|step| !step.composite) {
+            self.marks.line(self.page, indent, step.decision, format_args!("{name}{}", note(step)));
+            for line in details(step).into_iter().chain(because::lines(step, self.all)) {
+                self.page.line(indent + 4, line);
+            }
+        }
+        if !inner.is_empty() || own.iter().any(|step| step.composite) {
+            self.marks.line(
+                self.page,
+                indent,
+                strongest(steps),
+                format_args!("{name}  (composite)"),
+            );
+            self.nodes(inner, depth + 1, indent + 2);
+        }
+    }
+}
+
+impl Marks {
+    pub(super) fn line(
+        self,
+        page: &mut Page,
+        indent: usize,
+        decision: Decision,
+        text: impl Display,
+    ) {
+        // Any other step is listed only because its protection changes, which is an update to state.
+        let decision = if decision.is_change() { decision } else { Decision::Update };
+        let mark = match decision {
+            _ if self.ascii => &format!("({decision})"),
+            Decision::Create => "+",
+            Decision::Replace => "↻",
+            Decision::Destroy => "-",
+            Decision::Rerun => "↺",
+            _ => "~",
+        };
+        page.coloured(indent, colour(decision), format_args!("{mark} {text}"));
+    }
+}
+
+pub(super) fn colour(decision: Decision) -> Option<Colour> {
+    match decision {
+        Decision::Create => Some(Colour::Green),
+        Decision::Update => Some(Colour::Yellow),
+        Decision::Replace => Some(Colour::Magenta),
+        Decision::Destroy => Some(Colour::Red),
+        Decision::Rerun => Some(Colour::Cyan),
+        _ => None,
+    }
+}
+
+fn strongest(steps: &[&Step]) -> Decision {
+    use Decision::{Create, Destroy, Replace, Rerun, Update};
+    [Destroy, Replace, Create, Update, Rerun]
+        .into_iter()
+        .find(|decision| steps.iter().any(|step| step.decision == *decision))
+        .unwrap_or(Update)
+}
+
+fn note(step: &Step) -> String {
+    match step.decision {
+        Decision::Destroy if step.address.category() != Category::Resource => {
+            "  (only removed from state)".into()
+        }
+        Decision::Destroy if step.is_gone() => "  (already absent)".into(),
+        Decision::Update if step.changed_inputs.is_empty() && step.has_drift() => {
+            "  (repairs drift)".into()
+        }
+        _ => waits_for_config(step),
+    }
+}
+
+pub(super) fn waits_for_config(step: &Step) -> String {
+    step.deferred_config
+        .as_ref()
+        .map(|config| format!("  (waits for {config})"))
+        .unwrap_or_default()
+}
+
+fn details(step: &Step) -> Vec<String> {
+    const FORCES: &str = "  (forces replacement)";
+    let prior = step.prior.as_deref();
+    let mut lines = Vec::new();
+
+    for (name, value) in step.inputs.as_map().into_iter().flatten() {
+        let changed = step.decision != Decision::Create && step.changed_inputs.contains(name);
+        let value = if value.is_null() && !changed { continue } else { field(&step.inputs, name) };
+        let (shown, beneath) = match prior {
+            Some(prior) if changed => diff::change(&field(&prior.inputs, name), &value),
+            Some(_) if step.is_object() && step.decision != Decision::Create => {
+                (diff::abridged(&value), Vec::new())
+            }
+            _ => (value.to_string(), Vec::new()),
+        };
+        let forces = step.replace_causes.contains(&ReplaceCause::Input(name.clone()));
+        lines.push(format!("{name}: {shown}{}", if forces { FORCES } else { "" }));
+        lines.extend(beneath.iter().map(|line| format!("  {line}")));
+    }
+    let others = step.replace_causes.iter().filter_map(|cause| because::other_cause(step, cause));
+    lines.extend(others.map(|cause| cause + FORCES));
+
+    if step.changes_protection() {
+        lines.push(format!("@protect: {} -> {}", !step.protected, step.protected));
+    }
+    lines
+}
+
+/// A member of a map. It is a secret if the whole map is one.
+pub(super) fn field(map: &Value, name: &str) -> Value {
+    let member = map.as_map().and_then(|members| members.get(name));
+    member.map_or(Value::NULL, |member| member.clone().sensitive_if(map.is_sensitive()))
+}

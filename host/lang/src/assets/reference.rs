@@ -1,0 +1,133 @@
+//! The form of a reference: `asset.name`, then at most one `['entry']`, then at most one attribute.
+
+use super::{Asset, Assets};
+use crate::body::Body;
+use crate::diagnostic::Diagnostic;
+use crate::names::expressions;
+use crate::references::walk;
+use crate::shape::Reader;
+use crate::source::Span;
+use crate::syntax::ast::{ExprKind, Step, StepKind};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Attribute {
+    Path,
+    Content,
+    ContentSha256,
+    Mode,
+}
+
+impl Attribute {
+    pub const ALL: [Attribute; 4] =
+        [Attribute::Path, Attribute::Content, Attribute::ContentSha256, Attribute::Mode];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Attribute::Path => "path",
+            Attribute::Content => "content",
+            Attribute::ContentSha256 => "content-sha256",
+            Attribute::Mode => "mode",
+        }
+    }
+}
+
+/// What the steps after an asset's name choose.
+#[derive(Default)]
+pub(crate) struct Selection<'a> {
+    entry: Option<(&'a str, Span)>,
+    pub attribute: Option<Attribute>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn read(steps: &'a [Step]) -> Result<Selection<'a>, (Span, Diagnostic)> {
+        let mut selection = Selection::default();
+        for step in steps {
+            selection.take(step).map_err(|fault| (step.span, fault))?;
+        }
+        Ok(selection)
+    }
+
+    /// The entry's path, which is empty for the asset itself.
+    pub fn path(&self) -> &'a str {
+        self.entry.map_or("", |(path, _)| path)
+    }
+
+    fn take(&mut self, step: &'a Step) -> Result<(), Diagnostic> {
+        if let Some(attribute) = self.attribute {
+            let message = format!("nothing can follow an asset's `{}`", attribute.name());
+            return Err(misuse(message, "a reference is `asset.name['entry'].attribute`"));
+        }
+        match &step.kind {
+            StepKind::OptionalField(_) => {
+                return Err(misuse("an asset is never null, so it takes no `?.`", "write `.`"));
+            }
+            StepKind::Splat => {
+                return Err(misuse("an asset is not a list", "name one entry, as in `['a/b']`"));
+            }
+            StepKind::Index(_) if self.entry.is_some() => {
+                let hint = "write the whole path at once, as in `['a/b']`";
+                return Err(misuse("a reference can choose only one entry of an asset", hint));
+            }
+            StepKind::Index(index) => {
+                let path = index.as_string().ok_or_else(|| {
+                    let hint = "to choose at run time, put the candidates in an object in `locals`";
+                    misuse("an asset's entry must be named by a string literal", hint)
+                })?;
+                let is_odd = |part| matches!(part, "" | "." | "..");
+                if path.contains('\\') || path.split('/').any(is_odd) {
+                    let message = "an entry's path can have no `\\` and no empty, `.` or `..` part";
+                    return Err(misuse(message, "write it from the asset's top, as in `['a/b']`"));
+                }
+                self.entry = Some((path, index.span()));
+            }
+            StepKind::Field(name) => {
+                let found = Attribute::ALL.into_iter().find(|it| it.name() == &**name);
+                self.attribute = Some(found.ok_or_else(|| {
+                    let hint = format!(
+                        "it has `path`, `content`, `content-sha256` and `mode`; for an entry, write `['{name}']`"
+                    );
+                    misuse(format!("an asset has no attribute `{name}`"), hint)
+                        .suggesting(name, Attribute::ALL.map(Attribute::name))
+                })?);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Checks what follows the name in each reference. The names are checked with all the others.
+pub(crate) fn check_references(reader: &mut Reader, body: &Body, assets: &Assets) {
+    for (expr, _) in expressions(body) {
+        walk(expr, &mut |expr, bindings| {
+            if let ExprKind::Path(path) = expr.kind()
+                && &*path.root.name == "asset"
+                && !bindings.contains("asset")
+                && let [Step { kind: StepKind::Field(name), .. }, steps @ ..] = &*path.steps
+                // No path may end in `[*]`, and that has been said.
+                && !matches!(steps.last(), Some(Step { kind: StepKind::Splat, .. }))
+            {
+                match (Selection::read(steps), assets.get(name)) {
+                    (Err((span, fault)), _) => reader.report(span, fault),
+                    (Ok(selection), Some(asset)) => check_entry(reader, asset, &selection),
+                    (Ok(_), None) => {}
+                }
+            }
+        });
+    }
+}
+
+fn check_entry(reader: &mut Reader, asset: &Asset, selection: &Selection<'_>) {
+    let Some((path, span)) = selection.entry.filter(|(path, _)| asset.entry(path).is_none()) else {
+        return;
+    };
+    let fault = asset.no_such_entry(path);
+    if asset.entry("").is_some_and(|top| top.bytes().is_some()) {
+        reader.report(span, fault.with_hint("it is a file, and only a directory has entries"));
+    } else {
+        reader.unknown(span, fault, path, asset.beneath("").map(|(path, _)| path));
+    }
+}
+
+fn misuse(message: impl Into<String>, hint: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("gabion.asset.reference", message).with_hint(hint)
+}

@@ -1,0 +1,194 @@
+//! The declarations of a factory, in typed form. Imports are not resolved here.
+
+mod moves;
+mod node;
+mod read;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::constraints::Constraint;
+use crate::source::{SourceFile, Span};
+use crate::syntax::ast::Expr;
+use crate::types::Declaration;
+use crate::value::Quoted;
+use crate::{Category, Name};
+pub(crate) use node::meta_keys;
+
+/// Each list is in source order. The lookups are made once, so the lists must not be changed.
+#[derive(Debug)]
+pub struct Body {
+    pub file: Arc<SourceFile>,
+    pub description: Option<Name>,
+    pub inputs: Vec<Declaration>,
+    pub locals: Vec<Local>,
+    pub imports: Vec<Import>,
+    pub configs: Vec<LibraryConfig>,
+    pub nodes: Vec<Node>,
+    pub outputs: Vec<Output>,
+    pub moves: Vec<StateMove>,
+    pub constraints: Vec<Constraint>,
+    pub assets: Vec<Asset>,
+    indexes: Indexes,
+}
+
+#[derive(Debug, Default)]
+struct Indexes {
+    inputs: HashMap<Name, usize>,
+    locals: HashMap<Name, usize>,
+    imports: HashMap<Name, usize>,
+    configs: HashMap<Name, usize>,
+    assets: HashMap<Name, usize>,
+    nodes: [HashMap<Name, usize>; Category::ALL.len()],
+}
+
+impl Body {
+    pub fn input_index(&self, name: &str) -> Option<usize> {
+        self.indexes.inputs.get(name).copied()
+    }
+
+    pub fn local_index(&self, name: &str) -> Option<usize> {
+        self.indexes.locals.get(name).copied()
+    }
+
+    pub fn import_index(&self, alias: &str) -> Option<usize> {
+        self.indexes.imports.get(alias).copied()
+    }
+
+    pub fn config_index(&self, alias: &str) -> Option<usize> {
+        self.indexes.configs.get(alias).copied()
+    }
+
+    pub fn asset_index(&self, name: &str) -> Option<usize> {
+        self.indexes.assets.get(name).copied()
+    }
+
+    pub fn node_index(&self, category: Category, name: &str) -> Option<usize> {
+        self.indexes.nodes[category as usize].get(name).copied()
+    }
+
+    fn index(&mut self) {
+        fn positions<T>(items: &[T], name: fn(&T) -> &Name) -> HashMap<Name, usize> {
+            items.iter().map(name).cloned().zip(0..).collect()
+        }
+        self.indexes = Indexes {
+            inputs: positions(&self.inputs, |input| &input.name),
+            locals: positions(&self.locals, |local| &local.name),
+            imports: positions(&self.imports, |import| &import.alias),
+            configs: positions(&self.configs, |config| &config.alias),
+            assets: positions(&self.assets, |asset| &asset.name),
+            nodes: Default::default(),
+        };
+        for (index, node) in self.nodes.iter().enumerate() {
+            self.indexes.nodes[node.category as usize].insert(node.name.clone(), index);
+        }
+    }
+}
+
+/// Here and in the other declarations, `span` is that of the name.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Local {
+    pub name: Name,
+    pub span: Span,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Import {
+    pub alias: Name,
+    pub span: Span,
+    /// As written.
+    pub path: Name,
+    pub path_span: Span,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Asset {
+    pub name: Name,
+    pub span: Span,
+    /// As written.
+    pub path: Name,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LibraryConfig {
+    pub alias: Name,
+    pub span: Span,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    pub name: Name,
+    pub span: Span,
+    pub value: Expr,
+    pub description: Option<Name>,
+    pub sensitive: bool,
+}
+
+/// A resource, a data source or an action.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Node {
+    pub category: Category,
+    pub name: Name,
+    pub span: Span,
+    pub alias: Name,
+    /// As written. The canonical name is in the node's implementation.
+    pub kind: Name,
+    pub selector_span: Span,
+    pub arguments: Vec<Argument>,
+    pub for_each: Option<Expr>,
+    pub depends_on: Vec<NodeRef>,
+    pub lock: Option<Name>,
+    /// Zero means no limit.
+    pub timeout: Option<Duration>,
+    pub trigger: Option<Expr>,
+    pub protect: bool,
+}
+
+impl Node {
+    /// The expressions that are evaluated once for each instance, and so may read `@each`.
+    pub fn instance_expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.arguments.iter().map(|argument| &argument.value).chain(&self.trigger)
+    }
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Argument {
+    pub name: Name,
+    pub span: Span,
+    pub value: Expr,
+}
+
+/// `resource.name` or `resource.name['key']`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NodeRef {
+    pub category: Category,
+    pub name: Name,
+    pub key: Option<Name>,
+    pub span: Span,
+}
+
+impl fmt::Display for NodeRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.category, self.name)?;
+        self.key.as_ref().map_or(Ok(()), |key| write!(f, "[{}]", Quoted(key)))
+    }
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StateMove {
+    pub from: NodeRef,
+    pub to: NodeRef,
+}

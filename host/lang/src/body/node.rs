@@ -1,0 +1,137 @@
+//! Nodes, their meta keys, and references to them.
+
+use std::time::Duration;
+
+use super::{Argument, Node, NodeRef};
+use crate::diagnostic::Diagnostic;
+use crate::shape::{Entry, Reader};
+use crate::syntax::ast::{Expr, ExprKind, Pair, PairHead, Step, StepKind};
+use crate::{Category, duration};
+
+pub(super) fn read_block(reader: &mut Reader, category: Category, block: Entry<'_>) -> Vec<Node> {
+    let is_node = |pair: &&Pair| matches!(&pair.head, PairHead::Named { selector, .. } if selector.parts.len() == 2);
+    let (nodes, others): (Vec<_>, Vec<_>) = reader.block(block).iter().partition(is_node);
+    for other in others {
+        let message = format!("each entry of `{}` needs a name, an alias and a kind", block.name);
+        reader.error(
+            "gabion.shape.node",
+            other.head.span(),
+            message,
+            "write `name: alias.kind { … }`",
+        );
+    }
+    reader.named(nodes).into_iter().filter_map(|entry| read(reader, category, entry)).collect()
+}
+
+fn read(reader: &mut Reader, category: Category, entry: Entry<'_>) -> Option<Node> {
+    let PairHead::Named { selector, .. } = &entry.pair.head else { return None };
+    let [alias, kind] = selector.parts.as_slice() else { return None };
+    let mut node = Node {
+        category,
+        name: entry.name.clone(),
+        span: entry.span,
+        alias: alias.name.clone(),
+        kind: kind.name.clone(),
+        selector_span: selector.span,
+        arguments: Vec::new(),
+        for_each: None,
+        depends_on: Vec::new(),
+        lock: None,
+        timeout: None,
+        trigger: None,
+        protect: false,
+    };
+    let pairs = reader.block(entry);
+    for field in reader.named(pairs) {
+        if !reader.has_no_selector(field) {
+            continue;
+        }
+        if field.name.starts_with('@') {
+            read_meta(reader, &mut node, field);
+        } else {
+            node.arguments.push(Argument {
+                name: field.name.clone(),
+                span: field.span,
+                value: field.value().clone(),
+            });
+        }
+    }
+    Some(node)
+}
+
+/// The meta keys that a node of this category takes.
+pub(crate) fn meta_keys(category: Category) -> &'static [&'static str] {
+    match category {
+        Category::Resource => &["@for-each", "@depends-on", "@lock", "@timeout", "@protect"],
+        Category::DataSource => &["@for-each", "@depends-on", "@lock", "@timeout"],
+        Category::Action => &["@for-each", "@depends-on", "@lock", "@timeout", "@trigger"],
+    }
+}
+
+fn read_meta(reader: &mut Reader, node: &mut Node, field: Entry<'_>) {
+    if !reader.is_one_of(
+        field,
+        &format!("the nodes in `{}`", node.category.block()),
+        meta_keys(node.category),
+    ) {
+        return;
+    }
+    match &**field.name {
+        "@for-each" => node.for_each = Some(field.value().clone()),
+        "@depends-on" => {
+            node.depends_on =
+                reader.list(field).iter().filter_map(|item| read_ref(reader, item)).collect()
+        }
+        "@lock" => node.lock = reader.string(field),
+        "@timeout" => node.timeout = read_timeout(reader, field),
+        "@trigger" => node.trigger = Some(field.value().clone()),
+        _ => node.protect = reader.boolean(field),
+    }
+}
+
+fn read_timeout(reader: &mut Reader, field: Entry<'_>) -> Option<Duration> {
+    let text = reader.string(field)?;
+    match duration::parse(text.strip_prefix(['+', '-']).unwrap_or(&text)) {
+        Ok(_) if text.starts_with('-') => Some(Duration::ZERO),
+        Ok(limit) => Some(limit),
+        Err(error) => {
+            reader.report(
+                field.value().span(),
+                Diagnostic::error("gabion.shape.timeout", format!("bad `@timeout`: {error}")),
+            );
+            None
+        }
+    }
+}
+
+pub(super) fn read_ref(reader: &mut Reader, expr: &Expr) -> Option<NodeRef> {
+    let reference = as_ref(expr);
+    if reference.is_none() {
+        let hint = "write `resource.name`, `data-source.name` or `action.name` without quotes, and at most one `['key']`";
+        reader.error(
+            "gabion.shape.node-reference",
+            expr.span(),
+            "expected a reference to a node",
+            hint,
+        );
+    }
+    reference
+}
+
+fn as_ref(expr: &Expr) -> Option<NodeRef> {
+    let ExprKind::Path(path) = expr.kind() else { return None };
+    let (Step { kind: StepKind::Field(name), .. }, rest) = path.steps.split_first()? else {
+        return None;
+    };
+    let key = match rest {
+        [] => None,
+        [Step { kind: StepKind::Index(key), .. }] => Some(key.as_string()?.clone()),
+        _ => return None,
+    };
+    Some(NodeRef {
+        category: path.root.name.parse().ok()?,
+        name: name.clone(),
+        key,
+        span: expr.span(),
+    })
+}

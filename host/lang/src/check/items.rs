@@ -1,0 +1,212 @@
+//! What each sort of declaration demands of its expressions.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::Checker;
+use super::convert::Role;
+use super::expect::Demand;
+use super::report::code;
+use super::table::{Kind, Ty};
+use crate::body::{LibraryConfig, Node, Output};
+use crate::constraints::{Iteration, Predicate};
+use crate::diagnostic::Diagnostic;
+use crate::program::{FACTORY_FILE, Implementation};
+use crate::source::SourceFile;
+use crate::syntax::ast::Expr;
+use crate::types::{Declaration, DefaultValue, Type};
+
+/// What a kind of node takes and gives.
+pub(super) struct Signature<'a> {
+    inputs: HashMap<&'a str, &'a Declaration>,
+    /// The file that declares the inputs, for a composite.
+    file: Option<&'a Arc<SourceFile>>,
+    attributes: Ty,
+}
+
+impl<'a> Checker<'a> {
+    /// Gives each node its type, and returns their signatures, each made once.
+    pub(super) fn type_nodes(
+        &mut self,
+        implementations: &'a [Option<Implementation>],
+    ) -> Vec<Option<Rc<Signature<'a>>>> {
+        let mut known = HashMap::new();
+        let mut signatures = Vec::new();
+        for (node, implementation) in self.body.nodes.iter().zip(implementations) {
+            let signature = implementation.as_ref().map(|implementation| {
+                let key = (node.category, &node.alias, &node.kind);
+                known.entry(key).or_insert_with(|| Rc::new(self.signature(implementation))).clone()
+            });
+            let instance = signature.as_ref().map_or(Ty::FAULTY, |signature| signature.attributes);
+            let ty = if node.for_each.is_some() { self.table.map(instance) } else { instance };
+            self.nodes.push(ty);
+            self.report_limit(node.span);
+            signatures.push(signature);
+        }
+        signatures
+    }
+
+    fn signature(&mut self, implementation: &'a Implementation) -> Signature<'a> {
+        let (inputs, file, attributes) = match implementation {
+            Implementation::Leaf { kind, .. } => {
+                let fields = kind.inputs.fields.iter().chain(&kind.outputs);
+                let attributes = self.converter.object(&mut self.table, fields, false, Role::Value);
+                (&kind.inputs.fields, None, attributes)
+            }
+            Implementation::Composite { module, .. } => {
+                let (outputs, role) = (module.output_types(), Role::CompositeOutput);
+                let attributes = self.converter.object(&mut self.table, outputs, false, role);
+                (&module.body.inputs, Some(&module.body.file), attributes)
+            }
+        };
+        let inputs = inputs.iter().map(|input| (&*input.name, input)).collect();
+        Signature { inputs, file, attributes }
+    }
+
+    pub(super) fn local(&mut self, index: usize) {
+        let local = &self.body.locals[index];
+        self.locals[index] = self.infer(&local.value);
+        self.report_limit(local.span);
+    }
+
+    /// Checks the insides of computed defaults. A value meets its declared type when it is used.
+    pub(super) fn defaults(&mut self, declarations: &'a [Declaration]) {
+        let mut waiting: Vec<_> = declarations.iter().collect();
+        let mut types = Vec::new();
+        while let Some(declaration) = waiting.pop() {
+            if let Some(DefaultValue::Computed { file, expr }) = &declaration.default
+                && Arc::ptr_eq(file, &self.body.file)
+            {
+                self.infer(expr);
+                self.report_limit(expr.span());
+            }
+            types.push(&declaration.ty);
+            while let Some(ty) = types.pop() {
+                match ty {
+                    Type::List(inner) | Type::Map(inner) | Type::Optional(inner) => {
+                        types.push(inner)
+                    }
+                    Type::Tuple(members) => types.extend(members.iter()),
+                    Type::Object { fields, .. } => waiting.extend(fields.iter()),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    pub(super) fn config(&mut self, config: &'a LibraryConfig) {
+        let shape = self.providers.get(&config.alias).and_then(|it| it.schema.config.as_ref());
+        match (shape, config.value.as_object()) {
+            (None, _) => _ = self.infer(&config.value),
+            // Linking has checked the keys of a literal.
+            (Some(shape), Some(pairs)) => {
+                let owner = format!("the configuration of `{}`", config.alias);
+                for pair in pairs {
+                    let name = pair.key().map(|key| &key.name);
+                    let declared = shape.fields.iter().find(|field| Some(&field.name) == name);
+                    self.argument(&pair.value, declared, &owner, None);
+                }
+            }
+            (Some(shape), None) => {
+                let ty = self.converter.object(&mut self.table, &shape.fields, false, Role::Target);
+                let owner = &"`library-configs`";
+                let mut demand =
+                    Demand { name: &config.alias, owner, declared: None, members: Vec::new() };
+                self.expect(&config.value, ty, &mut demand);
+            }
+        }
+        self.report_limit(config.span);
+    }
+
+    pub(super) fn node(&mut self, node: &'a Node, signature: Option<&Signature<'a>>) {
+        self.each = node.for_each.as_ref().map(|source| (Ty::STRING, self.instances(source)));
+        let owner = format!("`{}.{}`", node.alias, node.kind);
+        for argument in &node.arguments {
+            let declared = signature.and_then(|it| it.inputs.get(&*argument.name).copied());
+            self.argument(&argument.value, declared, &owner, signature.and_then(|it| it.file));
+        }
+        if let Some(trigger) = &node.trigger {
+            self.infer(trigger);
+        }
+        self.each = None;
+        self.report_limit(node.span);
+    }
+
+    fn argument(
+        &mut self,
+        value: &'a Expr,
+        declared: Option<&'a Declaration>,
+        owner: &dyn Display,
+        file: Option<&Arc<SourceFile>>,
+    ) {
+        let Some(declared) = declared else {
+            self.infer(value);
+            return;
+        };
+        let target = self.converter.declaration(&mut self.table, declared, Role::Target);
+        let place = file.map(|file| (file, declared.span));
+        let mut demand =
+            Demand { name: &declared.name, owner, declared: place, members: Vec::new() };
+        self.expect(value, target, &mut demand);
+    }
+
+    /// Checks a node's `@for-each`, and gives the type of `@each.value`.
+    fn instances(&mut self, source: &'a Expr) -> Ty {
+        let ty = self.infer(source);
+        match self.table.kind(ty) {
+            _ if ty.is_unknown() => ty,
+            Kind::Map(element) => element,
+            Kind::Object { .. } => Ty::UNKNOWN,
+            _ => {
+                let types = (ty, self.table.map(Ty::OPAQUE));
+                let mut diagnostic =
+                    self.wrong_type(code::FOR_EACH, "`@for-each`", "a map or an object", types);
+                if let Kind::List(_) | Kind::Tuple(_) = self.table.kind(self.table.required(ty)) {
+                    let hint = "each instance needs a key that stays when the list changes: `{ for x in xs : x => x }`";
+                    diagnostic.hint = Some(hint.to_owned());
+                }
+                self.fail(source.span(), diagnostic)
+            }
+        }
+    }
+
+    pub(super) fn predicate(&mut self, predicate: &'a Predicate) {
+        self.lenient = true;
+        match &predicate.iteration {
+            Iteration::Once => {}
+            Iteration::Each(source) => {
+                let ty = self.infer(source);
+                self.each = Some(self.iterate(code::FOR_EACH, source.span(), "`@for-each`", ty));
+            }
+            // The names of a chain are left unbound, so that they pass every check.
+            Iteration::Chain(levels) => {
+                levels.iter().for_each(|level| _ = self.infer(&level.source))
+            }
+        }
+        let outcomes = self.condition(&predicate.when, "`when`");
+        let mark = self.facts.assume(&outcomes.when_true);
+        self.condition(&predicate.require, "`require`");
+        self.facts.forget(mark);
+        (self.each, self.lenient) = (None, false);
+        self.report_limit(predicate.require.span());
+    }
+
+    pub(super) fn output(&mut self, output: &'a Output) -> Declaration {
+        let ty = self.infer(&output.value);
+        let in_factory = self.body.file.name().rsplit(['/', '\\']).next() == Some(FACTORY_FILE);
+        if in_factory && self.table.holds_content(ty) {
+            let diagnostic = Diagnostic::error(code::ASSET, "a factory's output cannot hold bytes")
+                .with_label(format!("this is {}", self.table.show(ty)))
+                .with_hint("`@core.b64-encode(…)` turns bytes into text");
+            self.fail(output.value.span(), diagnostic);
+        }
+        self.report_limit(output.span);
+        let mut declaration =
+            Declaration::new(output.name.clone(), self.converter.export(&self.table, ty));
+        declaration.span = output.span;
+        declaration.sensitive = output.sensitive;
+        declaration
+    }
+}

@@ -1,0 +1,97 @@
+//! Static typing of one body.
+//!
+//! Names, the presence of arguments and the form of asset references are checked elsewhere.
+//! Whatever those checks refuse has a type here that passes everything, so one fault gives one error.
+
+mod calls;
+mod convert;
+mod expect;
+mod expression;
+mod facts;
+mod items;
+mod operators;
+mod paths;
+mod relations;
+mod report;
+mod table;
+
+use std::collections::BTreeMap;
+
+use crate::Name;
+use crate::body::Body;
+use crate::graph::{Graph, Item};
+use crate::program::{Implementation, ProviderImport};
+use crate::shape::Reader;
+use crate::types::Declaration;
+use convert::Converter;
+use facts::Facts;
+use table::{Table, Ty};
+
+/// The members that the types of any body may build and compare, and how many more each byte of
+/// its file allows. Work and memory thus stay linear in the source.
+const BASE_ALLOWANCE: usize = 2_000_000;
+const ALLOWANCE_PER_BYTE: usize = 8;
+
+/// Reports every fault of type, and gives the body's outputs with their types. `implementations`
+/// has an entry for each node, which is `None` if the node could not be linked.
+pub(crate) fn check_body(
+    reader: &mut Reader,
+    body: &Body,
+    graph: &Graph,
+    providers: &BTreeMap<Name, ProviderImport>,
+    implementations: &[Option<Implementation>],
+) -> Vec<Declaration> {
+    let mut checker = Checker {
+        reader,
+        body,
+        providers,
+        table: Table::new(BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * body.file.text().len()),
+        converter: Converter::default(),
+        locals: vec![Ty::FAULTY; body.locals.len()],
+        nodes: Vec::new(),
+        bindings: Vec::new(),
+        each: None,
+        facts: Facts::default(),
+        lenient: false,
+    };
+    // A node's type comes from its kind alone, so only locals need an order.
+    let kinds = checker.type_nodes(implementations);
+    let mut ordered = vec![false; body.locals.len()];
+    for item in graph.order() {
+        if let Item::Local(index) = *item {
+            ordered[index] = true;
+            checker.local(index);
+        }
+    }
+    // The order leaves out what a cycle holds up, which may have faults of its own.
+    for index in (0..ordered.len()).filter(|&index| !ordered[index]) {
+        checker.local(index);
+    }
+    checker.defaults(&body.inputs);
+    body.configs.iter().for_each(|config| checker.config(config));
+    for (node, kind) in body.nodes.iter().zip(&kinds) {
+        checker.node(node, kind.as_deref());
+    }
+    for predicate in body.constraints.iter().filter_map(|constraint| constraint.predicate()) {
+        checker.predicate(predicate);
+    }
+    body.outputs.iter().map(|output| checker.output(output)).collect()
+}
+
+struct Checker<'a> {
+    reader: &'a mut Reader,
+    body: &'a Body,
+    providers: &'a BTreeMap<Name, ProviderImport>,
+    table: Table,
+    converter: Converter<'a>,
+    /// By position in the body.
+    locals: Vec<Ty>,
+    nodes: Vec<Ty>,
+    /// The names that enclosing comprehensions bind, the innermost last.
+    bindings: Vec<(&'a str, Ty)>,
+    /// The types of `@each.key` and `@each.value`.
+    each: Option<(Ty, Ty)>,
+    facts: Facts,
+    /// Whether a step into null gives null, as it does in a constraint.
+    lenient: bool,
+}

@@ -1,0 +1,260 @@
+//! The types of one body, each stored once.
+//!
+//! Locals can double a type at every step. Sharing keeps such a type small and makes equality a
+//! comparison of two numbers.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::rc::Rc;
+
+use crate::Name;
+use crate::syntax::MAX_NESTING;
+use crate::value::{Brief, Key};
+
+/// A position in a [`Table`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Ty(usize);
+
+impl Ty {
+    pub const UNKNOWN: Ty = Ty(0);
+    /// Passes every check like unknown, but survives a join, so that one fault gives one error.
+    pub const FAULTY: Ty = Ty(1);
+    pub const STRING: Ty = Ty(2);
+    pub const INTEGER: Ty = Ty(3);
+    pub const NUMBER: Ty = Ty(4);
+    pub const BOOLEAN: Ty = Ty(5);
+    pub const NULL: Ty = Ty(6);
+    pub const OPAQUE: Ty = Ty(7);
+    pub const BYTES: Ty = Ty(8);
+    pub const DURATION: Ty = Ty(9);
+    pub const ASSET_PATH: Ty = Ty(10);
+    /// The bytes of an asset, which may go to fewer places than a provider's.
+    pub const CONTENT: Ty = Ty(11);
+
+    pub fn is_unknown(self) -> bool {
+        matches!(self, Ty::UNKNOWN | Ty::FAULTY)
+    }
+
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Ty::INTEGER | Ty::NUMBER)
+    }
+
+    pub fn is_bytes(self) -> bool {
+        matches!(self, Ty::BYTES | Ty::CONTENT)
+    }
+}
+
+/// In the order of the constants of [`Ty`].
+const ATOMS: [&str; 12] = [
+    "unknown",
+    "unknown",
+    "string",
+    "integer",
+    "number",
+    "boolean",
+    "null",
+    "opaque",
+    "bytes",
+    "duration",
+    "asset-path",
+    "bytes",
+];
+
+/// Sorted by name.
+pub(super) type Fields = Rc<[(Name, Ty)]>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Atom(&'static str),
+    List(Ty),
+    Map(Ty),
+    Optional(Ty),
+    Tuple(Rc<[Ty]>),
+    Object {
+        fields: Fields,
+        open: bool,
+    },
+    /// One of two types that do not join. Only `@core.merge` makes it.
+    Either(Ty, Ty),
+}
+
+impl Kind {
+    pub fn members(&self) -> Vec<Ty> {
+        match self {
+            Kind::Atom(_) => Vec::new(),
+            Kind::List(inner) | Kind::Map(inner) | Kind::Optional(inner) => vec![*inner],
+            Kind::Tuple(members) => members.to_vec(),
+            Kind::Object { fields, .. } => fields.iter().map(|(_, ty)| *ty).collect(),
+            Kind::Either(one, other) => vec![*one, *other],
+        }
+    }
+}
+
+pub(super) fn field(fields: &[(Name, Ty)], name: &str) -> Option<Ty> {
+    fields.binary_search_by(|(other, _)| (**other).cmp(name)).ok().map(|index| fields[index].1)
+}
+
+struct Entry {
+    kind: Kind,
+    depth: usize,
+    holds_asset_path: bool,
+    holds_content: bool,
+}
+
+/// A bound that typing an expression ran into.
+#[derive(Clone, Copy)]
+pub(super) enum Limit {
+    Depth,
+    Work,
+}
+
+pub(super) struct Table {
+    entries: Vec<Entry>,
+    positions: HashMap<Kind, Ty>,
+    pub assignable: HashMap<(Ty, Ty), bool>,
+    pub joins: HashMap<(Ty, Ty), Option<Ty>>,
+    pub member_joins: HashMap<Ty, Ty>,
+    /// How many more members may be built or compared. `None` once that has run out.
+    allowance: Option<usize>,
+    /// Waits for the checker to report it.
+    pub exceeded: Option<Limit>,
+}
+
+impl Table {
+    pub fn new(allowance: usize) -> Table {
+        let atom = |(index, name): (usize, &'static str)| Entry {
+            kind: Kind::Atom(name),
+            depth: 0,
+            holds_asset_path: Ty(index) == Ty::ASSET_PATH,
+            holds_content: Ty(index) == Ty::CONTENT,
+        };
+        Table {
+            entries: ATOMS.into_iter().enumerate().map(atom).collect(),
+            positions: HashMap::new(),
+            assignable: HashMap::new(),
+            joins: HashMap::new(),
+            member_joins: HashMap::new(),
+            allowance: Some(allowance),
+            exceeded: None,
+        }
+    }
+
+    pub fn kind(&self, ty: Ty) -> Kind {
+        self.entries[ty.0].kind.clone()
+    }
+
+    /// Whether `work` more steps are allowed.
+    pub fn spend(&mut self, work: usize) -> bool {
+        if let Some(left) = self.allowance {
+            self.allowance = left.checked_sub(work);
+            if self.allowance.is_none() {
+                self.exceeded = Some(Limit::Work);
+            }
+        }
+        self.allowance.is_some()
+    }
+
+    pub fn intern(&mut self, kind: Kind) -> Ty {
+        let members = kind.members();
+        if !self.spend(members.len()) {
+            return Ty::FAULTY;
+        }
+        if let Some(&known) = self.positions.get(&kind) {
+            return known;
+        }
+        let members = || members.iter().map(|member| &self.entries[member.0]);
+        let entry = Entry {
+            depth: members().map(|member| member.depth).max().unwrap_or(0)
+                + usize::from(!matches!(kind, Kind::Optional(_))),
+            holds_asset_path: members().any(|member| member.holds_asset_path),
+            holds_content: members().any(|member| member.holds_content),
+            kind: kind.clone(),
+        };
+        if entry.depth > MAX_NESTING {
+            self.exceeded = Some(Limit::Depth);
+            return Ty::FAULTY;
+        }
+        let ty = Ty(self.entries.len());
+        self.entries.push(entry);
+        self.positions.insert(kind, ty);
+        ty
+    }
+
+    pub fn list(&mut self, element: Ty) -> Ty {
+        if element == Ty::FAULTY { element } else { self.intern(Kind::List(element)) }
+    }
+
+    pub fn map(&mut self, element: Ty) -> Ty {
+        if element == Ty::FAULTY { element } else { self.intern(Kind::Map(element)) }
+    }
+
+    pub fn optional(&mut self, inner: Ty) -> Ty {
+        if inner.is_unknown() || inner == Ty::NULL || self.is_optional(inner) {
+            return inner;
+        }
+        self.intern(Kind::Optional(inner))
+    }
+
+    /// Of two fields with one name, the later is kept.
+    pub fn object(&mut self, mut fields: Vec<(Name, Ty)>, open: bool) -> Ty {
+        fields.reverse();
+        fields.sort_by(|a, b| a.0.cmp(&b.0));
+        fields.dedup_by(|a, b| a.0 == b.0);
+        self.intern(Kind::Object { fields: fields.into(), open })
+    }
+
+    pub fn is_optional(&self, ty: Ty) -> bool {
+        self.required(ty) != ty
+    }
+
+    /// The type without its `optional`.
+    pub fn required(&self, ty: Ty) -> Ty {
+        match self.entries[ty.0].kind {
+            Kind::Optional(inner) => inner,
+            _ => ty,
+        }
+    }
+
+    pub fn holds_content(&self, ty: Ty) -> bool {
+        self.entries[ty.0].holds_content
+    }
+
+    pub fn holds_asset(&self, ty: Ty) -> bool {
+        self.entries[ty.0].holds_asset_path || self.holds_content(ty)
+    }
+
+    /// The type in backticks, cut short enough for a message.
+    pub fn show(&self, ty: Ty) -> String {
+        format!("`{}`", Brief(Shown(self, ty)))
+    }
+}
+
+struct Shown<'a>(&'a Table, Ty);
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = |ty: &Ty| Shown(self.0, *ty);
+        let comma = |index: usize| if index == 0 { "" } else { "," };
+        match &self.0.entries[self.1.0].kind {
+            Kind::Atom(name) => f.write_str(name),
+            Kind::List(element) => write!(f, "list({})", shown(element)),
+            Kind::Map(element) => write!(f, "map({})", shown(element)),
+            Kind::Optional(inner) => write!(f, "optional({})", shown(inner)),
+            Kind::Either(one, other) => write!(f, "{} or {}", shown(one), shown(other)),
+            Kind::Tuple(members) => {
+                for (index, member) in members.iter().enumerate() {
+                    write!(f, "{}{}", if index == 0 { "tuple(" } else { ", " }, shown(member))?;
+                }
+                f.write_str(")")
+            }
+            Kind::Object { fields, open } => {
+                f.write_str(if *open { "open(object({" } else { "object({" })?;
+                for (index, (name, ty)) in fields.iter().enumerate() {
+                    write!(f, "{} {}: {}", comma(index), Key(name), shown(ty))?;
+                }
+                f.write_str(if fields.is_empty() { "})" } else { " })" })?;
+                f.write_str(if *open { ")" } else { "" })
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Values against their constraints.
+
+use std::sync::Arc;
+
+use super::{Constraint, Rule, fields, predicate};
+use crate::diagnostic::Diagnostic;
+use crate::source::{SourceFile, Span};
+use crate::value::Value;
+
+/// Calls a provider's function by its alias and name.
+pub type Functions<'a> = &'a dyn Fn(&str, &str, &[Value]) -> Result<Value, String>;
+
+pub(super) const MAX_VIOLATIONS: usize = 100;
+
+/// The first hundred ways in which `inputs`, with their defaults filled in, break `constraints`.
+/// Each is placed at its constraint. A test that reads an unknown is passed over, so the caller
+/// must come back when the value is known. No message shows a value or a secret's keys.
+pub fn violations(
+    constraints: &[Constraint],
+    inputs: &Value,
+    functions: Functions<'_>,
+) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    if inputs.is_unknown() {
+        return found;
+    }
+    for constraint in constraints {
+        match &constraint.rule {
+            Rule::Fields { kind, fields } => found.extend(
+                fields::failures(*kind, fields, inputs)
+                    .map(|message| violated(constraint, message)),
+            ),
+            Rule::Predicate(rule) => {
+                found.extend(predicate::failures(constraint, rule, inputs, functions));
+            }
+        }
+        if found.len() >= MAX_VIOLATIONS {
+            found.truncate(MAX_VIOLATIONS);
+            break;
+        }
+    }
+    found
+}
+
+pub(super) fn violated(constraint: &Constraint, message: String) -> Diagnostic {
+    Diagnostic::error("gabion.constraint.violated", message).at(&constraint.file, constraint.span)
+}
+
+/// The node or configuration that gave the values.
+pub struct Subject<'a> {
+    pub file: &'a Arc<SourceFile>,
+    pub span: Span,
+}
+
+impl Subject<'_> {
+    /// Moves a violation here, where it can be mended, and keeps the rule as a related place.
+    pub fn blame(&self, mut violation: Diagnostic) -> Diagnostic {
+        if let Some((file, span)) = violation.file.take().zip(violation.span) {
+            violation = violation.with_related(&file, span, "the constraint");
+        }
+        violation.at(self.file, self.span)
+    }
+}

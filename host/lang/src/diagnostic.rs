@@ -1,0 +1,162 @@
+//! Problems found in source: what happened, where, and what to do next.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use crate::source::{SourceFile, Span};
+
+/// One problem. Its fields are those of [`Details`], boxed so that a `Result` stays small in the
+/// recursive parser and evaluator.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Details {
+    /// A stable identifier, such as `gabion.syntax.unexpected`.
+    pub code: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    pub file: Option<Arc<SourceFile>>,
+    pub span: Option<Span>,
+    /// A few words to draw beside the span.
+    pub label: Option<String>,
+    pub related: Vec<Related>,
+    /// What to do next.
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// Another place that explains a diagnostic, such as the first of two declarations.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Related {
+    pub file: Arc<SourceFile>,
+    pub span: Span,
+    pub message: String,
+}
+
+impl Diagnostic {
+    pub fn error(code: &'static str, message: impl Into<String>) -> Diagnostic {
+        Diagnostic(Box::new(Details {
+            code,
+            severity: Severity::Error,
+            message: message.into(),
+            file: None,
+            span: None,
+            label: None,
+            related: Vec::new(),
+            hint: None,
+        }))
+    }
+
+    pub fn warning(code: &'static str, message: impl Into<String>) -> Diagnostic {
+        let mut diagnostic = Diagnostic::error(code, message);
+        diagnostic.severity = Severity::Warning;
+        diagnostic
+    }
+
+    #[must_use]
+    pub fn at(mut self, file: &Arc<SourceFile>, span: Span) -> Diagnostic {
+        self.file = Some(file.clone());
+        self.span = Some(span);
+        self
+    }
+
+    #[must_use]
+    pub fn with_label(mut self, label: impl Into<String>) -> Diagnostic {
+        self.label = Some(label.into());
+        self
+    }
+
+    #[must_use]
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Diagnostic {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Sets the hint to "did you mean `…`?" if a candidate is close to `word`; else keeps the hint.
+    #[must_use]
+    pub fn suggesting<S: AsRef<str>>(
+        self,
+        word: &str,
+        candidates: impl IntoIterator<Item = S>,
+    ) -> Diagnostic {
+        match did_you_mean(word, candidates) {
+            Some(closest) => self.with_hint(format!("did you mean `{}`?", closest.as_ref())),
+            None => self,
+        }
+    }
+
+    #[must_use]
+    pub fn with_related(
+        mut self,
+        file: &Arc<SourceFile>,
+        span: Span,
+        message: impl Into<String>,
+    ) -> Diagnostic {
+        self.related.push(Related { file: file.clone(), span, message: message.into() });
+        self
+    }
+
+    /// The line and column where the span starts, both counted from 1.
+    pub fn line_column(&self) -> Option<(usize, usize)> {
+        Some(self.file.as_ref()?.line_column(self.span?.start))
+    }
+
+    pub fn into_details(self) -> Details {
+        *self.0
+    }
+}
+
+impl Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl DerefMut for Diagnostic {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// The candidate that `word` is most likely a misspelling of. Case, and `_` for `-`, cost nothing.
+pub fn did_you_mean<S: AsRef<str>>(
+    word: &str,
+    candidates: impl IntoIterator<Item = S>,
+) -> Option<S> {
+    // Edit distance is quadratic, and nobody types a longer name.
+    const LONGEST: usize = 100;
+    if word.len() > LONGEST {
+        return None;
+    }
+    let fold = |text: &str| text.to_ascii_lowercase().replace('_', "-");
+    let folded = fold(word);
+    let allowed = word.len().div_ceil(3).min(3).min(word.len().saturating_sub(1));
+    candidates
+        .into_iter()
+        .filter(|candidate| {
+            candidate.as_ref() != word && candidate.as_ref().len().abs_diff(word.len()) <= allowed
+        })
+        .map(|candidate| (strsim::osa_distance(&folded, &fold(candidate.as_ref())), candidate))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
+        .map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,128 @@
+//! Expressions that read nothing: literals, and the defaults of inputs.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::machine::{self, Scope};
+use super::{Environment, Evaluator, check_core_call};
+use crate::Category;
+use crate::diagnostic::Diagnostic;
+use crate::references::walk;
+use crate::source::SourceFile;
+use crate::syntax::ast::{Expr, ExprKind};
+use crate::value::Value;
+
+/// Evaluates an expression that has no inputs, locals, nodes or providers around it.
+pub fn constant(file: &Arc<SourceFile>, expr: &Expr) -> Result<Value, Diagnostic> {
+    Evaluator::new().evaluate(&Empty(file), expr, None)
+}
+
+/// As [`constant`], but a bare name stands for its own text.
+pub(crate) fn constant_with_words(
+    file: &Arc<SourceFile>,
+    expr: &Expr,
+) -> Result<Value, Diagnostic> {
+    let mut words = BTreeSet::new();
+    walk(expr, &mut |inner, _| words.extend(inner.as_word()));
+    let bindings = words.into_iter().map(|word| (&**word, word.clone().into())).collect();
+    machine::run(&Evaluator::new(), &Empty(file), expr, Scope { bindings, ..Scope::default() })
+}
+
+/// The value of a string, number, boolean or null literal.
+pub(crate) fn scalar_literal(expr: &Expr) -> Option<Value> {
+    match expr.kind() {
+        ExprKind::Null => Some(Value::NULL),
+        ExprKind::Bool(truth) => Some((*truth).into()),
+        ExprKind::Integer(number) => Some((*number).into()),
+        ExprKind::Float(number) => Value::float(*number),
+        ExprKind::String { value, .. } => Some(value.clone().into()),
+        _ => None,
+    }
+}
+
+/// Whether this is a scalar literal, or a list or object of nothing but literals.
+pub(crate) fn is_literal(expr: &Expr) -> bool {
+    match expr.kind() {
+        ExprKind::List(items) => items.iter().all(is_literal),
+        ExprKind::Object(pairs) => pairs.iter().all(|pair| is_literal(&pair.value)),
+        _ => scalar_literal(expr).is_some(),
+    }
+}
+
+/// The references, free names and calls that keep an expression from being a default.
+pub(crate) fn constant_faults(file: &Arc<SourceFile>, expr: &Expr) -> Vec<Diagnostic> {
+    let mut search = Search { file, bound: Vec::new(), faults: Vec::new() };
+    search.visit(expr);
+    search.faults
+}
+
+struct Search<'a> {
+    file: &'a Arc<SourceFile>,
+    bound: Vec<&'a str>,
+    faults: Vec<Diagnostic>,
+}
+
+impl<'a> Search<'a> {
+    fn visit(&mut self, expr: &'a Expr) {
+        self.faults.extend(self.fault(expr).map(|fault| fault.at(self.file, expr.span())));
+        if let ExprKind::Comprehension(comprehension) = expr.kind() {
+            self.visit(&comprehension.source);
+            let outer = self.bound.len();
+            self.bound.extend(comprehension.bindings().map(|binding| &*binding.name));
+            comprehension.scoped().for_each(|inner| self.visit(inner));
+            self.bound.truncate(outer);
+        } else {
+            expr.kind().for_each_child(|child| self.visit(child));
+        }
+    }
+
+    fn fault(&self, expr: &Expr) -> Option<Diagnostic> {
+        let error = |message| Diagnostic::error("gabion.declaration.default", message);
+        match expr.kind() {
+            ExprKind::Path(path) if !self.bound.contains(&&*path.root.name) => {
+                let name = &path.root.name;
+                let hint = if path.steps.is_empty() {
+                    format!("for a string, write '{name}'")
+                } else {
+                    "make the input optional, and apply `??` where it is used".into()
+                };
+                Some(error(format!("a default cannot read `{name}`")).with_hint(hint))
+            }
+            ExprKind::Call(call) => match &call.qualifier {
+                Some(qualifier) if &*qualifier.name == "@core" => {
+                    check_core_call(&call.function.name, call.arguments.len()).err()
+                }
+                _ => Some(error("a default can call only `@core` functions".into())),
+            },
+            _ => None,
+        }
+    }
+}
+
+struct Empty<'a>(&'a Arc<SourceFile>);
+
+impl Environment for Empty<'_> {
+    fn file(&self) -> &Arc<SourceFile> {
+        self.0
+    }
+
+    fn local(&self, _: &str) -> Option<Expr> {
+        None
+    }
+
+    fn input(&self, _: &str) -> Option<Value> {
+        None
+    }
+
+    fn node(&self, _: Category, _: &str) -> Option<Value> {
+        None
+    }
+
+    fn instance(&self, _: Category, _: &str, _: &str) -> Option<Value> {
+        None
+    }
+
+    fn call(&self, _: &str, _: &str, _: &[Value]) -> Result<Value, String> {
+        Err("only `@core` functions can be called here".into())
+    }
+}

@@ -1,0 +1,125 @@
+//! Gives expressions their values.
+//!
+//! Evaluation keeps its own stack, so neither deep nesting nor a long chain of locals needs a
+//! deep native one, and a local is evaluated only when it is reached. Whatever is computed from
+//! an unknown value is unknown, and whatever is computed from or chosen by a secret is sensitive.
+
+mod budget;
+mod comprehension;
+mod constant;
+mod format;
+mod functions;
+mod machine;
+mod operators;
+mod paths;
+mod text;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::assets::Asset;
+use crate::diagnostic::Diagnostic;
+use crate::source::SourceFile;
+use crate::syntax::ast::Expr;
+use crate::value::Value;
+use crate::{Category, Name};
+
+pub(crate) use budget::Budget;
+pub use budget::Limits;
+pub use constant::constant;
+pub(crate) use constant::{constant_faults, constant_with_words, is_literal, scalar_literal};
+pub use functions::check_core_call;
+pub(crate) use functions::intended_core_function;
+pub use text::text_form;
+
+/// Evaluates the expressions of one instance of a body, and remembers the values of its locals.
+#[derive(Default)]
+pub struct Evaluator {
+    limits: Limits,
+    locals: RefCell<HashMap<Name, Result<Value, Diagnostic>>>,
+    /// The memory that `locals` holds on to, which later evaluations cannot spend again.
+    retained: Cell<usize>,
+}
+
+impl Evaluator {
+    pub fn new() -> Evaluator {
+        Evaluator::default()
+    }
+
+    pub fn with_limits(limits: Limits) -> Evaluator {
+        Evaluator { limits, ..Evaluator::default() }
+    }
+
+    /// `each` is the current item of the node's `@for-each`, if it has one.
+    pub fn evaluate(
+        &self,
+        env: &dyn Environment,
+        expr: &Expr,
+        each: Option<&Each>,
+    ) -> Result<Value, Diagnostic> {
+        machine::run(self, env, expr, machine::Scope { each, ..Default::default() })
+    }
+
+    /// Evaluates a part of a constraint, in which a path to something absent gives null.
+    pub(crate) fn evaluate_leniently(
+        &self,
+        env: &dyn Environment,
+        expr: &Expr,
+        bindings: &[(&str, Value)],
+    ) -> Result<Value, Diagnostic> {
+        let scope = machine::Scope { each: None, bindings: bindings.to_vec(), lenient: true };
+        machine::run(self, env, expr, scope)
+    }
+}
+
+/// What `@each` stands for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Each {
+    pub key: Value,
+    pub value: Value,
+}
+
+/// The names that the expressions of a body can read. `None` is always an error: a value that
+/// does not exist yet is [`Value::unknown`].
+pub trait Environment {
+    /// The file that holds the expressions and the locals.
+    fn file(&self) -> &Arc<SourceFile>;
+
+    fn local(&self, name: &str) -> Option<Expr>;
+
+    fn input(&self, name: &str) -> Option<Value>;
+
+    fn asset(&self, _name: &str) -> Option<&Asset> {
+        None
+    }
+
+    /// A node's attributes or, if it has `@for-each`, the map of its instances.
+    fn node(&self, category: Category, name: &str) -> Option<Value>;
+
+    /// One instance of a node with `@for-each`, which can be read before its siblings exist. It is
+    /// asked first for any string step after a node's name; on `None` the step goes into `node`.
+    fn instance(&self, category: Category, name: &str, key: &str) -> Option<Value>;
+
+    /// Calls a provider's function. No argument has an unknown part.
+    fn call(&self, alias: &str, function: &str, arguments: &[Value]) -> Result<Value, String>;
+}
+
+/// The codes of run-time errors.
+mod code {
+    pub const ARITHMETIC: &str = "gabion.eval.arithmetic";
+    pub const CALL: &str = "gabion.eval.call";
+    pub const CYCLE: &str = "gabion.eval.cycle";
+    pub const FORMAT: &str = "gabion.eval.format";
+    pub const KEY: &str = "gabion.eval.key";
+    pub const LIMIT: &str = "gabion.eval.limit";
+    pub const NO_SUCH_FIELD: &str = "gabion.eval.no-such-field";
+    pub const TYPE: &str = "gabion.eval.type";
+    pub const UNDEFINED: &str = "gabion.eval.undefined";
+}
+
+/// Says that `subject` needs `expected`, naming the kind of `found` and never its content.
+fn wrong_kind(subject: impl std::fmt::Display, expected: &str, found: &Value) -> Diagnostic {
+    let message = format!("{subject} must be {expected}, but is {}", found.kind_phrase());
+    Diagnostic::error(code::TYPE, message)
+}

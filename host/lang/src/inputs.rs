@@ -1,0 +1,274 @@
+//! Values against their declarations: defaults, types, modifiers and sensitivity.
+
+mod document;
+mod sources;
+mod text;
+
+use std::collections::HashSet;
+use std::fmt::{self, Write};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::diagnostic::did_you_mean;
+use crate::eval::Budget;
+use crate::types::{Declaration, Type};
+use crate::value::{Brief, Data, Key, Map, Step, Value};
+use crate::{Name, duration};
+
+pub use document::Document;
+pub use sources::{Sources, VARIABLE_PREFIX};
+pub use text::from_text;
+
+/// Checks `given` against `declarations`, and completes it so that every declared field is there.
+/// Unknown parts pass, and marks are kept. The first hundred faults are reported.
+pub fn resolve(declarations: &[Declaration], given: &Map) -> Result<Map, Vec<InputError>> {
+    let mut resolver = Resolver::default();
+    let resolved = resolver.fields(declarations, given, false);
+    if resolver.errors.is_empty() { Ok(resolved) } else { Err(resolver.errors) }
+}
+
+/// Checks one value against a type, as [`resolve`] does. Errors call the value `name`.
+pub fn resolve_value(name: &str, ty: &Type, value: &Value) -> Result<Value, Vec<InputError>> {
+    let given = Map::from([(name.into(), value.clone())]);
+    let mut resolved = resolve(&[Declaration::new(name, ty.clone())], &given)?;
+    Ok(resolved.remove(name).unwrap_or_default())
+}
+
+/// One fault. It never shows a sensitive value, nor a key of one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct InputError {
+    /// The top-level field that holds the fault.
+    pub field: Name,
+    /// The place of the fault, such as `disks[0].size`.
+    pub path: String,
+    /// A whole sentence, which names the path.
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+const MAX_ERRORS: usize = 100;
+
+#[derive(Default)]
+struct Resolver {
+    /// The way to the current value. `None` stands for a key that is a secret.
+    path: Vec<Option<Step>>,
+    /// Whether the current value is, or is inside, a secret.
+    secret: bool,
+    errors: Vec<InputError>,
+    /// Defaults inside defaults can multiply.
+    budget: Budget,
+    gave_up: bool,
+}
+
+impl Resolver {
+    fn fields(&mut self, declarations: &[Declaration], given: &Map, open: bool) -> Map {
+        let mut resolved = if open { given.clone() } else { Map::new() };
+        let mut declared = 0;
+        for declaration in declarations {
+            let value = given.get(&declaration.name);
+            declared += usize::from(value.is_some());
+            self.path.push(Some(Step::Key(declaration.name.clone())));
+            resolved.insert(declaration.name.clone(), self.field(declaration, value));
+            self.path.pop();
+        }
+        if !open && declared != given.len() {
+            self.refuse_undeclared(declarations, given);
+        }
+        self.spend(Budget::map_bytes(resolved.len()));
+        resolved
+    }
+
+    fn refuse_undeclared(&mut self, declarations: &[Declaration], given: &Map) {
+        let names = || declarations.iter().map(|declaration| &*declaration.name);
+        let declared: HashSet<_> = names().collect();
+        for key in given.keys().filter(|key| !declared.contains(&***key)).take(MAX_ERRORS) {
+            let hint = match did_you_mean(key, names()).filter(|_| !self.secret) {
+                Some(closest) => format!("did you mean `{}`?", Key(closest)),
+                None if declarations.is_empty() => "remove it: nothing is declared here".into(),
+                None => {
+                    let names: Vec<_> = names().map(|name| Key(name).to_string()).collect();
+                    format!("the declared names are {}", Brief(names.join(", ")))
+                }
+            };
+            self.path.push((!self.secret).then(|| Step::Key(key.clone())));
+            self.fail("is not declared", Some(hint));
+            self.path.pop();
+        }
+    }
+
+    fn field(&mut self, declaration: &Declaration, given: Option<&Value>) -> Value {
+        let value = given.cloned().or_else(|| self.absent(declaration));
+        let Some(value) = value.map(|value| value.sensitive_if(declaration.sensitive)) else {
+            return Value::NULL;
+        };
+        let errors_before = self.errors.len();
+        let value = self.value(&declaration.ty, &value).unwrap_or(value);
+        if self.errors.len() == errors_before {
+            for demand in declaration.modifiers.broken_by(&value) {
+                let shown = value.clone().sensitive_if(self.secret);
+                self.fail(format_args!("must {demand}, but is {}", Brief(shown)), None);
+            }
+        }
+        value
+    }
+
+    fn absent(&mut self, declaration: &Declaration) -> Option<Value> {
+        match &declaration.default {
+            _ if self.gave_up => {}
+            None if declaration.ty.is_optional() => return Some(Value::NULL),
+            None => {
+                let hint = format!("give it a value of type `{}`", Brief(&declaration.ty));
+                self.fail("is required", Some(hint));
+            }
+            Some(default) => match default.value() {
+                Ok(value) => {
+                    self.spend(value.size());
+                    return Some(value);
+                }
+                Err(_) if self.secret || declaration.sensitive => {
+                    self.fail("has a default that cannot be evaluated", None);
+                }
+                Err(error) => self.fail(
+                    format_args!("has a default that cannot be evaluated: {error}"),
+                    error.hint.clone(),
+                ),
+            },
+        }
+        None
+    }
+
+    /// Gives a replacement only when the value changes, so that large collections stay shared.
+    fn value(&mut self, ty: &Type, value: &Value) -> Option<Value> {
+        if self.gave_up {
+            return None;
+        }
+        let outer_secret = self.secret;
+        self.secret |= value.is_sensitive();
+        let changed = match (ty.required(), value.data()) {
+            (_, Data::Null) if ty.is_optional() => None,
+            (_, Data::Unknown(_))
+            | (Type::Opaque | Type::Unknown, _)
+            | (Type::Null, Data::Null)
+            | (Type::Boolean, Data::Bool(_))
+            | (Type::Integer | Type::Number, Data::Integer(_))
+            | (Type::Number, Data::Float(_))
+            | (Type::String, Data::String(_))
+            | (Type::String | Type::AssetPath, Data::AssetPath(_))
+            | (Type::Bytes, Data::Bytes(_))
+            // A configuration meets its provider's fields where a body uses it.
+            | (Type::LibraryConfig(_), Data::Map(_)) => None,
+            (Type::Bytes, Data::String(_) | Data::List(_)) => self.bytes(value),
+            (Type::Duration, Data::String(_) | Data::Integer(_)) => self.duration(value),
+            (Type::List(element), Data::List(items)) => self.items(items, |_| element),
+            (Type::Tuple(members), Data::List(items)) if members.len() == items.len() => {
+                self.items(items, |index| &members[index])
+            }
+            (Type::Map(element), Data::Map(entries)) => self.entries(element, entries),
+            (Type::Object { fields, open }, Data::Map(entries)) => {
+                Some(self.fields(fields, entries, *open)).filter(|new| *new != **entries).map(Value::from)
+            }
+            _ => {
+                self.mismatch(ty, value);
+                None
+            }
+        };
+        self.secret = outer_secret;
+        changed.map(|changed| changed.sensitive_if(value.is_sensitive()))
+    }
+
+    fn items<'t>(&mut self, items: &[Value], type_at: impl Fn(usize) -> &'t Type) -> Option<Value> {
+        let mut changed = None;
+        for (index, item) in items.iter().enumerate() {
+            self.path.push(Some(Step::Index(index)));
+            if let Some(item) = self.value(type_at(index), item) {
+                changed.get_or_insert_with(|| items.to_vec())[index] = item;
+            }
+            self.path.pop();
+        }
+        changed.map(Value::from)
+    }
+
+    fn entries(&mut self, element: &Type, entries: &Map) -> Option<Value> {
+        let mut changed = None;
+        for (key, member) in entries {
+            self.path.push((!self.secret).then(|| Step::Key(key.clone())));
+            if let Some(member) = self.value(element, member) {
+                changed.get_or_insert_with(|| entries.clone()).insert(key.clone(), member);
+            }
+            self.path.pop();
+        }
+        changed.map(Value::from)
+    }
+
+    fn bytes(&mut self, value: &Value) -> Option<Value> {
+        if value.has_unknown() {
+            return Some(Value::unknown_from([value]));
+        }
+        let bytes = match value.as_str() {
+            Some(text) => BASE64_STANDARD.decode(text).ok().map(Into::into),
+            None => value.to_bytes(),
+        };
+        if bytes.is_none() {
+            let hint = "to pass text, use `@core.b64-encode`".into();
+            self.fail("must be bytes: base64 text, or integers from 0 to 255", Some(hint));
+        }
+        Some(Value::bytes(bytes?).sensitive_if(value.has_sensitive()))
+    }
+
+    fn duration(&mut self, value: &Value) -> Option<Value> {
+        match value.as_str().map(duration::parse) {
+            Some(Ok(length)) => return i64::try_from(length.as_nanos()).ok().map(Value::from),
+            Some(Err(error)) => self.fail("is not a duration", Some(error.to_string())),
+            None if value.as_integer() < Some(0) => self.fail("must not be negative", None),
+            None => {}
+        }
+        None
+    }
+
+    fn mismatch(&mut self, ty: &Type, value: &Value) {
+        let found = match value.data() {
+            _ if self.secret => value.kind_phrase().into(),
+            Data::Bool(_) | Data::Integer(_) | Data::Float(_) | Data::String(_) => {
+                format!("the {} {}", value.kind_name(), Brief(value))
+            }
+            Data::List(items) => format!("a list of {}", items.len()),
+            _ => value.kind_phrase().into(),
+        };
+        self.fail(format_args!("must be of type `{}`, but is {found}", Brief(ty)), None);
+    }
+
+    fn spend(&mut self, bytes: usize) {
+        if let Err(error) = self.budget.allocate(bytes) {
+            self.fail(format_args!("is too large with its defaults: {error}"), None);
+            self.gave_up = true;
+        }
+    }
+
+    fn fail(&mut self, problem: impl fmt::Display, hint: Option<String>) {
+        if self.gave_up {
+            return;
+        }
+        let mut field = Name::default();
+        let mut path = String::new();
+        for (level, step) in self.path.iter().enumerate() {
+            // Writing to a string cannot fail.
+            let _ = match step {
+                Some(Step::Key(key)) if level == 0 => {
+                    field = key.clone();
+                    write!(path, "{}", Brief(Key(key)))
+                }
+                Some(step) => write!(path, "{}", Brief(step)),
+                None => write!(path, "[<sensitive>]"),
+            };
+        }
+        let message = if path.is_empty() {
+            format!("the value {problem}")
+        } else {
+            format!("`{path}` {problem}")
+        };
+        self.errors.push(InputError { field, path, message, hint });
+        self.gave_up = self.errors.len() == MAX_ERRORS;
+    }
+}

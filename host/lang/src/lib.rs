@@ -1,0 +1,34 @@
+//! The `.ub` language of Gabion: syntax, the typed reading of files, values and evaluation.
+//!
+//! The crate touches no file, clock or environment: callers hand it bytes and provider schemas.
+//! Planning and applying belong to the engine, and drawing diagnostics to the command line.
+
+pub mod assets;
+pub mod body;
+pub mod constraints;
+pub mod diagnostic;
+pub mod duration;
+pub mod eval;
+pub mod format;
+pub mod graph;
+pub mod inputs;
+pub mod program;
+pub mod references;
+pub mod schema;
+pub mod source;
+pub mod stack;
+pub mod syntax;
+pub mod types;
+pub mod value;
+
+mod category;
+mod check;
+mod library_path;
+mod names;
+mod shape;
+
+pub use category::{Category, ParseCategoryError};
+pub use library_path::{LibraryPath, ParseLibraryPathError};
+
+/// A name or a key, cheap to clone.
+pub type Name = std::sync::Arc<str>;

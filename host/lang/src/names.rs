@@ -1,0 +1,367 @@
+//! The checks on expressions that need neither types nor providers: literal keys, and that every
+//! name is declared and in scope.
+
+use std::collections::HashSet;
+
+use crate::body::{Body, NodeRef};
+use crate::constraints::{Constraint, Rule};
+use crate::diagnostic::Diagnostic;
+use crate::eval::{check_core_call, intended_core_function};
+use crate::references::{Bindings, ROOTS, Target, walk};
+use crate::shape::{Reader, Seen};
+use crate::source::Span;
+use crate::syntax::ast::{Call, Comprehension, Expr, ExprKind, KeyForm, Pair, Path, StepKind};
+use crate::{Category, Name};
+
+pub(crate) struct Names<'a> {
+    reader: &'a mut Reader,
+    body: &'a Body,
+    /// After a fault of shape the body lacks declarations that the user did write.
+    complete: bool,
+    /// What the loops around a constraint's expression bind.
+    loops: HashSet<Name>,
+}
+
+/// Where an expression stands, which decides what it may read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    Body,
+    /// In a node with `@for-each`, other than in that key.
+    Instance,
+    /// In a predicate, which reads only inputs and the names that its loops bind.
+    Constraint,
+    Stack,
+    /// In a stack file, where not even locals are visible.
+    Constant,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(reader: &'a mut Reader, body: &'a Body) -> Names<'a> {
+        Names { complete: reader.diagnostics.is_empty(), reader, body, loops: HashSet::new() }
+    }
+
+    pub fn check_body(&mut self) {
+        let body = self.body;
+        for (expr, place) in expressions(body).filter(|(_, place)| *place != Place::Constraint) {
+            self.check(expr, place);
+        }
+        for constraint in &body.constraints {
+            self.check_constraint(constraint);
+        }
+        for config in &body.configs {
+            self.alias(&config.alias, config.span);
+        }
+        for node in &body.nodes {
+            self.alias(&node.alias, node.selector_span);
+        }
+        for NodeRef { category, name, span, .. } in
+            body.nodes.iter().flat_map(|node| &node.depends_on).chain(body.final_destinations())
+        {
+            self.target(&Target::Node(*category, name.clone()), *span);
+        }
+    }
+
+    pub fn check_constraint(&mut self, constraint: &Constraint) {
+        match &constraint.rule {
+            Rule::Fields { fields, .. } => {
+                for field in fields {
+                    self.target(&Target::Input(field.input.clone()), field.span);
+                }
+            }
+            Rule::Predicate(predicate) => {
+                for (name, source) in predicate.loops() {
+                    self.check(source, Place::Constraint);
+                    self.loops.insert(name.into());
+                }
+                self.check(&predicate.when, Place::Constraint);
+                self.check(&predicate.require, Place::Constraint);
+                self.loops.clear();
+            }
+        }
+    }
+
+    pub fn check(&mut self, expr: &Expr, place: Place) {
+        walk(expr, &mut |expr, bindings| match expr.kind() {
+            ExprKind::Object(pairs) => self.object(pairs),
+            ExprKind::Comprehension(comprehension) => self.comprehension(comprehension, bindings),
+            ExprKind::Call(call) => self.call(call, place),
+            ExprKind::Path(path) => self.path(path, place, bindings),
+            _ => {}
+        });
+    }
+
+    fn object(&mut self, pairs: &[Pair]) {
+        let mut seen = Seen::default();
+        for pair in pairs {
+            match pair.key() {
+                None => self.reader.stray_selector(pair),
+                Some(key) if key.form == KeyForm::Dotted => {
+                    let hint = format!(
+                        "nest objects, or write '{}' in quotes for one key with dots",
+                        key.name
+                    );
+                    self.reader.error(
+                        "gabion.shape.key",
+                        key.span,
+                        "a key cannot be a dotted path",
+                        hint,
+                    );
+                }
+                Some(key) => _ = seen.is_first(self.reader, &key.name, key.span),
+            }
+        }
+    }
+
+    fn comprehension(&mut self, comprehension: &Comprehension, outer: &Bindings<'_>) {
+        let mut previous = None;
+        for binding in comprehension.bindings() {
+            if outer.contains(&binding.name) || previous == Some(&binding.name) {
+                let message = format!("`{}` is already bound here", binding.name);
+                self.reader.error(
+                    "gabion.name.rebound",
+                    binding.span,
+                    message,
+                    "choose another name",
+                );
+            }
+            previous = Some(&binding.name);
+        }
+    }
+
+    fn call(&mut self, call: &Call, place: Place) {
+        let function = &call.function;
+        match &call.qualifier {
+            _ if matches!(place, Place::Stack | Place::Constant) => {
+                let hint = "pass plain values as inputs, and compute in the factory's `locals`";
+                self.reader.error(
+                    "gabion.name.not-static",
+                    function.span,
+                    "a stack file cannot call functions",
+                    hint,
+                );
+            }
+            None => {
+                let message =
+                    format!("the call of `{}` does not say whose function it is", function.name);
+                let hint = match intended_core_function(&function.name) {
+                    Some(intended) => format!("write `@core.{intended}(…)`"),
+                    None => "write `@core.name(…)` or `alias.name(…)`".to_owned(),
+                };
+                self.reader.error("gabion.name.unqualified-call", function.span, message, hint);
+            }
+            Some(qualifier) if &*qualifier.name == "@core" => {
+                if let Err(diagnostic) = check_core_call(&function.name, call.arguments.len()) {
+                    self.reader.report(function.span, diagnostic);
+                }
+            }
+            Some(qualifier) => self.alias(&qualifier.name, qualifier.span),
+        }
+    }
+
+    fn alias(&mut self, alias: &str, span: Span) {
+        if self.complete && self.body.import_index(alias).is_none() {
+            let hint = match alias {
+                "core" => "the built-in functions are `@core.name(…)`".to_owned(),
+                "std" | "aws" => format!("add `imports: {{ {alias}: 'gabion:{alias}' }}`"),
+                _ => "declare it under `imports`".to_owned(),
+            };
+            let diagnostic = Diagnostic::error(
+                "gabion.name.unknown-alias",
+                format!("`{alias}` is not imported"),
+            )
+            .with_hint(hint);
+            self.reader.unknown(
+                span,
+                diagnostic,
+                alias,
+                self.body.imports.iter().map(|import| &import.alias),
+            );
+        }
+    }
+
+    fn path(&mut self, path: &Path, place: Place, bindings: &Bindings<'_>) {
+        if let Some(last) = path.steps.last().filter(|last| matches!(last.kind, StepKind::Splat)) {
+            let hint = "say what to read from each element, as in `xs[*].id`, or remove it";
+            self.reader.error("gabion.name.path", last.span, "a path cannot end in `[*]`", hint);
+        }
+        let root = &*path.root.name;
+        if bindings.contains(root) {
+            return;
+        }
+        let is_item = root == "@each" || self.loops.contains(root);
+        if !is_item && !ROOTS.contains(&root) {
+            return self.free_name(path, place, bindings);
+        }
+        if place == Place::Constraint && !is_item && root != "input" {
+            let message = format!("a constraint cannot read `{root}`");
+            let hint = "it is checked before anything else is computed, so it reads only inputs";
+            return self.reader.error("gabion.constraint.reads", path.root.span, message, hint);
+        }
+        if place == Place::Constant || place == Place::Stack && root != "local" {
+            let hint = if place == Place::Stack {
+                "it can read only its own `locals`"
+            } else {
+                "write a number"
+            };
+            let message = format!("a stack file cannot read `{root}` here");
+            return self.reader.error("gabion.name.not-static", path.root.span, message, hint);
+        }
+        let span = path.steps.first().map_or(path.root.span, |step| path.root.span.to(step.span));
+        match path.steps.first().map(|step| &step.kind) {
+            Some(StepKind::OptionalField(_)) => {
+                self.reader.error(
+                    "gabion.name.path",
+                    span,
+                    format!("`{root}` is never null, so it takes no `?.`"),
+                    "write `.`",
+                );
+            }
+            _ if is_item => self.each(path, place, span),
+            first => match Target::of(path)
+                .filter(|_| root != "asset" || matches!(first, Some(StepKind::Field(_))))
+            {
+                Some(target) => self.target(&target, span),
+                // Inputs are all there from the start, so choosing one late hides no dependency.
+                None if root == "input" && matches!(first, Some(StepKind::Index(_))) => {}
+                None => {
+                    let hint = format!(
+                        "write `{root}.name`; to choose at run time, put the candidates in an object in `locals`"
+                    );
+                    self.reader.error(
+                        "gabion.name.path",
+                        span,
+                        format!("`{root}` must be followed by a name"),
+                        hint,
+                    );
+                }
+            },
+        }
+    }
+
+    fn each(&mut self, path: &Path, place: Place, span: Span) {
+        let root = &path.root.name;
+        if place != Place::Instance && !self.loops.contains(root) {
+            let hint = if place == Place::Constraint {
+                "it is bound in `when` and `require` by a `@for-each` that is not a chain"
+            } else {
+                "it is bound in a node that has `@for-each`, except in that key itself"
+            };
+            self.reader.error("gabion.name.each", span, "`@each` is not available here", hint);
+        } else if !path
+            .steps
+            .first()
+            .and_then(|step| step.name())
+            .is_some_and(|name| matches!(&**name, "key" | "value"))
+        {
+            self.reader.error(
+                "gabion.name.each",
+                span,
+                format!("`{root}` has only a key and a value"),
+                format!("write `{root}.key` or `{root}.value`"),
+            );
+        }
+    }
+
+    fn free_name(&mut self, path: &Path, place: Place, bindings: &Bindings<'_>) {
+        let name = &path.root.name;
+        let hint = match &**name {
+            "var" => "an input is read as `input.name`".to_owned(),
+            "data" => "a data source is read as `data-source.name`".to_owned(),
+            "@core" => "`@core` only qualifies a call: `@core.name(…)`".to_owned(),
+            _ if place == Place::Constraint && path.root.is_meta() => {
+                "a level of `@for-each` binds its name for the later levels, `when` and `require`".to_owned()
+            }
+            _ => match self.declared_as(name) {
+                Some(target) => format!("did you mean `{target}`?"),
+                None if path.steps.is_empty() => format!("for text, write '{name}' in quotes"),
+                None => "a reference starts with `input`, `local`, `resource`, `data-source` or `action`".to_owned(),
+            },
+        };
+        let diagnostic = Diagnostic::error(
+            "gabion.name.unknown",
+            format!("the name `{name}` means nothing here"),
+        )
+        .with_hint(hint);
+        let words: &[&str] = match place {
+            _ if path.steps.is_empty() => &["true", "false", "null"],
+            Place::Body | Place::Instance => &ROOTS,
+            Place::Constraint => &["input"],
+            Place::Stack | Place::Constant => &["local"],
+        };
+        let each = (place == Place::Instance).then_some("@each");
+        self.reader.unknown(
+            path.root.span,
+            diagnostic,
+            name,
+            bindings
+                .names()
+                .chain(words.iter().copied())
+                .chain(each)
+                .chain(self.loops.iter().map(|name| &**name)),
+        );
+    }
+
+    fn target(&mut self, target: &Target, span: Span) {
+        if !self.complete || self.is_declared(target) {
+            return;
+        }
+        let body = self.body;
+        let (block, known): (_, Box<dyn Iterator<Item = &Name>>) = match target {
+            Target::Input(_) => ("inputs", Box::new(body.inputs.iter().map(|input| &input.name))),
+            Target::Local(_) => ("locals", Box::new(body.locals.iter().map(|local| &local.name))),
+            Target::Asset(_) => ("assets", Box::new(body.assets.iter().map(|asset| &asset.name))),
+            Target::Node(category, _) => (
+                category.block(),
+                Box::new(
+                    body.nodes
+                        .iter()
+                        .filter(|node| node.category == *category)
+                        .map(|node| &node.name),
+                ),
+            ),
+        };
+        let hint = match self.declared_as(target.name()) {
+            Some(other) => format!("did you mean `{other}`?"),
+            None => format!("declare it under `{block}`"),
+        };
+        let diagnostic =
+            Diagnostic::error("gabion.name.undeclared", format!("`{target}` is not declared"))
+                .with_hint(hint);
+        self.reader.unknown(span, diagnostic, target.name(), known);
+    }
+
+    fn is_declared(&self, target: &Target) -> bool {
+        match target {
+            Target::Input(name) => self.body.input_index(name),
+            Target::Local(name) => self.body.local_index(name),
+            Target::Asset(name) => self.body.asset_index(name),
+            Target::Node(category, name) => self.body.node_index(*category, name),
+        }
+        .is_some()
+    }
+
+    /// A declaration of this name, under any root.
+    fn declared_as(&self, name: &Name) -> Option<Target> {
+        let nodes = Category::ALL.map(|category| Target::Node(category, name.clone()));
+        [Target::Input(name.clone()), Target::Local(name.clone())]
+            .into_iter()
+            .chain(nodes)
+            .find(|target| self.is_declared(target))
+    }
+}
+
+/// Every expression of a body that is evaluated in the body's own scope.
+pub(crate) fn expressions(body: &Body) -> impl Iterator<Item = (&Expr, Place)> {
+    let once = (body.locals.iter().map(|local| &local.value))
+        .chain(body.configs.iter().map(|config| &config.value))
+        .chain(body.outputs.iter().map(|output| &output.value))
+        .chain(body.nodes.iter().filter_map(|node| node.for_each.as_ref()));
+    let in_nodes = body.nodes.iter().flat_map(|node| {
+        let place = if node.for_each.is_some() { Place::Instance } else { Place::Body };
+        node.instance_expressions().map(move |expr| (expr, place))
+    });
+    let predicates = body.constraints.iter().filter_map(Constraint::predicate);
+    let in_constraints =
+        predicates.flat_map(|it| it.expressions()).map(|it| (it, Place::Constraint));
+    once.map(|expr| (expr, Place::Body)).chain(in_nodes).chain(in_constraints)
+}

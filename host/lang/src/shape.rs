@@ -1,0 +1,286 @@
+//! Reading the literal structure of a file: blocks, keys and literals, with their errors.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::Name;
+use crate::diagnostic::Diagnostic;
+use crate::source::{SourceFile, Span};
+use crate::syntax::ast::{Expr, ExprKind, KeyForm, Pair, PairHead};
+
+/// Each of these declarations has a file named after it, which may hold nothing else.
+const RESERVED: [&str; 3] = ["factory", "project", "project-lock"];
+
+/// A suggestion compares with every candidate, so a flood of errors goes without.
+const MAX_SUGGESTIONS: usize = 100;
+
+/// Collects the faults of one file. A method that gives nothing has reported why.
+pub(crate) struct Reader {
+    pub file: Arc<SourceFile>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A pair, with its name checked.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry<'a> {
+    pub name: &'a Name,
+    /// Of the name.
+    pub span: Span,
+    pub pair: &'a Pair,
+}
+
+impl<'a> Entry<'a> {
+    pub fn value(&self) -> &'a Expr {
+        &self.pair.value
+    }
+}
+
+impl Reader {
+    pub fn new(file: &Arc<SourceFile>) -> Reader {
+        Reader { file: file.clone(), diagnostics: Vec::new() }
+    }
+
+    /// Gives `value` if nothing was reported, and else the faults in source order.
+    pub fn finish<T>(mut self, value: Option<T>) -> Result<T, Vec<Diagnostic>> {
+        self.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+        value.filter(|_| self.diagnostics.is_empty()).ok_or(self.diagnostics)
+    }
+
+    pub fn report(&mut self, span: Span, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic.at(&self.file, span));
+    }
+
+    pub fn error(
+        &mut self,
+        code: &'static str,
+        span: Span,
+        message: impl Into<String>,
+        hint: impl Into<String>,
+    ) {
+        self.report(span, Diagnostic::error(code, message).with_hint(hint));
+    }
+
+    /// Reports a name that is not among `known`. The hint is the closest of those, else the
+    /// diagnostic's own, else a list of them.
+    pub fn unknown<S: AsRef<str>>(
+        &mut self,
+        span: Span,
+        mut diagnostic: Diagnostic,
+        name: &str,
+        known: impl IntoIterator<Item = S>,
+    ) {
+        const MAX_LISTED: usize = 16;
+        if self.diagnostics.len() < MAX_SUGGESTIONS {
+            let known: Vec<S> = known.into_iter().collect();
+            if diagnostic.hint.is_none() && (1..=MAX_LISTED).contains(&known.len()) {
+                diagnostic.hint = Some(format!("choose from {}", quoted_list(&known)));
+            }
+            diagnostic = diagnostic.suggesting(name, known);
+        }
+        self.report(span, diagnostic);
+    }
+
+    /// The contents of the file's one declaration, `keyword: { … }`.
+    pub fn declaration<'a>(&mut self, pairs: &'a [Pair], keyword: &str) -> Option<Entry<'a>> {
+        const CODE: &str = "gabion.shape.file-kind";
+        let is_it = |pair: &&Pair| matches!(&pair.head, PairHead::Key(key) if key.form == KeyForm::Plain && &*key.name == keyword);
+        let found = pairs.iter().find(is_it);
+        let hint = format!("everything in a {keyword} file goes inside one `{keyword}: {{ … }}`");
+        let Some((found, key)) = found.and_then(|pair| Some((pair, pair.key()?))) else {
+            let span = pairs.first().map(|pair| pair.head.span()).unwrap_or_default();
+            self.error(
+                CODE,
+                span,
+                format!("{} has no `{keyword}` declaration", self.file.name()),
+                hint,
+            );
+            return None;
+        };
+        for other in pairs.iter().filter(|pair| pair.span != found.span) {
+            self.error(
+                CODE,
+                other.head.span(),
+                format!("nothing may stand beside the `{keyword}` declaration"),
+                &hint,
+            );
+        }
+        let stem =
+            self.file.name().rsplit(['/', '\\']).next().and_then(|name| name.strip_suffix(".ub"));
+        if let Some(reserved) =
+            RESERVED.into_iter().find(|&reserved| stem == Some(reserved) && reserved != keyword)
+        {
+            let message =
+                format!("the name {reserved}.ub is reserved for a `{reserved}` declaration");
+            self.error(CODE, key.span, message, "give this file another name");
+        }
+        Some(Entry { name: &key.name, span: key.span, pair: found })
+    }
+
+    /// The pairs of an entry that must be an object literal.
+    pub fn block<'a>(&mut self, entry: Entry<'a>) -> &'a [Pair] {
+        let pairs = entry.value().as_object();
+        self.literal(entry, pairs, "an object literal, `{ … }`").unwrap_or_default()
+    }
+
+    pub fn list<'a>(&mut self, entry: Entry<'a>) -> &'a [Expr] {
+        self.literal(entry, entry.value().as_list(), "a list literal, `[ … ]`").unwrap_or_default()
+    }
+
+    pub fn string(&mut self, entry: Entry<'_>) -> Option<Name> {
+        self.literal(entry, entry.value().as_string().cloned(), "a string literal, `'…'`")
+    }
+
+    pub fn boolean(&mut self, entry: Entry<'_>) -> bool {
+        let value =
+            if let ExprKind::Bool(value) = entry.value().kind() { Some(*value) } else { None };
+        self.literal(entry, value, "`true` or `false`").unwrap_or_default()
+    }
+
+    fn literal<T>(&mut self, entry: Entry<'_>, value: Option<T>, expected: &str) -> Option<T> {
+        if value.is_none() {
+            let message = format!("`{}` must be written as {expected}", entry.name);
+            self.report(entry.value().span(), Diagnostic::error("gabion.shape.literal", message));
+        }
+        value
+    }
+
+    /// The pairs that have a name or a meta name, each name once. They may have selectors.
+    pub fn named<'a>(&mut self, pairs: impl IntoIterator<Item = &'a Pair>) -> Vec<Entry<'a>> {
+        let mut seen = Seen::default();
+        let mut entries = Vec::new();
+        for pair in pairs {
+            let (name, span) = match &pair.head {
+                PairHead::Key(key) if matches!(key.form, KeyForm::Plain | KeyForm::Meta) => {
+                    (&key.name, key.span)
+                }
+                PairHead::Named { name, .. } => (&name.name, name.span),
+                PairHead::Key(key) => {
+                    let hint = "write it without quotes or dots, from letters, digits and hyphens";
+                    self.error("gabion.shape.key", key.span, "this key must be a plain name", hint);
+                    continue;
+                }
+                PairHead::Selector(_) => {
+                    self.stray_selector(pair);
+                    continue;
+                }
+            };
+            if seen.is_first(self, name, span) {
+                entries.push(Entry { name, span, pair });
+            }
+        }
+        entries
+    }
+
+    /// The `name: value` pairs of a block in which the user chooses the names.
+    pub fn declared<'a>(&mut self, pairs: &'a [Pair]) -> Vec<Entry<'a>> {
+        let mut entries = self.named(pairs);
+        entries.retain(|&entry| self.is_plain(entry) && self.has_no_selector(entry));
+        entries
+    }
+
+    /// The `key: value` pairs of `what`, which has a fixed set of keys.
+    pub fn fields<'a>(&mut self, pairs: &'a [Pair], what: &str, keys: &[&str]) -> Vec<Entry<'a>> {
+        let mut entries = self.named(pairs);
+        entries.retain(|&entry| self.is_one_of(entry, what, keys) && self.has_no_selector(entry));
+        entries
+    }
+
+    /// The fields of `expr`, which must be an object literal that has all of `required`.
+    pub fn record<'a, const N: usize>(
+        &mut self,
+        expr: &'a Expr,
+        what: &str,
+        required: [&str; N],
+        optional: &[&str],
+    ) -> Option<([Entry<'a>; N], Vec<Entry<'a>>)> {
+        let faults = self.diagnostics.len();
+        let mut entries = self.fields(
+            expr.as_object().unwrap_or_default(),
+            what,
+            &[&required[..], optional].concat(),
+        );
+        let found = required.iter().filter_map(|&key| {
+            Some(entries.remove(entries.iter().position(|entry| &**entry.name == key)?))
+        });
+        let found = <[Entry<'a>; N]>::try_from(found.collect::<Vec<_>>()).ok();
+        // A key that was refused is most likely the one that is missing.
+        if found.is_none() && self.diagnostics.len() == faults {
+            let form = required.map(|key| format!("{key}: …")).join(", ");
+            let message = format!("{what} needs {}", quoted_list(&required));
+            self.error(
+                "gabion.shape.missing-key",
+                expr.span(),
+                message,
+                format!("write `{{ {form} }}`"),
+            );
+        }
+        Some((found?, entries))
+    }
+
+    pub fn is_one_of(&mut self, entry: Entry<'_>, what: &str, keys: &[&str]) -> bool {
+        let known = keys.contains(&&**entry.name);
+        if !known {
+            let diagnostic = Diagnostic::error(
+                "gabion.shape.unknown-key",
+                format!("`{}` is not a key of {what}", entry.name),
+            );
+            self.unknown(entry.span, diagnostic, entry.name, keys);
+        }
+        known
+    }
+
+    pub fn is_plain(&mut self, entry: Entry<'_>) -> bool {
+        let is_meta = entry.name.starts_with('@');
+        if is_meta {
+            let message = format!("the meta key `{}` is not allowed here", entry.name);
+            self.error("gabion.shape.key", entry.span, message, "use a plain name, without `@`");
+        }
+        !is_meta
+    }
+
+    pub fn has_no_selector(&mut self, entry: Entry<'_>) -> bool {
+        if entry.pair.key().is_none() {
+            self.stray_selector(entry.pair);
+        }
+        entry.pair.key().is_some()
+    }
+
+    pub fn stray_selector(&mut self, pair: &Pair) {
+        let (message, hint) = match &pair.head {
+            PairHead::Named { name, .. } => (
+                format!("`{}` takes a value, not a selector and a block", name.name),
+                "only nodes, `state` and `encryption` are written `name: selector { … }`"
+                    .to_owned(),
+            ),
+            head => {
+                let key = self.file.slice(head.span());
+                (format!("`{key}` needs a `:` before its block"), format!("write `{key}: {{ … }}`"))
+            }
+        };
+        self.error("gabion.shape.selector", pair.head.span(), message, hint);
+    }
+}
+
+/// The keys met so far in one object.
+#[derive(Default)]
+pub(crate) struct Seen<'a>(HashMap<&'a str, Span>);
+
+impl<'a> Seen<'a> {
+    pub fn is_first(&mut self, reader: &mut Reader, key: &'a str, span: Span) -> bool {
+        let first = *self.0.entry(key).or_insert(span);
+        if first != span {
+            let diagnostic = Diagnostic::error(
+                "gabion.shape.repeated-key",
+                format!("`{}` is given twice", key.escape_debug()),
+            )
+            .with_related(&reader.file, first, "first given here")
+            .with_hint("remove or rename one of them");
+            reader.report(span, diagnostic);
+        }
+        first == span
+    }
+}
+
+pub(crate) fn quoted_list<S: AsRef<str>>(names: &[S]) -> String {
+    names.iter().map(|name| format!("`{}`", name.as_ref())).collect::<Vec<_>>().join(", ")
+}

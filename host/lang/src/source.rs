@@ -1,0 +1,169 @@
+//! Source text, and positions in it.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use crate::diagnostic::Diagnostic;
+
+/// The size of the largest source file, in bytes.
+pub const MAX_SOURCE_BYTES: usize = 64 << 20;
+
+/// A file's name and its decoded text.
+pub struct SourceFile {
+    name: String,
+    text: String,
+    line_starts: OnceLock<Vec<usize>>,
+    /// How many characters start before each multiple of [`STRIDE`] bytes.
+    character_counts: OnceLock<Vec<usize>>,
+}
+
+/// Finding a column reads at most this many bytes twice, however long the line is.
+const STRIDE: usize = 1024;
+
+impl SourceFile {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<SourceFile> {
+        Arc::new(SourceFile {
+            name: name.into(),
+            text: text.into(),
+            line_starts: OnceLock::new(),
+            character_counts: OnceLock::new(),
+        })
+    }
+
+    /// Reads UTF-8, with or without a byte-order mark, or UTF-16 with one.
+    pub fn decode(
+        name: impl Into<String>,
+        bytes: impl AsRef<[u8]>,
+    ) -> Result<Arc<SourceFile>, Diagnostic> {
+        let (name, bytes) = (name.into(), bytes.as_ref());
+        check_size(&name, bytes.len())?;
+        let decoded = match bytes {
+            [0xFF, 0xFE, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
+            [0xFE, 0xFF, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
+            [0xEF, 0xBB, 0xBF, rest @ ..] | rest => decode_utf8(rest),
+        };
+        match decoded {
+            Ok(text) => Ok(SourceFile::new(name, text)),
+            Err(readable) => {
+                let span = Span::from(readable.len()..readable.len() + '\u{FFFD}'.len_utf8());
+                let message = format!("{name} is not valid UTF-8 or UTF-16 text");
+                Err(Diagnostic::error("gabion.source.encoding", message)
+                    .at(&SourceFile::new(name, readable + "\u{FFFD}"), span)
+                    .with_hint("save the file as UTF-8"))
+            }
+        }
+    }
+
+    /// The path from the root, for display.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The text under a span; empty if the span belongs to another file and does not fit.
+    pub fn slice(&self, span: Span) -> &str {
+        self.text.get(span.range()).unwrap_or_default()
+    }
+
+    /// The line and the column (in characters) of a byte offset, both counted from 1.
+    pub fn line_column(&self, offset: u32) -> (usize, usize) {
+        let offset = self.text.floor_char_boundary(offset as usize);
+        let starts = self.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
+        });
+        // The first start is 0, so `line` is at least 1.
+        let line = starts.partition_point(|&start| start <= offset);
+        (line, self.characters_before(offset) - self.characters_before(starts[line - 1]) + 1)
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let count = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
+        let bytes = self.text.as_bytes();
+        let counts = self.character_counts.get_or_init(|| {
+            let totals = bytes.chunks(STRIDE).scan(0, |total, chunk| {
+                *total += count(chunk);
+                Some(*total)
+            });
+            std::iter::once(0).chain(totals).collect()
+        });
+        counts[offset / STRIDE] + count(&bytes[offset - offset % STRIDE..offset])
+    }
+}
+
+impl PartialEq for SourceFile {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.text == other.text
+    }
+}
+
+impl Eq for SourceFile {}
+
+/// Only the name is shown: a stack file's text can hold secrets.
+impl fmt::Debug for SourceFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("SourceFile").field(&self.name).finish()
+    }
+}
+
+pub(crate) fn check_size(name: &str, length: usize) -> Result<(), Diagnostic> {
+    if length <= MAX_SOURCE_BYTES {
+        return Ok(());
+    }
+    Err(Diagnostic::error(
+        "gabion.source.too-large",
+        format!("{name} is over the limit of 64 MiB for a source file"),
+    ))
+}
+
+/// On failure, gives the text before the fault.
+fn decode_utf8(bytes: &[u8]) -> Result<String, String> {
+    match bytes.utf8_chunks().next() {
+        None => Ok(String::new()),
+        Some(chunk) if chunk.invalid().is_empty() => Ok(chunk.valid().to_owned()),
+        Some(chunk) => Err(chunk.valid().to_owned()),
+    }
+}
+
+/// On failure, gives the text before the fault.
+fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
+    let (pairs, odd_byte) = bytes.as_chunks::<2>();
+    let mut text = String::with_capacity(pairs.len());
+    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
+        let Ok(character) = decoded else { return Err(text) };
+        text.push(character);
+    }
+    if odd_byte.is_empty() { Ok(text) } else { Err(text) }
+}
+
+/// A range of bytes in a file's text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(start: u32, end: u32) -> Span {
+        Span { start, end }
+    }
+
+    /// The smallest span that covers both.
+    pub fn to(self, other: Span) -> Span {
+        Span { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl From<Range<usize>> for Span {
+    fn from(range: Range<usize>) -> Span {
+        let offset = |at| u32::try_from(at).unwrap_or(u32::MAX);
+        Span { start: offset(range.start), end: offset(range.end) }
+    }
+}

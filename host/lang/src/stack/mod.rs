@@ -1,0 +1,199 @@
+//! The stack file: the inputs, state, encryption and grants of one deployment.
+
+mod selection;
+mod written;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use crate::body::Body;
+use crate::diagnostic::Diagnostic;
+use crate::eval::{Environment, Evaluator};
+use crate::shape::Reader;
+use crate::source::{SourceFile, Span};
+use crate::syntax::ast::Expr;
+use crate::value::{Map, Value};
+use crate::{Category, Name};
+pub use selection::Selection;
+use written::Written;
+
+/// A stack file, checked and evaluated.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Stack {
+    pub file: Arc<SourceFile>,
+    /// `factory.name`, else the last part of `pin.library-path`. It is a single path segment.
+    pub factory_name: Option<String>,
+    pub pin: Option<Pin>,
+    pub inputs: Map,
+    /// Where each input's key is written.
+    pub input_spans: BTreeMap<Name, Span>,
+    pub state: Option<Selection>,
+    pub encryption: Selection,
+    pub parallelism: Option<NonZeroUsize>,
+    pub estate: Option<String>,
+    /// A map from import paths to grants, whose contents are for the sandbox to judge.
+    pub grants: Option<(Value, Span)>,
+}
+
+/// The factory that a stack may be used with.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pin {
+    pub span: Span,
+    pub library_path: Option<String>,
+    pub supported_versions: Vec<PinnedVersion>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PinnedVersion {
+    pub version: String,
+    pub content_revision: String,
+}
+
+impl Stack {
+    /// Runs the static checks alone, which evaluate nothing and accept any store or encrypter.
+    pub fn check(file: &Arc<SourceFile>) -> Result<(), Vec<Diagnostic>> {
+        Written::read(file).map(drop)
+    }
+
+    pub fn read(file: &Arc<SourceFile>) -> Result<Stack, Vec<Diagnostic>> {
+        let written = Written::read(file)?;
+        let mut values = Values {
+            reader: Reader::new(file),
+            evaluator: Evaluator::new(),
+            locals: Locals(&written.locals),
+        };
+        let factory_name = values.factory_name(&written);
+        let inputs = (written.inputs.iter())
+            .filter_map(|input| Some((input.name.clone(), values.of(&input.value)?)))
+            .collect();
+        let state =
+            written.state.as_ref().and_then(|state| selection::STORES.select(&mut values, state));
+        let encryption = selection::ENCRYPTERS.select(&mut values, &written.encryption);
+        let parallelism = written.parallelism.as_ref().and_then(|expr| {
+            values.checked(expr, "`parallelism` must be a positive integer", |value| {
+                NonZeroUsize::new(value.as_integer()?.try_into().ok()?)
+            })
+        });
+        let estate = written.estate.as_ref().and_then(|expr| {
+            let rule = "`estate` must be a lowercase letter, then at most 127 lowercase letters, digits and hyphens";
+            values.checked(expr, rule, |value| value.as_str().filter(|name| is_estate(name)).map(str::to_owned))
+        });
+        let grants = written.grants.as_ref().and_then(|expr| {
+            let rule = "`grants` must be an object, such as `{ 'gabion:std': { write: ['out'] } }`";
+            values.checked(expr, rule, |value| value.as_map().map(|_| (value.clone(), expr.span())))
+        });
+        values.reader.finish(encryption.map(|encryption| Stack {
+            file: file.clone(),
+            factory_name,
+            pin: written.pin.clone(),
+            inputs,
+            input_spans:
+                written.inputs.iter().map(|input| (input.name.clone(), input.span)).collect(),
+            state,
+            encryption,
+            parallelism,
+            estate,
+            grants,
+        }))
+    }
+}
+
+/// Evaluates a stack's expressions and collects their faults.
+struct Values<'a> {
+    reader: Reader,
+    evaluator: Evaluator,
+    locals: Locals<'a>,
+}
+
+impl Values<'_> {
+    fn of(&mut self, expr: &Expr) -> Option<Value> {
+        let failure = match self.evaluator.evaluate(&self.locals, expr, None) {
+            Ok(value) => return Some(value),
+            Err(failure) => failure,
+        };
+        // A local that fails does so for each of its users.
+        if self.reader.diagnostics.last() != Some(&failure) {
+            self.reader.diagnostics.push(failure);
+        }
+        None
+    }
+
+    /// Evaluates `expr`, and reports `rule` if `convert` refuses the value.
+    fn checked<T>(
+        &mut self,
+        expr: &Expr,
+        rule: &str,
+        convert: impl FnOnce(&Value) -> Option<T>,
+    ) -> Option<T> {
+        let converted = convert(&self.of(expr)?);
+        if converted.is_none() {
+            self.reader.report(expr.span(), Diagnostic::error("gabion.stack.value", rule));
+        }
+        converted
+    }
+
+    fn factory_name(&mut self, written: &Written) -> Option<String> {
+        if let Some(expr) = &written.name {
+            let rule = "the factory's `name` must be a string that can name a directory: not empty, `.` or `..`, and without slashes";
+            return self.checked(expr, rule, |value| {
+                value.as_str().filter(|name| is_segment(name)).map(str::to_owned)
+            });
+        }
+        let pin = written.pin.as_ref()?;
+        let last = pin.library_path.as_ref()?.rsplit('/').find(|part| !part.is_empty())?;
+        if !is_segment(last) {
+            let message = "the last part of `library-path` cannot be the factory's name";
+            self.reader.error(
+                "gabion.stack.value",
+                pin.span,
+                message,
+                "add `name: '…'` beside `pin`",
+            );
+        }
+        Some(last.to_owned())
+    }
+}
+
+fn is_segment(name: &str) -> bool {
+    !matches!(name, "" | "." | "..")
+        && !name.contains(|c: char| c == '/' || c == '\\' || c.is_control())
+}
+
+fn is_estate(name: &str) -> bool {
+    name.len() <= 128
+        && name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+/// A stack's scope, which holds its locals and nothing else.
+struct Locals<'a>(&'a Body);
+
+impl Environment for Locals<'_> {
+    fn file(&self) -> &Arc<SourceFile> {
+        &self.0.file
+    }
+
+    fn local(&self, name: &str) -> Option<Expr> {
+        self.0.local_index(name).map(|index| self.0.locals[index].value.clone())
+    }
+
+    fn input(&self, _: &str) -> Option<Value> {
+        None
+    }
+
+    fn node(&self, _: Category, _: &str) -> Option<Value> {
+        None
+    }
+
+    fn instance(&self, _: Category, _: &str, _: &str) -> Option<Value> {
+        None
+    }
+
+    fn call(&self, _: &str, _: &str, _: &[Value]) -> Result<Value, String> {
+        Err("a stack file cannot call functions".to_owned())
+    }
+}

@@ -1,0 +1,179 @@
+//! A stack file as it is written, with its static checks.
+
+use std::sync::Arc;
+
+use super::{Pin, PinnedVersion};
+use crate::body::{Argument, Body};
+use crate::diagnostic::Diagnostic;
+use crate::graph::Graph;
+use crate::names::{Names, Place};
+use crate::shape::{Entry, Reader};
+use crate::source::SourceFile;
+use crate::syntax::ast::{Expr, Ident, PairHead};
+use crate::syntax::parse;
+
+const KEYS: [&str; 7] =
+    ["locals", "factory", "state", "encryption", "parallelism", "estate", "grants"];
+
+pub(super) struct Written {
+    /// A body that has only locals.
+    pub locals: Body,
+    pub name: Option<Expr>,
+    pub pin: Option<Pin>,
+    pub inputs: Vec<Argument>,
+    pub state: Option<Choice>,
+    pub encryption: Choice,
+    pub parallelism: Option<Expr>,
+    pub estate: Option<Expr>,
+    pub grants: Option<Expr>,
+}
+
+/// `name { fields }`
+pub(super) struct Choice {
+    pub name: Ident,
+    pub fields: Vec<Argument>,
+}
+
+impl Written {
+    pub fn read(file: &Arc<SourceFile>) -> Result<Written, Vec<Diagnostic>> {
+        let tree = parse(file).into_result()?;
+        let mut reader = Reader::new(file);
+        let written = reader
+            .declaration(&tree.pairs, "stack")
+            .and_then(|stack| Written::from_entry(&mut reader, stack));
+        reader.finish(written)
+    }
+
+    fn from_entry(reader: &mut Reader, stack: Entry<'_>) -> Option<Written> {
+        let pairs = reader.block(stack);
+        let mut entries = reader.named(pairs);
+        entries.retain(|&entry| {
+            reader.is_one_of(entry, "a stack", &KEYS)
+                && (matches!(&**entry.name, "state" | "encryption")
+                    || reader.has_no_selector(entry))
+        });
+        let factory =
+            find(&entries, "factory").map(|factory| reader.block(factory)).unwrap_or_default();
+        let factory = reader.fields(factory, "`factory`", &["name", "inputs", "pin"]);
+        let value = |entries, key| find(entries, key).map(|entry| entry.value().clone());
+
+        let locals = Body::from_blocks(reader, find(&entries, "locals"));
+        let pin = find(&factory, "pin").map(|pin| read_pin(reader, pin));
+        let inputs =
+            find(&factory, "inputs").map(|inputs| arguments(reader, inputs)).unwrap_or_default();
+        let state = find(&entries, "state")
+            .and_then(|state| choice(reader, state, "local { path: '.gabion/state' }"));
+        let encryption = find(&entries, "encryption")
+            .map(|encryption| choice(reader, encryption, "key-file {}"));
+        let (name, estate, grants) =
+            (value(&factory, "name"), value(&entries, "estate"), value(&entries, "grants"));
+        let parallelism = value(&entries, "parallelism");
+
+        let mut names = Names::new(reader, &locals);
+        let choices = state.iter().chain(encryption.iter().flatten());
+        let arguments = inputs
+            .iter()
+            .chain(choices.flat_map(|choice| &choice.fields))
+            .map(|argument| &argument.value);
+        for expr in locals
+            .locals
+            .iter()
+            .map(|local| &local.value)
+            .chain(arguments)
+            .chain(&name)
+            .chain(&estate)
+            .chain(&grants)
+        {
+            names.check(expr, Place::Stack);
+        }
+        parallelism.iter().for_each(|expr| names.check(expr, Place::Constant));
+        Graph::build(reader, &locals);
+
+        if let Some(nested) =
+            state.iter().flat_map(|state| &state.fields).find(|field| &*field.name == "encryption")
+        {
+            reader.error(
+                "gabion.shape.unknown-key",
+                nested.span,
+                "`encryption` is not a key of `state`",
+                "put it beside `state`",
+            );
+        } else if encryption.is_none() {
+            let hint = "add `encryption: key-file {}`, or `encryption: noop {}` to store state and plans unencrypted";
+            reader.error(
+                "gabion.shape.missing-key",
+                stack.span,
+                "a stack needs `encryption`",
+                hint,
+            );
+        }
+        Some(Written {
+            locals,
+            name,
+            pin,
+            inputs,
+            state,
+            encryption: encryption??,
+            parallelism,
+            estate,
+            grants,
+        })
+    }
+}
+
+fn find<'a>(entries: &[Entry<'a>], key: &str) -> Option<Entry<'a>> {
+    entries.iter().copied().find(|entry| &**entry.name == key)
+}
+
+fn arguments(reader: &mut Reader, block: Entry<'_>) -> Vec<Argument> {
+    let pairs = reader.block(block);
+    let entries = reader.declared(pairs).into_iter();
+    entries
+        .map(|entry| Argument {
+            name: entry.name.clone(),
+            span: entry.span,
+            value: entry.value().clone(),
+        })
+        .collect()
+}
+
+fn choice(reader: &mut Reader, entry: Entry<'_>, example: &str) -> Option<Choice> {
+    if let PairHead::Named { selector, .. } = &entry.pair.head
+        && let [name] = selector.parts.as_slice()
+    {
+        return Some(Choice { name: name.clone(), fields: arguments(reader, entry) });
+    }
+    let message = format!("`{}` takes one word and a block", entry.name);
+    reader.error(
+        "gabion.shape.selector",
+        entry.pair.head.span(),
+        message,
+        format!("for example, `{}: {example}`", entry.name),
+    );
+    None
+}
+
+fn read_pin(reader: &mut Reader, entry: Entry<'_>) -> Pin {
+    let pairs = reader.block(entry);
+    let fields = reader.fields(pairs, "`pin`", &["library-path", "supported-versions"]);
+    let versions = find(&fields, "supported-versions")
+        .map(|versions| reader.list(versions))
+        .unwrap_or_default();
+    Pin {
+        span: entry.span,
+        library_path: find(&fields, "library-path")
+            .and_then(|path| reader.string(path))
+            .map(|path| path.to_string()),
+        supported_versions: versions
+            .iter()
+            .filter_map(|version| read_version(reader, version))
+            .collect(),
+    }
+}
+
+fn read_version(reader: &mut Reader, expr: &Expr) -> Option<PinnedVersion> {
+    let (fields, _) =
+        reader.record(expr, "a supported version", ["version", "content-revision"], &[])?;
+    let [version, revision] = fields.map(|field| reader.string(field));
+    Some(PinnedVersion { version: version?.to_string(), content_revision: revision?.to_string() })
+}

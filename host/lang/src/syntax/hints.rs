@@ -1,0 +1,192 @@
+//! Words for syntax errors, above all for habits from other languages.
+
+use super::parser::Parser;
+use super::{is_name, scan};
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+
+const INTERPOLATION: &str = "to put a value into a string, write $'text {{ input.name }}'";
+pub(super) const CONDITIONAL: &str =
+    "a conditional is `if a then b else c`; as an operand or a condition it needs parentheses";
+const NUMBER: &str = "a number is written like `1000` or `0.5`, with no exponent, radix, separator or unit; other text needs quotes";
+
+const BLOCK: &str = "text of several lines starts with '''| and ends with ''' on a line of its own";
+const BRACES: &str = "is the value of the previous key missing? Indentation makes no block: an object is `key: { a: 1 }`";
+
+/// In a file whose lines end in CR alone, a comment or a block string never ends. That one fault
+/// then stands for all that follow from it.
+pub(super) fn for_line_ends(parser: &Parser<'_>) -> Option<Diagnostic> {
+    let text = parser.text.trim_end();
+    let first = text.find('\r').filter(|_| !text.contains('\n'))?;
+    let swallows_lines = |comment: &Span| parser.source.slice(*comment).trim_end().contains('\r');
+    let opens_block = |line: &str| {
+        let before_mode = line.trim_end().trim_end_matches('-').strip_suffix(['|', '>', '\\']);
+        before_mode.is_some_and(|it| it.ends_with("'''"))
+    };
+    let is_misread =
+        parser.comments.iter().any(swallows_lines) || text.split('\r').any(opens_block);
+    (is_misread || !parser.diagnostics.is_empty()).then(|| {
+        Diagnostic::error("gabion.syntax.line-ends", "the lines of this file end in CR alone")
+            .at(parser.source, Span::from(first..first + 1))
+            .with_hint("save it with LF or CR LF line ends")
+    })
+}
+
+pub(super) fn for_double_quotes(string: &str, after: &str) -> &'static str {
+    if string.contains("${") || string.contains("{{") {
+        INTERPOLATION
+    } else if string == "\"\"" && after.starts_with('"') {
+        BLOCK
+    } else if after.starts_with(':') && is_name(string.trim_matches('"')) {
+        "a key that is a name needs no quotes; any other takes single quotes"
+    } else {
+        "use single quotes: 'text'"
+    }
+}
+
+/// For digits that run into letters, as in `0o644` or `30s`.
+pub(super) fn for_bad_number(digits: &str, suffix: &str) -> String {
+    let radix = match (digits, suffix.as_bytes()) {
+        ("0", [b'x', ..]) => Some(16),
+        ("0", [b'o', ..]) => Some(8),
+        ("0", [b'b', ..]) => Some(2),
+        _ => None,
+    };
+    match radix.and_then(|radix| i64::from_str_radix(&suffix[1..], radix).ok()) {
+        Some(value) => format!("integers are decimal; this one is `{value}`"),
+        None if matches!(suffix, "ms" | "s" | "m" | "h") => {
+            format!("a duration is a string: '{digits}{suffix}'")
+        }
+        None => NUMBER.to_owned(),
+    }
+}
+
+/// For a word that stands where a key belongs, with `rest` and not a colon after it.
+pub(super) fn for_stray_word(word: &str, rest: &str) -> Option<&'static str> {
+    let is_labelled = rest.starts_with(['"', '\'']);
+    match word {
+        "output" if is_labelled => {
+            Some("an output is declared as `outputs: { name: { value: … } }`")
+        }
+        "provider" if is_labelled => {
+            Some("a provider is named under `imports`, and configured under `library-configs`")
+        }
+        "backend" if is_labelled => {
+            Some("the stack file says where state is kept: `state: local { path: '…' }`")
+        }
+        "dynamic" if is_labelled => {
+            Some("a list of blocks is a comprehension: `[ for x in xs : { … } ]`")
+        }
+        _ => for_word(word),
+    }
+}
+
+/// What to call the token that `rest` starts with, and its length.
+pub(super) fn describe(rest: &str) -> (String, usize) {
+    const LONGEST_SHOWN: usize = 40;
+    let word = scan::word(rest);
+    match rest.chars().next() {
+        None | Some('\n') => ("the end of the line".to_owned(), 0),
+        Some(_) if word.len() > LONGEST_SHOWN => ("a name".to_owned(), word.len()),
+        Some(_) if !word.is_empty() => (format!("`{word}`"), word.len()),
+        Some('\'' | '"') => ("a string".to_owned(), 1),
+        Some('0'..='9') => ("a number".to_owned(), rest.len() - scan::after_digits(rest).len()),
+        Some(other) if other.is_ascii_graphic() => (format!("`{other}`"), 1),
+        Some(other) => (format!("the character U+{:04X}", u32::from(other)), other.len_utf8()),
+    }
+}
+
+pub(super) fn for_bad_name(word: &str) -> String {
+    let respelled = word.trim_matches('_').replace('_', "-");
+    if is_name(respelled.trim_start_matches('@')) {
+        format!(
+            "write `{respelled}`; a map key with other characters needs quotes, as in `{{ 'a_b': 1 }}` and `x['a_b']`"
+        )
+    } else {
+        "a map key with other characters needs quotes, as in `{ 'a_b': 1 }` and `x['a_b']`"
+            .to_owned()
+    }
+}
+
+/// A likely cause for finding `rest` after `before`.
+pub(super) fn for_unexpected(before: &str, rest: &str) -> Option<&'static str> {
+    let previous = before.trim_end();
+    let last_word =
+        previous.rsplit(|c: char| !c.is_alphanumeric() && c != '-').next().unwrap_or_default();
+    if let Some(hint) = for_word(scan::word(rest)).or_else(|| for_word(last_word)) {
+        return Some(hint);
+    }
+    let spaced = previous.len() != before.len();
+    Some(match rest.as_bytes() {
+        [b'$', b'{', ..] => INTERPOLATION,
+        [b'=', b'>', ..] | [b'.', b'.', b'.', ..] => {
+            "`=>` and `...` belong in `{ for x in xs : key => value... }`"
+        }
+        [b'=', ..] => "a pair is written `key: value`, and equality is `==`",
+        [b'<', b'<', ..] => BLOCK,
+        [b'<' | b'|' | b'>', ..] if previous.ends_with(':') => BLOCK,
+        [b'~', ..] if previous.ends_with(':') => "the absent value is written `null`",
+        [b'&' | b'*', b'a'..=b'z' | b'A'..=b'Z', ..] if previous.ends_with(':') => {
+            "there are no anchors; put a shared value in `locals`, and read it as `local.name`"
+        }
+        [b'-', b'-', b'-', ..] => "a file is one document, and has no `---`",
+        [b'{', ..] if previous.is_empty() => {
+            "a file has no outer braces; it starts like `factory: {`"
+        }
+        [b'.' | b'/', b'/' | b'.' | b'a'..=b'z', ..] if previous.ends_with(':') => {
+            "a file's path is text, and needs single quotes"
+        }
+        [b'.', b'*', ..] => "a splat is written `xs[*].name`",
+        [b'$', ..] => "a reference has no `$`: write `input.name` or `local.name`",
+        [b':', ..] if is_second_key(previous) => BRACES,
+        [b'?', b'.', ..] | [b'.' | b'[' | b'(', ..] if spaced && !last_word.is_empty() => {
+            "no space may stand inside a path or before the `(` of a call"
+        }
+        [b'?', b'.', ..] => "`?.` must be followed by a name",
+        [b'?', ..] => CONDITIONAL,
+        [b'.' | b'[', ..] if !spaced && previous.ends_with([')', ']', '}', '\'']) => {
+            "only a name takes `.` or `[ ]`; give this value a name in `locals` first"
+        }
+        [b'.', ..] if last_word.starts_with(char::is_alphabetic) => {
+            "`.` must be followed by a name; a list is read as `xs[0]`"
+        }
+        [b'.', ..] => NUMBER,
+        [b'(', ..] if !spaced => "a call is `@core.name(…)` or `alias.name(…)`",
+        [b'%', ..] => "there is no remainder operator; write `a - a / b * b`",
+        [b'&' | b'|', ..] => "the logical operators are `&&` and `||`",
+        [b';', ..] => "separate pairs with a line break or a comma",
+        [b':', ..] => {
+            "text such as a URL needs single quotes; or is the value of the previous key missing?"
+        }
+        [b'{', ..] if !last_word.is_empty() => {
+            "only a pair with a plain name takes a selector: `name: alias.kind { … }`"
+        }
+        [b'`', ..] | [0xE2, 0x80, 0x98 | 0x99 | 0x9C | 0x9D, ..] => {
+            "strings take plain single quotes: 'text'"
+        }
+        [b'-', ..] => "a list is written `[a, b]`",
+        _ => return None,
+    })
+}
+
+/// Whether `previous` ends in a word that opens its line, under a line that ends in a colon.
+fn is_second_key(previous: &str) -> bool {
+    let before_word = previous.trim_end_matches(|c: char| c.is_alphanumeric() || c == '-');
+    let above = before_word.trim_end_matches(scan::BLANKS);
+    above.ends_with('\n') && above.trim_end().ends_with(':')
+}
+
+fn for_word(word: &str) -> Option<&'static str> {
+    match word {
+        "and" | "or" | "not" => Some("the logical operators are `&&`, `||` and `!`"),
+        "if" => Some(
+            "a conditional is `if a then b else c`, in parentheses as an operand; a comprehension's filter is `when`",
+        ),
+        "then" | "else" | "elif" => Some(CONDITIONAL),
+        "resource" | "data" | "module" => {
+            Some("a node is declared as `resources: { name: alias.kind { … } }`")
+        }
+        "variable" => Some("an input is declared as `inputs: { name: { type: string } }`"),
+        _ => None,
+    }
+}

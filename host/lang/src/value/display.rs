@@ -1,0 +1,126 @@
+//! Values as `.ub` literals that are safe to print: no secrets and no control characters.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use sha2::{Digest, Sha256};
+
+use super::{Data, Value};
+use crate::assets::split_lent_path;
+
+impl Display for Value {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.sensitive {
+            return f.write_str("<sensitive>");
+        }
+        match &self.data {
+            Data::Null => f.write_str("null"),
+            Data::Bool(truth) => write!(f, "{truth}"),
+            Data::Integer(number) => write!(f, "{number}"),
+            Data::Float(number) if number.fract() == 0.0 => write!(f, "{number}.0"),
+            Data::Float(number) => write!(f, "{number}"),
+            Data::String(text) => Quoted(text).fmt(f),
+            Data::AssetPath(path) => match split_lent_path(path) {
+                Some((digest, entry)) => write!(f, "<asset {} {}>", Quoted(entry), &digest[..12]),
+                None => Quoted(path).fmt(f),
+            },
+            Data::Bytes(bytes) => {
+                // The digest tells apart contents of the same length.
+                let digest = hex::encode(&Sha256::digest(bytes)[..6]);
+                let unit = if bytes.len() == 1 { "byte" } else { "bytes" };
+                write!(f, "<{} {unit} {digest}>", bytes.len())
+            }
+            Data::List(items) => {
+                f.write_char('[')?;
+                for (index, item) in items.iter().enumerate() {
+                    write!(f, "{}{item}", if index == 0 { "" } else { ", " })?;
+                }
+                f.write_char(']')
+            }
+            Data::Map(entries) if entries.is_empty() => f.write_str("{}"),
+            Data::Map(entries) => {
+                for (index, (key, member)) in entries.iter().enumerate() {
+                    write!(f, "{}{}: {member}", if index == 0 { "{ " } else { ", " }, Key(key))?;
+                }
+                f.write_str(" }")
+            }
+            Data::Unknown(unknown) if unknown.waits_for().is_empty() => f.write_str("<unknown>"),
+            Data::Unknown(unknown) => {
+                f.write_char('<')?;
+                unknown.waits_for().join(", ").chars().try_for_each(|c| write_visible(f, c))?;
+                f.write_char('>')
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+/// Anything cut short enough for a message.
+pub(crate) struct Brief<T>(pub T);
+
+impl<T: Display> Display for Brief<T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        struct Limited(String);
+
+        impl Write for Limited {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                let fits = text.floor_char_boundary(120 - self.0.len());
+                self.0.push_str(&text[..fits]);
+                if fits == text.len() { Ok(()) } else { Err(fmt::Error) }
+            }
+        }
+
+        let mut start = Limited(String::new());
+        let ending = if write!(start, "{}", self.0).is_ok() { "" } else { "…" };
+        write!(f, "{}{ending}", start.0)
+    }
+}
+
+/// Text as a one-line string literal.
+pub(crate) struct Quoted<'a>(pub &'a str);
+
+impl Display for Quoted<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_char('\'')?;
+        for character in self.0.chars() {
+            if matches!(character, '\'' | '\\') {
+                f.write_char('\\')?;
+            }
+            write_visible(f, character)?;
+        }
+        f.write_char('\'')
+    }
+}
+
+/// A map key: bare when it is a name, otherwise quoted.
+pub(crate) struct Key<'a>(pub &'a str);
+
+impl Key<'_> {
+    pub(crate) fn is_name(&self) -> bool {
+        self.0.starts_with(|c: char| c.is_ascii_alphabetic())
+            && !self.0.ends_with('-')
+            && self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    }
+}
+
+impl Display for Key<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.is_name() { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
+    }
+}
+
+fn write_visible(f: &mut Formatter<'_>, character: char) -> fmt::Result {
+    let moves_text = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    match character {
+        '\n' => f.write_str("\\n"),
+        '\t' => f.write_str("\\t"),
+        '\r' => f.write_str("\\r"),
+        '\0' => f.write_str("\\0"),
+        _ if character.is_control() || moves_text => write!(f, "{}", character.escape_unicode()),
+        _ => f.write_char(character),
+    }
+}

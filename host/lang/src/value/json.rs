@@ -1,0 +1,153 @@
+//! Plain JSON that keeps the kind of a number: `2.0` is a float and `2` an integer.
+
+use std::fmt;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::ser::{self, Serialize, Serializer};
+
+use super::{BASE_SIZE, Data, MAX_DEPTH, MAX_SIZE, Map, Value};
+use crate::Name;
+
+/// Reads one JSON document. A whole number beyond 64 signed bits becomes a float.
+pub fn parse(text: &str) -> Result<Value, JsonError> {
+    parse_within(text, MAX_DEPTH, MAX_SIZE)
+}
+
+/// Writes compact JSON with sorted keys. Bytes become base64 and an asset path its text.
+/// Sensitive values are written like any other; an unknown value is an error.
+pub fn to_string(value: &Value) -> Result<String, JsonError> {
+    Ok(serde_json::to_string(&Plain(value))?)
+}
+
+/// Text that is not JSON or passes a limit, or a value that JSON cannot hold.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct JsonError(#[from] serde_json::Error);
+
+/// Serialises a value as [`to_string`] does, for use inside a larger document.
+pub struct Plain<'a>(pub &'a Value);
+
+impl Serialize for Plain<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.0.has_unknown() {
+            return Err(ser::Error::custom("the value is not known until apply"));
+        }
+        KnownParts(self.0).serialize(serializer)
+    }
+}
+
+/// Plain JSON with null in place of each unknown.
+pub(super) struct KnownParts<'a>(pub &'a Value);
+
+impl Serialize for KnownParts<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0.data() {
+            Data::Null | Data::Unknown(_) => serializer.serialize_unit(),
+            Data::Bool(truth) => serializer.serialize_bool(*truth),
+            Data::Integer(number) => serializer.serialize_i64(*number),
+            Data::Float(number) if number.is_finite() => serializer.serialize_f64(*number),
+            Data::Float(_) => Err(ser::Error::custom("a number is not finite")),
+            Data::String(text) | Data::AssetPath(text) => serializer.serialize_str(text),
+            Data::Bytes(bytes) => serializer.serialize_str(&BASE64_STANDARD.encode(bytes)),
+            Data::List(items) => serializer.collect_seq(items.iter().map(KnownParts)),
+            Data::Map(entries) => {
+                serializer.collect_map(entries.iter().map(|(k, v)| (&**k, KnownParts(v))))
+            }
+        }
+    }
+}
+
+pub(super) fn parse_within(text: &str, depth: usize, size: usize) -> Result<Value, JsonError> {
+    let mut deserializer = serde_json::Deserializer::from_str(text);
+    // The library's own limit is below ours, which `Reader` enforces.
+    deserializer.disable_recursion_limit();
+    let value =
+        (&mut Reader { depth_left: depth, size_left: size }).deserialize(&mut deserializer)?;
+    deserializer.end()?;
+    Ok(value)
+}
+
+struct Reader {
+    depth_left: usize,
+    size_left: usize,
+}
+
+impl Reader {
+    fn spend<E: de::Error>(&mut self, bytes: usize) -> Result<(), E> {
+        self.size_left = self.size_left.checked_sub(bytes).ok_or_else(|| {
+            E::custom(format!("the value is larger than the limit of {} MiB", MAX_SIZE >> 20))
+        })?;
+        Ok(())
+    }
+
+    fn descend<E: de::Error>(&mut self) -> Result<(), E> {
+        self.depth_left = self.depth_left.checked_sub(1).ok_or_else(|| {
+            E::custom(format!("the value is nested deeper than the limit of {MAX_DEPTH} levels"))
+        })?;
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Reader {
+    type Value = Value;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        self.spend(BASE_SIZE)?;
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Reader {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::NULL)
+    }
+
+    fn visit_bool<E>(self, truth: bool) -> Result<Value, E> {
+        Ok(truth.into())
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Value, E> {
+        i64::try_from(number).map(Value::from).or_else(|_| self.visit_f64(number as f64))
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Value, E> {
+        Value::float(number).ok_or_else(|| E::custom("a number is not finite"))
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Value, E> {
+        self.spend(text.len())?;
+        Ok(text.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        self.descend()?;
+        let mut items = Vec::new();
+        while let Some(item) = access.next_element_seed(&mut *self)? {
+            items.push(item);
+        }
+        self.depth_left += 1;
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        self.descend()?;
+        let mut entries = Map::new();
+        while let Some(key) = access.next_key::<Name>()? {
+            self.spend(key.len())?;
+            entries.insert(key, access.next_value_seed(&mut *self)?);
+        }
+        self.depth_left += 1;
+        Ok(entries.into())
+    }
+}

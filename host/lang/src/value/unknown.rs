@@ -1,0 +1,88 @@
+//! Values that a plan cannot know yet.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Data, Value};
+use crate::Name;
+
+/// A value known only at apply, with the references that it waits for.
+#[derive(Clone, Debug)]
+pub struct Unknown {
+    waits_for: Arc<[Name]>,
+    /// The value *is* the one reference, so a step into it has a name as well.
+    is_reference: bool,
+}
+
+// The references only explain a plan to its reader, so a few short ones are enough.
+const MAX_REFERENCES: usize = 8;
+const MAX_REFERENCE_BYTES: usize = 256;
+
+impl Unknown {
+    pub(super) fn reference(name: Name) -> Unknown {
+        Unknown { waits_for: Arc::new([name]), is_reference: true }
+    }
+
+    pub(super) fn waiting_for(names: impl IntoIterator<Item = Name>) -> Unknown {
+        let mut kept = Vec::new();
+        for name in names {
+            if !kept.contains(&name) {
+                kept.push(name);
+            }
+            if kept.len() == MAX_REFERENCES {
+                break;
+            }
+        }
+        Unknown { waits_for: kept.into(), is_reference: false }
+    }
+
+    /// The first few references that this value waits for, such as `resource.id.hex`.
+    pub fn waits_for(&self) -> &[Name] {
+        &self.waits_for
+    }
+
+    /// The part of this value at `step`, which is written as in a path: `.name` or `[0]`.
+    pub(crate) fn step(&self, step: impl fmt::Display) -> Value {
+        let part = match &*self.waits_for {
+            [name] if self.is_reference => Some(format!("{name}{step}")),
+            _ => None,
+        };
+        match part.filter(|name| name.len() <= MAX_REFERENCE_BYTES) {
+            Some(name) => Value::unknown(name),
+            None => Data::Unknown(Unknown { is_reference: false, ..self.clone() }).into(),
+        }
+    }
+}
+
+impl PartialEq for Unknown {
+    fn eq(&self, other: &Unknown) -> bool {
+        self.waits_for == other.waits_for
+    }
+}
+
+impl Value {
+    /// The result of a computation on `operands`, some of which are not known yet. It waits for
+    /// what they wait for, and is sensitive if any part of them is.
+    pub fn unknown_from<'a>(operands: impl IntoIterator<Item = &'a Value>) -> Value {
+        let mut names = Vec::new();
+        let mut sensitive = false;
+        for operand in operands {
+            sensitive |= operand.has_sensitive();
+            operand.collect_references(&mut names);
+        }
+        Value::from(Data::Unknown(Unknown::waiting_for(names))).sensitive_if(sensitive)
+    }
+
+    fn collect_references(&self, names: &mut Vec<Name>) {
+        if let Data::Unknown(unknown) = &self.data {
+            names.extend_from_slice(unknown.waits_for());
+        } else if self.has_unknown() {
+            for member in self.members() {
+                if names.len() >= MAX_REFERENCES {
+                    break;
+                }
+                member.collect_references(names);
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! What someone who comes from HCL, JSON or YAML writes first, and what they are told.
+
+use gabion_lang::source::SourceFile;
+use gabion_lang::syntax::{parse, warnings};
+
+use crate::support::render;
+
+fn faults(source: &str) -> String {
+    render(&parse(&SourceFile::new("factory.ub", source)).diagnostics)
+}
+
+#[test]
+fn each_habit_gets_its_own_hint() {
+    let cases = [
+        ("a: \"{{ x }}\"", "$'text {{ input.name }}'"),
+        ("a: \"\"\"\n  x\n  \"\"\"", "starts with '''|"),
+        ("\"a\": 1", "needs no quotes"),
+        ("{ a: 1 }", "no outer braces"),
+        ("a: 0o644", "this one is `420`"),
+        ("a: 0xff", "this one is `255`"),
+        ("a: 30s", "a duration is a string: '30s'"),
+        ("a: <<EOT\nx\nEOT", "starts with '''|"),
+        ("a: |\n  x", "starts with '''|"),
+        ("a: >\n  x", "starts with '''|"),
+        ("a: ~", "`null`"),
+        ("a: &base 1", "no anchors"),
+        ("a: *base", "no anchors"),
+        ("---\na: 1", "no `---`"),
+        ("a:\n  b: 1", "Indentation makes no block"),
+        ("a: ./x", "needs single quotes"),
+        ("a: /tmp/x", "needs single quotes"),
+        ("a: xs.*.id", "`xs[*].name`"),
+        ("a: $name", "has no `$`"),
+        ("output \"x\" {}", "`outputs: {"),
+        ("provider \"aws\" {}", "`library-configs`"),
+        ("backend \"s3\" {}", "`state: local"),
+        ("dynamic \"rule\" {}", "comprehension"),
+    ];
+    let missed: Vec<_> = (cases.iter().map(|(source, hint)| (source, hint, faults(source))))
+        .filter(|(_, hint, said)| !said.lines().nth(1).is_some_and(|line| line.contains(**hint)))
+        .collect();
+    assert!(missed.is_empty(), "{missed:#?}");
+}
+
+#[test]
+fn lines_that_end_in_cr_alone_are_named_when_they_matter() {
+    for source in ["# note\ra: 1\r", "a: {\r  # note\r}\r", "a: '''|\r  x\r  '''\r\n"] {
+        let said = faults(source);
+        assert!(said.contains("end in CR alone") && said.lines().count() == 2, "{said}");
+    }
+    assert_eq!(faults("a: 1\rb: 2 # note\r"), "");
+}
+
+#[test]
+fn an_integer_that_looks_octal_is_a_warning() {
+    let source = "a: 0644\nb: [007, 0, 089, 0.10, 10644, '0644'] # 0644\nc: $'{{ 010 }}'";
+    insta::assert_snapshot!(render(&warnings(&SourceFile::new("factory.ub", source))), @"
+    1:4 a leading zero does not make a number octal: this is 644
+      hint: write `420` for the octal number, or `644` for the decimal one
+    3:9 a leading zero does not make a number octal: this is 10
+      hint: write `8` for the octal number, or `10` for the decimal one
+    ");
+}
+
+#[test]
+fn columns_count_characters_on_a_line_of_any_length() {
+    let file = SourceFile::new("long.ub", format!("日\n{}", "é日x".repeat(2000)));
+    for (column, (offset, _)) in file.text().char_indices().skip(2).enumerate() {
+        assert_eq!(file.line_column(offset as u32), (2, column + 1));
+    }
+    assert_eq!(file.line_column(u32::MAX), (2, 6001));
+}

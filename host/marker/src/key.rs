@@ -1,0 +1,197 @@
+//! Instance keys: which are valid, and the two layers that escape them.
+
+use std::borrow::Cow;
+
+use crate::Error;
+use crate::class::{Class, class};
+
+/// The printable characters that a key cannot hold, because address syntax gives them a meaning.
+pub const EXCLUDED: &str = "\"\\$%[]";
+
+/// The punctuation that AWS allows in a tag value.
+pub const EXTRAS: &str = "+-=_/@.:";
+
+/// The character that opens an escape of [`encode`].
+pub const INTRODUCER: char = '+';
+
+pub(crate) const LOWER_HEX: &[u8; 16] = b"0123456789abcdef";
+const UPPER_HEX: &[u8; 16] = b"0123456789ABCDEF";
+
+/// Whether `key` can become part of a marker. [`check_key`] says why not.
+pub fn is_valid(key: &str) -> bool {
+    check_key(key).is_ok()
+}
+
+/// Accepts a key of one or more printable characters, none of them in [`EXCLUDED`].
+///
+/// ```
+/// use gabion_marker::{Error, check_key};
+/// assert_eq!(check_key("web (canary)"), Ok(()));
+/// assert_eq!(check_key("50%"), Err(Error::InvalidChar('%')));
+/// assert_eq!(check_key(""), Err(Error::EmptyKey));
+/// ```
+pub fn check_key(key: &str) -> Result<(), Error> {
+    match invalid_char(key) {
+        Some(character) => Err(Error::InvalidChar(character)),
+        None if key.is_empty() => Err(Error::EmptyKey),
+        None => Ok(()),
+    }
+}
+
+/// The first character that makes `key` invalid. The empty key is invalid without having one.
+pub fn invalid_char(key: &str) -> Option<char> {
+    key.chars().find(|&character| class(character) == Class::Invalid)
+}
+
+/// Whether [`encode`] changes `key`.
+pub fn needs_encode(key: &str) -> bool {
+    first_encode_char(key).is_some()
+}
+
+/// The first character of `key` that [`encode`] changes.
+pub fn first_encode_char(key: &str) -> Option<char> {
+    key.chars().find(|&character| class(character) != Class::Plain)
+}
+
+/// Names a character for a message: its code point, after the character itself if that is visible.
+///
+/// ```
+/// assert_eq!(gabion_marker::describe_char('('), r#""(" (U+0028)"#);
+/// assert_eq!(gabion_marker::describe_char('\u{a0}'), "U+00A0");
+/// ```
+pub fn describe_char(character: char) -> String {
+    let visible = character != ' ' && is_printable(character);
+    let mut text = String::new();
+    if visible {
+        text.push_str(if matches!(character, '"' | '\\') { "\"\\" } else { "\"" });
+        text.push(character);
+        text.push_str("\" (");
+    }
+    text.push_str("U+");
+    push_hex(&mut text, character, 4, UPPER_HEX);
+    if visible {
+        text.push(')');
+    }
+    text
+}
+
+/// The first layer: doubles `+`, and writes what AWS refuses as `+` and six hex digits.
+///
+/// It does not [check](check_key) the key. One that needs no encoding is borrowed.
+///
+/// ```
+/// assert_eq!(gabion_marker::encode("c++ (é)"), "c++++ +000028é+000029");
+/// ```
+pub fn encode(key: &str) -> Cow<'_, str> {
+    if !needs_encode(key) {
+        return Cow::Borrowed(key);
+    }
+    let mut encoded = String::with_capacity(key.len());
+    for character in key.chars() {
+        if character == INTRODUCER {
+            encoded.push_str("++");
+        } else if class(character) == Class::Plain {
+            encoded.push(character);
+        } else {
+            encoded.push(INTRODUCER);
+            push_hex(&mut encoded, character, 6, UPPER_HEX);
+        }
+    }
+    Cow::Owned(encoded)
+}
+
+/// Reverses [`encode`], and never fails.
+///
+/// A `+` that opens no escape stands for itself. Digits that name no character give U+FFFD.
+///
+/// ```
+/// assert_eq!(gabion_marker::decode("+000028a++b+c"), "(a+b+c");
+/// ```
+pub fn decode(encoded: &str) -> Cow<'_, str> {
+    unescape(encoded, INTRODUCER, |rest| match rest.as_bytes() {
+        [b'+', ..] => Some((INTRODUCER, 1)),
+        bytes => {
+            let add = |sum: u32, &digit: &u8| Some(sum * 16 + char::from(digit).to_digit(16)?);
+            let point = bytes.get(..6)?.iter().try_fold(0, add)?;
+            Some((char::from_u32(point).unwrap_or(char::REPLACEMENT_CHARACTER), 6))
+        }
+    })
+}
+
+/// Both layers: [`encode`], then `@` as `@@`, `.` as `@d` and `:` as `@c`.
+///
+/// It does not [check](check_key) the key. One that needs no escaping is borrowed.
+///
+/// ```
+/// assert_eq!(gabion_marker::escape_key("a+b@c.org"), "a++b@@c@dorg");
+/// ```
+pub fn escape_key(key: &str) -> Cow<'_, str> {
+    then(encode(key), escape_separators)
+}
+
+/// Reverses [`escape_key`], and never fails. An `@` that opens no escape stands for itself.
+pub fn unescape_key(escaped: &str) -> Cow<'_, str> {
+    let encoded = unescape(escaped, '@', |rest| match rest.as_bytes().first()? {
+        b'@' => Some(('@', 1)),
+        b'd' => Some(('.', 1)),
+        b'c' => Some((':', 1)),
+        _ => None,
+    });
+    then(encoded, decode)
+}
+
+/// The second layer alone.
+pub(crate) fn escape_separators(key: &str) -> Cow<'_, str> {
+    if !key.bytes().any(|byte| matches!(byte, b'@' | b'.' | b':')) {
+        return Cow::Borrowed(key);
+    }
+    let mut escaped = String::with_capacity(key.len());
+    for character in key.chars() {
+        match character {
+            '@' => escaped.push_str("@@"),
+            '.' => escaped.push_str("@d"),
+            ':' => escaped.push_str("@c"),
+            _ => escaped.push(character),
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+pub(crate) fn is_printable(character: char) -> bool {
+    class(character) != Class::Invalid || EXCLUDED.chars().any(|excluded| excluded == character)
+}
+
+/// Appends the code point in at least `width` digits, without the weight of `format!`.
+pub(crate) fn push_hex(text: &mut String, character: char, width: u32, digits: &[u8; 16]) {
+    for place in (0..8).rev() {
+        let upper = u32::from(character) >> (place * 4);
+        if upper != 0 || place < width {
+            text.push(char::from(digits[upper as usize % 16]));
+        }
+    }
+}
+
+/// Undoes one layer. `read` gets what follows an `opener`, and answers with the character that
+/// is meant and the number of bytes that it used.
+fn unescape(text: &str, opener: char, read: fn(&str) -> Option<(char, usize)>) -> Cow<'_, str> {
+    if !text.contains(opener) {
+        return Cow::Borrowed(text);
+    }
+    let mut plain = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once(opener) {
+        let (character, used) = read(after).unwrap_or((opener, 0));
+        plain.push_str(before);
+        plain.push(character);
+        rest = after.get(used..).unwrap_or_default();
+    }
+    plain.push_str(rest);
+    Cow::Owned(plain)
+}
+
+fn then<'a>(text: Cow<'a, str>, layer: fn(&str) -> Cow<'_, str>) -> Cow<'a, str> {
+    match layer(&text) {
+        Cow::Borrowed(_) => text,
+        Cow::Owned(changed) => Cow::Owned(changed),
+    }
+}

@@ -1,0 +1,5 @@
+//! The marker format, through the crate's public interface.
+
+mod corpus;
+mod properties;
+mod rules;

@@ -1,0 +1,13 @@
+//! Rust types for `wit/provider.wit`.
+
+wasmtime::component::bindgen!({
+    path: "wit",
+    world: "provider",
+    imports: { default: async },
+    exports: { default: async },
+});
+
+pub(crate) use self::exports::gabion::provider::{
+    actions, data_sources, discovery, functions, identities, resource_hooks, resources, schema,
+};
+pub(crate) use self::gabion::provider::{file_modes, process, step, types};

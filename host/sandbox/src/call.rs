@@ -1,0 +1,242 @@
+//! Carries one call from the engine's thread to a worker and back.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use futures::StreamExt;
+use futures::channel::{mpsc, oneshot};
+use futures::future::{AbortHandle, Abortable, select};
+use gabion_engine::grants::Grant;
+use gabion_engine::provider::{Access, Call, Failure, Json, Listener, PURE_CALL_DEADLINE, Reply};
+use gabion_lang::LibraryPath;
+use wasmtime::{Store, Trap};
+
+use crate::bindings::types;
+use crate::exports::{Interface, Template};
+use crate::files::FilePolicy;
+use crate::instance::{Host, Instance, Policy};
+use crate::limits::{MAX_HANDLES, MAX_IDLE_MEMORY, MAX_REPLY_SIZE, OutOfMemory};
+use crate::log;
+use crate::process::ChildSlot;
+use crate::sandbox::Sandbox;
+use crate::step::Step;
+use crate::workers::{self, Workers};
+
+/// How long a call that ran out of time is given to stop, so that it does nothing after it is reported.
+/// Only a system call that hangs takes this long.
+const TIME_TO_STOP: Duration = Duration::from_secs(2);
+
+/// What a guest's function gave: a trap, a failure or a result.
+pub(crate) type Answer<T> = wasmtime::Result<Result<T, types::Failure>>;
+
+/// Runs the calls of one provider.
+pub(crate) struct Runner {
+    library: LibraryPath,
+    template: Arc<Template>,
+    policy: Arc<Policy>,
+    workers: Arc<Workers>,
+    /// Instances whose last call ended well. A fresh one costs many times as much as a short call.
+    idle: RefCell<HashMap<Access, Vec<Instance>>>,
+}
+
+impl Runner {
+    pub(crate) fn new(
+        sandbox: &Sandbox,
+        library: &LibraryPath,
+        template: &Arc<Template>,
+        grant: Grant,
+        protected: &[PathBuf],
+    ) -> Self {
+        let settings = sandbox.settings.clone();
+        let lender = Arc::downgrade(&sandbox.lender);
+        let files = FilePolicy::new(&settings, &grant, protected);
+        Self {
+            library: library.clone(),
+            template: template.clone(),
+            policy: Arc::new(Policy {
+                settings,
+                grant,
+                files,
+                clients: Default::default(),
+                lender,
+            }),
+            workers: sandbox.workers.clone(),
+            idle: RefCell::default(),
+        }
+    }
+
+    pub(crate) async fn call<G: 'static, T: Send + 'static>(
+        &self,
+        operation: &str,
+        interface: Interface<G>,
+        call: Call,
+        function: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<T> + Send + 'static,
+    ) -> Reply<T> {
+        if !self.template.exports(&interface) {
+            let (library, name) = (&self.library, interface.name);
+            return Err(Failure::Unsupported(format!("'{library}' does not export `{name}`")));
+        }
+        let Call { access, time_limit, idempotency_token, listener } = call;
+        let (abort, registration) = AbortHandle::new_pair();
+        let ending = Ending { abort, child: ChildSlot::default() };
+        let (checkpoint_sender, mut checkpoints) = mpsc::unbounded();
+        let (finish, mut finished) = oneshot::channel();
+
+        let mut instance = self.instance(access);
+        let log = instance.store.data().log.clone();
+        instance.store.data_mut().step = Step {
+            idempotency_token,
+            deadline: time_limit.and_then(|limit| Instant::now().checked_add(limit)),
+            checkpoints: Some(checkpoint_sender),
+            child: ending.child.clone(),
+        };
+        let (template, policy) = (self.template.clone(), self.policy.clone());
+        self.workers.spawn(async move || {
+            let work = async {
+                if access == Access::Full {
+                    policy.files.make_write_directories();
+                }
+                let (exports, store) = instance.enter(&template).await?;
+                let Some(guest) = (interface.of)(exports) else {
+                    wasmtime::bail!("no such export")
+                };
+                function(guest, store).await
+            };
+            if let Ok(answer) = Abortable::new(work, registration).await {
+                let _ = finish.send((answer, instance));
+            }
+        });
+
+        let mut out_of_time = pin!(self.workers.sleep(time_limit));
+        let end = loop {
+            tokio::select! {
+                biased;
+                end = &mut finished => break Some(end),
+                () = &mut out_of_time => break None,
+                // A checkpoint is never cut short, so the journal sees whole writes.
+                Some((outputs, stored)) = checkpoints.next() => {
+                    let _ = stored.send(listener.checkpoint(outputs).await);
+                }
+            }
+        };
+        drop(ending);
+        let exceeded = time_limit.filter(|_| end.is_none());
+        let end = match end {
+            Some(end) => end.ok(),
+            None => {
+                // A guest that answers now may only be reporting that its child was killed.
+                select(finished, pin!(self.workers.sleep(Some(TIME_TO_STOP)))).await;
+                None
+            }
+        };
+
+        let log = log.take();
+        if !log.is_empty() {
+            listener.log(&log);
+        }
+        match (end, exceeded) {
+            (Some((answer, instance)), _) => self.conclude(operation, answer, instance, &log),
+            (None, Some(limit)) => Err(Failure::TimedOut(limit)),
+            (None, _) => Err(self.crashed(operation, "its thread stopped unexpectedly")),
+        }
+    }
+
+    /// Blocks until a call with no grants has ended.
+    pub(crate) fn call_pure<G: 'static, T: Send + 'static>(
+        &self,
+        operation: &str,
+        interface: Interface<G>,
+        function: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<T> + Send + 'static,
+    ) -> Reply<T> {
+        let call = Call {
+            access: Access::Pure,
+            time_limit: Some(PURE_CALL_DEADLINE),
+            idempotency_token: String::new(),
+            listener: Rc::new(NoListener),
+        };
+        workers::block_on(self.call(operation, interface, call, function))
+    }
+
+    fn instance(&self, access: Access) -> Instance {
+        let idle = self.idle.borrow_mut().get_mut(&access).and_then(Vec::pop);
+        idle.unwrap_or_else(|| Instance::new(self.template.engine(), self.policy.clone(), access))
+    }
+
+    fn conclude<T>(
+        &self,
+        operation: &str,
+        answer: Answer<T>,
+        mut instance: Instance,
+        log: &str,
+    ) -> Reply<T> {
+        let host = instance.store.data_mut();
+        let conduct = std::mem::take(&mut host.conduct);
+        let reply = match answer {
+            Ok(reply) => {
+                if host.memory.used() <= MAX_IDLE_MEMORY {
+                    self.idle.borrow_mut().entry(host.access).or_default().push(instance);
+                }
+                reply.map_err(Failure::from)
+            }
+            Err(error) => Err(self.crashed(operation, &self.cause(&error, log))),
+        };
+        reply.map_err(|failure| conduct.explain(failure, &self.library))
+    }
+
+    fn crashed(&self, operation: &str, cause: &str) -> Failure {
+        Failure::Crashed(format!("'{}' crashed in `{operation}`: {cause}", self.library))
+    }
+
+    fn cause(&self, error: &wasmtime::Error, log: &str) -> String {
+        if let Some(error) = error.downcast_ref::<OutOfMemory>() {
+            let more = Grant { memory: Some(error.limit.saturating_mul(2)), ..Grant::default() };
+            return format!("{error}. To give it more: {}", more.stack_file_text(&self.library));
+        }
+        if let Some(wasmtime::component::ResourceTableError::Full) = error.downcast_ref() {
+            return format!("it held more than {MAX_HANDLES} files and streams open");
+        }
+        match (error.downcast_ref::<Trap>(), log::panic_message(log)) {
+            (Some(Trap::StackOverflow), _) => "stack overflow".to_owned(),
+            (Some(Trap::UnreachableCodeReached), Some(panic)) => panic,
+            (Some(trap), _) => trap.to_string(),
+            // Wasmtime keeps this error's type to itself.
+            (None, _)
+                if error.root_cause().to_string().contains("fuel allocated for hostcalls") =>
+            {
+                format!("its reply is over the limit of {} MiB", MAX_REPLY_SIZE >> 20)
+            }
+            (None, _) => format!("{error:#}"),
+        }
+    }
+}
+
+/// Ends a call when it is dropped, with the future that waited for it.
+struct Ending {
+    abort: AbortHandle,
+    child: ChildSlot,
+}
+
+impl Drop for Ending {
+    fn drop(&mut self) {
+        self.abort.abort();
+        // The worker is not left to do this, because the process may exit before it wakes.
+        self.child.close();
+    }
+}
+
+struct NoListener;
+
+#[async_trait(?Send)]
+impl Listener for NoListener {
+    fn log(&self, _text: &str) {}
+
+    async fn checkpoint(&self, _outputs: Json) -> Reply<()> {
+        Err(Failure::Unsupported("this call has nothing to checkpoint".to_owned()))
+    }
+}

@@ -1,0 +1,49 @@
+//! The paths under which guests find assets. They need no grant, and nothing there can be changed.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use gabion_lang::assets::MOUNT;
+
+use super::FileError;
+use super::policy::{Intent, Permit};
+use super::resolve::Resolved;
+use crate::conduct::Reason;
+use crate::instance::Host;
+
+const READ_ONLY: Reason = Reason::Never("assets are read-only");
+const NOT_WRITTEN: Reason = Reason::Never(
+    "the asset could not be written out; name a directory with room for it with --asset-cache-dir",
+);
+
+/// Whether `found` is among the assets, or is a look at a directory that exists only to lead there.
+pub(super) fn concerns(found: &Resolved, intent: Intent) -> bool {
+    let is_implied = intent == Intent::Inspect && found.metadata.is_none();
+    found.path.starts_with(MOUNT) || is_implied && Path::new(MOUNT).starts_with(&found.path)
+}
+
+impl Host {
+    pub(super) fn permit_lent(
+        &mut self,
+        path: PathBuf,
+        intent: Intent,
+    ) -> Result<Permit, FileError> {
+        if intent.is_change() {
+            return Err(self.refuse(&path, intent, READ_ONLY));
+        }
+        if Path::new(MOUNT).starts_with(&path) {
+            return Ok(Permit { path, metadata: None, anchor: None, is_lent: false });
+        }
+        let lender = self.policy.lender.upgrade().ok_or(io::Error::other("the run has ended"))?;
+        let real = lender.shelf().for_guest(&path.to_string_lossy());
+        match real {
+            Ok(real) => {
+                let anchor = real.parent().map(Path::to_owned);
+                Ok(Permit { path, metadata: real.symlink_metadata().ok(), anchor, is_lent: true })
+            }
+            // State may name an asset that has since been changed or removed.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(error.into()),
+            Err(_) => Err(self.refuse(&path, intent, NOT_WRITTEN)),
+        }
+    }
+}

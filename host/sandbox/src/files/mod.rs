@@ -1,0 +1,88 @@
+//! The `read` and `write` grants.
+//!
+//! Every path that a guest names takes the same way. [`resolve`] follows its links and `..` to a real
+//! path, [`FilePolicy`] judges that path, and a handle is then opened from the granted directory downwards
+//! without following any link, so a path that changes in between fails and leads nowhere else.
+
+mod lent;
+mod modes;
+mod policy;
+mod resolve;
+mod wasi;
+
+use std::io;
+use std::path::Path;
+
+use gabion_engine::provider::Access;
+
+pub(crate) use self::policy::FilePolicy;
+pub(crate) use self::wasi::OpenDirectories;
+
+use self::policy::{Intent, Permit};
+use crate::bindings::types::Failure;
+use crate::conduct::{Denial, Purpose, Reason, quote};
+use crate::instance::Host;
+
+/// Why a path cannot be used.
+enum FileError {
+    Denied(Failure),
+    Io(io::Error),
+}
+
+impl From<io::Error> for FileError {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl Host {
+    /// Judges `path`, which starts at the real directory `base`, and records a refusal.
+    fn permit(
+        &mut self,
+        base: &Path,
+        path: &str,
+        follow_last: bool,
+        intent: Intent,
+    ) -> Result<Permit, FileError> {
+        let files = &self.policy.files;
+        let found = files.resolve(base, path, follow_last)?;
+        if lent::concerns(&found, intent) {
+            return self.permit_lent(found.path, intent);
+        }
+        let wants_write = intent.is_change()
+            || self.conduct.purpose == Purpose::ReadObject
+            || (self.conduct.purpose == Purpose::ChangeObject && intent == Intent::Inspect);
+        match files.judge(found, intent, self.access, wants_write) {
+            Ok(permit) => Ok(permit),
+            Err(reason) => Err(self.refuse(&base.join(path), intent, reason)),
+        }
+    }
+
+    fn refuse(&mut self, path: &Path, intent: Intent, reason: Reason) -> FileError {
+        let attempt = format!("{} {}", intent.verb(), quote(&self.policy.files.shown(path)));
+        FileError::Denied(self.conduct.deny(Denial {
+            attempt,
+            is_change: intent.is_change(),
+            reason,
+        }))
+    }
+
+    /// A pipe would block a thread for ever, and a device holds what no grant covers.
+    fn refuse_special(&mut self, permit: &Permit, intent: Intent) -> FileError {
+        self.refuse(&permit.path, intent, Reason::Never("it is neither a file nor a directory"))
+    }
+
+    /// Opens the directory that holds a permitted path.
+    fn open_parent(&self, permit: &Permit, intent: Intent) -> io::Result<std::fs::File> {
+        permit.open_parent().or_else(|error| {
+            // This makes again a granted directory that was removed, or says why it could not be made.
+            match self.policy.files.write_directory_above(&permit.path) {
+                Some(directory) if self.access == Access::Full && intent.is_change() => {
+                    std::fs::create_dir_all(directory)?;
+                    permit.open_parent()
+                }
+                _ => Err(error),
+            }
+        })
+    }
+}

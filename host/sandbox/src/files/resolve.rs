@@ -1,0 +1,94 @@
+//! Finds the real path that a spelling leads to, even if its end does not exist.
+
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Component, Path, PathBuf};
+
+use rustix::io::Errno;
+
+const MOST_LINKS: usize = 40;
+const LONGEST_PATH: usize = 4096;
+
+/// The device and inode, which other spellings share: a hard link, or another case on some systems.
+pub(super) type FileId = (u64, u64);
+
+pub(super) fn file_id(metadata: &Metadata) -> FileId {
+    (metadata.dev(), metadata.ino())
+}
+
+pub(super) struct Resolved {
+    /// Absolute, with no `.` or `..`, and no link before its last component.
+    pub(super) path: PathBuf,
+    /// Of `path` itself, if it exists.
+    pub(super) metadata: Option<Metadata>,
+    /// Of the components of `path` that exist, apart from those that lead to the root.
+    pub(super) ids: Vec<FileId>,
+    /// The links that were followed.
+    pub(super) links: Vec<PathBuf>,
+}
+
+/// `path` is absolute. `root` is a real path that guests cannot move, so the way to it is not examined.
+/// Links in `/proc` are not followed, because they lead to whatever the host has open.
+pub(super) fn resolve(root: &Path, path: &Path, follow_last: bool) -> io::Result<Resolved> {
+    let mut links = Vec::new();
+    let mut spelling = path.to_owned();
+    'spelling: loop {
+        if spelling.as_os_str().len() > LONGEST_PATH {
+            return Err(Errno::NAMETOOLONG.into());
+        }
+        let (mut real, mut rest) = match spelling.strip_prefix(root) {
+            Ok(rest) => (root.to_owned(), rest.components()),
+            Err(_) => (PathBuf::from("/"), spelling.components()),
+        };
+        let mut seen: Vec<Option<Metadata>> = Vec::new();
+        while let Some(component) = rest.next() {
+            match component {
+                Component::ParentDir => {
+                    real.pop();
+                    seen.pop();
+                }
+                Component::Normal(name) => {
+                    real.push(name);
+                    let metadata = fs::symlink_metadata(&real).ok();
+                    let is_link = metadata.as_ref().is_some_and(Metadata::is_symlink);
+                    let is_last = rest.clone().next().is_none();
+                    if is_link && (follow_last || !is_last) && !real.starts_with("/proc") {
+                        if links.len() == MOST_LINKS {
+                            return Err(Errno::LOOP.into());
+                        }
+                        let target = fs::read_link(&real)?;
+                        links.push(real.clone());
+                        real.pop();
+                        spelling = real.join(target).join(rest);
+                        continue 'spelling;
+                    }
+                    seen.push(metadata);
+                }
+                Component::RootDir | Component::CurDir | Component::Prefix(_) => {}
+            }
+        }
+        let ids = seen.iter().flatten().map(file_id).collect();
+        let metadata = seen.pop().unwrap_or_else(|| fs::symlink_metadata(&real).ok());
+        return Ok(Resolved { path: real, metadata, ids, links });
+    }
+}
+
+/// A link that is `path` or lies beneath it, if there is one.
+pub(super) fn first_link(path: &Path, metadata: &Metadata) -> io::Result<Option<PathBuf>> {
+    if !metadata.is_dir() {
+        return Ok(metadata.is_symlink().then(|| path.to_owned()));
+    }
+    let mut pending = vec![path.to_owned()];
+    while let Some(directory) = pending.pop() {
+        for entry in fs::read_dir(directory)? {
+            let entry = entry?;
+            match entry.file_type()? {
+                kind if kind.is_symlink() => return Ok(Some(entry.path())),
+                kind if kind.is_dir() => pending.push(entry.path()),
+                _ => {}
+            }
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,135 @@
+//! One instance of a component, and the host's side of it.
+
+use std::sync::{Arc, Weak};
+
+use gabion_engine::grants::Grant;
+use gabion_engine::provider::Access;
+use wasmtime::component::{HasSelf, Linker, ResourceTable};
+use wasmtime::{Engine, Store};
+use wasmtime_wasi::p2::bindings::filesystem;
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use crate::assets::Lender;
+use crate::bindings;
+use crate::conduct::Conduct;
+use crate::exports::{Exports, Template};
+use crate::files::{FilePolicy, OpenDirectories};
+use crate::http::{self, Clients, HttpState};
+use crate::limits::{MAX_HANDLES, MAX_REPLY_SIZE, MemoryBudget};
+use crate::log::Log;
+use crate::sandbox::Settings;
+use crate::step::Step;
+
+/// An instance serves one call at a time, and only calls of one [`Access`], so nothing that it
+/// opened or learnt under a wider one can serve a narrower one.
+pub(crate) struct Instance {
+    pub(crate) store: Store<Host>,
+    /// Made by the first call, because start functions need its deadline too.
+    exports: Option<Exports>,
+}
+
+/// All that a guest's imports can reach.
+pub(crate) struct Host {
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) access: Access,
+    pub(crate) wasi: WasiCtx,
+    pub(crate) table: ResourceTable,
+    pub(crate) directories: OpenDirectories,
+    pub(crate) http: HttpState,
+    pub(crate) memory: MemoryBudget,
+    pub(crate) log: Log,
+    pub(crate) step: Step,
+    pub(crate) conduct: Conduct,
+}
+
+/// What one provider may do.
+pub(crate) struct Policy {
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) grant: Grant,
+    pub(crate) files: FilePolicy,
+    pub(crate) clients: Clients,
+    /// Weak, so that the copies are removed even if a worker outlives the run.
+    pub(crate) lender: Weak<Lender>,
+}
+
+impl Policy {
+    /// The host's variables that the `env` grant names. WASI has no way to pass one that is not UTF-8.
+    fn guest_variables(&self, access: Access) -> Vec<(&str, &str)> {
+        let variables = self.settings.environment.iter();
+        variables
+            .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)))
+            .filter(|(name, _)| access != Access::Pure && self.grant.may_see(name))
+            .collect()
+    }
+}
+
+impl Instance {
+    pub(crate) fn new(engine: &Engine, policy: Arc<Policy>, access: Access) -> Self {
+        let log = Log::default();
+        let wasi = WasiCtx::builder()
+            .stdout(log.clone())
+            .stderr(log.clone())
+            .envs(&policy.guest_variables(access))
+            .initial_cwd(policy.settings.root.to_string_lossy())
+            .allow_blocking_current_thread(true)
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false)
+            .max_random_size(MAX_REPLY_SIZE as u64)
+            .build();
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+        let host = Host {
+            memory: MemoryBudget::new(policy.grant.memory_limit()),
+            policy,
+            access,
+            wasi,
+            table,
+            directories: OpenDirectories::default(),
+            http: HttpState::default(),
+            log,
+            step: Step::default(),
+            conduct: Conduct::default(),
+        };
+        let mut store = Store::new(engine, host);
+        store.limiter(|host| &mut host.memory);
+        store.set_hostcall_fuel(MAX_REPLY_SIZE);
+        // Yielding lets the worker notice that the call was ended.
+        store.epoch_deadline_async_yield_and_update(1);
+        Self { store, exports: None }
+    }
+
+    /// Readies the instance for a call.
+    pub(crate) async fn enter(
+        &mut self,
+        template: &Template,
+    ) -> wasmtime::Result<(&Exports, &mut Store<Host>)> {
+        self.store.set_epoch_deadline(1);
+        let exports = match self.exports.take() {
+            Some(exports) => exports,
+            None => template.instantiate(&mut self.store).await?,
+        };
+        Ok((self.exports.insert(exports), &mut self.store))
+    }
+}
+
+impl WasiView for Host {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+impl bindings::types::Host for Host {}
+
+/// All of WASI is linked, because runtimes such as Python's import it whether they use it or not.
+pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
+    let mut linker = Linker::new(engine);
+    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+    linker.allow_shadowing(true);
+    crate::sockets::add_to_linker(&mut linker)?;
+    filesystem::types::add_to_linker::<_, HasSelf<Host>>(&mut linker, |host| host)?;
+    filesystem::preopens::add_to_linker::<_, HasSelf<Host>>(&mut linker, |host| host)?;
+    bindings::Provider::add_to_linker::<_, HasSelf<Host>>(&mut linker, |host| host)?;
+    http::add_to_linker(&mut linker)?;
+    Ok(linker)
+}

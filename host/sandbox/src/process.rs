@@ -1,0 +1,281 @@
+//! The `process` import: runs a program on the host, under the `exec` grant.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::process::Stdio;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use gabion_engine::grants::Grant;
+use gabion_engine::provider::Access;
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::Child;
+
+use crate::assets::Shelf;
+use crate::bindings::process::{self, Command, Outcome};
+use crate::bindings::types::{Failure, InvalidInput};
+use crate::conduct::{Denial, PLANNING, PURE, Reason, quote};
+use crate::instance::{Host, Policy};
+
+/// Of each of standard output and standard error.
+const MAX_OUTPUT_SIZE: usize = 8 << 20;
+/// How long output is awaited after the program has ended. A daemon that it started may hold the pipes.
+const TIME_TO_DRAIN: Duration = Duration::from_secs(1);
+/// Where programs are looked for when the host has no `PATH`.
+const DEFAULT_PATH: &str = "/usr/bin:/bin";
+
+impl process::Host for Host {
+    async fn run(&mut self, mut command: Command) -> Result<Outcome, Failure> {
+        check_shape(&command)?;
+        let child = self.start(&mut command)?;
+        self.conduct.note_action();
+        let outcome = supervise(child, &self.step.child, &command).await;
+        outcome.map_err(|error| Failure::Failed(format!("lost track of the program: {error}")))
+    }
+}
+
+impl Host {
+    fn start(&mut self, command: &mut Command) -> Result<Child, Failure> {
+        let lender = self.policy.lender.upgrade();
+        let lender = lender.ok_or_else(|| Failure::Failed("the run has ended".to_owned()))?;
+        // A process that started while a script was being written would hold it open, and Linux would
+        // then refuse to run it. So the shelf stays locked until the program has started.
+        let mut shelf = lender.shelf();
+        let directory = match authorize(&self.policy, self.access, command, &shelf) {
+            Ok(directory) => directory,
+            Err(denial) => return Err(self.conduct.deny(denial)),
+        };
+        let program = quote(&command.argv[0]);
+        place_assets(&mut shelf, command, directory)
+            .and_then(|directory| prepare(&self.policy, command, &directory))
+            .and_then(|prepared| self.step.child.spawn(prepared))
+            .map_err(|error| invalid(format!("cannot start {program}: {error}")))
+    }
+}
+
+/// A program sees the host's own files, so each asset's path becomes a real one. Gives the directory.
+fn place_assets(
+    shelf: &mut Shelf,
+    command: &mut Command,
+    directory: PathBuf,
+) -> io::Result<PathBuf> {
+    let values = command.environment.iter_mut().map(|(_, value)| value);
+    for text in command.argv.iter_mut().chain(values) {
+        *text = shelf.for_program(text)?;
+    }
+    directory.to_str().map_or(Ok(directory.clone()), |text| Ok(shelf.for_program(text)?.into()))
+}
+
+/// Afterwards, `argv` has a first element.
+fn check_shape(command: &Command) -> Result<(), Failure> {
+    if command.argv.first().is_none_or(String::is_empty) {
+        return Err(invalid("the command names no program".to_owned()));
+    }
+    match command.environment.iter().find(|(name, _)| name.is_empty() || name.contains('=')) {
+        Some((name, _)) => Err(invalid(format!("{} is not the name of a variable", quote(name)))),
+        None => Ok(()),
+    }
+}
+
+fn invalid(message: String) -> Failure {
+    Failure::Invalid(InvalidInput { field: None, message })
+}
+
+/// Gives the working directory, or all that the command lacks at once.
+fn authorize(
+    policy: &Policy,
+    access: Access,
+    command: &Command,
+    shelf: &Shelf,
+) -> Result<PathBuf, Denial> {
+    let argv = shelf.spelling(&command.argv, &policy.grant);
+    let (grant, program) = (&policy.grant, &argv[0]);
+    // Arguments are left out, because they may hold secrets.
+    let deny = |detail: &str, reason| Denial {
+        attempt: format!("run {}{detail}", quote(program)),
+        is_change: true,
+        reason,
+    };
+    match access {
+        Access::Pure => return Err(deny("", Reason::Never(PURE))),
+        Access::ReadOnly => return Err(deny("", Reason::Never(PLANNING))),
+        Access::Full => {}
+    }
+
+    let is_free = grant.may_run_freely(&argv);
+    let mut needed = Grant::default();
+    let mut detail = String::new();
+    if !grant.may_run(&argv) {
+        needed.exec.push(vec![program.clone()]);
+        if grant.exec.iter().chain(&grant.exec_freely).any(|it| it.first() == Some(program)) {
+            detail.push_str(" with these arguments");
+        }
+    }
+    for (name, _) in &command.environment {
+        if policy.settings.hidden_variables.contains(name) {
+            let reason = Reason::Never("that variable is kept for the state's key");
+            return Err(deny(&format!(" with {} set", quote(name)), reason));
+        }
+        if !is_free && !grant.exec_env.contains(name) {
+            needed.exec_env.push(name.clone());
+        }
+    }
+    if !needed.exec_env.is_empty() {
+        let names: Vec<_> = needed.exec_env.iter().map(|name| quote(name)).collect();
+        detail.push_str(&format!(" with {} set", names.join(", ")));
+    }
+    let asked = command.working_directory.as_deref().unwrap_or(".");
+    let directory = match shelf.sources(asked).is_empty() {
+        true => policy.files.working_directory(asked, is_free),
+        false => Ok(asked.into()),
+    };
+    match directory {
+        Ok(directory) if needed.is_empty() => return Ok(directory),
+        Ok(_) => {}
+        Err(reason) => {
+            detail.push_str(&format!(" in {}", quote(asked)));
+            let Reason::Needs(more) = reason else { return Err(deny(&detail, reason)) };
+            needed.merge(*more);
+        }
+    }
+    Err(deny(&detail, Reason::Needs(Box::new(needed))))
+}
+
+fn prepare(
+    policy: &Policy,
+    command: &Command,
+    directory: &Path,
+) -> io::Result<std::process::Command> {
+    if !directory.is_dir() {
+        return Err(io::Error::other(format!("there is no directory {}", directory.display())));
+    }
+    let is_inherited = |name: &OsString| {
+        let name = name.to_string_lossy();
+        policy.grant.may_see(&name)
+            || matches!(&*name, "PATH" | "HOME" | "LANG" | "LANGUAGE")
+            || name.starts_with("LC_")
+    };
+    let inherited = policy.settings.environment.iter().filter(|(name, _)| is_inherited(name));
+
+    let mut prepared = std::process::Command::new(find_program(policy, &command.argv[0])?);
+    prepared
+        .arg0(&command.argv[0])
+        .args(&command.argv[1..])
+        .env_clear()
+        .envs(inherited.cloned())
+        .envs(command.environment.iter().cloned())
+        .current_dir(directory)
+        .process_group(0)
+        .stdin(if command.stdin.is_empty() { Stdio::null() } else { Stdio::piped() })
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    Ok(prepared)
+}
+
+/// A granted name means the same program whatever directory and `PATH` the guest chose.
+fn find_program(policy: &Policy, name: &str) -> io::Result<PathBuf> {
+    if name.contains('/') {
+        return Ok(policy.settings.root.join(name));
+    }
+    let path = policy.settings.environment.iter().find(|(name, _)| name == "PATH");
+    std::env::split_paths(path.map_or(OsStr::new(DEFAULT_PATH), |(_, value)| value))
+        .filter(|directory| directory.is_absolute())
+        .map(|directory| directory.join(name))
+        .find(|file| {
+            file.is_file() && rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok()
+        })
+        .ok_or_else(|| io::Error::other("there is no such program on the PATH"))
+}
+
+async fn supervise(mut child: Child, slot: &ChildSlot, command: &Command) -> io::Result<Outcome> {
+    let (input, output, errors) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let (status, timed_out) = {
+        let feed = async {
+            if let Some(mut input) = input {
+                // A program need not read its input.
+                let _ = input.write_all(&command.stdin).await;
+            }
+        };
+        let mut pipes = pin!(async {
+            tokio::join!(feed, collect(output, &mut stdout), collect(errors, &mut stderr))
+        });
+        let mut exit = pin!(async {
+            let limit = command.timeout_ms.map_or(Duration::MAX, Duration::from_millis);
+            let timed_out = tokio::time::timeout(limit, child.wait()).await.is_err();
+            if timed_out {
+                slot.kill();
+            }
+            let status = child.wait().await;
+            slot.release();
+            (status, timed_out)
+        });
+        tokio::select! {
+            _ = &mut pipes => exit.await,
+            end = &mut exit => {
+                let _ = tokio::time::timeout(TIME_TO_DRAIN, pipes).await;
+                end
+            }
+        }
+    };
+    Ok(Outcome { exit_code: status?.code().unwrap_or(-1), timed_out, stdout, stderr })
+}
+
+/// Reads to the end, so that the program is never blocked, and says so if it kept only a part.
+async fn collect(pipe: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) -> io::Result<()> {
+    let Some(mut pipe) = pipe else { return Ok(()) };
+    (&mut pipe).take(MAX_OUTPUT_SIZE as u64 + 1).read_to_end(kept).await?;
+    if kept.len() > MAX_OUTPUT_SIZE {
+        kept.truncate(MAX_OUTPUT_SIZE);
+        kept.extend(format!("\n[cut off after {} MiB]\n", MAX_OUTPUT_SIZE >> 20).bytes());
+        tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await?;
+    }
+    Ok(())
+}
+
+/// The process group that a call is waiting for, shared with whoever can end the call.
+#[derive(Clone, Default)]
+pub(crate) struct ChildSlot(Arc<Mutex<Slot>>);
+
+#[derive(Default)]
+struct Slot {
+    group: Option<Pid>,
+    is_closed: bool,
+}
+
+impl ChildSlot {
+    /// Kills the group, and lets no other start.
+    pub(crate) fn close(&self) {
+        self.slot().is_closed = true;
+        self.kill();
+    }
+
+    fn spawn(&self, command: std::process::Command) -> io::Result<Child> {
+        let mut slot = self.slot();
+        if slot.is_closed {
+            return Err(io::Error::other("the call has ended"));
+        }
+        let child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
+        slot.group = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
+        Ok(child)
+    }
+
+    fn kill(&self) {
+        if let Some(group) = self.slot().group.take() {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+    }
+
+    /// What a program leaves running when it ends by itself is its own affair.
+    fn release(&self) {
+        self.slot().group = None;
+    }
+
+    fn slot(&self) -> MutexGuard<'_, Slot> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,108 @@
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use gabion_engine::Digest;
+use gabion_lang::LibraryPath;
+use gabion_lang::assets::Asset;
+use wasmtime::component::Linker;
+use wasmtime::{Config, Engine};
+
+use crate::assets::{self, Lender};
+use crate::cache::Cache;
+use crate::component::{self, Component, LoadError};
+use crate::instance::{self, Host};
+use crate::limits;
+use crate::workers::Workers;
+
+/// Compiles components and owns the threads that they run on. A clone shares them.
+#[derive(Clone)]
+pub struct Sandbox {
+    engine: Engine,
+    linker: Arc<Linker<Host>>,
+    cache: Option<Cache>,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) lender: Arc<Lender>,
+    pub(crate) workers: Arc<Workers>,
+}
+
+/// What the sandbox knows of the host. Relative paths start at `root`.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// The project's root: the working directory of guests and of the programs that they run.
+    pub root: PathBuf,
+    /// Where compiled code is kept between runs. It is hidden from guests.
+    pub cache_directory: Option<PathBuf>,
+    /// Where assets are written out for the length of a run. By default that is the cache directory or,
+    /// failing that, the temporary one.
+    pub asset_directory: Option<PathBuf>,
+    /// Files and directories that no grant opens, such as the key and the store. They need not exist.
+    pub hidden: Vec<PathBuf>,
+    /// Variables that no grant passes on.
+    pub hidden_variables: Vec<String>,
+    /// The host's environment. The sandbox never reads the process's own.
+    pub environment: Vec<(OsString, OsString)>,
+}
+
+impl Sandbox {
+    pub fn new(mut settings: Settings) -> io::Result<Self> {
+        settings.root = settings.root.canonicalize()?;
+        if settings.root.to_str().is_none() {
+            let root = settings.root.display();
+            return Err(io::Error::other(format!("providers need a UTF-8 path, unlike {root}")));
+        }
+        let cache_directory = settings.cache_directory.as_ref().map(|it| settings.root.join(it));
+        settings.hidden.extend(cache_directory.clone());
+        let asset_places = assets::places(&settings);
+        settings.hidden.extend(asset_places.clone());
+        settings.environment.retain(|(name, _)| {
+            !settings.hidden_variables.iter().any(|hidden| name == hidden.as_str())
+        });
+
+        let mut config = Config::new();
+        limits::configure(&mut config);
+        let engine = Engine::new(&config).map_err(io::Error::other)?;
+        Ok(Self {
+            linker: Arc::new(instance::linker(&engine).map_err(io::Error::other)?),
+            cache: cache_directory.map(Cache::new),
+            settings: Arc::new(settings),
+            lender: Arc::new(Lender::new(asset_places)),
+            workers: Arc::new(Workers::start(&engine)?),
+            engine,
+        })
+    }
+
+    /// Lets every provider read these, with no grant.
+    pub fn lend(&self, assets: &[Arc<Asset>]) {
+        self.lender.shelf().add(assets);
+    }
+
+    /// Compiles `bytes`, checks them against the contract and asks for their schema. It blocks, and may
+    /// be called from inside an executor.
+    pub fn compile(&self, library: &LibraryPath, bytes: &[u8]) -> Result<Component, LoadError> {
+        let load = || {
+            component::check_header(bytes)?;
+            let digest = Digest::of(bytes);
+            let compile = || compile_in_parallel(&self.engine, bytes);
+            let code = match &self.cache {
+                Some(cache) => cache.get_or_compile(&self.engine, digest, compile),
+                None => compile(),
+            };
+            let code = code.map_err(|error| format!("it is not a valid component: {error:#}"))?;
+            Component::open(self, &self.linker, library, digest, &code)
+        };
+        load().map_err(|reason| LoadError { library: library.clone(), reason })
+    }
+}
+
+/// Each thread reserves address space for its allocator, so a thread for every core of a large machine
+/// would break a `ulimit -v`.
+fn compile_in_parallel(
+    engine: &Engine,
+    bytes: &[u8],
+) -> wasmtime::Result<wasmtime::component::Component> {
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    pool.install(|| wasmtime::component::Component::from_binary(engine, bytes))
+}

@@ -1,0 +1,44 @@
+//! The `step` import: what a guest may know of the call in progress.
+
+use std::time::Instant;
+
+use futures::channel::{mpsc, oneshot};
+use gabion_engine::provider::{Json, Reply};
+
+use crate::bindings::step;
+use crate::bindings::types::Failure;
+use crate::instance::Host;
+use crate::process::ChildSlot;
+
+/// The circumstances of the call in progress.
+#[derive(Default)]
+pub(crate) struct Step {
+    pub(crate) idempotency_token: String,
+    pub(crate) deadline: Option<Instant>,
+    /// Leads to the engine's thread, which answers once the outputs are durable.
+    pub(crate) checkpoints: Option<mpsc::UnboundedSender<(Json, oneshot::Sender<Reply<()>>)>>,
+    pub(crate) child: ChildSlot,
+}
+
+impl step::Host for Host {
+    async fn idempotency_token(&mut self) -> String {
+        self.step.idempotency_token.clone()
+    }
+
+    async fn remaining_ms(&mut self) -> Option<u64> {
+        let remaining = self.step.deadline?.saturating_duration_since(Instant::now());
+        Some(remaining.as_millis().try_into().unwrap_or(u64::MAX))
+    }
+
+    async fn checkpoint(&mut self, outputs: Json) -> Result<(), Failure> {
+        // A checkpoint is the guest's word that something now exists.
+        self.conduct.note_action();
+        let (stored, answer) = oneshot::channel();
+        if let Some(checkpoints) = &self.step.checkpoints {
+            let _ = checkpoints.unbounded_send((outputs, stored));
+        } else {
+            drop(stored);
+        }
+        Ok(answer.await.map_err(|_| Failure::Failed("the call has ended".to_owned()))??)
+    }
+}

@@ -1,0 +1,46 @@
+use super::string;
+use crate::Value;
+
+pub(crate) fn write(value: &Value) -> String {
+    let mut out = String::new();
+    node(&mut out, value, 0);
+    out + "\n"
+}
+
+fn node(out: &mut String, value: &Value, depth: usize) {
+    match value {
+        Value::Null => *out += "null",
+        Value::Bool(truth) => *out += if *truth { "true" } else { "false" },
+        Value::Number(number) => *out += number.as_str(),
+        Value::String(text) => string::write(out, text),
+        Value::List(items) => children(out, ['[', ']'], items.iter().map(|it| (None, it)), depth),
+        Value::Object(object) => {
+            children(out, ['{', '}'], object.iter().map(|(key, it)| (Some(key), it)), depth);
+        }
+    }
+}
+
+fn children<'a>(
+    out: &mut String,
+    [opener, closer]: [char; 2],
+    children: impl ExactSizeIterator<Item = (Option<&'a str>, &'a Value)>,
+    depth: usize,
+) {
+    let count = children.len();
+    out.push(opener);
+    for (index, (key, value)) in children.enumerate() {
+        new_line(out, depth + 1);
+        if let Some(key) = key {
+            string::write(out, key);
+            *out += ": ";
+        }
+        node(out, value, depth + 1);
+        if index + 1 < count { out.push(',') } else { new_line(out, depth) }
+    }
+    out.push(closer);
+}
+
+fn new_line(out: &mut String, depth: usize) {
+    out.push('\n');
+    out.extend(std::iter::repeat_n("    ", depth));
+}

@@ -1,0 +1,127 @@
+use std::collections::BTreeMap;
+
+use crate::selector::{self, Kind, Node};
+use crate::{Error, ErrorKind, json};
+
+/// A document, or a part of one. Equality heeds the order of keys and the text of numbers.
+///
+/// Selecting and rendering recurse, so code that builds values should bound their depth.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    /// `null`.
+    Null,
+    /// `true` or `false`.
+    Bool(bool),
+    /// A number.
+    Number(Number),
+    /// A string.
+    String(String),
+    /// A list.
+    List(Vec<Value>),
+    /// An object.
+    Object(Object),
+}
+
+impl Value {
+    /// Whether this is neither a list nor an object.
+    pub fn is_scalar(&self) -> bool {
+        !matches!(self, Self::List(_) | Self::Object(_))
+    }
+
+    /// With no selector, the whole value; with one, what it names; with more, an object keyed by
+    /// selector. A selector is a path such as `pools.0.name` or `labels["app.io/tier"]`.
+    pub fn select<S: AsRef<str>>(&self, selectors: &[S]) -> Result<Value, Error> {
+        selector::select(self, selectors)
+    }
+}
+
+/// The text of a JSON number, of any size or precision.
+///
+/// ```
+/// use gabion_select::Number;
+///
+/// assert_eq!("1e+20".parse::<Number>().unwrap().as_str(), "1e+20");
+/// assert!("0x1F".parse::<Number>().is_err());
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Number(pub(crate) Box<str>);
+
+impl Number {
+    /// The number as it was written.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl std::str::FromStr for Number {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        if json::is_number(text.as_bytes()) {
+            return Ok(Self(text.into()));
+        }
+        Err(Error::new(ErrorKind::Syntax, format!("{} is not a JSON number", json::quoted(text))))
+    }
+}
+
+/// Members with distinct keys, in order. When one is collected, a repeated key keeps its first place
+/// and its last value.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Object(pub(crate) Vec<(String, Value)>);
+
+impl Object {
+    /// Finds a member by searching from the first.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.iter().find(|(name, _)| *name == key).map(|(_, value)| value)
+    }
+
+    /// The members in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value))
+    }
+
+    /// Whether there are no members.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl FromIterator<(String, Value)> for Object {
+    fn from_iter<I: IntoIterator<Item = (String, Value)>>(pairs: I) -> Self {
+        let (mut members, mut places) = (Vec::new(), BTreeMap::new());
+        for (key, value) in pairs {
+            let place = *places.entry(key.clone()).or_insert(members.len());
+            match members.get_mut(place) {
+                Some(member) => *member = (key, value),
+                None => members.push((key, value)),
+            }
+        }
+        Self(members)
+    }
+}
+
+impl Node for &Value {
+    fn kind(&self) -> Kind {
+        match self {
+            Value::Null => Kind::Null,
+            Value::Bool(_) => Kind::Bool,
+            Value::Number(_) => Kind::Number,
+            Value::String(_) => Kind::String,
+            Value::List(_) => Kind::List,
+            Value::Object(_) => Kind::Object,
+        }
+    }
+
+    fn members(&self) -> impl Iterator<Item = (impl AsRef<str>, Self)> {
+        let object = if let Value::Object(object) = *self { Some(object) } else { None };
+        object.into_iter().flat_map(Object::iter)
+    }
+
+    fn items(&self) -> impl Iterator<Item = Self> {
+        if let Value::List(items) = *self { items.iter() } else { [].iter() }
+    }
+
+    fn build(&self) -> Value {
+        (*self).clone()
+    }
+}

@@ -1,0 +1,104 @@
+//! Private files that appear whole or not at all, and that survive a power cut once written.
+//!
+//! A write takes two syncs: the data before the rename, so that the name never stands for less than
+//! all of it, and the directory after, so that the name is kept.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+const TEMPORARY_PREFIX: &str = ".gabion-tmp-";
+
+/// Gives `false`, and changes nothing, if `path` exists. `staging` is on the same file system.
+pub(crate) fn create_new(staging: &Path, path: &Path, bytes: &[u8]) -> io::Result<bool> {
+    match stage(staging, bytes)?.persist_noclobber(path) {
+        Ok(_) => sync_directory(parent(path)).map(|()| true),
+        Err(refusal) if refusal.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        Err(refusal) => Err(refusal.error),
+    }
+}
+
+/// Like [`create_new`], for a directory that no lock's holder tidies. Where the system allows it, the file
+/// has no name until it is whole, so a kill leaves nothing.
+pub(crate) fn create_without_trace(path: &Path, bytes: &[u8]) -> io::Result<bool> {
+    #[cfg(target_os = "linux")]
+    if link_nameless(path, bytes).is_ok() {
+        return sync_directory(parent(path)).map(|()| true);
+    }
+    create_new(parent(path), path, bytes)
+}
+
+#[cfg(target_os = "linux")]
+fn link_nameless(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
+
+    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let mut file = File::from(open(parent(path), flags, Mode::RUSR | Mode::WUSR)?);
+    file.write_all(bytes)?;
+    file.sync_data()?;
+    let own = format!("/proc/self/fd/{}", file.as_raw_fd());
+    Ok(linkat(CWD, own, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+pub(crate) fn replace(staging: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(staging, bytes)?.persist(path)?;
+    sync_directory(parent(path))
+}
+
+/// Makes each missing directory with mode 0700, and syncs its parent.
+pub(crate) fn create_directories(directory: &Path) -> io::Result<()> {
+    let missing: Vec<_> =
+        directory.ancestors().take_while(|d| !d.as_os_str().is_empty() && !d.is_dir()).collect();
+    for directory in missing.into_iter().rev() {
+        match DirBuilder::new().mode(0o700).create(directory) {
+            Err(error) if !directory.is_dir() => return Err(error),
+            _ => sync_directory(parent(directory))?,
+        }
+    }
+    Ok(())
+}
+
+/// Removes what a killed writer left in `staging`.
+pub(crate) fn remove_temporaries(staging: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(staging)? {
+        let entry = entry?;
+        if entry.file_name().as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes()) {
+            unless_absent(fs::remove_file(entry.path()))?;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn unless_absent<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+pub(crate) fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A synced file with mode 0600, which is removed again unless it is given its name.
+fn stage(staging: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(staging)?;
+    file.as_file().write_all(bytes)?;
+    file.as_file().sync_data()?;
+    Ok(file)
+}
+
+fn sync_directory(directory: &Path) -> io::Result<()> {
+    match File::open(directory).and_then(|directory| directory.sync_all()) {
+        // Some network and virtual-machine file systems cannot sync a directory at all.
+        Err(e) if matches!(e.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => {
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}

@@ -1,0 +1,145 @@
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+use std::{fs, io};
+
+use async_trait::async_trait;
+use gabion_engine::state::{ErrorKind, Holder, Lock, LockAttempt, StateError, Store};
+
+use crate::files::{self, unless_absent};
+use crate::lock::{LockFile, Locked};
+
+const LOCK: &str = "lock";
+
+/// One stack's directory, with a file for each object. Temporary files lie directly in it.
+pub(crate) struct LocalStore {
+    directory: Arc<Path>,
+    lock: RefCell<Weak<LockFile>>,
+}
+
+struct LocalLock {
+    _file: Arc<LockFile>,
+    taken_over: bool,
+}
+
+impl LocalStore {
+    pub fn new(directory: PathBuf) -> Self {
+        Self { directory: directory.into(), lock: RefCell::default() }
+    }
+
+    /// Runs `work` off the engine's thread, with the stack's directory and the path of `key`.
+    async fn run<T: Send + 'static>(
+        &self,
+        verb: &str,
+        key: &str,
+        work: impl FnOnce(&Path, &Path) -> io::Result<T> + Send + 'static,
+    ) -> Result<T, StateError> {
+        let (directory, path) = (self.directory.clone(), self.directory.join(key));
+        // Work goes on when its future is dropped, so it keeps the lock until it is done.
+        let lock = self.lock.borrow().upgrade();
+        let task = tokio::task::spawn_blocking(move || {
+            let _lock = lock;
+            work(&directory, &path)
+        });
+        task.await.unwrap_or_else(|error| Err(io::Error::other(error))).map_err(|error| {
+            let hint = match error.kind() {
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                    "free some space, then run the command again"
+                }
+                _ => "check the store's `path` in the stack file, and its permissions",
+            };
+            let message = format!("cannot {verb} {}: {error}", self.directory.join(key).display());
+            StateError::new(ErrorKind::Store, message).with_hint(hint)
+        })
+    }
+}
+
+#[async_trait(?Send)]
+impl Store for LocalStore {
+    fn location(&self) -> String {
+        self.directory.display().to_string()
+    }
+
+    async fn get(&self, key: &str) -> Result<Option<Vec<u8>>, StateError> {
+        self.run("read", key, |_, path| unless_absent(fs::read(path))).await
+    }
+
+    async fn put_if_absent(&self, key: &str, bytes: &[u8]) -> Result<bool, StateError> {
+        let bytes = bytes.to_vec();
+        self.run("write", key, move |directory, path| {
+            files::create_directories(files::parent(path))?;
+            files::create_new(directory, path, &bytes)
+        })
+        .await
+    }
+
+    async fn compare_and_swap(
+        &self,
+        key: &str,
+        expected: &[u8],
+        bytes: &[u8],
+    ) -> Result<bool, StateError> {
+        let (expected, bytes) = (expected.to_vec(), bytes.to_vec());
+        self.run("write", key, move |directory, path| {
+            // The stack's lock is not enough here: fencing has to hold when that has been broken.
+            let Some(_locked) = unless_absent(Locked::wait_for(path))? else { return Ok(false) };
+            if fs::read(path)? != expected {
+                return Ok(false);
+            }
+            files::replace(directory, path, &bytes).map(|()| true)
+        })
+        .await
+    }
+
+    async fn list(&self, directory: &str) -> Result<Vec<String>, StateError> {
+        self.run("list", directory, |_, path| {
+            let entries = unless_absent(fs::read_dir(path))?.into_iter().flatten();
+            entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+        })
+        .await
+    }
+
+    async fn delete(&self, keys: &[String]) -> Result<(), StateError> {
+        let keys = keys.to_vec();
+        self.run("delete files in", "", move |directory, _| {
+            let remove = |key| unless_absent(fs::remove_file(directory.join(key))).map(drop);
+            keys.iter().try_for_each(remove)
+        })
+        .await
+    }
+
+    async fn try_lock(&self, holder: &Holder) -> Result<LockAttempt, StateError> {
+        let holder = holder.clone();
+        let attempt = self.run("lock", LOCK, move |directory, path| {
+            files::create_directories(directory)?;
+            let was_removed = directory.join("current").exists() && !path.exists();
+            let file = match LockFile::try_lock(path, &holder)? {
+                Ok(file) => file,
+                Err(other) => return Ok(Err(other)),
+            };
+            files::remove_temporaries(directory)?;
+            // Someone may still hold a lock on the file that was removed.
+            Ok(Ok((Arc::new(file), was_removed)))
+        });
+        Ok(match attempt.await? {
+            Ok((file, taken_over)) => {
+                self.lock.replace(Arc::downgrade(&file));
+                LockAttempt::Acquired(Box::new(LocalLock { _file: file, taken_over }))
+            }
+            Err(other) => LockAttempt::Held(other),
+        })
+    }
+
+    async fn break_lock(&self) -> Result<(), StateError> {
+        self.delete(&[LOCK.to_owned()]).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Lock for LocalLock {
+    fn was_taken_over(&self) -> bool {
+        self.taken_over
+    }
+
+    async fn release(self: Box<Self>) {}
+}

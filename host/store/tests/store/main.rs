@@ -1,0 +1,45 @@
+mod contract;
+mod encryption;
+mod local;
+#[path = "../../../engine/tests/state/support.rs"]
+#[allow(dead_code, reason = "the engine's tests use the rest")]
+mod support;
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::rc::Rc;
+
+use gabion_engine::state::{Backend, Encrypter, StateError, Store};
+use gabion_lang::value::json;
+use gabion_store::{KeyContext, open_encrypter, open_store};
+
+const KEY: &str = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
+const OTHER_KEY: &str = "/wECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
+
+/// Set in a test that runs itself again as a child process, to the directory to work in.
+const CHILD_ROOT: &str = "GABION_TEST_CHILD_ROOT";
+
+fn backend(name: &str, fields: &str) -> Backend {
+    Backend { name: name.into(), fields: json::parse(fields).unwrap() }
+}
+
+fn local_store(root: &Path) -> Rc<dyn Store> {
+    open_store(&backend("local", r#"{"path": "./state"}"#), &support::id("dev"), root).unwrap()
+}
+
+/// No variable is set, and the configuration directory is the root.
+fn context(root: &Path, may_create: bool) -> KeyContext<'_> {
+    KeyContext { root, config_directory: Some(root), variable: &|_| None, may_create }
+}
+
+fn env_key(key: &str) -> Result<Rc<dyn Encrypter>, StateError> {
+    let variable = |name: &str| (name == "KEY").then(|| key.into());
+    let context = KeyContext { variable: &variable, ..context(Path::new(""), false) };
+    Ok(open_encrypter(&backend("env-key", r#"{"env-var": "KEY"}"#), &context)?.encrypter)
+}
+
+fn spawn_child(test: &str, root: &Path) -> std::process::Child {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args([test, "--exact", "--nocapture"]).env_clear().env(CHILD_ROOT, root);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
+}

@@ -1,0 +1,49 @@
+// What every entry needs where JavaScript meets WebAssembly.
+
+/** The entry's own module, which `assemble.js` puts in place. Hex gzips smaller than Base64. */
+declare const WASM_HEX: string;
+
+/**
+ * The bytes of the entry's WebAssembly. They are embedded, because a separate file would need an
+ * asynchronous start in browsers and a setting in each bundler.
+ */
+export function embeddedModule(): Uint8Array<ArrayBuffer> {
+  const hex = WASM_HEX;
+  const digit = (index: number): number => {
+    const code = hex.charCodeAt(index);
+    return code < 0x61 ? code - 0x30 : code - 0x61 + 10;
+  };
+  const bytes = new Uint8Array(hex.length / 2);
+  for (let index = 0; index < bytes.length; index++) {
+    bytes[index] = digit(2 * index) * 16 + digit(2 * index + 1);
+  }
+  return bytes;
+}
+
+/** Refuses what would not reach Rust unchanged: a lone surrogate would arrive as U+FFFD. */
+export function checkedString(value: unknown, name: string): string {
+  if (typeof value !== "string") throw wrongType(name, "a string", value);
+  const lone = /\p{Surrogate}/u.exec(value);
+  if (lone) {
+    const unit = lone[0].charCodeAt(0).toString(16).toUpperCase();
+    throw new TypeError(`${name} has a lone surrogate, U+${unit}, at index ${lone.index}`);
+  }
+  return value;
+}
+
+/** Refuses anything but an object of named members, such as an array or a `Map`. */
+export function checkedRecord(value: unknown, name: string): Readonly<Record<string, unknown>> {
+  if (kindOf(value) !== "Object") throw wrongType(name, "a plain object", value);
+  return value as Record<string, unknown>;
+}
+
+export function wrongType(name: string, expected: string, value: unknown): TypeError {
+  return new TypeError(`${name} must be ${expected}, not ${kindOf(value)}`);
+}
+
+/** Names a value's type. Unlike `instanceof`, it also works for values of another realm. */
+export function kindOf(value: unknown): string {
+  if (value === null) return "null";
+  if (typeof value !== "object") return typeof value;
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}

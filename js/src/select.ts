@@ -1,0 +1,111 @@
+import * as wasm from "../generated/select/bindings.js";
+import { checkedRecord, checkedString, embeddedModule, kindOf, wrongType } from "./boundary.js";
+
+wasm.initSync({ module: embeddedModule() });
+
+/** A value as `JSON.parse` gives it. */
+export type Value = null | boolean | number | string | Value[] | { [key: string]: Value };
+
+/** A way to print a result. */
+export type Format = "json" | "yaml" | "raw";
+
+export interface SelectOptions {
+  /** The syntax of the text. By default it is told from the text. */
+  readonly input?: "json" | "yaml" | undefined;
+}
+
+/** What was selected. It is plain data, which can be stored or posted to a worker. */
+export interface Result {
+  /** The JavaScript value, which rounds long numbers and puts integer-like keys first. */
+  readonly value: Value;
+  /** Whether the value is neither a list nor an object, so that `raw` can print it. */
+  readonly scalar: boolean;
+  /** The exact value as JSON, with the document's key order and number text. `render` reads it. */
+  readonly json: string;
+}
+
+/** The text, a selector or a format was refused. */
+export class SelectError extends Error {
+  override name = "SelectError";
+}
+
+/** A selector leads to nothing. The message lists what is there instead. */
+export class NoSuchFieldError extends SelectError {
+  override name = "NoSuchFieldError";
+}
+
+/** The formats that `render` knows. */
+export const formats: readonly Format[] = Object.freeze(wasm.formats() as Format[]);
+
+/**
+ * Reads JSON or YAML, and picks values by dotted paths such as `pools.0.name` or `tags["a.b"]`.
+ * No selector gives the whole document, and several give an object keyed by selector.
+ *
+ * @param text A string, or a file's bytes in UTF-8 or UTF-16.
+ * @throws {NoSuchFieldError} If a selector leads to nothing.
+ * @throws {SelectError} If the text or a selector is malformed.
+ */
+export function select(
+  text: string | Uint8Array | ArrayBuffer,
+  selectors: string | readonly string[] = [],
+  options: SelectOptions = {},
+): Result {
+  const source = checkedText(text);
+  const paths = checkedSelectors(selectors);
+  const input = checkedInput(options);
+  const json = withErrorClasses(() =>
+    typeof source === "string"
+      ? wasm.select_text(source, paths, input)
+      : wasm.select_bytes(source, paths, input),
+  );
+  const value: Value = JSON.parse(json);
+  return Object.freeze({ value, scalar: value === null || typeof value !== "object", json });
+}
+
+/**
+ * Prints a result with the document's key order and number text.
+ *
+ * @throws {SelectError} If the format is unknown, or is `raw` and the result is not a scalar.
+ */
+export function render(result: Result, format: Format = "json"): string {
+  const json = checkedString(checkedRecord(result, "result").json, "result.json");
+  const name = checkedString(format, "format");
+  return withErrorClasses(() => wasm.render(json, name));
+}
+
+function checkedText(text: unknown): string | Uint8Array {
+  if (typeof text === "string") return checkedString(text, "text");
+  if (kindOf(text) === "Uint8Array") return text as Uint8Array;
+  if (kindOf(text) === "ArrayBuffer") return new Uint8Array(text as ArrayBuffer);
+  throw wrongType("text", "a string, a Uint8Array or an ArrayBuffer", text);
+}
+
+function checkedSelectors(selectors: unknown): string[] {
+  if (typeof selectors === "string") return [checkedString(selectors, "selectors")];
+  if (!Array.isArray(selectors)) throw wrongType("selectors", "a string or an array", selectors);
+  // Unlike `map`, this visits the holes of a sparse array.
+  return Array.from(selectors, (selector, index) => checkedString(selector, `selectors[${index}]`));
+}
+
+function checkedInput(options: unknown): wasm.Input {
+  const { input, ...others } = checkedRecord(options, "options");
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined) {
+    throw new TypeError(`there is no option ${JSON.stringify(unknown)}; the only one is "input"`);
+  }
+  if (input === undefined) return wasm.Input.Detect;
+  if (input === "json") return wasm.Input.Json;
+  if (input === "yaml") return wasm.Input.Yaml;
+  throw new TypeError('options.input must be "json" or "yaml"');
+}
+
+/** Rust throws a pair of an error's kind and its message. */
+function withErrorClasses<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (thrown) {
+    if (!Array.isArray(thrown)) throw thrown;
+    const [kind, message] = thrown as [string, string];
+    throw kind === "no-such-field" ? new NoSuchFieldError(message) : new SelectError(message);
+  }
+}

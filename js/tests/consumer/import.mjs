@@ -1,0 +1,5 @@
+import * as marker from "gabion/marker";
+import * as select from "gabion/select";
+import { runSuite } from "./suite.js";
+
+console.log(JSON.stringify(runSuite(marker, select)));

@@ -1,0 +1,4 @@
+const marker = require("gabion/marker");
+const select = require("gabion/select");
+
+import("./suite.js").then(({ runSuite }) => console.log(JSON.stringify(runSuite(marker, select))));

@@ -1,0 +1,81 @@
+//! Actions: when they run, and what happens when one fails.
+
+use insta::assert_snapshot;
+
+use crate::harness::World;
+
+#[test]
+fn an_action_runs_again_only_when_its_trigger_changes() {
+    let body = "actions: {
+                  mark: std.exec-command { @trigger: 'v1', argv: ['sh', '-c', 'echo one >> log'] }
+                }
+                outputs: { code: { value: action.mark.exit-code } }";
+    let world = World::with(body, "exec: ['sh']");
+    world.ok("plan").says("1 to rerun");
+    assert!(!world.path("log").exists());
+    assert_snapshot!(world.ok("up --yes"), @r"
+    There is no state at [TMP]/project/.gabion/state/factory/dev.
+
+      ↺ action.mark
+          argv: ['sh', '-c', 'echo one >> log']
+
+    Changes to outputs:
+      + code: <action.mark.exit-code>
+
+    Grants:
+      gabion:std  exec: ['sh']
+
+    Plan: 0 to create, 0 to update, 0 to replace, 0 to destroy, 1 to rerun.
+    code: 0
+    --- stderr
+    Made the key [TMP]/home/.config/gabion/state.key. Back it up: state and plans cannot be read without it.
+    [TIME] running action.mark
+    [TIME] ran action.mark ([ELAPSED])
+    Applied 1 step in [ELAPSED].
+    ");
+
+    world.edit("factory.ub", "echo one", "echo two");
+    world.ok("up --yes").says("No changes.");
+    assert_eq!(world.read("log"), "one\n");
+
+    world.edit("factory.ub", "v1", "v2");
+    world.ok("up --yes");
+    assert_eq!(world.read("log"), "one\ntwo\n");
+}
+
+#[test]
+fn an_action_needs_its_grant() {
+    let world = World::with("actions: { mark: std.exec-command { argv: ['touch', 'ran'] } }", "");
+    world.fails("up --yes").says("exec: [");
+    assert!(!world.path("ran").exists());
+    world.ok("up --yes --allow-exec touch");
+    assert!(world.path("ran").exists());
+}
+
+#[test]
+fn a_failure_stops_only_its_dependents_unless_asked() {
+    let body = r#"actions: {
+        bad: std.exec-command { argv: ['sh', '-c', 'printf "\\033[2Jno" >&2; exit 3'], fail-on-error: true }
+        dependent: std.exec-command { @depends-on: [action.bad], argv: ['touch', 'dependent'] }
+        unrelated: std.exec-command { argv: ['touch', 'unrelated'] }
+    }"#;
+    let world = World::with(body, "exec: ['sh', 'touch']");
+    world.fails("up --yes --parallelism 1 --fail-fast");
+    assert!(!world.path("unrelated").exists());
+
+    let run = world.fails("up --yes --parallelism 1").never_says("\x1b");
+    assert_snapshot!(crate::harness::normalise(&run.stderr), @r#"
+    [TIME] running action.bad
+    [TIME] failed running action.bad ([ELAPSED])
+    [TIME] running action.unrelated
+    [TIME] ran action.unrelated ([ELAPSED])
+    error: action.bad: 'gabion:std' could not run exec-command: the program exited with code 3: \u{1b}[2Jno
+       ╭─[factory.ub:4:9]
+     4 │         bad: std.exec-command { argv: ['sh', '-c', 'printf "\\033[2Jno" >&2; exit 3'], fail-on-error: true }
+       ·         ───
+       ╰────
+    Apply failed after [ELAPSED]: 1 step done, 1 failed, 1 skipped.
+      rerun action.bad (gabion:std) failed after [ELAPSED], and held back 1 step
+    "#);
+    assert!(world.path("unrelated").exists() && !world.path("dependent").exists());
+}

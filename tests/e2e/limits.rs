@@ -1,0 +1,69 @@
+//! The limits of `docs/limits.md`, as a user meets them. Those of providers' replies are tested with
+//! the sandbox, and that of instances with the engine.
+
+use std::fs::File;
+use std::process::{Command, Stdio};
+
+use crate::harness::{WRITE_OUT, World};
+
+#[test]
+fn files_over_their_limits_are_refused_by_name() {
+    let world = World::empty();
+    let sparse = |name, mebibytes: u64| {
+        File::create(world.path(name)).unwrap().set_len((mebibytes << 20) + 1).unwrap();
+    };
+    sparse("factory.ub", 64);
+    world.fails("check").says("limit of 64 MiB");
+    sparse("big.wasm", 256);
+    world.write("factory.ub", "factory: { imports: { big: './big.wasm' } }");
+    world.fails("check").says("limit of 256 MiB");
+}
+
+#[test]
+fn nesting_and_evaluation_are_bounded() {
+    let world = World::with("", "");
+    let refuses = |value: &str, limit: &str| {
+        world.write("factory.ub", format!("factory: {{ outputs: {{ v: {{ value: {value} }} }} }}"));
+        world.fails("plan").says(limit);
+    };
+    refuses(&"[".repeat(100_000), "limit of 256 levels");
+    refuses("@core.range(9999999999)", "memory limit of 1024 MiB");
+}
+
+#[test]
+fn composites_nest_only_so_deep() {
+    let world = World::empty();
+    let calls = |next: usize, up: &str| {
+        format!(
+            "imports: {{ next: '{up}/l{next}' }} data-sources: {{ d: next.d {{}} }} outputs: {{ v: {{ value: 1 }} }}"
+        )
+    };
+    world.write("factory.ub", format!("factory: {{ {} }}", calls(0, ".")));
+    for level in 0..300 {
+        world.write(
+            &format!("l{level}/d.ub"),
+            format!("d: data-source {{ {} }}", calls(level + 1, "..")),
+        );
+    }
+    world.fails("check").says("256");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_program_runs_in_four_gigabytes_of_address_space() {
+    let world = World::with(
+        "resources: { file: std.fs-file {
+           @for-each: { for n in @core.range(40) : $'{{ n }}' => n }
+           path: $'out/{{ @each.key }}', content: 'x', create-directory: true
+         } }",
+        WRITE_OUT,
+    );
+    let gabion = world.command("up --yes");
+    let mut limited = Command::new("/bin/sh");
+    limited.args(["-c", "ulimit -v 4000000 && exec \"$@\"", "sh"]);
+    limited.arg(gabion.get_program()).args(gabion.get_args()).current_dir(world.path(""));
+    limited.env_clear().envs(gabion.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    limited.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    world.execute(&mut limited).exits(0);
+    assert_eq!(world.names("out").len(), 40);
+}

@@ -1,0 +1,165 @@
+//! What an operator reads, and what stays hidden.
+
+use insta::assert_snapshot;
+
+use crate::harness::{WRITE_OUT, World};
+
+#[test]
+fn changes_show_old_and_new_and_the_last_lines_name_what_is_lost() {
+    let world = World::hello();
+    world.edit("dev.ub", "fr: 'Bonjour'", "fr: 'Bonjour', de: 'Hallo'");
+    world.ok("up --yes");
+    world.edit("factory.ub", "byte-length: 4", "byte-length: 5");
+    world.edit("dev.ub", "fr: 'Bonjour', de: 'Hallo'", "es: 'Hola'");
+    assert_snapshot!(world.ok("plan"), @r"
+      - resource.page  (for-each, 4 instances)
+        - ['de']
+            content: 'Hallo from site [ID]\n'
+            create-directory: true
+            mode: 420
+            path: 'out/de.txt'
+        ~ ['en']
+            content: 'Hello from site [ID]\n' -> <resource.site.hex>
+            create-directory: true
+            mode: 420
+            path: 'out/en.txt'
+        + ['es']
+            content: <resource.site.hex>
+            create-directory: true
+            mode: 420
+            path: 'out/es.txt'
+        - ['fr']
+            content: 'Bonjour from site [ID]\n'
+            create-directory: true
+            mode: 420
+            path: 'out/fr.txt'
+      ↻ resource.site
+          byte-length: 4 -> 5  (forces replacement)
+
+    Changes to outputs:
+      ~ site-id: '[ID]' -> <resource.site.hex>
+
+    Grants:
+      gabion:std  write: ['out']
+
+    Plan: 1 to create, 1 to update, 1 to replace, 2 to destroy, 0 to rerun.
+      replace resource.site
+      destroy resource.page['de']
+      destroy resource.page['fr']
+    ");
+
+    let ascii = world.ok("plan --ascii").says("(replace) resource.site").says("(create) ['es']");
+    assert!(ascii.stdout.is_ascii());
+}
+
+#[test]
+fn a_change_to_outputs_alone_needs_approval() {
+    let world = World::with("outputs: { a: { value: 1 }, b: { value: 2 } }", "");
+    world.ok("up --yes");
+    world.edit("factory.ub", "1 }, b:", "3 }, c:");
+    assert_snapshot!(world.fails("up"), @r"
+    Changes to outputs:
+      ~ a: 1 -> 3
+      - b
+      + c: 2
+
+    Grants:
+      gabion:std  none
+
+    No resource changes.
+    --- stderr
+    error: there is no terminal to ask for approval, so nothing was applied
+      help: pass `--yes` to apply without asking
+    ");
+}
+
+#[test]
+fn a_secret_is_printed_only_on_request() {
+    let body = "inputs: { token: { type: string, @sensitive: true } }
+        resources: { file: std.fs-file { path: 'out/a', content: input.token, create-directory: true } }
+        outputs: { both: { value: { open: 1, token: resource.file.content } } }";
+    let world = World::with(body, WRITE_OUT);
+    world.edit("dev.ub", "state:", "factory: { inputs: { token: 'canary-1' } }\nstate:");
+    world.ok("up --yes").never_says("canary").says("both: { open: 1, token: <sensitive> }");
+
+    world.edit("dev.ub", "canary-1", "canary-2");
+    world.write("out/a", "canary-3");
+    for format in ["text", "json"] {
+        for command in ["plan -o dev.plan", "plan --destroy"] {
+            world.ok(&format!("{command} --format {format}")).never_says("canary");
+        }
+        for command in ["output", "output both", "state show resource.file"] {
+            world
+                .ok(&format!("{command} --format {format}"))
+                .never_says("canary")
+                .says("<sensitive>");
+            world.ok(&format!("{command} --format {format} --reveal")).says("canary-1");
+        }
+    }
+    world.ok("state pull").says("canary-1");
+
+    world.edit("dev.ub", "token:", "tokne:");
+    world.fails("plan").never_says("canary").says("dev.ub:3:");
+}
+
+#[test]
+fn control_characters_never_reach_the_terminal() {
+    const TEXT: &str = "a\u{1b}[2J\u{9b}\u{202e}\u{200f}z";
+    let body = format!(
+        "resources: {{ id: std.random-id {{ @for-each: {{ '{TEXT}': 1 }}, byte-length: 1, prefix: '{TEXT}' }} }}
+         outputs: {{ text: {{ value: '{TEXT}' }} }}"
+    );
+    let world = World::with(&body, "");
+    let unknown_flag = format!("plan --{TEXT}");
+    let commands = ["up --yes", "state list", "state pull", "output --format json", &unknown_flag];
+    let mut runs = Vec::from(commands.map(|command| world.run(command)));
+    assert_eq!(runs[3].json()[0]["outputs"]["text"], TEXT);
+    world.edit("factory.ub", "byte-length: 1", "byte-length: )");
+    runs.push(world.fails("plan"));
+    for run in runs {
+        assert!(!run.to_string().contains(['\u{1b}', '\u{9b}', '\u{202e}', '\u{200f}']), "{run}");
+        run.says("z");
+    }
+}
+
+#[test]
+fn one_fault_in_many_instances_is_reported_once() {
+    let body = "resources: { id: std.random-id {
+  @for-each: { for n in @core.range(500): $'{{ n }}' => n }
+  byte-length: 1 / (@each.value * 0)
+} }";
+    assert_snapshot!(World::with(body, "").fails("plan"), @r"
+    --- stderr
+    error: resource.id['0'] and 499 others: division by zero
+       ╭─[factory.ub:5:18]
+     5 │   byte-length: 1 / (@each.value * 0)
+       ·                  ─
+       ╰────
+    ");
+}
+
+#[test]
+fn state_is_listed_and_shown() {
+    let world = World::hello();
+    world.ok("up --yes");
+    assert_snapshot!(world.ok("state list"), @r"
+    resource.page['en']
+    resource.page['fr']
+    resource.site
+    ");
+    assert_snapshot!(world.ok("state show resource.page['en']"), @r"
+    resource.page['en']
+      kind: std.fs-file (gabion:std)
+      depends-on: resource.site
+      inputs:
+        content: 'Hello from site [ID]\n'
+        create-directory: true
+        mode: 420
+        path: 'out/en.txt'
+      outputs:
+        sha256: '[SHA256]'
+        size: 25
+    ");
+    world.fails("state show resource.page['eng']").says("did you mean `resource.page['en']`?");
+    world.run("output site_id").exits(3).says("did you mean `site-id`?");
+}

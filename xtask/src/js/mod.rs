@@ -1,0 +1,57 @@
+//! Builds, tests and lints the npm package, whose source is in `js`.
+
+mod bindings;
+mod tools;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::workspace::{self, cargo, run};
+use tools::{in_js, tool};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Builds the package, and returns the path of its tarball.
+pub(crate) fn pack() -> Result<PathBuf> {
+    tools::install()?;
+    bindings::generate()?;
+    run(tool("tsc").args(["--project", "tsconfig.types.json"]))?;
+
+    let output = workspace::root().join("target/js");
+    let package = output.join("package");
+    make_empty(&package)?;
+    run(in_js("node").arg("assemble.js").arg(&package).arg(VERSION))?;
+    run(in_js("npm").args(["pack", "--silent", "--pack-destination"]).args([&output, &package]))?;
+    Ok(output.join(format!("gabion-{VERSION}.tgz")))
+}
+
+/// Tests the tarball as its users get it. The conformance cases run if `corpus` exists.
+pub(crate) fn test(corpus: &Path) -> Result<()> {
+    let tarball = pack()?;
+    run(in_js("node")
+        .args(["--test", "--test-reporter=spec", "tests/package.test.js"])
+        .env("GABION_TARBALL", tarball)
+        .env("GABION_CORPUS", corpus))
+}
+
+pub(crate) fn lint_scripts() -> Result<()> {
+    tools::install()?;
+    bindings::generate()?;
+    let types = run(&mut tool("tsc"));
+    run(tool("biome").args(["ci", "--error-on-warnings"])).and(types)
+}
+
+pub(crate) fn lint_crates() -> Result<()> {
+    let formatting = run(cargo().args(["fmt", "--all", "--check"]).args(bindings::MANIFEST));
+    let mut clippy = bindings::host_cargo("clippy");
+    run(clippy.args(["--workspace", "--all-targets", "--", "-D", "warnings"])).and(formatting)
+}
+
+fn make_empty(directory: &Path) -> Result<()> {
+    let emptied = if directory.exists() { fs::remove_dir_all(directory) } else { Ok(()) };
+    emptied
+        .and_then(|()| fs::create_dir_all(directory))
+        .with_context(|| format!("cannot make {} anew", directory.display()))
+}

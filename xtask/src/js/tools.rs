@@ -1,0 +1,39 @@
+//! Node, and the tools that `js/package-lock.json` pins.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::workspace::{self, run};
+
+pub(super) fn directory() -> PathBuf {
+    workspace::root().join("js")
+}
+
+/// A command that starts in `js`.
+pub(super) fn in_js(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(directory());
+    command
+}
+
+/// One of the programs that [`install`] provides.
+pub(super) fn tool(name: &str) -> Command {
+    in_js(directory().join("node_modules/.bin").join(name))
+}
+
+/// Installs the tools, unless they came from this very lock file.
+pub(super) fn install() -> Result<()> {
+    let lock = fs::read(directory().join("package-lock.json"))
+        .context("cannot read js/package-lock.json")?;
+    let stamp = directory().join("node_modules/.installed-lock");
+    if fs::read(&stamp).is_ok_and(|installed| installed == lock) {
+        return Ok(());
+    }
+    run(in_js("npm").args(["ci", "--ignore-scripts"]))
+        .context("the npm package needs npm, and Node 20.19 or later, on PATH")?;
+    fs::write(&stamp, lock).with_context(|| format!("cannot write {}", stamp.display()))
+}

@@ -1,0 +1,39 @@
+//! The static checks. All of them run, so that one pass shows every problem.
+
+use anyhow::{Result, ensure};
+
+use crate::toolchain::Toolchain;
+use crate::workspace::{self, cargo};
+use crate::{js, python};
+
+/// The crates that must also run in a browser.
+const PORTABLE: &[&str] = &["gabion-marker", "gabion-lang", "gabion-engine", "gabion-select"];
+
+pub(crate) fn run() -> Result<()> {
+    let results = [
+        formatting(),
+        clippy(),
+        portability(),
+        js::lint_crates(),
+        js::lint_scripts(),
+        python::lint(),
+    ];
+    let failures: Vec<_> =
+        results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).collect();
+    ensure!(failures.is_empty(), "these checks did not pass:\n  {}", failures.join("\n  "));
+    Ok(())
+}
+
+fn formatting() -> Result<()> {
+    workspace::run(cargo().args(["fmt", "--all", "--check"]))
+}
+
+fn clippy() -> Result<()> {
+    let arguments = ["clippy", "--workspace", "--all-targets", "--locked", "--", "-D", "warnings"];
+    workspace::run(cargo().args(arguments))
+}
+
+fn portability() -> Result<()> {
+    let packages = PORTABLE.iter().flat_map(|package| ["--package", package]);
+    workspace::run(Toolchain::fetch()?.cargo("check")?.args(packages))
+}

@@ -1,0 +1,63 @@
+//! The workspace's chores, run as `cargo xtask CHORE`, one file for each.
+//!
+//! Tools are fetched into `target/tools`. System packages are left to `.ci/run`.
+
+mod bench;
+mod components;
+mod js;
+mod lint;
+mod python;
+mod test;
+mod toolchain;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Chores of the Gabion workspace.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Measure the `gabion` program.
+    Bench(bench::Bench),
+    /// Build the built-in provider components, and those that the tests use.
+    Components {
+        /// Write nothing, and fail unless the committed components match their source.
+        #[arg(long)]
+        check: bool,
+    },
+    /// Build the npm package, and print the path of its tarball.
+    Js {
+        /// Run its tests too, and no others.
+        #[arg(long)]
+        test: bool,
+    },
+    /// Fetch and build what the tests need, and run them all.
+    Test {
+        /// Passed on to `cargo test --workspace`. With any, the npm package is not tested.
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Check formatting, run the linters and `tsc`, and build the portable crates for WebAssembly.
+    Lint,
+}
+
+fn main() -> ExitCode {
+    let result = match Chore::parse() {
+        Chore::Bench(bench) => bench.run(),
+        Chore::Components { check: true } => components::check(),
+        Chore::Components { check: false } => components::write(),
+        Chore::Js { test: true } => test::run_js(),
+        Chore::Js { test: false } => js::pack().map(|tarball| println!("{}", tarball.display())),
+        Chore::Test { arguments } => test::run(&arguments),
+        Chore::Lint => lint::run(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
