@@ -1,0 +1,92 @@
+//! Bounds on work, memory and stack, so that any program ends in a result or an error.
+
+use std::cell::Cell;
+
+use crate::error::{ErrorKind, Fault, Result};
+use crate::value::Value;
+
+pub(crate) const MAX_NESTING: usize = 256;
+const MAX_VALUE_BYTES: usize = 256 << 20;
+const MAX_STEPS: u64 = 200_000_000;
+/// Counts what was freed again too, which is cheaper than tracking it.
+const MAX_ALLOCATED_BYTES: u64 = 2 << 30;
+
+pub(crate) struct Budget {
+    steps: Cell<u64>,
+    allocated: Cell<u64>,
+    stack_start: usize,
+    stack_bytes: usize,
+}
+
+impl Budget {
+    pub fn new(stack_bytes: usize) -> Self {
+        let (steps, allocated) = Default::default();
+        Self { steps, allocated, stack_start: stack_position(), stack_bytes }
+    }
+
+    /// Pays for work that is about as dear as `count` small expressions.
+    pub fn work(&self, count: usize) -> Result<()> {
+        self.steps.set(self.steps.get().saturating_add(count as u64));
+        if self.steps.get() > MAX_STEPS {
+            return Err(limit(format!("evaluation reaches the limit of {MAX_STEPS} steps")));
+        }
+        Ok(())
+    }
+
+    /// Pays for one step of a recursion.
+    pub fn descend(&self) -> Result<()> {
+        if stack_position().abs_diff(self.stack_start) > self.stack_bytes {
+            return Err(too_deep());
+        }
+        self.work(1)
+    }
+
+    /// Pays for one string or collection, before it is made.
+    pub fn allocate(&self, bytes: usize) -> Result<()> {
+        Self::fits(bytes)?;
+        self.allocated.set(self.allocated.get() + bytes as u64);
+        if self.allocated.get() > MAX_ALLOCATED_BYTES {
+            let gibibytes = MAX_ALLOCATED_BYTES >> 30;
+            return Err(limit(format!("evaluation reaches the limit of {gibibytes} GiB of values")));
+        }
+        Ok(())
+    }
+
+    /// Pays for a list, before it is made.
+    pub fn allocate_items(&self, count: usize) -> Result<()> {
+        self.allocate(count.saturating_mul(size_of::<Value>()))
+    }
+
+    /// Passes a new collection, unless it would be too deep or too large written out. Every
+    /// collection comes through here, so that code which walks a value may recurse.
+    pub fn admit(&self, value: Value) -> Result<Value> {
+        let extent = value.extent();
+        if extent.depth as usize > MAX_NESTING {
+            return Err(limit(format!("a value nests deeper than the limit of {MAX_NESTING} levels")));
+        }
+        Self::fits(extent.bytes as usize).map(|()| value)
+    }
+
+    /// Refuses a value of this size.
+    pub fn fits(bytes: usize) -> Result<()> {
+        if bytes > MAX_VALUE_BYTES {
+            let mebibytes = MAX_VALUE_BYTES >> 20;
+            return Err(limit(format!("a value is larger than the limit of {mebibytes} MiB")));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn too_deep() -> Fault {
+    limit("the recursion is too deep".to_owned()).hint("check that it has a case in which it ends")
+}
+
+fn limit(message: String) -> Fault {
+    Fault::new(ErrorKind::Limit, message)
+}
+
+#[inline(always)]
+fn stack_position() -> usize {
+    let marker = 0_u8;
+    (&raw const marker).addr()
+}

@@ -1,0 +1,70 @@
+//! The entry file and all that it imports, parsed.
+
+mod sources;
+
+use std::rc::Rc;
+
+pub(crate) use sources::Sources;
+
+use crate::error::Fault;
+use crate::library::Module;
+use crate::syntax::FileId;
+use crate::syntax::ast::Statement;
+use crate::{Host, Request};
+
+/// The place of a package in [`Program::packages`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PackageId(pub usize);
+
+impl PackageId {
+    /// The package that holds the entry file alone.
+    pub const MAIN: Self = Self(0);
+}
+
+/// Imports form no cycle.
+pub(crate) struct Program {
+    pub packages: Vec<Package>,
+    /// By [`FileId`].
+    pub files: Vec<File>,
+}
+
+/// A directory of files, or one file.
+pub(crate) struct Package {
+    /// The dotted path from its module's root, or `__main__`.
+    pub name: Rc<str>,
+    /// In the order in which they run.
+    pub files: Vec<FileId>,
+}
+
+pub(crate) struct File {
+    pub package: PackageId,
+    pub body: Vec<Statement>,
+    /// What each `import` of this file binds, in their order.
+    pub imports: Vec<(Rc<str>, Imported)>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Imported {
+    Package(PackageId),
+    System(&'static Module),
+}
+
+impl Program {
+    pub fn load(_request: &Request, _host: &dyn Host, _sources: &mut Sources) -> Result<Self, Vec<Fault>> {
+        unimplemented!()
+    }
+
+    pub fn package(&self, id: PackageId) -> &Package {
+        &self.packages[id.0]
+    }
+
+    pub fn file(&self, id: FileId) -> &File {
+        &self.files[id.0 as usize]
+    }
+}
+
+impl File {
+    pub fn import(&self, name: &str) -> Option<Imported> {
+        self.imports.iter().rev().find(|(bound, _)| **bound == *name).map(|(_, it)| *it)
+    }
+}

@@ -1,0 +1,155 @@
+//! Lists and dicts. Each remembers its extent until it changes.
+
+use std::cell::Cell;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::{Arguments, SchemaId, Value};
+use crate::syntax::Span;
+use crate::syntax::ast::Merge;
+
+/// How deep and how large a value is once all that it shares is written out.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extent {
+    pub depth: u32,
+    pub bytes: u32,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct List {
+    items: Vec<Value>,
+    extent: Cell<Option<Extent>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Dict {
+    slots: IndexMap<Rc<str>, Slot, FxBuildHasher>,
+    pub instance: Option<Rc<Instance>>,
+    extent: Cell<Option<Extent>>,
+}
+
+/// A value, with the operator by which it merges into another dict.
+#[derive(Clone, Default)]
+pub(crate) struct Slot {
+    pub value: Value,
+    pub merge: Merge,
+    /// For `key[0] = …`.
+    pub index: Option<i32>,
+}
+
+/// What an instance keeps, so that it can be made again with more configuration.
+#[derive(Clone)]
+pub(crate) struct Instance {
+    pub schema: SchemaId,
+    pub name: Rc<str>,
+    /// The attributes that were given, and not computed.
+    pub configured: Vec<Rc<str>>,
+    pub arguments: Arguments,
+    pub span: Span,
+}
+
+impl Value {
+    pub fn extent(&self) -> Extent {
+        let own = Extent { depth: 0, bytes: size_of::<Value>() as u32 };
+        match self {
+            Self::Str(text) => own.plus_text(text),
+            Self::List(list) => cached(&list.extent, || own.around(list.iter().map(Self::extent))),
+            Self::Dict(dict) => cached(&dict.extent, || {
+                let members = dict.iter().map(|(key, value)| value.extent().plus_text(key));
+                let arguments = dict.instance.iter().flat_map(|it| it.arguments.values());
+                let held = arguments.map(|value| Extent { bytes: 0, ..value.extent() });
+                own.around(members.chain(held))
+            }),
+            _ => own,
+        }
+    }
+}
+
+impl Arguments {
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.positional.iter().chain(self.named.iter().map(|(_, value)| value))
+    }
+}
+
+fn cached(cache: &Cell<Option<Extent>>, compute: impl FnOnce() -> Extent) -> Extent {
+    let extent = cache.get().unwrap_or_else(compute);
+    cache.set(Some(extent));
+    extent
+}
+
+impl Extent {
+    fn plus_text(self, text: &str) -> Self {
+        let length = u32::try_from(text.len()).unwrap_or(u32::MAX);
+        Self { bytes: self.bytes.saturating_add(length), ..self }
+    }
+
+    fn around(self, parts: impl Iterator<Item = Self>) -> Self {
+        parts.fold(Self { depth: 1, ..self }, |whole, part| Self {
+            depth: whole.depth.max(part.depth + 1),
+            bytes: whole.bytes.saturating_add(part.bytes),
+        })
+    }
+}
+
+impl List {
+    pub fn items_mut(&mut self) -> &mut Vec<Value> {
+        self.extent.set(None);
+        &mut self.items
+    }
+}
+
+impl From<Vec<Value>> for List {
+    fn from(items: Vec<Value>) -> Self {
+        Self { items, extent: Cell::new(None) }
+    }
+}
+
+impl Deref for List {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.items
+    }
+}
+
+impl Dict {
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.slots.get(key).map(|slot| &slot.value)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Rc<str>, &Value)> {
+        self.slots.iter().map(|(key, slot)| (key, &slot.value))
+    }
+
+    /// Keeps the key's place and operator, if it is there.
+    pub fn set(&mut self, key: Rc<str>, value: Value) {
+        self.slots_mut().entry(key).or_default().value = value;
+    }
+
+    pub fn slots(&self) -> &IndexMap<Rc<str>, Slot, FxBuildHasher> {
+        &self.slots
+    }
+
+    pub fn slots_mut(&mut self) -> &mut IndexMap<Rc<str>, Slot, FxBuildHasher> {
+        self.extent.set(None);
+        &mut self.slots
+    }
+}
+
+impl FromIterator<(Rc<str>, Value)> for Dict {
+    fn from_iter<I: IntoIterator<Item = (Rc<str>, Value)>>(pairs: I) -> Self {
+        let slot = |(key, value)| (key, Slot { value, ..Slot::default() });
+        Self { slots: pairs.into_iter().map(slot).collect(), ..Self::default() }
+    }
+}

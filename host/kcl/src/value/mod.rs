@@ -1,0 +1,183 @@
+//! Values. They are cheap to clone, and a change copies what is shared.
+
+mod collection;
+mod export;
+mod text;
+
+use std::rc::Rc;
+
+pub(crate) use collection::{Dict, Extent, Instance, List, Slot};
+
+use crate::eval::Closure;
+use crate::library::Native;
+use crate::syntax::ast::Literal;
+
+#[derive(Clone, Default)]
+pub(crate) enum Value {
+    #[default]
+    Undefined,
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Unit(Rc<Unit>),
+    Str(Rc<str>),
+    List(Rc<List>),
+    /// A dict, or an instance of a schema.
+    Dict(Rc<Dict>),
+    Function(Rc<Function>),
+    /// A schema itself.
+    Schema(SchemaId),
+}
+
+/// A number with a suffix, such as `10Mi`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Unit {
+    pub count: i64,
+    pub suffix: &'static str,
+}
+
+pub(crate) enum Function {
+    Lambda(Closure),
+    Native(&'static Native),
+    Method(&'static Native, Value),
+    /// `Schema.instances`
+    Instances(SchemaId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SchemaId(pub usize);
+
+#[derive(Clone, Default)]
+pub(crate) struct Arguments {
+    pub positional: Vec<Value>,
+    pub named: Vec<(Rc<str>, Value)>,
+}
+
+impl Unit {
+    pub const FACTORS: [(&str, f64); 14] = [
+        ("n", 1e-9),
+        ("u", 1e-6),
+        ("m", 1e-3),
+        ("k", 1e3),
+        ("K", 1e3),
+        ("M", 1e6),
+        ("G", 1e9),
+        ("T", 1e12),
+        ("P", 1e15),
+        ("Ki", (1_u64 << 10) as f64),
+        ("Mi", (1_u64 << 20) as f64),
+        ("Gi", (1_u64 << 30) as f64),
+        ("Ti", (1_u64 << 40) as f64),
+        ("Pi", (1_u64 << 50) as f64),
+    ];
+
+    pub fn amount(self) -> f64 {
+        let factor = Self::FACTORS.iter().find(|(suffix, _)| *suffix == self.suffix);
+        self.count as f64 * factor.map_or(1.0, |(_, factor)| *factor)
+    }
+}
+
+impl Value {
+    /// `None` or `Undefined`.
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::None | Self::Undefined)
+    }
+
+    pub fn is_truthy(&self) -> bool {
+        match self {
+            Self::Undefined | Self::None => false,
+            Self::Bool(truth) => *truth,
+            Self::Int(number) => *number != 0,
+            Self::Float(number) => *number != 0.0,
+            Self::Unit(unit) => unit.count != 0,
+            Self::Str(text) => !text.is_empty(),
+            Self::List(list) => !list.is_empty(),
+            Self::Dict(dict) => !dict.is_empty(),
+            Self::Function(_) | Self::Schema(_) => true,
+        }
+    }
+
+    /// What `typeof` gives.
+    pub fn type_name(&self) -> &str {
+        match self {
+            Self::Undefined => "UndefinedType",
+            Self::None => "NoneType",
+            Self::Bool(_) => "bool",
+            Self::Int(_) => "int",
+            Self::Float(_) => "float",
+            Self::Unit(_) => "number_multiplier",
+            Self::Str(_) => "str",
+            Self::List(_) => "list",
+            Self::Dict(dict) => dict.instance.as_ref().map_or("dict", |instance| &instance.name),
+            Self::Function(_) => "function",
+            Self::Schema(_) => "type",
+        }
+    }
+
+    /// `==`
+    pub fn equals(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Undefined, Self::Undefined) | (Self::None, Self::None) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a == b,
+            (Self::Int(a), Self::Float(b)) | (Self::Float(b), Self::Int(a)) => *a as f64 == *b,
+            (Self::Str(a), Self::Str(b)) => a == b,
+            (Self::List(a), Self::List(b)) => {
+                a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.equals(b))
+            }
+            (Self::Dict(a), Self::Dict(b)) => {
+                let is_in_b = |(key, a): (&Rc<str>, &Value)| b.get(key).is_some_and(|b| a.equals(b));
+                a.len() == b.len() && a.iter().all(is_in_b)
+            }
+            (Self::Function(a), Self::Function(b)) => Rc::ptr_eq(a, b),
+            (Self::Schema(a), Self::Schema(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl From<&Literal> for Value {
+    fn from(literal: &Literal) -> Self {
+        match *literal {
+            Literal::Undefined => Self::Undefined,
+            Literal::None => Self::None,
+            Literal::Bool(truth) => Self::Bool(truth),
+            Literal::Int(number) => Self::Int(number),
+            Literal::Float(number) => Self::Float(number),
+            Literal::Unit(count, suffix) => Self::Unit(Rc::new(Unit { count, suffix })),
+            Literal::Str(ref text) => Self::Str(text.clone()),
+        }
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Str(text.into())
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Str(text.into())
+    }
+}
+
+impl From<Vec<Value>> for Value {
+    fn from(items: Vec<Value>) -> Self {
+        Self::List(Rc::new(items.into()))
+    }
+}
+
+impl From<Dict> for Value {
+    fn from(dict: Dict) -> Self {
+        Self::Dict(Rc::new(dict))
+    }
+}
+
+impl From<Function> for Value {
+    fn from(function: Function) -> Self {
+        Self::Function(Rc::new(function))
+    }
+}
