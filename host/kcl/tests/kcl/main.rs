@@ -1,0 +1,5 @@
+//! The evaluator, through the crate's public interface.
+
+mod corpus;
+mod harness;
+mod outcome;
