@@ -51,3 +51,9 @@ pub fn evaluate(request: &Request, host: &dyn Host) -> Result<Document, Error> {
     check::check(&program, &budget).map_err(|faults| sources.explain(faults))?;
     eval::run(&program, &sources, request, host, &budget).map_err(|fault| sources.explain(vec![fault]))
 }
+
+/// Reads and parses the entry and all that it imports, without checking or running any of it.
+pub fn parse_only(request: &Request, host: &dyn Host) -> Result<(), Error> {
+    let mut sources = Sources::default();
+    Program::load(request, host, &mut sources).map(drop).map_err(|faults| sources.explain(faults))
+}

@@ -1,5 +1,11 @@
 //! The entry file and all that it imports, parsed.
 
+mod cycles;
+mod entry;
+mod load;
+mod manifest;
+mod paths;
+mod resolve;
 mod sources;
 
 use std::rc::Rc;
@@ -50,8 +56,12 @@ pub(crate) enum Imported {
 }
 
 impl Program {
-    pub fn load(_request: &Request, _host: &dyn Host, _sources: &mut Sources) -> Result<Self, Vec<Fault>> {
-        unimplemented!()
+    pub fn load(
+        request: &Request,
+        host: &dyn Host,
+        sources: &mut Sources,
+    ) -> Result<Self, Vec<Fault>> {
+        load::load(request, host, sources).map_err(|fault| vec![fault])
     }
 
     pub fn package(&self, id: PackageId) -> &Package {

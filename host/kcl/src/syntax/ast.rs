@@ -28,18 +28,37 @@ pub(crate) struct Statement {
 #[derive(Clone, Debug)]
 pub(crate) enum StatementKind {
     Import(Import),
-    TypeAlias { name: Name, ty: Type },
+    TypeAlias {
+        name: Name,
+        ty: Type,
+    },
     /// Documentation strings are left out of the tree.
     Expression(Expression),
     /// `a = b = 1` has two targets. A type comes with one target only.
-    Assign { targets: Vec<Target>, ty: Option<Type>, value: Expression },
+    Assign {
+        targets: Vec<Target>,
+        ty: Option<Type>,
+        value: Expression,
+    },
     /// `a += 1`
-    Update { target: Target, operator: BinaryOperator, value: Expression },
+    Update {
+        target: Target,
+        operator: BinaryOperator,
+        value: Expression,
+    },
     /// `a: Schema {…}`
-    Unify { name: Name, value: Box<Construct>, schema: QualifiedName },
+    Unify {
+        name: Name,
+        value: Box<Construct>,
+        schema: QualifiedName,
+    },
     Assert(Check),
     /// An `elif` is an `If` that is all of `otherwise`.
-    If { condition: Expression, then: Vec<Statement>, otherwise: Vec<Statement> },
+    If {
+        condition: Expression,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
     /// Only directly in a schema's body.
     Attribute(Attribute),
     Schema(Rc<Schema>),
@@ -101,7 +120,7 @@ pub(crate) struct Schema {
     pub checks: Vec<Check>,
 }
 
-/// `name?: type = default`. One whose type is a single literal has that as its default.
+/// `name?: type = default`. A required one whose type is a single literal has that as its default.
 #[derive(Clone, Debug)]
 pub(crate) struct Attribute {
     pub decorators: Vec<Decorator>,
@@ -161,25 +180,64 @@ pub(crate) enum ExpressionKind {
     Parenthesized(Box<Expression>),
     List(Vec<Item>),
     Config(Vec<Entry>),
-    ListComprehension { item: Box<Expression>, clauses: Vec<Clause> },
+    ListComprehension {
+        item: Box<Expression>,
+        clauses: Vec<Clause>,
+    },
     /// The key is always evaluated, even a bare name.
-    DictComprehension { key: Box<Expression>, operator: Merge, value: Box<Expression>, clauses: Vec<Clause> },
+    DictComprehension {
+        key: Box<Expression>,
+        operator: Merge,
+        value: Box<Expression>,
+        clauses: Vec<Clause>,
+    },
     Quantifier(Box<Quantifier>),
     Lambda(Rc<Lambda>),
     Construct(Box<Construct>),
-    Call { function: Box<Expression>, arguments: Arguments },
+    Call {
+        function: Box<Expression>,
+        arguments: Arguments,
+    },
     /// `a.b`, or `a?.b` if it is optional.
-    Member { object: Box<Expression>, name: Name, is_optional: bool },
-    Index { object: Box<Expression>, index: Box<Expression>, is_optional: bool },
+    Member {
+        object: Box<Expression>,
+        name: Name,
+        is_optional: bool,
+    },
+    Index {
+        object: Box<Expression>,
+        index: Box<Expression>,
+        is_optional: bool,
+    },
     /// The bounds are start, end and step.
-    Slice { object: Box<Expression>, bounds: Box<[Option<Expression>; 3]>, is_optional: bool },
-    Unary { operator: UnaryOperator, operand: Box<Expression> },
+    Slice {
+        object: Box<Expression>,
+        bounds: Box<[Option<Expression>; 3]>,
+        is_optional: bool,
+    },
+    Unary {
+        operator: UnaryOperator,
+        operand: Box<Expression>,
+    },
     /// `a + b * c - d` is `a`, then `+ (b * c)` and `- d`, from the left: a long sum is no deep tree.
-    Binary { first: Box<Expression>, rest: Vec<(BinaryOperator, Expression)> },
+    Binary {
+        first: Box<Expression>,
+        rest: Vec<(BinaryOperator, Expression)>,
+    },
     /// `a < b <= c`
-    Compare { first: Box<Expression>, rest: Vec<(Comparison, Expression)> },
-    Cast { value: Box<Expression>, ty: Box<Type> },
-    Conditional { condition: Box<Expression>, then: Box<Expression>, otherwise: Box<Expression> },
+    Compare {
+        first: Box<Expression>,
+        rest: Vec<(Comparison, Expression)>,
+    },
+    Cast {
+        value: Box<Expression>,
+        ty: Box<Type>,
+    },
+    Conditional {
+        condition: Box<Expression>,
+        then: Box<Expression>,
+        otherwise: Box<Expression>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -212,16 +270,28 @@ pub(crate) enum Item {
     Value(Expression),
     /// `*items`
     Spread(Expression),
-    If { condition: Expression, then: Vec<Item>, otherwise: Vec<Item> },
+    If {
+        condition: Expression,
+        then: Vec<Item>,
+        otherwise: Vec<Item>,
+    },
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Entry {
     /// `a.b = 1` is in the tree as `a: {b = 1}`.
-    Pair { key: Key, operator: Merge, value: Expression },
+    Pair {
+        key: Key,
+        operator: Merge,
+        value: Expression,
+    },
     /// `**entries`
     Spread(Expression),
-    If { condition: Expression, then: Vec<Entry>, otherwise: Vec<Entry> },
+    If {
+        condition: Expression,
+        then: Vec<Entry>,
+        otherwise: Vec<Entry>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -355,7 +425,6 @@ pub(crate) enum Comparison {
     In,
     NotIn,
     Is,
-    /// Also `a not b`.
     IsNot,
 }
 
@@ -396,5 +465,8 @@ pub(crate) enum TypeKind {
     List(Box<Type>),
     Dict(Box<Type>, Box<Type>),
     Union(Vec<Type>),
-    Function { parameters: Vec<Type>, returns: Box<Type> },
+    Function {
+        parameters: Vec<Type>,
+        returns: Box<Type>,
+    },
 }

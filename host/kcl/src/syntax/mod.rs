@@ -1,8 +1,23 @@
-//! From text to the tree of [`ast`].
+//! From text to the tree of [`ast`]. Parsing stops at the first error.
 
 pub(crate) mod ast;
+mod collection;
+mod expression;
+mod lexer;
+mod number;
+mod parser;
+mod schema;
+mod statement;
+mod string;
+mod token;
+mod types;
 
-use crate::error::Result;
+use crate::error::{ErrorKind, Fault, Result};
+use parser::Parser;
+use token::Kind;
+
+/// How many tokens all the files of a program may have, which bounds the memory of their trees.
+pub(crate) const MAX_TOKENS: usize = 10_000_000;
 
 /// The place of a file in [`crate::program::Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -16,11 +31,35 @@ pub(crate) struct Span {
     pub end: u32,
 }
 
-pub(crate) fn parse(_file: FileId, _text: &str) -> Result<Vec<ast::Statement>> {
-    unimplemented!()
+impl Span {
+    /// From the start of this to the end of `last`.
+    fn to(self, last: Self) -> Self {
+        Self { end: last.end, ..self }
+    }
+}
+
+/// Parses a file, and takes the number of its tokens from `tokens_left`.
+pub(crate) fn parse(
+    file: FileId,
+    text: &str,
+    tokens_left: &mut usize,
+) -> Result<Vec<ast::Statement>> {
+    Parser::new(file, text, tokens_left).file()
 }
 
 /// Parses a type alone, such as `{str:[int]}`.
-pub(crate) fn parse_type(_text: &str) -> Result<ast::Type> {
-    unimplemented!()
+pub(crate) fn parse_type(text: &str) -> Result<ast::Type> {
+    let mut tokens_left = MAX_TOKENS;
+    let mut parser = Parser::new(FileId::default(), text, &mut tokens_left);
+    let ty = parser.ty()?;
+    parser.expect(Kind::End, "the end of the type")?;
+    Ok(ty)
+}
+
+fn invalid(span: Span, message: impl Into<String>) -> Fault {
+    Fault::new(ErrorKind::Syntax, message).at(span)
+}
+
+fn unsupported(span: Span, what: &str) -> Fault {
+    Fault::new(ErrorKind::Unsupported, format!("{what} is not supported")).at(span)
 }

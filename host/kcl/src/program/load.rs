@@ -1,0 +1,144 @@
+//! Reads and parses the entry, then each package that something imports.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::resolve::{Found, Location, Resolver};
+use super::{File, Imported, Package, PackageId, Program, Sources, cycles, entry, paths};
+use crate::error::{ErrorKind, Fault, Result};
+use crate::syntax::ast::StatementKind;
+use crate::syntax::{self, FileId, MAX_TOKENS};
+use crate::{FileKind, Host, Request};
+
+/// For all the files of a program together.
+const MAX_SOURCE_BYTES: usize = 64 << 20;
+
+pub(super) fn load(request: &Request, host: &dyn Host, sources: &mut Sources) -> Result<Program> {
+    let path = entry::resolve(&request.entry, host)?;
+    sources.module_root = entry::module_root(&path, host).to_owned();
+    let mut resolver = Resolver::new(request, host);
+    let tree = resolver.tree(&sources.module_root, None);
+    let mut loader = Loader {
+        host,
+        sources,
+        program: Program { packages: Vec::new(), files: Vec::new() },
+        locations: Vec::new(),
+        paths: Vec::new(),
+        known: FxHashMap::default(),
+        bytes_left: MAX_SOURCE_BYTES,
+        tokens_left: MAX_TOKENS,
+    };
+    loader.add_package(Location {
+        tree,
+        path,
+        kind: FileKind::File,
+        name: "__main__".to_owned(),
+    })?;
+    let mut next = 0;
+    while next < loader.program.files.len() {
+        loader.follow_imports(next, &mut resolver)?;
+        next += 1;
+    }
+    cycles::refuse(&loader.program)?;
+    Ok(loader.program)
+}
+
+struct Loader<'a> {
+    host: &'a dyn Host,
+    sources: &'a mut Sources,
+    program: Program,
+    /// By [`PackageId`].
+    locations: Vec<Location>,
+    /// By [`FileId`].
+    paths: Vec<String>,
+    /// By the path of the directory or file.
+    known: FxHashMap<String, PackageId>,
+    bytes_left: usize,
+    tokens_left: usize,
+}
+
+impl Loader<'_> {
+    fn follow_imports(&mut self, index: usize, resolver: &mut Resolver) -> Result<()> {
+        let file = &self.program.files[index];
+        let tree = self.locations[file.package.0].tree.clone();
+        let imports = file.body.iter().filter_map(|statement| match &statement.kind {
+            StatementKind::Import(import) => Some((import.clone(), statement.span)),
+            _ => None,
+        });
+        for (import, span) in imports.collect::<Vec<_>>() {
+            let imported =
+                resolver.resolve(&import, &self.paths[index], &tree).and_then(
+                    |found| match found {
+                        Found::System(module) => Ok(Imported::System(module)),
+                        Found::Package(location) => {
+                            self.add_package(location).map(Imported::Package)
+                        }
+                    },
+                );
+            self.program.files[index]
+                .imports
+                .push((import.name.text, imported.map_err(|fault| fault.at(span))?));
+        }
+        Ok(())
+    }
+
+    fn add_package(&mut self, location: Location) -> Result<PackageId> {
+        if let Some(known) = self.known.get(&location.path) {
+            return Ok(*known);
+        }
+        let id = PackageId(self.program.packages.len());
+        let files = self
+            .members(&location)?
+            .into_iter()
+            .map(|path| self.add_file(path, id))
+            .collect::<Result<_>>()?;
+        self.program.packages.push(Package { name: location.name.as_str().into(), files });
+        self.known.insert(location.path.clone(), id);
+        self.locations.push(location);
+        Ok(id)
+    }
+
+    /// The paths of a package's files. A directory leaves out its tests and what begins with `_`.
+    fn members(&self, location: &Location) -> Result<Vec<String>> {
+        if location.kind == FileKind::File {
+            return Ok(vec![location.path.clone()]);
+        }
+        let mut names = self
+            .host
+            .list(&location.path)
+            .map_err(|error| self.unreadable(&location.path, &error))?;
+        names.retain(|name| {
+            name.ends_with(".k") && !name.ends_with("_test.k") && !name.starts_with('_')
+        });
+        names.sort();
+        let paths = names.iter().map(|name| paths::join(&location.path, name));
+        Ok(paths
+            .filter(|path| !matches!(self.host.resolve(path), Ok((_, FileKind::Directory))))
+            .collect())
+    }
+
+    fn add_file(&mut self, path: String, package: PackageId) -> Result<FileId> {
+        let bytes = self.host.read(&path).map_err(|error| self.unreadable(&path, &error))?;
+        self.bytes_left = self.bytes_left.checked_sub(bytes.len()).ok_or_else(|| {
+            let mebibytes = MAX_SOURCE_BYTES >> 20;
+            Fault::new(
+                ErrorKind::Limit,
+                format!("with `{path}`, the program is larger than the limit of {mebibytes} MiB"),
+            )
+        })?;
+        let text: Arc<str> =
+            gabion_select::decode(&bytes).map_err(|error| self.unreadable(&path, &error))?.into();
+        let id = self.sources.add(path.clone(), text.clone());
+        let body = syntax::parse(id, &text, &mut self.tokens_left)?;
+        self.program.files.push(File { package, body, imports: Vec::new() });
+        self.paths.push(path);
+        Ok(id)
+    }
+
+    fn unreadable(&self, path: &str, error: &dyn std::fmt::Display) -> Fault {
+        let kind =
+            if self.program.packages.is_empty() { ErrorKind::Entry } else { ErrorKind::Import };
+        Fault::new(kind, format!("cannot read `{path}`: {error}"))
+    }
+}
