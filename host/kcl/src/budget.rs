@@ -47,7 +47,9 @@ impl Budget {
         self.allocated.set(self.allocated.get() + bytes as u64);
         if self.allocated.get() > MAX_ALLOCATED_BYTES {
             let gibibytes = MAX_ALLOCATED_BYTES >> 30;
-            return Err(limit(format!("evaluation reaches the limit of {gibibytes} GiB of values")));
+            return Err(limit(format!(
+                "evaluation reaches the limit of {gibibytes} GiB of values"
+            )));
         }
         Ok(())
     }
@@ -62,7 +64,9 @@ impl Budget {
     pub fn admit(&self, value: Value) -> Result<Value> {
         let extent = value.extent();
         if extent.depth as usize > MAX_NESTING {
-            return Err(limit(format!("a value nests deeper than the limit of {MAX_NESTING} levels")));
+            return Err(limit(format!(
+                "a value nests deeper than the limit of {MAX_NESTING} levels"
+            )));
         }
         Self::fits(extent.bytes as usize).map(|()| value)
     }

@@ -22,10 +22,15 @@ impl Document {
     }
 
     /// The text of what `selectors` name. With none, YAML keeps the documents of a stream apart.
-    pub fn render<S: AsRef<str>>(self, selectors: &[S], format: Format) -> Result<String, gabion_select::Error> {
+    pub fn render<S: AsRef<str>>(
+        self,
+        selectors: &[S],
+        format: Format,
+    ) -> Result<String, gabion_select::Error> {
         match self {
             Self::Stream(documents) if selectors.is_empty() && format == Format::Yaml => {
-                let texts: Result<Vec<_>, _> = documents.iter().map(|it| it.render(format)).collect();
+                let texts: Result<Vec<_>, _> =
+                    documents.iter().map(|it| it.render(format)).collect();
                 Ok(texts?.join("---\n"))
             }
             _ if selectors.is_empty() => self.into_value().render(format),

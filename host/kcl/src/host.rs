@@ -58,7 +58,10 @@ impl Host for MemoryHost {
             if part != ".." {
                 parts.push(part);
             } else if parts.pop().is_none() {
-                return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is outside the project"));
+                return Err(io::Error::new(
+                    io::ErrorKind::PermissionDenied,
+                    "it is outside the project",
+                ));
             }
         }
         let path = parts.join("/");

@@ -40,16 +40,23 @@ pub struct Request {
 
 impl Request {
     pub fn new(entry: impl Into<String>) -> Self {
-        Self { entry: entry.into(), options: Vec::new(), packages: Vec::new(), stack_bytes: 1 << 20 }
+        Self {
+            entry: entry.into(),
+            options: Vec::new(),
+            packages: Vec::new(),
+            stack_bytes: 1 << 20,
+        }
     }
 }
 
 pub fn evaluate(request: &Request, host: &dyn Host) -> Result<Document, Error> {
     let budget = budget::Budget::new(request.stack_bytes);
     let mut sources = Sources::default();
-    let program = Program::load(request, host, &mut sources).map_err(|faults| sources.explain(faults))?;
+    let program =
+        Program::load(request, host, &mut sources).map_err(|faults| sources.explain(faults))?;
     check::check(&program, &budget).map_err(|faults| sources.explain(faults))?;
-    eval::run(&program, &sources, request, host, &budget).map_err(|fault| sources.explain(vec![fault]))
+    eval::run(&program, &sources, request, host, &budget)
+        .map_err(|fault| sources.explain(vec![fault]))
 }
 
 /// Reads and parses the entry and all that it imports, without checking or running any of it.

@@ -1,12 +1,161 @@
 //! Runs a program.
+//!
+//! Statements run in order. A name that is read before its last assignment has that assignment run
+//! early (`variables`), which makes attributes and globals independent of order. Where the language
+//! leaves room, as in what runs twice or which scope wins, this follows `kcl-lib`: a program must
+//! give the value that its author has seen.
 
+mod access;
+mod assign;
+mod call;
+mod collections;
+mod expression;
+mod instance;
+mod layout;
+mod loops;
+mod merge;
+mod operators;
+mod package;
+mod scope;
+mod statement;
+mod types;
+mod variables;
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+pub(crate) use call::Closure;
+use rustc_hash::FxHashMap;
+
+use self::instance::Building;
+use self::layout::Definition;
+use self::package::PackageState;
+use self::scope::Locals;
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::program::{Program, Sources};
+use crate::library::{self, Native, Runtime};
+use crate::program::{PackageId, Program, Sources};
+use crate::syntax::Span;
+use crate::value::{Arguments, SchemaId, Value};
 use crate::{Document, Host, Request};
 
-pub(crate) struct Closure;
+pub(crate) fn run(
+    program: &Program,
+    sources: &Sources,
+    request: &Request,
+    host: &dyn Host,
+    budget: &Budget,
+) -> Result<Document> {
+    let mut schemas = Vec::new();
+    let packages = (program.packages.iter())
+        .map(|package| PackageState::declare(program, package, &mut schemas))
+        .collect();
+    let evaluator = Evaluator {
+        program,
+        sources,
+        request,
+        host,
+        budget,
+        packages,
+        schemas,
+        builtins: library::BUILTINS.iter().map(|native| (native.name, native)).collect(),
+        types: RefCell::default(),
+        locals: RefCell::default(),
+        target: RefCell::default(),
+        calls: Cell::default(),
+        unfinished: Cell::default(),
+        loose: RefCell::default(),
+        stream: RefCell::default(),
+        captured: RefCell::default(),
+    };
+    evaluator.run_package(PackageId::MAIN)?;
+    match evaluator.stream.take() {
+        Some(documents) => Ok(Document::Stream(documents)),
+        None => evaluator.result()?.to_document().map(Document::One),
+    }
+}
 
-pub(crate) fn run(_: &Program, _: &Sources, _: &Request, _: &dyn Host, _: &Budget) -> Result<Document> {
-    unimplemented!()
+struct Evaluator<'a> {
+    program: &'a Program,
+    sources: &'a Sources,
+    request: &'a Request,
+    host: &'a dyn Host,
+    budget: &'a Budget,
+    /// By [`PackageId`].
+    packages: Vec<PackageState<'a>>,
+    /// By [`SchemaId`].
+    schemas: Vec<Definition>,
+    builtins: FxHashMap<&'static str, &'static Native>,
+    /// By the span of their text.
+    types: RefCell<FxHashMap<Span, Rc<types::Type>>>,
+    locals: RefCell<Locals>,
+    /// The name that the innermost assignment sets. Reading it gives its value so far.
+    target: RefCell<Option<Rc<str>>>,
+    /// How many lambdas and schemas are running.
+    calls: Cell<usize>,
+    /// How many instances are being configured or built. Within them, one may still lack attributes.
+    unfinished: Cell<usize>,
+    /// The values of the entry's bare expressions.
+    loose: RefCell<Vec<(Value, Span)>>,
+    stream: RefCell<Option<Vec<gabion_select::Value>>>,
+    /// The instances that lambdas hold, and that may hold those lambdas in turn.
+    captured: RefCell<Vec<Weak<Building>>>,
+}
+
+impl Drop for Evaluator<'_> {
+    fn drop(&mut self) {
+        let held: Vec<_> = self.captured.get_mut().iter().filter_map(Weak::upgrade).collect();
+        held.iter().for_each(|building| building.variables.borrow_mut().clear());
+    }
+}
+
+/// The evaluator as a native function sees it.
+struct Caller<'a> {
+    evaluator: &'a Evaluator<'a>,
+    frame: &'a scope::Frame<'a>,
+    span: Span,
+}
+
+impl Runtime for Caller<'_> {
+    fn host(&self) -> &dyn Host {
+        self.evaluator.host
+    }
+
+    fn budget(&self) -> &Budget {
+        self.evaluator.budget
+    }
+
+    fn call(&self, function: &Value, arguments: Arguments) -> Result<Value> {
+        self.evaluator.call(self.frame, function, arguments, self.span, &mut Vec::new())
+    }
+
+    fn option(&self, name: &str) -> Option<&str> {
+        let options = &self.evaluator.request.options;
+        options.iter().rev().find(|(key, _)| key == name).map(|(_, text)| text.as_str())
+    }
+
+    fn set_stream(&self, documents: Vec<gabion_select::Value>) {
+        self.evaluator.stream.replace(Some(documents));
+    }
+
+    fn current_file(&self) -> String {
+        self.evaluator.sources.place(self.span).map(|place| place.path).unwrap_or_default()
+    }
+
+    fn module_root(&self) -> &str {
+        &self.evaluator.sources.module_root
+    }
+
+    fn package_name(&self, schema: SchemaId) -> Rc<str> {
+        let Evaluator { program, schemas, .. } = self.evaluator;
+        program.package(program.file(schemas[schema.0].syntax.name.span.file).package).name.clone()
+    }
+}
+
+/// Runs `work` with another value in `cell`.
+fn with<T: Copy, R>(cell: &Cell<T>, value: T, work: impl FnOnce() -> R) -> R {
+    let before = cell.replace(value);
+    let result = work();
+    cell.set(before);
+    result
 }

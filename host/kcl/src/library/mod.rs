@@ -50,7 +50,12 @@ pub(crate) trait Runtime {
 }
 
 impl Native {
-    pub fn call(&self, _runtime: &dyn Runtime, _receiver: Option<&Value>, _arguments: Arguments) -> Result<Value> {
+    pub fn call(
+        &self,
+        _runtime: &dyn Runtime,
+        _receiver: Option<&Value>,
+        _arguments: Arguments,
+    ) -> Result<Value> {
         unimplemented!()
     }
 }

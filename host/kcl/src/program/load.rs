@@ -130,7 +130,10 @@ impl Loader<'_> {
         let text: Arc<str> =
             gabion_select::decode(&bytes).map_err(|error| self.unreadable(&path, &error))?.into();
         let id = self.sources.add(path.clone(), text.clone());
-        let body = syntax::parse(id, &text, &mut self.tokens_left)?;
+        let mut body = syntax::parse(id, &text, &mut self.tokens_left)?;
+        if package == PackageId::MAIN {
+            super::unify::join(&mut body);
+        }
         self.program.files.push(File { package, body, imports: Vec::new() });
         self.paths.push(path);
         Ok(id)

@@ -7,6 +7,7 @@ mod manifest;
 mod paths;
 mod resolve;
 mod sources;
+mod unify;
 
 use std::rc::Rc;
 

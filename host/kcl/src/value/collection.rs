@@ -4,10 +4,10 @@ use std::cell::Cell;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
-use super::{Arguments, SchemaId, Value};
+use super::{Arguments, Function, SchemaId, Value};
 use crate::syntax::Span;
 use crate::syntax::ast::Merge;
 
@@ -46,7 +46,7 @@ pub(crate) struct Instance {
     pub schema: SchemaId,
     pub name: Rc<str>,
     /// The attributes that were given, and not computed.
-    pub configured: Vec<Rc<str>>,
+    pub configured: IndexSet<Rc<str>, FxBuildHasher>,
     pub arguments: Arguments,
     pub span: Span,
 }
@@ -63,8 +63,28 @@ impl Value {
                 let held = arguments.map(|value| Extent { bytes: 0, ..value.extent() });
                 own.around(members.chain(held))
             }),
+            Self::Function(function) => match &**function {
+                Function::Lambda(closure) => Extent { depth: closure.depth, ..own },
+                Function::Method(_, receiver) => {
+                    Extent { depth: receiver.extent().depth + 1, ..own }
+                }
+                Function::Native(_) | Function::Instances(_) => own,
+            },
             _ => own,
         }
+    }
+}
+
+impl Slot {
+    /// Whether it replaces all of the value that it meets.
+    pub fn overrides(&self) -> bool {
+        self.merge == Merge::Override && self.index.is_none()
+    }
+}
+
+impl Instance {
+    pub fn configure<'a>(&mut self, keys: impl IntoIterator<Item = &'a Rc<str>>) {
+        self.configured.extend(keys.into_iter().cloned());
     }
 }
 

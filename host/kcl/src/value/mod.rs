@@ -115,6 +115,17 @@ impl Value {
         }
     }
 
+    /// The start of the value's text, for a message.
+    pub fn summary(&self) -> String {
+        const LONGEST: usize = 300;
+        let text =
+            if let Self::Str(text) = self { format!("\"{text}\"") } else { self.to_string() };
+        match text.char_indices().nth(LONGEST) {
+            Some((end, _)) => format!("{}…", &text[..end]),
+            None => text,
+        }
+    }
+
     /// `==`
     pub fn equals(&self, other: &Self) -> bool {
         match (self, other) {
@@ -128,8 +139,11 @@ impl Value {
                 a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.equals(b))
             }
             (Self::Dict(a), Self::Dict(b)) => {
-                let is_in_b = |(key, a): (&Rc<str>, &Value)| b.get(key).is_some_and(|b| a.equals(b));
-                a.len() == b.len() && a.iter().all(is_in_b)
+                let is_in_b =
+                    |(key, a): (&Rc<str>, &Value)| b.get(key).is_some_and(|b| a.equals(b));
+                a.instance.is_some() == b.instance.is_some()
+                    && a.len() == b.len()
+                    && a.iter().all(is_in_b)
             }
             (Self::Function(a), Self::Function(b)) => Rc::ptr_eq(a, b),
             (Self::Schema(a), Self::Schema(b)) => a == b,

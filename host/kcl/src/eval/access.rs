@@ -1,0 +1,124 @@
+//! Members, indexes and slices.
+
+use super::Evaluator;
+use super::scope::Frame;
+use crate::error::{Fault, Result};
+use crate::library::{LIST_METHODS, Native, STRING_METHODS};
+use crate::program::Imported;
+use crate::syntax::ast::Expression;
+use crate::value::{Function, Value};
+
+impl Evaluator<'_> {
+    pub(super) fn imported(&self, frame: &Frame, name: &str) -> Option<Imported> {
+        self.program.file(frame.file).import(name).filter(|_| !self.hides_import(frame, name))
+    }
+
+    pub(super) fn member(&self, object: Value, name: &str) -> Result<Value> {
+        let method = |methods: &'static [Native]| {
+            let native = methods.iter().find(|native| native.name == name)?;
+            Some(Function::Method(native, object.clone()).into())
+        };
+        let found = match &object {
+            Value::Dict(dict) if dict.instance.is_none() => {
+                Some(dict.get(name).cloned().unwrap_or_default())
+            }
+            Value::Dict(instance) => instance.get(name).cloned(),
+            Value::Str(_) => method(STRING_METHODS),
+            Value::List(_) => method(LIST_METHODS),
+            Value::Schema(schema) if name == "instances" => {
+                Some(Function::Instances(*schema).into())
+            }
+            _ => None,
+        };
+        found.ok_or_else(|| {
+            let fault =
+                Fault::evaluation(format!("{} has no attribute `{name}`", object.type_name()));
+            if object.is_absent() {
+                fault.hint(format!("`?.{name}` gives None instead"))
+            } else {
+                fault
+            }
+        })
+    }
+
+    pub(super) fn index(&self, object: &Value, index: &Value) -> Result<Value> {
+        match (object, index) {
+            (Value::Dict(dict), Value::Str(key)) => Ok(dict.get(key).cloned().unwrap_or_default()),
+            (Value::Dict(_), _) => Ok(Value::Undefined),
+            (Value::List(items), Value::Int(index)) => {
+                Ok(items[position_in(items.len(), *index)?].clone())
+            }
+            (Value::Str(text), Value::Int(index)) => {
+                self.budget.work(text.len() / 64)?;
+                let position = position_in(text.chars().count(), *index)?;
+                Ok(text.chars().skip(position).take(1).collect::<String>().into())
+            }
+            _ => {
+                let (object, index) = (object.type_name(), index.type_name());
+                Err(Fault::evaluation(format!("{object} cannot be indexed by {index}")))
+            }
+        }
+    }
+
+    pub(super) fn slice(
+        &self,
+        frame: &Frame,
+        object: &Value,
+        bounds: &[Option<Expression>; 3],
+    ) -> Result<Value> {
+        let mut numbers = [None; 3];
+        for (number, bound) in numbers.iter_mut().zip(bounds) {
+            match bound.as_ref().map(|it| self.evaluate(frame, it)).transpose()? {
+                Some(Value::Int(value)) => *number = Some(value),
+                Some(other) if !other.is_absent() => {
+                    return Err(Fault::evaluation(format!(
+                        "a slice takes integers, not {}",
+                        other.type_name()
+                    )));
+                }
+                _ => {}
+            }
+        }
+        match object {
+            Value::List(items) => {
+                let positions = positions(items.len(), numbers)?;
+                self.budget.allocate_items(positions.len())?;
+                Ok(positions.map(|at| items[at].clone()).collect::<Vec<_>>().into())
+            }
+            Value::Str(text) => {
+                self.budget.work(text.len() / 16)?;
+                let characters: Vec<char> = text.chars().collect();
+                let part: String =
+                    positions(characters.len(), numbers)?.map(|at| characters[at]).collect();
+                self.budget.allocate(part.len())?;
+                Ok(part.into())
+            }
+            _ => Err(Fault::evaluation(format!("{} cannot be sliced", object.type_name()))),
+        }
+    }
+}
+
+/// A negative index counts from the end.
+pub(super) fn position_in(length: usize, index: i64) -> Result<usize> {
+    let position = if index < 0 { index + length as i64 } else { index };
+    usize::try_from(position).ok().filter(|position| *position < length).ok_or_else(|| {
+        Fault::evaluation(format!("the index {index} is out of range, as the length is {length}"))
+    })
+}
+
+fn positions(
+    length: usize,
+    [start, end, step]: [Option<i64>; 3],
+) -> Result<impl ExactSizeIterator<Item = usize>> {
+    let (length, step) = (length as i64, step.unwrap_or(1));
+    if step == 0 {
+        return Err(Fault::evaluation("the step of a slice cannot be 0"));
+    }
+    let (low, high) = if step > 0 { (0, length) } else { (-1, length - 1) };
+    let clamp = |bound: i64| if bound < 0 { bound + length } else { bound }.clamp(low, high);
+    let (first, last) = if step > 0 { (low, high) } else { (high, low) };
+    let (start, end) = (start.map_or(first, clamp), end.map_or(last, clamp));
+    let distance = ((end - start) * step.signum()).max(0).unsigned_abs();
+    let count = distance.div_ceil(step.unsigned_abs()) as usize;
+    Ok((0..count).map(move |turn| (start + turn as i64 * step) as usize))
+}

@@ -1,0 +1,174 @@
+//! Lambdas, and calls of anything that can be called.
+
+use std::rc::Rc;
+
+use super::assign::Change;
+use super::instance::Building;
+use super::scope::{Captured, Frame, FrameKind, LocalKind};
+use super::types::Type;
+use super::{Caller, Evaluator, with};
+use crate::budget;
+use crate::error::{Fault, Result};
+use crate::syntax::Span;
+use crate::syntax::ast::{self, Expression, Lambda, Parameter};
+use crate::value::{Arguments, Dict, Function, Value};
+
+/// Of lambdas and schemas within each other.
+const MAX_CALLS: usize = 10_000;
+
+pub(crate) struct Closure {
+    lambda: Rc<Lambda>,
+    captured: Rc<Captured>,
+    this: Option<Rc<Building>>,
+    /// How deep the values that it holds are nested, itself included.
+    pub depth: u32,
+}
+
+/// A change to a parameter, with the parameter's place and name.
+type Effect = (usize, Rc<str>, Change);
+
+impl Evaluator<'_> {
+    pub(super) fn close_over(&self, frame: &Frame, lambda: &Rc<Lambda>) -> Result<Value> {
+        let captured = Rc::new(self.locals.borrow().capture(frame));
+        self.budget.allocate_items(2 * captured.len() + 4)?;
+        let this = frame.this.cloned();
+        self.captured.borrow_mut().extend(this.as_ref().map(Rc::downgrade));
+        let depth = captured.iter().map(|(_, value)| value.extent().depth).max().unwrap_or(0) + 1;
+        self.budget.admit(
+            Function::Lambda(Closure { lambda: lambda.clone(), captured, this, depth }).into(),
+        )
+    }
+
+    pub(super) fn arguments(&self, frame: &Frame, arguments: &ast::Arguments) -> Result<Arguments> {
+        let positional = arguments.positional.iter().map(|value| self.evaluate(frame, value));
+        let named = (arguments.named.iter())
+            .map(|(name, value)| Ok((name.text.clone(), self.evaluate(frame, value)?)));
+        Ok(Arguments {
+            positional: positional.collect::<Result<_>>()?,
+            named: named.collect::<Result<_>>()?,
+        })
+    }
+
+    pub(super) fn call_expression(
+        &self,
+        frame: &Frame,
+        function: &Expression,
+        arguments: &ast::Arguments,
+        span: Span,
+    ) -> Result<Value> {
+        let function = self.evaluate(frame, function)?;
+        let mut effects = Vec::new();
+        let result =
+            self.call(frame, &function, self.arguments(frame, arguments)?, span, &mut effects)?;
+        for (position, name, change) in effects {
+            let named =
+                arguments.named.iter().find(|(it, _)| it.text == name).map(|(_, value)| value);
+            if let Some(origin) = named.or(arguments.positional.get(position)) {
+                self.change_origin(frame, origin, change)?;
+            }
+        }
+        Ok(result)
+    }
+
+    pub(super) fn call(
+        &self,
+        frame: &Frame,
+        function: &Value,
+        arguments: Arguments,
+        span: Span,
+        effects: &mut Vec<Effect>,
+    ) -> Result<Value> {
+        let caller = Caller { evaluator: self, frame, span };
+        match function {
+            Value::Function(function) => match &**function {
+                Function::Lambda(closure) => {
+                    self.nested(|| self.call_lambda(frame, closure, &arguments, span, effects))
+                }
+                Function::Native(native) => {
+                    self.budget.admit(native.call(&caller, None, arguments)?)
+                }
+                Function::Method(native, receiver) => {
+                    self.budget.admit(native.call(&caller, Some(receiver), arguments)?)
+                }
+                Function::Instances(schema) => {
+                    self.instances(*schema, arguments.values().next().is_some_and(Value::is_truthy))
+                }
+            },
+            Value::Schema(schema) => {
+                self.instantiate(*schema, Rc::new(Dict::default()), arguments, span)
+            }
+            // This is what ends `a?.b()`.
+            Value::None | Value::Undefined => Ok(Value::Undefined),
+            _ => Err(Fault::evaluation(format!("{} cannot be called", function.type_name()))),
+        }
+    }
+
+    /// Runs a lambda or a schema, and drops its locals.
+    pub(super) fn nested<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        if self.calls.get() == MAX_CALLS {
+            return Err(budget::too_deep());
+        }
+        with(&self.calls, self.calls.get() + 1, || self.scoped(work))
+    }
+
+    fn call_lambda(
+        &self,
+        caller: &Frame,
+        Closure { lambda, captured, this, .. }: &Closure,
+        arguments: &Arguments,
+        span: Span,
+        effects: &mut Vec<Effect>,
+    ) -> Result<Value> {
+        let frame = Frame {
+            this: this.as_ref().or(caller.this),
+            captured: Some(captured),
+            ..self.frame(FrameKind::Lambda, lambda.span.file)
+        };
+        let values = self.parameters(&frame, &lambda.parameters, arguments, span)?;
+        for (parameter, value) in lambda.parameters.iter().zip(values) {
+            self.locals.borrow_mut().push(
+                frame.package,
+                &parameter.name.text,
+                LocalKind::Parameter,
+                value,
+            );
+        }
+        let result = self.execute_all(&frame, &lambda.body)?;
+        for (position, parameter) in lambda.parameters.iter().enumerate() {
+            let changes =
+                std::mem::take(&mut self.locals.borrow_mut().get(frame.start + position).changes);
+            for change in changes {
+                let ty = parameter.ty.as_ref().map(|ty| self.resolve_type(ty)).transpose()?;
+                if change.path.len() > ty.as_deref().map_or(0, Type::copied_levels) {
+                    effects.push((position, parameter.name.text.clone(), change));
+                }
+            }
+        }
+        match &lambda.returns {
+            Some(ty) => self.coerce(result, &*self.resolve_type(ty)?, span),
+            None => Ok(result),
+        }
+    }
+
+    /// The value of each parameter.
+    pub(super) fn parameters(
+        &self,
+        frame: &Frame,
+        parameters: &[Parameter],
+        arguments: &Arguments,
+        span: Span,
+    ) -> Result<Vec<Value>> {
+        let value = |(position, parameter): (usize, &Parameter)| {
+            let default =
+                parameter.default.as_ref().map(|it| self.evaluate(frame, it)).transpose()?;
+            let named = arguments.named.iter().find(|(name, _)| *name == parameter.name.text);
+            let given = named.map(|(_, value)| value).or(arguments.positional.get(position));
+            let value = given.cloned().or(default).unwrap_or(Value::None);
+            match &parameter.ty {
+                Some(ty) => self.coerce(value, &*self.resolve_type(ty)?, span),
+                None => Ok(value),
+            }
+        };
+        parameters.iter().enumerate().map(value).collect()
+    }
+}

@@ -1,0 +1,137 @@
+//! List and dict literals.
+
+use std::rc::Rc;
+
+use super::Evaluator;
+use super::merge::Policy;
+use super::scope::{Frame, LocalKind};
+use crate::error::{Fault, Result};
+use crate::syntax::ast::{Entry, Expression, ExpressionKind, Item, Key, Literal, Merge};
+use crate::value::{Dict, Slot, Value};
+
+impl Evaluator<'_> {
+    pub(super) fn list(&self, frame: &Frame, items: &[Item]) -> Result<Value> {
+        let mut values = Vec::with_capacity(items.len());
+        self.add_items(frame, items, &mut values)?;
+        self.budget.admit(values.into())
+    }
+
+    fn add_items(&self, frame: &Frame, items: &[Item], values: &mut Vec<Value>) -> Result<()> {
+        self.budget.descend()?;
+        self.budget.allocate_items(items.len())?;
+        for item in items {
+            match item {
+                Item::Value(value) => values.push(self.evaluate(frame, value)?),
+                Item::Spread(source) => match self.evaluate(frame, source)? {
+                    Value::List(more) => {
+                        self.budget.allocate_items(more.len())?;
+                        values.extend(more.iter().cloned());
+                    }
+                    Value::Dict(dict) => {
+                        self.budget.allocate_items(dict.len())?;
+                        values.extend(dict.iter().map(|(key, _)| Value::Str(key.clone())));
+                    }
+                    Value::None | Value::Undefined => {}
+                    other => return Err(unspreadable("*", &other, source)),
+                },
+                Item::If { condition, then, otherwise } => {
+                    self.add_items(
+                        frame,
+                        if self.holds(frame, condition)? { then } else { otherwise },
+                        values,
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn config(&self, frame: &Frame, entries: &[Entry]) -> Result<Value> {
+        let start = self.locals.borrow().len();
+        let dict = self.scoped(|| self.entries(frame, entries, start))?;
+        self.budget.admit(dict.into())
+    }
+
+    /// Each entry can read the earlier ones, which are the locals from `start` on.
+    fn entries(&self, frame: &Frame, entries: &[Entry], start: usize) -> Result<Dict> {
+        self.budget.descend()?;
+        self.pay_for_slots(entries.len())?;
+        let mut dict = Dict::default();
+        dict.slots_mut().reserve_exact(entries.len());
+        for entry in entries {
+            match entry {
+                Entry::Pair { key, operator, value } => {
+                    self.add_pair(frame, &mut dict, (key, *operator, value), start)?;
+                }
+                Entry::Spread(source) => match self.evaluate(frame, source)? {
+                    Value::Dict(more) => {
+                        self.merge_slots(&mut dict, &more, Policy::ENTRY, source.span)?
+                    }
+                    Value::None | Value::Undefined => {}
+                    other => return Err(unspreadable("**", &other, source)),
+                },
+                Entry::If { condition, then, otherwise } => {
+                    let side = if self.holds(frame, condition)? { then } else { otherwise };
+                    let more = self.entries(frame, side, start)?;
+                    self.merge_slots(&mut dict, &more, Policy::ENTRY, condition.span)?;
+                }
+            }
+        }
+        Ok(dict)
+    }
+
+    fn add_pair(
+        &self,
+        frame: &Frame,
+        dict: &mut Dict,
+        (key, merge, value): (&Key, Merge, &Expression),
+        start: usize,
+    ) -> Result<()> {
+        let value = self.evaluate(frame, value)?;
+        let (written, index, span) = match key {
+            Key::Name(name) => (Some(&name.text), None, name.span),
+            Key::Element(name, index) => {
+                let index = i32::try_from(*index).unwrap_or(i32::MAX);
+                (Some(&name.text), Some(index), name.span)
+            }
+            Key::Computed(Expression {
+                kind: ExpressionKind::Literal(Literal::Str(text)),
+                span,
+            }) => (Some(text), None, *span),
+            Key::Computed(expression) => (None, None, expression.span),
+        };
+        let text = match key {
+            Key::Name(name) if self.locals.borrow().is_loop_variable(&name.text, frame.start) => {
+                key_text(self.read(frame, &name.text)?)
+            }
+            Key::Name(name) | Key::Element(name, _) => Ok(name.text.clone()),
+            Key::Computed(expression) => key_text(self.evaluate(frame, expression)?),
+        };
+        let text = text.map_err(|fault| fault.at(span))?;
+        self.merge_slot(dict, &text, &Slot { value, merge, index }, Policy::ENTRY, span)?;
+        if let Some(name) = written {
+            self.bind(
+                frame,
+                start,
+                name,
+                LocalKind::Entry,
+                dict.get(name).cloned().unwrap_or_default(),
+            );
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn key_text(key: Value) -> Result<Rc<str>> {
+    match key {
+        Value::Str(text) => Ok(text),
+        _ => Err(Fault::evaluation(format!(
+            "a key must be a string, but this is {}",
+            key.type_name()
+        ))),
+    }
+}
+
+fn unspreadable(operator: &str, value: &Value, source: &Expression) -> Fault {
+    Fault::evaluation(format!("`{operator}` does not take {}", value.type_name())).at(source.span)
+}

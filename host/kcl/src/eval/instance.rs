@@ -1,0 +1,228 @@
+//! Building an instance: its bodies run, its other keys are taken in, and its checks must hold.
+
+mod attribute;
+mod verify;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::layout::Layout;
+use super::merge::Policy;
+use super::scope::{Frame, FrameKind, LocalKind};
+use super::variables::Variables;
+use super::{Evaluator, with};
+use crate::error::Result;
+use crate::program::PackageId;
+use crate::syntax::Span;
+use crate::syntax::ast::{BinaryOperator, Construct, IndexSignature, Merge, SchemaKind};
+use crate::value::{Arguments, Dict, Instance, SchemaId, Slot, Value};
+
+pub(super) struct Building {
+    pub layout: Rc<Layout>,
+    pub variables: RefCell<Variables>,
+    config: Rc<Dict>,
+    /// The values of each body's parameters.
+    parameters: Vec<Vec<Value>>,
+    span: Span,
+}
+
+impl Building {
+    /// What a rule, or a schema with an index signature, was given under a name it does not declare.
+    pub fn undeclared(&self, name: &str) -> Option<Value> {
+        let given = self.config.get(name)?;
+        Some(self.variables.borrow().values.get(name).unwrap_or(given).clone())
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn construct(&self, frame: &Frame, construct: &Construct) -> Result<Value> {
+        let Construct { base, arguments, entries, span } = construct;
+        let base = self.evaluate(frame, base)?;
+        let config = self.within_instance(|| self.config(frame, entries))?;
+        match (base, config) {
+            (Value::Schema(schema), Value::Dict(config)) => {
+                self.instantiate(schema, config, self.arguments(frame, arguments)?, *span)
+            }
+            (base, config) => self.binary(base, BinaryOperator::BitOr, config, *span),
+        }
+    }
+
+    fn within_instance<R>(&self, work: impl FnOnce() -> R) -> R {
+        with(&self.unfinished, self.unfinished.get() + 1, work)
+    }
+
+    pub(super) fn instantiate(
+        &self,
+        schema: SchemaId,
+        config: Rc<Dict>,
+        arguments: Arguments,
+        span: Span,
+    ) -> Result<Value> {
+        let value =
+            self.nested(|| self.within_instance(|| self.build(schema, config, arguments, span)))?;
+        if self.unfinished.get() == 0 {
+            self.require_attributes(&value)?;
+        }
+        Ok(value)
+    }
+
+    /// Builds an instance again from what it was given, so that the rest is computed anew.
+    pub(super) fn rebuild(&self, dict: &Dict, span: Span) -> Result<Value> {
+        let Some(instance) = &dict.instance else { return Ok(dict.clone().into()) };
+        self.pay_for_slots(instance.configured.len())?;
+        let mut config = Dict::default();
+        config.slots_mut().extend(instance.configured.iter().filter_map(|key| {
+            Some((
+                key.clone(),
+                Slot { value: dict.get(key)?.clone(), merge: Merge::Override, index: None },
+            ))
+        }));
+        self.instantiate(instance.schema, Rc::new(config), instance.arguments.clone(), span)
+    }
+
+    fn build(
+        &self,
+        schema: SchemaId,
+        config: Rc<Dict>,
+        arguments: Arguments,
+        span: Span,
+    ) -> Result<Value> {
+        let layout = self.layout(schema)?;
+        let mut parameters = Vec::new();
+        for body in &layout.bodies {
+            let frame = self.frame(FrameKind::Schema, body.syntax.name.span.file);
+            parameters.push(self.parameters(&frame, &body.syntax.parameters, &arguments, span)?);
+        }
+        let variables = layout.declarations.variables();
+        self.pay_for_slots(2 * variables.values.len())?;
+        let variables = RefCell::new(variables);
+        let this =
+            Rc::new(Building { layout: layout.clone(), variables, config, parameters, span });
+        if self.schemas[schema.0].syntax.kind == SchemaKind::Rule {
+            self.run_checks(&this)?;
+            return Ok(Value::Dict(this.config.clone()));
+        }
+
+        for (unit, body) in layout.bodies.iter().enumerate() {
+            self.in_body(&this, unit, |frame| {
+                self.execute_all(frame, &body.syntax.body)?;
+                self.refuse_deprecated(frame, &body.syntax.decorators, &body.syntax.name, span)
+            })?;
+        }
+        match (&layout.index_signature, layout.stranger(&this.config)) {
+            (_, Some(key)) => return Err(layout.no_such_attribute(key).at(span)),
+            (Some(signature), _) => self.take_other_keys(&this, signature)?,
+            (None, _) => self.run_checks(&this)?,
+        }
+
+        let configured = this.config.slots().keys().cloned().collect();
+        let mut dict = match Rc::try_unwrap(this) {
+            Ok(this) => this.variables.into_inner().values,
+            Err(held) => held.variables.borrow().values.clone(),
+        };
+        dict.instance = Some(Rc::new(Instance {
+            schema,
+            name: layout.name.clone(),
+            configured,
+            arguments,
+            span,
+        }));
+        let value = self.budget.admit(dict.into())?;
+        let maker = self.program.file(span.file).package;
+        for body in &layout.bodies {
+            self.schemas[body.schema.0].instances.borrow_mut().push((maker, value.clone()));
+        }
+        Ok(value)
+    }
+
+    /// Runs `work` where the statements of one of an instance's bodies run.
+    fn in_body<R>(&self, this: &Rc<Building>, unit: usize, work: impl FnOnce(&Frame) -> R) -> R {
+        let bodies = &this.layout.bodies;
+        let frame = Frame {
+            this: Some(this),
+            ..self.frame(FrameKind::Schema, bodies[unit].syntax.name.span.file)
+        };
+        self.scoped(|| {
+            for unit in bodies[unit].host.into_iter().chain([unit]) {
+                let syntax = &bodies[unit].syntax;
+                let package = self.program.file(syntax.name.span.file).package;
+                for (parameter, value) in syntax.parameters.iter().zip(&this.parameters[unit]) {
+                    let name = &parameter.name.text;
+                    self.locals.borrow_mut().push(
+                        package,
+                        name,
+                        LocalKind::Variable,
+                        value.clone(),
+                    );
+                }
+            }
+            work(&frame)
+        })
+    }
+
+    /// With a name for the key, the checks run once for each such key.
+    fn take_other_keys(&self, this: &Rc<Building>, signature: &IndexSignature) -> Result<()> {
+        let layout = &this.layout;
+        let unit = layout
+            .bodies
+            .iter()
+            .rposition(|body| body.syntax.index_signature.is_some())
+            .unwrap_or(0);
+        let package = self.program.file(signature.span.file).package;
+        let others = || {
+            this.config
+                .slots()
+                .iter()
+                .filter(|(key, _)| layout.declarations.position(key).is_none())
+        };
+        let with_alias = |key: &Rc<str>, work: &dyn Fn() -> Result<()>| {
+            self.scoped(|| {
+                if let Some(alias) = &signature.alias {
+                    let key = Value::Str(key.clone());
+                    self.locals.borrow_mut().push(package, &alias.text, LocalKind::Variable, key);
+                }
+                work()
+            })
+        };
+        let (ty, declared) =
+            (self.resolve_type(&signature.value)?, this.variables.borrow().values.len());
+        self.pay_for_slots(this.config.len())?;
+        for (key, given) in others() {
+            with_alias(key, &|| {
+                let mut slot = Slot::default();
+                if let Some(default) = signature.default.as_ref().filter(|_| !given.overrides()) {
+                    slot.value = self.in_body(this, unit, |frame| self.evaluate(frame, default))?;
+                }
+                self.apply(&mut slot, key, given, Policy::DEFAULT, signature.span)?;
+                slot.value = self.coerce(slot.value, &ty, signature.span)?;
+                this.variables.borrow_mut().values.slots_mut().insert(key.clone(), slot);
+                Ok(())
+            })
+            .map_err(|fault| fault.at(this.span))?;
+        }
+        if signature.alias.is_none() {
+            return self.run_checks(this);
+        }
+        others().try_for_each(|(key, _)| with_alias(key, &|| self.run_checks(this)))?;
+        // `kcl-lib` writes the last of these keys first.
+        let mut variables = this.variables.borrow_mut();
+        let slots = variables.values.slots_mut();
+        if slots.len() > declared {
+            slots.move_index(slots.len() - 1, declared);
+        }
+        Ok(())
+    }
+
+    /// `Schema.instances()`, package by package.
+    pub(super) fn instances(&self, schema: SchemaId, of_all_packages: bool) -> Result<Value> {
+        let all = self.schemas[schema.0].instances.borrow();
+        self.budget.allocate_items(all.len())?;
+        let mut by_package = indexmap::IndexMap::<_, Vec<_>>::new();
+        for (package, value) in
+            all.iter().filter(|(it, _)| of_all_packages || *it == PackageId::MAIN)
+        {
+            by_package.entry(*package).or_default().push(value.clone());
+        }
+        self.budget.admit(by_package.into_values().flatten().collect::<Vec<_>>().into())
+    }
+}

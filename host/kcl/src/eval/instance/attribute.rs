@@ -1,0 +1,145 @@
+//! Reading and setting the attributes of an instance that is being built.
+
+use std::rc::Rc;
+
+use super::Building;
+use crate::error::Result;
+use crate::eval::Evaluator;
+use crate::eval::merge::Policy;
+use crate::eval::scope::Frame;
+use crate::syntax::Span;
+use crate::syntax::ast::{Attribute, BinaryOperator, Merge};
+use crate::value::{Slot, Value};
+
+impl Evaluator<'_> {
+    /// Runs the attribute's last setter if it has not run, and earlier ones while there is no value.
+    pub(in crate::eval) fn read_attribute(
+        &self,
+        this: &Rc<Building>,
+        position: usize,
+        name: &str,
+    ) -> Result<Value> {
+        let setters = this.layout.declarations.setters(position);
+        let ahead = {
+            let variables = this.variables.borrow();
+            let progress = &variables.progress[position];
+            if self.is_own_target(name, progress.ahead, setters.len()) {
+                return Ok(variables.current(position));
+            }
+            match &progress.settled {
+                Some(value) => return Ok(value.clone()),
+                None if progress.ahead >= setters.len() => return Ok(variables.current(position)),
+                None => progress.ahead,
+            }
+        };
+        for (depth, setter) in setters.iter().rev().enumerate().skip(ahead) {
+            this.variables.borrow_mut().progress[position].ahead = depth + 1;
+            let body = &this.layout.bodies[setter.unit].syntax.body;
+            let result =
+                self.in_body(this, setter.unit, |frame| self.execute_ahead(frame, body, setter));
+            let mut variables = this.variables.borrow_mut();
+            variables.progress[position].ahead = ahead;
+            result?;
+            if !matches!(variables.current(position), Value::Undefined) {
+                break;
+            }
+        }
+        Ok(this.variables.borrow_mut().settle(position))
+    }
+
+    pub(in crate::eval) fn declare_attribute(
+        &self,
+        frame: &Frame,
+        attribute: &Attribute,
+        span: Span,
+    ) -> Result<()> {
+        let name = &attribute.name.text;
+        let Some(this) = frame.this else { return Ok(()) };
+        let Some(position) = this.layout.declarations.position(name) else { return Ok(()) };
+        let given = this.config.slots().get(name);
+        if given.is_some() {
+            self.refuse_deprecated(frame, &attribute.decorators, &attribute.name, this.span)?;
+        }
+        this.variables.borrow_mut().progress[position].ty = Some(self.resolve_type(&attribute.ty)?);
+        if let Some(default) =
+            attribute.default.as_ref().filter(|_| !given.is_some_and(Slot::overrides))
+        {
+            let mut value = self.evaluate(frame, default)?;
+            if let Some(operator @ BinaryOperator::BitOr) = attribute.operator {
+                let before = this.variables.borrow().current(position);
+                value = self.binary(before, operator, value, span)?;
+            }
+            if given.is_none() {
+                value = self.as_declared(this, position, value, span)?;
+            }
+            this.set(position, value);
+        }
+        self.configure(this, position, name, span)
+    }
+
+    pub(in crate::eval) fn assign_attribute(
+        &self,
+        this: &Rc<Building>,
+        name: &str,
+        value: Value,
+        span: Span,
+    ) -> Result<()> {
+        let Some(position) = this.layout.declarations.position(name) else { return Ok(()) };
+        this.set(position, self.as_declared(this, position, value, span)?);
+        self.configure(this, position, name, span)
+    }
+
+    /// For an assignment to a part of the attribute, which readers see at once.
+    pub(in crate::eval) fn change_attribute(
+        &self,
+        this: &Rc<Building>,
+        position: usize,
+        name: &str,
+        value: Value,
+        span: Span,
+    ) -> Result<()> {
+        this.variables.borrow_mut().slot(position).value = value;
+        self.configure(this, position, name, span)
+    }
+
+    fn as_declared(
+        &self,
+        this: &Building,
+        position: usize,
+        value: Value,
+        span: Span,
+    ) -> Result<Value> {
+        let ty = this.variables.borrow().progress[position].ty.clone();
+        ty.map_or(Ok(value.clone()), |ty| self.coerce(value, &ty, span))
+    }
+
+    /// Ends a setter: what the instance was given goes over whatever the schema has set.
+    fn configure(&self, this: &Building, position: usize, name: &str, span: Span) -> Result<()> {
+        if let Some(given) = this.config.slots().get(name) {
+            let mut slot = this.variables.borrow_mut().slot(position).clone();
+            self.apply(&mut slot, name, given, Policy::DEFAULT, this.span)
+                .and_then(|()| self.as_declared(this, position, slot.value, this.span))
+                .map(|value| *this.variables.borrow_mut().slot(position) = Slot { value, ..slot })
+                .map_err(|fault| match fault.0.span {
+                    Some(_) => fault,
+                    None => {
+                        fault.at(this.span).related(span, format!("for the attribute `{name}`"))
+                    }
+                })?;
+        }
+        this.variables.borrow_mut().note_set(
+            position,
+            this.layout.declarations.setters(position),
+            span,
+        );
+        Ok(())
+    }
+}
+
+impl Building {
+    fn set(&self, position: usize, value: Value) {
+        let mut variables = self.variables.borrow_mut();
+        let slot = variables.slot(position);
+        (slot.value, slot.merge) = (value, Merge::Override);
+    }
+}

@@ -1,0 +1,89 @@
+//! What an instance must satisfy: its checks, its required attributes, and `@deprecated`.
+
+use std::rc::Rc;
+
+use super::Building;
+use crate::error::{ErrorKind, Fault, Result};
+use crate::eval::Evaluator;
+use crate::eval::scope::Frame;
+use crate::syntax::Span;
+use crate::syntax::ast::{Decorator, Name};
+use crate::value::Value;
+
+impl Evaluator<'_> {
+    pub(super) fn run_checks(&self, this: &Rc<Building>) -> Result<()> {
+        for (unit, body) in this.layout.bodies.iter().enumerate() {
+            for check in &body.syntax.checks {
+                let Some(reason) = self.in_body(this, unit, |frame| self.failure(frame, check))?
+                else {
+                    continue;
+                };
+                let name = &this.layout.name;
+                let values = &this.variables.borrow().values;
+                let shown =
+                    Value::from(if values.is_empty() { &*this.config } else { values }.clone());
+                return Err(Fault::new(
+                    ErrorKind::Check,
+                    format!("a check of `{name}` fails{reason}"),
+                )
+                .at(this.span)
+                .related(check.span, "this does not hold")
+                .hint(format!("the instance is {name} {}", shown.summary())));
+            }
+        }
+        Ok(())
+    }
+
+    /// Looks through all of a value, since instances within others are not judged when they are made.
+    pub(super) fn require_attributes(&self, value: &Value) -> Result<()> {
+        self.budget.descend()?;
+        match value {
+            Value::List(items) => items.iter().try_for_each(|item| self.require_attributes(item)),
+            Value::Dict(dict) => {
+                if let Some(instance) = &dict.instance {
+                    let layout = self.layout(instance.schema)?;
+                    let mut required =
+                        layout.required.iter().filter_map(|at| layout.declarations.name(*at));
+                    if let Some(name) =
+                        required.find(|name| dict.get(name).is_none_or(Value::is_absent))
+                    {
+                        let message = format!("`{}` requires a value for `{name}`", instance.name);
+                        return Err(Fault::evaluation(message).at(instance.span));
+                    }
+                }
+                dict.iter().try_for_each(|(_, item)| self.require_attributes(item))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn refuse_deprecated(
+        &self,
+        frame: &Frame,
+        decorators: &[Decorator],
+        name: &Name,
+        span: Span,
+    ) -> Result<()> {
+        for decorator in decorators.iter().filter(|decorator| &*decorator.name.text == "deprecated")
+        {
+            let arguments = self.arguments(frame, &decorator.arguments)?;
+            let argument = |position: usize, name: &str| {
+                let named =
+                    arguments.named.iter().find(|(it, _)| &**it == name).map(|(_, value)| value);
+                named.or(arguments.positional.get(position))
+            };
+            if argument(2, "strict").is_none_or(Value::is_truthy) {
+                let version = argument(0, "version").map(|it| format!(" since version {it}"));
+                let reason = argument(1, "reason").map(|it| format!(": {it}"));
+                let (version, reason) = (version.unwrap_or_default(), reason.unwrap_or_default());
+                return Err(Fault::evaluation(format!(
+                    "`{}` is deprecated{version}{reason}",
+                    name.text
+                ))
+                .at(span)
+                .related(decorator.span, "it is marked here"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,116 @@
+//! What all instances of one schema have in common, worked out once.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use super::Evaluator;
+use super::types::Type;
+use super::variables::Declarations;
+use crate::error::{ErrorKind, Fault, Result};
+use crate::program::PackageId;
+use crate::syntax::ast::{self, IndexSignature, QualifiedName, StatementKind};
+use crate::value::{Dict, SchemaId, Value};
+
+pub(super) struct Definition {
+    pub syntax: Rc<ast::Schema>,
+    layout: OnceCell<Rc<Layout>>,
+    /// Those of derived schemas too, each with the package that made it.
+    pub instances: RefCell<Vec<(PackageId, Value)>>,
+}
+
+pub(super) struct Layout {
+    pub name: Rc<str>,
+    /// In the order in which they run: the parent's, the schema's own, and then its mixins'.
+    pub bodies: Vec<Body>,
+    pub declarations: Declarations,
+    /// The positions of the attributes that must have a value.
+    pub required: Vec<usize>,
+    pub index_signature: Option<IndexSignature>,
+}
+
+pub(super) struct Body {
+    pub schema: SchemaId,
+    pub syntax: Rc<ast::Schema>,
+    /// For a mixin, the body that names it.
+    pub host: Option<usize>,
+}
+
+impl Definition {
+    pub fn new(syntax: Rc<ast::Schema>) -> Self {
+        Self { syntax, layout: OnceCell::new(), instances: RefCell::default() }
+    }
+}
+
+impl Layout {
+    /// A key that is no attribute, unless the schema takes any.
+    pub fn stranger<'a>(&self, config: &'a Dict) -> Option<&'a str> {
+        let mut keys = config.iter().map(|(key, _)| &**key);
+        keys.find(|key| self.index_signature.is_none() && self.declarations.position(key).is_none())
+    }
+
+    pub fn no_such_attribute(&self, key: &str) -> Fault {
+        Fault::new(ErrorKind::Name, format!("the schema `{}` has no attribute `{key}`", self.name))
+            .suggest(key, self.declarations.names())
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn layout(&self, schema: SchemaId) -> Result<&Rc<Layout>> {
+        let definition = &self.schemas[schema.0];
+        if let Some(layout) = definition.layout.get() {
+            return Ok(layout);
+        }
+        let mut bodies = Vec::new();
+        self.add_bodies(schema, None, &mut bodies)?;
+        let mut declarations = Declarations::default();
+        let mut is_required = indexmap::IndexMap::new();
+        for (unit, body) in bodies.iter().enumerate() {
+            self.pay_for_slots(body.syntax.body.len())?;
+            declarations.add(unit, &body.syntax.body);
+            for statement in &body.syntax.body {
+                if let StatementKind::Attribute(attribute) = &statement.kind {
+                    is_required.insert(&attribute.name.text, !attribute.is_optional);
+                }
+            }
+        }
+        let required = is_required.into_iter().filter(|(_, is_required)| *is_required);
+        let layout = Layout {
+            name: definition.syntax.name.text.clone(),
+            required: required.filter_map(|(name, _)| declarations.position(name)).collect(),
+            index_signature: bodies
+                .iter()
+                .rev()
+                .find_map(|body| body.syntax.index_signature.clone()),
+            declarations,
+            bodies,
+        };
+        Ok(definition.layout.get_or_init(|| Rc::new(layout)))
+    }
+
+    fn add_bodies(
+        &self,
+        schema: SchemaId,
+        host: Option<usize>,
+        bodies: &mut Vec<Body>,
+    ) -> Result<()> {
+        self.budget.descend()?;
+        self.pay_for_slots(1)?;
+        let syntax = &self.schemas[schema.0].syntax;
+        for parent in &syntax.parents {
+            self.add_bodies(self.schema_of(parent)?, host, bodies)?;
+        }
+        let own = bodies.len();
+        bodies.push(Body { schema, syntax: syntax.clone(), host });
+        syntax
+            .mixins
+            .iter()
+            .try_for_each(|mixin| self.add_bodies(self.schema_of(mixin)?, Some(own), bodies))
+    }
+
+    fn schema_of(&self, name: &QualifiedName) -> Result<SchemaId> {
+        match *self.resolve_name(name)? {
+            Type::Schema(schema) => Ok(schema),
+            _ => Err(Fault::new(ErrorKind::Type, "this is not a schema").at(name.span)),
+        }
+    }
+}

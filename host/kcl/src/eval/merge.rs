@@ -1,0 +1,223 @@
+//! Union, override and insertion: how one value meets another.
+
+use std::rc::Rc;
+
+use super::Evaluator;
+use super::access::position_in;
+use crate::error::{Fault, Result};
+use crate::syntax::Span;
+use crate::syntax::ast::Merge;
+use crate::value::{Dict, Instance, List, Slot, Value};
+
+#[derive(Clone, Copy)]
+pub(super) struct Policy {
+    /// Whether `:` refuses two different values, or takes the later one.
+    refuses_conflicts: bool,
+    /// Whether an instance that takes part is built again.
+    rebuilds: bool,
+}
+
+impl Policy {
+    /// For `|`.
+    pub const OPERATOR: Self = Self { refuses_conflicts: true, rebuilds: true };
+    /// For the entries of one dict.
+    pub const ENTRY: Self = Self { refuses_conflicts: true, rebuilds: false };
+    /// For configuration over a default.
+    pub const DEFAULT: Self = Self { refuses_conflicts: false, rebuilds: true };
+}
+
+impl Evaluator<'_> {
+    pub(super) fn merge(
+        &self,
+        base: &mut Value,
+        addition: &Value,
+        policy: Policy,
+        span: Span,
+    ) -> Result<()> {
+        self.budget.descend()?;
+        match (&mut *base, addition) {
+            (Value::None | Value::Undefined, _) => *base = addition.clone(),
+            (_, Value::None | Value::Undefined) => {}
+            (Value::List(list), Value::List(more)) => {
+                let items = self.own_list(list)?;
+                for (item, addition) in items.iter_mut().zip(more.iter()) {
+                    self.merge(item, addition, policy, span)?;
+                }
+                self.budget.allocate_items(more.len().saturating_sub(items.len()))?;
+                items.extend(more.iter().skip(items.len()).cloned());
+            }
+            (Value::Dict(dict), Value::Dict(more)) => {
+                let dict = self.own_dict(dict)?;
+                let instance = merged_instance(dict, more);
+                self.merge_slots(dict, more, policy, span)?;
+                dict.instance = instance.map(Rc::new);
+                if policy.rebuilds && dict.instance.is_some() {
+                    *base = self.rebuild(dict, span)?;
+                }
+            }
+            (Value::List(_), Value::Dict(_)) | (Value::Dict(_), Value::List(_)) => {
+                let (base, addition) = (base.type_name(), addition.type_name());
+                return Err(
+                    Fault::evaluation(format!("{base} and {addition} cannot be merged")).at(span)
+                );
+            }
+            _ => *base = addition.clone(),
+        }
+        Ok(())
+    }
+
+    pub(super) fn merge_slots(
+        &self,
+        dict: &mut Dict,
+        more: &Dict,
+        policy: Policy,
+        span: Span,
+    ) -> Result<()> {
+        self.pay_for_slots(more.len())?;
+        more.slots()
+            .iter()
+            .try_for_each(|(key, slot)| self.merge_slot(dict, key, slot, policy, span))
+    }
+
+    pub(super) fn merge_slot(
+        &self,
+        dict: &mut Dict,
+        key: &Rc<str>,
+        addition: &Slot,
+        policy: Policy,
+        span: Span,
+    ) -> Result<()> {
+        let slot = dict.slots_mut().entry(key.clone()).or_default();
+        self.apply(slot, key, addition, policy, span).map_err(|fault| fault.at(span))
+    }
+
+    /// The slot takes the operator of the addition, for when it is merged in its turn.
+    pub(super) fn apply(
+        &self,
+        slot: &mut Slot,
+        key: &str,
+        addition: &Slot,
+        policy: Policy,
+        span: Span,
+    ) -> Result<()> {
+        slot.merge = addition.merge;
+        slot.index = addition.index.or(slot.index);
+        let value = &addition.value;
+        match (addition.merge, addition.index, &mut slot.value) {
+            (Merge::Override, None, base) | (_, None, base @ Value::Undefined) => {
+                *base = value.clone()
+            }
+            (Merge::Union, None, base) => self.unify(base, key, value, policy, span)?,
+            (Merge::Insert, index, base) => self.insert(base, key, index, value)?,
+            (merge, Some(index), Value::List(list)) => {
+                let position = position_in(list.len(), index.into())?;
+                let items = self.own_list(list)?;
+                match merge {
+                    Merge::Union => self.unify(&mut items[position], key, value, policy, span)?,
+                    _ if value.is_absent() => _ = items.remove(position),
+                    _ => items[position] = value.clone(),
+                }
+            }
+            (_, Some(_), base) => return Err(no_list(key, base)),
+        }
+        Ok(())
+    }
+
+    fn unify(
+        &self,
+        base: &mut Value,
+        key: &str,
+        addition: &Value,
+        policy: Policy,
+        span: Span,
+    ) -> Result<()> {
+        if policy.refuses_conflicts && !agree(base, addition) {
+            let (base, addition) = (base.summary(), addition.summary());
+            return Err(Fault::evaluation(format!(
+                "`{key}` has conflicting values: {base} and {addition}"
+            ))
+            .hint(format!("`:` unifies; write `{key} = …` to override"))
+            .at(span));
+        }
+        self.merge(base, addition, policy, span)
+    }
+
+    fn insert(
+        &self,
+        base: &mut Value,
+        key: &str,
+        index: Option<i32>,
+        addition: &Value,
+    ) -> Result<()> {
+        if base.is_absent() {
+            *base = Vec::new().into();
+        }
+        match (base, addition) {
+            (Value::List(list), Value::List(more)) => {
+                let position = match index {
+                    Some(index) if usize::try_from(index) != Ok(list.len()) => {
+                        position_in(list.len(), index.into())?
+                    }
+                    _ => list.len(),
+                };
+                self.budget.allocate_items(more.len())?;
+                self.own_list(list)?.splice(position..position, more.iter().cloned());
+                Ok(())
+            }
+            (Value::List(_), Value::None | Value::Undefined) => Ok(()),
+            (Value::List(_), _) => {
+                Err(Fault::evaluation(format!("`+=` takes a list, not {}", addition.type_name())))
+            }
+            (base, _) => Err(no_list(key, base)),
+        }
+    }
+
+    pub(super) fn own_list<'a>(&self, list: &'a mut Rc<List>) -> Result<&'a mut Vec<Value>> {
+        if Rc::strong_count(list) > 1 {
+            self.budget.allocate_items(list.len())?;
+        }
+        Ok(Rc::make_mut(list).items_mut())
+    }
+
+    pub(super) fn own_dict<'a>(&self, dict: &'a mut Rc<Dict>) -> Result<&'a mut Dict> {
+        if Rc::strong_count(dict) > 1 {
+            self.pay_for_slots(dict.len())?;
+        }
+        Ok(Rc::make_mut(dict))
+    }
+
+    pub(super) fn pay_for_slots(&self, count: usize) -> Result<()> {
+        // Each has a key and a hash beside it.
+        self.budget.allocate(size_of::<Dict>() + count * 2 * size_of::<Slot>())
+    }
+}
+
+/// The schema stays that of the base, if it has one.
+fn merged_instance(base: &Dict, addition: &Dict) -> Option<Instance> {
+    let mut merged = Instance::clone(base.instance.as_ref().or(addition.instance.as_ref())?);
+    for side in [base, addition] {
+        match &side.instance {
+            Some(instance) => merged.configure(&instance.configured),
+            None => merged.configure(side.slots().keys()),
+        }
+    }
+    if let Some(later) = &addition.instance {
+        merged.arguments = later.arguments.clone();
+    }
+    Some(merged)
+}
+
+/// The members of dicts are judged when they are merged.
+fn agree(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Dict(_), Value::Dict(_)) => true,
+        (Value::List(a), Value::List(b)) => {
+            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| agree(a, b))
+        }
+        _ => a.is_absent() || b.is_absent() || a.equals(b),
+    }
+}
+
+fn no_list(key: &str, value: &Value) -> Fault {
+    Fault::evaluation(format!("`{key}` must be a list for this, but it is {}", value.type_name()))
+}

@@ -1,0 +1,227 @@
+//! What a name means where it is read.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::Evaluator;
+use super::assign::Change;
+use super::instance::Building;
+use crate::error::Result;
+use crate::program::PackageId;
+use crate::syntax::FileId;
+use crate::value::{Function, Value};
+
+/// One run of a file, of a schema's body or of a lambda.
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'a> {
+    pub kind: FrameKind,
+    pub file: FileId,
+    pub package: PackageId,
+    /// Where its own locals start.
+    pub start: usize,
+    /// The innermost instance that is being built, or the one that made the lambda.
+    pub this: Option<&'a Rc<Building>>,
+    pub captured: Option<&'a Rc<Captured>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FrameKind {
+    File,
+    Schema,
+    Lambda,
+}
+
+/// The locals around a lambda when it was made.
+pub(super) type Captured = Vec<(Rc<str>, Value)>;
+
+/// The locals of all running frames. A callee sees its callers' within one package, as in `kcl-lib`.
+#[derive(Default)]
+pub(super) struct Locals {
+    stack: Vec<Local>,
+    innermost: FxHashMap<Rc<str>, usize>,
+    /// Those below belong to code that a global's setter has interrupted.
+    pub floor: usize,
+}
+
+pub(super) struct Local {
+    name: Rc<str>,
+    package: PackageId,
+    shadows: Option<usize>,
+    pub kind: LocalKind,
+    pub value: Value,
+    /// What was assigned to parts of a parameter or loop variable, which its origin must see too.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LocalKind {
+    Parameter,
+    Variable,
+    Loop,
+    /// An earlier entry of a dict.
+    Entry,
+}
+
+impl Locals {
+    pub fn len(&self) -> usize {
+        self.stack.len()
+    }
+
+    pub fn push(&mut self, package: PackageId, name: &Rc<str>, kind: LocalKind, value: Value) {
+        let shadows = self.innermost.insert(name.clone(), self.stack.len());
+        self.stack.push(Local {
+            name: name.clone(),
+            package,
+            shadows,
+            kind,
+            value,
+            changes: Vec::new(),
+        });
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        while self.stack.len() > length {
+            match self.stack.pop() {
+                Some(Local { name, shadows: Some(index), .. }) => {
+                    self.innermost.insert(name, index)
+                }
+                Some(Local { name, .. }) => self.innermost.remove(&name),
+                None => None,
+            };
+        }
+    }
+
+    pub fn get(&mut self, index: usize) -> &mut Local {
+        &mut self.stack[index]
+    }
+
+    /// The places of the locals of this name from `start` on, innermost first.
+    fn named(&self, name: &str, start: usize) -> impl Iterator<Item = usize> {
+        let first = self.innermost.get(name).copied();
+        std::iter::successors(first, |index| self.stack[*index].shadows)
+            .take_while(move |index| *index >= start)
+    }
+
+    pub fn find(&self, name: &str, start: usize) -> Option<usize> {
+        self.named(name, start).next()
+    }
+
+    pub fn is_loop_variable(&self, name: &str, start: usize) -> bool {
+        self.named(name, start).any(|index| self.stack[index].kind == LocalKind::Loop)
+    }
+
+    pub fn capture(&self, frame: &Frame) -> Captured {
+        let own = self.stack[frame.start..].iter().rev();
+        let mut captured: Captured = own.map(|it| (it.name.clone(), it.value.clone())).collect();
+        captured.extend(frame.captured.iter().flat_map(|outer| outer.iter().cloned()));
+        captured
+    }
+}
+
+/// Where a name's value is kept.
+pub(super) enum Binding<'a> {
+    Local(usize),
+    Captured(&'a Value),
+    Attribute(&'a Rc<Building>, usize),
+    Global(usize),
+    Elsewhere,
+}
+
+impl<'a> Frame<'a> {
+    fn captured(&self, name: &str) -> Option<&'a Value> {
+        self.captured?.iter().find(|(it, _)| **it == *name).map(|(_, value)| value)
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn frame<'a>(&self, kind: FrameKind, file: FileId) -> Frame<'a> {
+        let (package, start) = (self.program.file(file).package, self.locals.borrow().len());
+        Frame { kind, file, package, start, this: None, captured: None }
+    }
+
+    /// Runs `work`, and drops the locals that it has added.
+    pub(super) fn scoped<R>(&self, work: impl FnOnce() -> R) -> R {
+        let length = self.locals.borrow().len();
+        let result = work();
+        self.locals.borrow_mut().truncate(length);
+        result
+    }
+
+    /// Gives `name` a value among the locals from `start` on.
+    pub(super) fn bind(
+        &self,
+        frame: &Frame,
+        start: usize,
+        name: &Rc<str>,
+        kind: LocalKind,
+        value: Value,
+    ) {
+        let mut locals = self.locals.borrow_mut();
+        match locals.find(name, start).map(|index| locals.get(index)) {
+            Some(local) => (local.kind, local.value) = (kind, value),
+            None => locals.push(frame.package, name, kind, value),
+        }
+    }
+
+    pub(super) fn binding<'a>(&self, frame: &Frame<'a>, name: &str) -> Binding<'a> {
+        let locals = self.locals.borrow();
+        let local =
+            locals.named(name, locals.floor).find(|it| locals.stack[*it].package == frame.package);
+        if let Some(index) = local.filter(|index| *index >= frame.start)
+            && (frame.kind != FrameKind::Schema || locals.is_loop_variable(name, frame.start))
+        {
+            return Binding::Local(index);
+        }
+        if let Some(value) = frame.captured(name) {
+            return Binding::Captured(value);
+        }
+        if let Some(this) = frame.this
+            && let Some(position) = this.layout.declarations.position(name)
+        {
+            return Binding::Attribute(this, position);
+        }
+        let global =
+            || self.packages[frame.package.0].declarations.position(name).map(Binding::Global);
+        local.map(Binding::Local).or_else(global).unwrap_or(Binding::Elsewhere)
+    }
+
+    pub(super) fn read(&self, frame: &Frame, name: &str) -> Result<Value> {
+        if let Some(value) = frame.this.and_then(|this| this.undeclared(name))
+            && matches!(self.binding(frame, name), Binding::Global(_) | Binding::Elsewhere)
+        {
+            return Ok(value);
+        }
+        match self.binding(frame, name) {
+            Binding::Local(index) => Ok(self.locals.borrow().stack[index].value.clone()),
+            Binding::Captured(value) => Ok(value.clone()),
+            Binding::Attribute(this, position) => self.read_attribute(this, position, name),
+            Binding::Global(position) => self.read_global(frame, frame.package, position, name),
+            Binding::Elsewhere => {
+                let builtin =
+                    || self.builtins.get(name).map(|native| Function::Native(native).into());
+                Ok(self.schema_named(frame.package, name)?.or_else(builtin).unwrap_or_default())
+            }
+        }
+    }
+
+    /// Whether a local hides the import of this name.
+    pub(super) fn hides_import(&self, frame: &Frame, name: &str) -> bool {
+        let locals = self.locals.borrow();
+        let mut own = locals.named(name, frame.start);
+        own.any(|index| locals.stack[index].kind != LocalKind::Entry)
+            || frame.captured(name).is_some()
+    }
+
+    /// Whether reading `name` asks for the value that its running assignment is about to replace.
+    pub(super) fn is_own_target(&self, name: &str, ahead: usize, setters: usize) -> bool {
+        (ahead == 0 || setters <= 1) && self.target.borrow().as_deref() == Some(name)
+    }
+
+    pub(super) fn with_target<R>(&self, name: &Rc<str>, work: impl FnOnce() -> R) -> R {
+        let before = self.target.replace(Some(name.clone()));
+        let result = work();
+        self.target.replace(before);
+        result
+    }
+}

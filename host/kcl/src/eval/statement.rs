@@ -1,0 +1,154 @@
+//! Statements, in files, schemas and lambdas.
+
+use std::ops::ControlFlow;
+
+use super::Evaluator;
+use super::merge::Policy;
+use super::scope::{Frame, FrameKind};
+use super::variables::Setter;
+use crate::error::{ErrorKind, Fault, Result};
+use crate::program::PackageId;
+use crate::syntax::Span;
+use crate::syntax::ast::{self, Check, Expression, Statement, StatementKind, Target};
+use crate::value::Value;
+
+impl Evaluator<'_> {
+    /// Gives what a lambda that ends with this statement returns.
+    pub(super) fn execute(&self, frame: &Frame, statement: &Statement) -> Result<Value> {
+        self.execute_unplaced(frame, statement).map_err(|fault| fault.at(statement.span))
+    }
+
+    pub(super) fn execute_all(&self, frame: &Frame, body: &[Statement]) -> Result<Value> {
+        body.iter().try_fold(Value::Undefined, |_, statement| self.execute(frame, statement))
+    }
+
+    fn execute_unplaced(&self, frame: &Frame, statement: &Statement) -> Result<Value> {
+        self.budget.descend()?;
+        let span = statement.span;
+        match &statement.kind {
+            StatementKind::Expression(expression) => {
+                let value = self.evaluate(frame, expression)?;
+                let is_in_entry = frame.kind == FrameKind::File && frame.package == PackageId::MAIN;
+                if is_in_entry && !value.is_absent() {
+                    self.loose.borrow_mut().push((value.clone(), span));
+                }
+                Ok(value)
+            }
+            StatementKind::Assign { targets, ty, value } => {
+                self.assignment(frame, targets, ty.as_ref(), value, span)
+            }
+            StatementKind::Update { target, operator, value } => {
+                self.with_target(&target.name.text, || {
+                    let right = self.evaluate(frame, value)?;
+                    let value =
+                        self.binary(self.read_target(frame, target)?, *operator, right, span)?;
+                    self.assign(frame, target, value.clone(), span).map(|()| value)
+                })
+            }
+            StatementKind::Unify { name, value, .. } => self.with_target(&name.text, || {
+                let addition = self.construct(frame, value)?;
+                let mut value = self.read(frame, &name.text)?;
+                self.merge(&mut value, &addition, Policy::OPERATOR, span)?;
+                self.assign_name(frame, &name.text, value.clone(), span).map(|()| value)
+            }),
+            StatementKind::Assert(check) => match self.failure(frame, check)? {
+                Some(reason) => {
+                    Err(Fault::new(ErrorKind::Check, format!("the assertion fails{reason}")))
+                }
+                None => Ok(Value::Undefined),
+            },
+            StatementKind::If { condition, then, otherwise } => {
+                let body = if self.holds(frame, condition)? { then } else { otherwise };
+                self.execute_all(frame, body)
+            }
+            StatementKind::Attribute(attribute) => {
+                let name = &attribute.name.text;
+                self.with_target(name, || self.declare_attribute(frame, attribute, span))?;
+                Ok(Value::Undefined)
+            }
+            StatementKind::Import(_)
+            | StatementKind::TypeAlias { .. }
+            | StatementKind::Schema(_) => Ok(Value::Undefined),
+        }
+    }
+
+    fn assignment(
+        &self,
+        frame: &Frame,
+        targets: &[Target],
+        ty: Option<&ast::Type>,
+        value: &Expression,
+        span: Span,
+    ) -> Result<Value> {
+        let Some(last) = targets.last() else { return Ok(Value::Undefined) };
+        if frame.kind == FrameKind::File
+            && targets.len() == 1
+            && self.is_settled(frame.package, &last.name.text)
+        {
+            return Ok(Value::Undefined);
+        }
+        self.with_target(&last.name.text, || {
+            let mut value = self.evaluate(frame, value)?;
+            if let Some(ty) = ty {
+                value = self.coerce(value, &*self.resolve_type(ty)?, span)?;
+            }
+            for target in targets {
+                self.assign(frame, target, value.clone(), span)?;
+            }
+            Ok(value)
+        })
+    }
+
+    /// If the check does not hold, its message after a colon, or nothing if it has none.
+    pub(super) fn failure(&self, frame: &Frame, check: &Check) -> Result<Option<String>> {
+        let applies = check.guard.as_ref().map_or(Ok(true), |guard| self.holds(frame, guard))?;
+        if !applies || self.holds(frame, &check.test)? {
+            return Ok(None);
+        }
+        Ok(Some(match &check.message {
+            Some(message) => format!(": {}", self.evaluate(frame, message)?),
+            None => String::new(),
+        }))
+    }
+
+    /// Runs the statement that holds a setter, as far as that setter.
+    pub(super) fn execute_ahead(
+        &self,
+        frame: &Frame,
+        body: &[Statement],
+        setter: &Setter,
+    ) -> Result<()> {
+        let statement = &body[setter.statement];
+        let StatementKind::If { condition, then, otherwise } = &statement.kind else {
+            return self.execute(frame, statement).map(drop);
+        };
+        let holds = self.holds(frame, condition)?;
+        if setter.branch == Some(holds) {
+            _ = self.execute_until(frame, if holds { then } else { otherwise }, setter.span)?;
+        }
+        Ok(())
+    }
+
+    fn execute_until(
+        &self,
+        frame: &Frame,
+        body: &[Statement],
+        end: Span,
+    ) -> Result<ControlFlow<()>> {
+        self.budget.descend()?;
+        for statement in body {
+            let is_done = if let StatementKind::If { condition, then, otherwise } = &statement.kind
+            {
+                let body = if self.holds(frame, condition)? { then } else { otherwise };
+                self.execute_until(frame, body, end)?.is_break()
+            } else {
+                self.execute(frame, statement)?;
+                statement.span == end
+            };
+            if is_done {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+}

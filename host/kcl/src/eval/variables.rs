@@ -1,0 +1,140 @@
+//! The variables of a package or of an instance, with the statements that set each.
+
+use std::rc::Rc;
+
+use super::types::Type;
+use crate::syntax::Span;
+use crate::syntax::ast::{Statement, StatementKind};
+use crate::value::{Dict, Slot, Value};
+
+/// The names that some statements set, in the order in which they first appear.
+#[derive(Default)]
+pub(super) struct Declarations {
+    /// Each is `Undefined`.
+    names: Dict,
+    setters: Vec<Vec<Setter>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Setter {
+    /// The file of a package, or the body of a schema.
+    pub unit: usize,
+    /// The outermost statement that holds it.
+    pub statement: usize,
+    /// Which side of that statement it is on, if that is an `if`.
+    pub branch: Option<bool>,
+    pub span: Span,
+}
+
+impl Declarations {
+    pub fn add(&mut self, unit: usize, body: &[Statement]) {
+        for (index, statement) in body.iter().enumerate() {
+            self.add_one(
+                statement,
+                Setter { unit, statement: index, branch: None, span: statement.span },
+            );
+        }
+    }
+
+    fn add_one(&mut self, statement: &Statement, outer: Setter) {
+        let setter = Setter { span: statement.span, ..outer };
+        match &statement.kind {
+            StatementKind::Assign { targets, .. } => {
+                targets.iter().for_each(|target| self.declare(&target.name.text, setter));
+            }
+            StatementKind::Update { target, .. } => self.declare(&target.name.text, setter),
+            StatementKind::Unify { name, .. } => self.declare(&name.text, setter),
+            StatementKind::Attribute(attribute) => self.declare(&attribute.name.text, setter),
+            StatementKind::If { then, otherwise, .. } => {
+                for (side, body) in [(true, then), (false, otherwise)] {
+                    let outer = Setter { branch: outer.branch.or(Some(side)), ..outer };
+                    body.iter().for_each(|inner| self.add_one(inner, outer));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn declare(&mut self, name: &Rc<str>, setter: Setter) {
+        let (position, _) = self.names.slots_mut().insert_full(name.clone(), Slot::default());
+        match self.setters.get_mut(position) {
+            Some(setters) => setters.push(setter),
+            None => self.setters.push(vec![setter]),
+        }
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.names.slots().get_index_of(name)
+    }
+
+    pub fn name(&self, position: usize) -> Option<&str> {
+        self.names.slots().get_index(position).map(|(name, _)| &**name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(|(name, _)| &**name)
+    }
+
+    /// Never empty.
+    pub fn setters(&self, position: usize) -> &[Setter] {
+        &self.setters[position]
+    }
+
+    pub fn variables(&self) -> Variables {
+        Variables {
+            values: self.names.clone(),
+            progress: vec![Progress::default(); self.setters.len()],
+        }
+    }
+}
+
+pub(super) struct Variables {
+    /// Starts with the declared names, by their positions.
+    pub values: Dict,
+    pub progress: Vec<Progress>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Progress {
+    /// What readers get, once it is known.
+    pub settled: Option<Value>,
+    /// How many of its setters, from the last, are running ahead of their turn.
+    pub ahead: usize,
+    /// How many setters have run in their turn.
+    runs: usize,
+    /// That of the latest declaration to have run.
+    pub ty: Option<Rc<Type>>,
+}
+
+impl Variables {
+    pub fn current(&self, position: usize) -> Value {
+        self.values.slots()[position].value.clone()
+    }
+
+    pub fn slot(&mut self, position: usize) -> &mut Slot {
+        &mut self.values.slots_mut()[position]
+    }
+
+    /// Notes that the setter at `span` has run.
+    pub fn note_set(&mut self, position: usize, setters: &[Setter], span: Span) {
+        let progress = &mut self.progress[position];
+        progress.runs += usize::from(progress.ahead == 0);
+        let is_final = (progress.ahead == 0 && progress.runs >= setters.len())
+            || setters.last().is_some_and(|last| last.span == span);
+        if is_final && progress.settled.is_none() {
+            self.settle(position);
+        }
+    }
+
+    pub fn settle(&mut self, position: usize) -> Value {
+        let value = self.current(position);
+        self.progress[position].settled = Some(value.clone());
+        value
+    }
+
+    /// Drops every value, to break a cycle of references.
+    pub fn clear(&mut self) {
+        self.values = Dict::default();
+        self.progress.clear();
+    }
+}

@@ -1,0 +1,43 @@
+//! Joins the entry's repeated `name: Schema {…}` statements, so that the instance is built once, whole.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::syntax::ast::{Construct, Entry, ExpressionKind, Statement, StatementKind};
+
+/// The last statement of a name gets the entries of the earlier ones, back to one that assigns it.
+pub(super) fn join(body: &mut Vec<Statement>) {
+    let mut latest: FxHashMap<Rc<str>, usize> = FxHashMap::default();
+    let mut is_joined = vec![false; body.len()];
+    for index in 0..body.len() {
+        let adds = matches!(body[index].kind, StatementKind::Unify { .. });
+        let Some((name, _)) = construction(&mut body[index]) else { continue };
+        if let Some(earlier) = latest.insert(name, index).filter(|_| adds) {
+            is_joined[earlier] = true;
+            let mut entries = construction(&mut body[earlier])
+                .map(|(_, it)| std::mem::take(it))
+                .unwrap_or_default();
+            if let Some((_, own)) = construction(&mut body[index]) {
+                entries.append(own);
+                *own = entries;
+            }
+        }
+    }
+    let mut is_joined = is_joined.into_iter();
+    body.retain(|_| is_joined.next() != Some(true));
+}
+
+fn construction(statement: &mut Statement) -> Option<(Rc<str>, &mut Vec<Entry>)> {
+    let (name, construct): (_, &mut Construct) = match &mut statement.kind {
+        StatementKind::Unify { name, value, .. } => (&*name, value),
+        StatementKind::Assign { targets, value, .. } => match (&targets[..], &mut value.kind) {
+            ([target], ExpressionKind::Construct(value)) if target.path.is_empty() => {
+                (&target.name, value)
+            }
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some((name.text.clone(), &mut construct.entries))
+}
