@@ -4,6 +4,7 @@
 
 mod bench;
 mod components;
+mod differential;
 mod js;
 mod lint;
 mod python;
@@ -27,6 +28,8 @@ enum Chore {
         #[arg(long)]
         check: bool,
     },
+    /// Compare the KCL evaluator with `kcl-lib` on generated programs.
+    Differential(differential::Differential),
     /// Build the npm package, and print the path of its tarball.
     Js {
         /// Run its tests too, and no others.
@@ -35,7 +38,7 @@ enum Chore {
     },
     /// Fetch and build what the tests need, and run them all.
     Test {
-        /// Passed on to `cargo test --workspace`. With any, the npm package is not tested.
+        /// Passed on to `cargo test --workspace`. With any, only Cargo's tests run.
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         Chore::Bench(bench) => bench.run(),
         Chore::Components { check: true } => components::check(),
         Chore::Components { check: false } => components::write(),
+        Chore::Differential(differential) => differential.run(),
         Chore::Js { test: true } => test::run_js(),
         Chore::Js { test: false } => js::pack().map(|tarball| println!("{}", tarball.display())),
         Chore::Test { arguments } => test::run(&arguments),

@@ -10,6 +10,8 @@ use crate::workspace::{self, command, run};
 /// Each is a package with a program of the same name.
 const TOOLS: [(&str, &str); 3] =
     [("componentize-py", "0.25.1"), ("mypy", "2.5.0"), ("ruff", "0.17.8")];
+/// The official evaluator of KCL, which `host/kcl` is compared with.
+const KCL_LIB: &str = "0.13.2";
 const WIT: &str = "guest-providers/sdk-python/gabion_sdk/wit";
 
 /// The directory of the tools' programs, which are installed on first use.
@@ -27,6 +29,18 @@ pub(crate) fn tools() -> Result<PathBuf> {
         run(command(programs.join("python")).args(["-m", "pip", "install", "--quiet"]).args(pins))?;
     }
     Ok(programs)
+}
+
+/// The tools' interpreter, with `kcl-lib` installed.
+pub(crate) fn with_kcl() -> Result<PathBuf> {
+    let python = tools()?.join("python");
+    let ask = "import importlib.metadata as it; print(it.version('kcl-lib'), end='')";
+    let answer = command(&python).args(["-c", ask]).output();
+    if !answer.is_ok_and(|answer| answer.stdout == KCL_LIB.as_bytes()) {
+        let pin = format!("kcl-lib=={KCL_LIB}");
+        run(command(&python).args(["-m", "pip", "install", "--quiet", &pin]))?;
+    }
+    Ok(python)
 }
 
 pub(crate) fn lint() -> Result<()> {

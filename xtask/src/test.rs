@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::differential::Differential;
 use crate::{components, js, python, workspace};
 
 pub(crate) fn run_js() -> Result<()> {
@@ -37,6 +38,7 @@ pub(crate) fn run(arguments: &[String]) -> Result<()> {
         cargo.env("GABION_CORPUS", &corpus);
     }
     let result = workspace::run(&mut cargo);
+    let comparison = if arguments.is_empty() { Differential::SLICE.run() } else { Ok(()) };
 
     // This comes last so that it cannot scroll away, and Cargo hides what passing tests print.
     if !corpus.is_dir() {
@@ -46,5 +48,8 @@ pub(crate) fn run(arguments: &[String]) -> Result<()> {
             corpus.display()
         );
     }
-    package.context("the npm package did not pass its tests, which ran first").and(result)
+    package
+        .context("the npm package did not pass its tests, which ran first")
+        .and(result)
+        .and(comparison)
 }
