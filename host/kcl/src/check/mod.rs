@@ -1,9 +1,137 @@
 //! The static checks, which refuse a program before it runs.
+//!
+//! They refuse what `kcl-lib` refuses, so that a program is valid for both or for neither. That takes
+//! its inference as it is, with its oddities: `not x` has the type of `x`, and strings have no order.
+//!
+//! Each package is checked once, after those that it imports. `globals` declares its names, `schema`
+//! resolves its schemas, and `statement` then walks its files from top to bottom.
+
+mod access;
+mod annotation;
+mod call;
+mod config;
+mod describe;
+mod expression;
+mod globals;
+mod list;
+mod members;
+mod operator;
+mod relation;
+mod schema;
+mod scope;
+mod statement;
+mod types;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::budget::Budget;
-use crate::error::Fault;
-use crate::program::Program;
+use crate::error::{ErrorKind, Fault};
+use crate::library::Native;
+use crate::program::{Imported, PackageId, Program};
+use crate::syntax::{FileId, Span};
+use globals::Globals;
+use scope::Scope;
+use types::{Ty, Types};
 
-pub(crate) fn check(_program: &Program, _budget: &Budget) -> Result<(), Vec<Fault>> {
-    Ok(())
+const MAX_FAULTS: usize = 20;
+
+pub(crate) fn check(program: &Program, budget: &Budget) -> Result<(), Vec<Fault>> {
+    let mut checker = Checker {
+        program,
+        budget,
+        types: Types::new(budget),
+        globals: program.packages.iter().map(|_| Globals::default()).collect(),
+        natives: FxHashMap::default(),
+        spreads: FxHashSet::default(),
+        file: FileId::default(),
+        scopes: Vec::new(),
+        schema: None,
+        is_partial: false,
+        faults: Vec::new(),
+        reported: FxHashSet::default(),
+        is_stopped: false,
+    };
+    for package in imports_first(program) {
+        checker.package(package);
+    }
+    if checker.faults.is_empty() { Ok(()) } else { Err(checker.faults) }
+}
+
+struct Checker<'a> {
+    program: &'a Program,
+    budget: &'a Budget,
+    types: Types<'a>,
+    /// By [`PackageId`].
+    globals: Vec<Globals<'a>>,
+    natives: FxHashMap<*const Native, Ty>,
+    /// The types of dicts that were spread, each with a type that it was checked against.
+    spreads: FxHashSet<(Ty, Ty)>,
+    file: FileId,
+    /// What lies between the package's names and the place being checked, innermost last.
+    scopes: Vec<Scope>,
+    /// The schema whose body is being checked.
+    schema: Option<types::SchemaId>,
+    /// Whether something else may complete the value that is being checked.
+    is_partial: bool,
+    faults: Vec<Fault>,
+    reported: FxHashSet<(FileId, u32)>,
+    is_stopped: bool,
+}
+
+impl Checker<'_> {
+    fn package(&mut self, package: PackageId) {
+        let program = self.program;
+        let files = &program.package(package).files;
+        self.declare_package(files);
+        for &file in files {
+            self.file = file;
+            self.statements(&program.file(file).body);
+        }
+    }
+
+    /// Keeps one fault for each place, since the first is the cause of the others.
+    fn report(&mut self, fault: Fault) {
+        let is_new = fault.0.span.is_none_or(|span| self.reported.insert((span.file, span.start)));
+        if is_new && !self.is_stopped {
+            self.faults.push(fault);
+            self.is_stopped = self.faults.len() >= MAX_FAULTS;
+        }
+    }
+
+    fn refuse(&mut self, kind: ErrorKind, span: Span, message: impl Into<String>) {
+        self.report(Fault::new(kind, message).at(span));
+    }
+
+    /// Pays for one step of a recursion, and tells whether to take it.
+    fn may_descend(&mut self, span: Span) -> bool {
+        if let Err(fault) = self.budget.descend() {
+            if !self.is_stopped {
+                self.faults.push(fault.at(span));
+            }
+            self.is_stopped = true;
+        }
+        !self.is_stopped
+    }
+}
+
+/// The packages, each after all that it imports.
+fn imports_first(program: &Program) -> Vec<PackageId> {
+    let mut order = Vec::new();
+    let mut is_seen = vec![false; program.packages.len()];
+    let mut pending = vec![(PackageId::MAIN, false)];
+    while let Some((package, has_imports_done)) = pending.pop() {
+        if has_imports_done {
+            order.push(package);
+        } else if !std::mem::replace(&mut is_seen[package.0], true) {
+            pending.push((package, true));
+            let imports =
+                program.package(package).files.iter().flat_map(|file| &program.file(*file).imports);
+            for (_, imported) in imports.rev() {
+                if let Imported::Package(imported) = imported {
+                    pending.push((*imported, false));
+                }
+            }
+        }
+    }
+    order
 }

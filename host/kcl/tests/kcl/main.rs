@@ -1,5 +1,6 @@
 //! The evaluator, through the crate's public interface.
 
+mod check;
 mod corpus;
 mod harness;
 mod outcome;

@@ -1,0 +1,337 @@
+//! The declarations of schemas, mixins, protocols and rules, and then their bodies.
+
+use std::ops::Range;
+
+use super::Checker;
+use super::members::Attribute;
+use super::scope::ScopeKind;
+use super::types::{Function, Kind, Parameter, SchemaId, Ty};
+use crate::error::{ErrorKind, Fault};
+use crate::syntax::ast::{
+    self, BinaryOperator, Decorator, Name, QualifiedName, Schema, SchemaKind,
+};
+use crate::syntax::ast::{Statement, StatementKind};
+
+impl Checker<'_> {
+    /// Takes the places in `Types::schemas` of one package's schemas.
+    pub(super) fn resolve_schemas(&mut self, places: Range<usize>) {
+        self.for_each_schema(places.clone(), |checker, id, tree| {
+            checker.resolve_heading(id, tree);
+            checker.resolve_attributes(id, tree);
+        });
+        self.cut_cycles(places.clone());
+        self.for_each_schema(places, Self::compare_with_parent);
+    }
+
+    fn for_each_schema(
+        &mut self,
+        places: Range<usize>,
+        step: impl Fn(&mut Self, SchemaId, &Schema),
+    ) {
+        for id in places.map(SchemaId) {
+            let tree = self.types.schema(id).tree.clone();
+            self.file = tree.name.span.file;
+            if self.may_descend(tree.name.span) {
+                step(self, id, &tree);
+            }
+        }
+    }
+
+    fn resolve_heading(&mut self, id: SchemaId, tree: &Schema) {
+        let (kind, name) = (self.types.schema(id).kind, &tree.name);
+        if tree.kind == SchemaKind::Protocol {
+            if !name.text.ends_with("Protocol") {
+                self.refuse(
+                    ErrorKind::Name,
+                    name.span,
+                    "the name of a protocol must end in `Protocol`",
+                );
+            }
+            if !tree.checks.is_empty() || !tree.body.iter().all(is_declaration) {
+                self.refuse(ErrorKind::Type, name.span, "a protocol can only declare attributes");
+            }
+        }
+        let parent_kinds: &[_] = if kind == SchemaKind::Rule {
+            &[SchemaKind::Rule]
+        } else {
+            &[SchemaKind::Schema, SchemaKind::Rule]
+        };
+        let parents =
+            tree.parents.iter().filter_map(|it| self.schema_named(it, parent_kinds)).collect();
+        let protocol = tree.protocol.as_ref().and_then(|protocol| {
+            if !matches!(kind, SchemaKind::Mixin | SchemaKind::Rule) {
+                self.refuse(
+                    ErrorKind::Type,
+                    protocol.span,
+                    "only a mixin or a rule can be `for` a protocol",
+                );
+            }
+            self.schema_named(protocol, &[SchemaKind::Protocol])
+        });
+        let mixin = |mixin: &QualifiedName| {
+            if mixin.parts.last().is_some_and(|it| !it.text.ends_with("Mixin")) {
+                self.refuse(ErrorKind::Name, mixin.span, "the name of a mixin must end in `Mixin`");
+            }
+            self.schema_named(mixin, &[SchemaKind::Mixin])
+        };
+        let mixins = tree.mixins.iter().filter_map(mixin).collect();
+        let parameters = self.parameters(&tree.parameters);
+        let schema = &mut self.types.schemas[id.0];
+        (schema.parents, schema.protocol, schema.mixins, schema.parameters) =
+            (parents, protocol, mixins, parameters);
+    }
+
+    fn schema_named(&mut self, name: &QualifiedName, kinds: &[SchemaKind]) -> Option<SchemaId> {
+        let ty = self.named_type(name);
+        let found = match *self.types.kind(ty) {
+            Kind::Instance(id) if kinds.contains(&self.types.schema(id).kind) => return Some(id),
+            Kind::Instance(id) => format!("the {} ", keyword(self.types.schema(id).kind)),
+            _ => String::new(),
+        };
+        let (expected, ty) = (keyword(*kinds.first()?), self.types.describe(ty));
+        self.refuse(
+            ErrorKind::Type,
+            name.span,
+            format!("expected a {expected} here, found {found}`{ty}`"),
+        );
+        None
+    }
+
+    fn resolve_attributes(&mut self, id: SchemaId, tree: &Schema) {
+        let mut bound = None;
+        if let Some(signature) = &tree.index_signature {
+            let (key, value) = (self.annotation(&signature.key), self.annotation(&signature.value));
+            if !self.types.is_all(key, |kind| matches!(kind, Kind::Str(_))) {
+                self.refuse(
+                    ErrorKind::Type,
+                    signature.span,
+                    "the key of an index signature must be `str`",
+                );
+            }
+            self.types.schemas[id.0].rest = Some(value);
+            bound = (!signature.is_rest).then_some((value, signature.span));
+        }
+        for statement in &tree.body {
+            let (name, ty, is_optional, has_default) = match &statement.kind {
+                StatementKind::Attribute(it) => {
+                    (&it.name, self.annotation(&it.ty), it.is_optional, it.default.is_some())
+                }
+                StatementKind::Unify { name, schema, .. } => {
+                    (name, self.named_type(schema), false, true)
+                }
+                _ => continue,
+            };
+            let attribute = Attribute { ty, is_optional, has_default, span: name.span };
+            let first =
+                *self.types.schemas[id.0].attributes.entry(name.text.clone()).or_insert(attribute);
+            self.compare_attributes(&name.text, attribute, first);
+            if let Some((bound, span)) =
+                bound.filter(|(bound, _)| !self.types.is_subtype(ty, *bound))
+            {
+                let (ty, bound) = (self.types.describe(ty), self.types.describe(bound));
+                let message = format!(
+                    "`{}` has the type `{ty}`, but every value must be `{bound}`",
+                    name.text
+                );
+                let fault = Fault::new(ErrorKind::Type, message)
+                    .at(name.span)
+                    .related(span, "this asks for it");
+                self.report(fault.hint("write `[...str]` to exempt the declared attributes"));
+            }
+        }
+        let schema = &mut self.types.schemas[id.0];
+        // In any other schema, something besides the configuration might set an attribute.
+        let stands_alone =
+            tree.parents.is_empty() && tree.mixins.is_empty() && tree.index_signature.is_none();
+        if stands_alone && schema.kind != SchemaKind::Mixin && tree.body.iter().all(is_declaration)
+        {
+            let required =
+                schema.attributes.iter().filter(|(_, it)| !it.is_optional && !it.has_default);
+            schema.required = required.map(|(name, _)| name.clone()).collect();
+        }
+    }
+
+    fn compare_attributes(&mut self, name: &str, later: Attribute, earlier: Attribute) {
+        let message = if !self.types.is_subtype(later.ty, earlier.ty) {
+            let (from, to) = (self.types.describe(earlier.ty), self.types.describe(later.ty));
+            format!("the type of `{name}` cannot change from `{from}` to `{to}`")
+        } else if later.is_optional && !earlier.is_optional {
+            format!("`{name}` is required, and cannot become optional")
+        } else {
+            return;
+        };
+        self.report(
+            Fault::new(ErrorKind::Type, message)
+                .at(later.span)
+                .related(earlier.span, "it is declared here"),
+        );
+    }
+
+    fn compare_with_parent(&mut self, id: SchemaId, _: &Schema) {
+        let Some(&parent) = self.types.schema(id).parents.first() else { return };
+        for (name, attribute) in self.types.schema(id).attributes.clone() {
+            if let Some(inherited) = self.types.attribute(parent, &name) {
+                self.compare_attributes(&name, attribute, inherited);
+            }
+        }
+    }
+
+    /// Reports each cycle of parents and opens it, so that a walk up the parents ends.
+    fn cut_cycles(&mut self, places: Range<usize>) {
+        #[derive(Clone, Copy, PartialEq)]
+        enum State {
+            New,
+            Open,
+            Done,
+        }
+        let mut states = vec![State::New; places.len()];
+        let mut pending: Vec<_> = places.clone().rev().map(|place| (place, false)).collect();
+        while let Some((place, is_leaving)) = pending.pop() {
+            // A parent from another package is in no cycle, since imports form none.
+            let Some(state) = place.checked_sub(places.start).map(|it| &mut states[it]) else {
+                continue;
+            };
+            match *state {
+                _ if is_leaving => *state = State::Done,
+                State::Done => {}
+                State::New => {
+                    *state = State::Open;
+                    pending.push((place, true));
+                    pending.extend(
+                        self.types.schemas[place].parents.iter().map(|parent| (parent.0, false)),
+                    );
+                }
+                State::Open => {
+                    self.types.schemas[place].parents.clear();
+                    let Name { text, span } = self.types.schemas[place].tree.name.clone();
+                    self.refuse(
+                        ErrorKind::Type,
+                        span,
+                        format!("`{text}` inherits from itself, in a circle of parents"),
+                    );
+                }
+            }
+        }
+    }
+
+    pub(super) fn schema_body(&mut self, tree: &Schema) {
+        let Some(&id) = self.package_globals().schemas.get(&tree.name.span) else {
+            let message =
+                format!("a {} can only be declared at the top level of a file", keyword(tree.kind));
+            return self.refuse(ErrorKind::Type, tree.name.span, message);
+        };
+        self.decorators(&tree.decorators);
+        self.schema = Some(id);
+        self.scoped(ScopeKind::Schema, |checker| {
+            checker.declare_assigned(&tree.body);
+            let parameters = checker.types.schema(id).parameters.clone();
+            for (parameter, resolved) in tree.parameters.iter().zip(parameters) {
+                checker.bind_beside_attributes(id, &parameter.name, resolved.ty);
+            }
+            if let (Some(signature), Some(value)) =
+                (&tree.index_signature, checker.types.schema(id).rest)
+            {
+                if let Some(alias) = &signature.alias {
+                    checker.bind_beside_attributes(id, alias, Ty::STR);
+                }
+                if let Some(default) = &signature.default {
+                    let found = checker.expression(default, value);
+                    checker.expect(found, value, default.span, None);
+                }
+            }
+            checker.statements(&tree.body);
+            tree.checks.iter().for_each(|check| checker.condition(check));
+        });
+        self.schema = None;
+    }
+
+    /// What a body assigns can be used above its assignment too.
+    fn declare_assigned(&mut self, body: &[Statement]) {
+        for statement in body {
+            let targets = match &statement.kind {
+                StatementKind::Assign { targets, .. } => &targets[..],
+                StatementKind::Update { target, .. } => std::slice::from_ref(target),
+                StatementKind::If { then, otherwise, .. } if self.may_descend(statement.span) => {
+                    self.declare_assigned(then);
+                    self.declare_assigned(otherwise);
+                    continue;
+                }
+                _ => continue,
+            };
+            for Name { text, span } in targets.iter().map(|it| &it.name) {
+                if self.own_variable(text).is_none() {
+                    self.bind(text, Ty::ANY, *span);
+                }
+            }
+        }
+    }
+
+    fn bind_beside_attributes(&mut self, id: SchemaId, name: &Name, ty: Ty) {
+        let assigned =
+            self.scopes.last().and_then(|scope| scope.variables.get(&name.text)).map(|it| it.span);
+        let declared = self.types.schema(id).attributes.get(&name.text).map(|it| it.span);
+        if let Some(other) = declared.or(assigned) {
+            let fault = Fault::new(
+                ErrorKind::Name,
+                format!("`{}` is the name of an attribute too", name.text),
+            );
+            self.report(
+                fault
+                    .at(name.span)
+                    .related(other, "this is the attribute")
+                    .hint("rename one of them"),
+            );
+        }
+        self.bind(&name.text, ty, name.span);
+    }
+
+    pub(super) fn attribute(&mut self, attribute: &ast::Attribute) {
+        self.decorators(&attribute.decorators);
+        let declared = self.schema.and_then(|it| self.types.attribute(it, &attribute.name.text));
+        let (Some(default), Some(declared)) = (&attribute.default, declared) else { return };
+        let found = self.expression(default, declared.ty);
+        if attribute.operator == Some(BinaryOperator::BitOr) {
+            self.binary(found, BinaryOperator::BitOr, declared.ty, attribute.name.span);
+        }
+        self.expect(found, declared.ty, attribute.name.span, None);
+    }
+
+    fn decorators(&mut self, decorators: &[Decorator]) {
+        for Decorator { name, arguments, span } in decorators {
+            match &*name.text {
+                "info" => {}
+                "deprecated" => {
+                    let parameters =
+                        [("version", Ty::STR), ("reason", Ty::STR), ("strict", Ty::BOOL)].map(
+                            |(name, ty)| Parameter { name: name.into(), ty, is_required: false },
+                        );
+                    let function = Function {
+                        parameters: parameters.into(),
+                        is_variadic: false,
+                        returns: Ty::ANY,
+                    };
+                    self.arguments("`deprecated`", &function, arguments, *span);
+                }
+                other => {
+                    let fault =
+                        Fault::new(ErrorKind::Name, format!("there is no decorator `{other}`"))
+                            .at(name.span);
+                    self.report(fault.hint("the decorators are `deprecated` and `info`"));
+                }
+            }
+        }
+    }
+}
+
+fn is_declaration(statement: &Statement) -> bool {
+    matches!(statement.kind, StatementKind::Attribute(_) | StatementKind::Unify { .. })
+}
+
+fn keyword(kind: SchemaKind) -> &'static str {
+    match kind {
+        SchemaKind::Schema => "schema",
+        SchemaKind::Mixin => "mixin",
+        SchemaKind::Protocol => "protocol",
+        SchemaKind::Rule => "rule",
+    }
+}
