@@ -1,6 +1,7 @@
 //! Benchmarks of the `gabion` program, one file for each. `docs/performance.md` has their figures.
 
 mod check;
+mod kcl;
 mod measure;
 mod reads;
 mod scale;
@@ -32,6 +33,8 @@ pub(crate) struct Bench {
 enum Benchmark {
     /// Time `gabion check` on factories of 1,000, 10,000 and 100,000 nodes.
     Check,
+    /// Compare `gabion eval` with `kcl-lib` on 5,000 schema instances.
+    Kcl,
     /// Time a plan of 1,000 resources whose reads take 50 ms each.
     Reads,
     /// Compare the cost of 1,000 files with that of 10,000.
@@ -48,6 +51,7 @@ impl Bench {
             gabion.canonicalize().with_context(|| format!("cannot find {}", gabion.display()))?;
         match self.benchmark {
             Benchmark::Check => check::run(&gabion, self.runs),
+            Benchmark::Kcl => kcl::run(&gabion, self.runs),
             Benchmark::Reads => reads::run(&gabion, self.runs),
             Benchmark::Select => select::run(&gabion, self.runs),
             Benchmark::Scale => scale::run(&gabion, self.runs),
