@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::resolve::{Found, Location, Resolver};
-use super::{File, Imported, Package, PackageId, Program, Sources, cycles, entry, paths};
+use super::{File, Imported, Package, PackageId, Program, Sources, cycles, entry};
 use crate::error::{ErrorKind, Fault, Result};
-use crate::syntax::ast::StatementKind;
+use crate::syntax::ast::{Import, StatementKind};
 use crate::syntax::{self, FileId, MAX_TOKENS};
 use crate::{FileKind, Host, Request};
 
@@ -26,6 +26,7 @@ pub(super) fn load(request: &Request, host: &dyn Host, sources: &mut Sources) ->
         locations: Vec::new(),
         paths: Vec::new(),
         known: FxHashMap::default(),
+        followed: FxHashMap::default(),
         bytes_left: MAX_SOURCE_BYTES,
         tokens_left: MAX_TOKENS,
     };
@@ -54,33 +55,44 @@ struct Loader<'a> {
     paths: Vec<String>,
     /// By the path of the directory or file.
     known: FxHashMap<String, PackageId>,
+    /// The files of a package mostly repeat their imports, and each lookup asks the host.
+    followed: FxHashMap<(PackageId, String), Imported>,
     bytes_left: usize,
     tokens_left: usize,
 }
 
 impl Loader<'_> {
     fn follow_imports(&mut self, index: usize, resolver: &mut Resolver) -> Result<()> {
-        let file = &self.program.files[index];
-        let tree = self.locations[file.package.0].tree.clone();
-        let imports = file.body.iter().filter_map(|statement| match &statement.kind {
-            StatementKind::Import(import) => Some((import.clone(), statement.span)),
-            _ => None,
-        });
+        let imports =
+            self.program.files[index].body.iter().filter_map(|statement| match &statement.kind {
+                StatementKind::Import(import) => Some((import.clone(), statement.span)),
+                _ => None,
+            });
         for (import, span) in imports.collect::<Vec<_>>() {
-            let imported =
-                resolver.resolve(&import, &self.paths[index], &tree).and_then(
-                    |found| match found {
-                        Found::System(module) => Ok(Imported::System(module)),
-                        Found::Package(location) => {
-                            self.add_package(location).map(Imported::Package)
-                        }
-                    },
-                );
-            self.program.files[index]
-                .imports
-                .push((import.name.text, imported.map_err(|fault| fault.at(span))?));
+            let imported = self.follow(&import, index, resolver).map_err(|fault| fault.at(span))?;
+            self.program.files[index].imports.push((import.name.text, imported));
         }
         Ok(())
+    }
+
+    fn follow(
+        &mut self,
+        import: &Import,
+        file: usize,
+        resolver: &mut Resolver,
+    ) -> Result<Imported> {
+        let package = self.program.files[file].package;
+        let key = (package, import.written());
+        if let Some(imported) = self.followed.get(&key) {
+            return Ok(*imported);
+        }
+        let imported =
+            match resolver.resolve(import, &self.paths[file], &self.locations[package.0].tree)? {
+                Found::System(module) => Imported::System(module),
+                Found::Package(location) => Imported::Package(self.add_package(location)?),
+            };
+        self.followed.insert(key, imported);
+        Ok(imported)
     }
 
     fn add_package(&mut self, location: Location) -> Result<PackageId> {
@@ -88,34 +100,13 @@ impl Loader<'_> {
             return Ok(*known);
         }
         let id = PackageId(self.program.packages.len());
-        let files = self
-            .members(&location)?
-            .into_iter()
-            .map(|path| self.add_file(path, id))
-            .collect::<Result<_>>()?;
+        let members =
+            location.members(self.host).map_err(|error| self.unreadable(&location.path, &error))?;
+        let files = members.map(|path| self.add_file(path, id)).collect::<Result<_>>()?;
         self.program.packages.push(Package { name: location.name.as_str().into(), files });
         self.known.insert(location.path.clone(), id);
         self.locations.push(location);
         Ok(id)
-    }
-
-    /// The paths of a package's files. A directory leaves out its tests and what begins with `_`.
-    fn members(&self, location: &Location) -> Result<Vec<String>> {
-        if location.kind == FileKind::File {
-            return Ok(vec![location.path.clone()]);
-        }
-        let mut names = self
-            .host
-            .list(&location.path)
-            .map_err(|error| self.unreadable(&location.path, &error))?;
-        names.retain(|name| {
-            name.ends_with(".k") && !name.ends_with("_test.k") && !name.starts_with('_')
-        });
-        names.sort();
-        let paths = names.iter().map(|name| paths::join(&location.path, name));
-        Ok(paths
-            .filter(|path| !matches!(self.host.resolve(path), Ok((_, FileKind::Directory))))
-            .collect())
     }
 
     fn add_file(&mut self, path: String, package: PackageId) -> Result<FileId> {

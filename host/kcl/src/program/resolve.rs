@@ -33,6 +33,24 @@ pub(super) struct Location {
     pub name: String,
 }
 
+impl Location {
+    /// The paths of the package's files. A directory leaves out its tests and what begins with `_`.
+    pub fn members(&self, host: &dyn Host) -> io::Result<impl Iterator<Item = String>> {
+        let mut paths = vec![self.path.clone()];
+        if self.kind == FileKind::Directory {
+            let mut names = host.list(&self.path)?;
+            names.retain(|name| {
+                name.ends_with(".k") && !name.ends_with("_test.k") && !name.starts_with('_')
+            });
+            names.sort();
+            paths = names.iter().map(|name| paths::join(&self.path, name)).collect();
+        }
+        Ok(paths
+            .into_iter()
+            .filter(|path| !matches!(host.resolve(path), Ok((_, FileKind::Directory)))))
+    }
+}
+
 pub(super) struct Resolver<'a> {
     request: &'a Request,
     host: &'a dyn Host,
@@ -58,7 +76,7 @@ impl<'a> Resolver<'a> {
     /// Resolves an import in the file at `importer`, which belongs to `tree`.
     pub fn resolve(&mut self, import: &Import, importer: &str, tree: &Rc<Tree>) -> Result<Found> {
         let parts: Vec<&str> = import.path.iter().map(|part| &*part.text).collect();
-        let written = ".".repeat(import.dots) + &parts.join(".");
+        let written = import.written();
         let parts =
             if import.dots == 0 { parts } else { absolute(import.dots, parts, importer, tree)? };
         if let Some(module) = library::MODULES.iter().find(|module| [module.name] == *parts)
@@ -73,7 +91,7 @@ impl<'a> Resolver<'a> {
             );
             return Err(fault.hint("pass the value in as an option, with `-D name=value`"));
         }
-        let own = self.find(tree, &parts)?;
+        let own = self.find(tree, &parts)?.map(|own| self.widen(own, &parts));
         let found = if import.dots == 0 { self.prefer(own, tree, &parts)? } else { own };
         found.map(Found::Package).ok_or_else(|| {
             let path = paths::join(&tree.root, &parts.join("/"));
@@ -87,6 +105,22 @@ impl<'a> Resolver<'a> {
                 .hint(hint)
                 .suggest(&written, modules)
         })
+    }
+
+    /// A file that is alone in its directory is that directory's package, so that the two imports
+    /// give the same schemas.
+    fn widen(&self, location: Location, parts: &[&str]) -> Location {
+        if location.kind == FileKind::File
+            && let [above @ .., _] = parts
+            && !above.is_empty()
+            && let Ok(Some(directory)) = self.find(&location.tree, above)
+            && directory
+                .members(self.host)
+                .is_ok_and(|members| members.eq([location.path.as_str()]))
+        {
+            return directory;
+        }
+        location
     }
 
     /// Chooses between the tree's `own` package and one of that path in another tree.
@@ -185,6 +219,13 @@ impl<'a> Resolver<'a> {
             }
         }
         Ok(None)
+    }
+}
+
+impl Import {
+    pub(super) fn written(&self) -> String {
+        let parts: Vec<&str> = self.path.iter().map(|part| &*part.text).collect();
+        ".".repeat(self.dots) + &parts.join(".")
     }
 }
 

@@ -159,13 +159,6 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn at_closing(&self) -> bool {
-        matches!(
-            self.peek().kind,
-            Kind::CloseBracket | Kind::CloseBrace | Kind::CloseParen | Kind::End
-        )
-    }
-
     /// The elements after the first. A comma, a line's end or nothing at all separates them, and
     /// their indentation means nothing.
     fn elements<T>(&mut self, elements: &mut Vec<T>, element: Element<'a, T>) -> Result<()> {

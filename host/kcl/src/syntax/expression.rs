@@ -25,16 +25,17 @@ impl Infix {
         match self {
             Self::Binary(Or) => 1,
             Self::Binary(And) => 2,
+            Self::Compare(Comparison::Equal | Comparison::NotEqual) => 3,
             Self::Compare(Comparison::In | Comparison::NotIn) => 4,
             Self::Compare(Comparison::Is | Comparison::IsNot) => 5,
-            Self::Compare(_) => 3,
-            Self::Binary(BitOr) => 6,
-            Self::Binary(BitXor) => 7,
-            Self::Binary(BitAnd) => 8,
-            Self::Binary(ShiftLeft | ShiftRight) => 9,
-            Self::Binary(Add | Subtract) => 10,
-            Self::Binary(Multiply | Divide | FloorDivide | Remainder) => 11,
-            Self::Binary(Power) => 12,
+            Self::Compare(_) => 6,
+            Self::Binary(BitOr) => 7,
+            Self::Binary(BitXor) => 8,
+            Self::Binary(BitAnd) => 9,
+            Self::Binary(ShiftLeft | ShiftRight) => 10,
+            Self::Binary(Add | Subtract) => 11,
+            Self::Binary(Multiply | Divide | FloorDivide | Remainder) => 12,
+            Self::Binary(Power) => 13,
         }
     }
 }

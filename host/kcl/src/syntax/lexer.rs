@@ -185,7 +185,6 @@ impl<'a> Lexer<'a> {
         let is_digit = |byte: u8| byte == b'_' || byte.is_ascii_digit();
         self.skip_while(is_digit);
         match self.rest() {
-            [b'.', b'e' | b'E', b'0'..=b'9' | b'+' | b'-', ..] => self.position += 1,
             [b'.', b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.', ..] => {}
             [b'.', ..] => {
                 self.position += 1;

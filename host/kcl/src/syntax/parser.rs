@@ -213,24 +213,38 @@ impl<'a> Parser<'a> {
 
     /// Whether the block of this indentation goes on, in which case its next part comes next.
     pub fn continues_block(&mut self, indent: u32) -> Result<bool> {
-        let next = self.peek_past_newline();
-        if matches!(next.kind, Kind::End | Kind::CloseBrace | Kind::CloseBracket | Kind::CloseParen)
-        {
+        if self.at_closing() {
             return Ok(false);
         }
-        if !self.at(Kind::Newline) {
-            return Ok(true);
+        self.refuse_indentation_over(indent)?;
+        Ok(!self.at(Kind::Newline) || self.ahead(1).indent >= indent && self.eat(Kind::Newline))
+    }
+
+    /// Whether a closing bracket or the end comes next, on this line or the one after.
+    pub fn at_closing(&self) -> bool {
+        matches!(
+            self.peek_past_newline().kind,
+            Kind::End | Kind::CloseBrace | Kind::CloseBracket | Kind::CloseParen
+        )
+    }
+
+    fn refuse_indentation_over(&self, indent: u32) -> Result<()> {
+        let next = self.ahead(1);
+        if !self.at(Kind::Newline)
+            || next.indent <= indent
+            || next.kind == Kind::Invalid
+            || self.at_closing()
+        {
+            return Ok(());
         }
-        if next.indent > indent && next.kind != Kind::Invalid {
-            let fault = invalid(self.span(next), "the indentation of this line matches no block");
-            return Err(fault.hint(match next.kind {
+        Err(invalid(self.span(next), "the indentation of this line matches no block").hint(
+            match next.kind {
                 Kind::Dot | Kind::Operator(_) => {
                     "to go on with the line before, end that one with `\\`"
                 }
                 _ => "line it up with its neighbours, and do not mix tabs with spaces",
-            }));
-        }
-        Ok(next.indent >= indent && self.eat(Kind::Newline))
+            },
+        ))
     }
 
     /// Parses `if`, `elif` and `else` around what `branch` parses, and nests them with `join`.
@@ -246,7 +260,11 @@ impl<'a> Parser<'a> {
         loop {
             let keyword = self.advance();
             let condition = self.condition(keyword)?;
+            let is_block = self.at(Kind::Newline);
             let body = branch(self, keyword)?;
+            if is_block {
+                self.refuse_indentation_over(keyword.indent)?;
+            }
             let Some(condition) = condition else {
                 otherwise = body;
                 break;

@@ -46,11 +46,12 @@ impl Parser<'_> {
                 parser.parameter().map(|it| parameters.push(it))
             })?;
         }
-        let parents = if self.at(Kind::OpenParen) {
-            self.names(Kind::CloseParen, "`,` or `)`")?
-        } else {
-            Vec::new()
-        };
+        let mut parents = Vec::new();
+        if self.at(Kind::OpenParen) {
+            self.separated(Kind::CloseParen, "`,` or `)`", |parser| {
+                parser.qualified_name().map(|it| parents.push(it))
+            })?;
+        }
         if let Some(second) = parents.get(1).filter(|_| kind != SchemaKind::Rule) {
             return Err(invalid(second.span, "a schema has one parent at most")
                 .hint("share the rest through mixins"));

@@ -3,4 +3,6 @@
 mod check;
 mod corpus;
 mod harness;
+mod imports;
 mod outcome;
+mod syntax;
