@@ -1,4 +1,4 @@
-"""Fill fuzz/corpus/ with the repository's .ub files and, if present, the conformance cases."""
+"""Fill fuzz/corpus/ with the examples and, if present, the conformance cases."""
 
 import hashlib
 import json
@@ -7,20 +7,34 @@ from collections.abc import Iterator
 from pathlib import Path
 
 FUZZ = Path(__file__).resolve().parent
+CORPUS = Path(os.environ.get("GABION_CORPUS", FUZZ.parent.parent / "shared" / "corpus"))
 
 
-def sources() -> Iterator[bytes]:
-    for path in (FUZZ.parent / "examples").rglob("*.ub"):
+def examples(pattern: str) -> Iterator[bytes]:
+    for path in (FUZZ.parent / "examples").rglob(pattern):
         yield path.read_bytes()
-    corpus = Path(os.environ.get("GABION_CORPUS", FUZZ.parent.parent / "shared" / "corpus"))
-    for cases in (corpus / "ub").glob("*.jsonl"):
-        for line in cases.read_bytes().splitlines():
-            yield json.loads(line)["source"].encode()
+
+
+def cases(directory: str) -> Iterator[dict]:
+    for path in (CORPUS / directory).glob("*.jsonl"):
+        yield from map(json.loads, path.read_bytes().splitlines())
+
+
+def ub_sources() -> Iterator[bytes]:
+    yield from examples("*.ub")
+    yield from (case["source"].encode() for case in cases("ub"))
+
+
+def kcl_sources() -> Iterator[bytes]:
+    yield from examples("*.k")
+    for case in cases("kcl"):
+        yield from (text.encode() for name, text in case["files"].items() if name.endswith(".k"))
 
 
 def main() -> None:
-    seeds = {hashlib.sha256(source).hexdigest(): source for source in sources()}
     for target in (FUZZ / "fuzz_targets").glob("*.rs"):
+        sources = kcl_sources() if target.stem == "kcl" else ub_sources()
+        seeds = {hashlib.sha256(source).hexdigest(): source for source in sources}
         directory = FUZZ / "corpus" / target.stem
         directory.mkdir(parents=True, exist_ok=True)
         for name, source in seeds.items():
