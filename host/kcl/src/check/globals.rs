@@ -14,6 +14,7 @@ use crate::syntax::{FileId, Span};
 
 #[derive(Default)]
 pub(super) struct Globals<'a> {
+    pub is_checked: bool,
     /// Schemas and aliases too. One without a declared type is `any` until it is assigned.
     pub variables: FxHashMap<Rc<str>, Variable>,
     /// The public names whose assignments have been checked so far.
@@ -35,15 +36,21 @@ impl<'a> Checker<'a> {
 
     pub(super) fn declare_package(&mut self, files: &[FileId]) {
         let first_schema = self.types.schemas.len();
-        for declare in [Self::declare_schema, Self::declare_alias, Self::declare_variables] {
-            for &file in files {
-                self.file = file;
-                for statement in &self.program.file(file).body {
-                    declare(self, statement);
-                }
+        self.declare_each(files, Self::declare_schema);
+        // From here on, the schemas of imported packages may follow these.
+        let schemas = first_schema..self.types.schemas.len();
+        self.declare_each(files, Self::declare_alias);
+        self.declare_each(files, Self::declare_variables);
+        self.resolve_schemas(schemas);
+    }
+
+    fn declare_each(&mut self, files: &[FileId], declare: fn(&mut Self, &'a Statement)) {
+        for &file in files {
+            self.file = file;
+            for statement in &self.program.file(file).body {
+                declare(self, statement);
             }
         }
-        self.resolve_schemas(first_schema..self.types.schemas.len());
     }
 
     fn declare_schema(&mut self, statement: &'a Statement) {

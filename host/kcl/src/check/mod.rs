@@ -3,8 +3,8 @@
 //! They refuse what `kcl-lib` refuses, so that a program is valid for both or for neither. That takes
 //! its inference as it is, with its oddities: `not x` has the type of `x`, and strings have no order.
 //!
-//! Each package is checked once, after those that it imports. `globals` declares its names, `schema`
-//! resolves its schemas, and `statement` then walks its files from top to bottom.
+//! A package is checked when its name is first used, so an unused import is never checked. `globals`
+//! declares its names, `schema` resolves its schemas, and `statement` then walks its files.
 
 mod access;
 mod annotation;
@@ -22,12 +22,14 @@ mod scope;
 mod statement;
 mod types;
 
+use std::mem::take;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Fault};
 use crate::library::Native;
-use crate::program::{Imported, PackageId, Program};
+use crate::program::{PackageId, Program};
 use crate::syntax::{FileId, Span};
 use globals::Globals;
 use scope::Scope;
@@ -51,9 +53,7 @@ pub(crate) fn check(program: &Program, budget: &Budget) -> Result<(), Vec<Fault>
         reported: FxHashSet::default(),
         is_stopped: false,
     };
-    for package in imports_first(program) {
-        checker.package(package);
-    }
+    checker.package(PackageId::MAIN);
     if checker.faults.is_empty() { Ok(()) } else { Err(checker.faults) }
 }
 
@@ -79,14 +79,20 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    /// Checks a package, unless that has been done. It may interrupt the check of another.
     fn package(&mut self, package: PackageId) {
-        let program = self.program;
-        let files = &program.package(package).files;
+        if std::mem::replace(&mut self.globals[package.0].is_checked, true) {
+            return;
+        }
+        let outer =
+            (self.file, take(&mut self.scopes), self.schema.take(), take(&mut self.is_partial));
+        let files = &self.program.package(package).files;
         self.declare_package(files);
         for &file in files {
             self.file = file;
-            self.statements(&program.file(file).body);
+            self.statements(&self.program.file(file).body);
         }
+        (self.file, self.scopes, self.schema, self.is_partial) = outer;
     }
 
     /// Keeps one fault for each place, since the first is the cause of the others.
@@ -112,26 +118,4 @@ impl Checker<'_> {
         }
         !self.is_stopped
     }
-}
-
-/// The packages, each after all that it imports.
-fn imports_first(program: &Program) -> Vec<PackageId> {
-    let mut order = Vec::new();
-    let mut is_seen = vec![false; program.packages.len()];
-    let mut pending = vec![(PackageId::MAIN, false)];
-    while let Some((package, has_imports_done)) = pending.pop() {
-        if has_imports_done {
-            order.push(package);
-        } else if !std::mem::replace(&mut is_seen[package.0], true) {
-            pending.push((package, true));
-            let imports =
-                program.package(package).files.iter().flat_map(|file| &program.file(*file).imports);
-            for (_, imported) in imports.rev() {
-                if let Imported::Package(imported) = imported {
-                    pending.push((*imported, false));
-                }
-            }
-        }
-    }
-    order
 }

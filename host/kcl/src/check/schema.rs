@@ -188,7 +188,8 @@ impl Checker<'_> {
         let mut pending: Vec<_> = places.clone().rev().map(|place| (place, false)).collect();
         while let Some((place, is_leaving)) = pending.pop() {
             // A parent from another package is in no cycle, since imports form none.
-            let Some(state) = place.checked_sub(places.start).map(|it| &mut states[it]) else {
+            let Some(state) = place.checked_sub(places.start).and_then(|it| states.get_mut(it))
+            else {
                 continue;
             };
             match *state {
@@ -248,9 +249,12 @@ impl Checker<'_> {
     /// What a body assigns can be used above its assignment too.
     fn declare_assigned(&mut self, body: &[Statement]) {
         for statement in body {
-            let targets = match &statement.kind {
-                StatementKind::Assign { targets, .. } => &targets[..],
-                StatementKind::Update { target, .. } => std::slice::from_ref(target),
+            let names = match &statement.kind {
+                StatementKind::Assign { targets, .. } => {
+                    targets.iter().map(|it| &it.name).collect()
+                }
+                StatementKind::Update { target, .. } => vec![&target.name],
+                StatementKind::Unify { name, .. } => vec![name],
                 StatementKind::If { then, otherwise, .. } if self.may_descend(statement.span) => {
                     self.declare_assigned(then);
                     self.declare_assigned(otherwise);
@@ -258,7 +262,7 @@ impl Checker<'_> {
                 }
                 _ => continue,
             };
-            for Name { text, span } in targets.iter().map(|it| &it.name) {
+            for Name { text, span } in names {
                 if self.own_variable(text).is_none() {
                     self.bind(text, Ty::ANY, *span);
                 }

@@ -78,17 +78,31 @@ impl Checker<'_> {
         if let Some(variable) = self.local(name) {
             return Some(variable.ty);
         }
-        match self.program.file(self.file).import(name) {
-            Some(Imported::Package(package)) => {
-                return Some(self.types.intern(Kind::Package(package)));
-            }
-            Some(Imported::System(module)) => {
-                return Some(self.types.intern(Kind::Module(module.name)));
-            }
-            None => {}
+        let file = self.program.file(self.file);
+        if let Some(imported) = file.import(name) {
+            return Some(self.imported(imported));
         }
-        let global = self.package_globals().variables.get(name).map(|it| it.ty);
-        global.or_else(|| BUILTINS.iter().find(|it| it.name == name).map(|it| self.native(it)))
+        if let Some(global) = self.package_globals().variables.get(name) {
+            return Some(global.ty);
+        }
+        if let Some(builtin) = BUILTINS.iter().find(|it| it.name == name) {
+            return Some(self.native(builtin));
+        }
+        // `kcl-lib` lets a file name what another file of its package imports.
+        let siblings = &self.program.package(file.package).files;
+        self.types.pay(siblings.len());
+        let imported = siblings.iter().find_map(|it| self.program.file(*it).import(name))?;
+        Some(self.imported(imported))
+    }
+
+    fn imported(&mut self, imported: Imported) -> Ty {
+        match imported {
+            Imported::Package(package) => {
+                self.package(package);
+                self.types.intern(Kind::Package(package))
+            }
+            Imported::System(module) => self.types.intern(Kind::Module(module.name)),
+        }
     }
 
     /// The type of a name in an expression.

@@ -2,7 +2,7 @@
 
 use gabion_kcl::ErrorKind::{Immutable, Name, Type};
 
-use crate::harness::{assert_fails, json, problem_of, run};
+use crate::harness::{assert_fails, json, json_of, problem_of, run};
 
 const PORT: &str = "schema Port:\n    number: int\n    label?: str\n";
 
@@ -137,4 +137,11 @@ fn types_that_double_at_each_step_stay_small() {
         );
     }
     assert_fails(&format!("{source}    [a500, b9, missing]\n}}\n"), Name, 1004, "`missing`");
+}
+
+#[test]
+fn a_package_is_checked_only_if_it_is_used() {
+    let broken = ("broken.k", "a = 1\nf = lambda { missing }\n");
+    assert_eq!(json_of(&[("main.k", "import broken\nb = 1\n"), broken]), r#"{"b": 1}"#);
+    assert_eq!(problem_of(&[("main.k", "import broken\nb = broken.a\n"), broken]).kind, Name);
 }
