@@ -124,8 +124,11 @@ impl Types<'_> {
             if members.iter().any(is_nested) {
                 return Ty::ANY;
             }
+            // `str` fits wherever its literals do, and keeps a long sum of lists linear.
             members.retain(|it| *it != Ty::NONE);
-            return self.union_of(members);
+            let is_text = |it: &&mut Ty| matches!(self.kind(**it), Kind::Str(_));
+            members.iter_mut().filter(is_text).for_each(|it| *it = Ty::STR);
+            return self.union(&members);
         }
         let mut place = 0;
         while let Some(&member) = members.get(place) {
