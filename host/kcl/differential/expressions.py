@@ -162,6 +162,8 @@ def operation(context: Context, type: Type, depth: int) -> str:
         case ListOf(item) | MapOf(item) if context.chance(0.45):
             return comprehension(context, type, item, depth)
         case ListOf(item):
+            if (sliced := name_of(context, type)) and context.chance(0.2):
+                return sliced + context.pick(["[:2]", "[1:]", "[::-1]", "[-2:]", "[::2]"])
             special = templates.LIST_OF.get(item, []) if isinstance(item, str) else []
             return fill(context, context.pick(templates.LIST + special), type, depth)
         case MapOf():
@@ -210,8 +212,12 @@ def interpolation(context: Context) -> str:
 
 def quantified(context: Context, type: Type, depth: int) -> str:
     """A quantifier ranges over a name or a literal, and no other expression."""
+    return name_of(context, type) or literal(context, type, depth)
+
+
+def name_of(context: Context, type: Type) -> str | None:
     names = [it.text for it in reachable(context) if it.type == type and not it.is_optional]
-    return context.pick(names) if names else literal(context, type, depth)
+    return context.pick(names) if names else None
 
 
 def loop(context: Context, depth: int, is_quantifier: bool = False) -> tuple[Context, str]:

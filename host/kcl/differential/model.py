@@ -173,6 +173,9 @@ class Context:
             member = self.pick(self.schemas) if wants_schema else self.any_type(depth - 1)
             if member not in members and not isinstance(member, Union | Literals):
                 members.append(member)
+        # KCL gives up on a union if a dictionary lacks what an earlier schema requires.
+        if self.chance(0.7):
+            members.sort(key=lambda it: isinstance(it, Schema))
         return Union(tuple(members))
 
 

@@ -21,7 +21,7 @@ class Program:
 
 def generate(seed: int) -> Program:
     random = Random(seed)
-    context = Context(random, is_daring=random.random() < 0.08)
+    context = Context(random, is_daring=random.random() < 0.06)
     files: dict[str, str] = {}
     exported: list[tuple[str, Variable]] = []
     for name in context.pick([[], [], [], [], [], ["base"], ["base", "apps.web"]]):
@@ -63,7 +63,8 @@ class Package:
         return "".join(f"import {it}\n" for it in modules) + body
 
     def add(self, name: str, type: Type, text: str) -> None:
-        may_move = not name.startswith("_") and self.context.chance(0.08)
+        # What reads a private variable would see it change, or not yet set.
+        may_move = self.context.dares(0.2) if "_v" in text else self.context.chance(0.08)
         (self.postponed if may_move else self.blocks).append(text)
         self.own.append(Variable(name, type))
         self.context = self.context.seeing(self.own[-1])
@@ -77,7 +78,8 @@ class Package:
     def declare(self, most_schemas: int) -> None:
         if self.context.chance(0.3):
             self.variable()
-        for _ in self.context.times(1, most_schemas):
+        # Packages share the program's size, since a large program seldom evaluates.
+        for _ in self.context.times(1, most_schemas - (len(self.context.imports) > 0)):
             context = self.context
             if context.chance(0.15):
                 type, name = (
@@ -104,7 +106,7 @@ class Package:
 
     def variable(self, type: Type | None = None) -> None:
         name, type = self.fresh(), type or self.context.any_type()
-        self.add(name, type, statements.define(self.context, name, type, 3))
+        self.add(name, type, statements.define(self.context, name, type, self.context.pick([2, 3])))
         if name.startswith("_"):
             self.postponed.append(f"{self.context.name('v')} = {name}")
 
@@ -136,10 +138,10 @@ class Package:
         ]
         if isinstance(type, Schema):
             forms[2] = f"{configs.head(context, type)} {forms[2]}"
-            forms += [
-                f"{source} {patches[0]}",
-                f"{source} | {configs.instance(context, type, 1, BLOCK)}",
-            ]
+            forms.append(f"{source} {patches[0]}")
+            # Two whole configurations often conflict.
+            if context.chance(0.5):
+                forms.append(f"{source} | {configs.instance(context, type, 1, BLOCK)}")
         self.add(name, type, f"{name} = {context.pick(forms)}")
         self.features.add("merge operators")
 

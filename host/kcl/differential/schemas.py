@@ -123,7 +123,7 @@ def declaration(context: Context, attribute: Attribute) -> str:
         return f"{head} = {statements.function(context, type, 1)}"
     if not attribute.has_default:
         return head
-    return f"{head} = {configs.value(context, type, 2, Slot(True, True))}"
+    return f"{head} = {configs.value(context, type, context.pick([1, 1, 2]), Slot(True, True))}"
 
 
 def checks(context: Context, attributes: list[Attribute]) -> str:

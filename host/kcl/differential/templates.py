@@ -75,7 +75,7 @@ PLAIN = {
         "(<float> > <int>)",
         "bool(<int> and <str>)",
         "(<U> == <U>)",
-        "(<U> != <U>)",
+        "([<U>] != [<U>])",
         "(<U> is None)",
         "(<U> is not Undefined)",
         "(<bool> and <bool>)",
@@ -125,7 +125,7 @@ LIST = [
     "(<T> or <T>)",
     "[*<T>, <I>]",
     "[<I>, *<T>, *<T>]",
-    "<T>[:<n>]",
+    "[*<T>][:<n>]",
     "list(<T>)[1:]",
     "[*<T>][::-1]",
 ]
