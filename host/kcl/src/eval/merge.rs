@@ -114,7 +114,7 @@ impl Evaluator<'_> {
                 let items = self.own_list(list)?;
                 match merge {
                     Merge::Union => self.unify(&mut items[position], key, value, policy, span)?,
-                    _ if value.is_absent() => _ = items.remove(position),
+                    _ if matches!(value, Value::Undefined) => _ = items.remove(position),
                     _ => items[position] = value.clone(),
                 }
             }

@@ -11,7 +11,8 @@ fn run(cases: &str) {
             ("#! ", error) => {
                 let (line, part) = error.split_once(' ').unwrap();
                 let text = problem(program).to_string();
-                let is_expected = text.starts_with(&format!("main.k:{line}:")) && text.contains(part);
+                let is_expected =
+                    text.starts_with(&format!("main.k:{line}:")) && text.contains(part);
                 assert!(is_expected, "{text}\n\n{case}");
             }
             _ => panic!("this case expects nothing:\n{case}"),

@@ -4,5 +4,6 @@ mod check;
 mod corpus;
 mod harness;
 mod imports;
+mod language;
 mod outcome;
 mod syntax;
