@@ -1,12 +1,25 @@
 //! Built-in functions, the methods of strings and lists, and the system modules.
 
+mod builtins;
+mod call;
+mod format;
+mod json;
+mod numbers;
+mod option;
+mod strings;
+mod yaml_write;
+
 use std::rc::Rc;
+
+pub(crate) use builtins::BUILTINS;
+use call::Call;
+pub(crate) use strings::STRING_METHODS;
 
 use crate::Host;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::syntax::ast::Encoding;
-use crate::value::{Arguments, Value};
+use crate::value::{Arguments, Export, Function, Value};
 
 /// A function that is written in Rust.
 pub(crate) struct Native {
@@ -17,6 +30,8 @@ pub(crate) struct Native {
     pub is_variadic: bool,
     /// A KCL type.
     pub returns: &'static str,
+    reads_keywords: bool,
+    run: fn(&Call) -> Result<Value>,
 }
 
 pub(crate) struct Parameter {
@@ -49,29 +64,64 @@ pub(crate) trait Runtime {
     fn package_name(&self, schema: crate::value::SchemaId) -> Rc<str>;
 }
 
+const fn native(
+    name: &'static str,
+    parameters: &'static [Parameter],
+    returns: &'static str,
+    run: fn(&Call) -> Result<Value>,
+) -> Native {
+    Native { name, parameters, is_variadic: false, returns, reads_keywords: true, run }
+}
+
+const fn required(name: &'static str, ty: &'static str) -> Parameter {
+    Parameter { name, ty, is_required: true }
+}
+
+const fn optional(name: &'static str, ty: &'static str) -> Parameter {
+    Parameter { name, ty, is_required: false }
+}
+
+const NUMBER: &str = "int | float";
+
 impl Native {
+    const fn variadic(self) -> Self {
+        Self { is_variadic: true, ..self }
+    }
+
+    /// KCL accepts the keywords of some functions, and then takes no notice of them.
+    const fn ignoring_keywords(self) -> Self {
+        Self { reads_keywords: false, ..self }
+    }
+
     pub fn call(
         &self,
-        _runtime: &dyn Runtime,
-        _receiver: Option<&Value>,
-        _arguments: Arguments,
+        runtime: &dyn Runtime,
+        receiver: Option<&Value>,
+        arguments: Arguments,
     ) -> Result<Value> {
-        unimplemented!()
+        let call = Call::new(self, runtime, receiver, arguments)?;
+        let result = (self.run)(&call)?;
+        call.pay_for(&result).map(|()| result)
     }
 }
 
 impl Module {
-    pub fn member(&'static self, _name: &str) -> Option<Value> {
-        None
+    pub fn member(&'static self, name: &str) -> Option<Value> {
+        let function = self.functions.iter().find(|it| it.name == name);
+        let constant = || self.constants.iter().find(|it| it.0 == name).map(|it| it.1());
+        function.map(|it| Function::Native(it).into()).or_else(constant)
     }
 }
 
-pub(crate) static BUILTINS: &[Native] = &[];
-pub(crate) static STRING_METHODS: &[Native] = &[];
+/// KCL's lists have none.
 pub(crate) static LIST_METHODS: &[Native] = &[];
-pub(crate) static MODULES: &[Module] = &[];
+pub(crate) static MODULES: &[Module] = &[json::MODULE];
 
 /// What `${value: #json}` and `${value: #yaml}` give.
-pub(crate) fn encode(_value: &Value, _encoding: Encoding) -> Result<String> {
-    unimplemented!()
+pub(crate) fn encode(value: &Value, encoding: Encoding) -> Result<String> {
+    let document = value.export(Export::default())?;
+    match encoding {
+        Encoding::Json => json::write(&document, 0),
+        Encoding::Yaml => yaml_write::write(&document),
+    }
 }

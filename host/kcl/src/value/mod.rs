@@ -7,6 +7,7 @@ mod text;
 use std::rc::Rc;
 
 pub(crate) use collection::{Dict, Extent, Instance, List, Slot};
+pub(crate) use export::Export;
 
 use crate::eval::Closure;
 use crate::library::Native;

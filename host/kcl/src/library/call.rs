@@ -1,0 +1,205 @@
+//! The arguments of one call of a native function.
+
+use std::fmt::{self, Write};
+
+use super::{Native, Runtime};
+use crate::budget::Budget;
+use crate::error::{ErrorKind, Fault, Result};
+use crate::value::{Arguments, Value};
+
+/// How many bytes a simple pass over text handles in one step of the budget.
+const BYTES_PER_STEP: usize = 16;
+
+pub(super) struct Call<'a> {
+    native: &'a Native,
+    pub runtime: &'a dyn Runtime,
+    pub budget: &'a Budget,
+    /// The string whose method is called.
+    pub text: &'a str,
+    pub arguments: Arguments,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(
+        native: &'a Native,
+        runtime: &'a dyn Runtime,
+        receiver: Option<&'a Value>,
+        arguments: Arguments,
+    ) -> Result<Self> {
+        let text = if let Some(Value::Str(text)) = receiver { text } else { "" };
+        runtime.budget().work(text.len() / BYTES_PER_STEP)?;
+        Ok(Self { native, runtime, budget: runtime.budget(), text, arguments })
+    }
+
+    pub fn keyword(&self, name: &str) -> Option<&Value> {
+        self.arguments.named.iter().find(|it| &*it.0 == name).map(|it| &it.1)
+    }
+
+    /// The argument for a parameter, by position or by keyword.
+    pub fn get(&self, index: usize) -> Option<&Value> {
+        let parameter = self.native.parameters.get(index).filter(|_| self.native.reads_keywords);
+        parameter.and_then(|it| self.keyword(it.name)).or(self.arguments.positional.get(index))
+    }
+
+    /// An argument that is neither None nor Undefined.
+    pub fn present(&self, index: usize) -> Option<&Value> {
+        self.get(index).filter(|value| !value.is_absent())
+    }
+
+    pub fn value(&self, index: usize) -> Result<&Value> {
+        self.get(index).ok_or_else(|| {
+            let how = if self.native.reads_keywords { "" } else { ", without a keyword" };
+            self.fail(format!("needs the argument `{}`{how}", self.parameter(index)))
+        })
+    }
+
+    /// An argument that the function will walk through, which is paid for here.
+    pub fn whole(&self, index: usize) -> Result<&Value> {
+        let value = self.value(index)?;
+        self.walk(value).map(|()| value)
+    }
+
+    pub fn walk(&self, value: &Value) -> Result<()> {
+        self.budget.work(value.extent().bytes as usize / BYTES_PER_STEP)
+    }
+
+    pub fn str(&self, index: usize) -> Result<&str> {
+        match self.whole(index)? {
+            Value::Str(text) => Ok(text),
+            _ => Err(self.wrong(index, "a string")),
+        }
+    }
+
+    pub fn int(&self, index: usize) -> Result<i64> {
+        match self.value(index)? {
+            Value::Int(number) => Ok(*number),
+            _ => Err(self.wrong(index, "an integer")),
+        }
+    }
+
+    pub fn number(&self, index: usize) -> Result<f64> {
+        as_number(self.value(index)?).ok_or_else(|| self.wrong(index, "a number"))
+    }
+
+    pub fn list(&self, index: usize) -> Result<&[Value]> {
+        match self.value(index)? {
+            Value::List(list) => self.budget.work(list.len()).map(|()| &***list),
+            _ => Err(self.wrong(index, "a list")),
+        }
+    }
+
+    pub fn optional_str(&self, index: usize) -> Result<Option<&str>> {
+        self.present(index).map(|_| self.str(index)).transpose()
+    }
+
+    pub fn optional_int(&self, index: usize) -> Result<Option<i64>> {
+        self.present(index).map(|_| self.int(index)).transpose()
+    }
+
+    pub fn flag(&self, index: usize) -> Result<bool> {
+        match self.present(index) {
+            None => Ok(false),
+            Some(Value::Bool(truth)) => Ok(*truth),
+            Some(_) => Err(self.wrong(index, "True or False")),
+        }
+    }
+
+    /// What a loop over the value would visit.
+    pub fn items(&self, value: &Value) -> Result<Vec<Value>> {
+        match value {
+            Value::Str(text) => self.strings(text.matches(|_| true)),
+            Value::List(list) => self.budget.allocate_items(list.len()).map(|()| list.to_vec()),
+            Value::Dict(dict) => {
+                self.budget.allocate_items(dict.len())?;
+                Ok(dict.iter().map(|(key, _)| Value::Str(key.clone())).collect())
+            }
+            _ => Err(self
+                .fail(format!("takes a list, a dict or a string, but got {}", value.type_name()))),
+        }
+    }
+
+    /// Collects strings, paying for each as it comes.
+    pub fn strings<'t>(&self, parts: impl IntoIterator<Item = &'t str>) -> Result<Vec<Value>> {
+        let mut items = Vec::new();
+        for part in parts {
+            self.push(&mut items, part.into())?;
+        }
+        Ok(items)
+    }
+
+    pub fn push(&self, items: &mut Vec<Value>, item: Value) -> Result<()> {
+        // An item's own allocation is about twice as large as its place in the list.
+        Budget::fits(items.len() * 3 * size_of::<Value>())?;
+        self.budget.allocate(size_of::<Value>() + item.extent().bytes as usize)?;
+        items.push(item);
+        Ok(())
+    }
+
+    /// Pays for a string result. A function that can make far more than it was given checks first.
+    pub fn pay_for(&self, result: &Value) -> Result<()> {
+        if let Value::Str(text) = result { self.budget.allocate(text.len()) } else { Ok(()) }
+    }
+
+    pub fn fail(&self, message: impl fmt::Display) -> Fault {
+        Fault::evaluation(format!("`{}` {message}", self.native.name))
+    }
+
+    pub fn refuse(&self, message: impl fmt::Display) -> Fault {
+        Fault::new(ErrorKind::Unsupported, format!("`{}` {message}", self.native.name))
+    }
+
+    pub fn wrong(&self, index: usize, expected: &str) -> Fault {
+        let found = self.get(index).map_or("nothing", Value::type_name);
+        self.fail(format!("takes {expected} for `{}`, but got {found}", self.parameter(index)))
+    }
+
+    fn parameter(&self, index: usize) -> &str {
+        self.native.parameters.get(index).map_or("value", |it| it.name)
+    }
+}
+
+pub(super) fn as_number(value: &Value) -> Option<f64> {
+    match value {
+        Value::Int(number) => Some(*number as f64),
+        Value::Float(number) => Some(*number),
+        _ => None,
+    }
+}
+
+/// Stands for every function that would write a file.
+pub(super) fn refuse_writing(call: &Call) -> Result<Value> {
+    Err(call
+        .refuse("is not supported, since an evaluation changes no files")
+        .hint("put the data in the program's result"))
+}
+
+/// A string that cannot outgrow the limit on values.
+#[derive(Default)]
+pub(super) struct Text(pub String);
+
+impl Text {
+    pub fn add(&mut self, part: impl fmt::Display) -> Result<()> {
+        write!(self, "{part}").or_else(|_| Budget::fits(usize::MAX))
+    }
+
+    pub fn repeat(&mut self, character: char, count: usize) -> Result<()> {
+        Budget::fits(count.saturating_mul(character.len_utf8()).saturating_add(self.0.len()))?;
+        self.0.extend(std::iter::repeat_n(character, count));
+        Ok(())
+    }
+
+    pub fn joined(parts: &[Value], separator: &str) -> Result<Self> {
+        let mut text = Self::default();
+        for (index, part) in parts.iter().enumerate() {
+            text.add(format_args!("{}{part}", if index == 0 { "" } else { separator }))?;
+        }
+        Ok(text)
+    }
+}
+
+impl Write for Text {
+    fn write_str(&mut self, part: &str) -> fmt::Result {
+        Budget::fits(self.0.len() + part.len()).map_err(|_| fmt::Error)?;
+        self.0.write_str(part)
+    }
+}
