@@ -109,6 +109,7 @@ impl Evaluator<'_> {
         };
         let text = text.map_err(|fault| fault.at(span))?;
         self.merge_slot(dict, &text, &Slot { value, merge, index }, Policy::ENTRY, span)?;
+        dict.origin = Some(span);
         if let Some(name) = written {
             self.bind(
                 frame,

@@ -58,8 +58,14 @@ impl Evaluator<'_> {
         arguments: Arguments,
         span: Span,
     ) -> Result<Value> {
-        let value =
-            self.nested(|| self.within_instance(|| self.build(schema, config, arguments, span)))?;
+        let value = self.nested(|| {
+            let parameters = self.layout(schema)?.bodies.iter().map(|body| {
+                let frame = self.frame(FrameKind::Schema, body.syntax.name.span.file);
+                self.parameters(&frame, &body.syntax.parameters, &arguments, span)
+            });
+            let parameters = parameters.collect::<Result<_>>()?;
+            self.within_instance(|| self.build(schema, config, (arguments, parameters), span))
+        })?;
         if self.unfinished.get() == 0 {
             self.require_attributes(&value)?;
         }
@@ -84,15 +90,10 @@ impl Evaluator<'_> {
         &self,
         schema: SchemaId,
         config: Rc<Dict>,
-        arguments: Arguments,
+        (arguments, parameters): (Arguments, Vec<Vec<Value>>),
         span: Span,
     ) -> Result<Value> {
         let layout = self.layout(schema)?;
-        let mut parameters = Vec::new();
-        for body in &layout.bodies {
-            let frame = self.frame(FrameKind::Schema, body.syntax.name.span.file);
-            parameters.push(self.parameters(&frame, &body.syntax.parameters, &arguments, span)?);
-        }
         let variables = layout.declarations.variables();
         self.pay_for_slots(2 * variables.values.len())?;
         let variables = RefCell::new(variables);

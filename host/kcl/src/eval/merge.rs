@@ -49,6 +49,11 @@ impl Evaluator<'_> {
             (Value::Dict(dict), Value::Dict(more)) => {
                 let dict = self.own_dict(dict)?;
                 let instance = merged_instance(dict, more);
+                let span = more
+                    .instance
+                    .as_ref()
+                    .filter(|_| dict.instance.is_none())
+                    .map_or(span, |it| it.span);
                 self.merge_slots(dict, more, policy, span)?;
                 dict.instance = instance.map(Rc::new);
                 if policy.rebuilds && dict.instance.is_some() {

@@ -153,6 +153,7 @@ impl Evaluator<'_> {
             (Type::List(item) | Type::Dict(item), _) if matches!(**item, Type::Any) => {}
             (Type::Schema(schema), Value::Dict(dict)) if dict.instance.is_none() => {
                 if self.layout(*schema)?.stranger(dict).is_none() {
+                    let span = dict.origin.unwrap_or(span);
                     return self.instantiate(*schema, dict.clone(), Arguments::default(), span);
                 }
             }

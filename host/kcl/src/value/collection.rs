@@ -28,6 +28,8 @@ pub(crate) struct List {
 pub(crate) struct Dict {
     slots: IndexMap<Rc<str>, Slot, FxBuildHasher>,
     pub instance: Option<Rc<Instance>>,
+    /// The last key that was written for it, to place the errors of an instance that it becomes.
+    pub origin: Option<Span>,
     extent: Cell<Option<Extent>>,
 }
 
