@@ -126,7 +126,10 @@ impl Checker<'_> {
         if let Some(known) = self.natives.get(&std::ptr::from_ref(native)) {
             return *known;
         }
-        let mut parse = |text| parse_type(text).map_or(Ty::ANY, |ty| self.annotation(&ty));
+        let mut parse = |text| match text {
+            "None" => Ty::NONE,
+            _ => parse_type(text).map_or(Ty::ANY, |ty| self.annotation(&ty)),
+        };
         let parameters = (native.parameters.iter())
             .map(|it| Parameter {
                 name: it.name.into(),

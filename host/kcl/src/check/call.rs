@@ -93,7 +93,10 @@ impl Checker<'_> {
                         .suggest(&name.text, by_name.keys().copied().filter(|it| !it.is_empty())),
                 );
             }
-            self.argument(argument, expected.unwrap_or(Ty::ANY));
+            // `kcl-lib` does not look into a named argument that meets no parameter.
+            if let Some(expected) = expected {
+                self.argument(argument, expected);
+            }
         }
         let mut unnamed =
             parameters.iter().filter(|it| it.is_required && !named.contains(&*it.name));

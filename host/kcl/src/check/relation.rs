@@ -14,7 +14,7 @@ const MAX_REDUCED_MEMBERS: usize = 64;
 pub(super) enum Rule {
     /// `any` fits in nothing but `any`.
     Subtype,
-    /// `any` fits everywhere, and a dict may become an instance.
+    /// `any` fits everywhere, a dict may become an instance, and `True` and `False` a `float`.
     Assignment,
 }
 
@@ -32,7 +32,11 @@ impl Types<'_> {
             return true;
         }
         match (self.kind(found), self.kind(expected)) {
-            (Kind::Any, _) if rule == Rule::Assignment => true,
+            (Kind::Any, _) | (Kind::Bool(Some(_)), Kind::Float(None))
+                if rule == Rule::Assignment =>
+            {
+                true
+            }
             (Kind::Union(_) | Kind::List(_) | Kind::Dict(_) | Kind::Function(_), _) => {
                 if let Some(known) = self.related.get(&(found, expected, rule)) {
                     return *known;
