@@ -13,7 +13,7 @@ fn with_port(rest: &str) -> String {
 #[test]
 fn an_undefined_name_is_refused_where_it_never_runs() {
     assert_fails("count = 1\nf = lambda { cuont }\n", Name, 2, "did you mean `count`?");
-    assert_fails("a = math.floor(1.5)\n", Name, 1, "add `import math`");
+    assert_fails("a = json.encode(1)\n", Name, 1, "add `import json`");
 }
 
 #[test]
