@@ -16,7 +16,6 @@ struct Shape {
     keys: Vec<Ty>,
     values: Vec<Ty>,
     fields: Fields,
-    is_path: bool,
 }
 
 /// What is expected of one entry's value.
@@ -32,14 +31,7 @@ impl Slot {
 
 impl Checker<'_> {
     pub(super) fn config(&mut self, entries: &[Entry], expected: Ty) -> Ty {
-        self.fill(Shape::default(), entries, expected)
-    }
-
-    pub(super) fn dict(&mut self, whole: &Expression, entries: &[Entry], expected: Ty) -> Ty {
-        self.fill(Shape { is_path: is_path(whole), ..Shape::default() }, entries, expected)
-    }
-
-    fn fill(&mut self, mut shape: Shape, entries: &[Entry], expected: Ty) -> Ty {
+        let mut shape = Shape::default();
         // An entry is merged with the others of its key, and with the default of an index signature.
         let has_rest = matches!(*self.types.kind(expected), Kind::Instance(it) if self.types.rest(it).is_some());
         let is_partial = self.is_partial;
@@ -91,9 +83,7 @@ impl Checker<'_> {
         shape: &mut Shape,
     ) {
         let (key_type, span) = match key {
-            Key::Name(name)
-                if self.is_loop_variable(&name.text) && !shape.is_path && !is_path(value) =>
-            {
+            Key::Name(name) if self.is_loop_variable(&name.text) && !is_path(value) => {
                 (self.name(&name.text, name.span), name.span)
             }
             Key::Name(name) => (self.types.text(&name.text), name.span),
@@ -225,7 +215,7 @@ fn key_name(key: &Key) -> Option<&Rc<str>> {
     }
 }
 
-/// Whether this dict stands for the rest of a key such as `a.b`, whose parts are no loop variables.
+/// Whether this dict stands for the rest of a key such as `a.b`, where `a` is no loop variable.
 fn is_path(value: &Expression) -> bool {
     let ExpressionKind::Config(entries) = &value.kind else { return false };
     matches!(&entries[..], [Entry::Pair { key: Key::Name(name), .. }] if name.span.start == value.span.start)

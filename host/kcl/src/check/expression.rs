@@ -34,7 +34,7 @@ impl Checker<'_> {
             ExpressionKind::Name(name) => self.name(name, span),
             ExpressionKind::Parenthesized(inner) => self.expression(inner, expected),
             ExpressionKind::List(items) => self.list(items, expected),
-            ExpressionKind::Config(entries) => self.dict(expression, entries, expected),
+            ExpressionKind::Config(entries) => self.config(entries, expected),
             ExpressionKind::ListComprehension { item, clauses } => {
                 self.list_comprehension(item, clauses, expected)
             }

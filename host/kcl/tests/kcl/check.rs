@@ -67,9 +67,9 @@ fn a_required_attribute_may_come_from_another_entry() {
 }
 
 #[test]
-fn a_loop_variable_is_a_key_unless_it_is_part_of_a_path() {
+fn a_loop_variable_is_a_key_unless_it_starts_a_path() {
     assert_fails("a = [{n = 1} for n in [1]]\n", Type, 1, "keys are strings");
-    assert_eq!(json("f = lambda { [{spec.n = n} for n in [1]] }\n"), "{}");
+    assert_eq!(json("f = lambda { [{n.spec = n} for n in [1]] }\n"), "{}");
 }
 
 #[test]
