@@ -102,7 +102,9 @@ impl Evaluator<'_> {
 pub(super) fn position_in(length: usize, index: i64) -> Result<usize> {
     let position = if index < 0 { index + length as i64 } else { index };
     usize::try_from(position).ok().filter(|position| *position < length).ok_or_else(|| {
-        Fault::evaluation(format!("the index {index} is out of range, as the length is {length}"))
+        // `runtime.catch` shows these words to programs, so they are the ones that KCL uses.
+        Fault::evaluation(format!("list index out of range: {index}"))
+            .hint(format!("the length is {length}"))
     })
 }
 

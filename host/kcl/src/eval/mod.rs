@@ -66,6 +66,7 @@ pub(crate) fn run(
         unfinished: Cell::default(),
         loose: RefCell::default(),
         stream: RefCell::default(),
+        patterns: library::Patterns::default(),
         captured: RefCell::default(),
     };
     evaluator.run_package(PackageId::MAIN)?;
@@ -98,6 +99,7 @@ struct Evaluator<'a> {
     /// The values of the entry's bare expressions.
     loose: RefCell<Vec<(Value, Span)>>,
     stream: RefCell<Option<Vec<gabion_select::Value>>>,
+    patterns: library::Patterns,
     /// The instances that lambdas hold, and that may hold those lambdas in turn.
     captured: RefCell<Vec<Weak<Building>>>,
 }
@@ -136,6 +138,10 @@ impl Runtime for Caller<'_> {
 
     fn set_stream(&self, documents: Vec<gabion_select::Value>) {
         self.evaluator.stream.replace(Some(documents));
+    }
+
+    fn patterns(&self) -> &library::Patterns {
+        &self.evaluator.patterns
     }
 
     fn current_file(&self) -> String {

@@ -13,7 +13,7 @@ const ITERABLE: &str = "str | {any:any} | [any]";
 
 #[rustfmt::skip]
 pub(crate) static BUILTINS: &[Native] = &[
-    native("print", &[], "None", print).variadic(),
+    native("print", &[], "any", print).variadic(),
     native("option", option::PARAMETERS, "any", option::option),
     native("len", &[required("inval", ITERABLE)], "int", len),
     native("range", &[optional("start", "int"), optional("stop", "int"), optional("step", "int")], "[int]", range),

@@ -135,7 +135,7 @@ impl Spec {
 
     fn pad(&self, out: &mut Text, sign: &str, body: &str, default: char) -> Result<()> {
         let (fill, align) = (self.fill.unwrap_or(' '), self.align.unwrap_or(default));
-        let room = self.width.saturating_sub(sign.len() + body.len());
+        let room = self.width.saturating_sub(sign.len() + body.chars().count());
         let before = match align {
             '<' => 0,
             '^' => room / 2,

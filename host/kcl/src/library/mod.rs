@@ -2,17 +2,29 @@
 
 mod builtins;
 mod call;
+mod codecs;
+mod datetime;
+mod file;
 mod format;
+mod gabion;
 mod json;
+mod math;
+mod net;
 mod numbers;
 mod option;
+mod regex;
+mod runtime;
 mod strings;
+mod template;
+mod yaml;
+mod yaml_read;
 mod yaml_write;
 
 use std::rc::Rc;
 
 pub(crate) use builtins::BUILTINS;
 use call::Call;
+pub(crate) use regex::Patterns;
 pub(crate) use strings::STRING_METHODS;
 
 use crate::Host;
@@ -51,6 +63,7 @@ pub(crate) struct Module {
 pub(crate) trait Runtime {
     fn host(&self) -> &dyn Host;
     fn budget(&self) -> &Budget;
+    fn patterns(&self) -> &Patterns;
     fn call(&self, function: &Value, arguments: Arguments) -> Result<Value>;
     /// The text that the request binds to an option.
     fn option(&self, name: &str) -> Option<&str>;
@@ -115,7 +128,24 @@ impl Module {
 
 /// KCL's lists have none.
 pub(crate) static LIST_METHODS: &[Native] = &[];
-pub(crate) static MODULES: &[Module] = &[json::MODULE];
+pub(crate) static MODULES: &[Module] = &[
+    codecs::BASE_32,
+    codecs::BASE_64,
+    codecs::CRYPTO,
+    datetime::MODULE,
+    file::MODULE,
+    gabion::MODULE,
+    json::MODULE,
+    math::MODULE,
+    math::UNITS,
+    net::MODULE,
+    regex::MODULE,
+    runtime::COLLECTION,
+    runtime::MODULE,
+    template::MODULE,
+    yaml::MANIFESTS,
+    yaml::MODULE,
+];
 
 /// What `${value: #json}` and `${value: #yaml}` give.
 pub(crate) fn encode(value: &Value, encoding: Encoding) -> Result<String> {

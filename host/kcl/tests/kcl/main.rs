@@ -5,5 +5,6 @@ mod corpus;
 mod harness;
 mod imports;
 mod language;
+mod library;
 mod outcome;
 mod syntax;

@@ -1,0 +1,266 @@
+//! The module `net`. It computes on addresses, and reaches no network.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use super::call::Call;
+use super::{Module, Parameter, native, optional, required};
+use crate::error::Result;
+use crate::value::{Dict, Value};
+
+const IP: &[Parameter] = &[required("ip", "str")];
+const CIDR: Parameter = required("cidr", "str");
+
+#[rustfmt::skip]
+pub(super) const MODULE: Module = Module {
+    name: "net",
+    constants: &[],
+    functions: &[
+        native("split_host_port", &[required("ip_end_point", "str")], "[str]", split_host_port),
+        native("join_host_port", &[required("host", "str"), required("port", "int | str")], "str", join_host_port),
+        native("fqdn", &[optional("name", "str")], "str", |call| Err(call.refuse("is not supported, since an evaluation reaches no network"))),
+        native("parse_IP", IP, "str", normalize),
+        native("IP_string", IP, "str", normalize),
+        native("to_IP4", IP, "str", to_ip4),
+        native("to_IP6", IP, "str", to_ip6),
+        native("is_IP", IP, "bool", |call| test(call, |_| true)),
+        native("is_IPv4", IP, "bool", |call| test(call, |ip| ip.is_ipv4())),
+        native("is_IPv6", IP, "bool", |call| test(call, |ip| ip.is_ipv6())),
+        native("is_loopback_IP", IP, "bool", |call| test(call, |ip| ip.is_loopback())),
+        native("is_multicast_IP", IP, "bool", |call| test(call, |ip| ip.is_multicast())),
+        native("is_unspecified_IP", IP, "bool", |call| test(call, |ip| ip.is_unspecified())),
+        native("is_interface_local_multicast_IP", IP, "bool", |call| test(call, |ip| multicast_scope(ip) == Some(1))),
+        native("is_link_local_multicast_IP", IP, "bool", |call| test(call, |ip| multicast_scope(ip) == Some(2) || is_in(ip, &["224.0.0.0/24"]))),
+        native("is_link_local_unicast_IP", IP, "bool", |call| test(call, |ip| is_in(ip, &["169.254.0.0/16", "fe80::/10"]))),
+        native("is_global_unicast_IP", IP, "bool", |call| test(call, is_global_unicast)),
+        native("parse_CIDR", &[CIDR], "{str:any}", parse_cidr),
+        native("is_IP_in_CIDR", &[required("ip", "str"), CIDR], "bool", is_ip_in_cidr),
+        native("CIDR_subnet", &[CIDR, required("additional_bits", "int"), required("net_num", "int")], "str", subnet),
+        native("CIDR_subnets", &[CIDR, required("additional_bits", "[int]")], "[str]", subnets),
+        native("CIDR_host", &[CIDR, required("host_num", "int")], "str", host),
+        native("CIDR_netmask", &[CIDR], "str", netmask),
+    ],
+};
+
+fn split_host_port(call: &Call) -> Result<Value> {
+    let text = call.str(0)?;
+    let parts = match text.strip_prefix('[') {
+        Some(rest) => rest.split_once("]:"),
+        None => text.split_once(':'),
+    };
+    let parts =
+        parts.filter(|(host, port)| !host.contains(['[', ']']) && !port.contains(['[', ']', ':']));
+    let (host, port) = parts.ok_or_else(|| {
+        call.fail(format!("takes `host:port` or `[host]:port`, but got `{text}`"))
+    })?;
+    Ok(vec![host.into(), port.into()].into())
+}
+
+fn join_host_port(call: &Call) -> Result<Value> {
+    let (host, port) = (call.str(0)?, call.whole(1)?);
+    if !matches!(port, Value::Int(_) | Value::Str(_)) {
+        return Err(call.wrong(1, "an integer or a string"));
+    }
+    Ok(if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+        .into())
+}
+
+fn address(call: &Call) -> Result<Option<IpAddr>> {
+    Ok(call.str(0)?.parse().ok())
+}
+
+fn normalize(call: &Call) -> Result<Value> {
+    Ok(address(call)?.map(|ip| ip.to_string()).unwrap_or_default().into())
+}
+
+/// Where this and `to_ip6` fail, KCL gives its complaint as the result, and programs can see it.
+fn to_ip4(call: &Call) -> Result<Value> {
+    let text = call.str(0)?;
+    Ok(match address(call)? {
+        Some(IpAddr::V4(ip)) => ip.to_string(),
+        Some(IpAddr::V6(ip)) => ip
+            .to_ipv4()
+            .map_or_else(|| format!("can not parse {text} ipv6 to ipv4!"), |ip| ip.to_string()),
+        None => complaint(text, 6),
+    }
+    .into())
+}
+
+fn to_ip6(call: &Call) -> Result<Value> {
+    Ok(match address(call)? {
+        Some(ip) => widen(ip).to_string(),
+        None => complaint(call.str(0)?, 4),
+    }
+    .into())
+}
+
+fn complaint(text: &str, version: u8) -> String {
+    format!("can not both parse {text} to ipv6 and ipv4,err:invalid IPv{version} address syntax")
+}
+
+fn widen(ip: IpAddr) -> Ipv6Addr {
+    match ip {
+        IpAddr::V4(ip) => ip.to_ipv6_mapped(),
+        IpAddr::V6(ip) => ip,
+    }
+}
+
+fn test(call: &Call, test: fn(IpAddr) -> bool) -> Result<Value> {
+    Ok(Value::Bool(address(call)?.is_some_and(test)))
+}
+
+fn multicast_scope(ip: IpAddr) -> Option<u8> {
+    let [first, second, ..] = widen(ip).octets();
+    (first == 0xff).then_some(second & 0xf)
+}
+
+fn is_in(ip: IpAddr, blocks: &[&str]) -> bool {
+    blocks.iter().filter_map(|it| Block::parse(it)).any(|block| block.contains(ip))
+}
+
+fn is_global_unicast(ip: IpAddr) -> bool {
+    #[rustfmt::skip]
+    const RESERVED: &[&str] = &[
+        "0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12",
+        "192.0.0.0/24", "192.0.2.0/24", "192.168.0.0/16", "198.18.0.0/15", "198.51.100.0/24",
+        "203.0.113.0/24", "224.0.0.0/3", "2001:db8::/32",
+    ];
+    is_in(ip, &["192.0.0.9", "192.0.0.10"])
+        || is_in(ip, &["0.0.0.0/0", "2000::/3"]) && !is_in(ip, RESERVED)
+}
+
+/// A range of addresses. Those of IPv4 are held as they map into IPv6.
+#[derive(Clone, Copy)]
+struct Block {
+    first: u128,
+    host_bits: u32,
+    is_v4: bool,
+}
+
+fn low_bits(count: u32) -> u128 {
+    u128::MAX.unbounded_shr(128 - count)
+}
+
+impl Block {
+    fn parse(text: &str) -> Option<Self> {
+        let (ip, prefix) =
+            text.split_once('/').map_or((text, None), |(ip, prefix)| (ip, Some(prefix)));
+        let ip: IpAddr = ip.parse().ok()?;
+        let single = Self { first: widen(ip).into(), host_bits: 0, is_v4: ip.is_ipv4() };
+        let host_bits =
+            prefix.map_or(Some(0), |it| single.prefix().checked_sub(it.parse().ok()?))?;
+        (single.first & low_bits(host_bits) == 0).then_some(Self { host_bits, ..single })
+    }
+
+    fn of(call: &Call, index: usize) -> Result<Self> {
+        let text = call.str(index)?;
+        Self::parse(text).ok_or_else(|| {
+            call.fail(format!("cannot read `{text}` as a network"))
+                .hint("write its first address and its prefix, as in 10.0.0.0/8")
+        })
+    }
+
+    fn prefix(self) -> u32 {
+        (if self.is_v4 { 32 } else { 128 }) - self.host_bits
+    }
+
+    fn address(self, offset: u128) -> IpAddr {
+        let bits = self.first | offset;
+        if self.is_v4 { Ipv4Addr::from(bits as u32).into() } else { Ipv6Addr::from(bits).into() }
+    }
+
+    fn contains(self, ip: IpAddr) -> bool {
+        self.is_v4 == ip.is_ipv4() && self.covers(ip)
+    }
+
+    fn covers(self, ip: IpAddr) -> bool {
+        u128::from(widen(ip)) & !low_bits(self.host_bits) == self.first
+    }
+
+    /// The host bits that are left with a longer prefix.
+    fn narrowed(self, call: &Call, additional_bits: i64) -> Result<u32> {
+        let left =
+            u32::try_from(additional_bits).ok().and_then(|it| self.host_bits.checked_sub(it));
+        left.ok_or_else(|| {
+            call.fail(format!("cannot add {additional_bits} bits to the prefix of {self}"))
+        })
+    }
+}
+
+impl fmt::Display for Block {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.address(0), self.prefix())
+    }
+}
+
+fn parse_cidr(call: &Call) -> Result<Value> {
+    let members = Block::parse(call.str(0)?).into_iter().flat_map(|block| {
+        [
+            ("ip".into(), block.address(0).to_string().into()),
+            ("mask".into(), Value::Int(block.prefix().into())),
+        ]
+    });
+    Ok(members.collect::<Dict>().into())
+}
+
+fn is_ip_in_cidr(call: &Call) -> Result<Value> {
+    let ip = address(call)?.ok_or_else(|| call.fail("cannot read `ip` as an address"))?;
+    let block = Block::of(call, 1)?;
+    Ok(Value::Bool(block.covers(ip) && (ip.is_ipv4() || !block.is_v4)))
+}
+
+fn subnet(call: &Call) -> Result<Value> {
+    let (block, number) = (Block::of(call, 0)?, call.int(2)?);
+    let host_bits = block.narrowed(call, call.int(1)?)?;
+    let index =
+        u128::try_from(number).ok().filter(|it| *it <= low_bits(block.host_bits - host_bits));
+    let index = index.ok_or_else(|| {
+        call.fail(format!("finds no subnet number {number} of that size in {block}"))
+    })?;
+    Ok(Block { first: block.first | index.unbounded_shl(host_bits), host_bits, ..block }
+        .to_string()
+        .into())
+}
+
+/// Each subnet takes the lowest free range that it fits.
+fn subnets(call: &Call) -> Result<Value> {
+    let (block, mut items) = (Block::of(call, 0)?, Vec::new());
+    let mut free = BTreeMap::from([(block.first, block.host_bits)]);
+    for additional_bits in call.list(1)? {
+        let Value::Int(additional_bits) = additional_bits else {
+            return Err(call.wrong(1, "a list of integers"));
+        };
+        let host_bits = block.narrowed(call, *additional_bits)?;
+        call.budget.work(free.len())?;
+        let (&first, &room) =
+            free.iter().find(|(_, room)| **room >= host_bits).ok_or_else(|| {
+                call.fail(format!("finds no room in {block} for subnet {}", items.len() + 1))
+            })?;
+        free.remove(&first);
+        free.extend((host_bits..room).map(|bits| (first | 1 << bits, bits)));
+        call.push(&mut items, Block { first, host_bits, ..block }.to_string().into())?;
+    }
+    Ok(items.into())
+}
+
+/// A negative number counts from the end.
+fn host(call: &Call) -> Result<Value> {
+    let (block, number) = (Block::of(call, 0)?, call.int(1)?);
+    let last = low_bits(block.host_bits);
+    let offset = match u128::try_from(number) {
+        Ok(offset) => (offset <= last).then_some(offset),
+        Err(_) => last.checked_sub((number.unsigned_abs() - 1).into()),
+    };
+    let offset =
+        offset.ok_or_else(|| call.fail(format!("finds no host number {number} in {block}")))?;
+    Ok(block.address(offset).to_string().into())
+}
+
+fn netmask(call: &Call) -> Result<Value> {
+    let block = Block::of(call, 0)?;
+    if !block.is_v4 {
+        return Err(call.fail("takes an IPv4 network, since IPv6 has no netmasks"));
+    }
+    Ok(Ipv4Addr::from(!low_bits(block.host_bits) as u32).to_string().into())
+}

@@ -1,0 +1,36 @@
+//! The modules `runtime` and `collection`.
+
+use super::call::Call;
+use super::{Module, native, required};
+use crate::error::Result;
+use crate::value::{Arguments, Value};
+
+pub(super) const MODULE: Module = Module {
+    name: "runtime",
+    constants: &[],
+    functions: &[native("catch", &[required("func", "() -> any")], "str", catch)],
+};
+
+pub(super) const COLLECTION: Module = Module {
+    name: "collection",
+    constants: &[],
+    functions: &[native("union_all", &[required("list", "[any]")], "any", union_all)],
+};
+
+fn catch(call: &Call) -> Result<Value> {
+    let function @ Value::Function(_) = call.value(0)? else { return Ok(Value::Undefined) };
+    match call.runtime.call(function, Arguments::default()) {
+        Ok(_) => Ok(Value::Undefined),
+        Err(fault) if fault.is_fatal() => Err(fault),
+        Err(fault) => {
+            // Programs compare the result with the message that they gave to `assert`.
+            let message = &fault.0.message;
+            Ok(message.strip_prefix("the assertion fails: ").unwrap_or(message).into())
+        }
+    }
+}
+
+/// `kcl-lib` declares it too, and fails on every call.
+fn union_all(call: &Call) -> Result<Value> {
+    Err(call.refuse("is not supported").hint("write `reduce(lambda a, b { a | b }, items)`"))
+}
