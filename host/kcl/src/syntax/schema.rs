@@ -72,14 +72,6 @@ impl Parser<'_> {
         })
     }
 
-    fn names(&mut self, closing: Kind, what: &str) -> Result<Vec<QualifiedName>> {
-        let mut names = Vec::new();
-        self.separated(closing, what, |parser| {
-            parser.qualified_name().map(|name| names.push(name))
-        })?;
-        Ok(names)
-    }
-
     fn decorators(&mut self) -> Result<Vec<Decorator>> {
         let mut decorators = Vec::new();
         while self.at(Kind::At) {
@@ -164,8 +156,14 @@ impl Parser<'_> {
             ));
         }
         self.advance();
-        schema.mixins = self.names(Kind::CloseBracket, "`,` or `]`")?;
-        Ok(())
+        let opening = self.advance();
+        self.eat(Kind::Newline);
+        while !self.at_closing() {
+            schema.mixins.push(self.qualified_name()?);
+            self.eat(Kind::Comma);
+            self.eat(Kind::Newline);
+        }
+        self.close(opening, Kind::CloseBracket, "`]`")
     }
 
     fn at_index_signature(&self) -> bool {

@@ -51,9 +51,12 @@ impl Parser<'_> {
             return Err(self.expected("`{`").hint("a function is written `lambda x, y { x + y }`"));
         }
         self.eat(Kind::Newline);
-        let body =
-            if self.at(Kind::CloseBrace) { Vec::new() } else { self.block(self.peek().indent)? };
-        self.eat(Kind::Newline);
+        // The braces say where the body ends, so its indentation means nothing.
+        let mut body = Vec::new();
+        while !self.at_closing() {
+            self.statement(&mut body)?;
+            self.eat(Kind::Newline);
+        }
         self.close(opening, Kind::CloseBrace, "`}`").map(|()| body)
     }
 
