@@ -50,7 +50,7 @@ impl Evaluator<'_> {
             }
             (Value::Str(text), Value::Int(index)) => {
                 self.budget.work(text.len() / 64)?;
-                let position = position_in(text.chars().count(), *index)?;
+                let position = position("string", text.chars().count(), *index)?;
                 Ok(text.chars().skip(position).take(1).collect::<String>().into())
             }
             _ => {
@@ -100,10 +100,14 @@ impl Evaluator<'_> {
 
 /// A negative index counts from the end.
 pub(super) fn position_in(length: usize, index: i64) -> Result<usize> {
+    position("list", length, index)
+}
+
+fn position(kind: &str, length: usize, index: i64) -> Result<usize> {
     let position = if index < 0 { index + length as i64 } else { index };
     usize::try_from(position).ok().filter(|position| *position < length).ok_or_else(|| {
         // `runtime.catch` shows these words to programs, so they are the ones that KCL uses.
-        Fault::evaluation(format!("list index out of range: {index}"))
+        Fault::evaluation(format!("{kind} index out of range: {index}"))
             .hint(format!("the length is {length}"))
     })
 }

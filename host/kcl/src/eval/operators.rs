@@ -19,7 +19,7 @@ pub(super) fn unary(operator: UnaryOperator, operand: &Value) -> Result<Value> {
         (UnaryOperator::Minus, Value::Int(number)) => {
             Value::Int(number.checked_neg().ok_or_else(overflow)?)
         }
-        (UnaryOperator::Minus, Value::Float(number)) => Value::Float(-number),
+        (UnaryOperator::Minus, Value::Float(number)) => Value::Float(0.0 - number),
         (UnaryOperator::Invert, Value::Int(number)) => Value::Int(!number),
         _ => {
             return Err(Fault::evaluation(format!(

@@ -22,7 +22,7 @@ pub(crate) static BUILTINS: &[Native] = &[
     native("int", &[required("number", "any"), optional("base", "int")], "int", numbers::int),
     native("float", &[required("number", "any")], "float", numbers::float),
     native("bool", &[optional("x", "any")], "bool", |call| Ok(Value::Bool(call.value(0)?.is_truthy()))),
-    native("list", &[optional("x", "any")], "[any]", list),
+    native("list", &[optional("x", "any")], "[any]", list).ignoring_keywords(),
     native("dict", &[optional("x", "any")], "{any:any}", dict).variadic(),
     native("sorted", &[required("inval", ITERABLE), optional("reverse", "bool")], "[any]", sorted),
     native("zip", &[], "[any]", zip).variadic(),
@@ -110,7 +110,7 @@ fn list(call: &Call) -> Result<Value> {
 
 fn dict(call: &Call) -> Result<Value> {
     let mut dict = Dict::default();
-    match call.arguments.positional.first() {
+    match call.get(0) {
         None => {}
         Some(Value::Dict(source)) => {
             call.budget.allocate_items(source.len() * 4)?;
@@ -154,12 +154,11 @@ fn sorted(call: &Call) -> Result<Value> {
     let mut items = call.items(call.whole(0)?)?;
     call.budget.work(items.len() * 8)?;
     let are_all = |test: fn(&Value) -> bool| items.iter().all(test);
-    let is_uniform = are_all(|it| matches!(it, Value::Int(_)))
-        || are_all(|it| matches!(it, Value::Str(_)))
-        || are_all(|it| matches!(it, Value::Bool(_)));
+    let is_uniform =
+        are_all(|it| matches!(it, Value::Int(_))) || are_all(|it| matches!(it, Value::Str(_)));
     if items.len() > 1 && !is_uniform && !are_all(|it| as_number(it).is_some_and(|it| !it.is_nan()))
     {
-        return Err(call.fail("takes items that are all numbers, all strings or all booleans"));
+        return Err(call.fail("takes items that are all numbers or all strings"));
     }
     // Mixed numbers are all compared as floats, since the sort needs a total order.
     let compare = |a: &Value, b: &Value| {

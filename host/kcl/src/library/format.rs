@@ -23,8 +23,7 @@ pub(super) fn format(call: &Call) -> Result<Value> {
                 .hint("write a brace twice to keep it as text")
         })?;
         let (path, spec) = field.split_once(':').unwrap_or((field, ""));
-        let path =
-            ["!r", "!s", "!a", "!b"].iter().find_map(|it| path.strip_suffix(it)).unwrap_or(path);
+        let path = path.split_once('!').map_or(path, |it| it.0);
         let value = look_up(call, path, &mut automatic)
             .ok_or_else(|| call.fail(format!("has no argument for `{{{field}}}`")))?;
         call.walk(value)?;
@@ -113,11 +112,24 @@ impl Spec {
 
     fn write(&self, out: &mut Text, value: &Value, invalid: impl Fn() -> Fault) -> Result<()> {
         let (is_negative, digits) = match value {
+            // KCL writes the sign and the separators of these twice.
+            Value::Int(number)
+                if self.style.is_some_and(|it| "fFeE%".contains(it))
+                    && (*number < 0
+                        || matches!(self.sign, Some('+' | ' '))
+                        || self.grouping.is_some()) =>
+            {
+                return Err(invalid().hint("convert it with `float()` first"));
+            }
             Value::Int(number) => (*number < 0, self.integer(number.unsigned_abs())),
             Value::Float(number) => {
                 (number.is_sign_negative() && !number.is_nan(), self.float(number.abs()))
             }
-            Value::Str(text) if matches!(self.style, None | Some('s')) => {
+            Value::Str(text)
+                if matches!(self.style, None | Some('s'))
+                    && self.sign.is_none()
+                    && !self.has_prefix =>
+            {
                 let end = self.precision.and_then(|it| text.char_indices().nth(it));
                 return self.pad(out, "", end.map_or(text, |(end, _)| &text[..end]), '<');
             }
@@ -178,6 +190,10 @@ impl Spec {
             }
             None => two_digit_exponent(&format!("{number:e}"))?,
         };
+        let is_fixed = matches!(self.style, None | Some('f' | 'F')) && !text.contains('e');
+        if self.grouping.is_some() && !is_fixed {
+            return None;
+        }
         let (whole, rest) =
             text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
         let text = self.group(whole, 3) + rest;

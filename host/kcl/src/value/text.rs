@@ -27,12 +27,27 @@ impl fmt::Display for Value {
             Self::Dict(dict) => {
                 f.write_str("{")?;
                 for (index, (key, value)) in dict.iter().enumerate() {
-                    let quote = if matches!(value, Self::Str(_)) { "'" } else { "" };
-                    write!(f, "{}'{key}': {quote}{value}{quote}", separator(index))?;
+                    write!(f, "{}{}: ", separator(index), Quoted(key))?;
+                    match value {
+                        Self::Str(text) => Quoted(text).fmt(f)?,
+                        _ => value.fmt(f)?,
+                    }
                 }
                 f.write_str("}")
             }
             Self::Function(_) | Self::Schema(_) => f.write_str("function"),
+        }
+    }
+}
+
+struct Quoted<'a>(&'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.0.contains('"'), self.0.contains('\'')) {
+            (true, true) => write!(f, "\"{}\"", self.0.replace('"', "\\\"")),
+            (true, false) => write!(f, "\"{}\"", self.0),
+            (false, _) => write!(f, "'{}'", self.0),
         }
     }
 }
