@@ -263,6 +263,9 @@ fn test_list(call: &Call, test: fn(&[Value]) -> bool) -> Result<Value> {
 
 fn reduce(call: &Call) -> Result<Value> {
     let (function, mut items) = (call.value(0)?, call.list(1)?.iter().cloned());
+    if !matches!(function, Value::Function(_)) {
+        return Err(call.wrong(0, "a function"));
+    }
     let first = call.get(2).cloned().or_else(|| items.next()).unwrap_or(Value::None);
     items.try_fold(first, |total, item| {
         call.runtime.call(function, Arguments { positional: vec![total, item], named: Vec::new() })

@@ -126,6 +126,10 @@ fn is_global_unicast(ip: IpAddr) -> bool {
         "192.0.0.0/24", "192.0.2.0/24", "192.168.0.0/16", "198.18.0.0/15", "198.51.100.0/24",
         "203.0.113.0/24", "224.0.0.0/3", "2001:db8::/32",
     ];
+    // NAT64 holds an IPv4 address in the last bits.
+    if is_in(ip, &["64:ff9b::/96"]) {
+        return is_global_unicast(Ipv4Addr::from(u128::from(widen(ip)) as u32).into());
+    }
     is_in(ip, &["192.0.0.9", "192.0.0.10"])
         || is_in(ip, &["0.0.0.0/0", "2000::/3"]) && !is_in(ip, RESERVED)
 }

@@ -16,8 +16,10 @@ pub(super) fn int(call: &Call) -> Result<Value> {
                 base @ 2..=36 => {
                     let prefix =
                         [(2, "0b"), (8, "0o"), (16, "0x")].into_iter().find(|it| it.0 == base);
-                    let digits = prefix.and_then(|it| text.strip_prefix(it.1)).unwrap_or(text);
-                    i64::from_str_radix(digits, base as u32).ok()
+                    let text = text.to_ascii_lowercase();
+                    let (sign, digits) = text.split_at(usize::from(text.starts_with(['+', '-'])));
+                    let digits = prefix.and_then(|it| digits.strip_prefix(it.1)).unwrap_or(digits);
+                    i64::from_str_radix(&format!("{sign}{digits}"), base as u32).ok()
                 }
                 base => return Err(call.fail(format!("takes a base from 2 to 36, but got {base}"))),
             };
