@@ -53,10 +53,12 @@ pub(crate) struct Parameter {
     pub is_required: bool,
 }
 
+type Constant = (&'static str, fn() -> Value);
+
 pub(crate) struct Module {
     pub name: &'static str,
     pub functions: &'static [Native],
-    pub constants: &'static [(&'static str, fn() -> Value)],
+    pub constants: &'static [Constant],
 }
 
 /// What the library needs from the evaluator.

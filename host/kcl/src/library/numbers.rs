@@ -17,7 +17,7 @@ pub(super) fn int(call: &Call) -> Result<Value> {
                     let prefix =
                         [(2, "0b"), (8, "0o"), (16, "0x")].into_iter().find(|it| it.0 == base);
                     let text = text.to_ascii_lowercase();
-                    let (sign, digits) = text.split_at(usize::from(text.starts_with(['+', '-'])));
+                    let (sign, digits) = text.split_at(usize::from(text.starts_with('-')));
                     let digits = prefix.and_then(|it| digits.strip_prefix(it.1)).unwrap_or(digits);
                     i64::from_str_radix(&format!("{sign}{digits}"), base as u32).ok()
                 }
