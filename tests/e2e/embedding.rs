@@ -69,6 +69,18 @@ async fn a_drain_stops_after_the_running_step() {
 }
 
 #[tokio::test]
+async fn inputs_come_from_a_kcl_file() {
+    let world = World::with(CHAIN, WRITE_OUT);
+    world.write("in.k", "word = 'ab' * 2");
+    let mut options = PlanOptions::default();
+    options.input_files.push("in.k".into());
+    world.write("out/keep", "");
+    let plan = open(&world).plan(options).await.unwrap();
+    plan.apply(ApplyOptions::default(), |_| {}).await.unwrap();
+    assert_eq!(world.read("out/a.txt"), "abab");
+}
+
+#[tokio::test]
 async fn errors_name_their_step_and_their_line() {
     let world = World::with(&CHAIN.replace("out/a.txt", "out/missing/a.txt"), WRITE_OUT);
     let stack = open(&world);

@@ -224,6 +224,15 @@ fn inputs_files_the_plan_and_a_second_stack_file_are_guarded_like_sources() {
 }
 
 #[test]
+fn all_that_a_kcl_inputs_file_reads_is_guarded() {
+    let world = world("", "write: ['.']");
+    world.write("in.k", "import lib");
+    world.write("lib/a.k", "");
+    let writes = ["in.k", "lib/a.k", "lib/new.k"].map(|it| (on("write", it), PROTECTED));
+    refused(&world, "--inputs in.k", &writes);
+}
+
+#[test]
 fn the_plan_lists_what_each_provider_may_touch() {
     let world = world("", "read: ['in'], exec: [['git', 'describe']], memory: '1GiB'");
     attempt(&world, &["operation: 'echo'"]);

@@ -42,8 +42,6 @@ fn errors_name_the_source_and_hide_secrets() {
     world.fails("plan --input hunter2").says("NAME=VALUE").never_says("hunter2");
     world.write("in.yaml", "pin: !hunter2 x\n");
     world.fails("plan --inputs in.yaml").says("line 1").never_says("hunter2");
-    world.write("in.k", "size = 1\n");
-    world.fails("plan --inputs in.k").says("does not read KCL");
     world.fails("plan --inputs absent.json").says("cannot read the inputs file absent.json");
 }
 

@@ -10,6 +10,7 @@ mod composites;
 mod crashes;
 mod damage;
 mod embedding;
+mod eval;
 mod example;
 mod fmt;
 mod formats;

@@ -7,7 +7,8 @@ use crate::workspace::{self, cargo};
 use crate::{js, python};
 
 /// The crates that must also run in a browser.
-const PORTABLE: &[&str] = &["gabion-marker", "gabion-lang", "gabion-engine", "gabion-select"];
+const PORTABLE: &[&str] =
+    &["gabion-marker", "gabion-lang", "gabion-engine", "gabion-select", "gabion-kcl"];
 
 pub(crate) fn run() -> Result<()> {
     let results = [

@@ -16,7 +16,7 @@ use crate::value::{Brief, Data, Key, Map, Step, Value};
 use crate::{Name, duration};
 
 pub use document::Document;
-pub use sources::{Sources, VARIABLE_PREFIX};
+pub use sources::{Sources, VARIABLE_PREFIX, has_secrets};
 pub use text::from_text;
 
 /// Checks `given` against `declarations`, and completes it so that every declared field is there.

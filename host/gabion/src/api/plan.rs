@@ -1,6 +1,6 @@
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gabion_engine::plan as engine;
 
@@ -14,6 +14,9 @@ use crate::render;
 pub struct PlanOptions {
     /// Values for the factory's inputs, over those of the stack file.
     pub inputs: serde_json::Map<String, serde_json::Value>,
+    /// JSON, YAML or KCL files of inputs, as for `--inputs`, from the directory that was opened.
+    /// `inputs` beats them.
+    pub input_files: Vec<PathBuf>,
     /// Plan the removal of all that the stack holds.
     pub destroy: bool,
     /// Plan only these addresses, and what they depend on.

@@ -23,6 +23,9 @@ pub struct Stack {
 pub struct RefreshOptions {
     /// Values for the factory's inputs, over those of the stack file.
     pub inputs: serde_json::Map<String, serde_json::Value>,
+    /// JSON, YAML or KCL files of inputs, as for `--inputs`, from the directory that was opened.
+    /// `inputs` beats them.
+    pub input_files: Vec<PathBuf>,
     /// The most provider calls at once; by default the stack file's, or 10.
     pub parallelism: Option<NonZeroUsize>,
     /// How long to wait for another run's lock. Zero fails at once.
@@ -62,7 +65,12 @@ impl Stack {
     /// Works out what an apply would do. It takes no lock, and changes nothing.
     pub async fn plan(&self, options: PlanOptions) -> Result<Plan, Error> {
         let request = PlanRequest {
-            run: request(options.inputs, options.parallelism, options.allow_version_mismatch),
+            run: request(
+                options.inputs,
+                options.input_files,
+                options.parallelism,
+                options.allow_version_mismatch,
+            ),
             destroy: options.destroy,
             targets: addresses(&options.targets)?,
             excludes: addresses(&options.excludes)?,
@@ -80,7 +88,12 @@ impl Stack {
 
     /// Reads every recorded object, and records what it finds. If any read fails, nothing is written.
     pub async fn refresh(&self, options: RefreshOptions) -> Result<Refreshed, Error> {
-        let request = request(options.inputs, options.parallelism, options.allow_version_mismatch);
+        let request = request(
+            options.inputs,
+            options.input_files,
+            options.parallelism,
+            options.allow_version_mismatch,
+        );
         let (_, refreshed) = self
             .project
             .refresh(&self.stack, request, options.lock_timeout)
@@ -111,10 +124,11 @@ impl std::fmt::Debug for Stack {
 
 fn request(
     values: serde_json::Map<String, serde_json::Value>,
+    files: Vec<PathBuf>,
     parallelism: Option<NonZeroUsize>,
     ignore_pin: bool,
 ) -> RunRequest {
-    let inputs = GivenInputs { values, ..GivenInputs::default() };
+    let inputs = GivenInputs { values, files, ..GivenInputs::default() };
     RunRequest { inputs, parallelism, ignore_pin, grant: Grant::default() }
 }
 

@@ -119,7 +119,7 @@ pub(super) struct InputFlags {
     #[arg(long, value_name = "NAME=VALUE")]
     input: Vec<String>,
 
-    /// Take inputs from a JSON or YAML file, over the stack file's; may be repeated
+    /// Take inputs from a JSON, YAML or KCL file, over the stack file's; may be repeated
     #[arg(long, value_name = "FILE")]
     inputs: Vec<PathBuf>,
 }

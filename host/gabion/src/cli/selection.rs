@@ -1,5 +1,8 @@
 //! `-S` and the formats that print a bare value.
 
+use std::borrow::Cow;
+
+use clap::builder::{EnumValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{ArgMatches, Args, ValueEnum};
 use gabion_select::{ErrorKind, Syntax, Value};
 
@@ -10,6 +13,23 @@ use crate::render::json::{self, MASK};
 use crate::render::text::replace_unsafe;
 
 pub(super) const NO_SUCH_FIELD: &str = "gabion.select.no-such-field";
+
+/// The flags of the commands that print a document.
+#[derive(Args)]
+pub(super) struct DocumentFlags {
+    /// Print only the value at PATH, such as a.0.b or a["x.y"]; may be repeated
+    #[arg(short = 'S', long = "select", value_name = "PATH")]
+    pub selectors: Vec<String>,
+
+    /// How to print the result
+    #[arg(long, default_value = "json", value_parser = format_parser())]
+    pub format: gabion_select::Format,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = gabion_select::Format> {
+    PossibleValuesParser::new(gabion_select::Format::ALL.iter().map(|format| format.name()))
+        .try_map(|name| name.parse::<gabion_select::Format>())
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum View {
@@ -37,8 +57,7 @@ pub(super) struct ViewFlags {
     pub reveal: bool,
 }
 
-fn view_parser() -> impl clap::builder::TypedValueParser<Value = View> {
-    use clap::builder::{EnumValueParser, TypedValueParser};
+fn view_parser() -> impl TypedValueParser<Value = View> {
     EnumValueParser::<View>::new()
         .try_map(|view| if view == View::Unobin { Err(UNOBIN_FORMAT) } else { Ok(view) })
 }
@@ -89,20 +108,26 @@ impl ViewFlags {
     }
 }
 
-/// A pipe gets the exact bytes, and a terminal nothing that it would act on.
 pub(super) fn print(session: &Session, value: &Value, format: gabion_select::Format) -> Result<()> {
-    let text = value.render(format)?;
-    let spell = |character: char| match character {
-        '\n' | '\t' => character.to_string(),
-        _ => character.escape_default().to_string(),
-    };
+    print_rendered(session, &value.render(format)?, format);
+    Ok(())
+}
+
+/// A pipe gets the exact bytes, and a terminal nothing that it would act on.
+pub(super) fn print_rendered(session: &Session, text: &str, format: gabion_select::Format) {
     let terminal = &session.terminal;
     match format {
-        _ if !terminal.results_are_seen() => terminal.print(&text),
-        gabion_select::Format::Json => terminal.print(&json::terminal_safe(&text)),
-        _ => terminal.print(&replace_unsafe(&text, spell)),
+        _ if !terminal.results_are_seen() => terminal.print(text),
+        gabion_select::Format::Json => terminal.print(&json::terminal_safe(text)),
+        _ => terminal.print(&terminal_safe(text)),
     }
-    Ok(())
+}
+
+pub(super) fn terminal_safe(text: &str) -> Cow<'_, str> {
+    replace_unsafe(text, |character| match character {
+        '\n' | '\t' => character.to_string(),
+        _ => character.escape_default().to_string(),
+    })
 }
 
 impl From<gabion_select::Error> for Error {

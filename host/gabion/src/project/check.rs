@@ -113,7 +113,9 @@ impl Project {
 
         let program = engine.program();
         if let Some(inputs) = findings.keep(self.inputs(&program.root.body, &stack, inputs)) {
-            findings.problems.extend(engine.violations(inputs).into_iter().map(Problem::from));
+            findings
+                .problems
+                .extend(engine.violations(inputs.values).into_iter().map(Problem::from));
         }
         if check_pin {
             findings.keep(stack.check_pin(engine.factory()));

@@ -6,10 +6,12 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use gabion_lang::body::Body;
-use gabion_lang::inputs::{Document, Sources, VARIABLE_PREFIX};
+use gabion_lang::inputs::{Document, Sources, VARIABLE_PREFIX, has_secrets};
 use gabion_lang::source::MAX_SOURCE_BYTES;
 use gabion_lang::value::Map;
+use gabion_select::Format;
 
+use super::kcl::{self, Evaluated, Evaluation};
 use super::{Error, Project, Result, Stack, Surroundings, paths};
 
 /// What the command line, or a program that embeds Gabion, says about inputs.
@@ -23,15 +25,37 @@ pub(crate) struct GivenInputs {
     pub values: serde_json::Map<String, serde_json::Value>,
 }
 
+/// The inputs of a factory, checked and with defaults filled in.
+pub(super) struct Inputs {
+    pub values: Map,
+    /// The files that they came from, and all that KCL read for them, from the root.
+    pub files: Vec<String>,
+}
+
 impl Project {
-    /// The inputs of `factory`, checked and with defaults filled in.
-    pub(super) fn inputs(&self, factory: &Body, stack: &Stack, given: &GivenInputs) -> Result<Map> {
-        let document = |path: &PathBuf| {
-            let bytes = read_stream(&self.working_directory.join(path))
-                .map_err(|error| Error::io("read the inputs file", path, &error))?;
-            Ok(Document { name: path.display().to_string(), bytes })
-        };
-        let mut documents = given.files.iter().map(document).collect::<Result<Vec<_>>>()?;
+    pub(super) fn inputs(
+        &self,
+        factory: &Body,
+        stack: &Stack,
+        given: &GivenInputs,
+    ) -> Result<Inputs> {
+        let (mut documents, mut read) = (Vec::new(), Vec::new());
+        for name in &given.files {
+            let path = self.working_directory.join(name);
+            let unreadable = |error| Error::io("read the inputs file", name, &error);
+            let bytes = if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("k")) {
+                let directory =
+                    path.parent().unwrap_or(&path).canonicalize().map_err(unreadable)?;
+                let evaluated = self.evaluate_inputs(&directory, &path, has_secrets(factory))?;
+                read.extend(evaluated.sources);
+                evaluated.document.into_value().render(Format::Json)?.into_bytes()
+            } else {
+                read_stream(&path).map_err(unreadable)?
+            };
+            documents.push(Document { name: name.display().to_string(), bytes });
+            // A pipe is left out, since nothing of it outlasts the run.
+            read.extend(path.is_file().then_some(path));
+        }
         if !given.values.is_empty() {
             let bytes = serde_json::Value::from(given.values.clone()).to_string().into_bytes();
             documents.push(Document { name: "inputs.json".into(), bytes });
@@ -42,19 +66,29 @@ impl Project {
             stack: Some(&stack.written),
             variables: &self.surroundings.input_variables()?,
         };
-        Ok(sources.resolve(factory)?)
+        let from_root = |path: &PathBuf| {
+            paths::from_root(&self.root, path)
+                .map_err(|error| Error::io("read the inputs file", path, &error))
+        };
+        let files = read.iter().map(from_root).collect::<Result<_>>()?;
+        Ok(Inputs { values: sources.resolve(factory)?, files })
     }
 
-    /// The inputs files, from the root. A pipe is left out, since nothing of it outlasts the run.
-    pub(super) fn input_files(&self, given: &GivenInputs) -> Result<Vec<String>> {
-        let files = given.files.iter().map(|path| self.working_directory.join(path));
-        files
-            .filter(|path| path.is_file())
-            .map(|path| {
-                paths::from_root(&self.root, &path)
-                    .map_err(|error| Error::io("read the inputs file", &path, &error))
-            })
-            .collect()
+    /// A file outside the project has the root that `gabion eval` would find from its `directory`.
+    fn evaluate_inputs(
+        &self,
+        directory: &Path,
+        entry: &Path,
+        has_secrets: bool,
+    ) -> Result<Evaluated> {
+        let root =
+            if directory.starts_with(&self.root) { &self.root } else { kcl::root(directory) };
+        let (options, packages) = Default::default();
+        Evaluation { root, entry, options, packages, has_secrets }.run(|text| {
+            if !has_secrets {
+                self.surroundings.observer.notice(text.strip_suffix('\n').unwrap_or(text));
+            }
+        })
     }
 }
 

@@ -13,6 +13,7 @@ mod files;
 pub(crate) mod formatting;
 mod init;
 mod inputs;
+pub(crate) mod kcl;
 mod paths;
 mod pin;
 mod planned;

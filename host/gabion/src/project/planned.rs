@@ -14,6 +14,7 @@ use gabion_engine::{Address, Engine};
 use gabion_lang::value::Map;
 
 use super::factory::Factory;
+use super::inputs::Inputs;
 use super::storage::{Location, Storage};
 use super::{GivenInputs, Project, Result, Stack, Surroundings, check};
 
@@ -112,8 +113,8 @@ impl Project {
         stack.refuse_estate()?;
         let mut factory = Factory::load(self, &stack.location)?;
         self.surroundings.observer.warn(&check::source_warnings(&factory.program, Some(stack)));
-        let inputs = self.inputs(&factory.program.root.body, stack, &request.inputs)?;
-        let input_files = self.input_files(&request.inputs)?;
+        let Inputs { values: inputs, files: input_files } =
+            self.inputs(&factory.program.root.body, stack, &request.inputs)?;
         factory.protect(&input_files);
         let mut grants = stack.grants()?;
         grants.allow_everyone(request.grant);

@@ -9,6 +9,7 @@ use crate::value::{Map, Value, json};
 pub struct Document {
     /// Its extension chooses the syntax; with any other, the content does.
     pub name: String,
+    /// For a `.k` file, the JSON that it evaluates to.
     pub bytes: Vec<u8>,
 }
 
@@ -21,14 +22,10 @@ impl Document {
         };
         let extension = self.name.rsplit_once('.').map(|(_, it)| it.to_ascii_lowercase());
         let syntax = match extension.as_deref() {
-            Some("json") => Syntax::Json,
+            Some("json" | "k") => Syntax::Json,
             Some("yaml" | "yml") => Syntax::Yaml,
-            Some("k") => {
-                return Err(refuse("this version of Gabion does not read KCL")
-                    .with_hint("export it as JSON or YAML, and pass that file"));
-            }
             Some("ub") => {
-                return Err(refuse("`--inputs` reads JSON and YAML")
+                return Err(refuse("`--inputs` reads JSON, YAML and KCL")
                     .with_hint("a stack file is named with `-c`"));
             }
             _ => Syntax::Detect,

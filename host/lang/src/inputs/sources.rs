@@ -37,7 +37,7 @@ impl Sources<'_> {
     /// The inputs of `factory`, checked against their declarations and with defaults filled in.
     /// Its constraints may call providers, so they are left to the engine.
     pub fn resolve(&self, factory: &Body) -> Result<Map, Vec<Diagnostic>> {
-        let has_secrets = factory.inputs.iter().any(|it| it.sensitive || has_secret_field(&it.ty));
+        let has_secrets = has_secrets(factory);
         let (mut given, mut origins, mut faults) = (Map::new(), BTreeMap::new(), Vec::new());
         let mut give = |name: Name, value, origin| {
             origins.insert(name.clone(), origin);
@@ -141,6 +141,11 @@ impl Sources<'_> {
             variable_for(input)
         )
     }
+}
+
+/// Whether a source of inputs may hold a secret, so that errors must not quote it.
+pub fn has_secrets(factory: &Body) -> bool {
+    factory.inputs.iter().any(|it| it.sensitive || has_secret_field(&it.ty))
 }
 
 fn variable_for(input: &str) -> String {

@@ -4,6 +4,7 @@ mod apply;
 mod check;
 mod compile;
 mod completion;
+mod eval;
 mod fmt;
 mod init;
 mod marker;
@@ -70,6 +71,8 @@ pub(super) enum Command {
     /// Convert keys and addresses to and from ownership markers
     #[command(subcommand)]
     Marker(marker::Marker),
+    /// Evaluate a KCL file, and print it or fields of it
+    Eval(eval::Eval),
     /// Print fields of a JSON or YAML document
     Select(select::Select),
     /// Print the version of Gabion and, in a project, the factory's content revision
@@ -99,6 +102,7 @@ impl Command {
             Self::Pin(command) => command.run(session),
             Self::Provider(command) => command.run(session).await,
             Self::Marker(command) => command.run(session),
+            Self::Eval(command) => command.run(session),
             Self::Select(command) => command.run(session),
             Self::Version(command) => Ok(command.run(session)),
             Self::Completion(command) => Ok(command.run(session)),

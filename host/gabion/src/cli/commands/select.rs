@@ -3,11 +3,11 @@ use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gabion_select::{Format, Syntax};
+use gabion_select::Syntax;
 
+use crate::cli::Exit;
+use crate::cli::selection::{self, DocumentFlags};
 use crate::cli::session::Session;
-use crate::cli::{Exit, selection};
 use crate::project::{Error, Result};
 
 const LARGEST_INPUT: u64 = 256 << 20;
@@ -17,18 +17,8 @@ pub(in crate::cli) struct Select {
     /// A JSON or YAML file [default: standard input, also written -]
     file: Option<PathBuf>,
 
-    /// Print only the value at PATH, such as a.0.b or a["x.y"]; may be repeated
-    #[arg(short = 'S', long = "select", value_name = "PATH")]
-    selectors: Vec<String>,
-
-    /// How to print the result
-    #[arg(long, default_value = "json", value_parser = format_parser())]
-    format: Format,
-}
-
-fn format_parser() -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()))
-        .try_map(|name| name.parse::<Format>())
+    #[command(flatten)]
+    document: DocumentFlags,
 }
 
 impl Select {
@@ -45,14 +35,14 @@ impl Select {
         };
         let bytes = bytes.map_err(|error| Error::io("read", name, &error))?;
         let selected = gabion_select::decode(&bytes)
-            .and_then(|text| gabion_select::select(&text, syntax(name), &self.selectors))
+            .and_then(|text| gabion_select::select(&text, syntax(name), &self.document.selectors))
             .map_err(|error| match error.position() {
                 None => error.into(),
                 Some(_) => {
                     Error::new("gabion.select.unreadable", format!("{}: {error}", name.display()))
                 }
             })?;
-        selection::print(session, &selected, self.format)?;
+        selection::print(session, &selected, self.document.format)?;
         Ok(Exit::Success)
     }
 }
