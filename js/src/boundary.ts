@@ -37,6 +37,13 @@ export function checkedRecord(value: unknown, name: string): Readonly<Record<str
   return value as Record<string, unknown>;
 }
 
+export function checkedSelectors(selectors: unknown): string[] {
+  if (typeof selectors === "string") return [checkedString(selectors, "selectors")];
+  if (!Array.isArray(selectors)) throw wrongType("selectors", "a string or an array", selectors);
+  // Unlike `map`, this visits the holes of a sparse array.
+  return Array.from(selectors, (selector, index) => checkedString(selector, `selectors[${index}]`));
+}
+
 export function wrongType(name: string, expected: string, value: unknown): TypeError {
   return new TypeError(`${name} must be ${expected}, not ${kindOf(value)}`);
 }

@@ -1,5 +1,12 @@
 import * as wasm from "../generated/select/bindings.js";
-import { checkedRecord, checkedString, embeddedModule, kindOf, wrongType } from "./boundary.js";
+import {
+  checkedRecord,
+  checkedSelectors,
+  checkedString,
+  embeddedModule,
+  kindOf,
+  wrongType,
+} from "./boundary.js";
 
 wasm.initSync({ module: embeddedModule() });
 
@@ -78,13 +85,6 @@ function checkedText(text: unknown): string | Uint8Array {
   if (kindOf(text) === "Uint8Array") return text as Uint8Array;
   if (kindOf(text) === "ArrayBuffer") return new Uint8Array(text as ArrayBuffer);
   throw wrongType("text", "a string, a Uint8Array or an ArrayBuffer", text);
-}
-
-function checkedSelectors(selectors: unknown): string[] {
-  if (typeof selectors === "string") return [checkedString(selectors, "selectors")];
-  if (!Array.isArray(selectors)) throw wrongType("selectors", "a string or an array", selectors);
-  // Unlike `map`, this visits the holes of a sparse array.
-  return Array.from(selectors, (selector, index) => checkedString(selector, `selectors[${index}]`));
 }
 
 function checkedInput(options: unknown): wasm.Input {

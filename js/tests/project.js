@@ -13,7 +13,7 @@ export class Project {
     this.#write("package.json", '{ "private": true, "type": "module" }');
     this.#run("npm", ["install", "--offline", "--no-audit", "--no-update-notifier", tarball]);
     fs.cpSync("tests/consumer", this.directory, { recursive: true });
-    const cases = fs.existsSync(corpus) ? readCases(join(corpus, "marker")) : null;
+    const cases = fs.existsSync(corpus) ? readCases(corpus) : null;
     this.#write("cases.js", `export default JSON.parse(${JSON.stringify(JSON.stringify(cases))});`);
   }
 
@@ -48,9 +48,10 @@ function readCases(directory) {
   const lines = (file) => read(file).trim().split("\n");
   const cases = (file) => lines(file).map((line) => JSON.parse(line));
   return {
-    keys: cases("keys.jsonl"),
-    decode: cases("decode.jsonl"),
-    addresses: cases("addresses.jsonl"),
-    classes: JSON.parse(read("classes.json")),
+    kcl: cases("kcl/grammar.jsonl"),
+    keys: cases("marker/keys.jsonl"),
+    decode: cases("marker/decode.jsonl"),
+    addresses: cases("marker/addresses.jsonl"),
+    classes: JSON.parse(read("marker/classes.json")),
   };
 }

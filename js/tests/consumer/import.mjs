@@ -1,5 +1,6 @@
+import * as kcl from "gabion/kcl";
 import * as marker from "gabion/marker";
 import * as select from "gabion/select";
 import { runSuite } from "./suite.js";
 
-console.log(JSON.stringify(runSuite(marker, select)));
+console.log(JSON.stringify(runSuite(kcl, marker, select)));

@@ -10,6 +10,8 @@ use crate::toolchain::{self, TARGET, Toolchain};
 use crate::workspace::{self, run};
 
 pub(super) const MANIFEST: [&str; 2] = ["--manifest-path", "js/Cargo.toml"];
+/// A program can exhaust the engine's stack or memory, so these entries can replace their instance.
+const RUNS_PROGRAMS: [&str; 1] = ["kcl"];
 
 pub(super) fn generate() -> Result<()> {
     let toolchain = Toolchain::fetch()?;
@@ -40,7 +42,9 @@ fn generate_entry(toolchain: &Toolchain, name: &str) -> Result<()> {
     let file = format!("{TARGET}/release/{}.wasm", package.replace('-', "_"));
     let module = toolchain::build_directory().join(file);
     let output = tools::directory().join("generated").join(name);
-    run(host_cargo("run").args(["--package", "gabion-bindgen", "--"]).args([&module, &output]))?;
+    let mut bindgen = host_cargo("run");
+    bindgen.args(["--package", "gabion-bindgen", "--"]).args([&module, &output]);
+    run(bindgen.args(RUNS_PROGRAMS.contains(&name).then_some("--reset")))?;
     run(tool("wasm-opt")
         .args(["-Oz", "--strip-debug", "--strip-producers", "--strip-target-features"])
         .arg(output.join("bindings_bg.wasm"))
