@@ -85,10 +85,10 @@ impl<'a> Parser<'a> {
         self.close(opening, Kind::CloseBrace, "`}`").map(|()| ExpressionKind::Config(entries))
     }
 
-    fn dict_comprehension(&mut self, opening: Token, pair: Box<Pair>) -> Result<ExpressionKind> {
+    fn dict_comprehension(&mut self, opening: Token, pair: Pair) -> Result<ExpressionKind> {
         let clauses = self.clauses()?;
         self.close(opening, Kind::CloseBrace, "`for`, `if` or `}`")?;
-        let Pair { key, operator, value } = *pair;
+        let Pair { key, operator, value } = pair;
         Ok(ExpressionKind::DictComprehension {
             key: Box::new(key),
             operator,
@@ -121,7 +121,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn pair(&mut self) -> Result<Box<Pair>> {
+    fn pair(&mut self) -> Result<Pair> {
         let key = self.expression()?;
         let operator = match self.peek().kind {
             Kind::Colon => Merge::Union,
@@ -130,20 +130,20 @@ impl<'a> Parser<'a> {
             _ => return self.shorthand(key),
         };
         self.advance();
-        self.expression().map(|value| Box::new(Pair { key, operator, value }))
+        self.expression().map(|value| Pair { key, operator, value })
     }
 
     /// `{name}` is `{name = name}`.
-    fn shorthand(&self, key: Expression) -> Result<Box<Pair>> {
+    fn shorthand(&self, key: Expression) -> Result<Pair> {
         let is_last = self.peek_past_newline().kind == Kind::CloseBrace;
         if !(matches!(key.kind, ExpressionKind::Name(_)) && (is_last || self.at(Kind::Comma))) {
             return Err(self.expected("`=`, `:` or `+=` after the key"));
         }
-        Ok(Box::new(Pair { value: key.clone(), key, operator: Merge::Override }))
+        Ok(Pair { value: key.clone(), key, operator: Merge::Override })
     }
 
-    fn add_pair(&mut self, pair: Box<Pair>, entries: &mut Vec<Entry>) -> Result<()> {
-        let Pair { mut key, mut operator, mut value } = *pair;
+    fn add_pair(&mut self, pair: Pair, entries: &mut Vec<Entry>) -> Result<()> {
+        let Pair { mut key, mut operator, mut value } = pair;
         if is_dotted_name(&key) {
             let mut parts = 0;
             while let ExpressionKind::Member { object, name, .. } = key.kind {

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::ast::{
-    Attribute, Decorator, Expression, ExpressionKind, IndexSignature, Name, QualifiedName, Schema,
-    SchemaKind, Statement, StatementKind, TypeKind,
+    Attribute, Decorator, Expression, ExpressionKind, IndexSignature, Name, Schema, SchemaKind,
+    Statement, StatementKind, TypeKind,
 };
 use super::expression::reserved;
 use super::invalid;
