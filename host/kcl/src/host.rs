@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
+use crate::Problem;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
     File,
@@ -33,6 +35,10 @@ pub trait Host {
 
     /// Takes what `print` writes.
     fn print(&self, text: &str);
+
+    fn warn(&self, problem: &Problem) {
+        self.print(&format!("warning: {problem}\n"));
+    }
 }
 
 /// Files in a map, under the root `/`.
@@ -42,6 +48,7 @@ pub struct MemoryHost {
     pub files: BTreeMap<String, Vec<u8>>,
     pub now: Duration,
     pub printed: RefCell<String>,
+    pub warnings: RefCell<Vec<Problem>>,
 }
 
 impl MemoryHost {
@@ -104,5 +111,9 @@ impl Host for MemoryHost {
 
     fn print(&self, text: &str) {
         self.printed.borrow_mut().push_str(text);
+    }
+
+    fn warn(&self, problem: &Problem) {
+        self.warnings.borrow_mut().push(problem.clone());
     }
 }

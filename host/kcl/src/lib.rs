@@ -54,8 +54,8 @@ pub fn evaluate(request: &Request, host: &dyn Host) -> Result<Document, Error> {
     let mut sources = Sources::default();
     let program =
         Program::load(request, host, &mut sources).map_err(|faults| sources.explain(faults))?;
-    check::check(&program, &budget).map_err(|faults| sources.explain(faults))?;
-    eval::run(&program, &sources, request, host, &budget)
+    let used = check::check(&program, &budget).map_err(|faults| sources.explain(faults))?;
+    eval::run(&program, &used, &sources, request, host, &budget)
         .map_err(|fault| sources.explain(vec![fault]))
 }
 

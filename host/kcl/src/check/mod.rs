@@ -37,7 +37,8 @@ use types::{Ty, Types};
 
 const MAX_FAULTS: usize = 20;
 
-pub(crate) fn check(program: &Program, budget: &Budget) -> Result<(), Vec<Fault>> {
+/// Tells for each package whether it is used, and so was checked.
+pub(crate) fn check(program: &Program, budget: &Budget) -> Result<Vec<bool>, Vec<Fault>> {
     let mut checker = Checker {
         program,
         budget,
@@ -54,7 +55,8 @@ pub(crate) fn check(program: &Program, budget: &Budget) -> Result<(), Vec<Fault>
         is_stopped: false,
     };
     checker.package(PackageId::MAIN);
-    if checker.faults.is_empty() { Ok(()) } else { Err(checker.faults) }
+    let used = checker.globals.iter().map(|it| it.is_checked).collect();
+    if checker.faults.is_empty() { Ok(used) } else { Err(checker.faults) }
 }
 
 struct Checker<'a> {

@@ -88,10 +88,8 @@ impl Checker<'_> {
         if let Some(builtin) = BUILTINS.iter().find(|it| it.name == name) {
             return Some(self.native(builtin));
         }
-        // `kcl-lib` lets a file name what another file of its package imports.
-        let siblings = &self.program.package(file.package).files;
-        self.types.pay(siblings.len());
-        let imported = siblings.iter().find_map(|it| self.program.file(*it).import(name))?;
+        self.types.pay(self.program.package(file.package).files.len());
+        let imported = self.program.import_for_type(file, name)?;
         Some(self.imported(imported))
     }
 

@@ -4,22 +4,50 @@ use std::rc::Rc;
 
 use super::Evaluator;
 use super::access::position_in;
+use super::origin::Change;
 use super::scope::{Binding, Frame, FrameKind, LocalKind};
 use crate::error::{Fault, Result};
 use crate::syntax::Span;
-use crate::syntax::ast::{Expression, ExpressionKind, Step, Target};
+use crate::syntax::ast::{BinaryOperator, Expression, Step, Target};
 use crate::value::Value;
 
-/// An assignment to a part of a value.
-#[derive(Clone)]
-pub(super) struct Change {
-    /// Keys and indexes. Never empty.
-    pub path: Vec<Value>,
-    pub value: Value,
-}
-
 impl Evaluator<'_> {
-    pub(super) fn read_target(&self, frame: &Frame, target: &Target) -> Result<Value> {
+    /// `target += value` and the like.
+    pub(super) fn update(
+        &self,
+        frame: &Frame,
+        target: &Target,
+        (operator, value): (BinaryOperator, &Expression),
+        span: Span,
+    ) -> Result<Value> {
+        let right = self.evaluate(frame, value)?;
+        let before = self.read_target(frame, target)?;
+        let value = self.binary(before.clone(), operator, right, span)?;
+        self.assign(frame, target, value.clone(), span)?;
+        if target.path.is_empty() {
+            // A list grows in place, and so for those who have read it already.
+            let grown = (operator == BinaryOperator::Add).then_some(&before);
+            match self.binding(frame, &target.name.text) {
+                Binding::Global(id, position) => {
+                    let mut variables = self.packages[id.0].variables.borrow_mut();
+                    if variables.progress[position]
+                        .settled
+                        .as_ref()
+                        .is_none_or(|it| grown.is_some_and(|grown| it.is_same(grown)))
+                    {
+                        variables.settle(position);
+                    }
+                }
+                Binding::Attribute(this, position) => {
+                    grown.inspect(|it| this.variables.borrow_mut().replace(position, it, &value));
+                }
+                _ => {}
+            }
+        }
+        Ok(value)
+    }
+
+    fn read_target(&self, frame: &Frame, target: &Target) -> Result<Value> {
         let root = self.read(frame, &target.name.text)?;
         self.path(frame, target)?.iter().try_fold(root, |value, key| self.index(&value, key))
     }
@@ -48,8 +76,20 @@ impl Evaluator<'_> {
                 "the values of the package `{name}` cannot be changed"
             )));
         }
-        let change = Change { path: self.path(frame, target)?, value };
-        self.change(frame, name, change, span)
+        let change = Change { path: self.path(frame, target)?, value, is_assignment: true };
+        let binding = self.binding(frame, name);
+        let changed = self.change(frame, &binding, name, self.read(frame, name)?, change, span)?;
+        match (binding, frame.kind) {
+            (Binding::Attribute(this, position), FrameKind::Schema) => {
+                this.variables.borrow_mut().slot(position).value = changed;
+                self.configure(this, position, name, span)?;
+            }
+            (Binding::Global(id, position), FrameKind::File) => {
+                self.write_global(id, position, changed, span)
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     pub(super) fn assign_name(
@@ -73,56 +113,65 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn change(&self, frame: &Frame, name: &Rc<str>, change: Change, span: Span) -> Result<()> {
-        let mut value = self.read(frame, name)?;
-        self.set_part(&mut value, &change.path, change.value.clone(), span)?;
+    /// Changes a variable whose value is `before`, and gives its new value.
+    pub(super) fn change(
+        &self,
+        frame: &Frame,
+        binding: &Binding,
+        name: &Rc<str>,
+        before: Value,
+        change: Change,
+        span: Span,
+    ) -> Result<Value> {
+        let mut value = before.clone();
+        self.set_part(&mut value, &change.path, &change, span)?;
         let value = self.budget.admit(value)?;
-        match self.binding(frame, name) {
+        match *binding {
             Binding::Local(index) => {
                 let mut locals = self.locals.borrow_mut();
                 let local = locals.get(index);
-                local.value = value;
+                local.value = value.clone();
                 if matches!(local.kind, LocalKind::Parameter | LocalKind::Loop) {
                     local.changes.push(change);
                 }
             }
             Binding::Attribute(this, position) => {
-                self.change_attribute(this, position, name, value, span)?
+                this.variables.borrow_mut().replace(position, &before, &value)
             }
-            Binding::Global(position) => {
-                self.write_global(frame.package, position, value, span);
-                if frame.kind != FrameKind::File {
-                    self.packages[frame.package.0].variables.borrow_mut().settle(position);
-                }
+            Binding::Global(id, position) => {
+                self.packages[id.0].variables.borrow_mut().replace(position, &before, &value);
             }
             Binding::Captured(_) | Binding::Elsewhere => {
-                self.bind(frame, frame.start, name, LocalKind::Variable, value);
+                self.bind(frame, frame.start, name, LocalKind::Variable, value.clone());
             }
         }
-        Ok(())
+        Ok(value)
     }
 
-    fn set_part(&self, whole: &mut Value, path: &[Value], value: Value, span: Span) -> Result<()> {
+    fn set_part(
+        &self,
+        whole: &mut Value,
+        path: &[Value],
+        change: &Change,
+        span: Span,
+    ) -> Result<()> {
         self.budget.descend()?;
         let Some((key, rest)) = path.split_first() else {
-            *whole = value;
+            *whole = change.value.clone();
             return Ok(());
         };
         match (&mut *whole, key) {
             (Value::List(list), Value::Int(index)) => {
                 let position = position_in(list.len(), *index)?;
-                self.set_part(&mut self.own_list(list)?[position], rest, value, span)
+                self.set_part(&mut self.own_list(list)?[position], rest, change, span)
             }
             (Value::Dict(dict), Value::Str(key)) => {
                 let dict = self.own_dict(dict)?;
-                self.set_part(
-                    &mut dict.slots_mut().entry(key.clone()).or_default().value,
-                    rest,
-                    value,
-                    span,
-                )?;
+                let part = &mut dict.slots_mut().entry(key.clone()).or_default().value;
+                self.set_part(part, rest, change, span)?;
                 if let Some(instance) = &mut dict.instance
                     && rest.is_empty()
+                    && change.is_assignment
                 {
                     Rc::make_mut(instance).configure([key]);
                     *whole = self.rebuild(dict, span)?;
@@ -132,38 +181,6 @@ impl Evaluator<'_> {
             _ => {
                 Err(Fault::evaluation(format!("cannot assign to `{key}` of {}", whole.type_name())))
             }
-        }
-    }
-
-    /// Repeats the changes to a parameter or loop variable at the place that its value came from,
-    /// since KCL passes collections by reference.
-    pub(super) fn change_origin(
-        &self,
-        frame: &Frame,
-        origin: &Expression,
-        mut change: Change,
-    ) -> Result<()> {
-        let mut part = origin;
-        loop {
-            part = match &part.kind {
-                ExpressionKind::Name(name) if self.imported(frame, name).is_none() => {
-                    return self.change(frame, name, change, origin.span);
-                }
-                ExpressionKind::Parenthesized(inner) => inner,
-                ExpressionKind::Cast { value, .. } => value,
-                ExpressionKind::Conditional { condition, then, otherwise } => {
-                    if self.holds(frame, condition)? { then } else { otherwise }
-                }
-                ExpressionKind::Member { object, name, .. } => {
-                    change.path.insert(0, Value::Str(name.text.clone()));
-                    object
-                }
-                ExpressionKind::Index { object, index, .. } => {
-                    change.path.insert(0, self.evaluate(frame, index)?);
-                    object
-                }
-                _ => return Ok(()),
-            };
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::assign::Change;
 use super::instance::Building;
+use super::origin::Change;
 use super::scope::{Captured, Frame, FrameKind, LocalKind};
 use super::types::Type;
 use super::{Caller, Evaluator, with};
@@ -122,7 +122,10 @@ impl Evaluator<'_> {
         let frame = Frame {
             this: this.as_ref().or(caller.this),
             captured: Some(captured),
-            ..self.frame(FrameKind::Lambda, lambda.span.file)
+            ..self.frame(
+                if this.is_some() { FrameKind::Method } else { FrameKind::Lambda },
+                lambda.span.file,
+            )
         };
         let values = self.parameters(&frame, &lambda.parameters, arguments, span)?;
         for (parameter, value) in lambda.parameters.iter().zip(values) {
@@ -133,13 +136,15 @@ impl Evaluator<'_> {
                 value,
             );
         }
-        let result = self.execute_all(&frame, &lambda.body)?;
+        let result = with(&self.is_in_lambda, true, || self.execute_all(&frame, &lambda.body))?;
         for (position, parameter) in lambda.parameters.iter().enumerate() {
             let changes =
                 std::mem::take(&mut self.locals.borrow_mut().get(frame.start + position).changes);
             for change in changes {
                 let ty = parameter.ty.as_ref().map(|ty| self.resolve_type(ty)).transpose()?;
-                if change.path.len() > ty.as_deref().map_or(0, Type::copied_levels) {
+                if change.path.len() + usize::from(!change.is_assignment)
+                    > ty.as_deref().map_or(0, Type::copied_levels)
+                {
                     effects.push((position, parameter.name.text.clone(), change));
                 }
             }

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::Evaluator;
 use super::merge::Policy;
-use super::scope::{Frame, LocalKind};
+use super::origin::successor;
+use super::scope::Frame;
 use crate::error::{Fault, Result};
 use crate::syntax::ast::{Entry, Expression, ExpressionKind, Item, Key, Literal, Merge};
 use crate::value::{Dict, Slot, Value};
@@ -48,7 +49,15 @@ impl Evaluator<'_> {
 
     pub(super) fn config(&self, frame: &Frame, entries: &[Entry]) -> Result<Value> {
         let start = self.locals.borrow().len();
-        let dict = self.scoped(|| self.entries(frame, entries, start))?;
+        let (mut dict, copies) =
+            self.noting_copies(|| self.scoped(|| self.entries(frame, entries, start)))?;
+        if !copies.is_empty() {
+            self.budget.work(copies.len() * dict.len() / 8)?;
+            self.share_with_entries(frame, entries, &copies)?;
+            for slot in dict.slots_mut().values_mut() {
+                slot.value = successor(&copies, &slot.value).unwrap_or_else(|| slot.value.clone());
+            }
+        }
         self.budget.admit(dict.into())
     }
 
@@ -115,7 +124,7 @@ impl Evaluator<'_> {
                 frame,
                 start,
                 name,
-                LocalKind::Entry,
+                frame.entries,
                 dict.get(name).cloned().unwrap_or_default(),
             );
         }

@@ -3,7 +3,7 @@
 mod attribute;
 mod verify;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::layout::Layout;
@@ -24,6 +24,12 @@ pub(super) struct Building {
     /// The values of each body's parameters.
     parameters: Vec<Vec<Value>>,
     span: Span,
+    /// The body whose statements are running.
+    running: Cell<usize>,
+    /// Whether a setter is running ahead of its turn.
+    is_ahead: Cell<bool>,
+    /// The mixins of which their host has run a setter, with that setter.
+    interrupted: RefCell<Vec<(usize, Span)>>,
 }
 
 impl Building {
@@ -38,7 +44,8 @@ impl Evaluator<'_> {
     pub(super) fn construct(&self, frame: &Frame, construct: &Construct) -> Result<Value> {
         let Construct { base, arguments, entries, span } = construct;
         let base = self.evaluate(frame, base)?;
-        let config = self.within_instance(|| self.config(frame, entries))?;
+        let inner = Frame { entries: LocalKind::Configuration, ..*frame };
+        let config = self.within_instance(|| self.config(&inner, entries))?;
         match (base, config) {
             (Value::Schema(schema), Value::Dict(config)) => {
                 self.instantiate(schema, config, self.arguments(frame, arguments)?, *span)
@@ -64,7 +71,10 @@ impl Evaluator<'_> {
                 self.parameters(&frame, &body.syntax.parameters, &arguments, span)
             });
             let parameters = parameters.collect::<Result<_>>()?;
-            self.within_instance(|| self.build(schema, config, (arguments, parameters), span))
+            let build = || {
+                self.within_instance(|| self.build(schema, config, (arguments, parameters), span))
+            };
+            self.noting_copies(build).map(|(value, _)| value)
         })?;
         if self.unfinished.get() == 0 {
             self.require_attributes(&value)?;
@@ -97,18 +107,38 @@ impl Evaluator<'_> {
         let variables = layout.declarations.variables();
         self.pay_for_slots(2 * variables.values.len())?;
         let variables = RefCell::new(variables);
-        let this =
-            Rc::new(Building { layout: layout.clone(), variables, config, parameters, span });
+        let this = Rc::new(Building {
+            layout: layout.clone(),
+            variables,
+            config,
+            parameters,
+            span,
+            running: Cell::default(),
+            is_ahead: Cell::default(),
+            interrupted: RefCell::default(),
+        });
         if self.schemas[schema.0].syntax.kind == SchemaKind::Rule {
             self.run_checks(&this)?;
             return Ok(Value::Dict(this.config.clone()));
         }
 
+        let maker = self.program.file(span.file).package;
+        // An instance counts for a base as soon as the base's body has run.
+        let (mut places, mut skipped) = (Vec::new(), Vec::new());
         for (unit, body) in layout.bodies.iter().enumerate() {
+            if self.skips(&this, unit) {
+                skipped.push(unit);
+                continue;
+            }
             self.in_body(&this, unit, |frame| {
                 self.execute_all(frame, &body.syntax.body)?;
                 self.refuse_deprecated(frame, &body.syntax.decorators, &body.syntax.name, span)
             })?;
+            if body.schema != schema {
+                let mut instances = self.schemas[body.schema.0].instances.borrow_mut();
+                places.push((body.schema, instances.len()));
+                instances.push((maker, Value::Undefined));
+            }
         }
         match (&layout.index_signature, layout.stranger(&this.config)) {
             (_, Some(key)) => return Err(layout.no_such_attribute(key).at(span)),
@@ -121,6 +151,16 @@ impl Evaluator<'_> {
             Ok(this) => this.variables.into_inner().values,
             Err(held) => held.variables.borrow().values.clone(),
         };
+        if !skipped.is_empty() {
+            let is_left_out = |name: &str| {
+                let setters =
+                    layout.declarations.position(name).map(|it| layout.declarations.setters(it));
+                setters.is_some_and(|setters| setters.iter().all(|it| skipped.contains(&it.unit)))
+            };
+            dict.slots_mut().retain(|name, slot| {
+                !(matches!(slot.value, Value::Undefined) && is_left_out(name))
+            });
+        }
         dict.instance = Some(Rc::new(Instance {
             schema,
             name: layout.name.clone(),
@@ -129,21 +169,41 @@ impl Evaluator<'_> {
             span,
         }));
         let value = self.budget.admit(dict.into())?;
-        let maker = self.program.file(span.file).package;
-        for body in &layout.bodies {
-            self.schemas[body.schema.0].instances.borrow_mut().push((maker, value.clone()));
+        for (base, place) in places {
+            self.schemas[base.0].instances.borrow_mut()[place].1 = value.clone();
         }
+        self.schemas[schema.0].instances.borrow_mut().push((maker, value.clone()));
         Ok(value)
     }
 
-    /// Runs `work` where the statements of one of an instance's bodies run.
+    /// `kcl-lib` does not run a mixin once its host has run a part of it.
+    fn skips(&self, this: &Building, unit: usize) -> bool {
+        let interrupted = this.interrupted.borrow();
+        let Some((_, setter)) = interrupted.iter().find(|(it, _)| *it == unit) else {
+            return false;
+        };
+        let mixin = &this.layout.bodies[unit].syntax;
+        if mixin.body.len() > 1 {
+            let name = &mixin.name.text;
+            let message = format!(
+                "the host reads what this sets, so the rest of `{name}` does not run, as in kcl-lib"
+            );
+            self.warn(*setter, message, "give this statement a mixin of its own");
+        }
+        true
+    }
+
+    /// Runs `work` as a statement of one of an instance's bodies.
+    fn in_frame<R>(&self, this: &Rc<Building>, unit: usize, work: impl FnOnce(&Frame) -> R) -> R {
+        let file = this.layout.bodies[unit].syntax.name.span.file;
+        let frame = Frame { this: Some(this), ..self.frame(FrameKind::Schema, file) };
+        with(&this.running, unit, || self.scoped(|| work(&frame)))
+    }
+
+    /// The same, with the parameters of that body and of its host.
     fn in_body<R>(&self, this: &Rc<Building>, unit: usize, work: impl FnOnce(&Frame) -> R) -> R {
         let bodies = &this.layout.bodies;
-        let frame = Frame {
-            this: Some(this),
-            ..self.frame(FrameKind::Schema, bodies[unit].syntax.name.span.file)
-        };
-        self.scoped(|| {
+        self.in_frame(this, unit, |frame| {
             for unit in bodies[unit].host.into_iter().chain([unit]) {
                 let syntax = &bodies[unit].syntax;
                 let package = self.program.file(syntax.name.span.file).package;
@@ -152,23 +212,19 @@ impl Evaluator<'_> {
                     self.locals.borrow_mut().push(
                         package,
                         name,
-                        LocalKind::Variable,
+                        LocalKind::Parameter,
                         value.clone(),
                     );
                 }
             }
-            work(&frame)
+            work(frame)
         })
     }
 
     /// With a name for the key, the checks run once for each such key.
     fn take_other_keys(&self, this: &Rc<Building>, signature: &IndexSignature) -> Result<()> {
         let layout = &this.layout;
-        let unit = layout
-            .bodies
-            .iter()
-            .rposition(|body| body.syntax.index_signature.is_some())
-            .unwrap_or(0);
+        let unit = layout.bodies.iter().rposition(|body| body.host.is_none()).unwrap_or(0);
         let package = self.program.file(signature.span.file).package;
         let others = || {
             this.config
@@ -219,8 +275,9 @@ impl Evaluator<'_> {
         let all = self.schemas[schema.0].instances.borrow();
         self.budget.allocate_items(all.len())?;
         let mut by_package = indexmap::IndexMap::<_, Vec<_>>::new();
-        for (package, value) in
-            all.iter().filter(|(it, _)| of_all_packages || *it == PackageId::MAIN)
+        for (package, value) in all
+            .iter()
+            .filter(|(it, value)| (of_all_packages || *it == PackageId::MAIN) && !value.is_absent())
         {
             by_package.entry(*package).or_default().push(value.clone());
         }

@@ -25,6 +25,7 @@ pub(super) struct Layout {
     pub declarations: Declarations,
     /// The positions of the attributes that must have a value.
     pub required: Vec<usize>,
+    /// One is not inherited.
     pub index_signature: Option<IndexSignature>,
 }
 
@@ -77,10 +78,7 @@ impl Evaluator<'_> {
         let layout = Layout {
             name: definition.syntax.name.text.clone(),
             required: required.filter_map(|(name, _)| declarations.position(name)).collect(),
-            index_signature: bodies
-                .iter()
-                .rev()
-                .find_map(|body| body.syntax.index_signature.clone()),
+            index_signature: definition.syntax.index_signature.clone(),
             declarations,
             bodies,
         };

@@ -45,7 +45,8 @@ impl Evaluator<'_> {
             let text = key_text(self.evaluate(frame, key)?).map_err(|fault| fault.at(key.span))?;
             let slot = Slot { value: self.evaluate(frame, value)?, merge, index: None };
             self.pay_for_slots(1)?;
-            self.merge_slot(&mut dict, &text, &slot, Policy::ENTRY, key.span)
+            self.noting_copies(|| self.merge_slot(&mut dict, &text, &slot, Policy::ENTRY, key.span))
+                .map(drop)
         })?;
         self.budget.admit(dict.into())
     }

@@ -15,15 +15,17 @@ pub(super) struct Policy {
     refuses_conflicts: bool,
     /// Whether an instance that takes part is built again.
     rebuilds: bool,
+    /// Whether others who hold the base see it change.
+    is_in_place: bool,
 }
 
 impl Policy {
     /// For `|`.
-    pub const OPERATOR: Self = Self { refuses_conflicts: true, rebuilds: true };
+    pub const OPERATOR: Self = Self { refuses_conflicts: true, rebuilds: true, is_in_place: false };
     /// For the entries of one dict.
-    pub const ENTRY: Self = Self { refuses_conflicts: true, rebuilds: false };
+    pub const ENTRY: Self = Self { refuses_conflicts: true, rebuilds: false, is_in_place: true };
     /// For configuration over a default.
-    pub const DEFAULT: Self = Self { refuses_conflicts: false, rebuilds: true };
+    pub const DEFAULT: Self = Self { refuses_conflicts: false, rebuilds: true, is_in_place: true };
 }
 
 impl Evaluator<'_> {
@@ -35,6 +37,51 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<()> {
         self.budget.descend()?;
+        let (Value::Dict(dict), Value::Dict(more)) = (&*base, addition) else {
+            return self
+                .in_place(base, policy, |base| self.merge_parts(base, addition, policy, span));
+        };
+        let span =
+            more.instance.as_ref().filter(|_| dict.instance.is_none()).map_or(span, |it| it.span);
+        self.in_place(base, policy, |base| self.merge_parts(base, addition, policy, span))?;
+        if let Value::Dict(dict) = base
+            && policy.rebuilds
+            && dict.instance.is_some()
+        {
+            *base = self.rebuild(dict, span)?;
+        }
+        Ok(())
+    }
+
+    /// Notes the copy that `change` makes of a shared collection.
+    fn in_place(
+        &self,
+        base: &mut Value,
+        policy: Policy,
+        change: impl FnOnce(&mut Value) -> Result<()>,
+    ) -> Result<()> {
+        let is_shared = match base {
+            Value::List(list) => Rc::strong_count(list) > 1,
+            Value::Dict(dict) => Rc::strong_count(dict) > 1,
+            _ => false,
+        };
+        let old = (is_shared && policy.is_in_place).then(|| base.clone());
+        change(base)?;
+        if let Some(old) =
+            old.filter(|old| !old.is_same(base) && matches!(base, Value::List(_) | Value::Dict(_)))
+        {
+            self.copies.borrow_mut().push((old, base.clone()));
+        }
+        Ok(())
+    }
+
+    fn merge_parts(
+        &self,
+        base: &mut Value,
+        addition: &Value,
+        policy: Policy,
+        span: Span,
+    ) -> Result<()> {
         match (&mut *base, addition) {
             (Value::None | Value::Undefined, _) => *base = addition.clone(),
             (_, Value::None | Value::Undefined) => {}
@@ -49,16 +96,8 @@ impl Evaluator<'_> {
             (Value::Dict(dict), Value::Dict(more)) => {
                 let dict = self.own_dict(dict)?;
                 let instance = merged_instance(dict, more);
-                let span = more
-                    .instance
-                    .as_ref()
-                    .filter(|_| dict.instance.is_none())
-                    .map_or(span, |it| it.span);
                 self.merge_slots(dict, more, policy, span)?;
                 dict.instance = instance.map(Rc::new);
-                if policy.rebuilds && dict.instance.is_some() {
-                    *base = self.rebuild(dict, span)?;
-                }
             }
             (Value::List(_), Value::Dict(_)) | (Value::Dict(_), Value::List(_)) => {
                 let (base, addition) = (base.type_name(), addition.type_name());
@@ -113,8 +152,11 @@ impl Evaluator<'_> {
                 *base = value.clone()
             }
             (Merge::Union, None, base) => self.unify(base, key, value, policy, span)?,
-            (Merge::Insert, index, base) => self.insert(base, key, index, value)?,
-            (merge, Some(index), Value::List(list)) => {
+            (Merge::Insert, index, base) => {
+                self.in_place(base, policy, |base| self.insert(base, key, index, value))?
+            }
+            (merge, Some(index), base) => self.in_place(base, policy, |base| {
+                let Value::List(list) = base else { return Err(no_list(key, base)) };
                 let position = position_in(list.len(), index.into())?;
                 let items = self.own_list(list)?;
                 match merge {
@@ -122,8 +164,8 @@ impl Evaluator<'_> {
                     _ if matches!(value, Value::Undefined) => _ = items.remove(position),
                     _ => items[position] = value.clone(),
                 }
-            }
-            (_, Some(_), base) => return Err(no_list(key, base)),
+                Ok(())
+            })?,
         }
         Ok(())
     }

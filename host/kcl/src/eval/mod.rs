@@ -15,6 +15,7 @@ mod layout;
 mod loops;
 mod merge;
 mod operators;
+mod origin;
 mod package;
 mod scope;
 mod statement;
@@ -25,14 +26,14 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 pub(crate) use call::Closure;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::instance::Building;
 use self::layout::Definition;
 use self::package::PackageState;
 use self::scope::Locals;
 use crate::budget::Budget;
-use crate::error::Result;
+use crate::error::{Fault, Result};
 use crate::library::{self, Native, Runtime};
 use crate::program::{PackageId, Program, Sources};
 use crate::syntax::Span;
@@ -41,6 +42,7 @@ use crate::{Document, Host, Request};
 
 pub(crate) fn run(
     program: &Program,
+    used: &[bool],
     sources: &Sources,
     request: &Request,
     host: &dyn Host,
@@ -52,6 +54,7 @@ pub(crate) fn run(
         .collect();
     let evaluator = Evaluator {
         program,
+        used,
         sources,
         request,
         host,
@@ -64,6 +67,9 @@ pub(crate) fn run(
         target: RefCell::default(),
         calls: Cell::default(),
         unfinished: Cell::default(),
+        is_in_lambda: Cell::default(),
+        copies: RefCell::default(),
+        warned: RefCell::default(),
         loose: RefCell::default(),
         stream: RefCell::default(),
         patterns: library::Patterns::default(),
@@ -78,6 +84,8 @@ pub(crate) fn run(
 
 struct Evaluator<'a> {
     program: &'a Program,
+    /// By [`PackageId`]: whether it is used, and not just imported.
+    used: &'a [bool],
     sources: &'a Sources,
     request: &'a Request,
     host: &'a dyn Host,
@@ -96,12 +104,25 @@ struct Evaluator<'a> {
     calls: Cell<usize>,
     /// How many instances are being configured or built. Within them, one may still lack attributes.
     unfinished: Cell<usize>,
+    is_in_lambda: Cell<bool>,
+    copies: RefCell<origin::Copies>,
+    warned: RefCell<FxHashSet<Span>>,
     /// The values of the entry's bare expressions.
     loose: RefCell<Vec<(Value, Span)>>,
     stream: RefCell<Option<Vec<gabion_select::Value>>>,
     patterns: library::Patterns,
     /// The instances that lambdas hold, and that may hold those lambdas in turn.
     captured: RefCell<Vec<Weak<Building>>>,
+}
+
+impl Evaluator<'_> {
+    /// Tells, once for each place, that a program gets what `kcl-lib` gives but hardly what it means.
+    fn warn(&self, span: Span, message: String, hint: &str) {
+        if self.warned.borrow_mut().insert(span) {
+            let fault = Fault::evaluation(message).at(span).hint(hint);
+            self.sources.explain(vec![fault]).problems.iter().for_each(|it| self.host.warn(it));
+        }
+    }
 }
 
 impl Drop for Evaluator<'_> {

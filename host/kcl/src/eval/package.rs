@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::Definition;
 use super::merge::Policy;
-use super::scope::{Frame, FrameKind};
+use super::scope::{Binding, Frame, FrameKind};
 use super::types::Type;
 use super::variables::{Declarations, Variables};
 use super::{Evaluator, with};
@@ -67,7 +67,9 @@ impl Evaluator<'_> {
         self.budget.descend()?;
         state.turn.set(Some((0, 0)));
         for (_, imported) in files.iter().flat_map(|file| &self.program.file(*file).imports) {
-            if let Imported::Package(other) = imported {
+            if let Imported::Package(other) = imported
+                && self.used[other.0]
+            {
                 self.run_package(*other)?;
             }
         }
@@ -91,16 +93,23 @@ impl Evaluator<'_> {
         let state = &self.packages[id.0];
         let setters = state.declarations.setters(position);
         let (current, ahead) = {
-            let variables = state.variables.borrow();
-            let (current, progress) = (variables.current(position), &variables.progress[position]);
-            let is_past = setters.len() > 1
-                && setters.last().map(|last| (last.unit, last.statement)) <= state.turn.get();
-            let is_for_schema = reader.this.is_some() && !matches!(current, Value::Undefined);
-            if is_past || is_for_schema || self.is_own_target(name, progress.ahead, setters.len()) {
+            let mut variables = state.variables.borrow_mut();
+            let (current, progress) =
+                (variables.current(position), &mut variables.progress[position]);
+            if self.is_own_target(name, progress.ahead, setters.len()) {
+                progress.was_read_by_setter = true;
+                return Ok(current);
+            }
+            if reader.this.is_some() && !matches!(current, Value::Undefined) {
                 return Ok(current);
             }
             if let Some(value) = &progress.settled {
                 return Ok(value.clone());
+            }
+            if setters.len() > 1
+                && setters.last().map(|last| (last.unit, last.statement)) <= state.turn.get()
+            {
+                return Ok(current);
             }
             (current, progress.ahead)
         };
@@ -111,7 +120,9 @@ impl Evaluator<'_> {
         state.variables.borrow_mut().progress[position].ahead += 1;
         let floor = std::mem::replace(&mut self.locals.borrow_mut().floor, frame.start);
         let body = &self.program.file(file).body;
-        let result = with(&self.unfinished, 0, || self.execute_ahead(&frame, body, setter));
+        let result = with(&self.unfinished, 0, || {
+            with(&self.is_in_lambda, false, || self.execute_ahead(&frame, body, setter))
+        });
         self.locals.borrow_mut().floor = floor;
         let mut variables = state.variables.borrow_mut();
         variables.progress[position].ahead = ahead;
@@ -122,7 +133,17 @@ impl Evaluator<'_> {
         let state = &self.packages[id.0];
         let mut variables = state.variables.borrow_mut();
         variables.slot(position).value = value;
-        variables.note_set(position, state.declarations.setters(position), span);
+        let setters = state.declarations.setters(position);
+        variables.note_set(position, setters, span);
+        let builds_on_it = std::mem::take(&mut variables.progress[position].was_read_by_setter);
+        if setters.len() > 1 && setters.last().is_some_and(|last| last.span == span) {
+            if builds_on_it {
+                variables.settle(position);
+            } else if !variables.visible(position).equals(&variables.current(position)) {
+                let message = "readers do not see this value, but an earlier one, as in kcl-lib";
+                self.warn(span, message.into(), "after `+=` and the like, assign to a new name");
+            }
+        }
     }
 
     /// Whether the only setter of a global has already run, ahead of its turn.
@@ -160,6 +181,15 @@ impl Evaluator<'_> {
             },
         };
         found.ok_or_else(|| Fault::evaluation(format!("the package has no value `{name}`")))
+    }
+
+    pub(super) fn imported_binding<'a>(
+        &self,
+        imported: Imported,
+        name: &str,
+    ) -> Option<Binding<'a>> {
+        let Imported::Package(id) = imported else { return None };
+        Some(Binding::Global(id, self.packages[id.0].declarations.position(name)?))
     }
 
     /// The entry's bare expressions and its globals, as one value.

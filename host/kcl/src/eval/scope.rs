@@ -5,8 +5,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Evaluator;
-use super::assign::Change;
 use super::instance::Building;
+use super::origin::Change;
 use crate::error::Result;
 use crate::program::PackageId;
 use crate::syntax::FileId;
@@ -23,6 +23,8 @@ pub(super) struct Frame<'a> {
     /// The innermost instance that is being built, or the one that made the lambda.
     pub this: Option<&'a Rc<Building>>,
     pub captured: Option<&'a Rc<Captured>>,
+    /// What the entries of a dict are here.
+    pub entries: LocalKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +32,8 @@ pub(super) enum FrameKind {
     File,
     Schema,
     Lambda,
+    /// A lambda that an instance has made. It sees the attributes as they are so far.
+    Method,
 }
 
 /// The locals around a lambda when it was made.
@@ -61,6 +65,8 @@ pub(super) enum LocalKind {
     Loop,
     /// An earlier entry of a dict.
     Entry,
+    /// An earlier entry within the braces of a schema. Unlike others, it hides an attribute.
+    Configuration,
 }
 
 impl Locals {
@@ -111,6 +117,11 @@ impl Locals {
         self.named(name, start).any(|index| self.stack[index].kind == LocalKind::Loop)
     }
 
+    fn hides_attribute(&self, name: &str, start: usize) -> bool {
+        let mut kinds = self.named(name, start).map(|index| self.stack[index].kind);
+        kinds.any(|kind| matches!(kind, LocalKind::Loop | LocalKind::Configuration))
+    }
+
     pub fn capture(&self, frame: &Frame) -> Captured {
         let own = self.stack[frame.start..].iter().rev();
         let mut captured: Captured = own.map(|it| (it.name.clone(), it.value.clone())).collect();
@@ -124,7 +135,7 @@ pub(super) enum Binding<'a> {
     Local(usize),
     Captured(&'a Value),
     Attribute(&'a Rc<Building>, usize),
-    Global(usize),
+    Global(PackageId, usize),
     Elsewhere,
 }
 
@@ -137,7 +148,7 @@ impl<'a> Frame<'a> {
 impl Evaluator<'_> {
     pub(super) fn frame<'a>(&self, kind: FrameKind, file: FileId) -> Frame<'a> {
         let (package, start) = (self.program.file(file).package, self.locals.borrow().len());
-        Frame { kind, file, package, start, this: None, captured: None }
+        Frame { kind, file, package, start, this: None, captured: None, entries: LocalKind::Entry }
     }
 
     /// Runs `work`, and drops the locals that it has added.
@@ -169,7 +180,7 @@ impl Evaluator<'_> {
         let local =
             locals.named(name, locals.floor).find(|it| locals.stack[*it].package == frame.package);
         if let Some(index) = local.filter(|index| *index >= frame.start)
-            && (frame.kind != FrameKind::Schema || locals.is_loop_variable(name, frame.start))
+            && (frame.kind != FrameKind::Schema || locals.hides_attribute(name, frame.start))
         {
             return Binding::Local(index);
         }
@@ -181,22 +192,29 @@ impl Evaluator<'_> {
         {
             return Binding::Attribute(this, position);
         }
-        let global =
-            || self.packages[frame.package.0].declarations.position(name).map(Binding::Global);
+        let global = || {
+            self.packages[frame.package.0]
+                .declarations
+                .position(name)
+                .map(|it| Binding::Global(frame.package, it))
+        };
         local.map(Binding::Local).or_else(global).unwrap_or(Binding::Elsewhere)
     }
 
     pub(super) fn read(&self, frame: &Frame, name: &str) -> Result<Value> {
         if let Some(value) = frame.this.and_then(|this| this.undeclared(name))
-            && matches!(self.binding(frame, name), Binding::Global(_) | Binding::Elsewhere)
+            && matches!(self.binding(frame, name), Binding::Global(..) | Binding::Elsewhere)
         {
             return Ok(value);
         }
         match self.binding(frame, name) {
             Binding::Local(index) => Ok(self.locals.borrow().stack[index].value.clone()),
             Binding::Captured(value) => Ok(value.clone()),
+            Binding::Attribute(this, position) if frame.kind == FrameKind::Method => {
+                Ok(this.variables.borrow().current(position))
+            }
             Binding::Attribute(this, position) => self.read_attribute(this, position, name),
-            Binding::Global(position) => self.read_global(frame, frame.package, position, name),
+            Binding::Global(id, position) => self.read_global(frame, id, position, name),
             Binding::Elsewhere => {
                 let builtin =
                     || self.builtins.get(name).map(|native| Function::Native(native).into());
@@ -209,8 +227,9 @@ impl Evaluator<'_> {
     pub(super) fn hides_import(&self, frame: &Frame, name: &str) -> bool {
         let locals = self.locals.borrow();
         let mut own = locals.named(name, frame.start);
-        own.any(|index| locals.stack[index].kind != LocalKind::Entry)
-            || frame.captured(name).is_some()
+        own.any(|index| {
+            !matches!(locals.stack[index].kind, LocalKind::Entry | LocalKind::Configuration)
+        }) || frame.captured(name).is_some()
     }
 
     /// Whether reading `name` asks for the value that its running assignment is about to replace.

@@ -37,14 +37,10 @@ impl Evaluator<'_> {
             StatementKind::Assign { targets, ty, value } => {
                 self.assignment(frame, targets, ty.as_ref(), value, span)
             }
-            StatementKind::Update { target, operator, value } => {
-                self.with_target(&target.name.text, || {
-                    let right = self.evaluate(frame, value)?;
-                    let value =
-                        self.binary(self.read_target(frame, target)?, *operator, right, span)?;
-                    self.assign(frame, target, value.clone(), span).map(|()| value)
-                })
-            }
+            StatementKind::Update { target, operator, value } => self
+                .with_target(&target.name.text, || {
+                    self.update(frame, target, (*operator, value), span)
+                }),
             StatementKind::Unify { name, value, .. } => self.with_target(&name.text, || {
                 let addition = self.construct(frame, value)?;
                 let mut value = self.read(frame, &name.text)?;
@@ -123,7 +119,7 @@ impl Evaluator<'_> {
             return self.execute(frame, statement).map(drop);
         };
         let holds = self.holds(frame, condition)?;
-        if setter.branch == Some(holds) {
+        if !holds || setter.branch == Some(true) {
             _ = self.execute_until(frame, if holds { then } else { otherwise }, setter.span)?;
         }
         Ok(())

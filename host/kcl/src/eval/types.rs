@@ -108,7 +108,7 @@ impl Evaluator<'_> {
         let file = self.program.file(name.span.file);
         let declared = match &name.parts[..] {
             [name] => self.packages[file.package.0].types.get(&name.text),
-            [package, name] => match file.import(&package.text) {
+            [package, name] => match self.program.import_for_type(file, &package.text) {
                 Some(Imported::Package(id)) => self.packages[id.0].types.get(&name.text),
                 Some(Imported::System(_)) => return Ok(Rc::new(Type::Unit)),
                 None => None,
@@ -188,15 +188,8 @@ impl Evaluator<'_> {
 
     /// `None` if the value stays as it is, so that what holds it need not be copied.
     fn converted(&self, value: &Value, ty: &Type, span: Span) -> Result<Option<Value>> {
-        Ok(match (value, self.convert(value.clone(), ty, span)?) {
-            (Value::List(old), Value::List(new)) if !Rc::ptr_eq(old, &new) => {
-                Some(Value::List(new))
-            }
-            (Value::Dict(old), Value::Dict(new)) if !Rc::ptr_eq(old, &new) => {
-                Some(Value::Dict(new))
-            }
-            _ => None,
-        })
+        let new = self.convert(value.clone(), ty, span)?;
+        Ok((matches!(new, Value::List(_) | Value::Dict(_)) && !new.is_same(value)).then_some(new))
     }
 
     /// Names the innermost part of the value that does not fit.

@@ -102,6 +102,8 @@ pub(super) struct Progress {
     pub ahead: usize,
     /// How many setters have run in their turn.
     runs: usize,
+    /// Whether the running setter has read the value that it replaces.
+    pub was_read_by_setter: bool,
     /// That of the latest declaration to have run.
     pub ty: Option<Rc<Type>>,
 }
@@ -109,6 +111,21 @@ pub(super) struct Progress {
 impl Variables {
     pub fn current(&self, position: usize) -> Value {
         self.values.slots()[position].value.clone()
+    }
+
+    /// What readers have been given, or else the value so far.
+    pub fn visible(&self, position: usize) -> Value {
+        self.progress[position].settled.clone().unwrap_or_else(|| self.current(position))
+    }
+
+    /// For a collection that changes in place.
+    pub fn replace(&mut self, position: usize, old: &Value, new: &Value) {
+        let current = &mut self.values.slots_mut()[position].value;
+        for value in self.progress[position].settled.iter_mut().chain([current]) {
+            if value.is_same(old) {
+                *value = new.clone();
+            }
+        }
     }
 
     pub fn slot(&mut self, position: usize) -> &mut Slot {

@@ -69,6 +69,12 @@ impl Program {
         &self.packages[id.0]
     }
 
+    /// A type may name what any file of its package imports.
+    pub fn import_for_type(&self, file: &File, name: &str) -> Option<Imported> {
+        let mut siblings = self.package(file.package).files.iter();
+        file.import(name).or_else(|| siblings.find_map(|it| self.file(*it).import(name)))
+    }
+
     pub fn file(&self, id: FileId) -> &File {
         &self.files[id.0 as usize]
     }

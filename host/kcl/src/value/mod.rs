@@ -6,7 +6,7 @@ mod text;
 
 use std::rc::Rc;
 
-pub(crate) use collection::{Dict, Extent, Instance, List, Slot};
+pub(crate) use collection::{Dict, Instance, List, Slot};
 pub(crate) use export::Export;
 
 use crate::eval::Closure;
@@ -124,6 +124,15 @@ impl Value {
         match text.char_indices().nth(LONGEST) {
             Some((end, _)) => format!("{}…", &text[..end]),
             None => text,
+        }
+    }
+
+    /// Whether both are the very same collection.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::List(a), Self::List(b)) => Rc::ptr_eq(a, b),
+            (Self::Dict(a), Self::Dict(b)) => Rc::ptr_eq(a, b),
+            _ => false,
         }
     }
 

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::Building;
 use crate::error::Result;
-use crate::eval::Evaluator;
 use crate::eval::merge::Policy;
 use crate::eval::scope::Frame;
+use crate::eval::{Evaluator, with};
 use crate::syntax::Span;
 use crate::syntax::ast::{Attribute, BinaryOperator, Merge};
 use crate::value::{Slot, Value};
@@ -34,9 +34,15 @@ impl Evaluator<'_> {
         };
         for (depth, setter) in setters.iter().rev().enumerate().skip(ahead) {
             this.variables.borrow_mut().progress[position].ahead = depth + 1;
-            let body = &this.layout.bodies[setter.unit].syntax.body;
-            let result =
-                self.in_body(this, setter.unit, |frame| self.execute_ahead(frame, body, setter));
+            let body = &this.layout.bodies[setter.unit];
+            if body.host == Some(this.running.get()) {
+                this.interrupted.borrow_mut().push((setter.unit, setter.span));
+            }
+            let result = with(&this.is_ahead, true, || {
+                self.in_frame(this, setter.unit, |frame| {
+                    self.execute_ahead(frame, &body.syntax.body, setter)
+                })
+            });
             let mut variables = this.variables.borrow_mut();
             variables.progress[position].ahead = ahead;
             result?;
@@ -73,6 +79,8 @@ impl Evaluator<'_> {
                 value = self.as_declared(this, position, value, span)?;
             }
             this.set(position, value);
+            let ((), copies) = self.noting_copies(|| self.configure(this, position, name, span))?;
+            return self.share_copies(frame, default, &copies);
         }
         self.configure(this, position, name, span)
     }
@@ -85,20 +93,16 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<()> {
         let Some(position) = this.layout.declarations.position(name) else { return Ok(()) };
+        if this.is_ahead.get() && self.is_in_lambda.get() {
+            if !value.equals(&this.variables.borrow().current(position)) {
+                let message = format!(
+                    "within a lambda, what reads `{name}` earlier does not see this, as in kcl-lib"
+                );
+                self.warn(span, message, "move this before its readers, or give it a type");
+            }
+            return Ok(());
+        }
         this.set(position, self.as_declared(this, position, value, span)?);
-        self.configure(this, position, name, span)
-    }
-
-    /// For an assignment to a part of the attribute, which readers see at once.
-    pub(in crate::eval) fn change_attribute(
-        &self,
-        this: &Rc<Building>,
-        position: usize,
-        name: &str,
-        value: Value,
-        span: Span,
-    ) -> Result<()> {
-        this.variables.borrow_mut().slot(position).value = value;
         self.configure(this, position, name, span)
     }
 
@@ -114,7 +118,13 @@ impl Evaluator<'_> {
     }
 
     /// Ends a setter: what the instance was given goes over whatever the schema has set.
-    fn configure(&self, this: &Building, position: usize, name: &str, span: Span) -> Result<()> {
+    pub(in crate::eval) fn configure(
+        &self,
+        this: &Building,
+        position: usize,
+        name: &str,
+        span: Span,
+    ) -> Result<()> {
         if let Some(given) = this.config.slots().get(name) {
             let mut slot = this.variables.borrow_mut().slot(position).clone();
             self.apply(&mut slot, name, given, Policy::DEFAULT, this.span)

@@ -45,7 +45,7 @@ impl Evaluator<'_> {
                     let mut required =
                         layout.required.iter().filter_map(|at| layout.declarations.name(*at));
                     if let Some(name) =
-                        required.find(|name| dict.get(name).is_none_or(Value::is_absent))
+                        required.find(|name| dict.get(name).is_some_and(Value::is_absent))
                     {
                         let message = format!("`{}` requires a value for `{name}`", instance.name);
                         return Err(Fault::evaluation(message).at(instance.span));
