@@ -30,7 +30,8 @@ impl Evaluator<'_> {
             match self.binding(frame, &target.name.text) {
                 Binding::Global(id, position) => {
                     let mut variables = self.packages[id.0].variables.borrow_mut();
-                    if variables.progress[position]
+                    if variables
+                        .progress(position)
                         .settled
                         .as_ref()
                         .is_none_or(|it| grown.is_some_and(|grown| it.is_same(grown)))
@@ -39,7 +40,9 @@ impl Evaluator<'_> {
                     }
                 }
                 Binding::Attribute(this, position) => {
-                    grown.inspect(|it| this.variables.borrow_mut().replace(position, it, &value));
+                    grown.inspect(|it| {
+                        this.variables.borrow_mut().replace_settled(position, it, &value)
+                    });
                 }
                 _ => {}
             }

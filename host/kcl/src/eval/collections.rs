@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::Evaluator;
 use super::merge::Policy;
-use super::origin::successor;
+use super::origin::{Copies, successor};
 use super::scope::Frame;
 use crate::error::{Fault, Result};
-use crate::syntax::ast::{Entry, Expression, ExpressionKind, Item, Key, Literal, Merge};
+use crate::syntax::ast::{Entry, Expression, Item, Key, Merge};
 use crate::value::{Dict, Slot, Value};
 
 impl Evaluator<'_> {
@@ -49,16 +49,27 @@ impl Evaluator<'_> {
 
     pub(super) fn config(&self, frame: &Frame, entries: &[Entry]) -> Result<Value> {
         let start = self.locals.borrow().len();
-        let (mut dict, copies) =
+        let (dict, copies) =
             self.noting_copies(|| self.scoped(|| self.entries(frame, entries, start)))?;
+        self.budget.admit(self.share_within(frame, dict, entries, &copies)?.into())
+    }
+
+    /// Lets all who hold a collection see what the merges of `entries` have made of it.
+    fn share_within(
+        &self,
+        frame: &Frame,
+        mut dict: Dict,
+        entries: &[Entry],
+        copies: &Copies,
+    ) -> Result<Dict> {
         if !copies.is_empty() {
             self.budget.work(copies.len() * dict.len() / 8)?;
-            self.share_with_entries(frame, entries, &copies)?;
+            self.share_with_entries(frame, entries, copies)?;
             for slot in dict.slots_mut().values_mut() {
-                slot.value = successor(&copies, &slot.value).unwrap_or_else(|| slot.value.clone());
+                slot.value = successor(copies, &slot.value).unwrap_or_else(|| slot.value.clone());
             }
         }
-        self.budget.admit(dict.into())
+        Ok(dict)
     }
 
     /// Each entry can read the earlier ones, which are the locals from `start` on.
@@ -81,7 +92,8 @@ impl Evaluator<'_> {
                 },
                 Entry::If { condition, then, otherwise } => {
                     let side = if self.holds(frame, condition)? { then } else { otherwise };
-                    let more = self.entries(frame, side, start)?;
+                    let (more, copies) = self.noting_copies(|| self.entries(frame, side, start))?;
+                    let more = self.share_within(frame, more, side, &copies)?;
                     self.merge_slots(&mut dict, &more, Policy::ENTRY, condition.span)?;
                 }
             }
@@ -98,16 +110,11 @@ impl Evaluator<'_> {
     ) -> Result<()> {
         let value = self.evaluate(frame, value)?;
         let (written, index, span) = match key {
-            Key::Name(name) => (Some(&name.text), None, name.span),
+            Key::Name(name) => (key.plain(), None, name.span),
             Key::Element(name, index) => {
-                let index = i32::try_from(*index).unwrap_or(i32::MAX);
-                (Some(&name.text), Some(index), name.span)
+                (Some(&name.text), Some(i32::try_from(*index).unwrap_or(i32::MAX)), name.span)
             }
-            Key::Computed(Expression {
-                kind: ExpressionKind::Literal(Literal::Str(text)),
-                span,
-            }) => (Some(text), None, *span),
-            Key::Computed(expression) => (None, None, expression.span),
+            Key::Computed(expression) => (key.plain(), None, expression.span),
         };
         let text = match key {
             Key::Name(name) if self.locals.borrow().is_loop_variable(&name.text, frame.start) => {

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use super::layout::Layout;
 use super::merge::Policy;
 use super::scope::{Frame, FrameKind, LocalKind};
+use super::types::Type;
 use super::variables::Variables;
 use super::{Evaluator, with};
 use crate::error::Result;
@@ -24,8 +25,8 @@ pub(super) struct Building {
     /// The values of each body's parameters.
     parameters: Vec<Vec<Value>>,
     span: Span,
-    /// The body whose statements are running.
-    running: Cell<usize>,
+    /// By position, the type in the latest declaration to have run.
+    types: RefCell<Vec<Option<Rc<Type>>>>,
     /// Whether a setter is running ahead of its turn.
     is_ahead: Cell<bool>,
     /// The mixins of which their host has run a setter, with that setter.
@@ -104,8 +105,10 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<Value> {
         let layout = self.layout(schema)?;
-        let variables = layout.declarations.variables();
-        self.pay_for_slots(2 * variables.values.len())?;
+        let count = layout.declarations.names().len();
+        self.pay_for_slots((1 + layout.bodies.len()) * count)?;
+        let variables = layout.declarations.variables(layout.bodies.len());
+        let types = RefCell::new(vec![None; count]);
         let variables = RefCell::new(variables);
         let this = Rc::new(Building {
             layout: layout.clone(),
@@ -113,7 +116,7 @@ impl Evaluator<'_> {
             config,
             parameters,
             span,
-            running: Cell::default(),
+            types,
             is_ahead: Cell::default(),
             interrupted: RefCell::default(),
         });
@@ -130,6 +133,7 @@ impl Evaluator<'_> {
                 skipped.push(unit);
                 continue;
             }
+            this.variables.borrow_mut().reader = unit;
             self.in_body(&this, unit, |frame| {
                 self.execute_all(frame, &body.syntax.body)?;
                 self.refuse_deprecated(frame, &body.syntax.decorators, &body.syntax.name, span)
@@ -140,6 +144,7 @@ impl Evaluator<'_> {
                 instances.push((maker, Value::Undefined));
             }
         }
+        this.variables.borrow_mut().reader = layout.own_body();
         match (&layout.index_signature, layout.stranger(&this.config)) {
             (_, Some(key)) => return Err(layout.no_such_attribute(key).at(span)),
             (Some(signature), _) => self.take_other_keys(&this, signature)?,
@@ -197,7 +202,7 @@ impl Evaluator<'_> {
     fn in_frame<R>(&self, this: &Rc<Building>, unit: usize, work: impl FnOnce(&Frame) -> R) -> R {
         let file = this.layout.bodies[unit].syntax.name.span.file;
         let frame = Frame { this: Some(this), ..self.frame(FrameKind::Schema, file) };
-        with(&this.running, unit, || self.scoped(|| work(&frame)))
+        self.scoped(|| work(&frame))
     }
 
     /// The same, with the parameters of that body and of its host.
@@ -224,7 +229,7 @@ impl Evaluator<'_> {
     /// With a name for the key, the checks run once for each such key.
     fn take_other_keys(&self, this: &Rc<Building>, signature: &IndexSignature) -> Result<()> {
         let layout = &this.layout;
-        let unit = layout.bodies.iter().rposition(|body| body.host.is_none()).unwrap_or(0);
+        let unit = layout.own_body();
         let package = self.program.file(signature.span.file).package;
         let others = || {
             this.config

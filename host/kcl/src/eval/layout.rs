@@ -43,6 +43,22 @@ impl Definition {
 }
 
 impl Layout {
+    pub fn own_body(&self) -> usize {
+        self.bodies.iter().rposition(|body| body.host.is_none()).unwrap_or(0)
+    }
+
+    /// A key that keeps a dict from becoming an instance. For this, those of mixins do not count.
+    pub fn misfit<'a>(&self, dict: &'a Dict) -> Option<&'a str> {
+        let is_own = |key: &str| {
+            let setters = self.declarations.position(key).map(|it| self.declarations.setters(it));
+            setters
+                .is_some_and(|setters| setters.iter().any(|it| self.bodies[it.unit].host.is_none()))
+        };
+        dict.iter()
+            .map(|(key, _)| &**key)
+            .find(|key| self.index_signature.is_none() && !is_own(key))
+    }
+
     /// A key that is no attribute, unless the schema takes any.
     pub fn stranger<'a>(&self, config: &'a Dict) -> Option<&'a str> {
         let mut keys = config.iter().map(|(key, _)| &**key);
@@ -50,6 +66,13 @@ impl Layout {
     }
 
     pub fn no_such_attribute(&self, key: &str) -> Fault {
+        if self.declarations.position(key).is_some() {
+            return Fault::new(
+                ErrorKind::Type,
+                format!("a dict cannot set `{key}`, which comes from a mixin"),
+            )
+            .hint(format!("write `{} {{…}}`", self.name));
+        }
         Fault::new(ErrorKind::Name, format!("the schema `{}` has no attribute `{key}`", self.name))
             .suggest(key, self.declarations.names())
     }

@@ -112,11 +112,8 @@ impl Evaluator<'_> {
     ) -> Result<()> {
         entries.iter().try_for_each(|entry| match entry {
             Entry::Pair { value, .. } => self.share_copies(frame, value, copies),
-            Entry::If { then, otherwise, .. } => {
-                self.share_with_entries(frame, then, copies)?;
-                self.share_with_entries(frame, otherwise, copies)
-            }
-            Entry::Spread(_) => Ok(()),
+            // These are copied.
+            Entry::If { .. } | Entry::Spread(_) => Ok(()),
         })
     }
 
@@ -163,9 +160,11 @@ impl Evaluator<'_> {
         match binding {
             Binding::Local(index) => Some(self.locals.borrow_mut().get(*index).value.clone()),
             Binding::Captured(value) => Some((*value).clone()),
-            Binding::Attribute(this, position) => Some(this.variables.borrow().visible(*position)),
+            Binding::Attribute(this, position) => {
+                Some(this.variables.borrow_mut().visible(*position))
+            }
             Binding::Global(id, position) => {
-                Some(self.packages[id.0].variables.borrow().visible(*position))
+                Some(self.packages[id.0].variables.borrow_mut().visible(*position))
             }
             Binding::Elsewhere => None,
         }

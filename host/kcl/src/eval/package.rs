@@ -53,7 +53,7 @@ impl<'a> PackageState<'a> {
                 }
             }
         }
-        let variables = RefCell::new(declarations.variables());
+        let variables = RefCell::new(declarations.variables(1));
         Self { declarations, variables, types, turn: Cell::new(None) }
     }
 }
@@ -94,13 +94,23 @@ impl Evaluator<'_> {
         let setters = state.declarations.setters(position);
         let (current, ahead) = {
             let mut variables = state.variables.borrow_mut();
-            let (current, progress) =
-                (variables.current(position), &mut variables.progress[position]);
+            let (current, progress) = (variables.current(position), variables.progress(position));
             if self.is_own_target(name, progress.ahead, setters.len()) {
                 progress.was_read_by_setter = true;
                 return Ok(current);
             }
             if reader.this.is_some() && !matches!(current, Value::Undefined) {
+                return Ok(current);
+            }
+            if reader.this.is_some() && self.is_in_lambda.get() {
+                if let Some(setter) =
+                    setters.first().filter(|it| Some((it.unit, it.statement)) > state.turn.get())
+                {
+                    let message = format!(
+                        "a lambda and a schema read `{name}` as Undefined before this runs, as in kcl-lib"
+                    );
+                    self.warn(setter.span, message, "move this before the first instance");
+                }
                 return Ok(current);
             }
             if let Some(value) = &progress.settled {
@@ -117,15 +127,13 @@ impl Evaluator<'_> {
 
         let file = self.program.package(id).files[setter.unit];
         let frame = self.frame(FrameKind::File, file);
-        state.variables.borrow_mut().progress[position].ahead += 1;
+        state.variables.borrow_mut().progress(position).ahead += 1;
         let floor = std::mem::replace(&mut self.locals.borrow_mut().floor, frame.start);
         let body = &self.program.file(file).body;
-        let result = with(&self.unfinished, 0, || {
-            with(&self.is_in_lambda, false, || self.execute_ahead(&frame, body, setter))
-        });
+        let result = with(&self.unfinished, 0, || self.execute_ahead(&frame, body, setter));
         self.locals.borrow_mut().floor = floor;
         let mut variables = state.variables.borrow_mut();
-        variables.progress[position].ahead = ahead;
+        variables.progress(position).ahead = ahead;
         result.map(|()| variables.settle(position))
     }
 
@@ -135,7 +143,7 @@ impl Evaluator<'_> {
         variables.slot(position).value = value;
         let setters = state.declarations.setters(position);
         variables.note_set(position, setters, span);
-        let builds_on_it = std::mem::take(&mut variables.progress[position].was_read_by_setter);
+        let builds_on_it = std::mem::take(&mut variables.progress(position).was_read_by_setter);
         if setters.len() > 1 && setters.last().is_some_and(|last| last.span == span) {
             if builds_on_it {
                 variables.settle(position);
@@ -151,7 +159,7 @@ impl Evaluator<'_> {
         let state = &self.packages[id.0];
         state.declarations.position(name).is_some_and(|position| {
             state.declarations.setters(position).len() == 1
-                && state.variables.borrow().progress[position].settled.is_some()
+                && state.variables.borrow_mut().progress(position).settled.is_some()
         })
     }
 

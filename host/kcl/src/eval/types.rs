@@ -152,7 +152,7 @@ impl Evaluator<'_> {
         match (ty, &mut value) {
             (Type::List(item) | Type::Dict(item), _) if matches!(**item, Type::Any) => {}
             (Type::Schema(schema), Value::Dict(dict)) if dict.instance.is_none() => {
-                if self.layout(*schema)?.stranger(dict).is_none() {
+                if self.layout(*schema)?.misfit(dict).is_none() {
                     let span = dict.origin.unwrap_or(span);
                     return self.instantiate(*schema, dict.clone(), Arguments::default(), span);
                 }
@@ -205,7 +205,7 @@ impl Evaluator<'_> {
             (Type::Schema(schema), Value::Dict(dict)) if dict.instance.is_none() => self
                 .layout(*schema)
                 .ok()
-                .and_then(|it| Some(it.no_such_attribute(it.stranger(dict)?))),
+                .and_then(|it| Some(it.no_such_attribute(it.misfit(dict)?))),
             _ => None,
         };
         inner.unwrap_or_else(|| {

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::types::Type;
 use crate::syntax::Span;
 use crate::syntax::ast::{Statement, StatementKind};
 use crate::value::{Dict, Slot, Value};
@@ -71,7 +70,7 @@ impl Declarations {
         self.names.slots().get_index(position).map(|(name, _)| &**name)
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.names.iter().map(|(name, _)| &**name)
     }
 
@@ -80,18 +79,20 @@ impl Declarations {
         &self.setters[position]
     }
 
-    pub fn variables(&self) -> Variables {
-        Variables {
-            values: self.names.clone(),
-            progress: vec![Progress::default(); self.setters.len()],
-        }
+    pub fn variables(&self, readers: usize) -> Variables {
+        let progress = vec![Progress::default(); readers * self.setters.len()];
+        Variables { values: self.names.clone(), reader: 0, declared: self.setters.len(), progress }
     }
 }
 
 pub(super) struct Variables {
     /// Starts with the declared names, by their positions.
     pub values: Dict,
-    pub progress: Vec<Progress>,
+    /// The body of a schema whose turn it is. Each works out for itself what it reads.
+    pub reader: usize,
+    declared: usize,
+    /// By reader, and then by position.
+    progress: Vec<Progress>,
 }
 
 #[derive(Clone, Default)]
@@ -104,27 +105,34 @@ pub(super) struct Progress {
     runs: usize,
     /// Whether the running setter has read the value that it replaces.
     pub was_read_by_setter: bool,
-    /// That of the latest declaration to have run.
-    pub ty: Option<Rc<Type>>,
 }
 
 impl Variables {
+    pub fn progress(&mut self, position: usize) -> &mut Progress {
+        &mut self.progress[self.reader * self.declared + position]
+    }
+
     pub fn current(&self, position: usize) -> Value {
         self.values.slots()[position].value.clone()
     }
 
     /// What readers have been given, or else the value so far.
-    pub fn visible(&self, position: usize) -> Value {
-        self.progress[position].settled.clone().unwrap_or_else(|| self.current(position))
+    pub fn visible(&mut self, position: usize) -> Value {
+        self.progress(position).settled.clone().unwrap_or_else(|| self.current(position))
     }
 
     /// For a collection that changes in place.
     pub fn replace(&mut self, position: usize, old: &Value, new: &Value) {
-        let current = &mut self.values.slots_mut()[position].value;
-        for value in self.progress[position].settled.iter_mut().chain([current]) {
-            if value.is_same(old) {
-                *value = new.clone();
-            }
+        self.replace_settled(position, old, new);
+        if self.current(position).is_same(old) {
+            self.slot(position).value = new.clone();
+        }
+    }
+
+    pub fn replace_settled(&mut self, position: usize, old: &Value, new: &Value) {
+        let all = self.progress.iter_mut().skip(position).step_by(self.declared);
+        for settled in all.filter_map(|it| it.settled.as_mut()).filter(|it| it.is_same(old)) {
+            *settled = new.clone();
         }
     }
 
@@ -134,7 +142,7 @@ impl Variables {
 
     /// Notes that the setter at `span` has run.
     pub fn note_set(&mut self, position: usize, setters: &[Setter], span: Span) {
-        let progress = &mut self.progress[position];
+        let progress = self.progress(position);
         progress.runs += usize::from(progress.ahead == 0);
         let is_final = (progress.ahead == 0 && progress.runs >= setters.len())
             || setters.last().is_some_and(|last| last.span == span);
@@ -145,7 +153,7 @@ impl Variables {
 
     pub fn settle(&mut self, position: usize) -> Value {
         let value = self.current(position);
-        self.progress[position].settled = Some(value.clone());
+        self.progress(position).settled = Some(value.clone());
         value
     }
 

@@ -2,19 +2,22 @@
 
 use std::rc::Rc;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use crate::syntax::ast::{Construct, Entry, ExpressionKind, Statement, StatementKind};
+use crate::syntax::ast::{Construct, Entry, ExpressionKind, Merge, Statement, StatementKind};
 
 /// The last statement of a name gets the entries of the earlier ones, back to one that assigns it.
 pub(super) fn join(body: &mut Vec<Statement>) {
     let mut latest: FxHashMap<Rc<str>, usize> = FxHashMap::default();
     let mut is_joined = vec![false; body.len()];
+    let mut has_joined = Vec::new();
     for index in 0..body.len() {
         let adds = matches!(body[index].kind, StatementKind::Unify { .. });
         let Some((name, _)) = construction(&mut body[index]) else { continue };
         if let Some(earlier) = latest.insert(name, index).filter(|_| adds) {
             is_joined[earlier] = true;
+            has_joined.push(index);
             let mut entries = construction(&mut body[earlier])
                 .map(|(_, it)| std::mem::take(it))
                 .unwrap_or_default();
@@ -24,8 +27,36 @@ pub(super) fn join(body: &mut Vec<Statement>) {
             }
         }
     }
+    for index in has_joined {
+        if let Some((_, entries)) = construction(&mut body[index]) {
+            group(entries);
+        }
+    }
     let mut is_joined = is_joined.into_iter();
     body.retain(|_| is_joined.next() != Some(true));
+}
+
+/// Puts the entries of one key together, where an `=` drops those before it. Entries without a plain
+/// key count as one key, as they do for `kcl-lib`.
+fn group(entries: &mut Vec<Entry>) {
+    let mut groups: IndexMap<Option<Rc<str>>, Vec<Entry>> = IndexMap::new();
+    for mut entry in entries.drain(..) {
+        let (mut name, mut overrides) = (None, false);
+        if let Entry::Pair { key, operator, value } = &mut entry {
+            (name, overrides) = (key.plain().cloned(), *operator == Merge::Override);
+            match &mut value.kind {
+                ExpressionKind::Config(inner) => group(inner),
+                ExpressionKind::Construct(inner) => group(&mut inner.entries),
+                _ => {}
+            }
+        }
+        let group = groups.entry(name).or_default();
+        if overrides {
+            group.clear();
+        }
+        group.push(entry);
+    }
+    entries.extend(groups.into_values().flatten());
 }
 
 fn construction(statement: &mut Statement) -> Option<(Rc<str>, &mut Vec<Entry>)> {

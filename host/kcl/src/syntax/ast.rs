@@ -304,6 +304,20 @@ pub(crate) enum Key {
     Computed(Expression),
 }
 
+impl Key {
+    /// The text of a bare name or of a string literal.
+    pub fn plain(&self) -> Option<&Rc<str>> {
+        match self {
+            Self::Name(Name { text, .. })
+            | Self::Computed(Expression {
+                kind: ExpressionKind::Literal(Literal::Str(text)),
+                ..
+            }) => Some(text),
+            _ => None,
+        }
+    }
+}
+
 /// How an entry meets the value that is there before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Merge {

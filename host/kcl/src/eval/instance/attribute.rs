@@ -21,8 +21,8 @@ impl Evaluator<'_> {
     ) -> Result<Value> {
         let setters = this.layout.declarations.setters(position);
         let ahead = {
-            let variables = this.variables.borrow();
-            let progress = &variables.progress[position];
+            let mut variables = this.variables.borrow_mut();
+            let progress = variables.progress(position);
             if self.is_own_target(name, progress.ahead, setters.len()) {
                 return Ok(variables.current(position));
             }
@@ -33,9 +33,9 @@ impl Evaluator<'_> {
             }
         };
         for (depth, setter) in setters.iter().rev().enumerate().skip(ahead) {
-            this.variables.borrow_mut().progress[position].ahead = depth + 1;
+            this.variables.borrow_mut().progress(position).ahead = depth + 1;
             let body = &this.layout.bodies[setter.unit];
-            if body.host == Some(this.running.get()) {
+            if body.host == Some(this.variables.borrow().reader) {
                 this.interrupted.borrow_mut().push((setter.unit, setter.span));
             }
             let result = with(&this.is_ahead, true, || {
@@ -44,7 +44,7 @@ impl Evaluator<'_> {
                 })
             });
             let mut variables = this.variables.borrow_mut();
-            variables.progress[position].ahead = ahead;
+            variables.progress(position).ahead = ahead;
             result?;
             if !matches!(variables.current(position), Value::Undefined) {
                 break;
@@ -66,7 +66,7 @@ impl Evaluator<'_> {
         if given.is_some() {
             self.refuse_deprecated(frame, &attribute.decorators, &attribute.name, this.span)?;
         }
-        this.variables.borrow_mut().progress[position].ty = Some(self.resolve_type(&attribute.ty)?);
+        this.types.borrow_mut()[position] = Some(self.resolve_type(&attribute.ty)?);
         if let Some(default) =
             attribute.default.as_ref().filter(|_| !given.is_some_and(Slot::overrides))
         {
@@ -113,7 +113,7 @@ impl Evaluator<'_> {
         value: Value,
         span: Span,
     ) -> Result<Value> {
-        let ty = this.variables.borrow().progress[position].ty.clone();
+        let ty = this.types.borrow()[position].clone();
         ty.map_or(Ok(value.clone()), |ty| self.coerce(value, &ty, span))
     }
 
