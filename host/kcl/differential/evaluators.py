@@ -2,12 +2,15 @@
 
 import contextlib
 import json
+import re
 import select
 import subprocess
 import tempfile
 from dataclasses import dataclass
 
 PATIENCE_SECONDS = 20
+# kcl-lib reports its own panics as if the program were at fault.
+PANIC = re.compile(r"already (mutably )?borrowed|entered unreachable code")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,9 @@ class Evaluator:
             self.stop()
             return CRASH
         fields = json.loads(line)
+        if PANIC.search(fields.get("error", "")):
+            self.stop()
+            return CRASH
         fields.pop("line", None)
         return Answer(**fields)
 
