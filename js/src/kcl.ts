@@ -42,6 +42,8 @@ export interface Result {
   readonly stream: boolean;
   /** What `print` wrote. */
   readonly printed: string;
+  /** Places where the program runs, but its value may not be the one that its author meant. */
+  readonly warnings: readonly Problem[];
 }
 
 export interface Problem {
@@ -109,10 +111,10 @@ export function evaluate(request: Request): Result {
     bound.map(([name, value]) => checkedJson(value, `options[${JSON.stringify(name)}]`)),
   ] as const;
   const answer = guarded(() => wasm.evaluate(...checked));
-  const [json, stream, printed] = answer as [string, boolean, string];
+  const [json, stream, printed, ...rest] = answer as [string, boolean, string, ...Fields[]];
   const value: Value = JSON.parse(json);
   const scalar = value === null || typeof value !== "object";
-  return Object.freeze({ value, scalar, json, stream, printed });
+  return Object.freeze({ value, scalar, json, stream, printed, warnings: rest.map(problem) });
 }
 
 /**

@@ -52,6 +52,8 @@ class Package:
         self.blocks: list[str] = []
         self.own: list[Variable] = []
         self.features: set[str] = set()
+        # Instances whose type is not declared. kcl-lib mistakes the others for schemas before `{`.
+        self.inferred: set[str] = set()
         # Blocks that go to the end of the file, so that what uses them refers forward.
         self.postponed: list[str] = []
 
@@ -113,6 +115,7 @@ class Package:
     def instance(self) -> None:
         name, schema = self.context.name("v"), self.context.pick(self.context.schemas[-2:])
         self.add(name, schema, f"{name} = {configs.instance(self.context, schema, 2, BLOCK)}")
+        self.inferred.add(name)
         self.use(schema)
 
     def union(self) -> None:
@@ -138,7 +141,8 @@ class Package:
         ]
         if isinstance(type, Schema):
             forms[2] = f"{configs.head(context, type)} {forms[2]}"
-            forms.append(f"{source} {patches[0]}")
+            if source in self.inferred:
+                forms.append(f"{source} {patches[0]}")
             # Two whole configurations often conflict.
             if context.chance(0.5):
                 forms.append(f"{source} | {configs.instance(context, type, 1, BLOCK)}")

@@ -21,32 +21,8 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<Value> {
         let right = self.evaluate(frame, value)?;
-        let before = self.read_target(frame, target)?;
-        let value = self.binary(before.clone(), operator, right, span)?;
+        let value = self.binary(self.read_target(frame, target)?, operator, right, span)?;
         self.assign(frame, target, value.clone(), span)?;
-        if target.path.is_empty() {
-            // A list grows in place, and so for those who have read it already.
-            let grown = (operator == BinaryOperator::Add).then_some(&before);
-            match self.binding(frame, &target.name.text) {
-                Binding::Global(id, position) => {
-                    let mut variables = self.packages[id.0].variables.borrow_mut();
-                    if variables
-                        .progress(position)
-                        .settled
-                        .as_ref()
-                        .is_none_or(|it| grown.is_some_and(|grown| it.is_same(grown)))
-                    {
-                        variables.settle(position);
-                    }
-                }
-                Binding::Attribute(this, position) => {
-                    grown.inspect(|it| {
-                        this.variables.borrow_mut().replace_settled(position, it, &value)
-                    });
-                }
-                _ => {}
-            }
-        }
         Ok(value)
     }
 
@@ -81,11 +57,17 @@ impl Evaluator<'_> {
         }
         let change = Change { path: self.path(frame, target)?, value, is_assignment: true };
         let binding = self.binding(frame, name);
-        let changed = self.change(frame, &binding, name, self.read(frame, name)?, change, span)?;
+        let before = self.read_to_change(frame, name)?;
+let changed = self.change(frame, &binding, name, before.clone(), change, span)?;
         match (binding, frame.kind) {
             (Binding::Attribute(this, position), FrameKind::Schema) => {
                 this.variables.borrow_mut().slot(position).value = changed;
-                self.configure(this, position, name, span)?;
+                // What was given has changed with it.
+if this.was_given(name, &before) {
+    this.note_set(position, self.latest.get());
+} else {
+    self.configure(this, position, name, span)?;
+}
             }
             (Binding::Global(id, position), FrameKind::File) => {
                 self.write_global(id, position, changed, span)

@@ -78,14 +78,19 @@ impl Evaluator<'_> {
         self.pay_for_slots(entries.len())?;
         let mut dict = Dict::default();
         dict.slots_mut().reserve_exact(entries.len());
+        let mut spread = Vec::new();
         for entry in entries {
             match entry {
                 Entry::Pair { key, operator, value } => {
-                    self.add_pair(frame, &mut dict, (key, *operator, value), start)?;
+                    self.add_pair(frame, &mut dict, (key, *operator, value), start, &spread)?;
                 }
                 Entry::Spread(source) => match self.evaluate(frame, source)? {
                     Value::Dict(more) => {
-                        self.merge_slots(&mut dict, &more, Policy::ENTRY, source.span)?
+                        self.pay_for_slots(more.len())?;
+                        for (key, slot) in more.slots() {
+                            self.merge_slot(&mut dict, key, slot, policy(key, &spread), source.span)?;
+                        }
+                        spread.push(more);
                     }
                     Value::None | Value::Undefined => {}
                     other => return Err(unspreadable("**", &other, source)),
@@ -107,6 +112,7 @@ impl Evaluator<'_> {
         dict: &mut Dict,
         (key, merge, value): (&Key, Merge, &Expression),
         start: usize,
+        spread: &[Rc<Dict>],
     ) -> Result<()> {
         let value = self.evaluate(frame, value)?;
         let (written, index, span) = match key {
@@ -124,7 +130,7 @@ impl Evaluator<'_> {
             Key::Computed(expression) => key_text(self.evaluate(frame, expression)?),
         };
         let text = text.map_err(|fault| fault.at(span))?;
-        self.merge_slot(dict, &text, &Slot { value, merge, index }, Policy::ENTRY, span)?;
+        self.merge_slot(dict, &text, &Slot { value, merge, index }, policy(&text, spread), span)?;
         dict.origin = Some(span);
         if let Some(name) = written {
             self.bind(
@@ -137,6 +143,11 @@ impl Evaluator<'_> {
         }
         Ok(())
     }
+}
+
+/// `**` copies, so a merge into what it has brought changes nothing else.
+fn policy(key: &str, spread: &[Rc<Dict>]) -> Policy {
+    if spread.iter().any(|it| it.get(key).is_some()) { Policy::COPIED } else { Policy::ENTRY }
 }
 
 pub(super) fn key_text(key: Value) -> Result<Rc<str>> {

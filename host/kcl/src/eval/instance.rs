@@ -27,6 +27,10 @@ pub(super) struct Building {
     span: Span,
     /// By position, the type in the latest declaration to have run.
     types: RefCell<Vec<Option<Rc<Type>>>>,
+    /// The body that is running, until all have run.
+    turn: Cell<Option<usize>>,
+    /// The attributes as the bodies left them, if a check has had a setter run again since.
+    finished: RefCell<Option<Dict>>,
     /// Whether a setter is running ahead of its turn.
     is_ahead: Cell<bool>,
     /// The mixins of which their host has run a setter, with that setter.
@@ -87,6 +91,10 @@ impl Evaluator<'_> {
     pub(super) fn rebuild(&self, dict: &Dict, span: Span) -> Result<Value> {
         let Some(instance) = &dict.instance else { return Ok(dict.clone().into()) };
         self.pay_for_slots(instance.configured.len())?;
+        if let Some(patch) = instance.patched {
+            let message = "what this adds to an instance is lost when that is merged again, as in kcl-lib";
+            self.warn(patch, message.into(), "write `instance | {…}` instead");
+        }
         let mut config = Dict::default();
         config.slots_mut().extend(instance.configured.iter().filter_map(|key| {
             Some((
@@ -117,6 +125,8 @@ impl Evaluator<'_> {
             parameters,
             span,
             types,
+            turn: Cell::default(),
+            finished: RefCell::default(),
             is_ahead: Cell::default(),
             interrupted: RefCell::default(),
         });
@@ -133,7 +143,8 @@ impl Evaluator<'_> {
                 skipped.push(unit);
                 continue;
             }
-            this.variables.borrow_mut().reader = unit;
+            this.turn.set(Some(unit));
+            this.variables.borrow_mut().begin_reader(unit, body.host);
             self.in_body(&this, unit, |frame| {
                 self.execute_all(frame, &body.syntax.body)?;
                 self.refuse_deprecated(frame, &body.syntax.decorators, &body.syntax.name, span)
@@ -144,6 +155,7 @@ impl Evaluator<'_> {
                 instances.push((maker, Value::Undefined));
             }
         }
+        this.turn.set(None);
         this.variables.borrow_mut().reader = layout.own_body();
         match (&layout.index_signature, layout.stranger(&this.config)) {
             (_, Some(key)) => return Err(layout.no_such_attribute(key).at(span)),
@@ -152,10 +164,10 @@ impl Evaluator<'_> {
         }
 
         let configured = this.config.slots().keys().cloned().collect();
-        let mut dict = match Rc::try_unwrap(this) {
+        let mut dict = this.finished.take().unwrap_or_else(|| match Rc::try_unwrap(this) {
             Ok(this) => this.variables.into_inner().values,
             Err(held) => held.variables.borrow().values.clone(),
-        };
+        });
         if !skipped.is_empty() {
             let is_left_out = |name: &str| {
                 let setters =
@@ -170,6 +182,7 @@ impl Evaluator<'_> {
             schema,
             name: layout.name.clone(),
             configured,
+            patched: None,
             arguments,
             span,
         }));
@@ -262,13 +275,14 @@ impl Evaluator<'_> {
             })
             .map_err(|fault| fault.at(this.span))?;
         }
+        this.finished.take();
         if signature.alias.is_none() {
             return self.run_checks(this);
         }
         others().try_for_each(|(key, _)| with_alias(key, &|| self.run_checks(this)))?;
         // `kcl-lib` writes the last of these keys first.
-        let mut variables = this.variables.borrow_mut();
-        let slots = variables.values.slots_mut();
+        let (mut variables, mut finished) = (this.variables.borrow_mut(), this.finished.borrow_mut());
+        let slots = finished.as_mut().unwrap_or(&mut variables.values).slots_mut();
         if slots.len() > declared {
             slots.move_index(slots.len() - 1, declared);
         }

@@ -24,6 +24,7 @@ impl Policy {
     pub const OPERATOR: Self = Self { refuses_conflicts: true, rebuilds: true, is_in_place: false };
     /// For the entries of one dict.
     pub const ENTRY: Self = Self { refuses_conflicts: true, rebuilds: false, is_in_place: true };
+    pub const COPIED: Self = Self { is_in_place: false, ..Self::ENTRY };
     /// For configuration over a default.
     pub const DEFAULT: Self = Self { refuses_conflicts: false, rebuilds: true, is_in_place: true };
 }
@@ -37,6 +38,9 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<()> {
         self.budget.descend()?;
+        if policy.is_in_place && base.is_same(addition) {
+            return Ok(());
+        }
         let (Value::Dict(dict), Value::Dict(more)) = (&*base, addition) else {
             return self
                 .in_place(base, policy, |base| self.merge_parts(base, addition, policy, span));
@@ -95,7 +99,7 @@ impl Evaluator<'_> {
             }
             (Value::Dict(dict), Value::Dict(more)) => {
                 let dict = self.own_dict(dict)?;
-                let instance = merged_instance(dict, more);
+                let instance = merged_instance(dict, more, policy, span);
                 self.merge_slots(dict, more, policy, span)?;
                 dict.instance = instance.map(Rc::new);
             }
@@ -240,8 +244,14 @@ impl Evaluator<'_> {
 }
 
 /// The schema stays that of the base, if it has one.
-fn merged_instance(base: &Dict, addition: &Dict) -> Option<Instance> {
+fn merged_instance(base: &Dict, addition: &Dict, policy: Policy, span: Span) -> Option<Instance> {
     let mut merged = Instance::clone(base.instance.as_ref().or(addition.instance.as_ref())?);
+    if !policy.rebuilds && base.instance.is_some() {
+        if addition.slots().keys().any(|key| !merged.configured.contains(key)) {
+            merged.patched = Some(span);
+        }
+        return Some(merged);
+    }
     for side in [base, addition] {
         match &side.instance {
             Some(instance) => merged.configure(&instance.configured),
@@ -249,6 +259,7 @@ fn merged_instance(base: &Dict, addition: &Dict) -> Option<Instance> {
         }
     }
     if let Some(later) = &addition.instance {
+        merged.patched = merged.patched.or(later.patched);
         merged.arguments = later.arguments.clone();
     }
     Some(merged)

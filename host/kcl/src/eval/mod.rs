@@ -64,7 +64,9 @@ pub(crate) fn run(
         builtins: library::BUILTINS.iter().map(|native| (native.name, native)).collect(),
         types: RefCell::default(),
         locals: RefCell::default(),
+        lent: RefCell::default(),
         target: RefCell::default(),
+        latest: Cell::default(),
         calls: Cell::default(),
         unfinished: Cell::default(),
         is_in_lambda: Cell::default(),
@@ -98,8 +100,13 @@ struct Evaluator<'a> {
     /// By the span of their text.
     types: RefCell<FxHashMap<Span, Rc<types::Type>>>,
     locals: RefCell<Locals>,
+    /// Within a dict, a loop, a lambda or a schema: the globals that setters have set ahead of their
+    /// turn, with their earlier values, to which they return when that ends.
+    lent: RefCell<Option<Vec<(PackageId, usize, Value)>>>,
     /// The name that the innermost assignment sets. Reading it gives its value so far.
     target: RefCell<Option<Rc<str>>>,
+    /// The statement that began last. A setter that has run others no longer counts as the last one.
+    latest: Cell<Option<Span>>,
     /// How many lambdas and schemas are running.
     calls: Cell<usize>,
     /// How many instances are being configured or built. Within them, one may still lack attributes.

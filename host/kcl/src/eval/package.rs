@@ -140,27 +140,46 @@ impl Evaluator<'_> {
     pub(super) fn write_global(&self, id: PackageId, position: usize, value: Value, span: Span) {
         let state = &self.packages[id.0];
         let mut variables = state.variables.borrow_mut();
-        variables.slot(position).value = value;
+        let before = std::mem::replace(&mut variables.slot(position).value, value);
+        if let Some(lent) = &mut *self.lent.borrow_mut() {
+            lent.push((id, position, before));
+        }
         let setters = state.declarations.setters(position);
-        variables.note_set(position, setters, span);
+        variables.note_set(position, setters, self.latest.get());
         let builds_on_it = std::mem::take(&mut variables.progress(position).was_read_by_setter);
-        if setters.len() > 1 && setters.last().is_some_and(|last| last.span == span) {
-            if builds_on_it {
-                variables.settle(position);
-            } else if !variables.visible(position).equals(&variables.current(position)) {
-                let message = "readers do not see this value, but an earlier one, as in kcl-lib";
-                self.warn(span, message.into(), "after `+=` and the like, assign to a new name");
-            }
+        let is_last = setters.last().is_some_and(|last| Some(last.span) == self.latest.get());
+        let progress = variables.progress(position);
+        if builds_on_it && (is_last || progress.settled.is_none() || progress.is_provisional) {
+            variables.settle(position);
+            variables.progress(position).is_provisional = true;
+        } else if progress.ahead == 0
+            && (is_last || progress.is_provisional)
+            && !variables.visible(position).equals(&variables.current(position))
+        {
+            let message = "readers do not see this value, but an earlier one, as in kcl-lib";
+            self.warn(span, message.into(), "after `+=` and the like, assign to a new name");
         }
     }
 
-    /// Whether the only setter of a global has already run, ahead of its turn.
-    pub(super) fn is_settled(&self, id: PackageId, name: &str) -> bool {
+    /// If the only setter of a global has run ahead of its turn, gives the global that value.
+    pub(super) fn take_settled(&self, id: PackageId, name: &str) -> bool {
         let state = &self.packages[id.0];
-        state.declarations.position(name).is_some_and(|position| {
-            state.declarations.setters(position).len() == 1
-                && state.variables.borrow_mut().progress(position).settled.is_some()
-        })
+        let position = state.declarations.position(name);
+        let Some(position) = position.filter(|it| state.declarations.setters(*it).len() == 1) else {
+            return false;
+        };
+        let mut variables = state.variables.borrow_mut();
+        let settled = variables.progress(position).settled.clone();
+        settled.map(|value| variables.slot(position).value = value).is_some()
+    }
+
+    /// Reads what a statement merges into or sets a part of. Unlike `+=`, that settles nothing.
+    pub(super) fn read_to_change(&self, frame: &Frame, name: &str) -> Result<Value> {
+        let value = self.read(frame, name)?;
+        if let Binding::Global(id, position) = self.binding(frame, name) {
+            self.packages[id.0].variables.borrow_mut().progress(position).was_read_by_setter = false;
+        }
+        Ok(value)
     }
 
     /// A schema as a value, by its own name or by an alias.

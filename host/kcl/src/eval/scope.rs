@@ -154,7 +154,11 @@ impl Evaluator<'_> {
     /// Runs `work`, and drops the locals that it has added.
     pub(super) fn scoped<R>(&self, work: impl FnOnce() -> R) -> R {
         let length = self.locals.borrow().len();
+        let outer = self.lent.replace(Some(Vec::new()));
         let result = work();
+        for (id, position, value) in self.lent.replace(outer).into_iter().flatten().rev() {
+            self.packages[id.0].variables.borrow_mut().slot(position).value = value;
+        }
         self.locals.borrow_mut().truncate(length);
         result
     }

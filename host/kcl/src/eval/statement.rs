@@ -25,6 +25,7 @@ impl Evaluator<'_> {
     fn execute_unplaced(&self, frame: &Frame, statement: &Statement) -> Result<Value> {
         self.budget.descend()?;
         let span = statement.span;
+        self.latest.set(Some(span));
         match &statement.kind {
             StatementKind::Expression(expression) => {
                 let value = self.evaluate(frame, expression)?;
@@ -43,7 +44,7 @@ impl Evaluator<'_> {
                 }),
             StatementKind::Unify { name, value, .. } => self.with_target(&name.text, || {
                 let addition = self.construct(frame, value)?;
-                let mut value = self.read(frame, &name.text)?;
+                let mut value = self.read_to_change(frame, &name.text)?;
                 self.merge(&mut value, &addition, Policy::OPERATOR, span)?;
                 self.assign_name(frame, &name.text, value.clone(), span).map(|()| value)
             }),
@@ -79,7 +80,7 @@ impl Evaluator<'_> {
         let Some(last) = targets.last() else { return Ok(Value::Undefined) };
         if frame.kind == FrameKind::File
             && targets.len() == 1
-            && self.is_settled(frame.package, &last.name.text)
+            && self.take_settled(frame.package, &last.name.text)
         {
             return Ok(Value::Undefined);
         }
@@ -119,7 +120,7 @@ impl Evaluator<'_> {
             return self.execute(frame, statement).map(drop);
         };
         let holds = self.holds(frame, condition)?;
-        if !holds || setter.branch == Some(true) {
+        if setter.branch == Some(holds) {
             _ = self.execute_until(frame, if holds { then } else { otherwise }, setter.span)?;
         }
         Ok(())

@@ -105,11 +105,22 @@ pub(super) struct Progress {
     runs: usize,
     /// Whether the running setter has read the value that it replaces.
     pub was_read_by_setter: bool,
+    /// Whether such a setter has settled it, so that the next such setter settles it anew.
+    pub is_provisional: bool,
 }
 
 impl Variables {
     pub fn progress(&mut self, position: usize) -> &mut Progress {
         &mut self.progress[self.reader * self.declared + position]
+    }
+
+    /// A mixin starts from what its host knows.
+    pub fn begin_reader(&mut self, reader: usize, host: Option<usize>) {
+        self.reader = reader;
+        let Some(host) = host else { return };
+        for position in 0..self.declared {
+            *self.progress(position) = self.progress[host * self.declared + position].clone();
+        }
     }
 
     pub fn current(&self, position: usize) -> Value {
@@ -123,13 +134,9 @@ impl Variables {
 
     /// For a collection that changes in place.
     pub fn replace(&mut self, position: usize, old: &Value, new: &Value) {
-        self.replace_settled(position, old, new);
         if self.current(position).is_same(old) {
             self.slot(position).value = new.clone();
         }
-    }
-
-    pub fn replace_settled(&mut self, position: usize, old: &Value, new: &Value) {
         let all = self.progress.iter_mut().skip(position).step_by(self.declared);
         for settled in all.filter_map(|it| it.settled.as_mut()).filter(|it| it.is_same(old)) {
             *settled = new.clone();
@@ -140,12 +147,12 @@ impl Variables {
         &mut self.values.slots_mut()[position]
     }
 
-    /// Notes that the setter at `span` has run.
-    pub fn note_set(&mut self, position: usize, setters: &[Setter], span: Span) {
+    /// Notes that a setter has run. `latest` is the statement that began last.
+    pub fn note_set(&mut self, position: usize, setters: &[Setter], latest: Option<Span>) {
         let progress = self.progress(position);
         progress.runs += usize::from(progress.ahead == 0);
         let is_final = (progress.ahead == 0 && progress.runs >= setters.len())
-            || setters.last().is_some_and(|last| last.span == span);
+            || setters.last().is_some_and(|last| Some(last.span) == latest);
         if is_final && progress.settled.is_none() {
             self.settle(position);
         }

@@ -74,7 +74,7 @@ pub(super) fn round(call: &Call) -> Result<Value> {
         (Value::Float(number), None) => Value::Int(number.round() as i64),
         (Value::Float(number), Some(digits)) => {
             let scale = libm::pow(10.0, digits as f64);
-            let rounded = (number * scale).round() / scale;
+            let rounded = (number * scale).round_ties_even() / scale;
             Value::Float(if rounded.is_finite() { rounded } else { *number })
         }
         _ => Value::Undefined,

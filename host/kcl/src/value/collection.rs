@@ -49,6 +49,8 @@ pub(crate) struct Instance {
     pub name: Rc<str>,
     /// The attributes that were given, and not computed.
     pub configured: IndexSet<Rc<str>, FxBuildHasher>,
+    /// An entry that has changed it without adding to `configured`.
+    pub patched: Option<Span>,
     pub arguments: Arguments,
     pub span: Span,
 }

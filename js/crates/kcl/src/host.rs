@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use gabion_kcl::{FileKind, Host, MemoryHost};
+use gabion_kcl::{FileKind, Host, MemoryHost, Problem};
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
 /// The most that `getRandomValues` fills in one call.
@@ -26,8 +26,8 @@ impl Sandbox {
         Self(MemoryHost { files, ..MemoryHost::default() })
     }
 
-    pub(crate) fn into_printed(self) -> String {
-        self.0.printed.into_inner()
+    pub(crate) fn into_output(self) -> (String, Vec<Problem>) {
+        (self.0.printed.into_inner(), self.0.warnings.into_inner())
     }
 }
 
@@ -59,5 +59,9 @@ impl Host for Sandbox {
 
     fn print(&self, text: &str) {
         self.0.print(text);
+    }
+
+    fn warn(&self, problem: &Problem) {
+        self.0.warn(problem);
     }
 }

@@ -18,7 +18,7 @@ pub fn formats() -> Vec<String> {
     Format::ALL.iter().map(|format| format.name().into()).collect()
 }
 
-/// Gives the JSON text, whether it is a list of documents, and what was printed.
+/// Gives the JSON text, whether it is a list of documents, what was printed, and then each warning.
 #[wasm_bindgen]
 pub fn evaluate(
     paths: Vec<String>,
@@ -37,9 +37,12 @@ pub fn evaluate(
         let is_stream = matches!(&document, Document::Stream(all) if all.len() != 1);
         Ok((document.render(&selectors, Format::Json)?, is_stream && selectors.is_empty()))
     });
-    let printed = host.into_printed();
+    let (printed, warnings) = host.into_output();
     match answer {
-        Ok((json, is_stream)) => Ok(vec![json.into(), is_stream.into(), printed.into()]),
+        Ok((json, is_stream)) => {
+            let head = [json.into(), is_stream.into(), printed.into()];
+            Ok(head.into_iter().chain(warnings.iter().map(describe)).collect())
+        }
         Err(thrown) => Err(Thrown { printed, ..thrown }),
     }
 }

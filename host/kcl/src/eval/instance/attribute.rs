@@ -32,10 +32,13 @@ impl Evaluator<'_> {
                 None => progress.ahead,
             }
         };
+        if this.turn.get().is_none() {
+            this.finished.borrow_mut().get_or_insert_with(|| this.variables.borrow().values.clone());
+        }
         for (depth, setter) in setters.iter().rev().enumerate().skip(ahead) {
             this.variables.borrow_mut().progress(position).ahead = depth + 1;
             let body = &this.layout.bodies[setter.unit];
-            if body.host == Some(this.variables.borrow().reader) {
+            if body.host.is_some() && body.host == this.turn.get() {
                 this.interrupted.borrow_mut().push((setter.unit, setter.span));
             }
             let result = with(&this.is_ahead, true, || {
@@ -125,8 +128,10 @@ impl Evaluator<'_> {
         name: &str,
         span: Span,
     ) -> Result<()> {
+        
         if let Some(given) = this.config.slots().get(name) {
             let mut slot = this.variables.borrow_mut().slot(position).clone();
+            let before = slot.value.clone();
             self.apply(&mut slot, name, given, Policy::DEFAULT, this.span)
                 .and_then(|()| self.as_declared(this, position, slot.value, this.span))
                 .map(|value| *this.variables.borrow_mut().slot(position) = Slot { value, ..slot })
@@ -136,17 +141,29 @@ impl Evaluator<'_> {
                         fault.at(this.span).related(span, format!("for the attribute `{name}`"))
                     }
                 })?;
+            // A merge in place shows even in an instance that is finished.
+            if let Some(finished) = &mut *this.finished.borrow_mut()
+                && !given.overrides()
+                && finished.slots()[position].value.is_same(&before)
+            {
+                finished.slots_mut()[position].value = this.variables.borrow().current(position);
+            }
         }
-        this.variables.borrow_mut().note_set(
-            position,
-            this.layout.declarations.setters(position),
-            span,
-        );
-        Ok(())
+        this.note_set(position, self.latest.get());
+Ok(())
     }
 }
 
 impl Building {
+    pub(in crate::eval) fn was_given(&self, name: &str, value: &Value) -> bool {
+        self.config.get(name).is_some_and(|given| given.is_same(value))
+    }
+
+    pub(in crate::eval) fn note_set(&self, position: usize, latest: Option<Span>) {
+        let setters = self.layout.declarations.setters(position);
+        self.variables.borrow_mut().note_set(position, setters, latest);
+    }
+
     fn set(&self, position: usize, value: Value) {
         let mut variables = self.variables.borrow_mut();
         let slot = variables.slot(position);
