@@ -18,11 +18,15 @@ pub(crate) struct Differential {
     /// How many of the programs that differ to shrink and print.
     #[arg(long, value_name = "N", default_value = "5")]
     show: u64,
+
+    /// Also generate the forms on which the two are known to differ.
+    #[arg(long)]
+    wild: bool,
 }
 
 impl Differential {
     /// The part that runs with the tests.
-    pub(crate) const SLICE: Self = Self { count: 300, seed: 0, show: 3 };
+    pub(crate) const SLICE: Self = Self { count: 300, seed: 0, show: 3, wild: false };
 
     pub(crate) fn run(self) -> Result<()> {
         let python = python::with_kcl()?;
@@ -37,6 +41,7 @@ impl Differential {
         runner.arg(target.join("debug/examples/batch"));
         let options = [("count", self.count), ("seed", self.seed), ("show", self.show)];
         runner.args(options.map(|(name, value)| format!("--{name}={value}")));
+        runner.args(self.wild.then_some("--wild"));
         workspace::run(&mut runner).context("the comparison with kcl-lib did not pass")
     }
 }

@@ -19,6 +19,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="the seed of the first program")
     parser.add_argument("--show", type=int, default=5, help="how many differences to shrink")
     parser.add_argument("--only", default="", help="shrink only the sorts that contain this text")
+    parser.add_argument("--wild", action="store_true", help="include the known differences")
     options = parser.parse_args()
     oracle = [sys.executable, "-P", str(Path(__file__).resolve().with_name("oracle.py"))]
     with (
@@ -28,19 +29,20 @@ def main() -> int:
         if theirs.ask({"main.k": "a = 1"}).json != '{"a": 1}':
             sys.exit(f"kcl-lib does not run under {sys.executable}")
         seeds = range(options.seed, options.seed + options.count)
-        return 0 if compare(theirs, ours, seeds, options.show, options.only) else 1
+        return 0 if compare(theirs, ours, seeds, options) else 1
 
 
-def compare(theirs: Evaluator, ours: Evaluator, seeds: range, to_show: int, only: str) -> bool:
+def compare(theirs: Evaluator, ours: Evaluator, seeds: range, options: argparse.Namespace) -> bool:
+    to_show = options.show
     counts = Counter(dict.fromkeys(["same value", "both fail", "kcl-lib aborts or hangs"], 0))
     features: Counter[str] = Counter()
     differing: dict[str, list[int]] = {}
     for seed in seeds:
-        program = generate(seed)
+        program = generate(seed, options.wild)
         expected, actual = theirs.ask(program.files), ours.ask(program.files)
         if sort := difference(expected, actual):
             differing.setdefault(sort, []).append(seed)
-            if to_show > 0 and only in sort:
+            if to_show > 0 and options.only in sort:
                 to_show -= 1
                 print(f"==== seed {seed}: {sort}")
                 show(theirs, ours, program.files)

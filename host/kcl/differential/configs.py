@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from . import expressions
 from .model import (
+    PLAIN,
     Attribute,
     Context,
     Function,
@@ -72,14 +73,13 @@ def body(context: Context, schema: Schema, depth: int, slot: Slot) -> str:
     context, slot = context.typed(), replace(slot, is_declared=True)
     required = [it for it in schema.public() if not (it.has_default or it.is_optional)]
     context.random.shuffle(required)
+    taken = {it.name for it in required if isinstance(it.type, str) or context.chance(0.6)}
     lines = []
     for it in required:
-        lines.append(
-            f"{it.name}{context.pick([' =', ' =', ':'])} {value(context, it.type, depth - 1, slot)}"
-        )
+        text = value(context if it.name in taken else context.unshared(), it.type, depth - 1, slot)
+        lines.append(f"{it.name}{context.pick([' =', ' =', ':'])} {text}")
         if isinstance(it.type, str) and context.chance(0.3):
             context = context.seeing(Variable(it.name, it.type))
-    taken = {it.name for it in required if isinstance(it.type, str) or context.chance(0.6)}
     return braces(context, lines + entries(context, schema, depth, slot, taken), slot)
 
 
@@ -110,10 +110,12 @@ def entries(
     is_set = is_patch or bool(lines)
     for member in context.some(free, 3 if depth > 0 else 1 if depth == 0 else 0):
         is_set = is_set or (taken is not None and not member.has_default)
-        line = entry(context, member, depth - 1, slot, is_set)
-        roll = (
-            1 if has_literals(member.type) and not context.dares(0.5) else context.random.random()
-        )
+        is_repeated = context.chance(0.12)
+        # The second entry would change what the first has read from elsewhere.
+        line = entry(context.unshared() if is_repeated else context, member, depth - 1, slot, is_set)
+        # Under `if` and `**`, kcl-lib widens literals, and refuses an heir in place of its base.
+        is_bare = has_literals(member.type) or has_heirs(context, member.type)
+        roll = 1 if is_bare and not context.is_wild else context.random.random()
         if roll < 0.15 and slot.may_span_lines:
             line = branches(
                 context, [entry(context, member, depth - 1, slot, is_set) for _ in range(3)]
@@ -121,9 +123,22 @@ def entries(
         elif roll < 0.22:
             line = f"**{braces(context, [line], slot)}"
         lines.append(line)
-        if context.chance(0.12):
+        if is_repeated:
             lines.append(entry(context, member, depth - 1, slot, is_set=True))
     return lines
+
+
+def has_heirs(context: Context, type: Type, depth: int = 3) -> bool:
+    match type:
+        case ListOf(item) | MapOf(item):
+            return has_heirs(context, item, depth)
+        case Union(alternatives):
+            return any(has_heirs(context, it, depth) for it in alternatives)
+        case Schema() if depth > 0:
+            inner = [it.type for it in members(type)]
+            is_base = any(it.base is type for it in context.schemas)
+            return is_base or any(has_heirs(context, it, depth - 1) for it in inner)
+    return False
 
 
 def entry(context: Context, member: Attribute, depth: int, slot: Slot, is_set: bool) -> str:
@@ -138,10 +153,16 @@ def entry(context: Context, member: Attribute, depth: int, slot: Slot, is_set: b
         paths = members(type) if context.is_daring else plain
         if roll < 0.3 and paths:
             return f"{key}.{entry(context, context.pick(paths), depth - 1, slot, True)}"
+        if isinstance(type, Schema) and not context.is_wild:
+            # kcl-lib widens the literal in a dictionary of one key, in most places.
+            kept = {name: it for name, it in type.attributes.items() if not has_literals(it.type)}
+            type = replace(type, attributes=kept)
         inner = entries(context, type, depth + 1, slot, is_patch=is_set)
         return f"{key}: {braces(context, inner, slot)}"
     if roll < 0.45 and isinstance(type, ListOf):
-        return f"{key} += {(value if context.chance(0.2) else items)(context, type, depth, slot)}"
+        if context.chance(0.2) and (name := expressions.name_of(context, type)):
+            return f"{key} += {name}"
+        return f"{key} += {items(context, type, depth, slot)}"
     operator = ":" if (context.dares(0.2) if is_set else context.chance(0.35)) else " ="
     return f"{key}{operator} {value(context, type, depth, slot)}"
 
@@ -153,7 +174,8 @@ def items(context: Context, type: ListOf, depth: int, slot: Slot) -> str:
     if (
         slot.may_span_lines
         and context.chance(0.2)
-        and (context.is_daring or not has_literals(type))
+        # kcl-lib takes one level of brackets off the items under an `else`.
+        and (context.is_wild or type.item in PLAIN)
     ):
         inline = replace(slot, may_span_lines=False)
         lines.append(branches(context, [value(context, type.item, 0, inline) for _ in range(3)]))
@@ -164,10 +186,17 @@ def items(context: Context, type: ListOf, depth: int, slot: Slot) -> str:
 
 def branches(context: Context, bodies: list[str]) -> str:
     """An `if` over the first of three bodies, and perhaps `elif` and `else` over the others."""
-    heads = [f"if {expressions.condition(context)}:"]
-    heads += [f"elif {expressions.condition(context)}:"] if context.chance(0.25) else []
+    heads = [f"if {test(context)}:"]
+    heads += [f"elif {test(context)}:"] if context.chance(0.25) else []
     heads += ["else:"] if context.chance(0.5) else []
     return "\n".join(f"{head}\n{indent([it])}" for head, it in zip(heads, bodies, strict=False))
+
+
+def test(context: Context) -> str:
+    """kcl-lib checks a dictionary in the condition of an entry as if it were the entry."""
+    while "{" in (text := expressions.condition(context)) and not context.is_wild:
+        pass
+    return text
 
 
 def braces(context: Context, lines: list[str], slot: Slot) -> str:

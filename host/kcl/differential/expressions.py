@@ -15,6 +15,7 @@ from .model import (
     Union,
     Variable,
     has_literals,
+    has_schemas,
 )
 
 
@@ -140,7 +141,9 @@ def indirect(context: Context, type: Type, depth: int) -> str:
     if roll < 0.4:
         function = Function(((context.name("p"), context.any_type(1)),), 1, type)
         return f"({literal(context, function, depth)}){arguments(context, function, depth)}"
-    if roll < 0.55 and (isinstance(type, str | Schema) or context.dares(0.3)):
+    # Among several packages, kcl-lib may look for the schema of a cast in the wrong one.
+    may_cast = isinstance(type, Schema) and (context.is_wild or not context.imports)
+    if roll < 0.55 and (isinstance(type, str) or may_cast or context.dares(0.3)):
         return f"([{expression(context, type, depth)}, 1, 'a'][0] as {context.spell(type)})"
     return fill(
         context,
@@ -159,6 +162,9 @@ def operation(context: Context, type: Type, depth: int) -> str:
             return interpolation(context)
         case str():
             return fill(context, context.pick(templates.PLAIN[type]), type, depth)
+        # kcl-lib checks a dictionary in a comprehension one level too deep against a schema.
+        case MapOf(item) if has_schemas(item) and not context.is_wild:
+            return fill(context, context.pick(templates.MAP), type, depth)
         case ListOf(item) | MapOf(item) if context.chance(0.45):
             return comprehension(context, type, item, depth)
         case ListOf(item):

@@ -66,6 +66,9 @@ class Schema:
     def public(self) -> list[Attribute]:
         return [it for it in self.attributes.values() if it.is_declared and it.name[0] != "_"]
 
+    def has_index(self) -> bool:
+        return self.index is not None or (self.base is not None and self.base.has_index())
+
     def extends(self, other: Schema) -> bool:
         return self is other or (self.base is not None and self.base.extends(other))
 
@@ -79,6 +82,7 @@ class Variable:
     type: Type
     # It may be None or Undefined.
     is_optional: bool = False
+    is_attribute: bool = False
 
 
 @dataclass
@@ -86,6 +90,8 @@ class Context:
     random: Random
     # Whether this program may use forms that KCL often refuses, although their types agree.
     is_daring: bool = False
+    # Whether it may enter the areas that docs/kcl.md lists as known differences.
+    is_wild: bool = False
     # KCL checks even an operand's dictionary against the type that its statement expects.
     expects_type: bool = False
     package: str = "main"
@@ -102,6 +108,11 @@ class Context:
         return replace(
             self, scope=(*(it for it in self.scope if it.text not in hidden), *variables)
         )
+
+    def unshared(self) -> Context:
+        """The same place without the variables through which a collection could be shared."""
+        plain = tuple(it for it in self.scope if it.type in PLAIN)
+        return self if self.is_wild else replace(self, scope=plain)
 
     def typed(self, expects_type: bool = True) -> Context:
         return replace(self, expects_type=self.expects_type or expects_type)
@@ -156,7 +167,8 @@ class Context:
             return self.pick(self.schemas)
         if depth == 0 or roll < 0.52:
             return self.plain_type()
-        if roll < 0.55:
+        # kcl-lib widens the literals of nested collections before it checks them.
+        if roll < 0.55 and (depth == 2 or self.is_wild):
             return Literals(self.pick([('"tcp"', '"udp"'), ("1", "2", "3"), ('"auto"', "0")]))
         if roll < 0.62 and self.aliases:
             return self.pick(list(self.aliases))
@@ -171,10 +183,14 @@ class Context:
         while len(members) < 2 or self.chance(0.2):
             wants_schema = self.schemas and self.chance(0.3)
             member = self.pick(self.schemas) if wants_schema else self.any_type(depth - 1)
+            # In a union, kcl-lib checks all keys against the first index signature.
+            if isinstance(member, Schema) and member.has_index() and not self.is_wild:
+                continue
             if member not in members and not isinstance(member, Union | Literals):
                 members.append(member)
         # KCL gives up on a union if a dictionary lacks what an earlier schema requires.
-        if self.chance(0.7):
+        # It also reads `[a] | S | [b]` as one list type.
+        if self.chance(0.7) or (len(members) > 2 and not self.is_wild):
             members.sort(key=lambda it: isinstance(it, Schema))
         return Union(tuple(members))
 
@@ -185,6 +201,14 @@ def has_literals(type: Type) -> bool:
         return has_literals(type.item)
     return isinstance(type, Literals) or (
         isinstance(type, Union) and any(map(has_literals, type.members))
+    )
+
+
+def has_schemas(type: Type) -> bool:
+    if isinstance(type, ListOf | MapOf):
+        return has_schemas(type.item)
+    return isinstance(type, Schema) or (
+        isinstance(type, Union) and any(map(has_schemas, type.members))
     )
 
 

@@ -6,7 +6,7 @@ from random import Random
 
 from . import configs, expressions, schemas, statements, templates
 from .configs import Slot
-from .model import Context, Function, ListOf, MapOf, Schema, Type, Variable
+from .model import Context, Function, ListOf, MapOf, Schema, Type, Variable, has_schemas
 
 FEATURES = ("inheritance", "mixins", "merge operators", "unions", "lambdas", "check", "packages")
 BLOCK = Slot(may_span_lines=True)
@@ -19,9 +19,9 @@ class Program:
     features: set[str]
 
 
-def generate(seed: int) -> Program:
+def generate(seed: int, is_wild: bool = False) -> Program:
     random = Random(seed)
-    context = Context(random, is_daring=random.random() < 0.06)
+    context = Context(random, is_daring=random.random() < 0.06 and is_wild, is_wild=is_wild)
     files: dict[str, str] = {}
     exported: list[tuple[str, Variable]] = []
     for name in context.pick([[], [], [], [], [], ["base"], ["base", "apps.web"]]):
@@ -36,6 +36,9 @@ def generate(seed: int) -> Program:
     main = Package(context, "main", exported)
     main.declare(most_schemas=3)
     main.instance()
+    # kcl-lib leaves some unused packages unchecked, and checks others.
+    for schema in {it.package: it for it in context.schemas if it.package != "main"}.values():
+        main.instance(schema)
     for _ in context.times(1, 5):
         main.statement()
     if context.chance(0.03):
@@ -67,6 +70,10 @@ class Package:
     def add(self, name: str, type: Type, text: str) -> None:
         # What reads a private variable would see it change, or not yet set.
         may_move = self.context.dares(0.2) if "_v" in text else self.context.chance(0.08)
+        # Within a lambda, a schema reads a later global as Undefined.
+        may_move &= self.context.is_wild or any(
+            it.package == self.context.package for it in self.context.schemas
+        )
         (self.postponed if may_move else self.blocks).append(text)
         self.own.append(Variable(name, type))
         self.context = self.context.seeing(self.own[-1])
@@ -88,10 +95,14 @@ class Package:
                     context.pick([context.union_type, context.any_type])(),
                     context.name("T"),
                 )
-                self.blocks.append(f"type {name} = {context.spell(type)}")
-                context.aliases[type] = (context.package, name)
-            target = self.postponed if context.chance(0.08) else self.blocks
-            target.extend(schemas.declare(context))
+                # kcl-lib does not find the attributes of a schema that an alias has put in a union.
+                if context.is_wild or not has_schemas(type):
+                    self.blocks.append(f"type {name} = {context.spell(type)}")
+                    context.aliases[type] = (context.package, name)
+            texts = schemas.declare(context)
+            # In kcl-lib, mixins run differently for a schema that is used before it is declared.
+            may_move = context.is_wild or "mixins" not in context.schemas[-1].features
+            (self.postponed if may_move and context.chance(0.08) else self.blocks).extend(texts)
 
     def statement(self) -> None:
         weighted = [
@@ -112,8 +123,9 @@ class Package:
         if name.startswith("_"):
             self.postponed.append(f"{self.context.name('v')} = {name}")
 
-    def instance(self) -> None:
-        name, schema = self.context.name("v"), self.context.pick(self.context.schemas[-2:])
+    def instance(self, schema: Schema | None = None) -> None:
+        name = self.context.name("v")
+        schema = schema or self.context.pick(self.context.schemas[-2:])
         self.add(name, schema, f"{name} = {configs.instance(self.context, schema, 2, BLOCK)}")
         self.inferred.add(name)
         self.use(schema)
@@ -141,7 +153,9 @@ class Package:
         ]
         if isinstance(type, Schema):
             forms[2] = f"{configs.head(context, type)} {forms[2]}"
-            if source in self.inferred:
+            if configs.has_heirs(context, type) and not context.is_wild:
+                forms.pop()
+            if source in self.inferred or context.is_wild:
                 forms.append(f"{source} {patches[0]}")
             # Two whole configurations often conflict.
             if context.chance(0.5):
@@ -150,7 +164,7 @@ class Package:
         self.features.add("merge operators")
 
     def unification(self) -> None:
-        context = self.context
+        context = self.context.unshared()
         name, schema = context.name("v"), context.pick(context.schemas)
         head = configs.head(context, schema)
         bodies = [configs.body(context, schema, 2, BLOCK)]
@@ -161,8 +175,9 @@ class Package:
 
     def function(self) -> None:
         context = self.context
-        result = context.any_type()
-        closure = statements.signature(context, result, False) if context.chance(0.2) else None
+        has_closure = context.chance(0.2)
+        result = context.any_type(0 if has_closure and not context.is_wild else 2)
+        closure = statements.signature(context, result, False) if has_closure else None
         name, type = context.name("f"), statements.signature(context, closure or result)
         if context.chance(0.15):
             callback = Function(
@@ -180,11 +195,13 @@ class Package:
 
     def update(self) -> None:
         context = self.context
-        if context.chance(0.6) or not any(it.text.startswith("_") for it in self.own):
+        private = [it for it in self.own if it.text.startswith("_")]
+        # Whoever has read a variable has had its last setter run early, perhaps more than once.
+        if context.chance(0.6) or not private or not context.is_wild:
             name, type = context.name("_v"), context.any_type()
             self.add(name, type, statements.define(context, name, type))
             self.postponed.append(f"{context.name('v')} = {name}")
-        private = [it for it in self.own if it.text.startswith("_")]
+            private = [*(private if context.is_wild else []), self.own[-1]]
         self.blocks += [statements.update(self.context, private) for _ in context.times(1, 2)]
 
     def observation(self) -> None:
@@ -192,7 +209,8 @@ class Package:
         name, roll = context.name("v"), context.random.random()
         values = [it for it in expressions.reachable(context) if not isinstance(it.type, Function)]
         subject = context.pick(values)
-        if roll < 0.2:
+        # What kcl-lib lists of another package's schemas depends on where they were converted.
+        if roll < 0.2 and (context.is_wild or not context.imports):
             schema = context.pick(context.schemas)
             self.blocks.append(
                 f"{name} = {context.qualify(schema.package, schema.name)}.instances()"

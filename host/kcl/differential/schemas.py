@@ -5,7 +5,25 @@ from dataclasses import replace
 from . import configs, statements
 from .configs import Slot
 from .expressions import parameter_list
-from .model import Attribute, Context, Function, Literals, Schema, Type, Union, Variable, indent
+from .model import (
+    PLAIN,
+    Attribute,
+    Context,
+    Function,
+    ListOf,
+    Literals,
+    MapOf,
+    Schema,
+    Type,
+    Union,
+    Variable,
+    has_literals,
+    has_schemas,
+    indent,
+)
+
+# The types of index signatures. kcl-lib refuses literals there.
+RESTS: tuple[Type, ...] = (*PLAIN, ListOf("int"), MapOf("str"), Union(("int", "str")))
 
 
 def declare(context: Context) -> list[str]:
@@ -14,7 +32,10 @@ def declare(context: Context) -> list[str]:
     head = f"schema {schema.name}"
     inner = context
     if context.schemas and context.chance(0.55):
-        inherit(context, schema, context.pick(context.schemas[-2:]))
+        base = context.pick(context.schemas[-2:])
+        # In kcl-lib, the checks of another package's schema do not see its parameters.
+        if context.is_wild or base.package == context.package or not base.signature:
+            inherit(context, schema, base)
     if schema.signature is None and schema.base is None and context.chance(0.15):
         parameters = tuple((context.name("p"), context.plain_type()) for _ in context.times(1, 2))
         schema.signature = Function(parameters, len(context.times(0, len(parameters))), "int")
@@ -26,7 +47,7 @@ def declare(context: Context) -> list[str]:
 
     lines = []
     if schema.base is None and context.chance(0.12):
-        schema.index = context.any_type(1)
+        schema.index = context.any_type(1) if context.is_wild else context.pick(RESTS)
         key = context.pick(["...str", "key: ...str"])
         lines.append(f"[{key}]: {context.spell(schema.index)}")
     lines += attributes(inner, schema)
@@ -51,14 +72,14 @@ def inherit(context: Context, schema: Schema, base: Schema) -> None:
 
 
 def variable(attribute: Attribute) -> Variable:
-    return Variable(attribute.name, attribute.type, attribute.is_optional)
+    return Variable(attribute.name, attribute.type, attribute.is_optional, is_attribute=True)
 
 
 def below(context: Context, attributes: list[Attribute], rank: float) -> Context:
     return context.seeing(*(variable(it) for it in attributes if it.rank < rank))
 
 
-def new_attribute(context: Context) -> Attribute:
+def new_attribute(context: Context, schema: Schema) -> Attribute:
     rank, roll = context.random.random(), context.random.random()
     if roll < 0.08:
         return Attribute(context.name("_a"), context.any_type(1), rank)
@@ -71,13 +92,16 @@ def new_attribute(context: Context) -> Attribute:
         method = statements.signature(context, context.plain_type(), not is_declared)
         return Attribute(context.name("a"), method, rank, is_declared=is_declared)
     is_optional, has_default = context.chance(0.2), context.chance(0.7)
-    return Attribute(context.name("a"), context.any_type(), rank, is_optional, has_default)
+    type = context.any_type()
+    if schema.has_index() and has_literals(type) and not context.is_wild:
+        type = context.plain_type()
+    return Attribute(context.name("a"), type, rank, is_optional, has_default)
 
 
 def attributes(context: Context, schema: Schema) -> list[str]:
     inherited = [it for it in schema.attributes.values() if not isinstance(it.type, Function)]
     overridden = [replace(it, has_default=True) for it in context.some(inherited, 2)]
-    own = [new_attribute(context) for _ in context.times(1, 3 if schema.base else 5)]
+    own = [new_attribute(context, schema) for _ in context.times(1, 3 if schema.base else 5)]
     written = own + overridden
     context.random.shuffle(written)
     schema.attributes |= {it.name: it for it in written}
@@ -120,9 +144,19 @@ def declaration(context: Context, attribute: Attribute) -> str:
     if not attribute.is_declared:
         head = name
     if isinstance(type, Function):
-        return f"{head} = {statements.function(context, type, 1)}"
+        # In the lambda of an attribute, an assignment narrows the type of a local for kcl-lib.
+        depth = 1 if context.is_wild else -1
+        return f"{head} = {statements.function(context, type, depth)}"
     if not attribute.has_default:
         return head
+    # A merge into this default would change the attribute or instance that it has read.
+    if type not in PLAIN and not context.is_wild:
+        scope = [
+            it
+            for it in context.scope
+            if it.type in PLAIN or not (it.is_attribute or has_schemas(it.type))
+        ]
+        context = replace(context, scope=tuple(scope))
     return f"{head} = {configs.value(context, type, context.pick([1, 1, 2]), Slot(True, True))}"
 
 
@@ -149,7 +183,7 @@ def mixin(context: Context, host: Schema) -> tuple[str, list[str]]:
         protocol_name, text = protocol(context, seen)
         texts, head = [text], f"mixin {name} for {protocol_name}"
     own = [
-        replace(new_attribute(context), has_default=True, is_mixed_in=True)
+        replace(new_attribute(context, host), has_default=True, is_mixed_in=True)
         for _ in context.times(1, 2)
     ]
     lines = declarations(context, own, seen + own)

@@ -1,5 +1,7 @@
 """Assignments, `if` statements and lambdas, as they appear at top level and inside bodies."""
 
+from dataclasses import replace
+
 from . import configs
 from .configs import Slot
 from .expressions import condition, expression, lambda_head
@@ -21,12 +23,18 @@ def reassign(context: Context, variable: Variable) -> str:
                 return f"{name} {context.pick('++-*|')}= {expression(context, type, 1)}"
             case "str" | "float" | ListOf():
                 return f"{name} += {expression(context, type, 1)}"
-            case MapOf() | Schema() if context.chance(0.6) or not configs.members(type):
+            case MapOf() | Schema() if not may_set_part(context, variable) or context.chance(0.6):
                 return f"{name} |= {configs.patch(context, type, 1, True)}"
             case MapOf() | Schema():
                 member = context.pick(configs.members(type))
                 return f"{name}.{member.name} = {expression(context, member.type, 1)}"
     return f"{name} = {configs.value(context, type, 1, Slot(may_span_lines=True))}"
+
+
+def may_set_part(context: Context, variable: Variable) -> bool:
+    """The value of an attribute is often shared, and in kcl-lib all who hold it see the change."""
+    assert isinstance(variable.type, MapOf | Schema)
+    return bool(configs.members(variable.type)) and (context.is_wild or not variable.is_attribute)
 
 
 def update(context: Context, variables: list[Variable], depth: int = 2) -> str:
@@ -37,7 +45,9 @@ def update(context: Context, variables: list[Variable], depth: int = 2) -> str:
         "\n".join(update(context, variables, depth - 1) for _ in context.times(1, depth))
         for _ in range(3)
     ]
-    return configs.branches(context, bodies)
+    # A condition that reads the variable would have these setters run early.
+    others = tuple(it for it in context.scope if context.is_wild or it not in variables)
+    return configs.branches(replace(context, scope=others), bodies)
 
 
 def claim(context: Context, subjects: list[Variable]) -> str:

@@ -86,7 +86,7 @@ impl<'a> Checker<'a> {
 
     fn declare_variables(&mut self, statement: &'a Statement) {
         match &statement.kind {
-            StatementKind::Assign { targets, ty, value } => {
+            StatementKind::Assign { targets, ty, value, .. } => {
                 let declared = ty.as_ref().map(|ty| self.annotation(ty));
                 for target in targets {
                     self.declare_variable(

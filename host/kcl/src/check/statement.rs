@@ -21,7 +21,7 @@ impl Checker<'_> {
         }
         match &statement.kind {
             StatementKind::Expression(expression) => return self.expression(expression, expected),
-            StatementKind::Assign { targets, ty, value } => {
+            StatementKind::Assign { targets, ty, value, .. } => {
                 return self.assign(targets, ty.as_ref(), value);
             }
             StatementKind::Update { target, operator, value } => {

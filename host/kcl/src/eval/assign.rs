@@ -21,7 +21,11 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<Value> {
         let right = self.evaluate(frame, value)?;
-        let value = self.binary(self.read_target(frame, target)?, operator, right, span)?;
+        let mut value = self.binary(self.read_target(frame, target)?, operator, right, span)?;
+        if operator == BinaryOperator::BitOr && frame.kind == FrameKind::Schema {
+            // `|` gives a copy, into which the configuration is merged once more.
+            self.unshare(&mut value, usize::MAX)?;
+        }
         self.assign(frame, target, value.clone(), span)?;
         Ok(value)
     }
@@ -57,17 +61,12 @@ impl Evaluator<'_> {
         }
         let change = Change { path: self.path(frame, target)?, value, is_assignment: true };
         let binding = self.binding(frame, name);
-        let before = self.read_to_change(frame, name)?;
-let changed = self.change(frame, &binding, name, before.clone(), change, span)?;
+        let before = self.read(frame, name)?;
+        let changed = self.change(frame, &binding, name, before, change, span)?;
         match (binding, frame.kind) {
             (Binding::Attribute(this, position), FrameKind::Schema) => {
                 this.variables.borrow_mut().slot(position).value = changed;
-                // What was given has changed with it.
-if this.was_given(name, &before) {
-    this.note_set(position, self.latest.get());
-} else {
-    self.configure(this, position, name, span)?;
-}
+                self.configure(this, position, name, span)?;
             }
             (Binding::Global(id, position), FrameKind::File) => {
                 self.write_global(id, position, changed, span)
@@ -121,7 +120,7 @@ if this.was_given(name, &before) {
                 }
             }
             Binding::Attribute(this, position) => {
-                this.variables.borrow_mut().replace(position, &before, &value)
+                this.replace(position, name, change.depth(), (&before, &value))
             }
             Binding::Global(id, position) => {
                 self.packages[id.0].variables.borrow_mut().replace(position, &before, &value);
@@ -157,9 +156,19 @@ if this.was_given(name, &before) {
                 if let Some(instance) = &mut dict.instance
                     && rest.is_empty()
                     && change.is_assignment
+// `kcl-lib` computes nothing anew for a schema that was given arguments.
+&& instance.arguments.values().next().is_none()
                 {
                     Rc::make_mut(instance).configure([key]);
-                    *whole = self.rebuild(dict, span)?;
+                    let mut rebuilt = self.rebuild(dict, span)?;
+                    if let Value::Dict(new) = &mut rebuilt {
+                        let place =
+                            |key: &str| dict.slots().get_index_of(key).unwrap_or(usize::MAX);
+                        self.own_dict(new)?
+                            .slots_mut()
+                            .sort_by(|a, _, b, _| place(a).cmp(&place(b)));
+                    }
+                    *whole = rebuilt;
                 }
                 Ok(())
             }

@@ -17,7 +17,7 @@ use crate::value::{Arguments, Dict, Function, Value};
 const MAX_CALLS: usize = 10_000;
 
 pub(crate) struct Closure {
-    lambda: Rc<Lambda>,
+    pub lambda: Rc<Lambda>,
     captured: Rc<Captured>,
     this: Option<Rc<Building>>,
     /// How deep the values that it holds are nested, itself included.
@@ -111,6 +111,10 @@ impl Evaluator<'_> {
         with(&self.calls, self.calls.get() + 1, || self.scoped(work))
     }
 
+    fn within_lambda<R>(&self, work: impl FnOnce() -> R) -> R {
+        with(&self.is_in_lambda, true, || with(&self.unfinished, 0, work))
+    }
+
     fn call_lambda(
         &self,
         caller: &Frame,
@@ -127,7 +131,9 @@ impl Evaluator<'_> {
                 lambda.span.file,
             )
         };
-        let values = self.parameters(&frame, &lambda.parameters, arguments, span)?;
+        let epoch = self.locals.borrow().epoch;
+        let values =
+            self.within_lambda(|| self.parameters(&frame, &lambda.parameters, arguments, span))?;
         for (parameter, value) in lambda.parameters.iter().zip(values) {
             self.locals.borrow_mut().push(
                 frame.package,
@@ -136,15 +142,14 @@ impl Evaluator<'_> {
                 value,
             );
         }
-        let result = with(&self.is_in_lambda, true, || self.execute_all(&frame, &lambda.body))?;
+        let result = self.within_lambda(|| self.execute_all(&frame, &lambda.body))?;
+        self.locals.borrow_mut().epoch = epoch;
         for (position, parameter) in lambda.parameters.iter().enumerate() {
             let changes =
                 std::mem::take(&mut self.locals.borrow_mut().get(frame.start + position).changes);
             for change in changes {
                 let ty = parameter.ty.as_ref().map(|ty| self.resolve_type(ty)).transpose()?;
-                if change.path.len() + usize::from(!change.is_assignment)
-                    > ty.as_deref().map_or(0, Type::copied_levels)
-                {
+                if change.depth() > ty.as_deref().map_or(0, Type::copied_levels) {
                     effects.push((position, parameter.name.text.clone(), change));
                 }
             }

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::Evaluator;
 use super::merge::Policy;
 use super::origin::{Copies, successor};
@@ -78,29 +80,31 @@ impl Evaluator<'_> {
         self.pay_for_slots(entries.len())?;
         let mut dict = Dict::default();
         dict.slots_mut().reserve_exact(entries.len());
-        let mut spread = Vec::new();
+        let mut copied = FxHashSet::default();
         for entry in entries {
-            match entry {
+            self.locals.borrow_mut().renew(start);
+            let (more, span) = match entry {
                 Entry::Pair { key, operator, value } => {
-                    self.add_pair(frame, &mut dict, (key, *operator, value), start, &spread)?;
+                    self.add_pair(frame, &mut dict, (key, *operator, value), start, &mut copied)?;
+                    continue;
                 }
                 Entry::Spread(source) => match self.evaluate(frame, source)? {
-                    Value::Dict(more) => {
-                        self.pay_for_slots(more.len())?;
-                        for (key, slot) in more.slots() {
-                            self.merge_slot(&mut dict, key, slot, policy(key, &spread), source.span)?;
-                        }
-                        spread.push(more);
-                    }
-                    Value::None | Value::Undefined => {}
+                    Value::Dict(more) => (more, source.span),
+                    Value::None | Value::Undefined => continue,
                     other => return Err(unspreadable("**", &other, source)),
                 },
                 Entry::If { condition, then, otherwise } => {
                     let side = if self.holds(frame, condition)? { then } else { otherwise };
                     let (more, copies) = self.noting_copies(|| self.entries(frame, side, start))?;
-                    let more = self.share_within(frame, more, side, &copies)?;
-                    self.merge_slots(&mut dict, &more, Policy::ENTRY, condition.span)?;
+                    (Rc::new(self.share_within(frame, more, side, &copies)?), condition.span)
                 }
+            };
+            self.pay_for_slots(more.len())?;
+            for (key, slot) in more.slots() {
+                if slot.overrides() || dict.get(key).is_none() {
+                    copied.insert(key.clone());
+                }
+                self.merge_slot(&mut dict, key, slot, policy(key, &copied), span)?;
             }
         }
         Ok(dict)
@@ -112,7 +116,7 @@ impl Evaluator<'_> {
         dict: &mut Dict,
         (key, merge, value): (&Key, Merge, &Expression),
         start: usize,
-        spread: &[Rc<Dict>],
+        copied: &mut FxHashSet<Rc<str>>,
     ) -> Result<()> {
         let value = self.evaluate(frame, value)?;
         let (written, index, span) = match key {
@@ -130,7 +134,11 @@ impl Evaluator<'_> {
             Key::Computed(expression) => key_text(self.evaluate(frame, expression)?),
         };
         let text = text.map_err(|fault| fault.at(span))?;
-        self.merge_slot(dict, &text, &Slot { value, merge, index }, policy(&text, spread), span)?;
+        let slot = Slot { value, merge, index };
+        if slot.overrides() {
+            copied.remove(&text);
+        }
+        self.merge_slot(dict, &text, &slot, policy(&text, copied), span)?;
         dict.origin = Some(span);
         if let Some(name) = written {
             self.bind(
@@ -145,9 +153,9 @@ impl Evaluator<'_> {
     }
 }
 
-/// `**` copies, so a merge into what it has brought changes nothing else.
-fn policy(key: &str, spread: &[Rc<Dict>]) -> Policy {
-    if spread.iter().any(|it| it.get(key).is_some()) { Policy::COPIED } else { Policy::ENTRY }
+/// `**` and `if` copy what they bring, so a merge into that changes nothing else.
+fn policy(key: &str, copied: &FxHashSet<Rc<str>>) -> Policy {
+    if copied.contains(key) { Policy::COPIED } else { Policy::ENTRY }
 }
 
 pub(super) fn key_text(key: Value) -> Result<Rc<str>> {

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use super::layout::Layout;
 use super::merge::Policy;
+use super::origin::Copies;
 use super::scope::{Frame, FrameKind, LocalKind};
 use super::types::Type;
 use super::variables::Variables;
@@ -21,7 +22,9 @@ use crate::value::{Arguments, Dict, Instance, SchemaId, Slot, Value};
 pub(super) struct Building {
     pub layout: Rc<Layout>,
     pub variables: RefCell<Variables>,
-    config: Rc<Dict>,
+    config: RefCell<Rc<Dict>>,
+    /// What its bodies have changed in place of the values that it was given.
+    changed_config: RefCell<Copies>,
     /// The values of each body's parameters.
     parameters: Vec<Vec<Value>>,
     span: Span,
@@ -38,9 +41,14 @@ pub(super) struct Building {
 }
 
 impl Building {
+    fn config(&self) -> Rc<Dict> {
+        self.config.borrow().clone()
+    }
+
     /// What a rule, or a schema with an index signature, was given under a name it does not declare.
     pub fn undeclared(&self, name: &str) -> Option<Value> {
-        let given = self.config.get(name)?;
+        let config = self.config.borrow();
+        let given = config.get(name)?;
         Some(self.variables.borrow().values.get(name).unwrap_or(given).clone())
     }
 }
@@ -53,7 +61,10 @@ impl Evaluator<'_> {
         let config = self.within_instance(|| self.config(&inner, entries))?;
         match (base, config) {
             (Value::Schema(schema), Value::Dict(config)) => {
-                self.instantiate(schema, config, self.arguments(frame, arguments)?, *span)
+                let arguments = self.arguments(frame, arguments)?;
+                let (value, copies) =
+                    self.noting_copies(|| self.instantiate(schema, config, arguments, *span))?;
+                self.share_with_entries(frame, entries, &copies).map(|()| value)
             }
             (base, config) => self.binary(base, BinaryOperator::BitOr, config, *span),
         }
@@ -70,7 +81,7 @@ impl Evaluator<'_> {
         arguments: Arguments,
         span: Span,
     ) -> Result<Value> {
-        let value = self.nested(|| {
+        let (value, copies) = self.nested(|| {
             let parameters = self.layout(schema)?.bodies.iter().map(|body| {
                 let frame = self.frame(FrameKind::Schema, body.syntax.name.span.file);
                 self.parameters(&frame, &body.syntax.parameters, &arguments, span)
@@ -81,6 +92,7 @@ impl Evaluator<'_> {
             };
             self.noting_copies(build).map(|(value, _)| value)
         })?;
+        self.copies.borrow_mut().extend(copies);
         if self.unfinished.get() == 0 {
             self.require_attributes(&value)?;
         }
@@ -92,7 +104,8 @@ impl Evaluator<'_> {
         let Some(instance) = &dict.instance else { return Ok(dict.clone().into()) };
         self.pay_for_slots(instance.configured.len())?;
         if let Some(patch) = instance.patched {
-            let message = "what this adds to an instance is lost when that is merged again, as in kcl-lib";
+            let message =
+                "what this adds to an instance is lost when that is merged again, as in kcl-lib";
             self.warn(patch, message.into(), "write `instance | {…}` instead");
         }
         let mut config = Dict::default();
@@ -111,7 +124,7 @@ impl Evaluator<'_> {
         config: Rc<Dict>,
         (arguments, parameters): (Arguments, Vec<Vec<Value>>),
         span: Span,
-    ) -> Result<Value> {
+    ) -> Result<(Value, Copies)> {
         let layout = self.layout(schema)?;
         let count = layout.declarations.names().len();
         self.pay_for_slots((1 + layout.bodies.len()) * count)?;
@@ -121,7 +134,8 @@ impl Evaluator<'_> {
         let this = Rc::new(Building {
             layout: layout.clone(),
             variables,
-            config,
+            config: RefCell::new(config),
+            changed_config: RefCell::default(),
             parameters,
             span,
             types,
@@ -132,7 +146,7 @@ impl Evaluator<'_> {
         });
         if self.schemas[schema.0].syntax.kind == SchemaKind::Rule {
             self.run_checks(&this)?;
-            return Ok(Value::Dict(this.config.clone()));
+            return Ok((Value::Dict(this.config()), Copies::new()));
         }
 
         let maker = self.program.file(span.file).package;
@@ -157,41 +171,34 @@ impl Evaluator<'_> {
         }
         this.turn.set(None);
         this.variables.borrow_mut().reader = layout.own_body();
-        match (&layout.index_signature, layout.stranger(&this.config)) {
+        let config = this.config();
+        match (&layout.index_signature, layout.stranger(&config)) {
             (_, Some(key)) => return Err(layout.no_such_attribute(key).at(span)),
             (Some(signature), _) => self.take_other_keys(&this, signature)?,
             (None, _) => self.run_checks(&this)?,
         }
 
-        let configured = this.config.slots().keys().cloned().collect();
-        let mut dict = this.finished.take().unwrap_or_else(|| match Rc::try_unwrap(this) {
+        let configured = config.slots().keys().cloned().collect();
+        let copies = this.changed_config.take();
+        let finished = this.finished.take();
+        let checked = match Rc::try_unwrap(this) {
             Ok(this) => this.variables.into_inner().values,
             Err(held) => held.variables.borrow().values.clone(),
-        });
-        if !skipped.is_empty() {
-            let is_left_out = |name: &str| {
-                let setters =
-                    layout.declarations.position(name).map(|it| layout.declarations.setters(it));
-                setters.is_some_and(|setters| setters.iter().all(|it| skipped.contains(&it.unit)))
-            };
-            dict.slots_mut().retain(|name, slot| {
-                !(matches!(slot.value, Value::Undefined) && is_left_out(name))
-            });
-        }
-        dict.instance = Some(Rc::new(Instance {
-            schema,
-            name: layout.name.clone(),
-            configured,
-            patched: None,
-            arguments,
-            span,
-        }));
-        let value = self.budget.admit(dict.into())?;
+        };
+        let name = layout.name.clone();
+        let instance =
+            Rc::new(Instance { schema, name, configured, patched: None, skipped, arguments, span });
+        let seal = |mut dict: Dict| {
+            dict.instance = Some(instance.clone());
+            self.budget.admit(dict.into())
+        };
+        // Only `instances()` shows what the checks have run again.
+        let listed = seal(checked)?;
         for (base, place) in places {
-            self.schemas[base.0].instances.borrow_mut()[place].1 = value.clone();
+            self.schemas[base.0].instances.borrow_mut()[place].1 = listed.clone();
         }
-        self.schemas[schema.0].instances.borrow_mut().push((maker, value.clone()));
-        Ok(value)
+        self.schemas[schema.0].instances.borrow_mut().push((maker, listed.clone()));
+        Ok((finished.map_or(Ok(listed), seal)?, copies))
     }
 
     /// `kcl-lib` does not run a mixin once its host has run a part of it.
@@ -244,12 +251,9 @@ impl Evaluator<'_> {
         let layout = &this.layout;
         let unit = layout.own_body();
         let package = self.program.file(signature.span.file).package;
-        let others = || {
-            this.config
-                .slots()
-                .iter()
-                .filter(|(key, _)| layout.declarations.position(key).is_none())
-        };
+        let config = this.config();
+        let others =
+            || config.slots().iter().filter(|(key, _)| layout.declarations.position(key).is_none());
         let with_alias = |key: &Rc<str>, work: &dyn Fn() -> Result<()>| {
             self.scoped(|| {
                 if let Some(alias) = &signature.alias {
@@ -261,7 +265,7 @@ impl Evaluator<'_> {
         };
         let (ty, declared) =
             (self.resolve_type(&signature.value)?, this.variables.borrow().values.len());
-        self.pay_for_slots(this.config.len())?;
+        self.pay_for_slots(config.len())?;
         for (key, given) in others() {
             with_alias(key, &|| {
                 let mut slot = Slot::default();
@@ -280,9 +284,10 @@ impl Evaluator<'_> {
             return self.run_checks(this);
         }
         others().try_for_each(|(key, _)| with_alias(key, &|| self.run_checks(this)))?;
+        this.finished.take();
         // `kcl-lib` writes the last of these keys first.
-        let (mut variables, mut finished) = (this.variables.borrow_mut(), this.finished.borrow_mut());
-        let slots = finished.as_mut().unwrap_or(&mut variables.values).slots_mut();
+        let mut variables = this.variables.borrow_mut();
+        let slots = variables.values.slots_mut();
         if slots.len() > declared {
             slots.move_index(slots.len() - 1, declared);
         }

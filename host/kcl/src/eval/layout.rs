@@ -23,8 +23,8 @@ pub(super) struct Layout {
     /// In the order in which they run: the parent's, the schema's own, and then its mixins'.
     pub bodies: Vec<Body>,
     pub declarations: Declarations,
-    /// The positions of the attributes that must have a value.
-    pub required: Vec<usize>,
+    /// The positions of the attributes that must have a value, each with the body that says so.
+    pub required: Vec<(usize, usize)>,
     /// One is not inherited.
     pub index_signature: Option<IndexSignature>,
 }
@@ -47,16 +47,20 @@ impl Layout {
         self.bodies.iter().rposition(|body| body.host.is_none()).unwrap_or(0)
     }
 
-    /// A key that keeps a dict from becoming an instance. For this, those of mixins do not count.
+    /// A key that keeps a dict from becoming an instance. For this, an attribute of a mixin does not
+    /// count, nor does a public one without a type.
     pub fn misfit<'a>(&self, dict: &'a Dict) -> Option<&'a str> {
         let is_own = |key: &str| {
             let setters = self.declarations.position(key).map(|it| self.declarations.setters(it));
-            setters
-                .is_some_and(|setters| setters.iter().any(|it| self.bodies[it.unit].host.is_none()))
+            setters.into_iter().flatten().any(|setter| {
+                let body = &self.bodies[setter.unit];
+                let kind = &body.syntax.body[setter.statement].kind;
+                body.host.is_none()
+                    && (key.starts_with('_') || matches!(kind, StatementKind::Attribute(_)))
+            })
         };
-        dict.iter()
-            .map(|(key, _)| &**key)
-            .find(|key| self.index_signature.is_none() && !is_own(key))
+        let takes_any = self.bodies.iter().any(|it| it.syntax.index_signature.is_some());
+        dict.iter().map(|(key, _)| &**key).find(|key| !takes_any && !is_own(key))
     }
 
     /// A key that is no attribute, unless the schema takes any.
@@ -69,7 +73,7 @@ impl Layout {
         if self.declarations.position(key).is_some() {
             return Fault::new(
                 ErrorKind::Type,
-                format!("a dict cannot set `{key}`, which comes from a mixin"),
+                format!("a dict cannot set `{key}`, which comes from a mixin or has no type"),
             )
             .hint(format!("write `{} {{…}}`", self.name));
         }
@@ -93,14 +97,17 @@ impl Evaluator<'_> {
             declarations.add(unit, &body.syntax.body);
             for statement in &body.syntax.body {
                 if let StatementKind::Attribute(attribute) = &statement.kind {
-                    is_required.insert(&attribute.name.text, !attribute.is_optional);
+                    is_required
+                        .insert(&attribute.name.text, (!attribute.is_optional).then_some(unit));
                 }
             }
         }
-        let required = is_required.into_iter().filter(|(_, is_required)| *is_required);
+        let required = is_required.into_iter();
         let layout = Layout {
             name: definition.syntax.name.text.clone(),
-            required: required.filter_map(|(name, _)| declarations.position(name)).collect(),
+            required: required
+                .filter_map(|(name, unit)| declarations.position(name).zip(unit))
+                .collect(),
             index_signature: definition.syntax.index_signature.clone(),
             declarations,
             bodies,

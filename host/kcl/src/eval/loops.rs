@@ -155,6 +155,9 @@ impl Evaluator<'_> {
                 break;
             }
         }
+        for name in std::iter::once(&variables.first).chain(&variables.second) {
+            self.locals.borrow_mut().outdate(&name.text, frame.start);
+        }
         Ok(())
     }
 }

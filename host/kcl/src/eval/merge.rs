@@ -155,6 +155,7 @@ impl Evaluator<'_> {
             (Merge::Override, None, base) | (_, None, base @ Value::Undefined) => {
                 *base = value.clone()
             }
+            (_, None, base) if policy.is_in_place && base.is_same(value) => {}
             (Merge::Union, None, base) => self.unify(base, key, value, policy, span)?,
             (Merge::Insert, index, base) => {
                 self.in_place(base, policy, |base| self.insert(base, key, index, value))?
@@ -223,6 +224,19 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Copies the outer levels of a collection, so that a merge no longer takes it for the original.
+    pub(super) fn unshare(&self, value: &mut Value, levels: usize) -> Result<()> {
+        let Some(inner) = levels.checked_sub(1) else { return Ok(()) };
+        match value {
+            Value::List(list) => {
+                self.own_list(list)?.iter_mut().try_for_each(|it| self.unshare(it, inner))
+            }
+            Value::Dict(dict) => (self.own_dict(dict)?.slots_mut().values_mut())
+                .try_for_each(|it| self.unshare(&mut it.value, inner)),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn own_list<'a>(&self, list: &'a mut Rc<List>) -> Result<&'a mut Vec<Value>> {
         if Rc::strong_count(list) > 1 {
             self.budget.allocate_items(list.len())?;
@@ -252,15 +266,18 @@ fn merged_instance(base: &Dict, addition: &Dict, policy: Policy, span: Span) -> 
         }
         return Some(merged);
     }
-    for side in [base, addition] {
-        match &side.instance {
-            Some(instance) => merged.configure(&instance.configured),
-            None => merged.configure(side.slots().keys()),
-        }
+    if base.instance.is_none() {
+        // Over a plain dict, even what the instance has computed counts as given.
+        merged.configure(base.slots().keys().chain(addition.slots().keys()));
+        return Some(Instance { patched: None, ..merged });
     }
-    if let Some(later) = &addition.instance {
-        merged.patched = merged.patched.or(later.patched);
-        merged.arguments = later.arguments.clone();
+    match &addition.instance {
+        Some(later) => {
+            merged.configure(&later.configured);
+            merged.patched = merged.patched.or(later.patched);
+            merged.arguments = later.arguments.clone();
+        }
+        None => merged.configure(addition.slots().keys()),
     }
     Some(merged)
 }

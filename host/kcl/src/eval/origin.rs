@@ -19,6 +19,13 @@ pub(super) struct Change {
     pub is_assignment: bool,
 }
 
+impl Change {
+    /// The level of the collection that changes, where the variable's own value is the first.
+    pub fn depth(&self) -> usize {
+        self.path.len() + usize::from(!self.is_assignment)
+    }
+}
+
 /// Shared collections that merges have replaced, each with its successor, oldest first.
 pub(super) type Copies = Vec<(Value, Value)>;
 

@@ -96,7 +96,6 @@ impl Evaluator<'_> {
             let mut variables = state.variables.borrow_mut();
             let (current, progress) = (variables.current(position), variables.progress(position));
             if self.is_own_target(name, progress.ahead, setters.len()) {
-                progress.was_read_by_setter = true;
                 return Ok(current);
             }
             if reader.this.is_some() && !matches!(current, Value::Undefined) {
@@ -146,7 +145,7 @@ impl Evaluator<'_> {
         }
         let setters = state.declarations.setters(position);
         variables.note_set(position, setters, self.latest.get());
-        let builds_on_it = std::mem::take(&mut variables.progress(position).was_read_by_setter);
+        let builds_on_it = state.declarations.is_increment(span);
         let is_last = setters.last().is_some_and(|last| Some(last.span) == self.latest.get());
         let progress = variables.progress(position);
         if builds_on_it && (is_last || progress.settled.is_none() || progress.is_provisional) {
@@ -165,21 +164,13 @@ impl Evaluator<'_> {
     pub(super) fn take_settled(&self, id: PackageId, name: &str) -> bool {
         let state = &self.packages[id.0];
         let position = state.declarations.position(name);
-        let Some(position) = position.filter(|it| state.declarations.setters(*it).len() == 1) else {
+        let Some(position) = position.filter(|it| state.declarations.setters(*it).len() == 1)
+        else {
             return false;
         };
         let mut variables = state.variables.borrow_mut();
         let settled = variables.progress(position).settled.clone();
         settled.map(|value| variables.slot(position).value = value).is_some()
-    }
-
-    /// Reads what a statement merges into or sets a part of. Unlike `+=`, that settles nothing.
-    pub(super) fn read_to_change(&self, frame: &Frame, name: &str) -> Result<Value> {
-        let value = self.read(frame, name)?;
-        if let Binding::Global(id, position) = self.binding(frame, name) {
-            self.packages[id.0].variables.borrow_mut().progress(position).was_read_by_setter = false;
-        }
-        Ok(value)
     }
 
     /// A schema as a value, by its own name or by an alias.

@@ -46,12 +46,16 @@ pub(super) struct Locals {
     innermost: FxHashMap<Rc<str>, usize>,
     /// Those below belong to code that a global's setter has interrupted.
     pub floor: usize,
+    /// Goes up with each assignment. Loop variables and entries from before that hide no attribute
+    /// and stand for no key any more, as in `kcl-lib`.
+    pub epoch: u64,
 }
 
 pub(super) struct Local {
     name: Rc<str>,
     package: PackageId,
     shadows: Option<usize>,
+    epoch: Option<u64>,
     pub kind: LocalKind,
     pub value: Value,
     /// What was assigned to parts of a parameter or loop variable, which its origin must see too.
@@ -80,6 +84,7 @@ impl Locals {
             name: name.clone(),
             package,
             shadows,
+            epoch: Some(self.epoch),
             kind,
             value,
             changes: Vec::new(),
@@ -113,13 +118,33 @@ impl Locals {
         self.named(name, start).next()
     }
 
+    fn current_kinds(&self, name: &str, start: usize) -> impl Iterator<Item = LocalKind> {
+        let locals = self.named(name, start).map(|index| &self.stack[index]);
+        locals.filter(|it| it.epoch == Some(self.epoch)).map(|it| it.kind)
+    }
+
     pub fn is_loop_variable(&self, name: &str, start: usize) -> bool {
-        self.named(name, start).any(|index| self.stack[index].kind == LocalKind::Loop)
+        self.current_kinds(name, start).any(|kind| kind == LocalKind::Loop)
     }
 
     fn hides_attribute(&self, name: &str, start: usize) -> bool {
-        let mut kinds = self.named(name, start).map(|index| self.stack[index].kind);
+        let mut kinds = self.current_kinds(name, start);
         kinds.any(|kind| matches!(kind, LocalKind::Loop | LocalKind::Configuration))
+    }
+
+    /// Brings the locals from `start` on into the present epoch.
+    pub fn renew(&mut self, start: usize) {
+        let epoch = Some(self.epoch);
+        if self.stack.get(start).is_some_and(|first| first.epoch != epoch) {
+            self.stack[start..].iter_mut().for_each(|local| local.epoch = epoch);
+        }
+    }
+
+    /// The end of a loop has the effect of an assignment on an outer local of its variable's name.
+    pub fn outdate(&mut self, name: &str, start: usize) {
+        if let Some(index) = self.find(name, start) {
+            self.stack[index].epoch = None;
+        }
     }
 
     pub fn capture(&self, frame: &Frame) -> Captured {
@@ -183,8 +208,11 @@ impl Evaluator<'_> {
         let locals = self.locals.borrow();
         let local =
             locals.named(name, locals.floor).find(|it| locals.stack[*it].package == frame.package);
-        if let Some(index) = local.filter(|index| *index >= frame.start)
-            && (frame.kind != FrameKind::Schema || locals.hides_attribute(name, frame.start))
+        if let Some(index) = local
+            && match frame.kind {
+                FrameKind::Schema => locals.hides_attribute(name, locals.floor),
+                _ => index >= frame.start,
+            }
         {
             return Binding::Local(index);
         }

@@ -26,6 +26,9 @@ impl Evaluator<'_> {
         self.budget.descend()?;
         let span = statement.span;
         self.latest.set(Some(span));
+        if let StatementKind::Assign { .. } | StatementKind::Attribute(_) = statement.kind {
+            self.locals.borrow_mut().epoch += 1;
+        }
         match &statement.kind {
             StatementKind::Expression(expression) => {
                 let value = self.evaluate(frame, expression)?;
@@ -35,7 +38,7 @@ impl Evaluator<'_> {
                 }
                 Ok(value)
             }
-            StatementKind::Assign { targets, ty, value } => {
+            StatementKind::Assign { targets, ty, value, .. } => {
                 self.assignment(frame, targets, ty.as_ref(), value, span)
             }
             StatementKind::Update { target, operator, value } => self
@@ -44,7 +47,7 @@ impl Evaluator<'_> {
                 }),
             StatementKind::Unify { name, value, .. } => self.with_target(&name.text, || {
                 let addition = self.construct(frame, value)?;
-                let mut value = self.read_to_change(frame, &name.text)?;
+                let mut value = self.read(frame, &name.text)?;
                 self.merge(&mut value, &addition, Policy::OPERATOR, span)?;
                 self.assign_name(frame, &name.text, value.clone(), span).map(|()| value)
             }),
@@ -99,13 +102,13 @@ impl Evaluator<'_> {
     /// If the check does not hold, its message after a colon, or nothing if it has none.
     pub(super) fn failure(&self, frame: &Frame, check: &Check) -> Result<Option<String>> {
         let applies = check.guard.as_ref().map_or(Ok(true), |guard| self.holds(frame, guard))?;
-        if !applies || self.holds(frame, &check.test)? {
+        if !applies {
             return Ok(None);
         }
-        Ok(Some(match &check.message {
-            Some(message) => format!(": {}", self.evaluate(frame, message)?),
-            None => String::new(),
-        }))
+        let holds = self.holds(frame, &check.test)?;
+        // `kcl-lib` evaluates the message in any case, and so runs the setters of what it reads.
+        let message = check.message.as_ref().map(|it| self.evaluate(frame, it)).transpose()?;
+        Ok((!holds).then(|| message.map(|it| format!(": {it}")).unwrap_or_default()))
     }
 
     /// Runs the statement that holds a setter, as far as that setter.
@@ -119,8 +122,10 @@ impl Evaluator<'_> {
         let StatementKind::If { condition, then, otherwise } = &statement.kind else {
             return self.execute(frame, statement).map(drop);
         };
+        self.latest.set(Some(statement.span));
         let holds = self.holds(frame, condition)?;
-        if setter.branch == Some(holds) {
+        // A condition that has run statements makes `kcl-lib` forget which side it came for.
+        if setter.branch == Some(holds) || self.latest.get() != Some(statement.span) {
             _ = self.execute_until(frame, if holds { then } else { otherwise }, setter.span)?;
         }
         Ok(())

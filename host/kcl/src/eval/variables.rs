@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use crate::syntax::Span;
 use crate::syntax::ast::{Statement, StatementKind};
 use crate::value::{Dict, Slot, Value};
@@ -12,6 +14,8 @@ pub(super) struct Declarations {
     /// Each is `Undefined`.
     names: Dict,
     setters: Vec<Vec<Setter>>,
+    /// The setters that build on the value that they replace.
+    increments: FxHashSet<Span>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +41,14 @@ impl Declarations {
 
     fn add_one(&mut self, statement: &Statement, outer: Setter) {
         let setter = Setter { span: statement.span, ..outer };
+        let incremented = match &statement.kind {
+            StatementKind::Update { target, .. } => Some(target),
+            StatementKind::Assign { targets, mentions_target: true, .. } => targets.last(),
+            _ => None,
+        };
+        if incremented.is_some_and(|target| target.path.is_empty()) {
+            self.increments.insert(statement.span);
+        }
         match &statement.kind {
             StatementKind::Assign { targets, .. } => {
                 targets.iter().for_each(|target| self.declare(&target.name.text, setter));
@@ -74,6 +86,10 @@ impl Declarations {
         self.names.iter().map(|(name, _)| &**name)
     }
 
+    pub fn is_increment(&self, span: Span) -> bool {
+        self.increments.contains(&span)
+    }
+
     /// Never empty.
     pub fn setters(&self, position: usize) -> &[Setter] {
         &self.setters[position]
@@ -103,9 +119,7 @@ pub(super) struct Progress {
     pub ahead: usize,
     /// How many setters have run in their turn.
     runs: usize,
-    /// Whether the running setter has read the value that it replaces.
-    pub was_read_by_setter: bool,
-    /// Whether such a setter has settled it, so that the next such setter settles it anew.
+    /// Whether `+=` or the like has settled it, so that the next such setter settles it anew.
     pub is_provisional: bool,
 }
 

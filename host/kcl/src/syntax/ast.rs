@@ -39,6 +39,8 @@ pub(crate) enum StatementKind {
         targets: Vec<Target>,
         ty: Option<Type>,
         value: Expression,
+        /// As in `a = a + 1`.
+        mentions_target: bool,
     },
     /// `a += 1`
     Update {

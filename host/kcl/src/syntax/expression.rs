@@ -318,7 +318,9 @@ impl Parser<'_> {
             (_, "None") => Literal::None,
             (_, "Undefined") => Literal::Undefined,
             (Kind::Word, word) if word != "if" => {
-                return self.name().map(|name| ExpressionKind::Name(name.text));
+                let name = self.name()?.text;
+                self.mentions.push(name.clone());
+                return Ok(ExpressionKind::Name(name));
             }
             (Kind::Newline, _) => {
                 return Err(self
@@ -349,9 +351,11 @@ impl Parser<'_> {
 
     fn lambda(&mut self) -> Result<ExpressionKind> {
         let start = self.here();
+        let outer = std::mem::take(&mut self.mentions);
         let parameters = self.lambda_parameters()?;
         let returns = if self.eat(Kind::Arrow) { Some(self.ty()?) } else { None };
         let body = self.lambda_body()?;
+        self.mentions = outer;
         Ok(ExpressionKind::Lambda(Rc::new(Lambda {
             parameters,
             returns,

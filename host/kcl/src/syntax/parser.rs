@@ -1,6 +1,7 @@
 //! The cursor over tokens, with the rules of indentation and the bounds on nesting.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::ast::{BinaryOperator, Expression, Name, QualifiedName};
 use super::token::{Kind, Token};
@@ -19,6 +20,8 @@ pub(super) struct Parser<'a> {
     position: usize,
     lexical_fault: Option<Fault>,
     pub tokens_left: &'a mut usize,
+    /// The names that the expressions so far mention, outside lambdas.
+    pub mentions: Vec<Rc<str>>,
     depth: usize,
     /// The depth of the deepest node that was made since the last [`Self::enter`].
     height: usize,
@@ -45,6 +48,7 @@ impl<'a> Parser<'a> {
             position: 0,
             lexical_fault,
             tokens_left,
+            mentions: Vec::new(),
             depth: 0,
             height: 0,
             last_height: 0,
@@ -58,6 +62,7 @@ impl<'a> Parser<'a> {
         let expression = inner.expression()?;
         inner.expect(Kind::End, "`}`")?;
         self.height = self.height.max(inner.height);
+        self.mentions.append(&mut inner.mentions);
         Ok(expression)
     }
 

@@ -190,9 +190,21 @@ impl Parser<'_> {
         let mut targets = Vec::new();
         while self.eat(Kind::Assign) {
             targets.push(target(value)?);
+            self.mentions.clear();
             value = self.expression()?;
         }
-        self.end_of_value().map(|()| StatementKind::Assign { targets, ty: None, value })
+        self.assign(targets, None, value)
+    }
+
+    fn assign(
+        &mut self,
+        targets: Vec<Target>,
+        ty: Option<Type>,
+        value: Expression,
+    ) -> Result<StatementKind> {
+        let mentions_target =
+            targets.last().is_some_and(|it| self.mentions.contains(&it.name.text));
+        self.end_of_value().map(|()| StatementKind::Assign { targets, ty, value, mentions_target })
     }
 
     fn updated(&mut self, left: Expression) -> Result<StatementKind> {
@@ -217,12 +229,9 @@ impl Parser<'_> {
                 .expected("`=` and a value")
                 .hint("outside braces, a value is given by `name = value`"));
         }
+        self.mentions.clear();
         let value = self.expression()?;
-        self.end_of_value().map(|()| StatementKind::Assign {
-            targets: vec![target],
-            ty: Some(ty),
-            value,
-        })
+        self.assign(vec![target], Some(ty), value)
     }
 
     /// The schema that `ty` names, if its arguments or its braces come next.

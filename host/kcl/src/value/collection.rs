@@ -51,6 +51,8 @@ pub(crate) struct Instance {
     pub configured: IndexSet<Rc<str>, FxBuildHasher>,
     /// An entry that has changed it without adding to `configured`.
     pub patched: Option<Span>,
+    /// The bodies of mixins that did not run.
+    pub skipped: Vec<usize>,
     pub arguments: Arguments,
     pub span: Span,
 }

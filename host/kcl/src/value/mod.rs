@@ -155,7 +155,10 @@ impl Value {
                     && a.len() == b.len()
                     && a.iter().all(is_in_b)
             }
-            (Self::Function(a), Self::Function(b)) => Rc::ptr_eq(a, b),
+            (Self::Function(a), Self::Function(b)) => match (&**a, &**b) {
+                (Function::Lambda(a), Function::Lambda(b)) => Rc::ptr_eq(&a.lambda, &b.lambda),
+                _ => Rc::ptr_eq(a, b),
+            },
             (Self::Schema(a), Self::Schema(b)) => a == b,
             _ => false,
         }

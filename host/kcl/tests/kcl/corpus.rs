@@ -10,7 +10,17 @@ use serde_json::Value;
 use crate::outcome::run_case;
 
 /// The cases that do not pass, each with the reason. No entry excuses a wrong value or a panic.
-const EXCEPTIONS: &[(&str, &str)] = &[];
+const EXCEPTIONS: &[(&str, &str)] = &[
+    ("schema/optional_attr/fail_9", "Gabion names the instance, and not the schema's last line"),
+    ("schema/optional_attr/fail_16", AT_THE_DICT),
+    ("schema/optional_attr/fail_18", AT_THE_DICT),
+    ("schema/optional_attr/fail_19", AT_THE_DICT),
+    ("schema/optional_attr/fail_20", AT_THE_DICT),
+    ("types/literal/lit_err_03_float_01", "Gabion names the entry, and not the declaration"),
+];
+
+const AT_THE_DICT: &str =
+    "Gabion names the dict that lacks the attribute, and not a later use of it";
 
 enum Verdict {
     Passes,

@@ -6,6 +6,7 @@ use super::Building;
 use crate::error::Result;
 use crate::eval::merge::Policy;
 use crate::eval::scope::Frame;
+use crate::eval::types::Type;
 use crate::eval::{Evaluator, with};
 use crate::syntax::Span;
 use crate::syntax::ast::{Attribute, BinaryOperator, Merge};
@@ -33,7 +34,9 @@ impl Evaluator<'_> {
             }
         };
         if this.turn.get().is_none() {
-            this.finished.borrow_mut().get_or_insert_with(|| this.variables.borrow().values.clone());
+            this.finished
+                .borrow_mut()
+                .get_or_insert_with(|| this.variables.borrow().values.clone());
         }
         for (depth, setter) in setters.iter().rev().enumerate().skip(ahead) {
             this.variables.borrow_mut().progress(position).ahead = depth + 1;
@@ -65,7 +68,8 @@ impl Evaluator<'_> {
         let name = &attribute.name.text;
         let Some(this) = frame.this else { return Ok(()) };
         let Some(position) = this.layout.declarations.position(name) else { return Ok(()) };
-        let given = this.config.slots().get(name);
+        let config = this.config();
+        let given = config.slots().get(name);
         if given.is_some() {
             self.refuse_deprecated(frame, &attribute.decorators, &attribute.name, this.span)?;
         }
@@ -128,11 +132,22 @@ impl Evaluator<'_> {
         name: &str,
         span: Span,
     ) -> Result<()> {
-        
-        if let Some(given) = this.config.slots().get(name) {
+        if let Some(given) = this.config().slots().get(name) {
             let mut slot = this.variables.borrow_mut().slot(position).clone();
             let before = slot.value.clone();
-            self.apply(&mut slot, name, given, Policy::DEFAULT, this.span)
+            if !given.overrides() && before.is_same(&given.value) {
+                let ty = this.types.borrow()[position].clone();
+                self.unshare(&mut slot.value, ty.as_deref().map_or(0, Type::copied_levels))?;
+            }
+            let merged = self.apply(&mut slot, name, given, Policy::DEFAULT, this.span);
+            // A merge in place shows even in an instance that is finished.
+            if let Some(finished) = &mut *this.finished.borrow_mut()
+                && !given.overrides()
+                && finished.slots()[position].value.is_same(&before)
+            {
+                finished.slots_mut()[position].value = slot.value.clone();
+            }
+            merged
                 .and_then(|()| self.as_declared(this, position, slot.value, this.span))
                 .map(|value| *this.variables.borrow_mut().slot(position) = Slot { value, ..slot })
                 .map_err(|fault| match fault.0.span {
@@ -141,22 +156,28 @@ impl Evaluator<'_> {
                         fault.at(this.span).related(span, format!("for the attribute `{name}`"))
                     }
                 })?;
-            // A merge in place shows even in an instance that is finished.
-            if let Some(finished) = &mut *this.finished.borrow_mut()
-                && !given.overrides()
-                && finished.slots()[position].value.is_same(&before)
-            {
-                finished.slots_mut()[position].value = this.variables.borrow().current(position);
-            }
         }
         this.note_set(position, self.latest.get());
-Ok(())
+        Ok(())
     }
 }
 
 impl Building {
-    pub(in crate::eval) fn was_given(&self, name: &str, value: &Value) -> bool {
-        self.config.get(name).is_some_and(|given| given.is_same(value))
+    /// Changes an attribute in place, `depth` levels down, and with it what was given for it.
+    pub(in crate::eval) fn replace(
+        &self,
+        position: usize,
+        name: &str,
+        depth: usize,
+        (old, new): (&Value, &Value),
+    ) {
+        self.variables.borrow_mut().replace(position, old, new);
+        let copied = self.types.borrow()[position].as_deref().map_or(0, Type::copied_levels);
+        let mut config = self.config.borrow_mut();
+        if depth > copied && config.get(name).is_some_and(|given| given.is_same(old)) {
+            Rc::make_mut(&mut config).slots_mut()[name].value = new.clone();
+            self.changed_config.borrow_mut().push((old.clone(), new.clone()));
+        }
     }
 
     pub(in crate::eval) fn note_set(&self, position: usize, latest: Option<Span>) {

@@ -8,7 +8,7 @@ use crate::eval::Evaluator;
 use crate::eval::scope::Frame;
 use crate::syntax::Span;
 use crate::syntax::ast::{Decorator, Name};
-use crate::value::Value;
+use crate::value::{Dict, Value};
 
 impl Evaluator<'_> {
     pub(super) fn run_checks(&self, this: &Rc<Building>) -> Result<()> {
@@ -20,8 +20,11 @@ impl Evaluator<'_> {
                 };
                 let name = &this.layout.name;
                 let values = &this.variables.borrow().values;
-                let shown =
-                    Value::from(if values.is_empty() { &*this.config } else { values }.clone());
+                let shown = Value::from(if values.is_empty() {
+                    Dict::clone(&this.config())
+                } else {
+                    values.clone()
+                });
                 return Err(Fault::new(
                     ErrorKind::Check,
                     format!("a check of `{name}` fails{reason}"),
@@ -42,8 +45,9 @@ impl Evaluator<'_> {
             Value::Dict(dict) => {
                 if let Some(instance) = &dict.instance {
                     let layout = self.layout(instance.schema)?;
-                    let mut required =
-                        layout.required.iter().filter_map(|at| layout.declarations.name(*at));
+                    let mut required = (layout.required.iter())
+                        .filter(|(_, unit)| !instance.skipped.contains(unit))
+                        .filter_map(|(at, _)| layout.declarations.name(*at));
                     if let Some(name) =
                         required.find(|name| dict.get(name).is_some_and(Value::is_absent))
                     {
