@@ -5,7 +5,9 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use crate::syntax::ast::{Construct, Entry, ExpressionKind, Merge, Statement, StatementKind};
+use crate::syntax::ast::{
+    Construct, Entry, Expression, ExpressionKind, Merge, Statement, StatementKind,
+};
 
 /// The last statement of a name gets the entries of the earlier ones, back to one that assigns it.
 pub(super) fn join(body: &mut Vec<Statement>) {
@@ -49,6 +51,9 @@ fn group(entries: &mut Vec<Entry>) {
                 ExpressionKind::Construct(inner) => group(&mut inner.entries),
                 _ => {}
             }
+        }
+        if let Entry::Spread(Expression { kind: ExpressionKind::Config(inner), .. }) = &mut entry {
+            group(inner);
         }
         let group = groups.entry(name).or_default();
         if overrides {

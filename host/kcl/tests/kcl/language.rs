@@ -1,20 +1,28 @@
 //! The files in `cases` hold programs between lines of `----`. Each ends with `#= JSON`, which is
-//! what `kcl-lib` gives, or with `#! LINE TEXT`, the line and a part of its error.
+//! what `kcl-lib` gives, or with `#! LINE TEXT`, the line and a part of its error. Before that,
+//! `#~ LINE TEXT` expects a warning.
 
-use crate::harness::{json, problem};
+use crate::harness::{self, json, problem};
+
+fn assert_matches(text: &str, expected: &str, case: &str) {
+    let (line, part) = expected.split_once(' ').unwrap();
+    assert!(
+        text.starts_with(&format!("main.k:{line}:")) && text.contains(part),
+        "{text}\n\n{case}"
+    );
+}
 
 fn run(cases: &str) {
     for case in cases.split("----\n") {
         let (program, expected) = case.trim_end().rsplit_once('\n').unwrap();
+        if let Some((_, warning)) = program.split_once("#~ ") {
+            let warnings = harness::run(&[("main.k", program)], "main.k", &[]).warnings;
+            assert_eq!(warnings.len(), 1, "{warnings:?}\n\n{case}");
+            assert_matches(&warnings[0].to_string(), warning, case);
+        }
         match expected.split_at(3) {
             ("#= ", value) => assert_eq!(json(program), value, "\n{program}"),
-            ("#! ", error) => {
-                let (line, part) = error.split_once(' ').unwrap();
-                let text = problem(program).to_string();
-                let is_expected =
-                    text.starts_with(&format!("main.k:{line}:")) && text.contains(part);
-                assert!(is_expected, "{text}\n\n{case}");
-            }
+            ("#! ", error) => assert_matches(&problem(program).to_string(), error, case),
             _ => panic!("this case expects nothing:\n{case}"),
         }
     }
@@ -38,4 +46,9 @@ fn scopes() {
 #[test]
 fn limits() {
     run(include_str!("cases/limits.txt"));
+}
+
+#[test]
+fn order() {
+    run(include_str!("cases/order.txt"));
 }

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use gabion_kcl::{Document, Error, MemoryHost, Request};
+use gabion_kcl::{Document, Error, MemoryHost, Problem, Request};
 use gabion_select::Value;
 
 /// Frames are large without optimisation.
@@ -14,6 +14,8 @@ pub struct Outcome {
     pub json: Result<String, Error>,
     /// What `print` wrote.
     pub log: String,
+    #[allow(dead_code, reason = "the `batch` example has no use for them")]
+    pub warnings: Vec<Problem>,
 }
 
 /// `files` are paths with their texts, and `options` are written `name=value`.
@@ -29,7 +31,7 @@ pub fn run(files: &[(&str, &str)], entry: &str, options: &[&str]) -> Outcome {
             Document::One(value) => compact(&value),
             Document::Stream(values) => values.iter().map(compact).collect::<Vec<_>>().join("\n"),
         });
-        Outcome { json, log: host.printed.take() }
+        Outcome { json, log: host.printed.take(), warnings: host.warnings.take() }
     };
     thread::scope(|scope| {
         let thread = thread::Builder::new().stack_size(2 * STACK_BYTES);

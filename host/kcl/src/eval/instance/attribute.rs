@@ -135,7 +135,8 @@ impl Evaluator<'_> {
         if let Some(given) = this.config().slots().get(name) {
             let mut slot = this.variables.borrow_mut().slot(position).clone();
             let before = slot.value.clone();
-            if !given.overrides() && before.is_same(&given.value) {
+            // A type copies what was given when it first takes it.
+            if !slot.overrides() && before.is_same(&given.value) {
                 let ty = this.types.borrow()[position].clone();
                 self.unshare(&mut slot.value, ty.as_deref().map_or(0, Type::copied_levels))?;
             }
