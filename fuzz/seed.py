@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 FUZZ = Path(__file__).resolve().parent
 CORPUS = Path(os.environ.get("GABION_CORPUS", FUZZ.parent.parent / "shared" / "corpus"))
@@ -15,7 +16,7 @@ def examples(pattern: str) -> Iterator[bytes]:
         yield path.read_bytes()
 
 
-def cases(directory: str) -> Iterator[dict]:
+def cases(directory: str) -> Iterator[dict[str, Any]]:
     for path in (CORPUS / directory).glob("*.jsonl"):
         yield from map(json.loads, path.read_bytes().splitlines())
 

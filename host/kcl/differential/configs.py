@@ -112,7 +112,9 @@ def entries(
         is_set = is_set or (taken is not None and not member.has_default)
         is_repeated = context.chance(0.12)
         # The second entry would change what the first has read from elsewhere.
-        line = entry(context.unshared() if is_repeated else context, member, depth - 1, slot, is_set)
+        line = entry(
+            context.unshared() if is_repeated else context, member, depth - 1, slot, is_set
+        )
         # Under `if` and `**`, kcl-lib widens literals, and refuses an heir in place of its base.
         is_bare = has_literals(member.type) or has_heirs(context, member.type)
         roll = 1 if is_bare and not context.is_wild else context.random.random()

@@ -151,11 +151,11 @@ impl Evaluator<'_> {
         self.budget.descend()?;
         match (ty, &mut value) {
             (Type::List(item) | Type::Dict(item), _) if matches!(**item, Type::Any) => {}
-            (Type::Schema(schema), Value::Dict(dict)) if dict.instance.is_none() => {
-                if self.layout(*schema)?.misfit(dict).is_none() {
-                    let span = dict.origin.unwrap_or(span);
-                    return self.instantiate(*schema, dict.clone(), Arguments::default(), span);
-                }
+            (Type::Schema(schema), Value::Dict(dict))
+                if dict.instance.is_none() && self.layout(*schema)?.misfit(dict).is_none() =>
+            {
+                let span = dict.origin.unwrap_or(span);
+                return self.instantiate(*schema, dict.clone(), Arguments::default(), span);
             }
             (Type::List(item), Value::List(list)) => {
                 for position in 0..list.len() {
