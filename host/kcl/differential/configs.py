@@ -76,7 +76,7 @@ def body(context: Context, schema: Schema, depth: int, slot: Slot) -> str:
     taken = {it.name for it in required if isinstance(it.type, str) or context.chance(0.6)}
     lines = []
     for it in required:
-        text = value(context if it.name in taken else context.unshared(), it.type, depth - 1, slot)
+        text = value(context, it.type, depth - 1, slot)
         lines.append(f"{it.name}{context.pick([' =', ' =', ':'])} {text}")
         if isinstance(it.type, str) and context.chance(0.3):
             context = context.seeing(Variable(it.name, it.type))
@@ -110,11 +110,7 @@ def entries(
     is_set = is_patch or bool(lines)
     for member in context.some(free, 3 if depth > 0 else 1 if depth == 0 else 0):
         is_set = is_set or (taken is not None and not member.has_default)
-        is_repeated = context.chance(0.12)
-        # The second entry would change what the first has read from elsewhere.
-        line = entry(
-            context.unshared() if is_repeated else context, member, depth - 1, slot, is_set
-        )
+        line = entry(context, member, depth - 1, slot, is_set)
         # Under `if` and `**`, kcl-lib widens literals, and refuses an heir in place of its base.
         is_bare = has_literals(member.type) or has_heirs(context, member.type)
         roll = 1 if is_bare and not context.is_wild else context.random.random()
@@ -125,7 +121,7 @@ def entries(
         elif roll < 0.22:
             line = f"**{braces(context, [line], slot)}"
         lines.append(line)
-        if is_repeated:
+        if context.chance(0.12):
             lines.append(entry(context, member, depth - 1, slot, is_set=True))
     return lines
 

@@ -142,7 +142,7 @@ def indirect(context: Context, type: Type, depth: int) -> str:
         function = Function(((context.name("p"), context.any_type(1)),), 1, type)
         return f"({literal(context, function, depth)}){arguments(context, function, depth)}"
     # Among several packages, kcl-lib may look for the schema of a cast in the wrong one.
-    may_cast = isinstance(type, Schema) and (context.is_wild or not context.imports)
+    may_cast = isinstance(type, Schema) and (context.is_wild or context.is_alone())
     if roll < 0.55 and (isinstance(type, str) or may_cast or context.dares(0.3)):
         return f"([{expression(context, type, depth)}, 1, 'a'][0] as {context.spell(type)})"
     return fill(

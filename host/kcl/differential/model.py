@@ -109,10 +109,8 @@ class Context:
             self, scope=(*(it for it in self.scope if it.text not in hidden), *variables)
         )
 
-    def unshared(self) -> Context:
-        """The same place without the variables through which a collection could be shared."""
-        plain = tuple(it for it in self.scope if it.type in PLAIN)
-        return self if self.is_wild else replace(self, scope=plain)
+    def is_alone(self) -> bool:
+        return self.package == "main" and not self.imports
 
     def typed(self, expects_type: bool = True) -> Context:
         return replace(self, expects_type=self.expects_type or expects_type)

@@ -164,7 +164,7 @@ class Package:
         self.features.add("merge operators")
 
     def unification(self) -> None:
-        context = self.context.unshared()
+        context = self.context
         name, schema = context.name("v"), context.pick(context.schemas)
         head = configs.head(context, schema)
         bodies = [configs.body(context, schema, 2, BLOCK)]
@@ -210,7 +210,7 @@ class Package:
         values = [it for it in expressions.reachable(context) if not isinstance(it.type, Function)]
         subject = context.pick(values)
         # What kcl-lib lists of another package's schemas depends on where they were converted.
-        if roll < 0.2 and (context.is_wild or not context.imports):
+        if roll < 0.2 and (context.is_wild or context.is_alone()):
             schema = context.pick(context.schemas)
             self.blocks.append(
                 f"{name} = {context.qualify(schema.package, schema.name)}.instances()"
@@ -240,7 +240,7 @@ class Package:
         context = self.context
         name, schema = context.name("v"), context.pick(context.schemas)
         wrong = expressions.expression(context, context.any_type(), 1)
-        member = context.pick([*(it.name for it in schema.public()), "unknown"])
+        member = context.pick([*(it.name for it in configs.members(schema)), "unknown"])
         instance = configs.instance(context, schema, 1, Slot())
         forms = [
             f"{name} = {expressions.fill(context, context.pick(templates.FAULTS), 'int', 1)}",

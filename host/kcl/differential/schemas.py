@@ -1,5 +1,6 @@
 """Schemas with their mixins and protocols, and rules."""
 
+import re
 from dataclasses import replace
 
 from . import configs, statements
@@ -18,7 +19,6 @@ from .model import (
     Union,
     Variable,
     has_literals,
-    has_schemas,
     indent,
 )
 
@@ -51,7 +51,8 @@ def declare(context: Context) -> list[str]:
         key = context.pick(["...str", "key: ...str"])
         lines.append(f"[{key}]: {context.spell(schema.index)}")
     lines += attributes(inner, schema)
-    mixins = [mixin(context, schema) for _ in context.times(1, 2)] if context.chance(0.3) else []
+    count = context.times(1, 2) if context.chance(0.3) else range(0)
+    mixins = [mixin(context, schema, "\n".join(lines)) for _ in count]
     if mixins:
         schema.features.add("mixins")
         lines.insert(0, f"mixin [{', '.join(name for name, _ in mixins)}]")
@@ -149,14 +150,6 @@ def declaration(context: Context, attribute: Attribute) -> str:
         return f"{head} = {statements.function(context, type, depth)}"
     if not attribute.has_default:
         return head
-    # A merge into this default would change the attribute or instance that it has read.
-    if type not in PLAIN and not context.is_wild:
-        scope = [
-            it
-            for it in context.scope
-            if it.type in PLAIN or not (it.is_attribute or has_schemas(it.type))
-        ]
-        context = replace(context, scope=tuple(scope))
     return f"{head} = {configs.value(context, type, context.pick([1, 1, 2]), Slot(True, True))}"
 
 
@@ -174,7 +167,7 @@ def protocol(context: Context, attributes: list[Attribute]) -> tuple[str, str]:
     return name, f"protocol {name}:\n{indent(lines)}"
 
 
-def mixin(context: Context, host: Schema) -> tuple[str, list[str]]:
+def mixin(context: Context, host: Schema, host_body: str) -> tuple[str, list[str]]:
     """Gives its name and its declarations, and adds its attributes to the host."""
     name = context.name("M") + "Mixin"
     seen = context.some([it for it in host.public() if not isinstance(it.type, Function)], 4)
@@ -187,7 +180,11 @@ def mixin(context: Context, host: Schema) -> tuple[str, list[str]]:
         for _ in context.times(1, 2)
     ]
     lines = declarations(context, own, seen + own)
-    for it in context.some([it for it in seen if it.has_default and not it.is_optional], 1):
+    changeable = [it for it in seen if it.has_default and not it.is_optional]
+    if not context.is_wild:
+        # If the host reads what its mixin sets, kcl-lib runs only a part of the mixin.
+        changeable = [it for it in changeable if not re.search(rf"\S.*\b{it.name}\b", host_body)]
+    for it in context.some(changeable, 1):
         lines.append(statements.update(below(context, seen + own, it.rank), [variable(it)]))
     if context.chance(0.2):
         lines.append(checks(context, seen + own))

@@ -32,7 +32,7 @@ def reassign(context: Context, variable: Variable) -> str:
 
 
 def may_set_part(context: Context, variable: Variable) -> bool:
-    """The value of an attribute is often shared, and in kcl-lib all who hold it see the change."""
+    """Whether kcl-lib puts the configuration over such a change to an attribute varies."""
     assert isinstance(variable.type, MapOf | Schema)
     return bool(configs.members(variable.type)) and (context.is_wild or not variable.is_attribute)
 

@@ -107,7 +107,7 @@ impl Checker<'_> {
         } else if let Some(name) = name {
             let all =
                 shape.fields.get(name).map_or(found, |earlier| self.types.join(&[*earlier, found]));
-            self.bind(name, if all == Ty::NONE { Ty::ANY } else { all }, span);
+            self.bind(name, if all == Ty::NONE || is_path(value) { Ty::ANY } else { all }, span);
             shape.fields.insert(name.clone(), self.types.widen(all));
         }
         shape.keys.push(key_type);

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use super::Evaluator;
 use super::access::position_in;
-use super::origin::Change;
 use super::scope::{Binding, Frame, FrameKind, LocalKind};
 use crate::error::{Fault, Result};
 use crate::syntax::Span;
@@ -21,18 +20,15 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<Value> {
         let right = self.evaluate(frame, value)?;
-        let mut value = self.binary(self.read_target(frame, target)?, operator, right, span)?;
-        if operator == BinaryOperator::BitOr && frame.kind == FrameKind::Schema {
-            // `|` gives a copy, into which the configuration is merged once more.
-            self.unshare(&mut value, usize::MAX)?;
-        }
+        let before = self.read_part(frame, target, &self.path(frame, target)?)?;
+        let value = self.binary(before, operator, right, span)?;
         self.assign(frame, target, value.clone(), span)?;
         Ok(value)
     }
 
-    fn read_target(&self, frame: &Frame, target: &Target) -> Result<Value> {
-        let root = self.read(frame, &target.name.text)?;
-        self.path(frame, target)?.iter().try_fold(root, |value, key| self.index(&value, key))
+    fn read_part(&self, frame: &Frame, target: &Target, path: &[Value]) -> Result<Value> {
+        let root = self.current(self.read(frame, &target.name.text)?)?;
+        path.iter().try_fold(root, |value, key| self.index(&value, key))
     }
 
     fn path(&self, frame: &Frame, target: &Target) -> Result<Vec<Value>> {
@@ -51,25 +47,26 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<()> {
         let name = &target.name.text;
-        if target.path.is_empty() {
+        let path = self.path(frame, target)?;
+        let Some((key, way)) = path.split_last() else {
             return self.assign_name(frame, name, value, span);
-        }
+        };
         if self.imported(frame, name).is_some() {
             return Err(Fault::evaluation(format!(
                 "the values of the package `{name}` cannot be changed"
             )));
         }
-        let change = Change { path: self.path(frame, target)?, value, is_assignment: true };
-        let binding = self.binding(frame, name);
-        let before = self.read(frame, name)?;
-        let changed = self.change(frame, &binding, name, before, change, span)?;
-        match (binding, frame.kind) {
+        let root = self.current(self.read(frame, name)?)?;
+        let mut holder = way.iter().try_fold(root.clone(), |value, key| self.index(&value, key))?;
+        self.in_place(&mut holder, None, |holder| self.set_part(holder, key, value, span))?;
+        let root = self.current(root)?;
+        match (self.binding(frame, name), frame.kind) {
             (Binding::Attribute(this, position), FrameKind::Schema) => {
-                this.variables.borrow_mut().slot(position).value = changed;
+                this.variables.borrow_mut().slot(position).value = root;
                 self.configure(this, position, name, span)?;
             }
             (Binding::Global(id, position), FrameKind::File) => {
-                self.write_global(id, position, changed, span)
+                self.write_global(id, position, root, span)
             }
             _ => {}
         }
@@ -97,67 +94,18 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    /// Changes a variable whose value is `before`, and gives its new value.
-    pub(super) fn change(
-        &self,
-        frame: &Frame,
-        binding: &Binding,
-        name: &Rc<str>,
-        before: Value,
-        change: Change,
-        span: Span,
-    ) -> Result<Value> {
-        let mut value = before.clone();
-        self.set_part(&mut value, &change.path, &change, span)?;
-        let value = self.budget.admit(value)?;
-        match *binding {
-            Binding::Local(index) => {
-                let mut locals = self.locals.borrow_mut();
-                let local = locals.get(index);
-                local.value = value.clone();
-                if matches!(local.kind, LocalKind::Parameter | LocalKind::Loop) {
-                    local.changes.push(change);
-                }
-            }
-            Binding::Attribute(this, position) => {
-                this.replace(position, name, change.depth(), (&before, &value))
-            }
-            Binding::Global(id, position) => {
-                self.packages[id.0].variables.borrow_mut().replace(position, &before, &value);
-            }
-            Binding::Captured(_) | Binding::Elsewhere => {
-                self.bind(frame, frame.start, name, LocalKind::Variable, value.clone());
-            }
-        }
-        Ok(value)
-    }
-
-    fn set_part(
-        &self,
-        whole: &mut Value,
-        path: &[Value],
-        change: &Change,
-        span: Span,
-    ) -> Result<()> {
-        self.budget.descend()?;
-        let Some((key, rest)) = path.split_first() else {
-            *whole = change.value.clone();
-            return Ok(());
-        };
+    fn set_part(&self, whole: &mut Value, key: &Value, part: Value, span: Span) -> Result<()> {
         match (&mut *whole, key) {
             (Value::List(list), Value::Int(index)) => {
                 let position = position_in(list.len(), *index)?;
-                self.set_part(&mut self.own_list(list)?[position], rest, change, span)
+                self.own_list(list)?[position] = part;
             }
             (Value::Dict(dict), Value::Str(key)) => {
                 let dict = self.own_dict(dict)?;
-                let part = &mut dict.slots_mut().entry(key.clone()).or_default().value;
-                self.set_part(part, rest, change, span)?;
+                dict.slots_mut().entry(key.clone()).or_default().value = part;
+                // `kcl-lib` computes nothing anew for a schema that was given arguments.
                 if let Some(instance) = &mut dict.instance
-                    && rest.is_empty()
-                    && change.is_assignment
-// `kcl-lib` computes nothing anew for a schema that was given arguments.
-&& instance.arguments.values().next().is_none()
+                    && instance.arguments.values().next().is_none()
                 {
                     Rc::make_mut(instance).configure([key]);
                     let mut rebuilt = self.rebuild(dict, span)?;
@@ -170,11 +118,14 @@ impl Evaluator<'_> {
                     }
                     *whole = rebuilt;
                 }
-                Ok(())
             }
             _ => {
-                Err(Fault::evaluation(format!("cannot assign to `{key}` of {}", whole.type_name())))
+                return Err(Fault::evaluation(format!(
+                    "cannot assign to `{key}` of {}",
+                    whole.type_name()
+                )));
             }
         }
+        self.budget.admit(whole.clone()).map(drop)
     }
 }

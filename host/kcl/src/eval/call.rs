@@ -3,9 +3,7 @@
 use std::rc::Rc;
 
 use super::instance::Building;
-use super::origin::Change;
 use super::scope::{Captured, Frame, FrameKind, LocalKind};
-use super::types::Type;
 use super::{Caller, Evaluator, with};
 use crate::budget;
 use crate::error::{Fault, Result};
@@ -24,9 +22,6 @@ pub(crate) struct Closure {
     pub depth: u32,
 }
 
-/// A change to a parameter, with the parameter's place and name.
-type Effect = (usize, Rc<str>, Change);
-
 impl Evaluator<'_> {
     pub(super) fn close_over(&self, frame: &Frame, lambda: &Rc<Lambda>) -> Result<Value> {
         let captured = Rc::new(self.locals.borrow().capture(frame));
@@ -40,9 +35,11 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn arguments(&self, frame: &Frame, arguments: &ast::Arguments) -> Result<Arguments> {
-        let positional = arguments.positional.iter().map(|value| self.evaluate(frame, value));
-        let named = (arguments.named.iter())
-            .map(|(name, value)| Ok((name.text.clone(), self.evaluate(frame, value)?)));
+        let positional =
+            arguments.positional.iter().map(|value| self.current(self.evaluate(frame, value)?));
+        let named = (arguments.named.iter()).map(|(name, value)| {
+            Ok((name.text.clone(), self.current(self.evaluate(frame, value)?)?))
+        });
         Ok(Arguments {
             positional: positional.collect::<Result<_>>()?,
             named: named.collect::<Result<_>>()?,
@@ -57,17 +54,7 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<Value> {
         let function = self.evaluate(frame, function)?;
-        let mut effects = Vec::new();
-        let result =
-            self.call(frame, &function, self.arguments(frame, arguments)?, span, &mut effects)?;
-        for (position, name, change) in effects {
-            let named =
-                arguments.named.iter().find(|(it, _)| it.text == name).map(|(_, value)| value);
-            if let Some(origin) = named.or(arguments.positional.get(position)) {
-                self.change_origin(frame, origin, change)?;
-            }
-        }
-        Ok(result)
+        self.call(frame, &function, self.arguments(frame, arguments)?, span)
     }
 
     pub(super) fn call(
@@ -76,13 +63,12 @@ impl Evaluator<'_> {
         function: &Value,
         arguments: Arguments,
         span: Span,
-        effects: &mut Vec<Effect>,
     ) -> Result<Value> {
         let caller = Caller { evaluator: self, frame, span };
         match function {
             Value::Function(function) => match &**function {
                 Function::Lambda(closure) => {
-                    self.nested(|| self.call_lambda(frame, closure, &arguments, span, effects))
+                    self.nested(|| self.call_lambda(frame, closure, &arguments, span))
                 }
                 Function::Native(native) => {
                     self.budget.admit(native.call(&caller, None, arguments)?)
@@ -121,7 +107,6 @@ impl Evaluator<'_> {
         Closure { lambda, captured, this, .. }: &Closure,
         arguments: &Arguments,
         span: Span,
-        effects: &mut Vec<Effect>,
     ) -> Result<Value> {
         let frame = Frame {
             this: this.as_ref().or(caller.this),
@@ -144,16 +129,6 @@ impl Evaluator<'_> {
         }
         let result = self.within_lambda(|| self.execute_all(&frame, &lambda.body))?;
         self.locals.borrow_mut().epoch = epoch;
-        for (position, parameter) in lambda.parameters.iter().enumerate() {
-            let changes =
-                std::mem::take(&mut self.locals.borrow_mut().get(frame.start + position).changes);
-            for change in changes {
-                let ty = parameter.ty.as_ref().map(|ty| self.resolve_type(ty)).transpose()?;
-                if change.depth() > ty.as_deref().map_or(0, Type::copied_levels) {
-                    effects.push((position, parameter.name.text.clone(), change));
-                }
-            }
-        }
         match &lambda.returns {
             Some(ty) => self.coerce(result, &*self.resolve_type(ty)?, span),
             None => Ok(result),

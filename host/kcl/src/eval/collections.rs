@@ -2,11 +2,8 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
 use super::Evaluator;
 use super::merge::Policy;
-use super::origin::{Copies, successor};
 use super::scope::Frame;
 use crate::error::{Fault, Result};
 use crate::syntax::ast::{Entry, Expression, Item, Key, Merge};
@@ -51,27 +48,8 @@ impl Evaluator<'_> {
 
     pub(super) fn config(&self, frame: &Frame, entries: &[Entry]) -> Result<Value> {
         let start = self.locals.borrow().len();
-        let (dict, copies) =
-            self.noting_copies(|| self.scoped(|| self.entries(frame, entries, start)))?;
-        self.budget.admit(self.share_within(frame, dict, entries, &copies)?.into())
-    }
-
-    /// Lets all who hold a collection see what the merges of `entries` have made of it.
-    fn share_within(
-        &self,
-        frame: &Frame,
-        mut dict: Dict,
-        entries: &[Entry],
-        copies: &Copies,
-    ) -> Result<Dict> {
-        if !copies.is_empty() {
-            self.budget.work(copies.len() * dict.len() / 8)?;
-            self.share_with_entries(frame, entries, copies)?;
-            for slot in dict.slots_mut().values_mut() {
-                slot.value = successor(copies, &slot.value).unwrap_or_else(|| slot.value.clone());
-            }
-        }
-        Ok(dict)
+        let dict = self.scoped(|| self.entries(frame, entries, start))?;
+        self.budget.admit(dict.into())
     }
 
     /// Each entry can read the earlier ones, which are the locals from `start` on.
@@ -80,31 +58,25 @@ impl Evaluator<'_> {
         self.pay_for_slots(entries.len())?;
         let mut dict = Dict::default();
         dict.slots_mut().reserve_exact(entries.len());
-        let mut copied = FxHashSet::default();
         for entry in entries {
             self.locals.borrow_mut().renew(start);
-            let (more, span) = match entry {
+            let (more, source) = match entry {
                 Entry::Pair { key, operator, value } => {
-                    self.add_pair(frame, &mut dict, (key, *operator, value), start, &mut copied)?;
+                    self.add_pair(frame, &mut dict, (key, *operator, value), start)?;
                     continue;
                 }
-                Entry::Spread(source) => match self.evaluate(frame, source)? {
-                    Value::Dict(more) => (more, source.span),
-                    Value::None | Value::Undefined => continue,
-                    other => return Err(unspreadable("**", &other, source)),
-                },
+                Entry::Spread(source) => (self.evaluate(frame, source)?, source),
                 Entry::If { condition, then, otherwise } => {
                     let side = if self.holds(frame, condition)? { then } else { otherwise };
-                    let (more, copies) = self.noting_copies(|| self.entries(frame, side, start))?;
-                    (Rc::new(self.share_within(frame, more, side, &copies)?), condition.span)
+                    (self.budget.admit(self.entries(frame, side, start)?.into())?, condition)
                 }
             };
-            self.pay_for_slots(more.len())?;
-            for (key, slot) in more.slots() {
-                if slot.overrides() || dict.get(key).is_none() {
-                    copied.insert(key.clone());
+            match self.copy(more)? {
+                Value::Dict(more) => {
+                    self.merge_slots(&mut dict, &more, Policy::ENTRY, source.span)?
                 }
-                self.merge_slot(&mut dict, key, slot, policy(key, &copied), span)?;
+                Value::None | Value::Undefined => {}
+                other => return Err(unspreadable("**", &other, source)),
             }
         }
         Ok(dict)
@@ -116,7 +88,6 @@ impl Evaluator<'_> {
         dict: &mut Dict,
         (key, merge, value): (&Key, Merge, &Expression),
         start: usize,
-        copied: &mut FxHashSet<Rc<str>>,
     ) -> Result<()> {
         let value = self.evaluate(frame, value)?;
         let (written, index, span) = match key {
@@ -134,11 +105,11 @@ impl Evaluator<'_> {
             Key::Computed(expression) => key_text(self.evaluate(frame, expression)?),
         };
         let text = text.map_err(|fault| fault.at(span))?;
-        let slot = Slot { value, merge, index };
-        if slot.overrides() {
-            copied.remove(&text);
+        if let Some(name) = written {
+            // The entry's own name does not count as another holder of its value.
+            self.bind(frame, start, name, frame.entries, Value::Undefined);
         }
-        self.merge_slot(dict, &text, &slot, policy(&text, copied), span)?;
+        self.merge_slot(dict, &text, &Slot { value, merge, index }, Policy::ENTRY, span)?;
         dict.origin = Some(span);
         if let Some(name) = written {
             self.bind(
@@ -151,11 +122,6 @@ impl Evaluator<'_> {
         }
         Ok(())
     }
-}
-
-/// `**` and `if` copy what they bring, so a merge into that changes nothing else.
-fn policy(key: &str, copied: &FxHashSet<Rc<str>>) -> Policy {
-    if copied.contains(key) { Policy::COPIED } else { Policy::ENTRY }
 }
 
 pub(super) fn key_text(key: Value) -> Result<Rc<str>> {

@@ -27,7 +27,7 @@ impl Evaluator<'_> {
         match &expression.kind {
             Kind::Literal(literal) => Ok(literal.into()),
             Kind::Interpolation(pieces) => self.interpolate(frame, pieces),
-            Kind::Name(name) => self.read(frame, name),
+            Kind::Name(name) => self.current(self.read(frame, name)?),
             Kind::Parenthesized(inner) => self.evaluate(frame, inner),
             Kind::List(items) => self.list(frame, items),
             Kind::Config(entries) => self.config(frame, entries),
@@ -47,7 +47,7 @@ impl Evaluator<'_> {
                 if let Kind::Name(package) = &object.kind
                     && let Some(imported) = self.imported(frame, package)
                 {
-                    return self.read_imported(frame, imported, &name.text);
+                    return self.current(self.read_imported(frame, imported, &name.text)?);
                 }
                 self.access(frame, object, *is_optional, |object| self.member(object, &name.text))
             }
@@ -82,7 +82,7 @@ impl Evaluator<'_> {
         is_optional: bool,
         part: impl FnOnce(Value) -> Result<Value>,
     ) -> Result<Value> {
-        let object = self.evaluate(frame, object)?;
+        let object = self.current(self.evaluate(frame, object)?)?;
         if is_optional && !object.is_truthy() { Ok(Value::None) } else { part(object) }
     }
 

@@ -8,7 +8,6 @@ use std::rc::Rc;
 
 use super::layout::Layout;
 use super::merge::Policy;
-use super::origin::Copies;
 use super::scope::{Frame, FrameKind, LocalKind};
 use super::types::Type;
 use super::variables::Variables;
@@ -22,9 +21,7 @@ use crate::value::{Arguments, Dict, Instance, SchemaId, Slot, Value};
 pub(super) struct Building {
     pub layout: Rc<Layout>,
     pub variables: RefCell<Variables>,
-    config: RefCell<Rc<Dict>>,
-    /// What its bodies have changed in place of the values that it was given.
-    changed_config: RefCell<Copies>,
+    config: Rc<Dict>,
     /// The values of each body's parameters.
     parameters: Vec<Vec<Value>>,
     span: Span,
@@ -41,14 +38,9 @@ pub(super) struct Building {
 }
 
 impl Building {
-    fn config(&self) -> Rc<Dict> {
-        self.config.borrow().clone()
-    }
-
     /// What a rule, or a schema with an index signature, was given under a name it does not declare.
     pub fn undeclared(&self, name: &str) -> Option<Value> {
-        let config = self.config.borrow();
-        let given = config.get(name)?;
+        let given = self.config.get(name)?;
         Some(self.variables.borrow().values.get(name).unwrap_or(given).clone())
     }
 }
@@ -61,10 +53,7 @@ impl Evaluator<'_> {
         let config = self.within_instance(|| self.config(&inner, entries))?;
         match (base, config) {
             (Value::Schema(schema), Value::Dict(config)) => {
-                let arguments = self.arguments(frame, arguments)?;
-                let (value, copies) =
-                    self.noting_copies(|| self.instantiate(schema, config, arguments, *span))?;
-                self.share_with_entries(frame, entries, &copies).map(|()| value)
+                self.instantiate(schema, config, self.arguments(frame, arguments)?, *span)
             }
             (base, config) => self.binary(base, BinaryOperator::BitOr, config, *span),
         }
@@ -81,18 +70,14 @@ impl Evaluator<'_> {
         arguments: Arguments,
         span: Span,
     ) -> Result<Value> {
-        let (value, copies) = self.nested(|| {
+        let value = self.nested(|| {
             let parameters = self.layout(schema)?.bodies.iter().map(|body| {
                 let frame = self.frame(FrameKind::Schema, body.syntax.name.span.file);
                 self.parameters(&frame, &body.syntax.parameters, &arguments, span)
             });
             let parameters = parameters.collect::<Result<_>>()?;
-            let build = || {
-                self.within_instance(|| self.build(schema, config, (arguments, parameters), span))
-            };
-            self.noting_copies(build).map(|(value, _)| value)
+            self.within_instance(|| self.build(schema, config, (arguments, parameters), span))
         })?;
-        self.copies.borrow_mut().extend(copies);
         if self.unfinished.get() == 0 {
             self.require_attributes(&value)?;
         }
@@ -124,18 +109,17 @@ impl Evaluator<'_> {
         config: Rc<Dict>,
         (arguments, parameters): (Arguments, Vec<Vec<Value>>),
         span: Span,
-    ) -> Result<(Value, Copies)> {
+    ) -> Result<Value> {
         let layout = self.layout(schema)?;
         let count = layout.declarations.names().len();
-        self.pay_for_slots((1 + layout.bodies.len()) * count)?;
+        self.pay_for_slots((2 + layout.bodies.len()) * count)?;
         let variables = layout.declarations.variables(layout.bodies.len());
         let types = RefCell::new(vec![None; count]);
         let variables = RefCell::new(variables);
         let this = Rc::new(Building {
             layout: layout.clone(),
             variables,
-            config: RefCell::new(config),
-            changed_config: RefCell::default(),
+            config,
             parameters,
             span,
             types,
@@ -146,7 +130,7 @@ impl Evaluator<'_> {
         });
         if self.schemas[schema.0].syntax.kind == SchemaKind::Rule {
             self.run_checks(&this)?;
-            return Ok((Value::Dict(this.config()), Copies::new()));
+            return Ok(Value::Dict(this.config.clone()));
         }
 
         let maker = self.program.file(span.file).package;
@@ -171,7 +155,7 @@ impl Evaluator<'_> {
         }
         this.turn.set(None);
         this.variables.borrow_mut().reader = layout.own_body();
-        let config = this.config();
+        let config = this.config.clone();
         match (&layout.index_signature, layout.stranger(&config)) {
             (_, Some(key)) => return Err(layout.no_such_attribute(key).at(span)),
             (Some(signature), _) => self.take_other_keys(&this, signature)?,
@@ -179,7 +163,6 @@ impl Evaluator<'_> {
         }
 
         let configured = config.slots().keys().cloned().collect();
-        let copies = this.changed_config.take();
         let finished = this.finished.take();
         let checked = match Rc::try_unwrap(this) {
             Ok(this) => this.variables.into_inner().values,
@@ -192,13 +175,14 @@ impl Evaluator<'_> {
             dict.instance = Some(instance.clone());
             self.budget.admit(dict.into())
         };
-        // Only `instances()` shows what the checks have run again.
+        // `instances()` has a copy of its own, which alone shows what the checks have run again.
+        let finished = finished.unwrap_or_else(|| checked.clone());
         let listed = seal(checked)?;
         for (base, place) in places {
             self.schemas[base.0].instances.borrow_mut()[place].1 = listed.clone();
         }
-        self.schemas[schema.0].instances.borrow_mut().push((maker, listed.clone()));
-        Ok((finished.map_or(Ok(listed), seal)?, copies))
+        self.schemas[schema.0].instances.borrow_mut().push((maker, listed));
+        seal(finished)
     }
 
     /// `kcl-lib` does not run a mixin once its host has run a part of it.
@@ -251,7 +235,7 @@ impl Evaluator<'_> {
         let layout = &this.layout;
         let unit = layout.own_body();
         let package = self.program.file(signature.span.file).package;
-        let config = this.config();
+        let config = this.config.clone();
         let others =
             || config.slots().iter().filter(|(key, _)| layout.declarations.position(key).is_none());
         let with_alias = |key: &Rc<str>, work: &dyn Fn() -> Result<()>| {
@@ -305,6 +289,8 @@ impl Evaluator<'_> {
         {
             by_package.entry(*package).or_default().push(value.clone());
         }
-        self.budget.admit(by_package.into_values().flatten().collect::<Vec<_>>().into())
+        self.current(
+            self.budget.admit(by_package.into_values().flatten().collect::<Vec<_>>().into())?,
+        )
     }
 }

@@ -43,10 +43,9 @@ impl Evaluator<'_> {
         let mut dict = Dict::default();
         self.for_clauses(frame, clauses, &mut || {
             let text = key_text(self.evaluate(frame, key)?).map_err(|fault| fault.at(key.span))?;
-            let slot = Slot { value: self.evaluate(frame, value)?, merge, index: None };
+            let slot = Slot { value: self.copy(self.evaluate(frame, value)?)?, merge, index: None };
             self.pay_for_slots(1)?;
-            self.noting_copies(|| self.merge_slot(&mut dict, &text, &slot, Policy::ENTRY, key.span))
-                .map(drop)
+            self.merge_slot(&mut dict, &text, &slot, Policy::ENTRY, key.span)
         })?;
         self.budget.admit(dict.into())
     }
@@ -94,14 +93,15 @@ impl Evaluator<'_> {
         })?;
         match (kind, source) {
             (QuantifierKind::All | QuantifierKind::Any, _) => Ok(Value::Bool(verdict)),
-            (QuantifierKind::Map, _) | (_, Value::List(_)) => self.budget.admit(items.into()),
+            (QuantifierKind::Map, _) => self.budget.admit(items.into()),
+            (_, Value::List(_)) => self.copy(self.budget.admit(items.into())?),
             (_, Value::Dict(mut dict)) => {
                 let mut dropped = dropped.into_iter().peekable();
                 let is_kept = |key: &Rc<str>, _: &mut Slot| {
                     dropped.next_if(|it| matches!(it, Value::Str(it) if it == key)).is_none()
                 };
                 self.own_dict(&mut dict)?.slots_mut().retain(is_kept);
-                Ok(Value::Dict(dict))
+                self.copy(Value::Dict(dict))
             }
             (_, source) if dropped.is_empty() => Ok(source),
             _ => Err(Fault::evaluation("`filter` takes a list or a dict")),
@@ -135,22 +135,16 @@ impl Evaluator<'_> {
         let first_is_key = variables.second.is_some() || matches!(source, Value::Dict(_));
         for (key, item) in pairs {
             self.budget.descend()?;
-            let (goes_on, changes) = self.scoped(|| {
+            let goes_on = self.scoped(|| {
                 let mut locals = self.locals.borrow_mut();
                 let first = if first_is_key { &key } else { &item };
                 locals.push(frame.package, &variables.first.text, LocalKind::Loop, first.clone());
                 if let Some(second) = &variables.second {
                     locals.push(frame.package, &second.text, LocalKind::Loop, item.clone());
                 }
-                let last = locals.len() - 1;
                 drop(locals);
-                let goes_on = turn(&key, &item);
-                (goes_on, std::mem::take(&mut self.locals.borrow_mut().get(last).changes))
+                turn(&key, &item)
             });
-            for mut change in changes {
-                change.path.insert(0, key.clone());
-                self.change_origin(frame, origin, change)?;
-            }
             if !goes_on? {
                 break;
             }

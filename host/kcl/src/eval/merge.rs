@@ -15,18 +15,15 @@ pub(super) struct Policy {
     refuses_conflicts: bool,
     /// Whether an instance that takes part is built again.
     rebuilds: bool,
-    /// Whether others who hold the base see it change.
-    is_in_place: bool,
 }
 
 impl Policy {
     /// For `|`.
-    pub const OPERATOR: Self = Self { refuses_conflicts: true, rebuilds: true, is_in_place: false };
+    pub const OPERATOR: Self = Self { refuses_conflicts: true, rebuilds: true };
     /// For the entries of one dict.
-    pub const ENTRY: Self = Self { refuses_conflicts: true, rebuilds: false, is_in_place: true };
-    pub const COPIED: Self = Self { is_in_place: false, ..Self::ENTRY };
+    pub const ENTRY: Self = Self { refuses_conflicts: true, rebuilds: false };
     /// For configuration over a default.
-    pub const DEFAULT: Self = Self { refuses_conflicts: false, rebuilds: true, is_in_place: true };
+    pub const DEFAULT: Self = Self { refuses_conflicts: false, rebuilds: true };
 }
 
 impl Evaluator<'_> {
@@ -38,43 +35,34 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<()> {
         self.budget.descend()?;
-        if policy.is_in_place && base.is_same(addition) {
+        self.follow(base)?;
+        if base.is_same(addition) {
             return Ok(());
         }
         let (Value::Dict(dict), Value::Dict(more)) = (&*base, addition) else {
             return self
-                .in_place(base, policy, |base| self.merge_parts(base, addition, policy, span));
+                .in_place(base, Some(span), |base| self.merge_parts(base, addition, policy, span));
         };
         let span =
             more.instance.as_ref().filter(|_| dict.instance.is_none()).map_or(span, |it| it.span);
-        self.in_place(base, policy, |base| self.merge_parts(base, addition, policy, span))?;
+        let instance = merged_instance(dict, more, policy, span).map(Rc::new);
+        self.in_place(base, Some(span), |base| {
+            self.merge_parts(base, addition, policy, span)?;
+            // For its other holders, an instance is not built again, and has not been given more.
+            if let Value::Dict(dict) = base
+                && !policy.rebuilds
+            {
+                self.own_dict(dict)?.instance = instance.clone();
+            }
+            Ok(())
+        })?;
         if let Value::Dict(dict) = base
             && policy.rebuilds
-            && dict.instance.is_some()
+            && instance.is_some()
         {
+            let dict = self.own_dict(dict)?;
+            dict.instance = instance;
             *base = self.rebuild(dict, span)?;
-        }
-        Ok(())
-    }
-
-    /// Notes the copy that `change` makes of a shared collection.
-    fn in_place(
-        &self,
-        base: &mut Value,
-        policy: Policy,
-        change: impl FnOnce(&mut Value) -> Result<()>,
-    ) -> Result<()> {
-        let is_shared = match base {
-            Value::List(list) => Rc::strong_count(list) > 1,
-            Value::Dict(dict) => Rc::strong_count(dict) > 1,
-            _ => false,
-        };
-        let old = (is_shared && policy.is_in_place).then(|| base.clone());
-        change(base)?;
-        if let Some(old) =
-            old.filter(|old| !old.is_same(base) && matches!(base, Value::List(_) | Value::Dict(_)))
-        {
-            self.copies.borrow_mut().push((old, base.clone()));
         }
         Ok(())
     }
@@ -98,10 +86,7 @@ impl Evaluator<'_> {
                 items.extend(more.iter().skip(items.len()).cloned());
             }
             (Value::Dict(dict), Value::Dict(more)) => {
-                let dict = self.own_dict(dict)?;
-                let instance = merged_instance(dict, more, policy, span);
-                self.merge_slots(dict, more, policy, span)?;
-                dict.instance = instance.map(Rc::new);
+                self.merge_slots(self.own_dict(dict)?, more, policy, span)?;
             }
             (Value::List(_), Value::Dict(_)) | (Value::Dict(_), Value::List(_)) => {
                 let (base, addition) = (base.type_name(), addition.type_name());
@@ -155,12 +140,12 @@ impl Evaluator<'_> {
             (Merge::Override, None, base) | (_, None, base @ Value::Undefined) => {
                 *base = value.clone()
             }
-            (_, None, base) if policy.is_in_place && base.is_same(value) => {}
+            (_, None, base) if base.is_same(value) => {}
             (Merge::Union, None, base) => self.unify(base, key, value, policy, span)?,
             (Merge::Insert, index, base) => {
-                self.in_place(base, policy, |base| self.insert(base, key, index, value))?
+                self.in_place(base, Some(span), |base| self.insert(base, key, index, value))?
             }
-            (merge, Some(index), base) => self.in_place(base, policy, |base| {
+            (merge, Some(index), base) => self.in_place(base, Some(span), |base| {
                 let Value::List(list) = base else { return Err(no_list(key, base)) };
                 let position = position_in(list.len(), index.into())?;
                 let items = self.own_list(list)?;
@@ -221,19 +206,6 @@ impl Evaluator<'_> {
                 Err(Fault::evaluation(format!("`+=` takes a list, not {}", addition.type_name())))
             }
             (base, _) => Err(no_list(key, base)),
-        }
-    }
-
-    /// Copies the outer levels of a collection, so that a merge no longer takes it for the original.
-    pub(super) fn unshare(&self, value: &mut Value, levels: usize) -> Result<()> {
-        let Some(inner) = levels.checked_sub(1) else { return Ok(()) };
-        match value {
-            Value::List(list) => {
-                self.own_list(list)?.iter_mut().try_for_each(|it| self.unshare(it, inner))
-            }
-            Value::Dict(dict) => (self.own_dict(dict)?.slots_mut().values_mut())
-                .try_for_each(|it| self.unshare(&mut it.value, inner)),
-            _ => Ok(()),
         }
     }
 

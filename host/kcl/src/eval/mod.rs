@@ -15,9 +15,9 @@ mod layout;
 mod loops;
 mod merge;
 mod operators;
-mod origin;
 mod package;
 mod scope;
+mod sharing;
 mod statement;
 mod types;
 mod variables;
@@ -70,7 +70,7 @@ pub(crate) fn run(
         calls: Cell::default(),
         unfinished: Cell::default(),
         is_in_lambda: Cell::default(),
-        copies: RefCell::default(),
+        successors: RefCell::default(),
         warned: RefCell::default(),
         loose: RefCell::default(),
         stream: RefCell::default(),
@@ -80,7 +80,7 @@ pub(crate) fn run(
     evaluator.run_package(PackageId::MAIN)?;
     match evaluator.stream.take() {
         Some(documents) => Ok(Document::Stream(documents)),
-        None => evaluator.result()?.to_document().map(Document::One),
+        None => evaluator.current(evaluator.result()?)?.to_document().map(Document::One),
     }
 }
 
@@ -112,7 +112,7 @@ struct Evaluator<'a> {
     /// How many instances are being configured or built. Within them, one may still lack attributes.
     unfinished: Cell<usize>,
     is_in_lambda: Cell<bool>,
-    copies: RefCell<origin::Copies>,
+    successors: RefCell<sharing::Successors>,
     warned: RefCell<FxHashSet<Span>>,
     /// The values of the entry's bare expressions.
     loose: RefCell<Vec<(Value, Span)>>,
@@ -156,7 +156,11 @@ impl Runtime for Caller<'_> {
     }
 
     fn call(&self, function: &Value, arguments: Arguments) -> Result<Value> {
-        self.evaluator.call(self.frame, function, arguments, self.span, &mut Vec::new())
+        self.evaluator.call(self.frame, function, arguments, self.span)
+    }
+
+    fn copy(&self, value: Value) -> Result<Value> {
+        self.evaluator.copy(value)
     }
 
     fn option(&self, name: &str) -> Option<&str> {

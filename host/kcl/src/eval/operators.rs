@@ -60,6 +60,7 @@ impl Evaluator<'_> {
             (Value::List(_) | Value::Dict(_), Operator::BitOr, Value::List(_) | Value::Dict(_))
             | (Value::None | Value::Undefined, Operator::BitOr, _)
             | (_, Operator::BitOr, Value::None | Value::Undefined) => {
+                left = self.copy(left)?;
                 self.merge(&mut left, &right, Policy::OPERATOR, span)?;
                 self.budget.admit(left)
             }
@@ -79,8 +80,8 @@ impl Evaluator<'_> {
             Value::List(items) => {
                 let length = items.len().saturating_mul(count);
                 self.budget.allocate_items(length)?;
-                self.budget
-                    .admit(items.iter().cycle().take(length).cloned().collect::<Vec<_>>().into())
+                let repeated: Vec<_> = items.iter().cycle().take(length).cloned().collect();
+                self.copy(self.budget.admit(repeated.into())?)
             }
             _ => Ok(whole.clone()),
         }

@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::Evaluator;
 use super::layout::Definition;
 use super::merge::Policy;
-use super::scope::{Binding, Frame, FrameKind};
+use super::scope::{Frame, FrameKind};
 use super::types::Type;
 use super::variables::{Declarations, Variables};
-use super::{Evaluator, with};
 use crate::error::{Fault, Result};
 use crate::program::{Imported, Package, PackageId, Program};
 use crate::syntax::Span;
@@ -129,7 +129,7 @@ impl Evaluator<'_> {
         state.variables.borrow_mut().progress(position).ahead += 1;
         let floor = std::mem::replace(&mut self.locals.borrow_mut().floor, frame.start);
         let body = &self.program.file(file).body;
-        let result = with(&self.unfinished, 0, || self.execute_ahead(&frame, body, setter));
+        let result = self.execute_ahead(&frame, body, setter);
         self.locals.borrow_mut().floor = floor;
         let mut variables = state.variables.borrow_mut();
         variables.progress(position).ahead = ahead;
@@ -153,6 +153,7 @@ impl Evaluator<'_> {
             variables.progress(position).is_provisional = true;
         } else if progress.ahead == 0
             && (is_last || progress.is_provisional)
+            && setters.len() > 1
             && !variables.visible(position).equals(&variables.current(position))
         {
             let message = "readers do not see this value, but an earlier one, as in kcl-lib";
@@ -199,15 +200,6 @@ impl Evaluator<'_> {
             },
         };
         found.ok_or_else(|| Fault::evaluation(format!("the package has no value `{name}`")))
-    }
-
-    pub(super) fn imported_binding<'a>(
-        &self,
-        imported: Imported,
-        name: &str,
-    ) -> Option<Binding<'a>> {
-        let Imported::Package(id) = imported else { return None };
-        Some(Binding::Global(id, self.packages[id.0].declarations.position(name)?))
     }
 
     /// The entry's bare expressions and its globals, as one value.

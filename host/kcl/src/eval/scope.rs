@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::Evaluator;
 use super::instance::Building;
-use super::origin::Change;
 use crate::error::Result;
 use crate::program::PackageId;
 use crate::syntax::FileId;
@@ -58,8 +57,6 @@ pub(super) struct Local {
     epoch: Option<u64>,
     pub kind: LocalKind,
     pub value: Value,
-    /// What was assigned to parts of a parameter or loop variable, which its origin must see too.
-    pub changes: Vec<Change>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,7 +84,6 @@ impl Locals {
             epoch: Some(self.epoch),
             kind,
             value,
-            changes: Vec::new(),
         });
     }
 
@@ -243,7 +239,12 @@ impl Evaluator<'_> {
             Binding::Local(index) => Ok(self.locals.borrow().stack[index].value.clone()),
             Binding::Captured(value) => Ok(value.clone()),
             Binding::Attribute(this, position) if frame.kind == FrameKind::Method => {
-                Ok(this.variables.borrow().current(position))
+                let (value, locals) =
+                    (this.variables.borrow().current(position), self.locals.borrow());
+                // An attribute that has no value lets a caller's local show through.
+                let behind =
+                    locals.find(name, locals.floor).filter(|_| matches!(value, Value::Undefined));
+                Ok(behind.map_or(value, |index| locals.stack[index].value.clone()))
             }
             Binding::Attribute(this, position) => self.read_attribute(this, position, name),
             Binding::Global(id, position) => self.read_global(frame, id, position, name),

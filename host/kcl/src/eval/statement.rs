@@ -47,7 +47,7 @@ impl Evaluator<'_> {
                 }),
             StatementKind::Unify { name, value, .. } => self.with_target(&name.text, || {
                 let addition = self.construct(frame, value)?;
-                let mut value = self.read(frame, &name.text)?;
+                let mut value = self.copy(self.read(frame, &name.text)?)?;
                 self.merge(&mut value, &addition, Policy::OPERATOR, span)?;
                 self.assign_name(frame, &name.text, value.clone(), span).map(|()| value)
             }),
@@ -93,7 +93,7 @@ impl Evaluator<'_> {
                 value = self.coerce(value, &*self.resolve_type(ty)?, span)?;
             }
             for target in targets {
-                self.assign(frame, target, value.clone(), span)?;
+                self.assign(frame, target, self.copy(value.clone())?, span)?;
             }
             Ok(value)
         })

@@ -27,14 +27,6 @@ pub(super) enum Type {
 }
 
 impl Type {
-    /// How many levels of a collection `kcl-lib` copies when it passes one as this type.
-    pub fn copied_levels(&self) -> usize {
-        match self {
-            Self::List(item) | Self::Dict(item) => 1 + item.copied_levels(),
-            _ => 0,
-        }
-    }
-
     /// With `exact`, an instance must be of the very schema. Otherwise the static checks answer for that.
     fn admits(&self, value: &Value, exact: &dyn Fn(SchemaId, &Value) -> bool) -> bool {
         match (self, value) {
@@ -147,31 +139,20 @@ impl Evaluator<'_> {
         if ty.admits(&converted, &exact) { Ok(converted) } else { Err(self.misfit(&converted, ty)) }
     }
 
-    fn convert(&self, mut value: Value, ty: &Type, span: Span) -> Result<Value> {
+    /// As in `kcl-lib`, a list type or a dict type copies its level.
+    fn convert(&self, value: Value, ty: &Type, span: Span) -> Result<Value> {
         self.budget.descend()?;
+        let mut value = self.current(value)?;
         match (ty, &mut value) {
-            (Type::List(item) | Type::Dict(item), _) if matches!(**item, Type::Any) => {}
             (Type::Schema(schema), Value::Dict(dict))
                 if dict.instance.is_none() && self.layout(*schema)?.misfit(dict).is_none() =>
             {
                 let span = dict.origin.unwrap_or(span);
                 return self.instantiate(*schema, dict.clone(), Arguments::default(), span);
             }
-            (Type::List(item), Value::List(list)) => {
-                for position in 0..list.len() {
-                    if let Some(new) = self.converted(&list[position], item, span)? {
-                        self.own_list(list)?[position] = new;
-                    }
-                }
-                return self.budget.admit(value);
-            }
+            (Type::List(item), Value::List(_)) => return self.convert_parts(value, item, span),
             (Type::Dict(item), Value::Dict(dict)) if dict.instance.is_none() => {
-                for position in 0..dict.len() {
-                    if let Some(new) = self.converted(&dict.slots()[position].value, item, span)? {
-                        self.own_dict(dict)?.slots_mut()[position].value = new;
-                    }
-                }
-                return self.budget.admit(value);
+                return self.convert_parts(value, item, span);
             }
             (Type::Union(members), Value::List(_) | Value::Dict(_)) => {
                 for member in members {
@@ -186,10 +167,13 @@ impl Evaluator<'_> {
         Ok(value)
     }
 
-    /// `None` if the value stays as it is, so that what holds it need not be copied.
-    fn converted(&self, value: &Value, ty: &Type, span: Span) -> Result<Option<Value>> {
-        let new = self.convert(value.clone(), ty, span)?;
-        Ok((matches!(new, Value::List(_) | Value::Dict(_)) && !new.is_same(value)).then_some(new))
+    fn convert_parts(&self, mut value: Value, ty: &Type, span: Span) -> Result<Value> {
+        self.unshare(&mut value, 1)?;
+        self.replace_parts(&mut value, |part| match part {
+            Value::List(_) | Value::Dict(_) => self.convert(part.clone(), ty, span).map(Some),
+            _ => Ok(None),
+        })?;
+        self.budget.admit(value)
     }
 
     /// Names the innermost part of the value that does not fit.

@@ -146,17 +146,6 @@ impl Variables {
         self.progress(position).settled.clone().unwrap_or_else(|| self.current(position))
     }
 
-    /// For a collection that changes in place.
-    pub fn replace(&mut self, position: usize, old: &Value, new: &Value) {
-        if self.current(position).is_same(old) {
-            self.slot(position).value = new.clone();
-        }
-        let all = self.progress.iter_mut().skip(position).step_by(self.declared);
-        for settled in all.filter_map(|it| it.settled.as_mut()).filter(|it| it.is_same(old)) {
-            *settled = new.clone();
-        }
-    }
-
     pub fn slot(&mut self, position: usize) -> &mut Slot {
         &mut self.values.slots_mut()[position]
     }

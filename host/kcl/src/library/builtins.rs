@@ -126,7 +126,7 @@ fn dict(call: &Call) -> Result<Value> {
     for (key, value) in &call.arguments.named {
         dict.set(key.clone(), value.clone());
     }
-    Ok(dict.into())
+    call.runtime.copy(dict.into())
 }
 
 fn order(left: &Value, right: &Value) -> Option<Ordering> {
@@ -168,7 +168,7 @@ fn sorted(call: &Call) -> Result<Value> {
     };
     let is_reversed = call.get(1).is_some_and(Value::is_truthy);
     items.sort_by(|a, b| if is_reversed { compare(b, a) } else { compare(a, b) });
-    Ok(items.into())
+    call.runtime.copy(items.into())
 }
 
 fn zip(call: &Call) -> Result<Value> {

@@ -67,6 +67,8 @@ pub(crate) trait Runtime {
     fn budget(&self) -> &Budget;
     fn patterns(&self) -> &Patterns;
     fn call(&self, function: &Value, arguments: Arguments) -> Result<Value>;
+    /// A value that shares no collection with another.
+    fn copy(&self, value: Value) -> Result<Value>;
     /// The text that the request binds to an option.
     fn option(&self, name: &str) -> Option<&str>;
     /// Makes these documents the program's result.

@@ -69,7 +69,9 @@ fn each_match<'a>(
     most: usize,
     mut visit: impl FnMut(&Captures<'a>, std::ops::Range<usize>) -> Result<()>,
 ) -> Result<()> {
-    let (text, pattern) = (call.str(0)?, call.str(1)?);
+    // An optional attribute without a value counts as the empty string.
+    let text = if call.present(0).is_some() { call.str(0)? } else { "" };
+    let (text, pattern) = (text, call.str(1)?);
     let mut limit = FIRST_BACKTRACK_LIMIT;
     let mut regex = compile(call, pattern, limit)?;
     let (mut at, mut last_end, mut count) = (0, None, 0);

@@ -52,3 +52,17 @@ fn limits() {
 fn order() {
     run(include_str!("cases/order.txt"));
 }
+
+#[test]
+fn merges_into_what_nothing_else_holds_draw_no_warning() {
+    let program = "
+schema Pod:
+    labels: {str:str} = {app = 'web'}
+    ports: [int] = [80]
+pod = Pod {labels.a = 'b', labels.c = 'd', ports += [443]} | {labels.e = 'f'}
+plain = {a.b = 1, a.c = 2, if True: a.d = 3}
+odd = str(float('nan'))
+_nan = float('nan')
+";
+    assert!(harness::run(&[("main.k", program)], "main.k", &[]).warnings.is_empty());
+}

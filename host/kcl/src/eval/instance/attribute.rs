@@ -6,7 +6,6 @@ use super::Building;
 use crate::error::Result;
 use crate::eval::merge::Policy;
 use crate::eval::scope::Frame;
-use crate::eval::types::Type;
 use crate::eval::{Evaluator, with};
 use crate::syntax::Span;
 use crate::syntax::ast::{Attribute, BinaryOperator, Merge};
@@ -68,8 +67,7 @@ impl Evaluator<'_> {
         let name = &attribute.name.text;
         let Some(this) = frame.this else { return Ok(()) };
         let Some(position) = this.layout.declarations.position(name) else { return Ok(()) };
-        let config = this.config();
-        let given = config.slots().get(name);
+        let given = this.config.slots().get(name);
         if given.is_some() {
             self.refuse_deprecated(frame, &attribute.decorators, &attribute.name, this.span)?;
         }
@@ -86,8 +84,6 @@ impl Evaluator<'_> {
                 value = self.as_declared(this, position, value, span)?;
             }
             this.set(position, value);
-            let ((), copies) = self.noting_copies(|| self.configure(this, position, name, span))?;
-            return self.share_copies(frame, default, &copies);
         }
         self.configure(this, position, name, span)
     }
@@ -121,7 +117,10 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<Value> {
         let ty = this.types.borrow()[position].clone();
-        ty.map_or(Ok(value.clone()), |ty| self.coerce(value, &ty, span))
+        match ty {
+            Some(ty) => self.coerce(value, &ty, span),
+            None => Ok(value),
+        }
     }
 
     /// Ends a setter: what the instance was given goes over whatever the schema has set.
@@ -132,23 +131,10 @@ impl Evaluator<'_> {
         name: &str,
         span: Span,
     ) -> Result<()> {
-        if let Some(given) = this.config().slots().get(name) {
-            let mut slot = this.variables.borrow_mut().slot(position).clone();
-            let before = slot.value.clone();
-            // A type copies what was given when it first takes it.
-            if !slot.overrides() && before.is_same(&given.value) {
-                let ty = this.types.borrow()[position].clone();
-                self.unshare(&mut slot.value, ty.as_deref().map_or(0, Type::copied_levels))?;
-            }
-            let merged = self.apply(&mut slot, name, given, Policy::DEFAULT, this.span);
-            // A merge in place shows even in an instance that is finished.
-            if let Some(finished) = &mut *this.finished.borrow_mut()
-                && !given.overrides()
-                && finished.slots()[position].value.is_same(&before)
-            {
-                finished.slots_mut()[position].value = slot.value.clone();
-            }
-            merged
+        if let Some(given) = this.config.slots().get(name) {
+            let given = Slot { value: self.current(given.value.clone())?, ..*given };
+            let mut slot = std::mem::take(this.variables.borrow_mut().slot(position));
+            self.apply(&mut slot, name, &given, Policy::DEFAULT, this.span)
                 .and_then(|()| self.as_declared(this, position, slot.value, this.span))
                 .map(|value| *this.variables.borrow_mut().slot(position) = Slot { value, ..slot })
                 .map_err(|fault| match fault.0.span {
@@ -164,23 +150,6 @@ impl Evaluator<'_> {
 }
 
 impl Building {
-    /// Changes an attribute in place, `depth` levels down, and with it what was given for it.
-    pub(in crate::eval) fn replace(
-        &self,
-        position: usize,
-        name: &str,
-        depth: usize,
-        (old, new): (&Value, &Value),
-    ) {
-        self.variables.borrow_mut().replace(position, old, new);
-        let copied = self.types.borrow()[position].as_deref().map_or(0, Type::copied_levels);
-        let mut config = self.config.borrow_mut();
-        if depth > copied && config.get(name).is_some_and(|given| given.is_same(old)) {
-            Rc::make_mut(&mut config).slots_mut()[name].value = new.clone();
-            self.changed_config.borrow_mut().push((old.clone(), new.clone()));
-        }
-    }
-
     pub(in crate::eval) fn note_set(&self, position: usize, latest: Option<Span>) {
         let setters = self.layout.declarations.setters(position);
         self.variables.borrow_mut().note_set(position, setters, latest);

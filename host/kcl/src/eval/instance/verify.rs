@@ -21,7 +21,7 @@ impl Evaluator<'_> {
                 let name = &this.layout.name;
                 let values = &this.variables.borrow().values;
                 let shown = Value::from(if values.is_empty() {
-                    Dict::clone(&this.config())
+                    Dict::clone(&this.config)
                 } else {
                     values.clone()
                 });
