@@ -1,9 +1,12 @@
 // Lays out the package from the TypeScript and the generated bindings.
 // `cargo xtask js` runs it as `node assemble.js DIRECTORY VERSION`.
 
+import { createHash } from "node:crypto";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import * as transpiler from "@bytecodealliance/jco-transpile/component";
 import { build } from "vite";
+import { TRANSPILE_OPTIONS } from "./src/engine/options.js";
 
 const [directory, version] = process.argv.slice(2);
 if (!directory || !version) throw new Error("usage: node assemble.js DIRECTORY VERSION");
@@ -35,6 +38,7 @@ async function writeEntry(entry, outDir) {
   await build({
     configFile: false,
     logLevel: "warn",
+    plugins: [transpiledStd()],
     define: { WASM_HEX: JSON.stringify(wasm.toString("hex")) },
     build: {
       outDir,
@@ -55,6 +59,38 @@ async function writeEntry(entry, outDir) {
   for (const file of [`${entry}.node.js`, `${entry}.d.ts`]) {
     writeFileSync(join(outDir, file), `export * from "./${entry}.cjs";\n`);
   }
+}
+
+/**
+ * Supplies the module `gabion:std`, from the very bytes that the program embeds.
+ * @returns {import("vite").Plugin}
+ */
+function transpiledStd() {
+  const id = "\0gabion-std";
+  return {
+    name: "gabion:std",
+    enforce: "pre",
+    resolveId: (name) => (name === "gabion:std" ? id : null),
+    async load(name) {
+      if (name !== id) return null;
+      await transpiler.$init;
+      const bytes = readFileSync("../host/sandbox/components/std.wasm");
+      const { files, imports } = transpiler.generate(bytes, TRANSPILE_OPTIONS);
+      const cores = files.filter(([file]) => file.endsWith(".wasm"));
+      const constants = {
+        digest: createHash("sha256").update(bytes).digest("hex"),
+        imports,
+        cores: Object.fromEntries(
+          cores.map(([file, core]) => [file, Buffer.from(core).toString("hex")]),
+        ),
+      };
+      const code = new TextDecoder().decode(files.find(([file]) => file.endsWith(".js"))?.[1]);
+      const exported = Object.entries(constants).map(
+        ([name, value]) => `export const ${name} = ${JSON.stringify(value)};`,
+      );
+      return [code.replace('"use components";', ""), ...exported].join("\n");
+    },
+  };
 }
 
 /** @param {string} entry */

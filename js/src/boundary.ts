@@ -8,7 +8,10 @@ declare const WASM_HEX: string;
  * asynchronous start in browsers and a setting in each bundler.
  */
 export function embeddedModule(): Uint8Array<ArrayBuffer> {
-  const hex = WASM_HEX;
+  return fromHex(WASM_HEX);
+}
+
+export function fromHex(hex: string): Uint8Array<ArrayBuffer> {
   const digit = (index: number): number => {
     const code = hex.charCodeAt(index);
     return code < 0x61 ? code - 0x30 : code - 0x61 + 10;
@@ -37,11 +40,50 @@ export function checkedRecord(value: unknown, name: string): Readonly<Record<str
   return value as Record<string, unknown>;
 }
 
+/** Refuses a member that is not among `names`, which is most likely misspelt. */
+export function checkedMembers(
+  value: unknown,
+  name: string,
+  names: readonly string[],
+): Readonly<Record<string, unknown>> {
+  const record = checkedRecord(value, name);
+  const stray = Object.keys(record).find((key) => !names.includes(key));
+  if (stray === undefined) return record;
+  const known = new Intl.ListFormat("en-GB").format(names.map((key) => JSON.stringify(key)));
+  throw new TypeError(`${name} has no member ${JSON.stringify(stray)}, only ${known}`);
+}
+
+export function checkedStrings(value: unknown, name: string): string[] {
+  if (!Array.isArray(value)) throw wrongType(name, "an array", value);
+  // Unlike `map`, this visits the holes of a sparse array.
+  return Array.from(value, (item, index) => checkedString(item, `${name}[${index}]`));
+}
+
 export function checkedSelectors(selectors: unknown): string[] {
   if (typeof selectors === "string") return [checkedString(selectors, "selectors")];
   if (!Array.isArray(selectors)) throw wrongType("selectors", "a string or an array", selectors);
-  // Unlike `map`, this visits the holes of a sparse array.
-  return Array.from(selectors, (selector, index) => checkedString(selector, `selectors[${index}]`));
+  return checkedStrings(selectors, "selectors");
+}
+
+export function checkedPath(path: string): string {
+  if (path.split("/").some((part) => ["", ".", ".."].includes(part))) {
+    const rule = 'be relative, with no "." or ".." part';
+    throw new TypeError(`the path ${JSON.stringify(path)} in files must ${rule}`);
+  }
+  return checkedString(path, "a path in files");
+}
+
+/** Refuses what `JSON.stringify` would change or drop, but for a member that is `undefined`. */
+export function checkedJson(value: unknown, name: string): string {
+  return JSON.stringify(value, function (this: Record<string, unknown>, key: string) {
+    const part = this[checkedString(key, `a key in ${name}`)];
+    if (typeof part === "string") return checkedString(part, name);
+    const isAbsent = part === undefined && !Array.isArray(this);
+    const isData = ["null", "boolean", "Array", "Object"].includes(kindOf(part));
+    if (isAbsent || isData || Number.isFinite(part)) return part;
+    if (typeof part === "number") throw new TypeError(`${name} must be JSON data, not ${part}`);
+    throw wrongType(name, "JSON data", part);
+  });
 }
 
 export function wrongType(name: string, expected: string, value: unknown): TypeError {

@@ -1,11 +1,12 @@
 import * as wasm from "../generated/kcl/bindings.js";
 import {
+  checkedJson,
+  checkedMembers,
+  checkedPath,
   checkedRecord,
   checkedSelectors,
   checkedString,
   embeddedModule,
-  kindOf,
-  wrongType,
 } from "./boundary.js";
 
 wasm.initSync({ module: embeddedModule() });
@@ -92,13 +93,8 @@ export const formats: readonly Format[] = Object.freeze(wasm.formats() as Format
  * @throws {KclError} If the program fails, or a selector is malformed.
  */
 export function evaluate(request: Request): Result {
-  const members = checkedRecord(request, "request");
-  const { files, entry, selectors = [], options = {}, ...others } = members;
-  const [unknown] = Object.keys(others);
-  if (unknown !== undefined) {
-    const known = '"files", "entry", "selectors" and "options"';
-    throw new TypeError(`a request has no member ${JSON.stringify(unknown)}, only ${known}`);
-  }
+  const names = ["files", "entry", "selectors", "options"];
+  const { files, entry, selectors = [], options = {} } = checkedMembers(request, "request", names);
   const texts = Object.entries(checkedRecord(files, "files"));
   const given = Object.entries(checkedRecord(options, "options"));
   const bound = given.filter(([, value]) => value !== undefined);
@@ -127,27 +123,6 @@ export function render(result: Result, format: Format = "json"): string {
   const text = checkedString(json, "result.json");
   const name = checkedString(format, "format");
   return guarded(() => wasm.render(text, stream === true, name));
-}
-
-function checkedPath(path: string): string {
-  if (path.split("/").some((part) => ["", ".", ".."].includes(part))) {
-    const rule = 'be relative, with no "." or ".." part';
-    throw new TypeError(`the path ${JSON.stringify(path)} in files must ${rule}`);
-  }
-  return checkedString(path, "a path in files");
-}
-
-/** Refuses what `JSON.stringify` would change or drop, but for a member that is `undefined`. */
-function checkedJson(value: unknown, name: string): string {
-  return JSON.stringify(value, function (this: Record<string, unknown>, key: string) {
-    const part = this[checkedString(key, `a key in ${name}`)];
-    if (typeof part === "string") return checkedString(part, name);
-    const isAbsent = part === undefined && !Array.isArray(this);
-    const isData = ["null", "boolean", "Array", "Object"].includes(kindOf(part));
-    if (isAbsent || isData || Number.isFinite(part)) return part;
-    if (typeof part === "number") throw new TypeError(`${name} must be JSON data, not ${part}`);
-    throw wrongType(name, "JSON data", part);
-  });
 }
 
 type Fields = [code: string, message: string, file?: string, line?: number, column?: number];

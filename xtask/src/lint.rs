@@ -7,8 +7,14 @@ use crate::workspace::{self, cargo};
 use crate::{js, python};
 
 /// The crates that must also run in a browser.
-const PORTABLE: &[&str] =
-    &["gabion-marker", "gabion-lang", "gabion-engine", "gabion-select", "gabion-kcl"];
+const PORTABLE: &[&str] = &[
+    "gabion-marker",
+    "gabion-lang",
+    "gabion-engine",
+    "gabion-select",
+    "gabion-kcl",
+    "gabion-render",
+];
 
 pub(crate) fn run() -> Result<()> {
     let results = [

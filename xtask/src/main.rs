@@ -32,9 +32,15 @@ enum Chore {
     Differential(differential::Differential),
     /// Build the npm package, and print the path of its tarball.
     Js {
-        /// Run its tests too, and no others.
+        /// Run its tests too, with those of the playground, and no others.
         #[arg(long)]
         test: bool,
+    },
+    /// Build the playground, and serve it on this machine.
+    Playground {
+        /// Only build it, and print its directory.
+        #[arg(long)]
+        build: bool,
     },
     /// Fetch and build what the tests need, and run them all.
     Test {
@@ -54,6 +60,10 @@ fn main() -> ExitCode {
         Chore::Differential(differential) => differential.run(),
         Chore::Js { test: true } => test::run_js(),
         Chore::Js { test: false } => js::pack().map(|tarball| println!("{}", tarball.display())),
+        Chore::Playground { build: true } => {
+            js::playground::build().map(|site| println!("{}", site.display()))
+        }
+        Chore::Playground { build: false } => js::playground::serve(),
         Chore::Test { arguments } => test::run(&arguments),
         Chore::Lint => lint::run(),
     };

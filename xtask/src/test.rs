@@ -9,6 +9,7 @@ use crate::differential::Differential;
 use crate::{components, js, python, workspace};
 
 pub(crate) fn run_js() -> Result<()> {
+    components::write_for_tests()?;
     js::test(&corpus()?)
 }
 

@@ -21,6 +21,7 @@ mod platform;
 mod problem;
 pub mod provider;
 mod scope;
+pub mod stack;
 pub mod state;
 mod trigger;
 

@@ -4,16 +4,15 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::pin::pin;
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use async_trait::async_trait;
 use futures::StreamExt;
 use futures::channel::{mpsc, oneshot};
 use futures::future::{AbortHandle, Abortable, select};
 use gabion_engine::grants::Grant;
-use gabion_engine::provider::{Access, Call, Failure, Json, Listener, PURE_CALL_DEADLINE, Reply};
+use gabion_engine::provider::component::panic_message;
+use gabion_engine::provider::{Access, Call, Failure, Reply};
 use gabion_lang::LibraryPath;
 use wasmtime::{Store, Trap};
 
@@ -22,7 +21,6 @@ use crate::exports::{Interface, Template};
 use crate::files::FilePolicy;
 use crate::instance::{Host, Instance, Policy};
 use crate::limits::{MAX_HANDLES, MAX_IDLE_MEMORY, MAX_REPLY_SIZE, OutOfMemory};
-use crate::log;
 use crate::process::ChildSlot;
 use crate::sandbox::Sandbox;
 use crate::step::Step;
@@ -154,13 +152,7 @@ impl Runner {
         interface: Interface<G>,
         function: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<T> + Send + 'static,
     ) -> Reply<T> {
-        let call = Call {
-            access: Access::Pure,
-            time_limit: Some(PURE_CALL_DEADLINE),
-            idempotency_token: String::new(),
-            listener: Rc::new(NoListener),
-        };
-        workers::block_on(self.call(operation, interface, call, function))
+        workers::block_on(self.call(operation, interface, Call::pure(), function))
     }
 
     fn instance(&self, access: Access) -> Instance {
@@ -201,7 +193,7 @@ impl Runner {
         if let Some(wasmtime::component::ResourceTableError::Full) = error.downcast_ref() {
             return format!("it held more than {MAX_HANDLES} files and streams open");
         }
-        match (error.downcast_ref::<Trap>(), log::panic_message(log)) {
+        match (error.downcast_ref::<Trap>(), panic_message(log)) {
             (Some(Trap::StackOverflow), _) => "stack overflow".to_owned(),
             (Some(Trap::UnreachableCodeReached), Some(panic)) => panic,
             (Some(trap), _) => trap.to_string(),
@@ -227,16 +219,5 @@ impl Drop for Ending {
         self.abort.abort();
         // The worker is not left to do this, because the process may exit before it wakes.
         self.child.close();
-    }
-}
-
-struct NoListener;
-
-#[async_trait(?Send)]
-impl Listener for NoListener {
-    fn log(&self, _text: &str) {}
-
-    async fn checkpoint(&self, _outputs: Json) -> Reply<()> {
-        Err(Failure::Unsupported("this call has nothing to checkpoint".to_owned()))
     }
 }

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use gabion_engine::Digest;
 use gabion_engine::grants::Grant;
-use gabion_engine::provider::{Provider, description};
+use gabion_engine::provider::{Provider, component, description};
 use gabion_lang::LibraryPath;
 use wasmtime::component::Linker;
 
 use crate::call::Runner;
 use crate::exports::{SCHEMA, Template};
 use crate::instance::Host;
-use crate::limits::MAX_COMPONENT_SIZE;
 use crate::provider::SandboxedProvider;
 use crate::sandbox::Sandbox;
 
@@ -83,36 +82,9 @@ impl Component {
     }
 }
 
-pub(crate) fn check_header(bytes: &[u8]) -> Result<(), String> {
-    if bytes.len() > MAX_COMPONENT_SIZE {
-        return Err(format!("it is over the limit of {} MiB", MAX_COMPONENT_SIZE >> 20));
-    }
-    match bytes {
-        [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => Err("it is a core WebAssembly module, not a \
-            component; `wasm-tools component new` makes a component of it"
-            .to_owned()),
-        [0, b'a', b's', b'm', ..] => Ok(()),
-        _ if bytes.starts_with(b"version https://git-lfs") => {
-            Err("it is a Git LFS pointer; `git lfs pull` fetches the component".to_owned())
-        }
-        _ => Err("it is not a WebAssembly file".to_owned()),
-    }
-}
-
-/// Explains the mismatches that the linker would report obscurely, or take for an absent export.
 fn check_interfaces(code: &wasmtime::component::Component) -> Result<(), String> {
     let (engine, ty) = (code.engine(), code.component_type());
-    for (name, _) in ty.exports(engine).chain(ty.imports(engine)) {
-        let version = name.split_once('@').map_or("none", |(_, version)| version);
-        if name.starts_with("gabion:provider/") && !version.starts_with("1.") {
-            return Err(format!(
-                "it was built for version {version} of the provider contract, and this Gabion has \
-                 version 1; rebuild it, or use a Gabion that matches"
-            ));
-        }
-    }
-    if !ty.exports(engine).any(|(name, _)| name.starts_with("gabion:provider/schema@")) {
-        return Err("it is a component, but it does not export gabion:provider/schema".to_owned());
-    }
-    Ok(())
+    let imports: Vec<_> = ty.imports(engine).map(|(name, _)| name).collect();
+    let exports: Vec<_> = ty.exports(engine).map(|(name, _)| name).collect();
+    component::check_interfaces(&imports, &exports)
 }

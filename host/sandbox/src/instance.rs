@@ -3,6 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use gabion_engine::grants::Grant;
+use gabion_engine::grants::conduct::Conduct;
 use gabion_engine::provider::Access;
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{Engine, Store};
@@ -11,7 +12,6 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::assets::Lender;
 use crate::bindings;
-use crate::conduct::Conduct;
 use crate::exports::{Exports, Template};
 use crate::files::{FilePolicy, OpenDirectories};
 use crate::http::{self, Clients, HttpState};

@@ -11,7 +11,6 @@ mod bindings;
 mod cache;
 mod call;
 mod component;
-mod conduct;
 mod convert;
 mod exports;
 mod files;
@@ -27,7 +26,7 @@ mod step;
 mod workers;
 
 pub use component::{Component, LoadError};
-pub use limits::MAX_COMPONENT_SIZE;
+pub use gabion_engine::provider::component::MAX_COMPONENT_SIZE;
 pub use sandbox::{Sandbox, Settings};
 
 /// The bytes of a built-in provider: `std` for `gabion:std`.

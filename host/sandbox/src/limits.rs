@@ -3,8 +3,6 @@
 use gabion_engine::grants::memory_text;
 use wasmtime::{Config, ResourceLimiter};
 
-/// The size of the largest component, in bytes.
-pub const MAX_COMPONENT_SIZE: usize = 256 << 20;
 /// The most that a guest hands over at once, in a reply or in a call to the host.
 pub(crate) const MAX_REPLY_SIZE: usize = 64 << 20;
 /// Open files, streams and timers. The guests share the host's file descriptors.

@@ -56,11 +56,6 @@ impl Log {
     }
 }
 
-/// What a Rust guest's panic hook wrote last. It is not altered, so secrets in it can still be masked.
-pub(crate) fn panic_message(log: &str) -> Option<String> {
-    log.rfind("panicked at ").map(|start| log[start..].trim_end().to_owned())
-}
-
 impl IsTerminal for Log {
     fn is_terminal(&self) -> bool {
         false

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use gabion_engine::grants::Grant;
+use gabion_engine::grants::conduct::{Denial, PLANNING, PURE, Reason, quote};
 use gabion_engine::provider::Access;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
@@ -18,7 +19,6 @@ use tokio::process::Child;
 use crate::assets::Shelf;
 use crate::bindings::process::{self, Command, Outcome};
 use crate::bindings::types::{Failure, InvalidInput};
-use crate::conduct::{Denial, PLANNING, PURE, Reason, quote};
 use crate::instance::{Host, Policy};
 
 /// Of each of standard output and standard error.
@@ -47,7 +47,7 @@ impl Host {
         let mut shelf = lender.shelf();
         let directory = match authorize(&self.policy, self.access, command, &shelf) {
             Ok(directory) => directory,
-            Err(denial) => return Err(self.conduct.deny(denial)),
+            Err(denial) => return Err(self.conduct.deny(denial).into()),
         };
         let program = quote(&command.argv[0]);
         place_assets(&mut shelf, command, directory)

@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use gabion_engine::Digest;
+use gabion_engine::grants::conduct::Purpose;
 use gabion_engine::provider::{
     Advice, Call, Json, Object, Page, Provider, Reply, Subject, description,
 };
@@ -9,7 +10,6 @@ use gabion_engine::provider::{
 use crate::bindings::types::Entry;
 use crate::call::Runner;
 use crate::component::Component;
-use crate::conduct::Purpose;
 use crate::convert::each;
 use crate::exports::{ACTIONS, DATA_SOURCES, DISCOVERY, FUNCTIONS, HOOKS, IDENTITIES, RESOURCES};
 

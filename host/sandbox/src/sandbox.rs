@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use gabion_engine::Digest;
+use gabion_engine::provider::component::check_header;
 use gabion_lang::LibraryPath;
 use gabion_lang::assets::Asset;
 use wasmtime::component::Linker;
@@ -11,7 +12,7 @@ use wasmtime::{Config, Engine};
 
 use crate::assets::{self, Lender};
 use crate::cache::Cache;
-use crate::component::{self, Component, LoadError};
+use crate::component::{Component, LoadError};
 use crate::instance::{self, Host};
 use crate::limits;
 use crate::workers::Workers;
@@ -82,7 +83,7 @@ impl Sandbox {
     /// be called from inside an executor.
     pub fn compile(&self, library: &LibraryPath, bytes: &[u8]) -> Result<Component, LoadError> {
         let load = || {
-            component::check_header(bytes)?;
+            check_header(bytes)?;
             let digest = Digest::of(bytes);
             let compile = || compile_in_parallel(&self.engine, bytes);
             let code = match &self.cache {

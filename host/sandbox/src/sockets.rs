@@ -1,6 +1,7 @@
 //! `wasi:sockets`, which no grant opens. Wasmtime would refuse too, but could not tell the operator why
 //! the step failed.
 
+use gabion_engine::grants::conduct::{Denial, Reason, quote};
 use wasmtime::component::{HasSelf, Linker, Resource};
 use wasmtime_wasi::p2::bindings::sockets::ip_name_lookup::{
     self, HostResolveAddressStream, ResolveAddressStream,
@@ -12,7 +13,6 @@ use wasmtime_wasi::p2::bindings::sockets::{tcp_create_socket, udp_create_socket}
 use wasmtime_wasi::p2::{DynPollable, SocketError, SocketResult, TcpSocket, UdpSocket};
 use wasmtime_wasi::sockets::WasiSocketsView;
 
-use crate::conduct::{Denial, Reason, quote};
 use crate::instance::Host;
 
 const NO_SOCKETS: Reason =

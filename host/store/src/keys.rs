@@ -9,7 +9,9 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use gabion_engine::state::{ErrorKind, StateError};
 use zeroize::Zeroizing;
 
-use crate::{KeyContext, files, settings};
+#[cfg(unix)]
+use crate::files;
+use crate::{KeyContext, settings};
 
 const DEFAULT_FILE: &str = "state.key";
 const HOW_TO_MAKE: &str = "a key is the base64 of 32 bytes, as `openssl rand -base64 32` prints";
@@ -54,6 +56,7 @@ pub(crate) fn from_file(path: &Path) -> Result<Key, StateError> {
 
 /// Makes a key unless there is one, and tells whether it did. The file appears whole or not at all,
 /// so of many processes one wins and all read its key.
+#[cfg(unix)]
 pub(crate) fn create_file(path: &Path) -> Result<bool, StateError> {
     if !path.symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
         return Ok(false);
@@ -75,7 +78,7 @@ pub(crate) fn fill_random(bytes: &mut [u8]) -> Result<(), StateError> {
         .map_err(|error| unavailable(format!("the system gives no random bytes: {error}")))
 }
 
-fn parse(text: &[u8], source: &str) -> Result<Key, StateError> {
+pub(crate) fn parse(text: &[u8], source: &str) -> Result<Key, StateError> {
     let refuse = |reason: &str| {
         unavailable(format!("{source} does not hold a key: {reason}")).with_hint(HOW_TO_MAKE)
     };

@@ -2,13 +2,19 @@
 //!
 //! A store here holds opaque objects and a lock. Snapshots, the journal and the envelope belong to
 //! `gabion_engine::state`. The caller hands in directories and variables, and runs a tokio runtime.
+//! For WebAssembly, only the settings and the cipher are built.
 //!
 //! This crate is internal to Gabion. Programs that embed Gabion use the `gabion` crate.
 
+#![cfg_attr(not(unix), allow(dead_code, unused_imports))]
+
 mod cipher;
+#[cfg(unix)]
 mod files;
 mod keys;
+#[cfg(unix)]
 mod local;
+#[cfg(unix)]
 mod lock;
 mod settings;
 
@@ -19,7 +25,9 @@ use std::rc::Rc;
 use gabion_engine::state::{Backend, Encrypter, Noop, StackId, StateError, Store};
 
 use cipher::AesGcm;
+#[cfg(unix)]
 use local::LocalStore;
+#[cfg(unix)]
 pub use lock::this_process;
 use settings::{EncrypterSettings, StoreSettings};
 
@@ -53,6 +61,7 @@ pub struct Hidden {
 }
 
 /// Touches no file. A relative `path` starts at `root`.
+#[cfg(unix)]
 pub fn open_store(
     backend: &Backend,
     id: &StackId,
@@ -63,6 +72,7 @@ pub fn open_store(
 }
 
 /// Reads the key, and makes a missing key file if the context allows it.
+#[cfg(unix)]
 pub fn open_encrypter(
     backend: &Backend,
     context: &KeyContext,
@@ -79,6 +89,11 @@ pub fn open_encrypter(
         }
     };
     Ok(OpenedEncrypter { encrypter: Rc::new(AesGcm::new(backend.clone(), &key)), created_key })
+}
+
+/// The encrypter that `backend` names, under a key that the caller has at hand, as a key file holds it.
+pub fn encrypter_with_key(backend: &Backend, key: &str) -> Result<Rc<dyn Encrypter>, StateError> {
+    Ok(Rc::new(AesGcm::new(backend.clone(), &keys::parse(key.as_bytes(), "`key`")?)))
 }
 
 /// Checks a stack file's `state` and `encryption` without touching a file or needing a key.

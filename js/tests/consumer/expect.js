@@ -5,6 +5,16 @@ export function equal(actual, expected, label = "value") {
   if (found !== wanted) throw new Error(`${label}: expected ${wanted}, found ${found}`);
 }
 
+/** Gives the error. */
+export async function rejects(call, errorClass, pattern) {
+  const error = await call().then(
+    () => new Error("nothing"),
+    (thrown) => thrown,
+  );
+  if (error.constructor === errorClass && pattern.test(String(error))) return error;
+  throw new Error(`${call} should throw ${errorClass.name} ${pattern}, but threw ${error.stack}`);
+}
+
 export function throws(call, errorClass, pattern) {
   try {
     call();

@@ -1,3 +1,4 @@
+import { apply, type Decision, plan } from "gabion/engine";
 import { evaluate, type KclError } from "gabion/kcl";
 import { encode, invalidChar, parseSlot } from "gabion/marker";
 import { type Format, formats, render, select, type Value } from "gabion/select";
@@ -8,6 +9,11 @@ export const slot: number | undefined = parseSlot("1");
 export const evaluated: Value = evaluate({ files: {}, entry: "a.k", options: { a: [1] } }).value;
 export const line = (error: KclError): number | undefined => error.problems[0].line;
 
+export const decisions: Decision[] = [];
+for await (const event of apply(await plan({ files: new Map() }))) decisions.push(event.decision);
+
+// @ts-expect-error The files are a map, which apply changes.
+plan({ files: {} });
 // @ts-expect-error A request names its entry.
 evaluate({ files: {} });
 // @ts-expect-error A key is a string.

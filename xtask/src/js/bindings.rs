@@ -1,6 +1,7 @@
 //! Turns each crate in `js/crates` into WebAssembly and its bindings, in `js/generated`.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -11,7 +12,7 @@ use crate::workspace::{self, run};
 
 pub(super) const MANIFEST: [&str; 2] = ["--manifest-path", "js/Cargo.toml"];
 /// A program can exhaust the engine's stack or memory, so these entries can replace their instance.
-const RUNS_PROGRAMS: [&str; 1] = ["kcl"];
+const RUNS_PROGRAMS: [&str; 2] = ["engine", "kcl"];
 
 pub(super) fn generate() -> Result<()> {
     let toolchain = Toolchain::fetch()?;
@@ -45,9 +46,23 @@ fn generate_entry(toolchain: &Toolchain, name: &str) -> Result<()> {
     let mut bindgen = host_cargo("run");
     bindgen.args(["--package", "gabion-bindgen", "--"]).args([&module, &output]);
     run(bindgen.args(RUNS_PROGRAMS.contains(&name).then_some("--reset")))?;
-    run(tool("wasm-opt")
-        .args(["-Oz", "--strip-debug", "--strip-producers", "--strip-target-features"])
-        .arg(output.join("bindings_bg.wasm"))
-        .arg("--output")
-        .arg(output.join("optimised.wasm")))
+    optimise(&output.join("bindings_bg.wasm"), &output.join("optimised.wasm"), name)
+}
+
+/// This takes a minute for a large module, so the result is kept beside the input that gave it.
+fn optimise(input: &Path, output: &Path, name: &str) -> Result<()> {
+    let kept = workspace::root().join("target/js/optimised").join(name);
+    let (kept_input, kept_output) = (kept.join("input"), kept.join("output.wasm"));
+    let tools = fs::read(tools::directory().join("package-lock.json"))?;
+    let key = [fs::read(input)?, tools].concat();
+    if !fs::read(&kept_input).is_ok_and(|it| it == key) {
+        super::make_empty(&kept)?;
+        run(tool("wasm-opt")
+            .args(["-Oz", "--strip-debug", "--strip-producers", "--strip-target-features"])
+            .arg(input)
+            .arg("--output")
+            .arg(&kept_output))?;
+        fs::write(kept_input, key)?;
+    }
+    fs::copy(kept_output, output).map(drop).context("cannot copy the optimised module")
 }

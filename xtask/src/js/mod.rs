@@ -1,6 +1,7 @@
 //! Builds, tests and lints the npm package, whose source is in `js`.
 
 mod bindings;
+pub(crate) mod playground;
 mod tools;
 
 use std::fs;
@@ -27,20 +28,27 @@ pub(crate) fn pack() -> Result<PathBuf> {
     Ok(output.join(format!("gabion-{VERSION}.tgz")))
 }
 
-/// Tests the tarball as its users get it. The conformance cases run if `corpus` exists.
+/// Tests the tarball as its users get it, and the playground on it. The conformance cases run if `corpus` exists.
 pub(crate) fn test(corpus: &Path) -> Result<()> {
     let tarball = pack()?;
-    run(in_js("node")
-        .args(["--test", "--test-reporter=spec", "tests/package.test.js"])
-        .env("GABION_TARBALL", tarball)
-        .env("GABION_CORPUS", corpus))
+    let package = run(in_js("node")
+        .args([
+            "--test",
+            "--test-reporter=spec",
+            "tests/package.test.js",
+            "tests/providers.test.js",
+        ])
+        .env("GABION_TARBALL", &tarball)
+        .env("GABION_CORPUS", corpus));
+    playground::test(&tarball).and(package)
 }
 
 pub(crate) fn lint_scripts() -> Result<()> {
-    tools::install()?;
-    bindings::generate()?;
+    let tarball = pack()?;
     let types = run(&mut tool("tsc"));
-    run(tool("biome").args(["ci", "--error-on-warnings"])).and(types)
+    run(tool("biome").args(["ci", "--error-on-warnings"]))
+        .and(types)
+        .and(playground::lint(&tarball))
 }
 
 pub(crate) fn lint_crates() -> Result<()> {

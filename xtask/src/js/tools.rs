@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -25,15 +25,19 @@ pub(super) fn tool(name: &str) -> Command {
     in_js(directory().join("node_modules/.bin").join(name))
 }
 
-/// Installs the tools, unless they came from this very lock file.
 pub(super) fn install() -> Result<()> {
-    let lock = fs::read(directory().join("package-lock.json"))
-        .context("cannot read js/package-lock.json")?;
-    let stamp = directory().join("node_modules/.installed-lock");
+    install_in(&directory())
+}
+
+/// Installs a directory's packages, unless they came from this very lock file.
+pub(super) fn install_in(directory: &Path) -> Result<()> {
+    let lock = directory.join("package-lock.json");
+    let lock = fs::read(&lock).with_context(|| format!("cannot read {}", lock.display()))?;
+    let stamp = directory.join("node_modules/.installed-lock");
     if fs::read(&stamp).is_ok_and(|installed| installed == lock) {
         return Ok(());
     }
-    run(in_js("npm").args(["ci", "--ignore-scripts"]))
+    run(Command::new("npm").args(["ci", "--ignore-scripts"]).current_dir(directory))
         .context("the npm package needs npm, and Node 20.19 or later, on PATH")?;
     fs::write(&stamp, lock).with_context(|| format!("cannot write {}", stamp.display()))
 }

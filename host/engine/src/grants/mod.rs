@@ -1,5 +1,7 @@
-//! What the operator lets each provider touch. These types only describe; a host enforces them.
+//! What the operator lets each provider touch. A host enforces it, by the rules that are here.
 
+pub mod conduct;
+pub mod files;
 mod grant;
 mod origin;
 mod stack_file;

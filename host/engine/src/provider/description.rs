@@ -1,10 +1,14 @@
 //! A provider's schema as the contract's `describe` gives it, before the engine has checked it.
+//! It deserialises from the names that JavaScript bindings give the fields.
+
+use serde::Deserialize;
 
 use super::Json;
 
 pub type Annotations = Vec<(String, Json)>;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Library {
     pub name: String,
     pub version: String,
@@ -18,23 +22,27 @@ pub struct Library {
     pub annotations: Annotations,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Field {
     pub name: String,
     pub description: String,
+    #[serde(rename = "type")]
     pub ty: String,
     pub default: Option<Json>,
     pub sensitive: bool,
     pub annotations: Annotations,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Shape {
     pub fields: Vec<Field>,
     pub constraints: Vec<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Kind {
     pub name: String,
     pub description: String,
@@ -43,7 +51,8 @@ pub struct Kind {
     pub annotations: Annotations,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ResourceKind {
     pub kind: Kind,
     pub schema_version: u32,
@@ -52,7 +61,8 @@ pub struct ResourceKind {
     pub marker_field: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Signature {
     pub name: String,
     pub description: String,

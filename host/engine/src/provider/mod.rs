@@ -4,6 +4,7 @@
 //! values into JSON, checking replies and masking secrets happen once, in the engine.
 
 mod client;
+pub mod component;
 pub mod description;
 mod exchange;
 mod reply;
@@ -112,6 +113,29 @@ pub struct Call {
     pub time_limit: Option<Duration>,
     pub idempotency_token: String,
     pub listener: Rc<dyn Listener>,
+}
+
+impl Call {
+    /// A call with no grants, whose log nobody hears.
+    pub fn pure() -> Self {
+        Self {
+            access: Access::Pure,
+            time_limit: Some(PURE_CALL_DEADLINE),
+            idempotency_token: String::new(),
+            listener: Rc::new(NoListener),
+        }
+    }
+}
+
+struct NoListener;
+
+#[async_trait(?Send)]
+impl Listener for NoListener {
+    fn log(&self, _text: &str) {}
+
+    async fn checkpoint(&self, _outputs: Json) -> Reply<()> {
+        Err(Failure::Unsupported("this call has nothing to checkpoint".to_owned()))
+    }
 }
 
 /// How much of its grants a call may use.

@@ -80,6 +80,25 @@ impl Repository {
         Ok(Loaded { state, revision: position.revision, factory: origin.map(|o| o.factory) })
     }
 
+    /// The state of one snapshot, or the current state if `revision` is that.
+    pub async fn load_revision(&self, revision: StateRevision) -> Result<State, StateError> {
+        if let Some(snapshot) = self.0.snapshot(revision.0).await? {
+            return Ok(snapshot.state.into());
+        }
+        let current = self.load().await?;
+        if current.revision == Some(revision) {
+            Ok(current.state)
+        } else {
+            Err(self.lacks(revision))
+        }
+    }
+
+    fn lacks(&self, revision: StateRevision) -> StateError {
+        let message = format!("the state in {} has no revision {revision}", self.location());
+        StateError::new(ErrorKind::NoSuchRevision, message)
+            .with_hint("leave the revision out to get the current state")
+    }
+
     /// A revision (by default the current one) as indented JSON, secrets included. `None` means that
     /// there is no state.
     pub async fn pull(
@@ -104,9 +123,7 @@ impl Repository {
 
         let History { state, mut origin, position } = History::read(&self.0).await?;
         if let Some(wanted) = revision.filter(|wanted| position.revision != Some(*wanted)) {
-            let message = format!("the state in {} has no revision {wanted}", self.location());
-            return Err(StateError::new(ErrorKind::NoSuchRevision, message)
-                .with_hint("leave the revision out to get the current state"));
+            return Err(self.lacks(wanted));
         }
         let Some(revision) = position.revision else { return Ok(None) };
         let head = &position.head;

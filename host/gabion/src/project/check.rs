@@ -4,10 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::rc::Rc;
 
-use gabion_engine::Problem;
-use gabion_engine::grants::Grants;
-use gabion_lang::LibraryPath;
-use gabion_lang::diagnostic::{Diagnostic, Severity};
+use gabion_engine::{Problem, stack as rules};
+use gabion_lang::diagnostic::Severity;
 use gabion_lang::program::{self, Loader, Program, SourceKind};
 use gabion_lang::source::SourceFile;
 use gabion_lang::syntax;
@@ -121,30 +119,13 @@ impl Project {
             findings.keep(stack.check_pin(engine.factory()));
         }
         findings.problems.extend(source_warnings(program, Some(&stack)));
-        findings.problems.extend(grants.iter().flat_map(|it| unused_grants(it, program, &stack)));
+        let unused = grants.iter().flat_map(|it| rules::unused_grants(it, program, &stack.written));
+        findings.problems.extend(unused.map(Problem::from));
         Ok(findings)
     }
 }
 
 pub(super) fn source_warnings(program: &Program, stack: Option<&Stack>) -> Vec<Problem> {
-    let mut warnings: Vec<_> = program.sources().iter().flat_map(syntax::warnings).collect();
-    // A warning quotes the number and its line, which in a stack file may hold a secret.
-    if !program.root.body.inputs.iter().any(|input| input.sensitive) {
-        warnings.extend(stack.iter().flat_map(|stack| syntax::warnings(&stack.written.file)));
-    }
+    let warnings = rules::source_warnings(program, stack.map(|it| &it.written));
     warnings.into_iter().map(Problem::from).collect()
-}
-
-fn unused_grants(grants: &Grants, program: &Program, stack: &Stack) -> Vec<Problem> {
-    let Some((_, span)) = stack.written.grants else { return Vec::new() };
-    let imported = || program.libraries().map(LibraryPath::as_str);
-    let warning = |library: &str| {
-        let message = format!("'{library}' has a grant, but nothing imports it");
-        Diagnostic::warning("gabion.stack.unused-grant", message)
-            .at(&stack.written.file, span)
-            .with_hint("remove the grant, unless state still holds objects of this provider")
-            .suggesting(library, imported())
-            .into()
-    };
-    grants.libraries().filter(|library| imported().all(|it| it != *library)).map(warning).collect()
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use gabion_engine::grants::Grants;
 use gabion_engine::provider::Provider;
+use gabion_engine::stack::SOURCE_VERSION;
 use gabion_engine::{Address, Engine, Host};
 use gabion_lang::LibraryPath;
 use gabion_lang::program::{self, Loader, Program};
@@ -15,9 +16,6 @@ use super::files::Files;
 use super::platform::System;
 use super::storage::Location;
 use super::{Bundle, FACTORY_FILE, Project, RESERVED_FILES, Result, Stack};
-
-/// A factory that runs from its source has no version but its content revision.
-pub(super) const SOURCE_VERSION: &str = "source";
 
 /// A factory whose providers have been compiled, and granted nothing yet.
 pub(super) struct Factory {

@@ -18,7 +18,6 @@ mod paths;
 mod pin;
 mod planned;
 mod platform;
-mod redaction;
 mod sandbox;
 mod saved;
 mod stack;
@@ -34,6 +33,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
+use gabion_engine::stack::{DEFAULT_NAME, RESERVED_FILES};
 use gabion_engine::state::LockRequest;
 use gabion_engine::{Address, Problem};
 use gabion_lang::LibraryPath;
@@ -51,10 +51,6 @@ pub(crate) use self::storage::no_state;
 pub(crate) use self::upkeep::read_pulled;
 
 const FACTORY_FILE: &str = "factory.ub";
-/// What a factory is called when no stack file names it.
-const DEFAULT_NAME: &str = "factory";
-/// The `.ub` files of a root that are not stack files.
-const RESERVED_FILES: [&str; 3] = [FACTORY_FILE, "project.ub", "project-lock.ub"];
 
 /// A directory with a `factory.ub`, or one in which a compiled factory runs.
 #[derive(Clone)]

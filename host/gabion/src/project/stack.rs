@@ -1,18 +1,18 @@
-//! Finding and reading a stack file, and the rules that tie it to a factory.
+//! Finding and reading a stack file.
 
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use gabion_engine::grants::Grants;
-use gabion_engine::state::{Backend, FactoryInfo, StackId};
+use gabion_engine::stack as rules;
+use gabion_engine::state::{FactoryInfo, StackId};
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::source::{MAX_SOURCE_BYTES, SourceFile};
-use gabion_lang::stack::{self, PinnedVersion, Selection};
+use gabion_lang::stack;
 
-use super::factory::SOURCE_VERSION;
 use super::storage::Location;
-use super::{DEFAULT_NAME, Error, Project, RESERVED_FILES, Result, paths, read_file};
+use super::{DEFAULT_NAME, Error, FACTORY_FILE, Project, Result, paths, read_file};
 
 /// One deployment of a project's factory.
 pub(crate) struct Stack {
@@ -52,20 +52,11 @@ impl Project {
     pub(super) fn read_stack(&self, path: &Path) -> Result<Stack> {
         let written = self.read_written(path)?;
         let stack_file = written.file.name().to_owned();
-        let state = written.state.as_ref().ok_or_else(|| {
-            Error::new(
-                "gabion.stack.no-state",
-                format!("{stack_file} does not say where state is kept"),
-            )
-            .with_hint("add to its `stack` block: state: local { path: '.gabion/state' }")
-        })?;
-        let backend =
-            |selection: &Selection| Backend::new(&*selection.name, selection.fields.clone());
-        let (store, encrypter) = (backend(state), backend(&written.encryption));
+        let (store, encrypter) = rules::backends(&written)?;
         gabion_store::check(&store, &encrypter)?;
 
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let id = StackId::new(self.factory_name(&written, state)?, name)?;
+        let id = StackId::new(self.factory_name(&written)?, name)?;
         Ok(Stack { written, location: Location { id, stack_file, store, encrypter } })
     }
 
@@ -78,13 +69,8 @@ impl Project {
         files
     }
 
-    /// The name is part of the state's location, so it never comes from a directory, which may be
-    /// renamed. It may be left out only where no other factory can share the store.
-    fn factory_name(&self, written: &stack::Stack, state: &Selection) -> Result<String> {
-        if let Some(name) = &written.factory_name {
-            return Ok(name.clone());
-        }
-        if self.is_compiled() {
+    fn factory_name(&self, written: &stack::Stack) -> Result<String> {
+        if self.is_compiled() && written.factory_name.is_none() {
             let message = format!(
                 "{} must name the factory, because it is a compiled one",
                 written.file.name()
@@ -94,19 +80,16 @@ impl Project {
                 "add `name: 'my-app'` to its `factory` block{by_pin}; state that was made from source with no name is under '{DEFAULT_NAME}'"
             )));
         }
-        let directory = state.fields.get("path").filter(|_| &*state.name == "local");
-        if directory
-            .and_then(|path| path.as_str())
-            .is_some_and(|it| paths::is_inside(&self.root, it))
-        {
-            return Ok(DEFAULT_NAME.to_owned());
-        }
-        let message = "the factory needs a name, because its state is kept outside the project";
-        Err(Diagnostic::error("gabion.stack.factory-name", message)
-            .at(&written.file, state.span)
-            .with_label("other factories may keep their state here too")
-            .with_hint("name it in the stack file: factory: { name: 'my-app' }")
-            .into())
+        Ok(rules::factory_name(written, |path| paths::is_inside(&self.root, path))?)
+    }
+
+    /// The faults of a stack file, with no secret in their excerpts.
+    pub(super) fn redacted(&self, file: &SourceFile, faults: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        rules::redacted(
+            read_file(&self.root.join(FACTORY_FILE), MAX_SOURCE_BYTES).ok(),
+            file,
+            faults,
+        )
     }
 
     fn no_stack(&self, named: Option<&Path>) -> Error {
@@ -128,14 +111,10 @@ impl Project {
     }
 }
 
-/// The contents are not looked at, so that a typing error in one stack file never selects another.
 fn stack_files_in(directory: &Path) -> Vec<PathBuf> {
-    let is_stack = |name: &str| {
-        name.ends_with(".ub") && !name.starts_with('.') && !RESERVED_FILES.contains(&name)
-    };
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     let mut files: Vec<PathBuf> = entries
-        .filter(|entry| is_stack(&entry.file_name().to_string_lossy()))
+        .filter(|entry| rules::is_stack_file(&entry.file_name().to_string_lossy()))
         .map(|entry| entry.path())
         .filter(|path| !path.is_dir())
         .collect();
@@ -161,45 +140,14 @@ impl Stack {
     }
 
     pub(super) fn grants(&self) -> Result<Grants> {
-        let Some((block, span)) = &self.written.grants else { return Ok(Grants::default()) };
-        Grants::from_value(block).map_err(|errors| {
-            let diagnostics = errors.into_iter().map(|error| {
-                let mut diagnostic = Diagnostic::error("gabion.stack.grants", error.to_string());
-                diagnostic.hint = error.hint;
-                diagnostic.at(&self.written.file, *span)
-            });
-            diagnostics.collect::<Vec<_>>().into()
-        })
+        Ok(rules::grants(&self.written)?)
     }
 
-    /// A factory that runs from source has no version, so its content revision alone must be listed.
     pub(super) fn check_pin(&self, factory: &FactoryInfo) -> Result<()> {
-        let Some(pin) = &self.written.pin else { return Ok(()) };
-        let (revision, listed) = (&factory.content_revision, &pin.supported_versions);
-        let is_own = |pinned: &PinnedVersion| {
-            pinned.content_revision == *revision
-                && [SOURCE_VERSION, &pinned.version].contains(&factory.version.as_str())
-        };
-        if listed.is_empty() || listed.iter().any(is_own) {
-            return Ok(());
-        }
-        let message = format!(
-            "the pin does not list this factory: {} with content revision {revision}",
-            factory.version
-        );
-        Err(Diagnostic::error("gabion.stack.pin", message)
-            .at(&self.written.file, pin.span)
-            .with_hint("run `pin` to list it, or pass `--allow-version-mismatch`")
-            .into())
+        Ok(rules::check_pin(&self.written, factory)?)
     }
 
-    /// An operator who sets `estate` counts on markers, so it must not be passed over in silence.
     pub(super) fn refuse_estate(&self) -> Result<()> {
-        if self.written.estate.is_none() {
-            return Ok(());
-        }
-        let message = "this version of Gabion cannot stamp the ownership markers of `estate`";
-        Err(Error::new("gabion.stack.estate", message)
-            .with_hint(format!("remove `estate` from {}", self.location.stack_file)))
+        Ok(rules::refuse_estate(&self.written)?)
     }
 }

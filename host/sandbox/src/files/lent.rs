@@ -3,15 +3,16 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use gabion_engine::grants::conduct::Reason;
+use gabion_engine::grants::files::{ASSETS, Intent};
 use gabion_lang::assets::MOUNT;
 
 use super::FileError;
-use super::policy::{Intent, Permit};
+use super::policy::Permit;
 use super::resolve::Resolved;
-use crate::conduct::Reason;
 use crate::instance::Host;
 
-const READ_ONLY: Reason = Reason::Never("assets are read-only");
+const READ_ONLY: Reason = Reason::Never(ASSETS);
 const NOT_WRITTEN: Reason = Reason::Never(
     "the asset could not be written out; name a directory with room for it with --asset-cache-dir",
 );

@@ -13,14 +13,15 @@ mod wasi;
 use std::io;
 use std::path::Path;
 
+use gabion_engine::grants::conduct::Reason;
+use gabion_engine::grants::files::Intent;
 use gabion_engine::provider::Access;
 
 pub(crate) use self::policy::FilePolicy;
 pub(crate) use self::wasi::OpenDirectories;
 
-use self::policy::{Intent, Permit};
+use self::policy::Permit;
 use crate::bindings::types::Failure;
-use crate::conduct::{Denial, Purpose, Reason, quote};
 use crate::instance::Host;
 
 /// Why a path cannot be used.
@@ -49,22 +50,15 @@ impl Host {
         if lent::concerns(&found, intent) {
             return self.permit_lent(found.path, intent);
         }
-        let wants_write = intent.is_change()
-            || self.conduct.purpose == Purpose::ReadObject
-            || (self.conduct.purpose == Purpose::ChangeObject && intent == Intent::Inspect);
-        match files.judge(found, intent, self.access, wants_write) {
+        match files.judge(found, intent, self.access, self.conduct.wants_write(intent)) {
             Ok(permit) => Ok(permit),
             Err(reason) => Err(self.refuse(&base.join(path), intent, reason)),
         }
     }
 
     fn refuse(&mut self, path: &Path, intent: Intent, reason: Reason) -> FileError {
-        let attempt = format!("{} {}", intent.verb(), quote(&self.policy.files.shown(path)));
-        FileError::Denied(self.conduct.deny(Denial {
-            attempt,
-            is_change: intent.is_change(),
-            reason,
-        }))
+        let denial = self.policy.files.directories.denial(path, intent, reason);
+        FileError::Denied(self.conduct.deny(denial).into())
     }
 
     /// A pipe would block a thread for ever, and a device holds what no grant covers.

@@ -1,12 +1,12 @@
 //! The `file-modes` import.
 
 use cap_primitives::fs::{self, FollowSymlinks, MetadataExt, Permissions, PermissionsExt};
+use gabion_engine::grants::conduct::quote;
+use gabion_engine::grants::files::Intent;
 
 use super::FileError;
-use super::policy::Intent;
 use crate::bindings::file_modes;
 use crate::bindings::types::{Failure, InvalidInput};
-use crate::conduct::quote;
 use crate::instance::Host;
 
 const PERMISSION_BITS: u32 = 0o777;

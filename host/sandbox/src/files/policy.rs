@@ -1,4 +1,4 @@
-//! Decides what may be done to a real path.
+//! Finds out what the rules of the file grants need to know about a real path.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
@@ -10,57 +10,45 @@ use std::sync::Once;
 use cap_primitives::ambient_authority;
 use cap_primitives::fs::{open_ambient_dir, open_dir_nofollow};
 use gabion_engine::grants::Grant;
+use gabion_engine::grants::conduct::Reason;
+use gabion_engine::grants::files::{Directories, HIDDEN, Intent, Place};
 use gabion_engine::provider::Access;
 
 use super::resolve::{FileId, Resolved, file_id, resolve};
-use crate::conduct::{PLANNING, PURE, Reason};
 use crate::sandbox::Settings;
-
-const HIDDEN: &str = "no grant opens the key, the state, the compile cache or /proc";
-const PROTECTED: &str =
-    "no grant changes the factory's sources, components, stack files, inputs or plan";
-const PINNED: &str = "it leads to the project, its key or its state";
-const GRANTED: &str = "a granted directory itself stays in place";
 
 /// One provider's view of the host's files. All its paths are real ones.
 pub(crate) struct FilePolicy {
-    root: PathBuf,
-    /// The `read` and `write` directories, each before those beneath it.
-    readable: Vec<PathBuf>,
-    writable: Vec<PathBuf>,
+    pub(super) directories: Directories,
     hidden: PathSet,
     protected: PathSet,
-    /// The directories and links that lead to the root or to a hidden or protected path.
-    /// Moving one would move those out from under their guard.
+    /// Links count too.
     pinned: PathSet,
     directories_made: Once,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Intent {
-    /// Learn whether it exists, and what it is.
-    Inspect,
-    Read,
-    /// Make it or change it where it is.
-    Write,
-    MakeDirectory,
-    /// Remove it, or rename from or onto it.
-    Move,
-}
+/// A resolved path, as one policy sees it.
+struct Seen<'a>(&'a FilePolicy, &'a Resolved);
 
-impl Intent {
-    pub(super) fn is_change(self) -> bool {
-        !matches!(self, Self::Inspect | Self::Read)
+impl Place for Seen<'_> {
+    fn path(&self) -> &Path {
+        &self.1.path
     }
 
-    pub(super) fn verb(self) -> &'static str {
-        match self {
-            Self::Inspect => "access",
-            Self::Read => "read",
-            Self::Write => "write",
-            Self::MakeDirectory => "make the directory",
-            Self::Move => "replace or remove",
-        }
+    fn is_directory(&self) -> Option<bool> {
+        self.1.metadata.as_ref().map(Metadata::is_dir)
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.0.hidden.covers(self.1)
+    }
+
+    fn is_protected(&self) -> bool {
+        self.0.protected.covers(self.1)
+    }
+
+    fn is_pinned(&self) -> bool {
+        self.0.pinned.holds(self.1)
     }
 }
 
@@ -68,8 +56,7 @@ impl Intent {
 pub(super) struct Permit {
     pub(super) path: PathBuf,
     pub(super) metadata: Option<Metadata>,
-    /// The granted directory that `path` is in. It is `None` for a directory that guests only know to be
-    /// there: one that leads to a granted directory, or a `write` directory that has not been made yet.
+    /// What [`Directories::judge`] gave.
     pub(super) anchor: Option<PathBuf>,
     /// Whether `path` is in an asset. `anchor` is then the real directory that holds it.
     pub(super) is_lent: bool,
@@ -79,14 +66,7 @@ impl FilePolicy {
     pub(crate) fn new(settings: &Settings, grant: &Grant, protected: &[PathBuf]) -> Self {
         let root = &settings.root;
         let real = |path: &Path| resolve(root, &root.join(path), true).ok();
-        let directories = |paths: &[String]| -> Vec<PathBuf> {
-            let everything = grant.all.then_some("/");
-            let paths = paths.iter().map(String::as_str).chain(everything);
-            paths.filter_map(|path| Some(real(path.as_ref())?.path)).collect()
-        };
-        let writable = directories(&grant.write);
-        let mut readable = [directories(&grant.read), writable.clone()].concat();
-        readable.sort();
+        let directories = Directories::new(root, grant, |path| Some(real(path)?.path));
 
         let mut pinned = PathSet::default();
         pinned.extend(root.ancestors());
@@ -102,7 +82,7 @@ impl FilePolicy {
         let hidden = guard(&[&settings.hidden[..], &["/proc".into()]].concat());
         let protected = guard(protected);
         let directories_made = Once::new();
-        Self { root: root.clone(), readable, writable, hidden, protected, pinned, directories_made }
+        Self { directories, hidden, protected, pinned, directories_made }
     }
 
     pub(super) fn resolve(
@@ -111,7 +91,7 @@ impl FilePolicy {
         path: &str,
         follow_last: bool,
     ) -> io::Result<Resolved> {
-        resolve(&self.root, &base.join(path), follow_last)
+        resolve(&self.directories.root, &base.join(path), follow_last)
     }
 
     /// `wants_write` says which grant to suggest if there is none.
@@ -122,98 +102,31 @@ impl FilePolicy {
         access: Access,
         wants_write: bool,
     ) -> Result<Permit, Reason> {
-        if access == Access::Pure {
-            return Err(Reason::Never(PURE));
-        }
-        if self.hidden.covers(&found) {
-            return Err(Reason::Never(HIDDEN));
-        }
-        let path = &found.path;
-        // The outermost one is used, because the guest cannot have changed the way to it.
-        let anchor = self.readable.iter().find(|it| path.starts_with(it));
-        let leads_to = |directories: &[PathBuf]| directories.iter().any(|it| it.starts_with(path));
-
-        // Making a file's directories looks at each of them, and tries to make it.
-        let is_implied = match (anchor, &found.metadata) {
-            (None, Some(_)) => {
-                matches!(intent, Intent::Inspect | Intent::MakeDirectory)
-                    && leads_to(&self.readable)
-            }
-            (_, None) => {
-                let is_looked_at =
-                    intent == Intent::Inspect || (intent == Intent::Read && anchor.is_some());
-                is_looked_at && leads_to(&self.writable)
-            }
-            (Some(_), Some(metadata)) => intent == Intent::MakeDirectory && metadata.is_dir(),
-        };
-        if is_implied {
-            return Ok(Permit { path: found.path, metadata: None, anchor: None, is_lent: false });
-        }
-
-        if intent.is_change() {
-            self.judge_change(&found, intent, access)?;
-        }
-        match anchor {
-            Some(anchor) => Ok(Permit {
-                anchor: Some(anchor.clone()),
-                path: found.path,
-                metadata: found.metadata,
-                is_lent: false,
-            }),
-            // `write` would add nothing to `read` for a path that no grant changes.
-            None => Err(self.needs(&found, intent, wants_write && !self.protected.covers(&found))),
-        }
-    }
-
-    fn judge_change(&self, found: &Resolved, intent: Intent, access: Access) -> Result<(), Reason> {
-        let mut grants = self.writable.iter().filter(|it| found.path.starts_with(it)).peekable();
-        if access != Access::Full {
-            Err(Reason::Never(PLANNING))
-        } else if self.protected.covers(found) {
-            Err(Reason::Never(PROTECTED))
-        } else if intent != Intent::MakeDirectory && self.pinned.holds(found) {
-            Err(Reason::Never(PINNED))
-        } else if grants.peek().is_none() {
-            Err(self.needs(found, intent, true))
-        } else if intent == Intent::Move && grants.all(|it| *it == found.path) {
-            Err(Reason::Never(GRANTED))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// The narrowest grant that would cover `found`.
-    fn needs(&self, found: &Resolved, intent: Intent, write: bool) -> Reason {
-        let is_directory = found.metadata.as_ref().is_some_and(Metadata::is_dir);
-        let directory = match found.path.parent() {
-            _ if intent == Intent::MakeDirectory => &found.path,
-            Some(parent) if !is_directory || intent == Intent::Move => parent,
-            _ => &found.path,
-        };
-        let mut grant = Grant::default();
-        if write { &mut grant.write } else { &mut grant.read }.push(self.shown(directory));
-        Reason::Needs(Box::new(grant))
+        let anchor = self.directories.judge(&Seen(self, &found), intent, access, wants_write)?;
+        let Resolved { path, metadata, .. } = found;
+        let metadata = metadata.filter(|_| anchor.is_some());
+        Ok(Permit { path, metadata, anchor: anchor.map(Path::to_owned), is_lent: false })
     }
 
     /// Where a program may run: in the root or in a granted directory, unless it may run `anywhere`.
     pub(crate) fn working_directory(&self, path: &str, anywhere: bool) -> Result<PathBuf, Reason> {
         let found = self
-            .resolve(&self.root, path, true)
+            .resolve(&self.directories.root, path, true)
             .map_err(|_| Reason::Never("the path is too long, or its links form a loop"))?;
-        let is_granted = self.readable.iter().any(|it| found.path.starts_with(it));
-        if found.path != self.root && self.hidden.covers(&found) {
+        let is_granted = self.directories.around(&found.path).is_some();
+        if found.path != self.directories.root && self.hidden.covers(&found) {
             Err(Reason::Never(HIDDEN))
-        } else if found.path == self.root || anywhere || is_granted {
+        } else if found.path == self.directories.root || anywhere || is_granted {
             Ok(found.path)
         } else {
-            Err(self.needs(&found, Intent::MakeDirectory, false))
+            Err(self.directories.needs(&Seen(self, &found), Intent::MakeDirectory, false))
         }
     }
 
     /// A failure is left for the first write beneath the directory to report.
     pub(crate) fn make_write_directories(&self) {
         self.directories_made.call_once(|| {
-            for directory in self.writable.iter().filter(|it| self.may_make(it)) {
+            for directory in self.directories.writable.iter().filter(|it| self.may_make(it)) {
                 let _ = fs::create_dir_all(directory);
             }
         });
@@ -221,25 +134,17 @@ impl FilePolicy {
 
     pub(super) fn write_directory_above(&self, path: &Path) -> Option<&PathBuf> {
         let is_above = |directory: &Path| path.parent().is_some_and(|it| it.starts_with(directory));
-        self.writable.iter().filter(|it| is_above(it) && self.may_make(it)).max()
+        self.directories.writable.iter().filter(|it| is_above(it) && self.may_make(it)).max()
     }
 
     fn may_make(&self, directory: &Path) -> bool {
-        resolve(&self.root, directory, true).is_ok_and(|found| {
+        resolve(&self.directories.root, directory, true).is_ok_and(|found| {
             found.links.is_empty() && !self.hidden.covers(&found) && !self.protected.covers(&found)
         })
     }
 
     pub(super) fn is_hidden(&self, path: &Path) -> bool {
         self.hidden.paths.contains(path)
-    }
-
-    /// A path as a stack file would spell it: from the root if it is inside.
-    pub(super) fn shown(&self, path: &Path) -> String {
-        match path.strip_prefix(&self.root) {
-            Ok(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
-            inside => inside.unwrap_or(path).to_string_lossy().into_owned(),
-        }
     }
 }
 

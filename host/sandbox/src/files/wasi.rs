@@ -7,6 +7,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use gabion_engine::grants::conduct::Reason;
+use gabion_engine::grants::files::{self, Intent};
 use wasmtime::component::Resource;
 use wasmtime_wasi::filesystem::{Descriptor, Dir, WasiFilesystemCtxView, WasiFilesystemView};
 use wasmtime_wasi::p2::bindings::filesystem::preopens;
@@ -19,12 +21,11 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 use wasmtime_wasi::{FsPerms, OpenMode};
 
 use super::FileError;
-use super::policy::{Intent, Permit};
+use super::policy::Permit;
 use super::resolve::first_link;
-use crate::conduct::Reason;
 use crate::instance::Host;
 
-const NO_LINKS: Reason = Reason::Never("providers cannot make or move links");
+const NO_LINKS: Reason = Reason::Never(files::NO_LINKS);
 
 type Fd = Resource<Descriptor>;
 

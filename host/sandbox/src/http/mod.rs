@@ -8,6 +8,7 @@ mod policy;
 
 use std::future::ready;
 
+use gabion_engine::grants::conduct::Conduct;
 use gabion_engine::provider::Access;
 use http::{Request, Response};
 use wasmtime::StoreContextMut;
@@ -19,7 +20,6 @@ use wasmtime_wasi_http::{
 };
 
 pub(crate) use self::clients::Clients;
-use crate::conduct::Conduct;
 use crate::instance::{Host, Policy};
 
 type Pending<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;

@@ -1,11 +1,10 @@
 //! Which requests a provider may send. It is decided from the URL alone, before any lookup.
 
+use gabion_engine::grants::conduct::{Denial, PLANNING, PURE, Reason, quote};
 use gabion_engine::grants::{Grant, Origin};
 use gabion_engine::provider::Access;
 use http::{Method, Uri};
 use url::Url;
-
-use crate::conduct::{Denial, PLANNING, PURE, Reason, quote};
 
 /// The URL to send to, and its origin. Both come from one parse, so they cannot disagree.
 pub(super) fn target(uri: &Uri) -> Option<(Url, Origin)> {

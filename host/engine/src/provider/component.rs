@@ -1,0 +1,42 @@
+//! What every host checks and says about a component.
+
+/// The size of the largest component, in bytes.
+pub const MAX_COMPONENT_SIZE: usize = 256 << 20;
+
+pub fn check_header(bytes: &[u8]) -> Result<(), String> {
+    if bytes.len() > MAX_COMPONENT_SIZE {
+        return Err(format!("it is over the limit of {} MiB", MAX_COMPONENT_SIZE >> 20));
+    }
+    match bytes {
+        [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => Err("it is a core WebAssembly module, not a \
+            component; `wasm-tools component new` makes a component of it"
+            .to_owned()),
+        [0, b'a', b's', b'm', ..] => Ok(()),
+        _ if bytes.starts_with(b"version https://git-lfs") => {
+            Err("it is a Git LFS pointer; `git lfs pull` fetches the component".to_owned())
+        }
+        _ => Err("it is not a WebAssembly file".to_owned()),
+    }
+}
+
+/// Explains the mismatches that a linker would report obscurely, or take for an absent export.
+pub fn check_interfaces(imports: &[&str], exports: &[&str]) -> Result<(), String> {
+    for name in exports.iter().chain(imports) {
+        let version = name.split_once('@').map_or("none", |(_, version)| version);
+        if name.starts_with("gabion:provider/") && !version.starts_with("1.") {
+            return Err(format!(
+                "it was built for version {version} of the provider contract, and this Gabion has \
+                 version 1; rebuild it, or use a Gabion that matches"
+            ));
+        }
+    }
+    if !exports.iter().any(|name| name.starts_with("gabion:provider/schema@")) {
+        return Err("it is a component, but it does not export gabion:provider/schema".to_owned());
+    }
+    Ok(())
+}
+
+/// What a Rust guest's panic hook wrote last. It is not altered, so secrets in it can still be masked.
+pub fn panic_message(log: &str) -> Option<String> {
+    log.rfind("panicked at ").map(|start| log[start..].trim_end().to_owned())
+}

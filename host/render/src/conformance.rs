@@ -1,0 +1,74 @@
+//! The results of `gabion provider test`.
+
+use gabion_engine::conformance::{Check, Rule};
+use gabion_lang::diagnostic::Diagnostic;
+
+use super::text::{Colour, Page, count};
+
+pub struct CaseReport {
+    pub name: String,
+    pub kind: String,
+    pub waived: Vec<Rule>,
+    pub was_interrupted: bool,
+    pub checks: Vec<Check>,
+}
+
+impl CaseReport {
+    pub fn passed(&self) -> bool {
+        !self.was_interrupted && !self.checks.iter().any(|check| self.counts(check))
+    }
+
+    /// Whether the check found a breach that the case does not waive.
+    pub(super) fn counts(&self, check: &Check) -> bool {
+        check.breach.is_some() && !self.waived.contains(&check.rule)
+    }
+}
+
+pub fn case(report: &CaseReport, colour: bool) -> String {
+    let mut page = Page::new(colour);
+    page.line(0, format!("{} ({})", report.name, report.kind));
+    for checks in report.checks.chunk_by(|a, b| a.stage == b.stage) {
+        let stage = &checks[0].stage;
+        match checks.iter().any(|check| report.counts(check)) {
+            true => page.coloured(2, Some(Colour::Red), format!("FAIL {stage}")),
+            false => page.coloured(2, Some(Colour::Green), format!("ok   {stage}")),
+        }
+        for (check, breach) in checks.iter().filter_map(|it| Some((it, it.breach.as_ref()?))) {
+            let waived = if report.counts(check) { "" } else { " (waived)" };
+            let message = format!("{}{waived}: {}", check.rule.name(), placed(breach));
+            message.lines().for_each(|line| page.line(7, line));
+            hint(breach).iter().flat_map(|hint| hint.lines()).for_each(|line| page.line(9, line));
+        }
+    }
+    if report.was_interrupted {
+        page.coloured(2, Some(Colour::Red), "interrupted");
+    }
+    page.finish()
+}
+
+pub fn summary(reports: &[CaseReport], untested: &[&str]) -> String {
+    let mut page = Page::new(false);
+    page.line(0, "");
+    if !untested.is_empty() {
+        page.line(0, format!("Resources with no case: {}", untested.join(", ")));
+    }
+    let passed = reports.iter().filter(|report| report.passed()).count();
+    page.line(0, format!("{} passed, {} failed.", count(passed, "case"), reports.len() - passed));
+    page.finish()
+}
+
+pub(super) fn placed(breach: &Diagnostic) -> String {
+    match breach.file.as_ref().zip(breach.line_column()) {
+        Some((file, (line, column))) => {
+            format!("{}:{line}:{column}: {}", file.name(), breach.message)
+        }
+        None => breach.message.clone(),
+    }
+}
+
+/// The engine's hints are for an operator, who has a stack file and did not write the provider.
+pub(super) fn hint(breach: &Diagnostic) -> Option<String> {
+    let hint = breach.hint.as_ref().filter(|hint| !hint.ends_with("tell its author"))?;
+    let hint = hint.replace("the node's @timeout", "@timeout");
+    Some(hint.replace("stack file", "file of cases").replace("@timeout", "the case's `timeout`"))
+}

@@ -1,0 +1,179 @@
+//! A plan as the text that an operator approves.
+
+use gabion_engine::grants::Grants;
+use gabion_engine::plan::{Decision, Plan, Recovery, Step};
+
+use super::diff;
+use super::steps::{self, Marks};
+use super::text::{Colour, Page};
+
+/// What the text shows besides the plan itself, and how.
+pub struct Setting<'a> {
+    /// Where state was looked for.
+    pub state_location: &'a str,
+    pub grants: &'a Grants,
+    pub ascii: bool,
+    pub colour: bool,
+}
+
+pub fn text(plan: &Plan, setting: &Setting) -> String {
+    let mut page = Page::new(setting.colour);
+    let marks = Marks { ascii: setting.ascii };
+    let steps = by_address(plan);
+
+    if plan.state_revision.is_none() {
+        page.line(0, format_args!("There is no state at {}.", setting.state_location));
+    }
+    section(
+        &mut page,
+        |_| "State moves:".into(),
+        &plan.moves,
+        |page, moved| {
+            let reason = if moved.inferred { "  (the same object)" } else { "" };
+            page.line(2, format_args!("{} -> {}{reason}", moved.from, moved.to));
+        },
+    );
+    let recoveries = steps.iter().filter_map(|step| Some((&step.address, step.recovery?)));
+    let heading = |count| format!("Left unfinished by an earlier run ({count}):");
+    section(&mut page, heading, recoveries, |page, (address, recovery)| {
+        page.line(2, format_args!("{address}: {}", explain(recovery)));
+    });
+    let drifted = steps.iter().copied().filter(|step| has_drifted(step));
+    section(&mut page, |count| format!("Drift detected ({count}):"), drifted, drift);
+
+    let changes: Vec<&Step> = steps.iter().copied().filter(|step| step.is_change()).collect();
+    if !changes.is_empty() {
+        page.paragraph();
+        steps::tree(&mut page, marks, &changes, &steps);
+    }
+
+    let deferred = steps.iter().filter(|step| step.is_deferred_read());
+    section(
+        &mut page,
+        |count| format!("Deferred reads ({count}):"),
+        deferred,
+        |page, step| {
+            page.line(2, format_args!("{}{}", step.address, steps::waits_for_config(step)));
+        },
+    );
+    outputs(&mut page, marks, plan);
+    if plan.has_changes() {
+        section(
+            &mut page,
+            |_| "Grants:".into(),
+            plan.components.keys(),
+            |page, library| {
+                let lines = setting.grants.for_library(library).lines();
+                let held = if lines.is_empty() { "none".into() } else { lines.join(", ") };
+                page.line(2, format_args!("{library}  {held}"));
+            },
+        );
+    }
+    page.paragraph();
+    for (phrase, addresses) in [("covers only", &plan.targets), ("leaves out", &plan.excludes)] {
+        if !addresses.is_empty() {
+            let addresses: Vec<_> = addresses.iter().map(ToString::to_string).collect();
+            page.line(0, format_args!("This plan {phrase} {}.", addresses.join(", ")));
+        }
+    }
+    summary(&mut page, plan, &changes);
+    page.finish()
+}
+
+pub(super) fn by_address(plan: &Plan) -> Vec<&Step> {
+    let mut steps: Vec<&Step> = plan.steps.iter().collect();
+    steps.sort_by(|a, b| a.address.cmp(&b.address));
+    steps
+}
+
+/// Writes nothing when there are no items.
+fn section<T>(
+    page: &mut Page,
+    heading: impl FnOnce(usize) -> String,
+    items: impl IntoIterator<Item = T>,
+    write: impl Fn(&mut Page, T),
+) {
+    let items: Vec<T> = items.into_iter().collect();
+    if !items.is_empty() {
+        page.paragraph();
+        page.line(0, heading(items.len()));
+        items.into_iter().for_each(|item| write(page, item));
+    }
+}
+
+fn explain(recovery: Recovery) -> &'static str {
+    match recovery {
+        Recovery::Adopted => "its create made an object, which is taken into state",
+        Recovery::NothingCreated => "its create left nothing behind",
+        Recovery::CreateRepeated => {
+            "its create may have made an object, and is sent again; check for a duplicate afterwards"
+        }
+        Recovery::UpdateCutOff => "its update was cut off",
+        Recovery::DeleteCutOff => "its delete was cut off",
+        Recovery::ActionCutOff => "the action was cut off, and may have run in part",
+    }
+}
+
+/// An object that is due to go anyway, or was never recorded, has not drifted by being absent.
+fn has_drifted(step: &Step) -> bool {
+    if step.is_gone() {
+        step.prior.is_some() && step.decision != Decision::Destroy && step.recovery.is_none()
+    } else {
+        step.has_drift()
+    }
+}
+
+fn drift(page: &mut Page, step: &Step) {
+    if step.is_gone() {
+        page.coloured(
+            2,
+            Some(Colour::Red),
+            format_args!("! {}  (no longer present)", step.address),
+        );
+        return;
+    }
+    page.coloured(2, Some(Colour::Yellow), format_args!("~ {}", step.address));
+    for drift in &step.drift {
+        let (change, beneath) = diff::change(&drift.recorded, &drift.observed);
+        page.line(6, format_args!("{}: {change}", drift.field));
+        beneath.iter().for_each(|line| page.line(8, line));
+    }
+}
+
+fn outputs(page: &mut Page, marks: Marks, plan: &Plan) {
+    let changed = plan.outputs.iter().filter(|output| output.is_change());
+    section(
+        page,
+        |_| "Changes to outputs:".into(),
+        changed,
+        |page, output| {
+            let (decision, (value, beneath)) = match (&output.before, &output.after) {
+                (Some(before), Some(after)) => (Decision::Update, diff::change(before, after)),
+                (None, Some(after)) => (Decision::Create, (after.to_string(), Vec::new())),
+                (_, None) => return marks.line(page, 2, Decision::Destroy, &output.name),
+            };
+            marks.line(page, 2, decision, format_args!("{}: {value}", output.name));
+            beneath.iter().for_each(|line| page.line(6, line));
+        },
+    );
+}
+
+/// What cannot be undone comes last, where it cannot scroll away.
+fn summary(page: &mut Page, plan: &Plan, changes: &[&Step]) {
+    if changes.is_empty() {
+        return page
+            .line(0, if plan.has_changes() { "No resource changes." } else { "No changes." });
+    }
+    let leaves =
+        |decision| changes.iter().filter(move |step| !step.composite && step.decision == decision);
+    let counts = Decision::ALL
+        .into_iter()
+        .filter(|decision| decision.is_change())
+        .map(|decision| format!("{} to {decision}", leaves(decision).count()));
+    page.line(0, format_args!("Plan: {}.", counts.collect::<Vec<_>>().join(", ")));
+    for decision in [Decision::Replace, Decision::Destroy] {
+        for step in leaves(decision) {
+            page.coloured(2, steps::colour(decision), format_args!("{decision} {}", step.address));
+        }
+    }
+}

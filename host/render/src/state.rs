@@ -1,0 +1,63 @@
+//! Recorded state as text.
+
+use gabion_engine::state::{Entry, State};
+use gabion_lang::value::{Data, Map, Value};
+
+use super::steps::field;
+use super::text::Page;
+
+/// One `name: value` line for each output.
+pub fn outputs(outputs: &Map, reveal: bool) -> String {
+    let mut page = Page::default();
+    for (name, value) in outputs {
+        page.line(0, format_args!("{name}: {}", shown(value, reveal)));
+    }
+    page.finish()
+}
+
+pub fn value(value: &Value, reveal: bool) -> String {
+    // Whoever asks for one value wants all of it, and not the short form of an asset's path.
+    let value = match value.data() {
+        Data::AssetPath(path) => &Value::from(path.clone()).sensitive_if(value.is_sensitive()),
+        _ => value,
+    };
+    let mut page = Page::default();
+    page.line(0, shown(value, reveal));
+    page.finish()
+}
+
+/// Addresses alone, so that each line can be handed to another command.
+pub fn list(state: &State) -> String {
+    let mut page = Page::default();
+    state.entries.keys().for_each(|address| page.line(0, address));
+    page.finish()
+}
+
+pub fn entry(entry: &Entry, reveal: bool) -> String {
+    let mut page = Page::default();
+    let binding = &entry.binding;
+    page.line(0, &entry.address);
+    page.line(2, format_args!("kind: {}.{} ({})", binding.alias, binding.kind, binding.library));
+    if entry.protected {
+        page.line(2, "protected: true");
+    }
+    if !entry.depends_on.is_empty() {
+        let addresses: Vec<String> = entry.depends_on.iter().map(ToString::to_string).collect();
+        page.line(2, format_args!("depends-on: {}", addresses.join(", ")));
+    }
+    let maps = [("config", &entry.config), ("inputs", &entry.inputs), ("outputs", &entry.outputs)];
+    for (heading, map) in maps {
+        let set = map.as_map().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        for (index, (name, _)) in set.enumerate() {
+            if index == 0 {
+                page.line(2, format_args!("{heading}:"));
+            }
+            page.line(4, format_args!("{name}: {}", shown(&field(map, name), reveal)));
+        }
+    }
+    page.finish()
+}
+
+pub(super) fn shown(value: &Value, reveal: bool) -> Value {
+    if reveal { value.revealed() } else { value.clone() }
+}

@@ -1,0 +1,115 @@
+//! The small pieces that all printed text shares.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::time::Duration;
+
+/// Lines of text in the making. Everything added is escaped, so that no line can forge another.
+#[derive(Default)]
+pub(super) struct Page {
+    text: String,
+    colour: bool,
+}
+
+/// The value is the terminal's code for it.
+#[derive(Clone, Copy)]
+pub(super) enum Colour {
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+    Magenta = 35,
+    Cyan = 36,
+}
+
+impl Page {
+    pub(super) fn new(colour: bool) -> Self {
+        Self { text: String::new(), colour }
+    }
+
+    pub(super) fn line(&mut self, indent: usize, line: impl Display) {
+        self.coloured(indent, None, line);
+    }
+
+    pub(super) fn coloured(&mut self, indent: usize, colour: Option<Colour>, line: impl Display) {
+        let line = line.to_string();
+        let line = escape(&line);
+        self.text.extend(std::iter::repeat_n(' ', indent));
+        match colour.filter(|_| self.colour) {
+            Some(colour) => self.text += &format!("\x1b[{}m{line}\x1b[0m", colour as u8),
+            None => self.text += &line,
+        }
+        self.text.push('\n');
+    }
+
+    /// Leaves one empty line after whatever came before.
+    pub(super) fn paragraph(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    pub(super) fn finish(self) -> String {
+        self.text
+    }
+}
+
+/// Whether a terminal would act on the character, or let it reorder the text around it.
+pub fn is_unsafe(character: char) -> bool {
+    character.is_control()
+        || matches!(
+            character,
+            '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+        )
+}
+
+/// Spells out every unsafe character, line breaks included.
+pub fn escape(text: &str) -> Cow<'_, str> {
+    replace_unsafe(text, |character| character.escape_default().to_string())
+}
+
+/// Like [`escape`], for a message that may run over several lines.
+pub fn escape_lines(text: &str) -> String {
+    text.lines().map(escape).collect::<Vec<_>>().join("\n")
+}
+
+pub fn replace_unsafe(text: &str, spell: impl Fn(char) -> String) -> Cow<'_, str> {
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unsafe(character) { safe += &spell(character) } else { safe.push(character) }
+    }
+    Cow::Owned(safe)
+}
+
+/// `1 step`, `2 steps`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `6ms`, `1.5s` or `2m3s`, all of which `@timeout` would accept.
+pub fn duration(duration: Duration) -> String {
+    match duration.as_secs() {
+        0 => format!("{}ms", duration.as_millis()),
+        seconds @ 1..60 => format!("{seconds}.{}s", duration.subsec_millis() / 100),
+        seconds => format!("{}m{}s", seconds / 60, seconds % 60),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escaping_spells_out_controls_and_keeps_other_text() {
+        assert_eq!(escape("é\x1b[2J\r\n\u{9b}\u{202e}"), r"é\u{1b}[2J\r\n\u{9b}\u{202e}");
+        assert_eq!(escape_lines("a\x07\nb\rc"), "a\\u{7}\nb\\rc");
+    }
+
+    #[test]
+    fn durations_are_short() {
+        let shown = [0, 999, 1_550, 59_999, 123_000].map(|ms| duration(Duration::from_millis(ms)));
+        assert_eq!(shown, ["0ms", "999ms", "1.5s", "59.9s", "2m3s"]);
+    }
+}

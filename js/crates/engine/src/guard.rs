@@ -1,0 +1,202 @@
+//! Judges what a provider tries during one call, by the rules that the command line's sandbox uses.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use gabion_engine::grants::Grant;
+use gabion_engine::grants::conduct::{Conduct, Denial, Reason, quote};
+use gabion_engine::grants::files::{ASSETS, Directories, Intent, NO_LINKS, Place};
+use gabion_engine::provider::{Access, Call, Json};
+use gabion_lang::assets::MOUNT;
+use wasm_bindgen::prelude::wasm_bindgen;
+
+use crate::bridge::uptime;
+
+/// Where providers find the project. `js/src/engine/disk.ts` has the same path.
+pub const ROOT: &str = "/project";
+
+const OUTSIDE: &str = "in JavaScript, there are no files but the project's";
+const NO_SUCH_GRANT: &str = "in JavaScript, there are no grants but `read` and `write`";
+
+/// One provider's view of the files.
+pub struct Policy {
+    directories: Directories,
+    hidden: HashSet<PathBuf>,
+    protected: HashSet<PathBuf>,
+}
+
+impl Policy {
+    pub fn new(grant: &Grant, hidden: &[PathBuf], protected: &[PathBuf]) -> Self {
+        let set = |paths: &[PathBuf]| paths.iter().map(|it| absolute(it)).collect();
+        let directories = Directories::new(ROOT.as_ref(), grant, |it| Some(absolute(it)));
+        Self { directories, hidden: set(hidden), protected: set(protected) }
+    }
+}
+
+/// There are no links, so `..` can be worked out from the text.
+pub fn absolute(path: &Path) -> PathBuf {
+    let mut whole = PathBuf::from(ROOT);
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = whole.pop(),
+            Component::CurDir => {}
+            Component::RootDir => whole = "/".into(),
+            _ => whole.push(part),
+        }
+    }
+    whole
+}
+
+struct Seen<'a> {
+    policy: &'a Policy,
+    path: &'a Path,
+    is_directory: Option<bool>,
+}
+
+impl Place for Seen<'_> {
+    fn path(&self) -> &Path {
+        self.path
+    }
+
+    fn is_directory(&self) -> Option<bool> {
+        self.is_directory
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.path.ancestors().any(|it| self.policy.hidden.contains(it))
+    }
+
+    fn is_protected(&self) -> bool {
+        self.path.ancestors().any(|it| self.policy.protected.contains(it))
+    }
+
+    fn is_pinned(&self) -> bool {
+        self.policy.hidden.iter().chain(&self.policy.protected).any(|it| it.starts_with(self.path))
+    }
+}
+
+/// All that is known of the call in progress.
+pub struct Watch {
+    policy: Rc<Policy>,
+    access: Access,
+    token: String,
+    deadline: Option<Duration>,
+    pub conduct: RefCell<Conduct>,
+    pub checkpoint: RefCell<Option<Json>>,
+}
+
+impl Watch {
+    pub fn new(policy: &Rc<Policy>, call: &Call) -> Rc<Self> {
+        Rc::new(Self {
+            policy: policy.clone(),
+            access: call.access,
+            token: call.idempotency_token.clone(),
+            deadline: call.time_limit.and_then(|limit| uptime().checked_add(limit)),
+            conduct: RefCell::default(),
+            checkpoint: RefCell::default(),
+        })
+    }
+}
+
+#[wasm_bindgen]
+pub struct Guard(pub(crate) Rc<Watch>);
+
+#[wasm_bindgen]
+impl Guard {
+    /// Gives "granted", "implied" for a directory that a guest only knows to be there, or "denied".
+    /// `path` is absolute, with no `.` or `..`.
+    pub fn permit(&self, path: &str, intent: &str, is_directory: Option<bool>) -> String {
+        let Watch { policy, access, conduct, .. } = &*self.0;
+        let path = Path::new(path);
+        let intent = match intent {
+            "inspect" => Intent::Inspect,
+            "read" => Intent::Read,
+            "make-directory" => Intent::MakeDirectory,
+            "move" => Intent::Move,
+            _ => Intent::Write,
+        };
+        let leads_to = |place: &str| Path::new(place).starts_with(path);
+        let verdict = match intent {
+            _ if path.starts_with(MOUNT) && intent.is_change() => Err(Reason::Never(ASSETS)),
+            Intent::Inspect if leads_to(MOUNT) => Ok(false),
+            _ if path.starts_with(MOUNT) => Ok(!leads_to(MOUNT)),
+            _ if !path.starts_with(ROOT) && !leads_to(ROOT) => Err(Reason::Never(OUTSIDE)),
+            _ => {
+                let (place, wants_write) =
+                    (Seen { policy, path, is_directory }, conduct.borrow().wants_write(intent));
+                policy
+                    .directories
+                    .judge(&place, intent, *access, wants_write)
+                    .map(|it| it.is_some())
+            }
+        };
+        match verdict {
+            Ok(true) => "granted",
+            Ok(false) => "implied",
+            Err(reason) => {
+                conduct.borrow_mut().deny(policy.directories.denial(path, intent, reason));
+                "denied"
+            }
+        }
+        .into()
+    }
+
+    pub fn is_hidden(&self, path: &str) -> bool {
+        self.0.policy.hidden.contains(Path::new(path))
+    }
+
+    /// The `write` directories, which a call that may change things finds made.
+    pub fn directories_to_make(&self) -> Vec<String> {
+        let policy = &self.0.policy;
+        let may_make = |path: &&PathBuf| {
+            let place = Seen { policy, path, is_directory: None };
+            self.0.access == Access::Full && !place.is_hidden() && !place.is_protected()
+        };
+        policy
+            .directories
+            .writable
+            .iter()
+            .filter(may_make)
+            .map(|it| it.display().to_string())
+            .collect()
+    }
+
+    pub fn refuse_link(&self, path: &str) {
+        let denial =
+            self.0.policy.directories.denial(path.as_ref(), Intent::Write, Reason::Never(NO_LINKS));
+        self.0.conduct.borrow_mut().deny(denial);
+    }
+
+    /// For programs and the network. Gives the message for the guest.
+    pub fn refuse(&self, verb: &str, object: &str, is_change: bool) -> String {
+        let attempt = format!("{verb} {}", quote(object));
+        let denial = Denial { attempt, is_change, reason: Reason::Never(NO_SUCH_GRANT) };
+        self.0.conduct.borrow_mut().deny(denial).to_string()
+    }
+
+    pub fn note(&self, what: &str, path: &str) {
+        let mut conduct = self.0.conduct.borrow_mut();
+        match what {
+            "creation" => conduct.note_creation(path.as_ref()),
+            "change" => conduct.note_change(path.as_ref()),
+            "removal" => conduct.note_removal(path.as_ref()),
+            _ => conduct.note_action(),
+        }
+    }
+
+    pub fn token(&self) -> String {
+        self.0.token.clone()
+    }
+
+    pub fn remaining_ms(&self) -> Option<f64> {
+        Some(self.0.deadline?.saturating_sub(uptime()).as_secs_f64() * 1000.0)
+    }
+
+    pub fn checkpoint(&self, outputs: String) {
+        self.0.conduct.borrow_mut().note_action();
+        self.0.checkpoint.replace(Some(outputs));
+    }
+}

@@ -1,0 +1,428 @@
+import * as wasm from "../generated/engine/bindings.js";
+import {
+  checkedJson,
+  checkedMembers,
+  checkedRecord,
+  checkedString,
+  checkedStrings,
+  embeddedModule,
+  kindOf,
+  wrongType,
+} from "./boundary.js";
+import { compile } from "./engine/compile.js";
+import { Instances } from "./engine/component.js";
+import { Disk } from "./engine/disk.js";
+import { Run, restart } from "./engine/run.js";
+
+wasm.initSync({ module: embeddedModule() });
+
+/** A value as `JSON.parse` gives it. A secret is `"<sensitive>"`, and an unknown is `null`. */
+export type Value = null | boolean | number | string | Value[] | { [key: string]: Value };
+export type Values = Readonly<Record<string, Value>>;
+
+/** A project's files, by paths such as `out/a.txt`. Providers read and write this very map. */
+export type Files = Map<string, string | Uint8Array>;
+
+export interface Project {
+  readonly files: Files;
+  /** The path of the stack file. By default it is the only one beside `factory.ub`. */
+  readonly stack?: string | undefined;
+  /** Inputs over those of the stack file. */
+  readonly inputs?: Readonly<Record<string, Value | undefined>> | undefined;
+  /** Where this stack's state is kept. By default it is in memory, for as long as `files` lives. */
+  readonly store?: Store | undefined;
+  /** What encrypts the state in `store`: the base64 of 32 bytes, as in a key file. */
+  readonly key?: string | undefined;
+  /** Needed only for components other than `gabion:std`. */
+  readonly transpiler?: LoadTranspiler | undefined;
+  /** Hears what providers log, with secrets masked. */
+  readonly onLog?: ((log: Log) => void) | undefined;
+}
+
+/**
+ * The objects of one stack. A key is `NAME` or `DIRECTORY/NAME`, of lower-case letters and digits. A
+ * write must be atomic, and durable once it has settled.
+ */
+export interface Store {
+  get(key: string): Eventually<Uint8Array | undefined>;
+  /** Gives `false`, and changes nothing, if the key is taken. */
+  putIfAbsent(key: string, bytes: Uint8Array): Eventually<boolean>;
+  /** Gives `false`, and changes nothing, unless the key holds exactly `expected`. */
+  compareAndSwap(key: string, expected: Uint8Array, bytes: Uint8Array): Eventually<boolean>;
+  /** The names in a directory, without the directory and in any order. */
+  list(directory: string): Eventually<readonly string[]>;
+  /** An absent key is no error. */
+  delete(keys: readonly string[]): Eventually<void>;
+}
+
+export type Eventually<T> = T | PromiseLike<T>;
+
+/** Write `() => import("@bytecodealliance/jco-transpile/component")`, of version 0.24. */
+export type LoadTranspiler = () => PromiseLike<Transpiler>;
+
+export interface Transpiler {
+  readonly $init: PromiseLike<void>;
+  generate(
+    component: Uint8Array,
+    options: { name: string },
+  ): { files: [string, Uint8Array][]; imports: string[]; exports: [string, string][] };
+}
+
+export interface Log {
+  readonly library: string;
+  readonly address: string | undefined;
+  readonly text: string;
+}
+
+export interface Diagnostic {
+  /** Stable, such as `gabion.stack.grants`. */
+  readonly code: string;
+  readonly severity: "error" | "warning";
+  readonly message: string;
+  readonly hint?: string;
+  readonly address?: string;
+  readonly path?: string;
+  readonly span?: Span;
+  readonly label?: string;
+  readonly related?: readonly { message: string; path: string; span: Span }[];
+}
+
+export interface Span {
+  readonly start: Position;
+  readonly end: Position;
+}
+
+/** Lines and columns count from 1, and columns count characters. `offset` counts bytes of UTF-8. */
+export interface Position {
+  readonly line: number;
+  readonly column: number;
+  readonly offset: number;
+}
+
+export interface Verdict {
+  /** Whether there is no error. There may be warnings. */
+  readonly ok: boolean;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export type Decision =
+  "create" | "update" | "replace" | "destroy" | "no-op" | "rerun" | "skip" | "read" | "eval";
+
+export interface PlanOptions {
+  readonly destroy?: boolean | undefined;
+  /** Addresses, as for `--target`, `--exclude` and `--replace`. */
+  readonly targets?: readonly string[] | undefined;
+  readonly excludes?: readonly string[] | undefined;
+  readonly replace?: readonly string[] | undefined;
+  readonly parallelism?: number | undefined;
+}
+
+export interface Plan {
+  readonly hasChanges: boolean;
+  /** How many steps have each decision. */
+  readonly summary: Readonly<Record<Decision, number>>;
+  /** Sorted by address. */
+  readonly steps: readonly Step[];
+  readonly warnings: readonly Diagnostic[];
+  /** What `gabion plan` prints. */
+  readonly text: string;
+  /** What `gabion show --format json` prints. */
+  readonly json: string;
+}
+
+export interface Step {
+  readonly address: string;
+  readonly decision: Decision;
+  readonly composite: boolean;
+  /** Whether the object has changed, or is `gone`, since state recorded it. */
+  readonly drift: boolean;
+  readonly gone: boolean;
+  readonly inputs: Values;
+  readonly changedInputs: readonly string[];
+  readonly dependsOn: readonly string[];
+}
+
+export interface ApplyOptions {
+  /** Once it aborts, nothing more starts. What was done is recorded. */
+  readonly signal?: Signal | undefined;
+  /** After a failure, start nothing more, even on unrelated branches. */
+  readonly failFast?: boolean | undefined;
+}
+
+/** The part of an `AbortSignal` that is used. */
+export interface Signal {
+  readonly aborted: boolean;
+  addEventListener(type: "abort", listener: () => void): void;
+  removeEventListener(type: "abort", listener: () => void): void;
+}
+
+/** A step that calls a provider has started or ended. */
+export interface ApplyEvent {
+  readonly stage: "start" | "done" | "fail";
+  readonly address: string;
+  readonly decision: Decision;
+  /** In RFC 3339. */
+  readonly timestamp: string;
+  /** Why it failed. */
+  readonly diagnostic?: Diagnostic;
+}
+
+export interface Graph {
+  /** A node with `@for-each` is one of these. So is each output. */
+  readonly nodes: readonly { address: string; category: string; composite: boolean }[];
+  /** `from` waits for `to`. */
+  readonly edges: readonly { from: string; to: string }[];
+}
+
+export interface Snapshot {
+  readonly revision: string;
+  /** In RFC 3339. */
+  readonly generatedAt: string;
+  readonly isCurrent: boolean;
+}
+
+/** What state records of one instance. */
+export interface Entry {
+  readonly address: string;
+  readonly inputs: Values;
+  readonly outputs: Values;
+}
+
+export interface Inspection {
+  readonly name: string;
+  readonly version: string;
+  /** What `gabion provider inspect` prints, and what it prints with `--format json`. */
+  readonly text: string;
+  readonly json: string;
+}
+
+/** An operation has failed. */
+export class EngineError extends Error {
+  override name = "EngineError";
+  /** The first diagnostic's, or for an apply one such as `gabion.apply.step-failed`. */
+  readonly code: string;
+  readonly diagnostics: readonly Diagnostic[];
+
+  constructor(code: string, message: string, diagnostics: readonly Diagnostic[]) {
+    super(message);
+    this.code = code;
+    this.diagnostics = diagnostics;
+  }
+}
+
+const runs = new WeakMap<Plan, Run>();
+
+/** Finds every fault of the factory, and of its stack if there is one, without a look at state. */
+export async function check(project: Project): Promise<Verdict> {
+  const [json] = await perform(open(project), (session) => [session.check()]);
+  const { ok, diagnostics } = JSON.parse(json);
+  return { ok, diagnostics };
+}
+
+/**
+ * The canonical format of any `.ub` text.
+ *
+ * @throws {EngineError} If it cannot be parsed. The diagnostics name `path`.
+ */
+export function format(text: string, path = "factory.ub"): string {
+  const checked = [checkedString(path, "path"), checkedString(text, "text")] as const;
+  try {
+    return wasm.format(...checked);
+  } catch (thrown) {
+    throw failure(thrown);
+  }
+}
+
+/** The factory's nodes, and what each waits for. */
+export async function graph(project: Project): Promise<Graph> {
+  const [json] = await perform(open(project), (session) => [session.graph()]);
+  const { nodes, edges }: Graph = JSON.parse(json);
+  const shown = nodes.map(({ address, category, composite }) => ({ address, category, composite }));
+  return { nodes: shown, edges };
+}
+
+/** Works out what `apply` would do. It changes nothing. */
+export async function plan(project: Project, options: PlanOptions = {}): Promise<Plan> {
+  const names = ["destroy", "targets", "excludes", "replace", "parallelism"];
+  const given = checkedMembers(options, "options", names);
+  const request = JSON.stringify({
+    destroy: checkedFlag(given.destroy, "options.destroy"),
+    targets: checkedStrings(given.targets ?? [], "options.targets"),
+    excludes: checkedStrings(given.excludes ?? [], "options.excludes"),
+    replace: checkedStrings(given.replace ?? [], "options.replace"),
+    parallelism: given.parallelism,
+  });
+  const run = open(project);
+  const [json, text = "", warnings = ""] = await perform(run, (session) => session.plan(request));
+  const whole = JSON.parse(json);
+  const steps = whole.steps.map((step: Step & Record<string, unknown>) => {
+    const { address, decision, composite, drift, gone, inputs } = step;
+    const [changedInputs, dependsOn] = [step["changed-inputs"], step["depends-on"]];
+    return { address, decision, composite, drift, gone, inputs, changedInputs, dependsOn };
+  });
+  const made: Plan = Object.freeze({
+    hasChanges: whole["has-changes"],
+    summary: whole.summary,
+    steps,
+    warnings: JSON.parse(warnings).diagnostics,
+    text,
+    json,
+  });
+  runs.set(made, run);
+  return made;
+}
+
+/**
+ * Carries out a plan, as fast as its events are read. Leaving the loop is like aborting, but throws
+ * nothing. Whatever happens, state holds all that was done.
+ *
+ * @throws {EngineError} After the last event, if a step has failed or the signal has aborted.
+ */
+export async function* apply(
+  plan: Plan,
+  options: ApplyOptions = {},
+): AsyncGenerator<ApplyEvent, void, undefined> {
+  const run = runs.get(plan);
+  if (!run) throw new TypeError("plan must be what `plan` gave, and not a copy or applied before");
+  const { failFast } = checkedMembers(options, "options", ["signal", "failFast"]);
+  const { signal } = options;
+  if (signal !== undefined && typeof signal?.addEventListener !== "function") {
+    throw wrongType("options.signal", "an AbortSignal", signal);
+  }
+  const lines = run.apply(checkedFlag(failFast, "options.failFast"), signal);
+  runs.delete(plan);
+  for await (const line of translated(lines)) {
+    const { kind, stage, address, decision, timestamp, diagnostic, ...rest } = JSON.parse(line);
+    if (kind === "apply-error") throw new EngineError(rest.code, rest.message, rest.diagnostics);
+    if (kind !== "apply-event") continue;
+    yield { stage, address, decision, timestamp, ...(diagnostic && { diagnostic }) };
+  }
+}
+
+/** The outputs of the last apply. */
+export async function outputs(
+  project: Project,
+  options: { readonly reveal?: boolean | undefined } = {},
+): Promise<Values> {
+  const reveal = checkedFlag(
+    checkedMembers(options, "options", ["reveal"]).reveal,
+    "options.reveal",
+  );
+  const [json] = await perform(open(project), (session) => session.outputs(reveal));
+  return JSON.parse(json).outputs;
+}
+
+/** The history of the stack's state, newest first. */
+export async function snapshots(project: Project): Promise<Snapshot[]> {
+  const lines = await perform(open(project), (session) => session.snapshots());
+  return lines.map((line) => JSON.parse(line));
+}
+
+/** What state records, now or at the `revision` of a snapshot. */
+export async function state(
+  project: Project,
+  options: { readonly revision?: string | undefined; readonly reveal?: boolean | undefined } = {},
+): Promise<Entry[]> {
+  const given = checkedMembers(options, "options", ["revision", "reveal"]);
+  const revision = optional(given.revision, "options.revision", checkedString);
+  const reveal = checkedFlag(given.reveal, "options.reveal");
+  const lines = await perform(open(project), (session) => session.state(revision, reveal));
+  return lines.map((line) => {
+    const { address, inputs, outputs } = JSON.parse(line).entry;
+    return { address, inputs, outputs };
+  });
+}
+
+/** What a component offers. This runs it, with no grant. */
+export async function inspect(
+  component: Uint8Array,
+  transpiler: LoadTranspiler,
+): Promise<Inspection> {
+  if (kindOf(component) !== "Uint8Array") throw wrongType("component", "a Uint8Array", component);
+  try {
+    const compiled = await compile(component, checkedFunction(transpiler, "transpiler"));
+    const [json = "", text = ""] = wasm.inspect(new Instances(compiled, new Disk(new Map())));
+    const { name, version } = JSON.parse(json);
+    return { name, version, text, json };
+  } catch (thrown) {
+    if (typeof thrown !== "string") throw failure(thrown);
+    throw simpleError("gabion.provider.unavailable", `cannot load the provider: ${thrown}`);
+  }
+}
+
+function open(project: Project): Run {
+  const names = ["files", "stack", "inputs", "store", "key", "transpiler", "onLog"];
+  const { files, stack, inputs, store, key, transpiler, onLog } = checkedMembers(
+    project,
+    "project",
+    names,
+  );
+  if (kindOf(files) !== "Map") throw wrongType("project.files", "a Map", files);
+  for (const method of store === undefined
+    ? []
+    : ["get", "putIfAbsent", "compareAndSwap", "list", "delete"]) {
+    checkedFunction((store as Record<string, unknown> | null)?.[method], `project.store.${method}`);
+  }
+  optional(stack, "project.stack", checkedString);
+  optional(key, "project.key", checkedString);
+  optional(transpiler, "project.transpiler", checkedFunction);
+  optional(onLog, "project.onLog", checkedFunction);
+  const record = optional(inputs, "project.inputs", checkedRecord);
+  return new Run(project, record && checkedJson(record, "project.inputs"));
+}
+
+async function perform(
+  run: Run,
+  work: Parameters<Run["perform"]>[0],
+): Promise<[string, ...string[]]> {
+  try {
+    return (await run.perform(work)) as [string, ...string[]];
+  } catch (thrown) {
+    throw failure(thrown);
+  }
+}
+
+async function* translated(lines: AsyncIterable<string>): AsyncGenerator<string> {
+  try {
+    yield* lines;
+  } catch (thrown) {
+    throw failure(thrown);
+  }
+}
+
+/** Gives what Rust throws its class. */
+function failure(thrown: unknown): unknown {
+  if (typeof thrown === "string") {
+    const { code, diagnostics } = JSON.parse(thrown);
+    return new EngineError(code, diagnostics.map(describe).join("\n"), diagnostics);
+  }
+  if (!restart(thrown)) return thrown;
+  return simpleError("gabion.limit.engine", `the JavaScript engine stopped the work: ${thrown}`);
+}
+
+function simpleError(code: string, message: string): EngineError {
+  return new EngineError(code, message, [{ code, severity: "error", message }]);
+}
+
+function describe({ path, span, address, message, hint }: Diagnostic): string {
+  const place = path && span ? `${path}:${span.start.line}:${span.start.column}` : path;
+  return [place, address, message].filter(Boolean).join(": ") + (hint ? `\n  ${hint}` : "");
+}
+
+function optional<T>(
+  value: unknown,
+  name: string,
+  check: (value: unknown, name: string) => T,
+): T | undefined {
+  return value === undefined ? undefined : check(value, name);
+}
+
+function checkedFlag(value: unknown, name: string): boolean {
+  if (value !== undefined && typeof value !== "boolean") throw wrongType(name, "a boolean", value);
+  return value === true;
+}
+
+function checkedFunction<T>(value: T, name: string): T {
+  if (typeof value !== "function") throw wrongType(name, "a function", value);
+  return value;
+}

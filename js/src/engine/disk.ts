@@ -1,0 +1,176 @@
+// The caller's map of files as a file system with absolute paths. It judges nothing: the guard does.
+
+import { checkedPath, checkedString, kindOf, wrongType } from "../boundary.js";
+import type { Files } from "../engine.js";
+import { refusal } from "./context.js";
+
+/** Where providers find the project. `js/crates/engine/src/guard.rs` has the same path. */
+export const ROOT = "/project";
+const MOST_FILE_BYTES = 256 << 20;
+
+/** What a map cannot hold. It lives as long as the map. */
+interface Extras {
+  /** Those that providers made, which may be empty. */
+  readonly directories: Set<string>;
+  readonly modes: Map<string, number>;
+}
+
+const extras = new WeakMap<Files, Extras>();
+
+export class Disk {
+  readonly #files: Files;
+  readonly #extras: Extras;
+  #directories = new Set<string>();
+  readonly #lent = new Map<string, { bytes: Uint8Array | undefined; mode: number }>();
+  /** The latest content of each file that has room to grow where it is. */
+  readonly #growing = new WeakSet<Uint8Array>();
+
+  constructor(files: Files) {
+    this.#files = files;
+    this.#extras = extras.get(files) ?? { directories: new Set(), modes: new Map() };
+    extras.set(files, this.#extras);
+    this.scan();
+  }
+
+  /** Takes in what the caller has done to the map. */
+  scan(): void {
+    this.#directories = new Set(["/", ROOT, ...this.#extras.directories]);
+    for (const [path, content] of this.#files) {
+      checkedPath(checkedString(path, "a path in files"));
+      const name = `files.get(${JSON.stringify(path)})`;
+      if (typeof content === "string") checkedString(content, name);
+      else if (kindOf(content) !== "Uint8Array")
+        throw wrongType(name, "a string or a Uint8Array", content);
+      this.makeDirectories(parent(`${ROOT}/${path}`), false);
+    }
+    for (const path of this.#extras.modes.keys()) {
+      if (this.isDirectory(path) === undefined) this.#extras.modes.delete(path);
+    }
+  }
+
+  lend(path: string, bytes: Uint8Array | undefined, mode: number): void {
+    this.#lent.set(path, { bytes, mode });
+    if (!this.#lent.has(parent(path)) && parent(path) !== "/")
+      this.lend(parent(path), undefined, 0o755);
+  }
+
+  /** `undefined` if nothing is there. */
+  isDirectory(path: string): boolean | undefined {
+    const lent = this.#lent.get(path);
+    if (lent) return lent.bytes === undefined;
+    return this.#files.has(key(path)) ? false : this.#directories.has(path) || undefined;
+  }
+
+  read(path: string): Uint8Array | undefined {
+    const content = this.#files.get(key(path)) ?? this.#lent.get(path)?.bytes;
+    return typeof content === "string" ? new TextEncoder().encode(content) : content;
+  }
+
+  list(directory: string): string[] {
+    const files = [...this.#files.keys()].map((path) => `${ROOT}/${path}`);
+    const paths = new Set([...files, ...this.#directories, ...this.#lent.keys()]);
+    const inside = [...paths].filter((path) => path !== "/" && parent(path) === directory);
+    return inside.map((path) => path.slice(path.lastIndexOf("/") + 1));
+  }
+
+  mode(path: string): number {
+    const given = this.#extras.modes.get(path) ?? this.#lent.get(path)?.mode;
+    return given ?? (this.isDirectory(path) ? 0o755 : 0o644);
+  }
+
+  setMode(path: string, mode: number): void {
+    this.#extras.modes.set(path, mode);
+  }
+
+  /** Makes a file of this length, or cuts or pads one. */
+  resize(path: string, length: number): void {
+    this.#requireParent(path);
+    const bytes = new Uint8Array(admitted(length));
+    bytes.set(this.read(path)?.subarray(0, length) ?? []);
+    this.#files.set(key(path), bytes);
+  }
+
+  /** Bytes that the caller may have seen never change. */
+  write(path: string, offset: number, more: Uint8Array): void {
+    const old = this.read(path);
+    if (!old) throw refusal("no-entry");
+    const length = admitted(Math.max(old.length, offset + more.length));
+    const canGrow =
+      this.#growing.delete(old) && offset >= old.length && length <= old.buffer.byteLength;
+    const room = old.length > 0 && offset >= old.length ? 2 * length : length;
+    const bytes = new Uint8Array(canGrow ? old.buffer : new ArrayBuffer(room), 0, length);
+    if (!canGrow) bytes.set(old);
+    bytes.set(more, offset);
+    this.#growing.add(bytes);
+    this.#files.set(key(path), bytes);
+  }
+
+  makeDirectory(path: string): void {
+    if (this.isDirectory(path) !== undefined) throw refusal("exist");
+    this.#requireParent(path);
+    this.makeDirectories(path);
+  }
+
+  makeDirectories(path: string, isKept = true): void {
+    for (let at = path; !this.#directories.has(at) || (isKept && at === path); at = parent(at)) {
+      this.#directories.add(at);
+      if (isKept) this.#extras.directories.add(at);
+      if (at === "/") return;
+    }
+  }
+
+  remove(path: string, isDirectory: boolean): void {
+    const found = this.isDirectory(path);
+    if (found === undefined) throw refusal("no-entry");
+    if (found !== isDirectory) throw refusal(found ? "is-directory" : "not-directory");
+    if (found && this.list(path).length > 0) throw refusal("not-empty");
+    this.#files.delete(key(path));
+    for (const set of [this.#directories, this.#extras.directories, this.#extras.modes])
+      set.delete(path);
+    this.#extras.directories.add(parent(path));
+  }
+
+  rename(from: string, to: string): void {
+    const isDirectory = this.isDirectory(from);
+    if (isDirectory === undefined) throw refusal("no-entry");
+    if (to === from) return;
+    if (to.startsWith(`${from}/`)) throw refusal("invalid");
+    this.#requireParent(to);
+    if (this.isDirectory(to) !== undefined) this.remove(to, isDirectory);
+    if (isDirectory) this.makeDirectories(to);
+    else this.#files.set(key(to), this.#files.get(key(from)) ?? "");
+    this.setMode(to, this.mode(from));
+    for (const name of isDirectory ? this.list(from) : [])
+      this.rename(`${from}/${name}`, `${to}/${name}`);
+    this.remove(from, isDirectory);
+  }
+
+  #requireParent(path: string): void {
+    const found = this.isDirectory(parent(path));
+    if (!found) throw refusal(found === undefined ? "no-entry" : "not-directory");
+  }
+}
+
+/** `path` from `base`, with no `.` or `..`. */
+export function resolve(base: string, path: string): string {
+  const parts: string[] = [];
+  for (const part of (path.startsWith("/") ? path : `${base}/${path}`).split("/")) {
+    if (part === "..") parts.pop();
+    else if (part !== "" && part !== ".") parts.push(part);
+  }
+  return `/${parts.join("/")}`;
+}
+
+function parent(path: string): string {
+  return path.slice(0, path.lastIndexOf("/")) || "/";
+}
+
+/** A path outside the project has a key that no file has. */
+function key(path: string): string {
+  return path.startsWith(`${ROOT}/`) ? path.slice(ROOT.length + 1) : "/";
+}
+
+function admitted(length: number): number {
+  if (length > MOST_FILE_BYTES) throw refusal("file-too-large");
+  return length;
+}

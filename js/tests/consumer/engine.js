@@ -1,0 +1,261 @@
+// `gabion/engine` with the built-in provider.
+
+import { equal, rejects, throws } from "./expect.js";
+
+const KEY = "MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIzNDU2Nzg5MDE=";
+const FACTORY = `factory: {
+  inputs: {
+    names: { type: list(string), default: ['a', 'b'] }
+    token: { type: string, @sensitive: true, default: 'hunter2' }
+  }
+  imports: { std: 'gabion:std' }
+  resources: {
+    id: std.random-id { byte-length: 4 }
+    page: std.fs-file {
+      @for-each: { for name in input.names : name => name }
+      path: $'out/{{ @each.key }}.txt'
+      content: $'{{ @each.value }} {{ resource.id.hex }}'
+    }
+  }
+  outputs: {
+    id: { value: resource.id.hex }
+    token: { value: input.token }
+  }
+}`;
+
+export function stackFile(grants = "write: ['out']", library = "gabion:std") {
+  return `stack: {
+    grants: { '${library}': { ${grants} } }
+    state: local { path: '.gabion/state' }
+    encryption: key-file {}
+  }`;
+}
+
+function project(grants, more = {}) {
+  return {
+    files: new Map(Object.entries({ "factory.ub": FACTORY, "dev.ub": stackFile(grants) })),
+    ...more,
+  };
+}
+
+/** A store that answers late, as a database would. */
+function slowStore(objects = new Map()) {
+  const write = async (key, expected, bytes) => {
+    await new Promise((resolve) => setTimeout(resolve));
+    const matches = String(objects.get(key)) === String(expected);
+    if (matches) objects.set(key, bytes);
+    return matches;
+  };
+  return {
+    get: async (key) => objects.get(key),
+    putIfAbsent: (key, bytes) => write(key, undefined, bytes),
+    compareAndSwap: write,
+    list: async (directory) =>
+      [...objects.keys()]
+        .filter((key) => key.startsWith(`${directory}/`))
+        .map((key) => key.split("/")[1]),
+    delete: async (keys) => keys.map((key) => objects.delete(key)),
+  };
+}
+
+export function engineChecks(engine) {
+  const { apply, check, EngineError, format, graph, outputs, plan, snapshots, state } = engine;
+  const text = (bytes) => new TextDecoder().decode(bytes);
+  const changes = async (of, options) =>
+    (await plan(of, options)).steps
+      .filter((it) => it.decision !== "no-op")
+      .map((it) => `${it.decision} ${it.address}`);
+  const up = async (of, options) => {
+    const events = [];
+    for await (const { stage, address } of apply(await plan(of, options)))
+      events.push(`${stage} ${address}`);
+    return events;
+  };
+
+  return {
+    async "a plan changes nothing, and an apply writes the files"() {
+      const site = project();
+      const made = await plan(site);
+      equal([made.hasChanges, made.summary.create, site.files.size], [true, 3, 2]);
+      equal(made.text.includes("out/a.txt"), true);
+      equal((await up(site)).slice(0, 2), ["start resource.id", "done resource.id"]);
+      equal(text(site.files.get("out/a.txt")), `a ${(await outputs(site)).id}`);
+      equal([...site.files.keys()].sort(), ["dev.ub", "factory.ub", "out/a.txt", "out/b.txt"]);
+      equal(await changes(site), []);
+      await up(site, { destroy: true });
+      equal([site.files.size, await state(site)], [2, []]);
+    },
+
+    async "an edit by hand is drift, which the next apply repairs"() {
+      const site = project();
+      await up(site);
+      const before = text(site.files.get("out/a.txt"));
+      site.files.set("out/a.txt", "edited").delete("out/b.txt");
+      const steps = (await plan(site)).steps.slice(1);
+      equal(
+        steps.map((it) => [it.decision, it.drift, it.gone]),
+        [
+          ["update", true, false],
+          ["create", false, true],
+        ],
+      );
+      await up(site);
+      equal([text(site.files.get("out/a.txt")), await changes(site)], [before, []]);
+    },
+
+    async "history keeps each state, and secrets are masked unless revealed"() {
+      const site = project();
+      await up(site);
+      await up({ ...site, inputs: { names: ["c"] } });
+      const [now, before] = await snapshots(site);
+      equal([now.isCurrent, before.isCurrent], [true, false]);
+      equal(
+        [(await state(site)).length, (await state(site, { revision: before.revision })).length],
+        [2, 3],
+      );
+      equal(
+        [(await outputs(site)).token, (await outputs(site, { reveal: true })).token],
+        ["<sensitive>", "hunter2"],
+      );
+      equal((await plan(site)).json.includes("hunter2"), false);
+    },
+
+    async "a missing grant is denied, with the line that would allow it"() {
+      const site = project("");
+      const error = await rejects(
+        () => up(site),
+        EngineError,
+        /'gabion:std' has no grant to access/,
+      );
+      equal(error.code, "gabion.apply.step-failed");
+      equal(
+        error.diagnostics[0].hint.includes("grants: { 'gabion:std': { write: ['out'] } }"),
+        true,
+      );
+      equal(site.files.size, 2);
+    },
+
+    async "a grant that JavaScript cannot enforce is refused"() {
+      const all = [
+        "exec: ['cat']",
+        "net: ['https://a.example']",
+        "env: ['A']",
+        "memory: '1GiB'",
+        "read: ['/etc']",
+        "write: ['../up']",
+      ];
+      for (const grant of all) {
+        equal(
+          (await check(project(grant))).diagnostics.map((it) => it.code),
+          ["gabion.stack.unenforceable-grant"],
+          grant,
+        );
+        await rejects(() => plan(project(grant)), EngineError, /cannot enforce/);
+      }
+    },
+
+    async "check gives each fault with its place"() {
+      const site = project();
+      equal(await check(site), { ok: true, diagnostics: [] });
+      site.files.set("factory.ub", FACTORY.replace("byte-length", "byte-lenght"));
+      const { ok, diagnostics } = await check(site);
+      const fault = diagnostics.find((it) => it.hint?.includes("byte-length"));
+      equal([ok, fault.path, fault.span.start.line], [false, "factory.ub", 8]);
+    },
+
+    async "format and graph"() {
+      equal(format("factory:{locals:{a:1}}"), format(format("factory: {locals: {a:   1}}")));
+      throws(() => format("factory: {", "x.ub"), EngineError, /x\.ub:1/);
+      const { nodes, edges } = await graph(project());
+      equal(nodes.length, 4);
+      equal(edges.at(-1), { from: "resource.page", to: "resource.id" });
+    },
+
+    async "an abort, or leaving the loop, starts nothing more and loses nothing"() {
+      for (const leaves of [false, true]) {
+        const [site, controller] = [project(), new AbortController()];
+        const run = async () => {
+          for await (const _ of apply(await plan(site), { signal: controller.signal })) {
+            if (leaves) break;
+            controller.abort();
+          }
+        };
+        if (leaves) await run();
+        else equal((await rejects(run, EngineError, /./)).code, "gabion.apply.interrupted");
+        equal(await changes(site), ["create resource.page['a']", "create resource.page['b']"]);
+      }
+    },
+
+    async "of two applies at once, one runs; and a stale plan is refused"() {
+      const site = project();
+      const [first, second, third] = [await plan(site), await plan(site), await plan(site)];
+      const running = apply(first);
+      await running.next();
+      await rejects(() => apply(second).next(), EngineError, /locked/);
+      while (!(await running.next()).done);
+      await rejects(() => apply(third).next(), EngineError, /stale/);
+      await rejects(() => apply({ ...third }).next(), TypeError, /not a copy/);
+    },
+
+    async "the caller's store holds encrypted state, which outlives the files"() {
+      const objects = new Map();
+      const site = project(undefined, { store: slowStore(objects), key: KEY });
+      await up(site);
+      const payloads = [...objects.values()].map((it) => atob(JSON.parse(text(it)).ciphertext));
+      equal([payloads.length > 1, payloads.some((it) => it.includes("hunter2"))], [true, false]);
+      equal(await changes({ ...site, files: new Map(site.files), store: slowStore(objects) }), []);
+      await rejects(() => plan({ ...site, key: undefined }), EngineError, /no key/);
+      await rejects(
+        () => plan({ ...site, key: KEY.replace("M", "N") }),
+        EngineError,
+        /another key/,
+      );
+    },
+
+    async "a store that fails, or answers nonsense, stops the run before it starts"() {
+      for (const [putIfAbsent, reason] of [
+        [() => Promise.reject(new Error("full")), /full/],
+        [() => {}, /a boolean/],
+      ]) {
+        const site = project(undefined, { store: { ...slowStore(), putIfAbsent }, key: KEY });
+        await rejects(() => up(site), EngineError, reason);
+        equal(site.files.size, 2);
+      }
+    },
+
+    async "assets are lent, and large files are written whole"() {
+      const big = "é".repeat(300_000);
+      const factory = `factory: {
+        assets: { big: './big.txt' }
+        imports: { std: 'gabion:std' }
+        data-sources: { big: std.fs-file { path: asset.big.path } }
+        resources: { copy: std.fs-file { path: 'out/deep/copy', content: data-source.big.content, create-directory: true, mode: 384 } }
+      }`;
+      const site = {
+        files: new Map(
+          Object.entries({ "factory.ub": factory, "dev.ub": stackFile(), "big.txt": big }),
+        ),
+      };
+      await up(site);
+      equal(
+        [text(site.files.get("out/deep/copy")) === big, (await plan(site)).hasChanges],
+        [true, false],
+      );
+    },
+
+    async "source that is nested to the limit, or past it, does no harm"() {
+      for (const depth of [200, 5000]) {
+        const factory = `factory: { outputs: { a: { value: ${"[".repeat(depth)}${"]".repeat(depth)} } } }`;
+        equal((await check({ files: new Map([["factory.ub", factory]]) })).ok, depth === 200);
+      }
+    },
+
+    async "wrong arguments are type errors"() {
+      await rejects(() => plan({ files: {} }), TypeError, /files must be a Map/);
+      await rejects(() => plan({ ...project(), stakc: "a" }), TypeError, /no member "stakc"/);
+      await rejects(() => plan({ files: new Map([["../a", ""]]) }), TypeError, /relative/);
+      await rejects(() => plan({ files: new Map([["a", 1]]) }), TypeError, /Uint8Array/);
+      await rejects(() => plan(project(), { targets: ["nonsense"] }), EngineError, /address/);
+    },
+  };
+}
