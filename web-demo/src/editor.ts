@@ -1,0 +1,82 @@
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { bracketMatching } from "@codemirror/language";
+import { setDiagnostics } from "@codemirror/lint";
+import { EditorState } from "@codemirror/state";
+import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import type { Diagnostic, Position } from "gabion/engine";
+import { highlighting } from "./syntax.js";
+
+/** Tab is left to move the focus, and Mod-Enter to plan. */
+const keys = [...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"), ...historyKeymap];
+
+/** Shows one file at a time. Without `onEdit` it is read-only. */
+export class Editor {
+  readonly #view: EditorView;
+  readonly #label: string;
+  readonly #onEdit: ((text: string) => void) | undefined;
+  /** Files that were shown before keep their cursor and their undo history. */
+  readonly #earlier = new Map<string, EditorState>();
+  #path = "";
+
+  constructor(parent: HTMLElement, label: string, onEdit?: (text: string) => void) {
+    this.#view = new EditorView({ parent });
+    this.#label = label;
+    this.#onEdit = onEdit;
+  }
+
+  show(path: string, text: string): void {
+    this.#earlier.set(this.#path, this.#view.state);
+    const earlier = this.#earlier.get(path);
+    const state = earlier?.doc.toString() === text ? earlier : this.#newState(path, text);
+    this.#path = path;
+    if (state !== this.#view.state) this.#view.setState(state);
+  }
+
+  /** An edit like the user's own, which can be undone. */
+  replace(text: string): void {
+    const { doc, selection } = this.#view.state;
+    if (doc.toString() === text) return;
+    this.#view.dispatch({
+      changes: { from: 0, to: doc.length, insert: text },
+      selection: { anchor: Math.min(selection.main.head, text.length) },
+    });
+  }
+
+  underline(diagnostics: readonly Diagnostic[]): void {
+    const marks = diagnostics.flatMap(({ path, span, severity, message }) => {
+      if (path !== this.#path || !span) return [];
+      return { from: this.#offset(span.start), to: this.#offset(span.end), severity, message };
+    });
+    this.#view.dispatch(setDiagnostics(this.#view.state, marks));
+  }
+
+  goTo(position: Position | undefined): void {
+    const anchor = position ? this.#offset(position) : 0;
+    this.#view.dispatch({ selection: { anchor }, scrollIntoView: true });
+    this.#view.focus();
+  }
+
+  /** The engine counts code points, and CodeMirror counts UTF-16 units. */
+  #offset({ line, column }: Position): number {
+    const { doc } = this.#view.state;
+    if (line > doc.lines) return doc.length;
+    const { from, text } = doc.line(line);
+    return from + [...text].slice(0, column - 1).join("").length;
+  }
+
+  #newState(path: string, doc: string): EditorState {
+    const extensions = [
+      lineNumbers(),
+      history(),
+      bracketMatching(),
+      keymap.of(keys),
+      highlighting(path),
+      EditorState.readOnly.of(!this.#onEdit),
+      EditorView.contentAttributes.of({ "aria-label": this.#label, tabindex: "0" }),
+      EditorView.updateListener.of(({ docChanged, state }) => {
+        if (docChanged) this.#onEdit?.(state.doc.toString());
+      }),
+    ];
+    return EditorState.create({ doc, extensions });
+  }
+}

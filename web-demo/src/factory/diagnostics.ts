@@ -1,0 +1,26 @@
+import type { Diagnostic } from "gabion/engine";
+import { button, html } from "../dom.js";
+
+export type Visit = (diagnostic: Diagnostic) => void;
+
+export function diagnosticItems(diagnostics: readonly Diagnostic[], visit: Visit): HTMLElement[] {
+  return diagnostics.map((diagnostic) => {
+    const { severity, code, message, hint, address, path, span } = diagnostic;
+    const place = span ? `${path}:${span.start.line}:${span.start.column}` : path;
+    const heading = html(
+      "p",
+      { class: "heading" },
+      html("b", { class: "severity" }, severity),
+      path && button({ class: "place" }, () => visit(diagnostic), place),
+      address && html("span", { class: "address" }, address),
+      html("span", { class: "id muted" }, code),
+    );
+    return html(
+      "li",
+      { class: severity },
+      heading,
+      html("p", { class: "message" }, message),
+      hint && html("p", { class: "hint muted" }, hint),
+    );
+  });
+}

@@ -1,0 +1,112 @@
+import type { Diagnostic } from "gabion/engine";
+import { button, byId, counted, html, onPress, setEnabled, toast } from "../dom.js";
+import { Editor } from "../editor.js";
+import { asFailure, engineWorker } from "../workers/client.js";
+import { diagnosticItems } from "./diagnostics.js";
+import { FACTORY, type Workspace } from "./workspace.js";
+
+/** The list of files, the editor and the problems. */
+export class SourcePane {
+  #workspace: Workspace;
+  readonly #onEdit: () => void;
+  readonly #editor = new Editor(byId("editor"), "File content", (text) => {
+    this.#workspace.files.set(this.#workspace.openPath, text);
+    this.#onEdit();
+  });
+
+  constructor(workspace: Workspace, onEdit: () => void) {
+    this.#workspace = workspace;
+    this.#onEdit = onEdit;
+    onPress(byId("format"), () => this.#format());
+    onPress(byId("delete"), () => this.#delete());
+    byId("new-file").addEventListener("submit", () => this.#create(byId("new-path")));
+  }
+
+  show(workspace: Workspace): void {
+    this.#workspace = workspace;
+    if (!workspace.files.has(workspace.openPath)) workspace.openPath = FACTORY;
+    const path = workspace.openPath;
+    const text = workspace.text(path);
+    byId("path").textContent = path;
+    byId("editor").hidden = text === undefined;
+    byId("binary").hidden = text !== undefined;
+    byId("binary").textContent =
+      `${counted(workspace.files.get(path)?.length ?? 0, "byte")}, not text`;
+    setEnabled(byId("format"), path.endsWith(".ub") && text !== undefined);
+    setEnabled(byId("delete"), path !== FACTORY);
+    this.#editor.show(path, text ?? "");
+    this.showProblems();
+  }
+
+  showProblems(): void {
+    const { diagnostics, mayRun } = this.#workspace;
+    const found = diagnostics ?? [];
+    const unchecked = mayRun ? "Problems show here as you type" : "Not checked";
+    const verdict = found.length > 0 ? counted(found.length, "problem") : "No problems";
+    byId("verdict").textContent = diagnostics ? verdict : unchecked;
+    byId("problems").replaceChildren(...diagnosticItems(found, this.visit));
+    this.#editor.underline(found);
+    this.#listFiles();
+  }
+
+  readonly visit = ({ path, span }: Pick<Diagnostic, "path" | "span">): void => {
+    if (path === undefined || !this.#workspace.files.has(path)) return;
+    this.#open(path);
+    this.#editor.goTo(span?.start);
+  };
+
+  #open(path: string): void {
+    this.#workspace.openPath = path;
+    this.show(this.#workspace);
+  }
+
+  #listFiles(): void {
+    const { files, written, openPath, diagnostics } = this.#workspace;
+    const rank = (path: string): number =>
+      path === FACTORY ? 0 : written.has(path) ? 3 : path.includes("/") ? 2 : 1;
+    const paths = [...files.keys()].sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
+    const list = byId("files");
+    const focused = list.contains(document.activeElement) && document.activeElement?.textContent;
+    const buttons = paths.map((path) => {
+      const isFaulty = diagnostics?.some((diagnostic) => diagnostic.path === path);
+      const tone = isFaulty ? "faulty" : written.has(path) ? "written" : "";
+      return button(
+        { class: tone, title: path, "aria-current": `${path === openPath}` },
+        () => this.#open(path),
+        path,
+      );
+    });
+    list.replaceChildren(...buttons.map((each) => html("li", {}, each)));
+    buttons.find((each) => each.textContent === focused)?.focus();
+  }
+
+  #create(input: HTMLInputElement): void {
+    const path = input.value.trim();
+    if (!this.#workspace.isFree(path)) {
+      toast("A new file needs a relative path that is not taken, such as notes/a.txt.");
+      return;
+    }
+    input.value = "";
+    this.#workspace.files.set(path, "");
+    this.visit({ path });
+    this.#onEdit();
+  }
+
+  #delete(): void {
+    this.#workspace.files.delete(this.#workspace.openPath);
+    this.#open(FACTORY);
+    this.#onEdit();
+  }
+
+  async #format(): Promise<void> {
+    const path = this.#workspace.openPath;
+    const text = this.#workspace.text(path) ?? "";
+    try {
+      const formatted = await engineWorker.run("format", { text, path });
+      const isStillShown = this.#workspace.openPath === path && this.#workspace.text(path) === text;
+      if (isStillShown) this.#editor.replace(formatted);
+    } catch (thrown) {
+      toast(`Not formatted: ${asFailure(thrown).message.split("\n")[0]}`);
+    }
+  }
+}
