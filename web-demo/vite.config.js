@@ -5,19 +5,20 @@ import { readExamples } from "./examples/read.js";
 export default defineConfig({
   base: "./",
   plugins: [examples()],
-  worker: { format: "es", rolldownOptions: { onLog } },
+  worker: { format: "es" },
   build: {
     // The page's policy allows no `data:` URL.
     assetsInlineLimit: 0,
     // The large chunks embed WebAssembly, and load on demand.
     chunkSizeWarningLimit: 16_000,
     reportCompressedSize: false,
+    rolldownOptions: { onwarn },
   },
 });
 
 /** The transpiler has a branch for Node and a directive of its own, and neither matters here. */
-function onLog(level, log, report) {
-  if (!log.message.includes("jco-transpile/vendor")) report(level, log);
+function onwarn(warning, report) {
+  if (!warning.message.includes("/jco-transpile/")) report(warning);
 }
 
 /** Works out each example's graph now, so that the first view has one without the engine. */

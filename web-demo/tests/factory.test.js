@@ -71,9 +71,10 @@ test("an edit withdraws the plan, and a missing grant is a denial", async (t) =>
   await site.run("Plan");
   await site.write("dev.ub", greetings["dev.ub"].replace(/grants:.*/, ""));
   assert.ok(await site.page.locator("#apply").isDisabled());
-  if ((await site.run("Plan")).startsWith("Planned")) await site.run("Apply");
-  assert.match(await site.text("#status"), /failed/);
-  assert.match(await site.text(".view:visible"), /gabion\.sandbox.*write/s);
+  await site.run("Plan");
+  assert.equal(await site.run("Apply"), "The apply failed");
+  await site.sees(node("resource.page", "failed"), "failed");
+  assert.match(await site.text("#activity"), /gabion\.provider\.denied.*write: \['out'\]/s);
   assert.deepEqual(await site.files(), ["factory.ub", "dev.ub"]);
   await site.audit();
 });

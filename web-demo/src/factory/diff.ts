@@ -2,10 +2,10 @@ import type { Plan } from "gabion/engine";
 import { html } from "../dom.js";
 
 const TONES: [RegExp, string][] = [
-  [/^\s*(-\/\+|\+\/-|±|R) /, "replace"],
+  [/^\s*↻ /, "replace"],
   [/^\s*\+ /, "create"],
   [/^\s*- /, "destroy"],
-  [/^\s*~ |^Drift/, "update"],
+  [/^\s*[~↺] |^Drift/, "update"],
   [/^\S/, "title"],
 ];
 

@@ -33,6 +33,7 @@ export class Progress {
       .filter(([address]) => isInside(address))
       .map(([, stage]) => stage);
     if (stages.includes("fail")) return { tone: "failed", caption: "failed" };
+    if (node.startsWith("data-source.")) return { tone: "idle" };
     if (steps.length === 0) return { tone: "idle", caption: "no change" };
     if (stages.length === 0) return intent(steps);
     const done = steps.filter(({ address }) => this.#stages.get(address) === "done").length;

@@ -36,6 +36,10 @@ export class ResultsPane {
     for (const id of ["diff", "activity", "state"]) byId(id).tabIndex = 0;
   }
 
+  get isBusy(): boolean {
+    return this.#isBusy;
+  }
+
   show(workspace: Workspace): void {
     this.#workspace = workspace;
     this.#progress = undefined;
@@ -127,6 +131,7 @@ export class ResultsPane {
     this.#isBusy = true;
     this.#canApply = false;
     this.#report(status);
+    byId("results").scrollIntoView({ block: "nearest" });
     const outcome = await work().finally(() => {
       this.#isBusy = false;
     });
@@ -154,9 +159,5 @@ export class ResultsPane {
 
   #list(diagnostics: readonly Diagnostic[]): HTMLElement {
     return html("ul", { class: "diagnostics" }, ...diagnosticItems(diagnostics, this.#visit));
-  }
-
-  get isBusy(): boolean {
-    return this.#isBusy;
   }
 }
