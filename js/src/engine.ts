@@ -13,6 +13,7 @@ import { compile } from "./engine/compile.js";
 import { Instances } from "./engine/component.js";
 import { Disk } from "./engine/disk.js";
 import { Run, restart } from "./engine/run.js";
+import { MemoryStore } from "./engine/stores.js";
 
 wasm.initSync({ module: embeddedModule() });
 
@@ -31,7 +32,7 @@ export interface Project {
   readonly inputs?: Readonly<Record<string, Value | undefined>> | undefined;
   /** Where this stack's state is kept. By default it is in memory, for as long as `files` lives. */
   readonly store?: Store | undefined;
-  /** What encrypts the state in `store`: the base64 of 32 bytes, as in a key file. */
+  /** What `key-file` or `env-key` encrypts the state in `store` with: the base64 of 32 bytes, as in a key file. */
   readonly key?: string | undefined;
   /** Needed only for components other than `gabion:std`. */
   readonly transpiler?: LoadTranspiler | undefined;
@@ -212,6 +213,12 @@ export class EngineError extends Error {
 
 const runs = new WeakMap<Plan, Run>();
 
+/** A store whose objects are in this map, for the caller to keep or to copy. */
+export function memoryStore(objects: Map<string, Uint8Array> = new Map()): Store {
+  if (kindOf(objects) !== "Map") throw wrongType("objects", "a Map", objects);
+  return new MemoryStore(objects);
+}
+
 /** Finds every fault of the factory, and of its stack if there is one, without a look at state. */
 export async function check(project: Project): Promise<Verdict> {
   const [json] = await perform(open(project), (session) => [session.check()]);
@@ -250,7 +257,7 @@ export async function plan(project: Project, options: PlanOptions = {}): Promise
     targets: checkedStrings(given.targets ?? [], "options.targets"),
     excludes: checkedStrings(given.excludes ?? [], "options.excludes"),
     replace: checkedStrings(given.replace ?? [], "options.replace"),
-    parallelism: given.parallelism,
+    parallelism: optional(given.parallelism, "options.parallelism", checkedCount),
   });
   const run = open(project);
   const [json, text = "", warnings = ""] = await perform(run, (session) => session.plan(request));
@@ -274,7 +281,7 @@ export async function plan(project: Project, options: PlanOptions = {}): Promise
 
 /**
  * Carries out a plan, as fast as its events are read. Leaving the loop is like aborting, but throws
- * nothing. Whatever happens, state holds all that was done.
+ * only if a step or the store has failed.
  *
  * @throws {EngineError} After the last event, if a step has failed or the signal has aborted.
  */
@@ -368,7 +375,8 @@ function open(project: Project): Run {
   optional(transpiler, "project.transpiler", checkedFunction);
   optional(onLog, "project.onLog", checkedFunction);
   const record = optional(inputs, "project.inputs", checkedRecord);
-  return new Run(project, record && checkedJson(record, "project.inputs"));
+  const path = stack === undefined ? stack : String(stack).replace(/^(\.\/)+/, "");
+  return new Run({ ...project, stack: path }, record && checkedJson(record, "project.inputs"));
 }
 
 async function perform(
@@ -415,6 +423,11 @@ function optional<T>(
   check: (value: unknown, name: string) => T,
 ): T | undefined {
   return value === undefined ? undefined : check(value, name);
+}
+
+function checkedCount(value: unknown, name: string): number {
+  if (typeof value === "number" && value >= 1 && value === value >>> 0) return value;
+  throw wrongType(name, "a positive integer", value);
 }
 
 function checkedFlag(value: unknown, name: string): boolean {

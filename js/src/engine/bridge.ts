@@ -5,7 +5,7 @@ import type { Project } from "../engine.js";
 import { builtIn, type Compiled, cached, compile } from "./compile.js";
 import { Instances } from "./component.js";
 import { Disk, ROOT } from "./disk.js";
-import { ask, memoryStore } from "./stores.js";
+import { ask, storeOf } from "./stores.js";
 
 const locked = new WeakSet<object>();
 /** A longer timer would fire at once. */
@@ -80,7 +80,7 @@ export class Bridge {
   }
 
   useStore(stack: string): void {
-    this.#store = this.#project.store ?? memoryStore(this.#project.files, stack);
+    this.#store = this.#project.store ?? storeOf(this.#project.files, stack);
   }
 
   request(operation: string, parameters: unknown[], reply: wasm.Reply): void {

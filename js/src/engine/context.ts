@@ -24,9 +24,13 @@ export class Context {
   /** Nothing can interrupt a guest, so its deadline is looked at whenever it asks for something. */
   get guard(): wasm.Guard {
     if (!this.#guard) throw new Error("the call has ended");
-    this.isOutOfTime = this.#guard.remaining_ms() === 0;
-    if (this.isOutOfTime) throw new Error("the call is out of time");
+    this.requireTime();
     return this.#guard;
+  }
+
+  requireTime(): void {
+    this.isOutOfTime = this.#guard?.remaining_ms() === 0;
+    if (this.isOutOfTime) throw new Error("the call is out of time");
   }
 
   begin(guard: wasm.Guard): void {

@@ -43,6 +43,10 @@ export class Disk {
         throw wrongType(name, "a string or a Uint8Array", content);
       this.makeDirectories(parent(`${ROOT}/${path}`), false);
     }
+    for (const path of this.#files.keys()) {
+      const above = this.#fileAt(parent(`${ROOT}/${path}`));
+      if (above) throw new TypeError(`files has both the file ${key(above)} and ${path} inside it`);
+    }
     for (const path of this.#extras.modes.keys()) {
       if (this.isDirectory(path) === undefined) this.#extras.modes.delete(path);
     }
@@ -111,7 +115,9 @@ export class Disk {
     this.makeDirectories(path);
   }
 
+  /** Below a file it makes none, and whatever needs them fails. */
   makeDirectories(path: string, isKept = true): void {
+    if (this.#fileAt(path)) return;
     for (let at = path; !this.#directories.has(at) || (isKept && at === path); at = parent(at)) {
       this.#directories.add(at);
       if (isKept) this.#extras.directories.add(at);
@@ -143,6 +149,13 @@ export class Disk {
     for (const name of isDirectory ? this.list(from) : [])
       this.rename(`${from}/${name}`, `${to}/${name}`);
     this.remove(from, isDirectory);
+  }
+
+  /** The file that is at `path`, or on the way to it. */
+  #fileAt(path: string): string | undefined {
+    let at = path;
+    while (at !== "/" && !this.#files.has(key(at))) at = parent(at);
+    return at === "/" ? undefined : at;
   }
 
   #requireParent(path: string): void {

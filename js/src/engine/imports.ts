@@ -12,7 +12,15 @@ const RANDOM_CHUNK = 65536;
 const MOST_RANDOM_BYTES = 64 << 20;
 
 export function hostImports(context: Context): object {
-  const log = (): OutputStream => new OutputStream(context, (bytes) => context.log(bytes));
+  const timed =
+    <A extends unknown[], R>(work: (...parameters: A) => R) =>
+    (...parameters: A): R => {
+      context.requireTime();
+      return work(...parameters);
+    };
+  const write = timed((bytes: Uint8Array) => context.log(bytes));
+  const log = (): OutputStream => new OutputStream(context, write);
+  const [getBytes, getNumber] = [timed(randomBytes), timed(randomNumber)];
   const refuseSocket = (): never => {
     context.guard.refuse("open", "a socket", false);
     throw refusal("access-denied");
@@ -45,13 +53,16 @@ export function hostImports(context: Context): object {
     "wasi:cli/terminal-stdout": { getTerminalStdout: () => undefined },
     "wasi:cli/terminal-stderr": { getTerminalStderr: () => undefined },
     "wasi:clocks/monotonic-clock": {
-      now: () => BigInt(Math.floor(performance.now() * 1e6)),
+      now: timed(() => BigInt(Math.floor(performance.now() * 1e6))),
       resolution: () => 1_000_000n,
       subscribeInstant: (when: bigint) => new Pollable(context, Number(when) / 1e6),
       subscribeDuration: (time: bigint) =>
         new Pollable(context, performance.now() + Number(time) / 1e6),
     },
-    "wasi:clocks/wall-clock": { now: () => datetime(Date.now()), resolution: () => datetime(1) },
+    "wasi:clocks/wall-clock": {
+      now: timed(() => datetime(Date.now())),
+      resolution: () => datetime(1),
+    },
     "wasi:filesystem/preopens": {
       getDirectories: () => [[new Descriptor(context, "/", { read: true }), "/"]],
     },
@@ -63,10 +74,10 @@ export function hostImports(context: Context): object {
     "wasi:io/error": { Error: IoError },
     "wasi:io/poll": { Pollable, poll },
     "wasi:io/streams": { InputStream, OutputStream },
-    "wasi:random/random": { getRandomBytes: randomBytes, getRandomU64: randomNumber },
+    "wasi:random/random": { getRandomBytes: getBytes, getRandomU64: getNumber },
     "wasi:random/insecure": {
-      getInsecureRandomBytes: randomBytes,
-      getInsecureRandomU64: randomNumber,
+      getInsecureRandomBytes: getBytes,
+      getInsecureRandomU64: getNumber,
     },
     "wasi:random/insecure-seed": { insecureSeed: () => [randomNumber(), randomNumber()] },
     "wasi:sockets/network": { Network },

@@ -5,15 +5,19 @@ import type { Files, Store } from "../engine.js";
 
 const stores = new WeakMap<Files, Map<string, Store>>();
 
-export function memoryStore(files: Files, stack: string): Store {
+export function storeOf(files: Files, stack: string): Store {
   const ofFiles = stores.get(files) ?? new Map<string, Store>();
-  const store = ofFiles.get(stack) ?? new MemoryStore();
+  const store = ofFiles.get(stack) ?? new MemoryStore(new Map());
   stores.set(files, ofFiles.set(stack, store));
   return store;
 }
 
-class MemoryStore implements Store {
-  readonly #objects = new Map<string, Uint8Array>();
+export class MemoryStore implements Store {
+  readonly #objects: Map<string, Uint8Array>;
+
+  constructor(objects: Map<string, Uint8Array>) {
+    this.#objects = objects;
+  }
 
   get(key: string): Uint8Array | undefined {
     return this.#objects.get(key);

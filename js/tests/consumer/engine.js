@@ -186,6 +186,45 @@ export function engineChecks(engine) {
       }
     },
 
+    async "an aborted apply ends although nobody reads on"() {
+      const [site, controller] = [project(), new AbortController()];
+      await apply(await plan(site), { signal: controller.signal }).next();
+      controller.abort();
+      while ((await snapshots(site)).length === 0) await new Promise((done) => setTimeout(done));
+      await up(site);
+      equal(await changes(site), []);
+    },
+
+    async "leaving the loop does not hide that the store has failed"() {
+      const store = slowStore();
+      const site = project(undefined, { store, key: KEY });
+      const run = async () => {
+        for await (const { stage } of apply(await plan(site))) {
+          if (stage !== "done") continue;
+          store.putIfAbsent = () => Promise.reject(new Error("full"));
+          break;
+        }
+      };
+      equal((await rejects(run, EngineError, /full/)).code, "gabion.apply.finalize-failed");
+    },
+
+    async "a store in memory goes with a copy of the project"() {
+      const objects = new Map();
+      const site = project(undefined, { store: engine.memoryStore(objects), key: KEY });
+      await up(site);
+      const store = engine.memoryStore(new Map(objects));
+      equal(await changes({ files: new Map(site.files), store, key: KEY, stack: "./dev.ub" }), []);
+    },
+
+    async "nothing is made below a file"() {
+      const site = project("write: ['out/d']");
+      site.files.set("out", "a file").set("factory.ub", FACTORY.replace("out/", "out/d/"));
+      await rejects(() => up(site), EngineError, /out\/d/);
+      equal(site.files.size, 3);
+      site.files.set("out/a", "");
+      await rejects(() => plan(site), TypeError, /both the file out and out\/a/);
+    },
+
     async "of two applies at once, one runs; and a stale plan is refused"() {
       const site = project();
       const [first, second, third] = [await plan(site), await plan(site), await plan(site)];
@@ -255,6 +294,7 @@ export function engineChecks(engine) {
       await rejects(() => plan({ ...project(), stakc: "a" }), TypeError, /no member "stakc"/);
       await rejects(() => plan({ files: new Map([["../a", ""]]) }), TypeError, /relative/);
       await rejects(() => plan({ files: new Map([["a", 1]]) }), TypeError, /Uint8Array/);
+      await rejects(() => plan(project(), { parallelism: 0 }), TypeError, /positive integer/);
       await rejects(() => plan(project(), { targets: ["nonsense"] }), EngineError, /address/);
     },
   };
