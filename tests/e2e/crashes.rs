@@ -12,7 +12,7 @@ use crate::harness::{WRITE_OUT, World, program};
 
 const STATE: &str = ".gabion/state/factory/dev";
 
-fn files(count: usize) -> World {
+pub fn files(count: usize) -> World {
     let body = format!(
         "resources: {{ file: std.fs-file {{
            @for-each: {{ for n in @core.range({count}): $'{{{{ n }}}}' => n }}
@@ -27,7 +27,7 @@ fn start_quietly(world: &World, arguments: &str) -> Child {
 }
 
 /// Kills `command` in new worlds, each time at a random share of the time that it takes whole.
-fn kill_at_random(prepare: impl Fn() -> World, command: &str, recover: impl Fn(&World, usize)) {
+pub fn kill_at_random(prepare: impl Fn() -> World, command: &str, recover: impl Fn(&World, usize)) {
     let kills = std::env::var("GABION_KILLS").map_or(4, |count| count.parse().unwrap());
     let (world, start) = (prepare(), Instant::now());
     world.ok(command);
@@ -48,9 +48,9 @@ fn kill_at_random(prepare: impl Fn() -> World, command: &str, recover: impl Fn(&
 
 /// Runs `up` or `destroy` alone, and checks that it leaves just what it should.
 #[track_caller]
-fn finish(world: &World, count: usize, destroys: bool) {
+pub fn check_finish(world: &World, count: usize, destroys: bool, flags: &str) {
     let (command, left) = if destroys { ("destroy --yes", 0) } else { ("up --yes", count) };
-    world.ok(command);
+    world.ok(&format!("{command} {flags}"));
     let files = world.files("out");
     assert_eq!(
         files.len(),
@@ -60,7 +60,12 @@ fn finish(world: &World, count: usize, destroys: bool) {
     );
     assert!(files.iter().all(|(name, content)| name.as_bytes() == content));
     assert_eq!(world.ok("state list").never_says("without a result").stdout.lines().count(), left);
+}
 
+/// As [`check_finish`], and the local store holds nothing stray.
+#[track_caller]
+fn finish(world: &World, count: usize, destroys: bool) {
+    check_finish(world, count, destroys, "");
     let is_expected = |name: &String| {
         ["current", "lock", "snapshots/", "journal/"].iter().any(|it| name.starts_with(it))
     };

@@ -21,6 +21,7 @@ pub struct World {
     top: PathBuf,
     /// What commands run, if not `gabion` itself.
     pub program: Option<PathBuf>,
+    pub variables: &'static [(&'static str, &'static str)],
 }
 
 impl World {
@@ -30,7 +31,7 @@ impl World {
         for directory in ["home", "project"] {
             fs::create_dir(top.join(directory)).unwrap();
         }
-        Self { _guard: guard, top, program: None }
+        Self { _guard: guard, top, program: None, variables: &[] }
     }
 
     /// A copy of `examples/hello`.
@@ -110,7 +111,7 @@ impl World {
         let mut command = Command::new(self.program.clone().unwrap_or_else(program));
         command.current_dir(self.path("")).env_clear();
         command.env("HOME", self.top.join("home")).env("XDG_CACHE_HOME", cache);
-        command.env("PATH", "/usr/bin:/bin");
+        command.env("PATH", "/usr/bin:/bin").envs(self.variables.iter().copied());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

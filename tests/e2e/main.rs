@@ -31,6 +31,7 @@ mod projects;
 mod provider;
 mod readme;
 mod reference;
+mod remote;
 mod rest_example;
 mod saved_plans;
 mod schema;

@@ -8,6 +8,7 @@ mod differential;
 mod js;
 mod lint;
 mod python;
+mod servers;
 mod test;
 mod toolchain;
 mod workspace;

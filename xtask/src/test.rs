@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use crate::differential::Differential;
-use crate::{components, js, python, workspace};
+use crate::{components, js, python, servers, workspace};
 
 pub(crate) fn run_js() -> Result<()> {
     components::write_for_tests()?;
@@ -29,6 +29,8 @@ pub(crate) fn run(arguments: &[String]) -> Result<()> {
     let corpus = corpus()?;
     components::write_for_tests()?;
     python::tools()?;
+    servers::minio()?;
+    servers::moto()?;
     // A failure here is reported at the end, so that one run shows every problem.
     let package = if arguments.is_empty() { js::test(&corpus) } else { Ok(()) };
 

@@ -21,6 +21,11 @@ impl AesGcm {
             Digest::of_parts([b"gabion key fingerprint".as_slice(), &key[..]]).short();
         Self { backend, cipher: Aes256Gcm::new((&**key).into()), fingerprint }
     }
+
+    /// For a key that is known by something else than its fingerprint.
+    pub fn labelled(self, label: &str) -> Self {
+        Self { fingerprint: label.to_owned(), ..self }
+    }
 }
 
 #[async_trait(?Send)]

@@ -11,7 +11,7 @@ use zeroize::Zeroizing;
 
 #[cfg(unix)]
 use crate::files;
-use crate::{KeyContext, settings};
+use crate::{Context, settings};
 
 const DEFAULT_FILE: &str = "state.key";
 const HOW_TO_MAKE: &str = "a key is the base64 of 32 bytes, as `openssl rand -base64 32` prints";
@@ -21,7 +21,7 @@ const LONGEST_FILE: usize = 1024;
 
 pub(crate) type Key = Zeroizing<[u8; 32]>;
 
-pub(crate) fn from_variable(name: &str, context: &KeyContext) -> Result<Key, StateError> {
+pub(crate) fn from_variable(name: &str, context: &Context) -> Result<Key, StateError> {
     let value = (context.variable)(name).filter(|value| !value.is_empty()).ok_or_else(|| {
         unavailable(format!("the variable {name}, which holds the state's key, is not set"))
             .with_hint(format!("set it to this stack's key; {HOW_TO_MAKE}"))
@@ -29,7 +29,7 @@ pub(crate) fn from_variable(name: &str, context: &KeyContext) -> Result<Key, Sta
     parse(&Zeroizing::new(value.into_encoded_bytes()), &format!("the variable {name}"))
 }
 
-pub(crate) fn file_path(path: Option<&str>, context: &KeyContext) -> Result<PathBuf, StateError> {
+pub(crate) fn file_path(path: Option<&str>, context: &Context) -> Result<PathBuf, StateError> {
     match (path, context.config_directory) {
         (Some(path), _) => Ok(settings::resolve(context.root, path)),
         (None, Some(directory)) => Ok(directory.join(DEFAULT_FILE)),

@@ -13,9 +13,13 @@ mod cipher;
 mod files;
 mod keys;
 #[cfg(unix)]
+mod kms;
+#[cfg(unix)]
 mod local;
 #[cfg(unix)]
 mod lock;
+#[cfg(unix)]
+mod s3;
 mod settings;
 
 use std::ffi::OsString;
@@ -31,9 +35,9 @@ use local::LocalStore;
 pub use lock::this_process;
 use settings::{EncrypterSettings, StoreSettings};
 
-/// What an encrypter may need to find its key.
+/// What a store or an encrypter may need to find its place, its key or its credentials.
 #[derive(Clone, Copy)]
-pub struct KeyContext<'a> {
+pub struct Context<'a> {
     /// Where a relative `path` starts.
     pub root: &'a Path,
     /// Gabion's own directory in the user's configuration, such as `~/.config/gabion`.
@@ -60,26 +64,39 @@ pub struct Hidden {
     pub variables: Vec<String>,
 }
 
-/// Touches no file. A relative `path` starts at `root`.
+/// Touches no file, and sends no request.
 #[cfg(unix)]
 pub fn open_store(
     backend: &Backend,
     id: &StackId,
-    root: &Path,
+    context: &Context,
 ) -> Result<Rc<dyn Store>, StateError> {
-    let StoreSettings::Local { directory } = StoreSettings::read(backend, root)?;
-    Ok(Rc::new(LocalStore::new(directory.join(&id.factory).join(&id.stack))))
+    Ok(match StoreSettings::read(backend, context.root)? {
+        StoreSettings::Local { directory } => {
+            Rc::new(LocalStore::new(directory.join(&id.factory).join(&id.stack)))
+        }
+        StoreSettings::S3(mut settings) => {
+            let connection = gabion_aws::Connection::new(
+                settings.aws.take().unwrap_or_default(),
+                context.variable,
+            );
+            Rc::new(s3::S3Store::new(*settings, id, connection)?)
+        }
+    })
 }
 
 /// Reads the key, and makes a missing key file if the context allows it.
 #[cfg(unix)]
-pub fn open_encrypter(
-    backend: &Backend,
-    context: &KeyContext,
-) -> Result<OpenedEncrypter, StateError> {
+pub fn open_encrypter(backend: &Backend, context: &Context) -> Result<OpenedEncrypter, StateError> {
     let (key, created_key) = match EncrypterSettings::read(backend)? {
         EncrypterSettings::Noop => {
             return Ok(OpenedEncrypter { encrypter: Rc::new(Noop), created_key: None });
+        }
+        EncrypterSettings::Kms(settings) => {
+            let connection =
+                gabion_aws::Connection::new(settings.aws.unwrap_or_default(), context.variable);
+            let encrypter = Rc::new(kms::Kms::new(backend.clone(), settings.key_id, connection));
+            return Ok(OpenedEncrypter { encrypter, created_key: None });
         }
         EncrypterSettings::EnvKey { variable } => (keys::from_variable(variable, context)?, None),
         EncrypterSettings::KeyFile { path } => {
@@ -103,25 +120,37 @@ pub fn check(store: &Backend, encrypter: &Backend) -> Result<(), StateError> {
 }
 
 /// The store's whole directory, the key's file or variable, and the default key file, which other
-/// stacks may use even if this one does not.
+/// stacks may use even if this one does not. With S3 or KMS, AWS's credentials are the way in.
 pub fn hidden(
     store: &Backend,
     encrypter: &Backend,
     id: &StackId,
-    context: &KeyContext,
+    context: &Context,
 ) -> Result<Hidden, StateError> {
-    let StoreSettings::Local { mut directory } = StoreSettings::read(store, context.root)?;
-    if context.root.starts_with(&directory) {
+    let mut hidden = Hidden::default();
+    let hide_credentials = |hidden: &mut Hidden, aws: Option<gabion_aws::Settings>| {
+        hidden.variables.extend(gabion_aws::SECRET_VARIABLES.map(str::to_owned));
+        let path = |name| (context.variable)(name).map(PathBuf::from);
+        hidden.paths.extend(path("HOME").map(|home| home.join(".aws")));
+        hidden.paths.extend(gabion_aws::SECRET_FILE_VARIABLES.into_iter().filter_map(path));
+        let role = aws.and_then(|it| it.assume_role_with_web_identity);
+        hidden.paths.extend(role.map(|it| it.web_identity_token_file.into()));
+    };
+    match StoreSettings::read(store, context.root)? {
         // With `path: '.'` the store's directory is the whole project.
-        directory.push(&id.factory);
+        StoreSettings::Local { directory } if context.root.starts_with(&directory) => {
+            hidden.paths.push(directory.join(&id.factory))
+        }
+        StoreSettings::Local { directory } => hidden.paths.push(directory),
+        StoreSettings::S3(s3) => hide_credentials(&mut hidden, s3.aws),
     }
-    let mut hidden = Hidden { paths: vec![directory], variables: Vec::new() };
     hidden.paths.extend(keys::file_path(None, context).ok());
     match EncrypterSettings::read(encrypter)? {
         EncrypterSettings::EnvKey { variable } => hidden.variables.push(variable.to_owned()),
         EncrypterSettings::KeyFile { path: path @ Some(_) } => {
             hidden.paths.push(keys::file_path(path, context)?);
         }
+        EncrypterSettings::Kms(kms) => hide_credentials(&mut hidden, kms.aws),
         EncrypterSettings::KeyFile { path: None } | EncrypterSettings::Noop => {}
     }
     Ok(hidden)

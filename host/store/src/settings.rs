@@ -1,16 +1,81 @@
 //! The `state` and `encryption` blocks of a stack file.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use gabion_engine::state::{Backend, ErrorKind, Noop, StateError};
+use gabion_lang::duration;
+use gabion_lang::value::json::Plain;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 pub(crate) enum StoreSettings {
     Local { directory: PathBuf },
+    S3(Box<S3Settings>),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct S3Settings {
+    pub bucket: String,
+    pub prefix: Option<String>,
+    /// For the server's own encryption, on top of the stack's.
+    pub kms_key_id: Option<String>,
+    pub use_path_style: Option<bool>,
+    lease: Option<String>,
+    pub aws: Option<gabion_aws::Settings>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct KmsSettings {
+    pub key_id: String,
+    pub aws: Option<gabion_aws::Settings>,
+}
+
+const DEFAULT_LEASE: Duration = Duration::from_secs(30);
+const LEASES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(3600);
+
+impl S3Settings {
+    pub fn lease(&self) -> Duration {
+        self.lease.as_deref().and_then(|it| duration::parse(it).ok()).unwrap_or(DEFAULT_LEASE)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
+        if !self.bucket.starts_with(|it: char| it.is_ascii_alphanumeric())
+            || !self.bucket.bytes().all(is_plain)
+        {
+            return Err(
+                "`bucket` must be the bucket's name alone, with any path in `prefix`".into()
+            );
+        }
+        let prefix =
+            self.prefix.as_deref().map(|it| it.trim_matches('/')).filter(|it| !it.is_empty());
+        let is_odd =
+            |part: &str| matches!(part, "" | "." | "..") || part.contains(char::is_control);
+        if prefix.is_some_and(|it| it.split('/').any(is_odd)) {
+            return Err("`prefix` must be a path such as 'team/state'".into());
+        }
+        if self.kms_key_id.as_ref().is_some_and(|it| !it.bytes().all(|it| it.is_ascii_graphic())) {
+            return Err("`kms-key-id` must be a key's id, ARN or alias".into());
+        }
+        if self
+            .lease
+            .as_deref()
+            .is_some_and(|it| !duration::parse(it).is_ok_and(|it| LEASES.contains(&it)))
+        {
+            return Err("`lease` must be a duration from '1s' to '1h'".into());
+        }
+        self.aws.iter().try_for_each(gabion_aws::Settings::check)
+    }
 }
 
 pub(crate) enum EncrypterSettings<'a> {
     KeyFile { path: Option<&'a str> },
     EnvKey { variable: &'a str },
+    Kms(Box<KmsSettings>),
     Noop,
 }
 
@@ -24,9 +89,12 @@ impl StoreSettings {
                     block.only_field("path")?.ok_or_else(|| block.error("needs a `path`"))?;
                 Ok(Self::Local { directory: resolve(root, block.path(path)?) })
             }
-            "s3" => Err(block.error("is not available yet")),
+            "s3" => {
+                let example = "state: s3 { bucket: 'my-state', aws: { region: 'us-east-1' } }";
+                Block { example, ..block }.read(S3Settings::check).map(Self::S3)
+            }
             "gcs" => Err(block.error("is not supported: Gabion keeps no state in Google Cloud")),
-            _ => Err(block.error("does not exist; the only store is `local`")),
+            _ => Err(block.error("does not exist; there are `local` and `s3`")),
         }
     }
 }
@@ -55,9 +123,18 @@ impl<'a> EncrypterSettings<'a> {
                 Block { example: "encryption: noop {}", ..block }.allow_only(None)?;
                 Ok(Self::Noop)
             }
-            "kms" => Err(block.error("is not available yet")),
+            "kms" => {
+                let example =
+                    "encryption: kms { key-id: 'alias/state', aws: { region: 'us-east-1' } }";
+                let check =
+                    |it: &KmsSettings| it.aws.iter().try_for_each(gabion_aws::Settings::check);
+                Block { example, ..block }.read(check).map(Self::Kms)
+            }
             "gcp-kms" => Err(block.error("is not supported: Gabion keeps no keys in Google Cloud")),
-            _ => Err(block.error("does not exist; there are `key-file`, `env-key` and `noop`")),
+            _ => {
+                Err(block
+                    .error("does not exist; there are `key-file`, `env-key`, `kms` and `noop`"))
+            }
         }
     }
 }
@@ -75,6 +152,18 @@ struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
+    fn read<T: DeserializeOwned>(
+        &self,
+        check: impl Fn(&T) -> Result<(), String>,
+    ) -> Result<Box<T>, StateError> {
+        let fields =
+            serde_json::to_value(Plain(&self.backend.fields)).map_err(|error| error.to_string());
+        let settings = fields
+            .and_then(|it| serde_path_to_error::deserialize(it).map_err(|error| error.to_string()));
+        let settings = settings.and_then(|it| check(&it).map(|()| Box::new(it)));
+        settings.map_err(|reason| self.error(&format!("cannot be used: {reason}")))
+    }
+
     /// The text of the one field that this block may have. Null is the same as absent.
     fn only_field(&self, name: &str) -> Result<Option<&'a str>, StateError> {
         self.allow_only(Some(name))?;

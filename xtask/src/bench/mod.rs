@@ -4,6 +4,7 @@ mod check;
 mod kcl;
 mod measure;
 mod reads;
+mod s3;
 mod scale;
 mod select;
 
@@ -37,6 +38,8 @@ enum Benchmark {
     Kcl,
     /// Time a plan of 1,000 resources whose reads take 50 ms each.
     Reads,
+    /// Time an apply of 1,000 files with the state in a MinIO that is 20 ms away.
+    S3,
     /// Compare the cost of 1,000 files with that of 10,000.
     Scale,
     /// Compare `gabion select` with `jq` on a 50 MB file.
@@ -53,6 +56,7 @@ impl Bench {
             Benchmark::Check => check::run(&gabion, self.runs),
             Benchmark::Kcl => kcl::run(&gabion, self.runs),
             Benchmark::Reads => reads::run(&gabion, self.runs),
+            Benchmark::S3 => s3::run(&gabion, self.runs),
             Benchmark::Select => select::run(&gabion, self.runs),
             Benchmark::Scale => scale::run(&gabion, self.runs),
         }

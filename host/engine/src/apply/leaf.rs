@@ -61,7 +61,11 @@ impl Run<'_> {
         let address = intent.entry.address.clone();
         let earlier = self.session.state().intents.get(&address).cloned();
         self.session.append(Record::Intend(Arc::new(intent)));
-        self.session.durable().await?;
+        if let Err(error) = self.session.durable().await {
+            // A rescue file must not tell of a call that was never made.
+            self.session.append(earlier.map_or(Record::Abandon(address), Record::Intend));
+            return Err(error.into());
+        }
         call.await.map_err(|error| {
             let checkpointed = self
                 .session

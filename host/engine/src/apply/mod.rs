@@ -56,6 +56,7 @@ impl Engine {
             state_revision: ending.revision,
             succeeded: ending.succeeded,
             skipped: ending.skipped,
+            rescue: ending.rescue,
             outcome,
         }
     }
@@ -105,6 +106,7 @@ impl Engine {
         (ending.succeeded, ending.skipped) = (succeeded, skipped);
 
         drop(graph);
+        ending.rescue = run.session.rescue(self.factory()).await;
         match run.commit().await {
             Ok(revision) => ending.revision = revision,
             Err(diagnostic) => return Err(ApplyError::Finalize(vec![diagnostic], failures)),
@@ -158,6 +160,7 @@ struct Ending {
     revision: Option<StateRevision>,
     succeeded: usize,
     skipped: usize,
+    rescue: Option<Vec<u8>>,
 }
 
 fn stale(planned: Option<StateRevision>, found: Option<StateRevision>) -> Diagnostic {

@@ -39,6 +39,8 @@ pub struct Report {
     pub succeeded: usize,
     /// Steps with events that never started or never ended.
     pub skipped: usize,
+    /// What a remote store could not take, for the caller to keep. The outcome is then `Finalize`.
+    pub rescue: Option<Vec<u8>>,
     /// The factory's outputs, or why there are none.
     pub outcome: Result<Map, ApplyError>,
 }

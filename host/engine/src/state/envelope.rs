@@ -27,6 +27,8 @@ pub enum PayloadType {
     Journal,
     /// The object that names the current snapshot.
     Current,
+    /// A state that could not be written to its store.
+    Rescue,
 }
 
 /// What an envelope says of itself. It is authenticated only once [`open`] has succeeded.
@@ -222,6 +224,7 @@ impl fmt::Display for PayloadType {
             Self::State => "a state snapshot",
             Self::Journal => "a journal batch",
             Self::Current => "the name of the current snapshot",
+            Self::Rescue => "a rescued state",
         })
     }
 }

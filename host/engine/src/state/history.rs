@@ -36,6 +36,8 @@ pub(super) struct Position {
     pub claims: Vec<u64>,
     /// What a write that was cut off left at the next number.
     pub torn: Option<Vec<u8>>,
+    /// The batch of records whose write failed, and may have got through all the same.
+    pub unconfirmed: Option<Digest>,
     pub revision: Option<StateRevision>,
 }
 
@@ -135,6 +137,7 @@ impl Position {
             last_digest: head.snapshot.unwrap_or_else(|| Digest::of(&head.lineage)),
             claims: Vec::new(),
             torn: None,
+            unconfirmed: None,
             revision: head.snapshot.map(StateRevision),
             head,
             head_bytes,
@@ -148,7 +151,7 @@ impl Position {
     pub fn advance(&mut self, digest: Digest, is_claim: bool) {
         self.last_number = self.next_number();
         self.last_digest = digest;
-        self.torn = None;
+        (self.torn, self.unconfirmed) = (None, None);
         if is_claim {
             self.claims.push(self.last_number);
         } else {

@@ -82,11 +82,13 @@ impl Objects {
         key: &str,
         bytes: &[u8],
     ) -> Result<(T, Digest), StateError> {
+        use ErrorKind::{EncryptionMismatch, KeyUnavailable, WrongKey};
         let plaintext = match self.unseal(key, T::TYPE, bytes).await {
+            // KMS may answer another account's or region's key with a refusal.
             Err(error)
-                if matches!(error.kind(), ErrorKind::WrongKey | ErrorKind::EncryptionMismatch) =>
+                if matches!(error.kind(), WrongKey | EncryptionMismatch | KeyUnavailable) =>
             {
-                self.resealed(key, T::TYPE).await?.ok_or(error)?
+                self.resealed(key, T::TYPE, bytes).await?.ok_or(error)?
             }
             outcome => outcome?,
         };
@@ -108,9 +110,10 @@ impl Objects {
         &self,
         key: &str,
         payload_type: PayloadType,
+        tried: &[u8],
     ) -> Result<Option<Vec<u8>>, StateError> {
         for place in [&flat_key(STAGED, key), key] {
-            if let Some(bytes) = self.store.get(place).await?
+            if let Some(bytes) = self.store.get(place).await?.filter(|it| it != tried)
                 && let Ok(plaintext) = self.unseal(key, payload_type, &bytes).await
             {
                 return Ok(Some(plaintext));

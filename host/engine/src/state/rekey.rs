@@ -4,6 +4,7 @@
 //! file under the old key takes its staged copy. Moving the copies into place needs only the new key, so
 //! whoever takes the lock next finishes it.
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use super::format::Head;
@@ -31,40 +32,45 @@ impl Repository {
         lock: LockRequest,
     ) -> Result<usize, StateError> {
         let new = &*self.0;
-        self.under_lock(lock, async || {
-            if History::read(new).await.is_ok() {
-                return finish_rekey(new).await.map(|()| 0);
-            }
-            let old = Objects { encrypter: former()?, ..new.clone() };
-            let position = History::read(&old).await?.position;
-            finish_rekey(&old).await?;
-            if let Some(fault) = Survey::take(&old).await?.faults.into_values().next() {
-                return Err(fault.with_hint(
-                    "set `encryption` back, run `gabion state restore`, and then rekey",
-                ));
-            }
-
-            let mut resealed = 1;
-            for (key, payload_type) in files(new).await? {
-                let Some(bytes) = new.store.get(&key).await? else { continue };
-                if envelope::is_torn(&bytes) {
-                    new.store.delete(&[key]).await?;
-                    continue;
+        let old = LazyCell::new(|| former().map(|encrypter| Objects { encrypter, ..new.clone() }));
+        self.under_lock_reading(
+            lock,
+            || old.clone().ok(),
+            async || {
+                if History::read(new).await.is_ok() {
+                    return finish_rekey(new).await.map(|()| 0);
                 }
-                let payload = old.unseal(&key, payload_type, &bytes).await?;
-                let sealed =
-                    envelope::seal(&*new.encrypter, payload_type, &new.id, &payload).await?;
-                if !new.write(&flat_key(STAGED, &key), None, &sealed).await? {
+                let old = old.clone()?;
+                let position = History::read(&old).await?.position;
+                finish_rekey(&old).await?;
+                if let Some(fault) = Survey::take(&old).await?.faults.into_values().next() {
+                    return Err(fault.with_hint(
+                        "set `encryption` back, run `gabion state restore`, and then rekey",
+                    ));
+                }
+
+                let mut resealed = 1;
+                for (key, payload_type) in files(new).await? {
+                    let Some(bytes) = new.store.get(&key).await? else { continue };
+                    if envelope::is_torn(&bytes) {
+                        new.store.delete(&[key]).await?;
+                        continue;
+                    }
+                    let payload = old.unseal(&key, payload_type, &bytes).await?;
+                    let sealed =
+                        envelope::seal(&*new.encrypter, payload_type, &new.id, &payload).await?;
+                    if !new.write(&flat_key(STAGED, &key), None, &sealed).await? {
+                        return Err(new.lock_lost());
+                    }
+                    resealed += 1;
+                }
+                let head = new.seal(Head { salt: new.random_text(), ..position.head }).await?;
+                if !new.write(CURRENT, position.head_bytes.as_deref(), &head.bytes).await? {
                     return Err(new.lock_lost());
                 }
-                resealed += 1;
-            }
-            let head = new.seal(Head { salt: new.random_text(), ..position.head }).await?;
-            if !new.write(CURRENT, position.head_bytes.as_deref(), &head.bytes).await? {
-                return Err(new.lock_lost());
-            }
-            finish_rekey(new).await.map(|()| resealed)
-        })
+                finish_rekey(new).await.map(|()| resealed)
+            },
+        )
         .await
     }
 }

@@ -136,13 +136,17 @@ impl Repository {
 
     /// Takes the lock, and loads the state under it.
     pub async fn lock(&self, request: LockRequest) -> Result<Session, StateError> {
-        let lock = self.acquire(request).await?;
-        let opened = if lock.was_taken_over() {
-            Writer::take_over(self.0.clone()).await
-        } else {
-            Writer::open(self.0.clone()).await
+        let mut lock = self.acquire(request).await?;
+        let opened = async {
+            let opened = match lock.was_taken_over() {
+                true => Writer::take_over(self.0.clone()).await?,
+                false => Writer::open(self.0.clone()).await?,
+            };
+            lock.note_fenced();
+            // After a pause, what was read may be a successor's, whose fence would then not hold us.
+            if lock.is_still_held().await? { Ok(opened) } else { Err(self.0.lock_lost()) }
         };
-        match opened {
+        match opened.await {
             Ok((writer, state)) => Ok(Session::new(writer, state, lock)),
             Err(error) => {
                 lock.release().await;
@@ -157,14 +161,52 @@ impl Repository {
         request: LockRequest,
         work: impl AsyncFnOnce() -> Result<T, StateError>,
     ) -> Result<T, StateError> {
-        let lock = self.acquire(request).await?;
-        if lock.was_taken_over() {
-            // A state that cannot be read cannot be fenced, and `work` will meet the same error.
-            _ = Writer::take_over(self.0.clone()).await;
-        }
-        let outcome = work().await;
+        self.under_lock_reading(request, || None, work).await
+    }
+
+    /// For work that changes how the state is read. `former` gives the way that it may still be read.
+    pub(super) async fn under_lock_reading<T>(
+        &self,
+        request: LockRequest,
+        former: impl FnOnce() -> Option<Objects>,
+        work: impl AsyncFnOnce() -> Result<T, StateError>,
+    ) -> Result<T, StateError> {
+        let mut lock = self.acquire(request).await?;
+        let outcome = match self.fence(&mut *lock, former).await {
+            Ok(()) => work().await,
+            Err(error) => Err(error),
+        };
         lock.release().await;
         outcome
+    }
+
+    /// Fences out the last holder of `lock`, if it may still be running.
+    pub(super) async fn fence(
+        &self,
+        lock: &mut dyn Lock,
+        former: impl FnOnce() -> Option<Objects>,
+    ) -> Result<(), StateError> {
+        use ErrorKind::*;
+        if !lock.was_taken_over() {
+            return Ok(());
+        }
+        let mut outcome = Writer::take_over(self.0.clone()).await;
+        if outcome.as_ref().is_err_and(|error| error.kind() != Store)
+            && let Some(objects) = former()
+        {
+            outcome = Writer::take_over(Rc::new(objects)).await;
+        }
+        match outcome.map(drop).map_err(|error| (error.kind(), error)) {
+            Ok(()) => lock.note_fenced(),
+            // A state that cannot be read cannot be fenced. The work meets the same error, or replaces it.
+            Err((
+                Damaged | Misplaced | WrongKey | EncryptionMismatch | UnsupportedFormat
+                | OtherStackFile,
+                _,
+            )) => {}
+            Err((_, error)) => return Err(error),
+        }
+        Ok(())
     }
 
     async fn acquire(&self, mut request: LockRequest) -> Result<Box<dyn Lock>, StateError> {

@@ -9,7 +9,7 @@ use futures::lock::Mutex;
 
 use super::format::StoredState;
 use super::writer::Writer;
-use super::{FactoryInfo, Lock, Record, State, StateError, StateRevision, yield_now};
+use super::{ErrorKind, FactoryInfo, Lock, Record, State, StateError, StateRevision, yield_now};
 
 /// A locked stack, and the only way to change its state.
 ///
@@ -28,6 +28,7 @@ pub struct Session {
 /// What a session shares with its write in flight.
 struct Journal {
     writer: Mutex<Writer>,
+    /// After a failure, all that is not known to be durable, in no order.
     pending: RefCell<Vec<Record>>,
     appended: Cell<usize>,
     written: Cell<usize>,
@@ -122,6 +123,15 @@ impl Session {
         self.journal.failure.borrow().clone()
     }
 
+    /// The whole state, sealed, if a remote store has failed to take the result of a call.
+    pub async fn rescue(&self, factory: &FactoryInfo) -> Option<Vec<u8>> {
+        self.failure().filter(|error| error.kind() == ErrorKind::Store)?;
+        let is_result = |record: &Record| !matches!(record, Record::Intend(_) | Record::Abandon(_));
+        self.journal.pending.borrow().iter().any(is_result).then_some(())?;
+        let state = self.state().clone();
+        self.journal.writer.lock().await.rescue(&state, factory).await
+    }
+
     /// Folds the journal into a new snapshot if this session recorded anything, and unlocks.
     pub async fn commit(self, factory: &FactoryInfo) -> Result<Option<StateRevision>, StateError> {
         let outcome = self.fold(factory).await;
@@ -183,13 +193,16 @@ impl Session {
 
 impl Journal {
     async fn write(self: Rc<Self>) {
-        let records = self.pending.take();
-        if records.is_empty() || self.failure.borrow().is_some() {
+        if self.pending.borrow().is_empty() || self.failure.borrow().is_some() {
             return;
         }
+        let records = self.pending.take();
         match self.writer.lock().await.append(&records).await {
             Ok(()) => self.written.set(self.written.get() + records.len()),
-            Err(error) => *self.failure.borrow_mut() = Some(error),
+            Err(error) => {
+                self.pending.borrow_mut().extend(records);
+                *self.failure.borrow_mut() = Some(error);
+            }
         }
         self.on_progress.notify(usize::MAX);
     }

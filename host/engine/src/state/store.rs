@@ -15,6 +15,11 @@ pub trait Store {
     /// Where the stack's objects are, for people: a directory or a URL.
     fn location(&self) -> String;
 
+    /// Whether it can be out of reach while this machine's disk is not.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
     async fn get(&self, key: &str) -> Result<Option<Vec<u8>>, StateError>;
 
     /// Gives `false`, and changes nothing, if the key is taken.
@@ -53,6 +58,14 @@ pub trait Lock {
     /// Whether the last holder may still be running, and so has to be fenced out at once.
     fn was_taken_over(&self) -> bool;
 
+    /// The last holder has been fenced out. Until then, a lock that can expire passes that duty on.
+    fn note_fenced(&mut self) {}
+
+    /// A lock that can expire looks whether another has taken it.
+    async fn is_still_held(&self) -> Result<bool, StateError> {
+        Ok(true)
+    }
+
     async fn release(self: Box<Self>);
 }
 
@@ -66,11 +79,14 @@ pub struct Holder {
     pub operation: String,
     /// Set when the lock is taken.
     pub since: Option<Timestamp>,
+    /// How long the lock outlasts its holder, if it does.
+    #[serde(default, rename = "lease-seconds", skip_serializing_if = "Option::is_none")]
+    pub lease_seconds: Option<u64>,
 }
 
 impl Holder {
     pub fn new(name: impl Into<String>, operation: impl Into<String>) -> Self {
-        Self { name: name.into(), operation: operation.into(), since: None }
+        Self { name: name.into(), operation: operation.into(), ..Self::default() }
     }
 }
 
@@ -79,6 +95,9 @@ impl fmt::Display for Holder {
         write!(f, "{} ({}", self.name.escape_debug(), self.operation.escape_debug())?;
         if let Some(since) = self.since {
             write!(f, ", since {since:.0}")?;
+        }
+        if let Some(seconds) = self.lease_seconds {
+            write!(f, "; if it has crashed, its lease ends within {}s", seconds.saturating_add(2))?;
         }
         f.write_str(")")
     }

@@ -5,7 +5,7 @@ use super::history::History;
 use super::objects::{CURRENT, Objects, snapshot_key};
 use super::rekey::finish_rekey;
 use super::survey::Survey;
-use super::writer::Writer;
+use super::writer::{Writer, rewrite_head};
 use super::{Holder, LockAttempt, LockRequest, Repository, StateError, StateRevision};
 
 #[derive(Debug, Clone)]
@@ -23,12 +23,17 @@ impl Repository {
         lock: LockRequest,
     ) -> Result<Collected, StateError> {
         self.under_lock(lock, async || {
-            let current = History::read(&self.0).await?.position.head.snapshot.map(StateRevision);
+            let mut position = History::read(&self.0).await?.position;
+            let current = position.head.snapshot.map(StateRevision);
             finish_rekey(&self.0).await?;
             let snapshots = Survey::take(&self.0).await?.snapshots;
             // The oldest go first, so that a kill leaves an unbroken line of descent.
             let old = snapshots.iter().skip(keep).rev().filter(|snapshot| !snapshot.is_current);
             let keys: Vec<_> = old.map(|snapshot| snapshot_key(snapshot.revision.0)).collect();
+            // If the lock was lost meanwhile, one of these may be a successor's current snapshot.
+            if !keys.is_empty() && !rewrite_head(&self.0, &mut position).await? {
+                return Err(self.0.lock_lost());
+            }
             self.0.store.delete(&keys).await?;
             Ok(Collected { deleted: keys.len(), kept: snapshots.len() - keys.len(), current })
         })
@@ -42,9 +47,10 @@ impl Repository {
         request: LockRequest,
     ) -> Result<Option<Option<Holder>>, StateError> {
         let holder = match self.0.store.try_lock(&request.holder).await? {
-            LockAttempt::Acquired(lock) => {
+            LockAttempt::Acquired(mut lock) => {
+                let fenced = self.fence(&mut *lock, || None).await;
                 lock.release().await;
-                return Ok(None);
+                return fenced.map(|()| None);
             }
             LockAttempt::Held(holder) => holder,
         };
@@ -67,15 +73,19 @@ impl Repository {
         former: String,
         lock: LockRequest,
     ) -> Result<(), StateError> {
-        self.under_lock(lock, async || {
-            let as_former = Objects { stack_file: former, ..Objects::clone(&self.0) };
-            let mut position = History::read(&as_former).await?.position;
-            let head = position.head.clone();
-            match super::writer::swap_head(&self.0, &mut position, head).await? {
-                true => Ok(()),
-                false => Err(self.0.lock_lost()),
-            }
-        })
+        let as_former = Objects { stack_file: former, ..Objects::clone(&self.0) };
+        self.under_lock_reading(
+            lock,
+            || Some(as_former.clone()),
+            async || {
+                let mut position = History::read(&as_former).await?.position;
+                let head = position.head.clone();
+                match super::writer::swap_head(&self.0, &mut position, head).await? {
+                    true => Ok(()),
+                    false => Err(self.0.lock_lost()),
+                }
+            },
+        )
         .await
     }
 }

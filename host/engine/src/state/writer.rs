@@ -102,6 +102,11 @@ impl Writer {
         Ok(())
     }
 
+    pub async fn rescue(&self, state: &State, factory: &FactoryInfo) -> Option<Vec<u8>> {
+        self.objects.store.is_remote().then_some(())?;
+        super::rescue::seal(&self.objects, &self.position, state, factory).await
+    }
+
     /// Deletes the batches that the last fold took in. They are never read again, so a failure only
     /// leaves them to the next run.
     pub async fn sweep(&self) {
@@ -120,7 +125,10 @@ impl Writer {
     }
 }
 
-async fn rewrite_head(objects: &Objects, position: &mut Position) -> Result<bool, StateError> {
+pub(super) async fn rewrite_head(
+    objects: &Objects,
+    position: &mut Position,
+) -> Result<bool, StateError> {
     swap_head(objects, position, position.head.clone()).await
 }
 
@@ -153,6 +161,7 @@ pub(super) async fn write_batch(
         records: records.iter().map(Into::into).collect(),
     };
     let sealed = objects.seal(batch).await?;
+    position.unconfirmed = (!records.is_empty()).then_some(sealed.digest);
     let written =
         objects.write(&batch_key(number), position.torn.as_deref(), &sealed.bytes).await?;
     if written {

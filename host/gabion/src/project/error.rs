@@ -50,6 +50,7 @@ impl Error {
             state_revision: None,
             succeeded: 0,
             skipped: 0,
+            rescue: None,
             outcome: Err(ApplyError::Setup(diagnostics)),
         }
     }

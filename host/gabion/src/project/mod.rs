@@ -18,6 +18,7 @@ mod paths;
 mod pin;
 mod planned;
 mod platform;
+mod rescue;
 mod sandbox;
 mod saved;
 mod stack;

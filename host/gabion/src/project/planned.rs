@@ -156,6 +156,8 @@ impl Planned {
         let lock = self.surroundings.lock_request("apply", request.lock_timeout);
         let ApplyRequest { parallelism, fail_fast, control, .. } = request;
         let options = ApplyOptions { lock, parallelism, fail_fast, control };
-        self.engine.apply(&repository, self.plan(), options, on_event).await
+        let mut report = self.engine.apply(&repository, self.plan(), options, on_event).await;
+        self.storage.keep_rescue(&mut report);
+        report
     }
 }

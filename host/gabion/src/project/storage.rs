@@ -4,11 +4,12 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use gabion_engine::apply::Report;
 use gabion_engine::state::{
     self, Backend, Encrypter, ErrorKind, LockRequest, Noop, Repository, StackId, StateError, Store,
 };
 use gabion_lang::source::SourceFile;
-use gabion_store::{Hidden, KeyContext};
+use gabion_store::{Context, Hidden};
 
 use super::platform::System;
 use super::{Error, Project, Result, Stack};
@@ -41,7 +42,7 @@ impl Project {
         may_create: bool,
     ) -> Result<Rc<dyn Encrypter>, StateError> {
         let opened =
-            self.with_keys(may_create, |keys| gabion_store::open_encrypter(backend, keys))?;
+            self.with_context(may_create, |keys| gabion_store::open_encrypter(backend, keys))?;
         if let Some(path) = opened.created_key {
             self.surroundings.observer.notice(&format!(
                 "Made the key {}. Back it up: state and plans cannot be read without it.",
@@ -52,7 +53,7 @@ impl Project {
     }
 
     pub(super) fn hidden(&self, location: &Location) -> Result<Hidden, StateError> {
-        self.with_keys(false, |keys| {
+        self.with_context(false, |keys| {
             gabion_store::hidden(&location.store, &location.encrypter, &location.id, keys)
         })
     }
@@ -68,8 +69,8 @@ impl Project {
         all
     }
 
-    fn with_keys<T>(&self, may_create: bool, work: impl FnOnce(&KeyContext) -> T) -> T {
-        work(&KeyContext {
+    fn with_context<T>(&self, may_create: bool, work: impl FnOnce(&Context) -> T) -> T {
+        work(&Context {
             root: &self.root,
             config_directory: self.surroundings.config_directory.as_deref(),
             variable: &|name| self.surroundings.variables.get(OsStr::new(name)).cloned(),
@@ -80,7 +81,9 @@ impl Project {
 
 impl Storage {
     pub(super) fn new(project: &Project, location: Location) -> Result<Self> {
-        let store = gabion_store::open_store(&location.store, &location.id, &project.root)?;
+        let store = project.with_context(false, |it| {
+            gabion_store::open_store(&location.store, &location.id, it)
+        })?;
         Ok(Self { project: project.clone(), location, store })
     }
 
@@ -124,6 +127,13 @@ impl Storage {
             Some(text) => parse_encrypter(text)?,
             None => state::sealed_by(&*self.store).await?.unwrap_or_else(|| new.clone()),
         };
+        if from.is_none() && !self.vouches_for(&old) {
+            let message =
+                "the stored files name an AWS endpoint or identity that the stack file does not";
+            return Err(Error::new("gabion.state.key-unavailable", message).with_hint(
+                "nothing was changed; give the old encrypter, as in --from \"kms { key-id: '…', aws: { … } }\"",
+            ));
+        }
         // The old key is found first, so that no new one is made for a rekey that cannot start.
         let former = self.project.encrypter(&old, false);
         let repository =
@@ -133,6 +143,19 @@ impl Storage {
                 .with_hint("nothing was changed; say where the old key is, as in --from \"key-file { path: 'old.key' }\""),
             _ => error.into(),
         })
+    }
+
+    /// Whoever can write to the store wrote `stored`, and must not choose where credentials are sent.
+    fn vouches_for(&self, stored: &Backend) -> bool {
+        let aws = |backend: &Backend| backend.fields.as_map()?.get("aws").cloned();
+        let Some(named) = aws(stored) else { return true };
+        let own = [&self.location.encrypter, &self.location.store];
+        named.as_map().is_some_and(|fields| fields.keys().all(|name| &**name == "region"))
+            || own.into_iter().filter_map(aws).any(|it| it.same(&named))
+    }
+
+    pub(super) fn keep_rescue(&self, report: &mut Report) {
+        super::rescue::keep(report, &self.project.root, &self.location.stack_file);
     }
 
     pub(super) fn describe(&self) -> String {

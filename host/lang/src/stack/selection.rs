@@ -43,6 +43,7 @@ pub(super) const STORES: Catalogue = Catalogue {
                 ("prefix", Field::String),
                 ("kms-key-id", Field::String),
                 ("use-path-style", Field::Boolean),
+                ("lease", Field::String),
                 ("aws", Field::Object),
             ],
         ),

@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gabion_engine::state::{
-    ErrorKind, MemoryStore, Noop, Record, Repository, State, StateError, Store, has_state,
+    ErrorKind, LockAttempt, MemoryStore, Noop, Record, Repository, State, StateError, Store,
+    has_state,
 };
+use gabion_store::open_store;
+use gabion_test_servers::{BUCKET, minio};
+use serde_json::json;
 
 use crate::support::*;
-use crate::{KEY, OTHER_KEY, env_key, local_store};
+use crate::{KEY, OTHER_KEY, aws_context, backend, env_key, local_store};
 
 /// Somewhere empty to keep one stack.
 trait Place: Sized {
@@ -71,10 +76,44 @@ impl Place for tempfile::TempDir {
     }
 }
 
+/// A prefix in MinIO.
+struct Bucket(String);
+
+impl Place for Bucket {
+    fn new() -> Self {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed).to_string())
+    }
+
+    fn store(&self) -> Rc<dyn Store> {
+        let aws = json!({ "endpoint-url": minio() });
+        let fields = json!({ "bucket": BUCKET, "prefix": self.0, "aws": aws });
+        open_store(&backend("s3", &fields.to_string()), &id("dev"), &aws_context()).unwrap()
+    }
+
+    fn break_lock(&self) {
+        futures::executor::block_on(self.store().break_lock()).unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_listing_in_a_bucket_goes_past_its_first_page() {
+    let store = Bucket::new().store();
+    let keys: Vec<_> = (0..1010).map(batch).collect();
+    for keys in keys.chunks(32) {
+        let writes = keys.iter().map(|key| store.put_if_absent(key, b""));
+        futures::future::try_join_all(writes).await.unwrap();
+    }
+    assert_eq!(store.list("journal").await.unwrap().len(), keys.len());
+    store.delete(&keys).await.unwrap();
+    assert_eq!(store.list("journal").await, Ok(vec![]));
+}
+
 macro_rules! on_every_store {
     ($($test:ident),* $(,)?) => {
         on_every_store!(@store memory, gabion_engine::state::MemoryStore, $($test)*);
         on_every_store!(@store local, tempfile::TempDir, $($test)*);
+        on_every_store!(@store s3, super::Bucket, $($test)*);
     };
     (@store $module:ident, $place:ty, $($test:ident)*) => {
         mod $module {$(
@@ -92,6 +131,7 @@ on_every_store!(
     the_revision_follows_records_and_nothing_else,
     a_second_locker_is_told_the_holder,
     a_former_holder_changes_nothing,
+    a_rekey_fences_a_former_holder_out,
     a_crash_at_any_write_loses_nothing_durable,
     only_a_torn_last_batch_is_dropped,
     damaged_missing_and_exchanged_objects_are_refused,
@@ -203,6 +243,31 @@ async fn a_former_holder_changes_nothing<P: Place>() {
         let after = place.repository().load().await.unwrap();
         assert_eq!((after.revision, after.state), (before.revision, before.state));
     }
+}
+
+async fn a_rekey_fences_a_former_holder_out<P: Place>() {
+    let place = P::new();
+    let former = lock(&place.repository()).await;
+    record(&former, put("early")).await.unwrap();
+    place.break_lock();
+    let rekeyed = repository(place.store(), env_key(OTHER_KEY).unwrap());
+    rekeyed.rekey(|| env_key(KEY), request("rekey")).await.unwrap();
+    assert_eq!(record(&former, put("late")).await.unwrap_err().kind(), ErrorKind::LockLost);
+    assert_eq!(keys(&rekeyed).await, ["early"]);
+}
+
+#[tokio::test]
+async fn a_lease_stays_taken_over_until_someone_has_fenced() {
+    let place = with_history::<Bucket>().await;
+    let is_due = async || match place.store().try_lock(&request("x").holder).await.unwrap() {
+        LockAttempt::Acquired(lock) => lock.was_taken_over(),
+        LockAttempt::Held(_) => panic!("it is held"),
+    };
+    place.break_lock();
+    assert!(repository(place.store(), Rc::new(Noop)).lock(request("wrong key")).await.is_err());
+    assert!(is_due().await);
+    assert_eq!(place.repository().force_unlock(request("x")).await, Ok(None));
+    assert!(!is_due().await);
 }
 
 /// Two runs of two batches each. `durable` counts the batches that were acknowledged.

@@ -8,7 +8,7 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use gabion_engine::Digest;
 use gabion_engine::state::{Encrypter, ErrorKind, MemoryStore, Noop, PayloadType, Store, envelope};
-use gabion_store::{KeyContext, check, hidden, open_encrypter};
+use gabion_store::{Context, check, hidden, open_encrypter};
 
 use crate::support::*;
 use crate::{CHILD_ROOT, KEY, OTHER_KEY, backend, context, env_key, spawn_child};
@@ -160,9 +160,29 @@ fn bad_settings_are_explained() {
     let (local, noop) = (backend("local", r#"{"path": "state"}"#), backend("noop", "{}"));
     assert_eq!(check(&local, &noop), Ok(()));
     for (name, fields, problem) in [
-        ("s3", "{}", "is not available yet"),
+        ("s3", "{}", "cannot be used: missing field `bucket`"),
+        (
+            "s3",
+            r#"{"bucket": "a/b"}"#,
+            "cannot be used: `bucket` must be the bucket's name alone, with any path in `prefix`",
+        ),
+        (
+            "s3",
+            r#"{"bucket": "a", "prefix": "../b"}"#,
+            "cannot be used: `prefix` must be a path such as 'team/state'",
+        ),
+        (
+            "s3",
+            r#"{"bucket": "a", "lease": "2h"}"#,
+            "cannot be used: `lease` must be a duration from '1s' to '1h'",
+        ),
+        (
+            "s3",
+            r#"{"bucket": "a", "aws": {"region": "a.b/"}}"#,
+            r#"cannot be used: "a.b/" is not a region, such as 'us-east-1'"#,
+        ),
         ("gcs", "{}", "is not supported: Gabion keeps no state in Google Cloud"),
-        ("disk", "{}", "does not exist; the only store is `local`"),
+        ("disk", "{}", "does not exist; there are `local` and `s3`"),
         ("local", "{}", "needs a `path`"),
         ("local", r#"{"path": ""}"#, "has an empty `path`"),
         ("local", r#"{"path": true}"#, "needs a string in `path`, not a boolean"),
@@ -172,9 +192,9 @@ fn bad_settings_are_explained() {
         assert_eq!(error.to_string(), format!("the store `{name}` {problem}"));
     }
     for (name, fields, problem) in [
-        ("kms", "{}", "is not available yet"),
+        ("kms", "{}", "cannot be used: missing field `key-id`"),
         ("gcp-kms", "{}", "is not supported: Gabion keeps no keys in Google Cloud"),
-        ("aes", "{}", "does not exist; there are `key-file`, `env-key` and `noop`"),
+        ("aes", "{}", "does not exist; there are `key-file`, `env-key`, `kms` and `noop`"),
         ("noop", r#"{"path": "a"}"#, "has no field `path`; it takes no fields"),
         ("env-key", "{}", "needs an `env-var`"),
         ("env-key", r#"{"env-var": "AA=="}"#, "needs the name of a variable"),
@@ -188,7 +208,7 @@ fn bad_settings_are_explained() {
 #[test]
 fn the_store_and_keys_are_hidden_from_providers() {
     let config_directory = Some(Path::new("/config"));
-    let context = KeyContext { config_directory, ..context(Path::new("/project"), false) };
+    let context = Context { config_directory, ..context(Path::new("/project"), false) };
     let hide =
         |store, encrypter| hidden(&backend("local", store), &encrypter, &id("dev"), &context);
 

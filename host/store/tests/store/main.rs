@@ -1,5 +1,6 @@
 mod contract;
 mod encryption;
+mod kms;
 mod local;
 #[path = "../../../engine/tests/state/support.rs"]
 #[allow(dead_code, reason = "the engine's tests use the rest")]
@@ -11,7 +12,8 @@ use std::rc::Rc;
 
 use gabion_engine::state::{Backend, Encrypter, StateError, Store};
 use gabion_lang::value::json;
-use gabion_store::{KeyContext, open_encrypter, open_store};
+use gabion_store::{Context, open_encrypter, open_store};
+use gabion_test_servers::VARIABLES;
 
 const KEY: &str = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
 const OTHER_KEY: &str = "/wECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
@@ -24,17 +26,28 @@ fn backend(name: &str, fields: &str) -> Backend {
 }
 
 fn local_store(root: &Path) -> Rc<dyn Store> {
-    open_store(&backend("local", r#"{"path": "./state"}"#), &support::id("dev"), root).unwrap()
+    open_store(
+        &backend("local", r#"{"path": "./state"}"#),
+        &support::id("dev"),
+        &context(root, false),
+    )
+    .unwrap()
 }
 
 /// No variable is set, and the configuration directory is the root.
-fn context(root: &Path, may_create: bool) -> KeyContext<'_> {
-    KeyContext { root, config_directory: Some(root), variable: &|_| None, may_create }
+fn context(root: &Path, may_create: bool) -> Context<'_> {
+    Context { root, config_directory: Some(root), variable: &|_| None, may_create }
+}
+
+/// Only the dummy keys are set.
+fn aws_context() -> Context<'static> {
+    let variable = &|name: &str| VARIABLES.iter().find(|it| it.0 == name).map(|it| it.1.into());
+    Context { variable, ..context(Path::new(""), false) }
 }
 
 fn env_key(key: &str) -> Result<Rc<dyn Encrypter>, StateError> {
     let variable = |name: &str| (name == "KEY").then(|| key.into());
-    let context = KeyContext { variable: &variable, ..context(Path::new(""), false) };
+    let context = Context { variable: &variable, ..context(Path::new(""), false) };
     Ok(open_encrypter(&backend("env-key", r#"{"env-var": "KEY"}"#), &context)?.encrypter)
 }
 

@@ -14,7 +14,7 @@ use gabion_lang::program::{self, FACTORY_FILE, Program};
 use gabion_lang::source::SourceFile;
 use gabion_lang::stack::Stack as Written;
 use gabion_lang::value::Map;
-use gabion_store::KeyContext;
+use gabion_store::Context;
 
 use crate::Error;
 use crate::bridge::Bridge;
@@ -82,7 +82,7 @@ impl Project {
     pub fn load(&self) -> Result<(Program, Files), Error> {
         let stack_files = [self.stack_files(), Vec::from_iter(self.stack_file.clone())].concat();
         // A map that was read from a directory may hold the command line's state and keys.
-        let keys = KeyContext {
+        let keys = Context {
             root: ROOT.as_ref(),
             config_directory: None,
             variable: &|_| None,

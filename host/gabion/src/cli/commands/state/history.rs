@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use gabion_engine::Problem;
+use gabion_engine::state::is_rescue;
 use gabion_engine::state::{Collected, Inventory, Pushed, Reset, StateError};
 use gabion_lang::diagnostic::Diagnostic;
 use serde_json::json;
@@ -18,7 +19,7 @@ use crate::render::text::{count, escape};
 
 #[derive(Args)]
 pub(in crate::cli) struct Push {
-    /// What `state pull` printed, or - for standard input
+    /// What `state pull` printed, a rescue file, or - for standard input
     file: PathBuf,
 
     /// Push although the file does not descend from the current state
@@ -84,9 +85,13 @@ fn revision_prefix(text: &str) -> Result<String, &'static str> {
 impl Push {
     pub(super) async fn run(self, session: &Session) -> Result<()> {
         let change = self.flags.open(session, "state push")?;
-        let document =
-            Pushed::parse(&project::read_pulled(&session.working_directory()?, &self.file)?)?;
-        let repository = change.project.storage(&change.stack)?.for_writing().await?;
+        let text = project::read_pulled(&session.working_directory()?, &self.file)?;
+        let storage = change.project.storage(&change.stack)?;
+        let document = match is_rescue(&text) {
+            true => storage.for_reading().await?.open_rescue(&text).await?,
+            false => Pushed::parse(&text)?,
+        };
+        let repository = storage.for_writing().await?;
         let reset = repository.push(document, self.force, change.lock.clone()).await?;
         let text = format!("Pushed {}.{}", entries(reset.entries), aftermath(&reset));
         change.answer(session, "state-push-result", text, fields(&reset));

@@ -1,0 +1,26 @@
+//! How Gabion reaches AWS: whose credentials, which region and which endpoint.
+//!
+//! For WebAssembly, only the [`Settings`] are built.
+//!
+//! This crate is internal to Gabion. Programs that embed Gabion use the `gabion` crate.
+
+#[cfg(unix)]
+mod background;
+#[cfg(unix)]
+mod connection;
+#[cfg(unix)]
+mod credentials;
+#[cfg(unix)]
+mod request;
+#[cfg(unix)]
+mod retry;
+mod settings;
+
+pub use settings::{SECRET_FILE_VARIABLES, SECRET_VARIABLES, Settings};
+#[cfg(unix)]
+pub use {
+    background::{Task, spawn},
+    connection::{Connection, install_tls},
+    request::Refusal,
+    retry::{Backoff, causes},
+};

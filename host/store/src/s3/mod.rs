@@ -1,0 +1,91 @@
+//! One stack's objects under a prefix of an S3 bucket.
+
+mod bucket;
+mod client;
+mod lease;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use gabion_aws::Connection;
+use gabion_engine::state::{Holder, LockAttempt, StackId, StateError, Store};
+
+use self::bucket::{Bucket, Condition};
+use crate::settings::S3Settings;
+
+pub(crate) struct S3Store(Arc<Bucket>);
+
+impl S3Store {
+    pub fn new(
+        settings: S3Settings,
+        id: &StackId,
+        connection: Connection,
+    ) -> Result<Self, StateError> {
+        Bucket::new(settings, id, connection).map(Arc::new).map(Self)
+    }
+}
+
+#[async_trait(?Send)]
+impl Store for S3Store {
+    fn location(&self) -> String {
+        self.0.location()
+    }
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+
+    async fn get(&self, key: &str) -> Result<Option<Vec<u8>>, StateError> {
+        let key = key.to_owned();
+        self.0.run(async move |bucket| Ok(bucket.get(&key).await?.map(|found| found.bytes))).await
+    }
+
+    async fn put_if_absent(&self, key: &str, bytes: &[u8]) -> Result<bool, StateError> {
+        let (key, bytes) = (key.to_owned(), bytes.to_vec());
+        self.0
+            .run(async move |bucket| {
+                Ok(bucket.put(&key, bytes, Condition::Absent).await?.is_some())
+            })
+            .await
+    }
+
+    /// The read also stands in for a check that MinIO leaves out: it lets `If-Match` make a missing key.
+    async fn compare_and_swap(
+        &self,
+        key: &str,
+        expected: &[u8],
+        bytes: &[u8],
+    ) -> Result<bool, StateError> {
+        let (key, expected, bytes) = (key.to_owned(), expected.to_vec(), bytes.to_vec());
+        self.0
+            .run(async move |bucket| {
+                let Some(found) = bucket.get(&key).await?.filter(|it| it.bytes == expected) else {
+                    return Ok(false);
+                };
+                Ok(bucket.put(&key, bytes, Condition::Unchanged(found.version)).await?.is_some())
+            })
+            .await
+    }
+
+    async fn list(&self, directory: &str) -> Result<Vec<String>, StateError> {
+        let directory = directory.to_owned();
+        self.0.run(async move |bucket| bucket.list(&directory).await).await
+    }
+
+    async fn delete(&self, keys: &[String]) -> Result<(), StateError> {
+        let keys = keys.to_vec();
+        self.0.run(async move |bucket| bucket.delete(&keys).await).await
+    }
+
+    async fn try_lock(&self, holder: &Holder) -> Result<LockAttempt, StateError> {
+        let holder = holder.clone();
+        Ok(match self.0.run(|bucket| lease::take(bucket, holder)).await? {
+            Ok(lease) => LockAttempt::Acquired(Box::new(lease)),
+            Err(other) => LockAttempt::Held(other),
+        })
+    }
+
+    async fn break_lock(&self) -> Result<(), StateError> {
+        self.0.run(async |bucket| lease::end(&bucket).await).await
+    }
+}
