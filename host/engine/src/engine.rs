@@ -44,6 +44,7 @@ impl Engine {
             platform: platform.clone(),
             opened: RefCell::default(),
             secrets: Rc::default(),
+            estate: RefCell::default(),
         });
         for library in program.libraries() {
             libraries.client(library)?;
@@ -61,7 +62,8 @@ impl Engine {
     }
 
     /// The scope of a run with these inputs, whose secrets every provider's replies are then kept free of.
-    pub(crate) fn root_scope(&self, inputs: &Map) -> Rc<Scope> {
+    pub(crate) fn root_scope(&self, inputs: &Map, estate: Option<&str>) -> Rc<Scope> {
+        self.libraries.estate.replace(estate.map(str::to_owned));
         let inputs = Value::from(inputs.clone());
         self.libraries.secrets.replace(Secrets::of_factory(&inputs));
         let root = Scope::new(self.program.root.clone(), None, self.libraries.clone());
@@ -84,6 +86,8 @@ pub(crate) struct Libraries {
     platform: Rc<dyn Platform>,
     opened: RefCell<BTreeMap<LibraryPath, Result<Rc<Client>, Diagnostic>>>,
     secrets: Rc<RefCell<Secrets>>,
+    /// That of the run under way.
+    pub estate: RefCell<Option<String>>,
 }
 
 impl Libraries {

@@ -7,11 +7,13 @@ use gabion_lang::constraints::Subject;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::eval::Each;
 use gabion_lang::program::{Implementation, Module};
+use gabion_lang::schema::KindSchema;
 use gabion_lang::value::{Map, Value};
 use gabion_lang::{LibraryPath, Name, inputs};
 
 use crate::Address;
 use crate::fields::Fields;
+use crate::markers::stamped;
 use crate::problem::{as_one, summary};
 use crate::scope::Scope;
 use crate::state::Binding;
@@ -76,8 +78,19 @@ impl Instance {
         found.into_iter().map(|violation| subject.blame(violation)).collect()
     }
 
-    /// The arguments, checked against their declarations and with defaults filled in.
+    /// The arguments, with the estate's marker where the kind carries one.
     pub(crate) fn arguments(&self) -> Result<Value, Diagnostic> {
+        let written = self.written_arguments()?;
+        match (self.implementation(), &*self.scope.libraries.estate.borrow()) {
+            (Implementation::Leaf { kind, .. }, Some(estate)) => {
+                stamped(kind, written, estate, &self.address)
+            }
+            _ => Ok(written),
+        }
+    }
+
+    /// The arguments, checked against their declarations and with defaults filled in.
+    fn written_arguments(&self) -> Result<Value, Diagnostic> {
         let (node, each) = (self.node(), self.each()?);
         let mut given = Map::new();
         for argument in &node.arguments {
@@ -105,10 +118,20 @@ impl Instance {
     /// Lets later nodes read this one: its inputs, overlaid by its outputs.
     pub(crate) fn publish(&self, inputs: &Value, outputs: &Value) {
         let value = match self.implementation() {
-            Implementation::Leaf { .. } => inputs.overlaid(outputs),
+            Implementation::Leaf { kind, .. } => self.unstamped(kind, inputs).overlaid(outputs),
             Implementation::Composite { .. } => outputs.clone(),
         };
         self.scope.publish(self.index, self.address.key(), value);
+    }
+
+    /// A node that copies this one's tags must not copy its marker.
+    fn unstamped(&self, kind: &KindSchema, inputs: &Value) -> Value {
+        let has_estate = self.scope.libraries.estate.borrow().is_some();
+        let tags =
+            kind.marker_field.as_ref().filter(|_| has_estate).and_then(|field| {
+                Some((field.clone(), self.written_arguments().ok()?.field(field)))
+            });
+        tags.map_or_else(|| inputs.clone(), |tags| inputs.overlaid(&Map::from([tags]).into()))
     }
 
     /// Points a diagnostic that has no place yet at this node.

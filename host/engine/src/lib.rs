@@ -16,6 +16,7 @@ mod engine;
 mod fields;
 pub mod grants;
 mod instance;
+mod markers;
 pub mod plan;
 mod platform;
 mod problem;

@@ -1,6 +1,7 @@
 //! Carries out a plan, journalling each call that can change something before and after it is made.
 
 mod control;
+mod estate;
 mod finish;
 mod graph;
 mod leaf;
@@ -71,7 +72,7 @@ impl Engine {
     ) -> Result<Map, ApplyError> {
         let refuse = |diagnostic| ApplyError::Setup(vec![diagnostic]);
         self.check_origin(repository, plan).map_err(refuse)?;
-        let root = self.root_scope(&plan.inputs);
+        let root = self.root_scope(&plan.inputs, plan.estate.as_deref());
         let graph = Graph::build(plan, &root).map_err(refuse)?;
 
         let ApplyOptions { lock, parallelism, fail_fast, control } = options;

@@ -65,11 +65,13 @@ impl Run<'_> {
         if let Some(earlier) = &earlier {
             intent.idempotency_token.clone_from(&earlier.idempotency_token);
         }
-        // An answer here only serves recovery. If it matters, the create itself will fail the same way.
+        // Without a marker, an answer here only serves recovery. If it matters, the create itself will fail the same way.
         let before = leaf.client.read(&leaf.occasion, leaf.about(), None).await;
+        let is_present = matches!(before, Ok(Some(_)));
         intent.was_absent = matches!(before, Ok(None));
+        self.check_vacancy(leaf, before).await?;
         // What a repeated create finds may be the work of the first try.
-        intent.was_present = matches!(before, Ok(Some(_)))
+        intent.was_present = is_present
             && leaf.entry.identity.is_some()
             && earlier.is_none_or(|earlier| earlier.was_present);
 
@@ -82,6 +84,7 @@ impl Run<'_> {
     }
 
     async fn update(&self, leaf: &mut Leaf<'_>, prior: &Entry) -> Result<Value, Diagnostic> {
+        self.check_unread_owner(leaf, prior).await?;
         self.record_adoption(leaf.step);
         // Should the call be cut off, the object may use what it did before or what it should now.
         let used: BTreeSet<_> = prior.depends_on.iter().chain(&*leaf.entry.depends_on).collect();
@@ -161,6 +164,7 @@ impl Run<'_> {
             old.occasion.checkpoints = None;
             self.put(old.entry.clone());
         }
+        self.check_unread_owner(&old, &old.entry).await?;
         self.record_adoption(step);
 
         let intent = self.intent(Operation::Delete, Arc::new(old.entry.clone()));

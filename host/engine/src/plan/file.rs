@@ -77,6 +77,8 @@ struct PlanFile {
     state_rev: Option<StateRevision>,
     generated_at: Timestamp,
     inputs: BTreeMap<Name, Stored>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    estate: Option<String>,
     destroy: bool,
     parallelism: NonZeroUsize,
     targets: Vec<Address>,
@@ -231,6 +233,7 @@ impl From<&SavedPlan> for PlanFile {
             destroy: plan.destroy,
             parallelism: plan.parallelism,
             targets: plan.targets.clone(),
+            estate: plan.estate.clone(),
             excludes: plan.excludes.clone(),
             components: plan.components.clone(),
             state_moves: plan
@@ -268,6 +271,7 @@ impl From<PlanFile> for SavedPlan {
             destroy: file.destroy,
             parallelism: file.parallelism,
             targets: file.targets,
+            estate: file.estate,
             excludes: file.excludes,
             components: file.components,
             moves: file

@@ -3,9 +3,11 @@
 //! A plan takes no lock and writes nothing, and its provider calls cannot change anything.
 
 pub(crate) mod addressing;
+mod adoption;
 mod because;
 pub(crate) mod decide;
 pub(crate) mod dependencies;
+pub(crate) mod estate;
 mod file;
 mod leaf;
 mod model;
@@ -33,6 +35,8 @@ use async_lock::Semaphore;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::{Map, Value};
 
+use self::adoption::Adoption;
+pub use self::adoption::Findings;
 pub use self::file::SavedPlan;
 pub use self::model::{
     Chain, Decision, Drift, Forgotten, Link, Observation, OutputChange, Plan, Recovery,
@@ -69,6 +73,8 @@ pub struct PlanOptions {
     pub excludes: Vec<Address>,
     /// Resources to replace, and actions to run, although nothing calls for it.
     pub replace: Vec<Address>,
+    /// The owner that markers name.
+    pub estate: Option<String>,
 }
 
 impl Default for PlanOptions {
@@ -80,6 +86,7 @@ impl Default for PlanOptions {
             targets: Vec::new(),
             excludes: Vec::new(),
             replace: Vec::new(),
+            estate: None,
         }
     }
 }
@@ -118,6 +125,7 @@ impl Engine {
             state_revision: loaded.revision,
             generated_at: self.platform.now(),
             inputs: options.inputs,
+            estate: options.estate,
             destroy: options.destroy,
             parallelism: options.parallelism,
             targets: options.targets,
@@ -165,8 +173,10 @@ struct Planner<'a> {
     /// The nodes and instances that the filter kept out.
     left_out: RefCell<HashSet<Address>>,
     problems: RefCell<Vec<Problem>>,
-    /// Replacements of protected objects. They count only if no further round follows.
+    /// Refusals that a rename may lift. They count only if no further round follows.
     forbidden: RefCell<Vec<Problem>>,
+    /// With this, a resource that has no entry looks for its object instead of planning one.
+    adoption: Option<&'a Adoption<'a>>,
 }
 
 impl<'a> Planner<'a> {
@@ -186,13 +196,15 @@ impl<'a> Planner<'a> {
             left_out: RefCell::default(),
             problems: RefCell::default(),
             forbidden: RefCell::default(),
+            adoption: None,
         }
     }
 
     /// Checks what the operator gave, and gives the scope to walk.
     fn start(&self) -> Result<Rc<Scope>, Vec<Problem>> {
         let inputs = Value::from(self.options.inputs.clone());
-        let new_root = || self.engine.root_scope(&self.options.inputs);
+        let new_root =
+            || self.engine.root_scope(&self.options.inputs, self.options.estate.as_deref());
         let root = new_root();
         root.violations(&inputs).into_iter().for_each(|violation| self.report(violation));
         self.check_addresses();

@@ -21,6 +21,8 @@ pub struct Plan {
     pub generated_at: Timestamp,
     /// The factory's inputs, with defaults filled in.
     pub inputs: Map,
+    /// The owner that the markers in the steps name.
+    pub estate: Option<String>,
     pub destroy: bool,
     pub parallelism: NonZeroUsize,
     /// What the operator limited the plan to, and left out of it.

@@ -11,6 +11,7 @@ use gabion_lang::{Category, inputs};
 use super::{Observation, Planner, Recovery};
 use crate::Address;
 use crate::fields::Fields;
+use crate::markers::Stamp;
 use crate::provider::{About, Attributes, Client, Occasion};
 use crate::state::{Entry, Intent, Operation};
 
@@ -57,11 +58,22 @@ impl Planner<'_> {
         let about = About { kind, config: &entry.config, inputs: &entry.inputs };
 
         if let Some(intent) = self.unresolved_create(&entry.address) {
+            let stamp = Stamp::of(kind, &entry.inputs);
             let found = match client.read(occasion, about, intent.checkpoint.as_ref()).await {
-                Err(error) if error.is_unsupported() => return Ok(repeated(entry)),
+                Err(error) if error.is_unsupported() => {
+                    let Some(stamp) = &stamp else { return Ok(repeated(entry)) };
+                    match self.made_with(&client, occasion, about, stamp).await? {
+                        None => return Ok(repeated(entry)),
+                        found => found,
+                    }
+                }
                 found => found?,
             };
-            return Ok(resolve_create(intent, entry, found));
+            let live = found.as_ref().and_then(|found| Stamp::of(kind, &found.inputs));
+            let is_marked_ours = live.zip(stamp).map(|(live, own)| live.allows(&own));
+            let prior = resolve_create(intent, entry, found, is_marked_ours);
+            let observation = self.vetted(kind, &prior.entry, prior.observation)?;
+            return Ok(Prior { observation, ..prior });
         }
 
         let recovery =
@@ -73,6 +85,7 @@ impl Planner<'_> {
             true => Observation::NotRead,
             false => self.read_once(&client, occasion, about, &entry).await?,
         };
+        let observation = self.vetted(kind, &entry, observation)?;
         Ok(Prior { entry, observation, recovery })
     }
 
@@ -106,19 +119,30 @@ impl Planner<'_> {
     }
 }
 
-fn resolve_create(intent: &Intent, entry: Arc<Entry>, found: Option<Attributes>) -> Prior {
-    let is_foreign = intent.was_present && intent.checkpoint.is_none();
+/// `is_marked_ours` is `None` unless both the create and the object have a marker.
+fn resolve_create(
+    intent: &Intent,
+    entry: Arc<Entry>,
+    found: Option<Attributes>,
+    is_marked_ours: Option<bool>,
+) -> Prior {
+    let is_foreign =
+        (intent.was_present && intent.checkpoint.is_none()) || is_marked_ours == Some(false);
     match found.filter(|_| !is_foreign) {
         None => Prior {
             entry,
             observation: Observation::Gone,
             recovery: Some(Recovery::NothingCreated),
         },
-        Some(found) if intent.checkpoint.is_some() || intent.was_absent => Prior {
-            entry: Arc::new(Entry { outputs: found.outputs.clone(), ..Entry::clone(&entry) }),
-            observation: observation(Some(found)),
-            recovery: Some(Recovery::Adopted),
-        },
+        Some(found)
+            if intent.checkpoint.is_some() || intent.was_absent || is_marked_ours.is_some() =>
+        {
+            Prior {
+                entry: Arc::new(Entry { outputs: found.outputs.clone(), ..Entry::clone(&entry) }),
+                observation: observation(Some(found)),
+                recovery: Some(Recovery::Adopted),
+            }
+        }
         // It may have been there before us.
         Some(_) => repeated(entry),
     }

@@ -31,6 +31,9 @@ impl Planner<'_> {
     ) -> Result<Value, Diagnostic> {
         step.decision = Decision::Create;
         let Some(recorded) = self.recorded_object(&step.address) else {
+            if let Some(adoption) = self.adoption {
+                return self.adopt(adoption, kind, step).await;
+            }
             return Ok(unknown_outputs(&step.address, kind));
         };
         let mut rebound = binding_changed(&recorded.binding, &step.binding)?;

@@ -284,6 +284,10 @@ impl Planner<'_> {
             Category::Action => self.plan_action(instance, kind, &place, &mut step),
         };
         instance.publish(&step.inputs, &outputs.map_err(fail).ok()?);
+        if matches!(step.decision, Decision::Create | Decision::Replace) && self.adoption.is_none()
+        {
+            self.check_vacancy(instance, kind, &step).await;
+        }
         Some(vec![step])
     }
 }

@@ -1,6 +1,7 @@
 //! Calls a provider with values, and gives back values that fit its schema.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use super::reply::{self, inherit_sensitivity};
 use super::secrets::Secrets;
 use super::{Access, Advice, Failure, Json, Object, PURE_CALL_DEADLINE, Provider, Reply, Subject};
 use crate::fields::Fields;
+use crate::plan::MAX_INSTANCES;
 use crate::problem::summary;
 use crate::state::Identity;
 use crate::{Digest, Host, Platform};
@@ -100,14 +102,56 @@ impl Client {
                 .read(call, about.subject()?, outputs.map(encode).transpose()?)
                 .await?;
             let Some(found) = found else { return Ok(None) };
-            let inputs = reply::partial(&about.kind.inputs.fields, &found.inputs, secrets)?;
-            let found_outputs = about.outputs(&found.outputs, secrets)?;
-            Ok(Some(Attributes {
-                inputs: inherit_sensitivity(&inputs, about.inputs),
-                outputs: inherit_sensitivity(&found_outputs, outputs.unwrap_or(&Value::NULL)),
-            }))
+            let found = about.attributes(&found, secrets)?;
+            let outputs = inherit_sensitivity(&found.outputs, outputs.unwrap_or(&Value::NULL));
+            Ok(Some(Attributes { outputs, ..found }))
         };
         self.exchange("read", &occasion, about, outputs).run(attempt).await
+    }
+
+    /// Every page of the objects that carry all of `tags`.
+    pub(crate) async fn find(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        tags: Vec<(String, String)>,
+    ) -> Outcome<Vec<Attributes>> {
+        let occasion = occasion.with_access(Access::ReadOnly);
+        let (mut all, mut cursor, mut seen) = (Vec::new(), None::<String>, HashSet::new());
+        loop {
+            let attempt = async |call, secrets: &Secrets| {
+                let Subject { kind, config, .. } = about.subject()?;
+                let page =
+                    self.provider.find(call, kind, config, tags.clone(), cursor.clone()).await?;
+                if page.next.as_ref().is_some_and(|next| seen.contains(next))
+                    || seen.len() > MAX_INSTANCES
+                {
+                    return Err(reply::breach("its pages never end"));
+                }
+                let found = page.objects.iter().map(|it| about.attributes(it, secrets));
+                Ok((found.collect::<Reply<Vec<_>>>()?, page.next))
+            };
+            let (found, next) = self.exchange("find", &occasion, about, []).run(attempt).await?;
+            all.extend(found);
+            let Some(next) = next else { return Ok(all) };
+            seen.insert(next.clone());
+            cursor = Some(next);
+        }
+    }
+
+    pub(crate) async fn lookup(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        id: &str,
+    ) -> Outcome<Option<Attributes>> {
+        let occasion = occasion.with_access(Access::ReadOnly);
+        let attempt = async |call, secrets: &Secrets| {
+            let Subject { kind, config, .. } = about.subject()?;
+            let found = self.provider.lookup(call, kind, config, id.to_owned()).await?;
+            found.map(|it| about.attributes(&it, secrets)).transpose()
+        };
+        self.exchange("look up", &occasion, about, []).run(attempt).await
     }
 
     pub(crate) async fn update(
@@ -302,6 +346,12 @@ impl About<'_> {
             config: encode(self.config)?,
             inputs: encode(self.inputs)?,
         })
+    }
+
+    fn attributes(self, found: &Object, secrets: &Secrets) -> Reply<Attributes> {
+        let inputs = reply::partial(&self.kind.inputs.fields, &found.inputs, secrets)?;
+        let outputs = self.outputs(&found.outputs, secrets)?;
+        Ok(Attributes { inputs: inherit_sensitivity(&inputs, self.inputs), outputs })
     }
 
     fn outputs(self, text: &str, secrets: &Secrets) -> Reply<Value> {

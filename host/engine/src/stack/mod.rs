@@ -88,16 +88,6 @@ pub fn check_pin(stack: &Stack, factory: &FactoryInfo) -> Result<(), Diagnostic>
         .with_hint("run `pin` to list it, or pass `--allow-version-mismatch`"))
 }
 
-/// An operator who sets `estate` counts on markers, so it must not be passed over in silence.
-pub fn refuse_estate(stack: &Stack) -> Result<(), Diagnostic> {
-    if stack.estate.is_none() {
-        return Ok(());
-    }
-    let message = "this version of Gabion cannot stamp the ownership markers of `estate`";
-    Err(Diagnostic::error("gabion.stack.estate", message)
-        .with_hint(format!("remove `estate` from {}", stack.file.name())))
-}
-
 pub fn source_warnings(program: &Program, stack: Option<&Stack>) -> Vec<Diagnostic> {
     let mut warnings: Vec<_> = program.sources().iter().flat_map(syntax::warnings).collect();
     // A warning quotes the number and its line, which in a stack file may hold a secret.

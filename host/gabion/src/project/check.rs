@@ -105,12 +105,14 @@ impl Project {
         let name = stack.as_ref().map(Stack::factory_name).unwrap_or_default();
         let engine = findings.keep(self.engine_alone(name));
         let Some(stack) = findings.keep(stack) else { return Ok(findings) };
-        findings.keep(stack.refuse_estate());
         let grants = findings.keep(stack.grants());
         let Some(engine) = engine else { return Ok(findings) };
 
         let program = engine.program();
         if let Some(inputs) = findings.keep(self.inputs(&program.root.body, &stack, inputs)) {
+            findings
+                .problems
+                .extend(engine.check_markers(&inputs.values, stack.estate().as_deref()));
             findings
                 .problems
                 .extend(engine.violations(inputs.values).into_iter().map(Problem::from));

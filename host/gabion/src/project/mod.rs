@@ -4,6 +4,7 @@
 //! [`Surroundings`]. A [`Project`] reads a [`Stack`] and makes a [`Planned`] run of it, or opens a saved
 //! one; the run can then be saved or applied.
 
+mod adoption;
 mod bundle;
 mod check;
 mod compile;

@@ -45,13 +45,13 @@ pub(crate) struct PlanRequest {
 }
 
 /// A factory with a stack's inputs and grants.
-struct Prepared {
-    engine: Engine,
-    storage: Storage,
-    inputs: Map,
+pub(super) struct Prepared {
+    pub engine: Engine,
+    pub storage: Storage,
+    pub inputs: Map,
     input_files: Vec<String>,
     grants: Grants,
-    parallelism: NonZeroUsize,
+    pub parallelism: NonZeroUsize,
 }
 
 pub(crate) struct ApplyRequest {
@@ -69,7 +69,15 @@ impl Project {
         let PlanRequest { run, destroy, targets, excludes, replace } = request;
         let Prepared { engine, storage, inputs, input_files, grants, parallelism } =
             self.prepare(stack, run)?;
-        let options = PlanOptions { inputs, destroy, parallelism, targets, excludes, replace };
+        let options = PlanOptions {
+            inputs,
+            destroy,
+            parallelism,
+            targets,
+            excludes,
+            replace,
+            estate: stack.estate(),
+        };
         let plan = engine.plan(&storage.for_reading().await?, options).await?;
 
         let Location { stack_file, store, encrypter, .. } = stack.location.clone();
@@ -109,8 +117,7 @@ impl Project {
         Ok((engine.factory().clone(), refreshed))
     }
 
-    fn prepare(&self, stack: &Stack, request: RunRequest) -> Result<Prepared> {
-        stack.refuse_estate()?;
+    pub(super) fn prepare(&self, stack: &Stack, request: RunRequest) -> Result<Prepared> {
         let mut factory = Factory::load(self, &stack.location)?;
         self.surroundings.observer.warn(&check::source_warnings(&factory.program, Some(stack)));
         let Inputs { values: inputs, files: input_files } =

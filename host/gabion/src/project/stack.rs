@@ -147,7 +147,7 @@ impl Stack {
         Ok(rules::check_pin(&self.written, factory)?)
     }
 
-    pub(super) fn refuse_estate(&self) -> Result<()> {
-        Ok(rules::refuse_estate(&self.written)?)
+    pub(super) fn estate(&self) -> Option<String> {
+        self.written.estate.clone()
     }
 }

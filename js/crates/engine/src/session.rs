@@ -69,12 +69,10 @@ impl Session {
             .and_then(|(program, files)| project.engine(program, files, name, Grants::default()));
         let engine = keep(&mut problems, engine);
         let stack = stack.and_then(|it| keep(&mut problems, it));
-        let grants = stack.as_ref().and_then(|stack| {
-            keep(&mut problems, rules::refuse_estate(&stack.written).map_err(Error::from));
-            keep(&mut problems, stack.grants())
-        });
+        let grants = stack.as_ref().and_then(|stack| keep(&mut problems, stack.grants()));
         if let Some((engine, stack)) = engine.as_ref().zip(stack.as_ref()) {
             if let Some(inputs) = keep(&mut problems, project.inputs(engine.program(), stack)) {
+                problems.extend(engine.check_markers(&inputs, stack.written.estate.as_deref()));
                 problems.extend(engine.violations(inputs).into_iter().map(Problem::from));
             }
             keep(
@@ -112,7 +110,6 @@ impl Session {
             let [targets, excludes, replace] =
                 [addresses(&targets)?, addresses(&excludes)?, addresses(&replace)?];
             let stack = project.stack()?;
-            rules::refuse_estate(&stack.written)?;
             let (program, files) = project.load()?;
             let Error(warnings) = rules::source_warnings(&program, Some(&stack.written)).into();
             let (inputs, grants) = (project.inputs(&program, &stack)?, stack.grants()?);
@@ -121,7 +118,9 @@ impl Session {
             let repository = project.repository(&stack)?;
             let parallelism =
                 parallelism.or(stack.written.parallelism).unwrap_or(DEFAULT_PARALLELISM);
-            let options = PlanOptions { inputs, destroy, parallelism, targets, excludes, replace };
+            let estate = stack.written.estate.clone();
+            let options =
+                PlanOptions { inputs, destroy, parallelism, targets, excludes, replace, estate };
             let plan = engine.plan(&repository, options).await.map_err(Error)?;
 
             let state_location = &repository.location();

@@ -23,7 +23,7 @@ pub struct GraphNode {
 impl Engine {
     /// The scheduler's own graph, in the order of the steps. A replacement's delete precedes its create.
     pub fn graph(&self, plan: &Plan) -> Result<Vec<GraphNode>, Diagnostic> {
-        let root = self.root_scope(&plan.inputs);
+        let root = self.root_scope(&plan.inputs, plan.estate.as_deref());
         let Graph { tasks } = Graph::build(plan, &root)?;
         let shown = |vertex: NodeIndex| match &tasks[vertex] {
             Task::Work(work) if !matches!(work.part, Part::Check(_) | Part::Enter(..)) => {

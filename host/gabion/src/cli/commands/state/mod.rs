@@ -1,5 +1,6 @@
-//! The `state` commands. Only `move` needs the factory's source to be sound.
+//! The `state` commands. Only `move`, `import` and `recover` need the factory's source to be sound.
 
+mod adoption;
 mod entries;
 mod history;
 mod upkeep;
@@ -29,6 +30,10 @@ pub(in crate::cli) enum State {
     Move(entries::Move),
     /// Forget one entry, and leave its object as it is
     Remove(entries::Remove),
+    /// Take an object that exists into state
+    Import(adoption::Import),
+    /// Rebuild lost state from the markers on live objects
+    Recover(adoption::Recover),
     /// Follow a component, a library or the stack file to its new path
     Rebind(entries::Rebind),
     /// List or delete earlier states
@@ -53,6 +58,8 @@ impl State {
             Self::Push(command) => command.run(session).await?,
             Self::Move(command) => command.run(session).await?,
             Self::Remove(command) => command.run(session).await?,
+            Self::Import(command) => command.run(session).await?,
+            Self::Recover(command) => command.run(session).await?,
             Self::Rebind(command) => command.run(session).await?,
             Self::Snapshots(command) => command.run(session).await?,
             Self::Restore(command) => command.run(session).await?,

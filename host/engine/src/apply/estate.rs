@@ -1,0 +1,59 @@
+//! The checks of ownership that have to wait for apply.
+
+use gabion_lang::diagnostic::Diagnostic;
+
+use super::Run;
+use super::leaf::{Leaf, broken_premise};
+use crate::markers::Stamp;
+use crate::plan::estate::{check_owner, is_recorded, marked, occupied};
+use crate::plan::{Decision, Observation};
+use crate::provider::{About, Attributes, CallError};
+use crate::state::Entry;
+
+impl Run<'_> {
+    /// Refuses to make a marked object that is there already. `read` is what its inputs have found.
+    pub(super) async fn check_vacancy(
+        &self,
+        leaf: &Leaf<'_>,
+        read: Result<Option<Attributes>, CallError>,
+    ) -> Result<(), Diagnostic> {
+        let Some(own) = Stamp::of(&leaf.kind, &leaf.entry.inputs) else { return Ok(()) };
+        let is_repeat = self.session.state().intents.contains_key(&leaf.step.address);
+        let found = match read {
+            Err(error) if error.is_unsupported() => match leaf.step.decision {
+                // A search may still list what the replacement has just deleted.
+                Decision::Replace if !is_repeat => return Ok(()),
+                _ => marked(&leaf.client, &leaf.occasion, leaf.about(), &own).await?,
+            },
+            found => Vec::from_iter(found?),
+        };
+        let state = self.session.state();
+        let is_own =
+            |it: &Attributes| Stamp::of(&leaf.kind, &it.inputs).is_some_and(|it| it.names(&own));
+        match found.iter().find(|it| !is_recorded(&state, &leaf.kind, it)) {
+            None => Ok(()),
+            Some(found) if is_repeat && is_own(found) => {
+                Err(broken_premise("an earlier create has an object that could not be seen", &[]))
+            }
+            Some(found) => Err(occupied(&leaf.kind, found, &own)),
+        }
+    }
+
+    /// Refuses to change the object of `prior` if it is another's, where the plan could not look.
+    pub(super) async fn check_unread_owner(
+        &self,
+        leaf: &Leaf<'_>,
+        prior: &Entry,
+    ) -> Result<(), Diagnostic> {
+        if leaf.kind.marker_field.is_none() || leaf.step.observation != Observation::NotRead {
+            return Ok(());
+        }
+        let about = About { inputs: &prior.inputs, ..leaf.about() };
+        let Some(live) = leaf.client.read(&leaf.occasion, about, Some(&prior.outputs)).await?
+        else {
+            return Ok(());
+        };
+        let estate = self.engine.libraries.estate.borrow();
+        check_owner(&self.session.state(), estate.as_deref(), &leaf.kind, prior, &live.inputs)
+    }
+}
