@@ -19,7 +19,9 @@ pub(crate) fn serve() -> Result<()> {
 /// The tests compare the page with the program, and drop the test components on it.
 pub(super) fn test(tarball: &Path) -> Result<()> {
     let target = workspace::root().join("target");
-    run(workspace::cargo().args(["build", "--locked", "--target-dir"]).arg(&target))?;
+    // This builds the program as Cargo's tests do. `cargo build` would pick other features, and start anew.
+    let build = ["test", "--workspace", "--test", "e2e", "--no-run", "--locked", "--target-dir"];
+    run(workspace::cargo().args(build).arg(&target))?;
     run(script(tarball, "test")?
         .env("GABION_PROGRAM", target.join("debug/gabion"))
         .env("GABION_COMPONENTS", target.join("test-components")))
