@@ -133,3 +133,12 @@ test("without a transpiler, check says what to install", async () => {
   const { diagnostics } = await check({ files: files.set("bad.wasm", component("careless")) });
   assert.match(diagnostics[0].message, /needs a transpiler/);
 });
+
+test("a component that imports `aws` loads, and its call fails", async () => {
+  const project = attempt("action", "service: 'sqs', operation: 'ListQueues'");
+  const factory = project.files.get("factory.ub").replace("bad.attempt", "bad.call");
+  project.files.set("factory.ub", factory.replace("it.result", "it.body"));
+  project.files.set("bad.wasm", component("caller"));
+  assert.equal((await check(project)).ok, true);
+  await assert.rejects(up(project), /JavaScript does not offer/);
+});

@@ -16,10 +16,10 @@ struct Group {
 }
 
 /// These are committed, so that building Gabion needs no WebAssembly toolchain.
-const BUILT_IN: Group = Group { directory: "host/sandbox/components", names: &["std"] };
+const BUILT_IN: Group = Group { directory: "host/sandbox/components", names: &["std", "aws"] };
 const FOR_TESTS: Group = Group {
     directory: "target/test-components",
-    names: &["misbehaving", "minimal", "careless", "rest"],
+    names: &["misbehaving", "minimal", "careless", "rest", "caller"],
 };
 
 pub(crate) fn write() -> Result<()> {
@@ -63,7 +63,8 @@ fn write_group(toolchain: &Toolchain, group: &Group) -> Result<()> {
 
 /// Builds one package alone, so that no other guest's choice of features changes its bytes.
 fn build(toolchain: &Toolchain, name: &str) -> Result<Vec<u8>> {
-    let package = format!("gabion-{name}");
+    // `gabion-aws` is the host's own connection to AWS.
+    let package = format!("gabion-{}{name}", if name == "aws" { "provider-" } else { "" });
     workspace::run(toolchain.cargo("build")?.args(["--profile", "guest", "--package", &package]))?;
     let file = format!("{TARGET}/guest/{}.wasm", package.replace('-', "_"));
     let path = toolchain::build_directory().join(file);

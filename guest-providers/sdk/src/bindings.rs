@@ -11,13 +11,14 @@ mod host {
             import gabion:provider/step@1.0.0;
             import gabion:provider/file-modes@1.0.0;
             import gabion:provider/process@1.0.0;
+            import gabion:provider/aws@1.0.0;
         }",
         generate_all,
     });
 }
 
 pub use host::gabion::provider::types;
-pub(crate) use host::gabion::provider::{file_modes, process, step};
+pub(crate) use host::gabion::provider::{aws, file_modes, process, step};
 
 macro_rules! exports {
     ($module:ident, $world:literal) => {

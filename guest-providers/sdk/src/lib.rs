@@ -54,6 +54,7 @@ mod found;
 mod kinds;
 mod shape;
 
+pub mod aws;
 pub mod clock;
 pub mod env;
 pub mod fs;

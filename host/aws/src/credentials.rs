@@ -21,6 +21,7 @@ use aws_types::service_config::ServiceConfigKey;
 use crate::Connection;
 use crate::settings::WebIdentity;
 
+const SERVICES: [&str; 9] = ["dynamodb", "ec2", "iam", "kms", "lambda", "s3", "sqs", "ssm", "sts"];
 const SESSION_NAME: &str = "gabion";
 /// Other servers want a region in each signature, and seldom care which.
 const REGION_ELSEWHERE: &str = "us-east-1";
@@ -79,7 +80,7 @@ pub(crate) async fn find(connection: &Connection) -> Identity {
         .with_region(config.region().cloned())
         .with_http_client(client);
 
-    let endpoints: BTreeMap<_, _> = ["s3", "kms", "sts"]
+    let endpoints: BTreeMap<_, _> = SERVICES
         .into_iter()
         .filter_map(|service| Some((service, endpoint_of_profile(&config, service)?)))
         .collect();

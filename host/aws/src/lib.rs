@@ -11,12 +11,16 @@ mod connection;
 #[cfg(unix)]
 mod credentials;
 #[cfg(unix)]
+pub mod guest;
+#[cfg(unix)]
 mod request;
 #[cfg(unix)]
 mod retry;
 mod settings;
+#[cfg(unix)]
+mod signature;
 
-pub use settings::{SECRET_FILE_VARIABLES, SECRET_VARIABLES, Settings};
+pub use settings::{OwnState, SECRET_FILE_VARIABLES, SECRET_VARIABLES, Settings, check_endpoint};
 #[cfg(unix)]
 pub use {
     background::{Task, spawn},

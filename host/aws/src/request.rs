@@ -1,12 +1,11 @@
 //! Signed requests in AWS's JSON protocol.
 
 use std::fmt;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
-use aws_sigv4::sign::v4::SigningParams;
 use serde_json::Value;
 
+use crate::signature::Unsigned;
 use crate::{Backoff, Connection, causes, install_tls};
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -76,31 +75,10 @@ impl Connection {
         target: &str,
         body: String,
     ) -> Result<reqwest::Request, String> {
-        let (identity, region) = (self.credentials().await?.into(), self.region().await?);
-        let headers = [("content-type", "application/x-amz-json-1.1"), ("x-amz-target", target)];
-        let build = || -> Result<reqwest::Request, Box<dyn std::error::Error>> {
-            let parameters = SigningParams::builder()
-                .identity(&identity)
-                .region(region)
-                .name(service)
-                .time(SystemTime::now())
-                .settings(SigningSettings::default())
-                .build()?;
-            let signable = SignableRequest::new(
-                "POST",
-                url,
-                headers.into_iter(),
-                SignableBody::Bytes(body.as_bytes()),
-            )?;
-            let (signature, _) = sign(signable, &parameters.into())?.into_parts();
-            // A header that cannot be sent is an error here, where `apply_to_request` would panic.
-            let all = headers.into_iter().chain(signature.headers());
-            let request = all.fold(http::Request::post(url), |request, (name, value)| {
-                request.header(name, value)
-            });
-            Ok(request.body(body.clone())?.try_into()?)
-        };
-        build().map_err(|error| format!("cannot sign the request: {error}"))
+        let (credentials, region) = (self.credentials().await?, self.region().await?);
+        let headers = &[("content-type", "application/x-amz-json-1.1"), ("x-amz-target", target)];
+        let body = body.into_bytes();
+        Unsigned { service, region, method: "POST", url, headers, body }.sign(credentials)
     }
 }
 

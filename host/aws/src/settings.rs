@@ -65,6 +65,13 @@ pub struct WebIdentity {
     pub role_session_name: Option<String>,
 }
 
+/// A place in S3 that holds state.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OwnState {
+    pub bucket: String,
+    pub prefix: String,
+}
+
 impl Settings {
     /// What is wrong that the types let through.
     pub fn check(&self) -> Result<(), String> {
@@ -101,7 +108,7 @@ pub(crate) fn check_region(region: &str) -> Result<(), String> {
     }
 }
 
-pub(crate) fn check_endpoint(text: &str) -> Result<(), String> {
+pub fn check_endpoint(text: &str) -> Result<(), String> {
     let is_fit = |url: Url| {
         matches!(url.scheme(), "http" | "https")
             && (url.username(), url.password(), url.query(), url.fragment())

@@ -8,11 +8,12 @@ use gabion_lang::value::json;
 use super::text::{Page, escape};
 
 /// The interfaces that reach outside a guest: the start of a name, the capability, and its grants.
-const CAPABILITIES: [(&str, &str, &[&str]); 6] = [
+const CAPABILITIES: [(&str, &str, &[&str]); 7] = [
     ("wasi:filesystem/", "files", &["read", "write"]),
     ("gabion:provider/file-modes@", "files", &["read", "write"]),
     ("wasi:http/", "http", &["net", "net-query"]),
     ("gabion:provider/process@", "programs", &["exec", "exec-env"]),
+    ("gabion:provider/aws@", "aws", &["aws"]),
     ("wasi:cli/environment@", "environment", &["env"]),
     ("wasi:sockets/", "sockets", &[]),
 ];

@@ -10,4 +10,4 @@ wasmtime::component::bindgen!({
 pub(crate) use self::exports::gabion::provider::{
     actions, data_sources, discovery, functions, identities, resource_hooks, resources, schema,
 };
-pub(crate) use self::gabion::provider::{file_modes, process, step, types};
+pub(crate) use self::gabion::provider::{aws, file_modes, process, step, types};

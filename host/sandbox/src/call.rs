@@ -16,6 +16,7 @@ use gabion_engine::provider::{Access, Call, Failure, Reply};
 use gabion_lang::LibraryPath;
 use wasmtime::{Store, Trap};
 
+use crate::aws;
 use crate::bindings::types;
 use crate::exports::{Interface, Template};
 use crate::files::FilePolicy;
@@ -51,7 +52,10 @@ impl Runner {
         grant: Grant,
         protected: &[PathBuf],
     ) -> Self {
-        let settings = sandbox.settings.clone();
+        let settings = match template.imports().iter().any(|it| it.starts_with(aws::INTERFACE)) {
+            true => Arc::new(aws::without_credentials(&sandbox.settings)),
+            false => sandbox.settings.clone(),
+        };
         let lender = Arc::downgrade(&sandbox.lender);
         let files = FilePolicy::new(&settings, &grant, protected);
         Self {
@@ -62,6 +66,7 @@ impl Runner {
                 grant,
                 files,
                 clients: Default::default(),
+                signer: sandbox.signer.clone(),
                 lender,
             }),
             workers: sandbox.workers.clone(),

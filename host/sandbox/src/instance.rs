@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
+use gabion_aws::guest::Signer;
 use gabion_engine::grants::Grant;
 use gabion_engine::grants::conduct::Conduct;
 use gabion_engine::provider::Access;
@@ -48,6 +49,7 @@ pub(crate) struct Policy {
     pub(crate) grant: Grant,
     pub(crate) files: FilePolicy,
     pub(crate) clients: Clients,
+    pub(crate) signer: Arc<Signer>,
     /// Weak, so that the copies are removed even if a worker outlives the run.
     pub(crate) lender: Weak<Lender>,
 }

@@ -7,6 +7,7 @@
 //! This crate is internal to Gabion. Programs that embed Gabion use the `gabion` crate.
 
 mod assets;
+mod aws;
 mod bindings;
 mod cache;
 mod call;
@@ -33,6 +34,7 @@ pub use sandbox::{Sandbox, Settings};
 pub fn built_in(name: &str) -> Option<&'static [u8]> {
     match name {
         "std" => Some(include_bytes!("../components/std.wasm")),
+        "aws" => Some(include_bytes!("../components/aws.wasm")),
         _ => None,
     }
 }

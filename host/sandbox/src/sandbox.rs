@@ -3,6 +3,8 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use gabion_aws::OwnState;
+use gabion_aws::guest::Signer;
 use gabion_engine::Digest;
 use gabion_engine::provider::component::check_header;
 use gabion_lang::LibraryPath;
@@ -24,6 +26,7 @@ pub struct Sandbox {
     linker: Arc<Linker<Host>>,
     cache: Option<Cache>,
     pub(crate) settings: Arc<Settings>,
+    pub(crate) signer: Arc<Signer>,
     pub(crate) lender: Arc<Lender>,
     pub(crate) workers: Arc<Workers>,
 }
@@ -42,7 +45,9 @@ pub struct Settings {
     pub hidden: Vec<PathBuf>,
     /// Variables that no grant passes on.
     pub hidden_variables: Vec<String>,
-    /// The host's environment. The sandbox never reads the process's own.
+    /// Places in S3 that no grant opens.
+    pub own_state: Vec<OwnState>,
+    /// The host's environment. The process's own is read only by AWS's search for credentials.
     pub environment: Vec<(OsString, OsString)>,
 }
 
@@ -57,6 +62,7 @@ impl Sandbox {
         settings.hidden.extend(cache_directory.clone());
         let asset_places = assets::places(&settings);
         settings.hidden.extend(asset_places.clone());
+        let signer = Signer::new(&settings.environment);
         settings.environment.retain(|(name, _)| {
             !settings.hidden_variables.iter().any(|hidden| name == hidden.as_str())
         });
@@ -68,6 +74,7 @@ impl Sandbox {
             linker: Arc::new(instance::linker(&engine).map_err(io::Error::other)?),
             cache: cache_directory.map(Cache::new),
             settings: Arc::new(settings),
+            signer,
             lender: Arc::new(Lender::new(asset_places)),
             workers: Arc::new(Workers::start(&engine)?),
             engine,

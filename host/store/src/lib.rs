@@ -62,6 +62,7 @@ pub struct Hidden {
     /// Files and directories, which may not exist yet.
     pub paths: Vec<PathBuf>,
     pub variables: Vec<String>,
+    pub in_s3: Vec<gabion_aws::OwnState>,
 }
 
 /// Touches no file, and sends no request.
@@ -142,7 +143,13 @@ pub fn hidden(
             hidden.paths.push(directory.join(&id.factory))
         }
         StoreSettings::Local { directory } => hidden.paths.push(directory),
-        StoreSettings::S3(s3) => hide_credentials(&mut hidden, s3.aws),
+        StoreSettings::S3(s3) => {
+            // With no prefix, the rest of the bucket may have other uses.
+            let prefix = s3.prefix.filter(|it| !it.trim_matches('/').is_empty());
+            let prefix = prefix.unwrap_or_else(|| id.factory.clone());
+            hidden.in_s3.push(gabion_aws::OwnState { bucket: s3.bucket, prefix });
+            hide_credentials(&mut hidden, s3.aws);
+        }
     }
     hidden.paths.extend(keys::file_path(None, context).ok());
     match EncrypterSettings::read(encrypter)? {

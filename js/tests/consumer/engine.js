@@ -140,6 +140,7 @@ export function engineChecks(engine) {
         "exec: ['cat']",
         "net: ['https://a.example']",
         "env: ['A']",
+        "aws: { services: ['sqs'] }",
         "memory: '1GiB'",
         "read: ['/etc']",
         "write: ['../up']",

@@ -60,6 +60,17 @@ pub fn moto() -> &'static str {
     &SERVER.url
 }
 
+/// The URL of a second moto, which checks signatures and policies after its first five requests.
+pub fn strict_moto() -> &'static str {
+    static SERVER: LazyLock<Server> = LazyLock::new(|| {
+        Server::start("moto/bin/moto_server", "/moto-api/", |command, _, port| {
+            command.args(["--host", "127.0.0.1", "--port", &port.to_string()]).envs(VARIABLES);
+            command.env("INITIAL_NO_AUTH_ACTION_COUNT", "5");
+        })
+    });
+    &SERVER.url
+}
+
 /// Makes a key in [`moto`], and gives its id.
 pub fn kms_key() -> String {
     let request = CLIENT

@@ -4,7 +4,7 @@ use gabion_lang::LibraryPath;
 use gabion_lang::value::Value;
 use serde::{Deserialize, Serialize};
 
-use super::Origin;
+use super::{AwsGrant, Origin};
 
 /// The bytes of memory that a call may use when the grant does not say.
 pub const DEFAULT_MEMORY: u64 = 256 << 20;
@@ -42,6 +42,8 @@ pub struct Grant {
     /// Variables of the host that the provider and its programs see.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub env: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aws: Option<AwsGrant>,
     /// In bytes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory: Option<u64>,
@@ -62,6 +64,9 @@ impl Grant {
         add(&mut self.net, other.net);
         add(&mut self.net_query, other.net_query);
         add(&mut self.env, other.env);
+        if let Some(aws) = other.aws {
+            self.aws.get_or_insert_default().merge(aws);
+        }
         self.memory = self.memory.max(other.memory);
     }
 
@@ -98,6 +103,13 @@ impl Grant {
         missing.net.retain(|origin| !listed(&other.net, origin));
         missing.net_query.retain(|origin| !listed(&other.net_query, origin));
         missing.env.retain(|name| !other.env.contains(name));
+        // An endpoint says where requests go, so not even `--allow-all` stands in for it.
+        missing.aws = self.aws.clone().filter(|aws| {
+            let is_covered = other.aws.as_ref().is_some_and(|it| it.covers(aws));
+            let endpoint = other.aws.as_ref().and_then(|it| it.endpoint.as_ref());
+            let is_elsewhere = aws.endpoint.is_some() && aws.endpoint.as_ref() != endpoint;
+            is_elsewhere || !(other.all || is_covered)
+        });
         missing.memory = self.memory.filter(|bytes| *bytes > other.memory_limit());
         missing.lines()
     }
@@ -132,6 +144,7 @@ impl Grant {
             .into_iter()
             .filter(|(_, items)| !items.is_empty())
             .map(|(name, items)| format!("{name}: [{}]", items.join(", ")))
+            .chain(self.aws.as_ref().map(AwsGrant::field))
             .chain(self.memory.map(|bytes| format!("memory: '{}'", memory_text(bytes))))
             .collect()
     }
@@ -150,7 +163,7 @@ pub fn memory_text(bytes: u64) -> String {
     format!("{}{unit}", bytes.div_ceil(size))
 }
 
-fn add<T: PartialEq>(items: &mut Vec<T>, more: Vec<T>) {
+pub(super) fn add<T: PartialEq>(items: &mut Vec<T>, more: Vec<T>) {
     for item in more {
         if !items.contains(&item) {
             items.push(item);

@@ -1,5 +1,6 @@
 //! What the operator lets each provider touch. A host enforces it, by the rules that are here.
 
+mod aws;
 pub mod conduct;
 pub mod files;
 mod grant;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 use gabion_lang::LibraryPath;
 use serde::{Deserialize, Serialize};
 
+pub use aws::{AWS_SERVICES, AwsGrant, is_aws_region};
 pub use grant::{DEFAULT_MEMORY, Grant, memory_text};
 pub use origin::Origin;
 pub use stack_file::GrantError;

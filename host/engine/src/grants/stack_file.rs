@@ -5,9 +5,11 @@ use gabion_lang::diagnostic::did_you_mean;
 use gabion_lang::value::Value;
 
 use super::grant::{MEMORY_UNITS, quote};
-use super::{Grant, Grants, Origin};
+use super::{AWS_SERVICES, AwsGrant, Grant, Grants, Origin, is_aws_region};
 
-const KEYS: [&str; 8] = ["read", "write", "exec", "exec-env", "net", "net-query", "env", "memory"];
+const KEYS: [&str; 9] =
+    ["read", "write", "exec", "exec-env", "net", "net-query", "env", "aws", "memory"];
+const AWS_KEYS: [&str; 5] = ["services", "regions", "profiles", "roles", "endpoint"];
 
 /// One mistake in a `grants` block.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -77,6 +79,7 @@ impl Reader {
                 "net-query" => {
                     grant.net_query = self.list(at, value, "['https://example.com']", origin);
                 }
+                "aws" => grant.aws = Some(self.aws(at, value)),
                 "memory" => match size(value) {
                     Ok(bytes) => grant.memory = Some(bytes),
                     Err(message) => self.refuse(at, message, "for example: '512MiB'"),
@@ -87,6 +90,46 @@ impl Reader {
                         None => format!("the grants are {}", KEYS.join(", ")),
                     };
                     self.refuse(path, format!("there is no grant {}", quote(key)), &hint);
+                }
+            }
+        }
+        grant
+    }
+
+    fn aws(&mut self, path: &str, value: &Value) -> AwsGrant {
+        let mut grant = AwsGrant::default();
+        let example = "for example: { services: ['sqs', 's3'] }";
+        let Some(fields) = value.as_map() else {
+            self.refuse(path, expected("an object", value), example);
+            return grant;
+        };
+        let is_empty = |value: &Value| value.as_list().is_some_and(<[_]>::is_empty);
+        if fields.get("services").is_none_or(is_empty) {
+            self.refuse(path, "the grant names no service".to_owned(), example);
+        }
+        for (key, value) in fields.iter() {
+            let at = &format!("{path}.{key}");
+            match &**key {
+                "services" => grant.services = self.list(at, value, "['sqs', 's3']", service),
+                "regions" if is_empty(value) => {
+                    let hint = "name a region, or leave the field out to allow them all";
+                    self.refuse(at, "the list is empty".to_owned(), hint);
+                }
+                "regions" => grant.regions = self.list(at, value, "['us-east-1']", region),
+                "profiles" => grant.profiles = self.list(at, value, "['staging']", exact_name),
+                "roles" => {
+                    let example = "['arn:aws:iam::123456789012:role/deploy']";
+                    grant.roles = self.list(at, value, example, exact_name);
+                }
+                "endpoint" => match endpoint(value) {
+                    Ok(url) => grant.endpoint = Some(url),
+                    Err(message) => {
+                        self.refuse(at, message, "for example: 'http://localhost:4566'")
+                    }
+                },
+                _ => {
+                    let hint = format!("the fields are {}", AWS_KEYS.join(", "));
+                    self.refuse(path, format!("there is no field {}", quote(key)), &hint);
                 }
             }
         }
@@ -172,6 +215,39 @@ fn origin(value: &Value) -> Result<String, String> {
     match text(value)?.parse::<Origin>() {
         Ok(origin) => Ok(origin.to_string()),
         Err(reason) => Err(format!("{value} is not an origin: {reason}")),
+    }
+}
+
+fn service(value: &Value) -> Result<String, String> {
+    match text(value)? {
+        name if AWS_SERVICES.contains(&name) => Ok(name.to_owned()),
+        _ => Err(format!("{value} is not one of the services {}", AWS_SERVICES.join(", "))),
+    }
+}
+
+fn region(value: &Value) -> Result<String, String> {
+    match text(value)? {
+        name if is_aws_region(name) => Ok(name.to_owned()),
+        _ => Err(format!("{value} is not a region")),
+    }
+}
+
+fn exact_name(value: &Value) -> Result<String, String> {
+    match text(value)? {
+        name if name.is_empty() || name.contains('*') => Err(format!("{value} is not a full name")),
+        name => Ok(name.to_owned()),
+    }
+}
+
+/// The text is not shown in an error, since it may hold a password.
+fn endpoint(value: &Value) -> Result<String, String> {
+    let url = text(value)?.trim_end_matches('/');
+    let path = url.match_indices('/').nth(2).map_or(url.len(), |(at, _)| at);
+    let is_fit = url[..path].parse::<Origin>().is_ok_and(|origin| !origin.is_pattern())
+        && url.bytes().all(|it| it.is_ascii_graphic() && !b"?#".contains(&it));
+    match is_fit {
+        true => Ok(url.to_owned()),
+        false => Err("an endpoint is an http:// or https:// URL, with no user or query".to_owned()),
     }
 }
 

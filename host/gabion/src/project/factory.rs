@@ -71,6 +71,7 @@ impl Factory {
         let others = project.hidden_by(&protected);
         hidden.paths.extend(others.paths);
         hidden.variables.extend(others.variables);
+        hidden.in_s3.extend(others.in_s3);
         hidden.paths.sort();
         hidden.paths.dedup();
         protected.push(own_file);

@@ -35,6 +35,7 @@ impl Files {
             asset_directory: project.surroundings.asset_directory.clone(),
             hidden: hidden.paths.clone(),
             hidden_variables: hidden.variables,
+            own_state: hidden.in_s3,
             ..sandbox::settings(&project.surroundings, &project.root)
         })?;
         Ok(Self {

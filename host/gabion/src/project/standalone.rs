@@ -60,6 +60,7 @@ impl Standalone {
             let hidden = project.hidden_by(&files);
             settings.hidden.extend(hidden.paths.iter().map(|path| project.root.join(path)));
             settings.hidden_variables.extend(hidden.variables);
+            settings.own_state = hidden.in_s3;
             protected.extend(files);
             protected.extend(RESERVED_FILES.map(|name| project.root.join(name)));
         }

@@ -65,6 +65,7 @@ impl Project {
         for hidden in stacks.filter_map(|stack| self.hidden(&stack.location).ok()) {
             all.paths.extend(hidden.paths);
             all.variables.extend(hidden.variables);
+            all.in_s3.extend(hidden.in_s3);
         }
         all
     }

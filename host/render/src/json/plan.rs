@@ -105,7 +105,8 @@ struct Summary<'a> {
     grants: BTreeMap<&'a str, GrantJson>,
 }
 
-/// What one provider may touch. Every field is always there, so that a policy check needs no defaults.
+/// What one provider may touch. Every field but `aws` is always there, so that a policy check
+/// needs no defaults.
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
 struct GrantJson {
@@ -116,6 +117,8 @@ struct GrantJson {
     net: Vec<String>,
     net_query: Vec<String>,
     env: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    aws: Option<gabion_engine::grants::AwsGrant>,
     memory_bytes: u64,
     allow_exec: Vec<Vec<String>>,
     allow_all: bool,
@@ -132,6 +135,7 @@ impl From<Grant> for GrantJson {
             net: grant.net,
             net_query: grant.net_query,
             env: grant.env,
+            aws: grant.aws,
             allow_exec: grant.exec_freely,
             allow_all: grant.all,
         }

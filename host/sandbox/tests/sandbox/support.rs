@@ -34,6 +34,7 @@ impl Project {
         fs::create_dir(&root).unwrap();
         let variables = [("PATH", "/usr/bin:/bin"), ("LANG", "C"), ("TOKEN", "t"), ("KEY", "k")];
         let sandbox = Sandbox::new(Settings {
+            own_state: Vec::new(),
             root: root.clone(),
             cache_directory: Some(cache.to_owned()),
             asset_directory: Some("../lent".into()),

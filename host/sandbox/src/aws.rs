@@ -1,0 +1,158 @@
+//! The `aws` import: has the host sign and send a request, under the `aws` grant.
+
+use std::path::PathBuf;
+
+use gabion_aws::guest::{Caller, Rejection, Request, SendError};
+use gabion_aws::{SECRET_FILE_VARIABLES, SECRET_VARIABLES};
+use gabion_engine::grants::conduct::{Denial, PLANNING, PURE, Reason, quote};
+use gabion_engine::grants::{AwsGrant, Grant, is_aws_region};
+use gabion_engine::provider::Access;
+
+use crate::bindings::aws::{self, Identity};
+use crate::bindings::types::{Failure, InvalidInput, RetryHint};
+use crate::instance::Host;
+use crate::sandbox::Settings;
+
+pub(crate) const INTERFACE: &str = "gabion:provider/aws@";
+
+impl aws::Host for Host {
+    async fn send(&mut self, request: aws::Request) -> Result<aws::Response, Failure> {
+        let aws::Request { service, operation, method, path, query, headers, body, .. } = request;
+        let attempt = format!("call {}", quote(&format!("{service}:{operation}")));
+        if self.access == Access::Pure {
+            return Err(self.refuse_call(attempt, Reason::Never(PURE)));
+        }
+        let unchecked =
+            Request { service: service.clone(), operation, method, path, query, headers, body };
+        let checked = match unchecked.check(&self.policy.settings.own_state) {
+            Ok(checked) => checked,
+            Err(Rejection::Malformed(why)) => {
+                return Err(invalid(format!("cannot {attempt}: {why}")));
+            }
+            Err(Rejection::Forbidden(why)) => {
+                return Err(self.refuse_call(attempt, Reason::Never(why)));
+            }
+        };
+        let only_reads = checked.only_reads;
+        if !only_reads && self.access != Access::Full {
+            return Err(self.refuse_call(attempt, Reason::Never(PLANNING)));
+        }
+
+        let caller = caller(request.identity, request.region, request.endpoint_url)?;
+        let caller = self.admit(&attempt, Some(service), caller)?;
+        let signer = self.policy.signer.clone();
+        let region = signer.region(&caller).await.map_err(invalid)?;
+        let held = self.policy.grant.aws.as_ref();
+        if !self.policy.grant.all && held.is_some_and(|held| !held.allows_region(&region)) {
+            let attempt = format!("{attempt} in {}", quote(&region));
+            return Err(self.lacks(attempt, AwsGrant { regions: vec![region], ..<_>::default() }));
+        }
+
+        let answer = signer.send(&caller, checked).await;
+        let was_sent = !matches!(answer, Err(SendError::Unusable(_) | SendError::Unreachable(_)));
+        if was_sent && !only_reads {
+            self.conduct.note_action();
+        }
+        let retry = |message| Failure::Retry(RetryHint { message, after_ms: None });
+        match answer {
+            Ok(it) => Ok(aws::Response { status: it.status, headers: it.headers, body: it.body }),
+            Err(SendError::Unusable(message)) => Err(invalid(message)),
+            Err(SendError::Unreachable(message)) => Err(retry(message)),
+            Err(SendError::Lost(message)) if only_reads => Err(retry(message)),
+            Err(SendError::Lost(message) | SendError::TooLarge(message)) => {
+                Err(Failure::Failed(message))
+            }
+        }
+    }
+
+    async fn region(&mut self, identity: Identity) -> Result<String, Failure> {
+        let attempt = "ask for the AWS region";
+        if self.access == Access::Pure {
+            return Err(self.refuse_call(attempt.to_owned(), Reason::Never(PURE)));
+        }
+        // A role has no bearing on the region.
+        let caller = caller(Identity { role_arn: None, ..identity }, None, None)?;
+        let caller = self.admit(attempt, None, caller)?;
+        self.policy.signer.region(&caller).await.map_err(invalid)
+    }
+}
+
+impl Host {
+    /// Judges all but the region, which may take the profile to find. Fills in the grant's endpoint.
+    fn admit(
+        &mut self,
+        attempt: &str,
+        service: Option<String>,
+        caller: Caller,
+    ) -> Result<Caller, Failure> {
+        let held = self.policy.grant.aws.as_ref();
+        let needed = AwsGrant {
+            // A grant names at least one service, and this one gives the least.
+            services: service.or(held.is_none().then(|| "sts".to_owned())).into_iter().collect(),
+            regions: held.map(|held| held.regions.clone()).unwrap_or_default(),
+            profiles: caller.profile.iter().cloned().collect(),
+            roles: caller.role_arn.iter().cloned().collect(),
+            endpoint: caller.endpoint_url.clone(),
+        };
+        if self.policy.grant.all || held.is_some_and(|held| held.covers(&needed)) {
+            let granted = held.and_then(|held| held.endpoint.clone());
+            return Ok(Caller { endpoint_url: caller.endpoint_url.or(granted), ..caller });
+        }
+        let circumstances = [
+            ("with the profile", &caller.profile),
+            ("as", &caller.role_arn),
+            ("at", &caller.endpoint_url),
+        ];
+        let mut attempt = attempt.to_owned();
+        for (words, value) in circumstances {
+            attempt.extend(value.iter().map(|value| format!(" {words} {}", quote(value))));
+        }
+        Err(self.lacks(attempt, needed))
+    }
+
+    /// The remedy repeats what is held, since a stack file has one `aws` field for a provider.
+    fn lacks(&mut self, attempt: String, more: AwsGrant) -> Failure {
+        let mut whole = self.policy.grant.aws.clone().unwrap_or_default();
+        whole.merge(more);
+        self.refuse_call(
+            attempt,
+            Reason::Needs(Box::new(Grant { aws: Some(whole), ..<_>::default() })),
+        )
+    }
+
+    fn refuse_call(&mut self, attempt: String, reason: Reason) -> Failure {
+        // Whatever the operation, the guest learnt nothing, so it may not conclude that an object is gone.
+        self.conduct.deny(Denial { attempt, is_change: false, reason }).into()
+    }
+}
+
+fn caller(
+    identity: Identity,
+    region: Option<String>,
+    endpoint_url: Option<String>,
+) -> Result<Caller, Failure> {
+    if let Some(region) = region.as_deref().filter(|it| !is_aws_region(it)) {
+        return Err(invalid(format!("{} is not a region, such as 'us-east-1'", quote(region))));
+    }
+    endpoint_url.as_deref().map(gabion_aws::check_endpoint).transpose().map_err(invalid)?;
+    let endpoint_url = endpoint_url.map(|url| url.trim_end_matches('/').to_owned());
+    let Identity { profile, role_arn, role_session_name, external_id } = identity;
+    Ok(Caller { profile, role_arn, role_session_name, external_id, region, endpoint_url })
+}
+
+fn invalid(message: String) -> Failure {
+    Failure::Invalid(InvalidInput { field: None, message })
+}
+
+/// For a provider that has its requests signed, and so has no use for credentials under any grant.
+pub(crate) fn without_credentials(settings: &Settings) -> Settings {
+    let path = |name| {
+        let (_, value) = settings.environment.iter().find(|(found, _)| found == name)?;
+        Some(PathBuf::from(value)).filter(|_| !value.is_empty())
+    };
+    let mut narrowed = settings.clone();
+    narrowed.hidden.extend(path("HOME").map(|home| home.join(".aws")));
+    narrowed.hidden.extend(SECRET_FILE_VARIABLES.into_iter().filter_map(path));
+    narrowed.environment.retain(|(name, _)| !SECRET_VARIABLES.iter().any(|it| name == it));
+    narrowed
+}
