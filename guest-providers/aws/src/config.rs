@@ -1,0 +1,92 @@
+//! Where requests go, and as whom. Credentials are never fields.
+
+use gabion_sdk::aws::{self, Identity, Request};
+use gabion_sdk::{Result, Shape};
+
+#[derive(Shape)]
+pub(crate) struct Config {
+    /// By default, the profile's or the environment's.
+    #[gabion(location)]
+    region: Option<String>,
+    /// A profile in the shared AWS files.
+    profile: Option<String>,
+    /// Replaces every service's address. The grant must name it.
+    endpoint_url: Option<String>,
+    /// How often to send a request that is throttled or meets a passing fault.
+    #[gabion(default = 8, minimum = 1, maximum = 100)]
+    pub max_attempts: u32,
+    /// A role to act as.
+    assume_role: Option<AssumeRole>,
+}
+
+#[derive(Shape)]
+struct AssumeRole {
+    role_arn: String,
+    role_session_name: Option<String>,
+    external_id: Option<String>,
+}
+
+impl Config {
+    /// An empty `POST /`, for a protocol to fill in.
+    pub fn request(&self, service: &str, operation: &str) -> Request {
+        Request {
+            service: service.to_owned(),
+            region: self.region.clone(),
+            operation: operation.to_owned(),
+            identity: self.identity(),
+            endpoint_url: self.endpoint_url.clone(),
+            method: "POST".to_owned(),
+            path: "/".to_owned(),
+            ..Request::default()
+        }
+    }
+
+    /// The region that requests go to.
+    pub fn region(&self) -> Result<String> {
+        self.region.clone().map_or_else(|| aws::region(&self.identity()), Ok)
+    }
+
+    pub fn partition(&self) -> Result<Partition> {
+        Ok(Partition::of(&self.region()?))
+    }
+
+    /// The ARN of a regional object.
+    pub fn arn(&self, service: &str, account: &str, resource: &str) -> Result<String> {
+        let region = self.region()?;
+        Ok(format!("arn:{}:{service}:{region}:{account}:{resource}", Partition::of(&region).name))
+    }
+
+    fn identity(&self) -> Identity {
+        let role = self.assume_role.as_ref();
+        Identity {
+            profile: self.profile.clone(),
+            role_arn: role.map(|role| role.role_arn.clone()),
+            role_session_name: role.and_then(|role| role.role_session_name.clone()),
+            external_id: role.and_then(|role| role.external_id.clone()),
+        }
+    }
+}
+
+/// A group of regions with its own accounts and domain.
+pub(crate) struct Partition {
+    pub name: &'static str,
+    pub dns_suffix: &'static str,
+}
+
+impl Partition {
+    fn of(region: &str) -> Self {
+        let (_, name, dns_suffix) = [
+            ("cn-", "aws-cn", "amazonaws.com.cn"),
+            ("us-gov-", "aws-us-gov", "amazonaws.com"),
+            ("us-iso-", "aws-iso", "c2s.ic.gov"),
+            ("us-isob-", "aws-iso-b", "sc2s.sgov.gov"),
+            ("eu-isoe-", "aws-iso-e", "cloud.adc-e.uk"),
+            ("us-isof-", "aws-iso-f", "csp.hci.ic.gov"),
+            ("eusc-", "aws-eusc", "amazonaws.eu"),
+        ]
+        .into_iter()
+        .find(|(prefix, ..)| region.starts_with(prefix))
+        .unwrap_or(("", "aws", "amazonaws.com"));
+        Self { name, dns_suffix }
+    }
+}

@@ -1,0 +1,151 @@
+use gabion_sdk::{Found, Page, Partial, Prior, Resource, Result, Shape, step};
+
+use super::{NOT_FOUND, change, document};
+use crate::client::{Absent, Failure};
+use crate::config::Config;
+use crate::query::Query;
+use crate::tags::{self, Change, Tags};
+use crate::xml::Element;
+use crate::{policy, wait};
+
+/// An identity that services and accounts can assume.
+#[derive(Shape)]
+pub(crate) struct IamRole {
+    #[gabion(replace)]
+    role_name: String,
+    /// Who may assume it, as JSON.
+    assume_role_policy_document: String,
+    #[gabion(replace, default = "/")]
+    path: String,
+    description: Option<String>,
+    /// In seconds.
+    #[gabion(default = 3600, minimum = 3600, maximum = 43200)]
+    max_session_duration: u32,
+    #[gabion(marker)]
+    tags: Option<Tags>,
+}
+
+#[derive(Shape)]
+pub(crate) struct Outputs {
+    #[gabion(stable)]
+    arn: String,
+    #[gabion(stable)]
+    role_id: String,
+    #[gabion(stable)]
+    create_date: String,
+}
+
+impl Resource for IamRole {
+    type Config = Config;
+    type Outputs = Outputs;
+
+    fn create(&self, config: &Config) -> Result<Outputs> {
+        let query = (self.query("CreateRole"))
+            .with("AssumeRolePolicyDocument", &self.assume_role_policy_document)
+            .with("Path", &self.path)
+            .maybe("Description", &self.description)
+            .with("MaxSessionDuration", self.max_session_duration)
+            .tags("Tags.member", &self.tags.clone().unwrap_or_default());
+        let answer = change(config, query).map_err(Failure::refused)?;
+        step::checkpoint(&outputs(answer.child("Role")?)?)?;
+        let what = format!("the role {}", self.role_name);
+        Ok(wait::visible(&what, || Self::lookup(config, &self.role_name))?.outputs)
+    }
+
+    fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
+        Self::lookup(config, &self.role_name)
+    }
+
+    fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
+        if prior.changed(Self::ASSUME_ROLE_POLICY_DOCUMENT) {
+            let query = self.query("UpdateAssumeRolePolicy");
+            change(config, query.with("PolicyDocument", &self.assume_role_policy_document))?;
+        }
+        if prior.changed(Self::DESCRIPTION) || prior.changed(Self::MAX_SESSION_DURATION) {
+            let query = (self.query("UpdateRole"))
+                .with("Description", self.description.as_deref().unwrap_or_default())
+                .with("MaxSessionDuration", self.max_session_duration);
+            change(config, query)?;
+        }
+        let Change { set, remove } = Change::of(Self::TAGS, &self.tags, &prior);
+        if !remove.is_empty() {
+            change(config, self.query("UntagRole").list("TagKeys.member", "", remove))?;
+        }
+        if !set.is_empty() {
+            change(config, self.query("TagRole").tags("Tags.member", &set))?;
+        }
+        Ok(prior.observed.map_or(prior.outputs, |found| found.outputs))
+    }
+
+    fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
+        // Its policies may have been deleted only a moment ago.
+        let passes = |failure: &Failure| failure.is(&["DeleteConflict", "ConcurrentModification"]);
+        wait::retrying(passes, || self.query("DeleteRole").send(config)).absent_on(&[NOT_FOUND])?;
+        wait::gone(&format!("the role {}", self.role_name), || {
+            Self::lookup(config, &self.role_name)
+        })
+    }
+
+    fn validate(&self, _: &Config) -> Result<()> {
+        self.normal_policy().map(drop)
+    }
+
+    fn normalize(self, _: &Config) -> Result<Self> {
+        Ok(Self {
+            assume_role_policy_document: self.normal_policy()?,
+            description: self.description.filter(|text| !text.is_empty()),
+            tags: tags::normal(self.tags),
+            ..self
+        })
+    }
+
+    fn identity(_: &Config, known: &Partial<Self>) -> Result<Option<String>> {
+        Ok(known.get(Self::ROLE_NAME).map(|name| format!("iam-role/{}", name.to_ascii_lowercase())))
+    }
+
+    /// IAM can neither filter by tags nor list them, so each role is read.
+    fn find(config: &Config, wanted: &Tags, cursor: Option<&str>) -> Result<Page<Self>> {
+        let answer = Query::iam("ListRoles").maybe("Marker", &cursor).send(config)?;
+        let mut objects = Vec::new();
+        for role in answer.all("Roles/member") {
+            let found = Self::lookup(config, &role.required("RoleName")?)?;
+            objects.extend(
+                found.filter(|it| tags::carries(&it.inputs.get(Self::TAGS).flatten(), wanted)),
+            );
+        }
+        let next = answer.text("Marker").filter(|_| answer.value("IsTruncated") == Some(true));
+        Ok(Page::new(objects, next))
+    }
+
+    fn lookup(config: &Config, name: &str) -> Result<Option<Found<Self>>> {
+        let reply = Query::iam("GetRole").with("RoleName", name).send(config);
+        let Some(answer) = reply.absent_on(&[NOT_FOUND])? else { return Ok(None) };
+        let role = answer.child("Role")?;
+        Ok(Some(Found::new(outputs(role)?).with_inputs(&Self {
+            role_name: role.required("RoleName")?,
+            assume_role_policy_document: document(role, "AssumeRolePolicyDocument")?,
+            path: role.required("Path")?,
+            description: role.text("Description"),
+            max_session_duration: role.value("MaxSessionDuration").unwrap_or(3600),
+            tags: tags::from_xml(role.all("Tags/member")),
+        })))
+    }
+}
+
+impl IamRole {
+    fn query(&self, operation: &str) -> Query {
+        Query::iam(operation).with("RoleName", &self.role_name)
+    }
+
+    fn normal_policy(&self) -> Result<String> {
+        policy::normal(Self::ASSUME_ROLE_POLICY_DOCUMENT, &self.assume_role_policy_document)
+    }
+}
+
+fn outputs(role: &Element) -> Result<Outputs> {
+    Ok(Outputs {
+        arn: role.required("Arn")?,
+        role_id: role.required("RoleId")?,
+        create_date: role.required("CreateDate")?,
+    })
+}

@@ -1,0 +1,115 @@
+use gabion_sdk::{Error, Found, Partial, Prior, Resource, Result, Shape, step};
+
+use super::{NOT_FOUND, change, document};
+use crate::client::{Absent, Failure};
+use crate::config::Config;
+use crate::query::Query;
+use crate::{policy, wait};
+
+/// A policy that is part of one role.
+#[derive(Clone, Shape)]
+pub(crate) struct IamRolePolicy {
+    #[gabion(replace)]
+    role_name: String,
+    #[gabion(replace)]
+    policy_name: String,
+    /// What the role may do, as JSON.
+    policy_document: String,
+}
+
+#[derive(Shape)]
+pub(crate) struct Outputs {
+    #[gabion(stable)]
+    role_name: String,
+    #[gabion(stable)]
+    policy_name: String,
+    policy_document: String,
+}
+
+impl Resource for IamRolePolicy {
+    type Config = Config;
+    type Outputs = Outputs;
+
+    fn create(&self, config: &Config) -> Result<Outputs> {
+        // IAM would overwrite it without a word.
+        if self.read(config, None)?.is_some() {
+            let message = format!("the role {} already has a policy of this name", self.role_name);
+            return Err(Error::invalid(Self::POLICY_NAME, message));
+        }
+        change(config, self.put()).map_err(Failure::refused)?;
+        step::checkpoint(&self.outputs())?;
+        wait::visible(&format!("the policy {}", self.policy_name), || self.read(config, None))?;
+        Ok(self.outputs())
+    }
+
+    fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
+        let live = Self::get(config, &self.role_name, &self.policy_name)?;
+        // The document is an output too, where another spelling would change what reads it.
+        let same =
+            |live: &Self| live.normal_policy().is_ok_and(|it| Ok(it) == self.normal_policy());
+        Ok(live.map(|live| if same(&live) { self.found() } else { live.found() }))
+    }
+
+    fn update(&self, config: &Config, _: Prior<Self>) -> Result<Outputs> {
+        change(config, self.put())?;
+        Ok(self.outputs())
+    }
+
+    fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
+        let reply = query("DeleteRolePolicy", &self.role_name, &self.policy_name).send(config);
+        reply.absent_on(&[NOT_FOUND])?;
+        wait::gone(&format!("the policy {}", self.policy_name), || self.read(config, None))
+    }
+
+    fn validate(&self, _: &Config) -> Result<()> {
+        self.normal_policy().map(drop)
+    }
+
+    fn normalize(self, _: &Config) -> Result<Self> {
+        Ok(Self { policy_document: self.normal_policy()?, ..self })
+    }
+
+    fn identity(_: &Config, known: &Partial<Self>) -> Result<Option<String>> {
+        let names = known.get(Self::ROLE_NAME).zip(known.get(Self::POLICY_NAME));
+        Ok(names.map(|(role, name)| format!("iam-role-policy/{role}/{name}").to_ascii_lowercase()))
+    }
+
+    fn lookup(config: &Config, id: &str) -> Result<Option<Found<Self>>> {
+        let Some((role, name)) = id.split_once(':') else {
+            let message = "the identifier of a role's policy is ROLE:POLICY".to_owned();
+            return Err(Error::Invalid { field: None, message });
+        };
+        Ok(Self::get(config, role, name)?.map(|live| live.found()))
+    }
+}
+
+impl IamRolePolicy {
+    fn get(config: &Config, role: &str, name: &str) -> Result<Option<Self>> {
+        let reply = query("GetRolePolicy", role, name).send(config);
+        let Some(answer) = reply.absent_on(&[NOT_FOUND])? else { return Ok(None) };
+        let policy_document = document(&answer, "PolicyDocument")?;
+        Ok(Some(Self { role_name: role.to_owned(), policy_name: name.to_owned(), policy_document }))
+    }
+
+    fn put(&self) -> Query {
+        query("PutRolePolicy", &self.role_name, &self.policy_name)
+            .with("PolicyDocument", &self.policy_document)
+    }
+
+    fn normal_policy(&self) -> Result<String> {
+        policy::normal(Self::POLICY_DOCUMENT, &self.policy_document)
+    }
+
+    fn outputs(&self) -> Outputs {
+        let Self { role_name, policy_name, policy_document } = self.clone();
+        Outputs { role_name, policy_name, policy_document }
+    }
+
+    fn found(&self) -> Found<Self> {
+        Found::new(self.outputs()).with_inputs(self)
+    }
+}
+
+fn query(operation: &str, role: &str, name: &str) -> Query {
+    Query::iam(operation).with("RoleName", role).with("PolicyName", name)
+}

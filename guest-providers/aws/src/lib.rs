@@ -1,0 +1,49 @@
+//! `gabion:aws`: networks, storage, queues, roles and functions on AWS.
+//!
+//! It never sees a credential: the host signs and sends each request. After a change here or in
+//! the SDK, `cargo xtask components` rebuilds the copy that the host embeds.
+
+mod caller;
+mod client;
+mod config;
+mod dynamodb;
+mod ec2;
+mod iam;
+mod json;
+mod lambda;
+mod policy;
+mod query;
+mod rest;
+mod s3;
+mod sqs;
+mod ssm;
+mod tags;
+mod wait;
+mod xml;
+
+gabion_sdk::provider! {
+    name: "aws",
+    description: "Networks, storage, queues, roles and functions on AWS.",
+    config: config::Config,
+    resources: [
+        ec2::Ec2Vpc,
+        ec2::Ec2Subnet,
+        ec2::Ec2SecurityGroup,
+        ec2::Ec2SecurityGroupIngressRule,
+        ec2::Ec2SecurityGroupEgressRule,
+        iam::IamRole,
+        iam::IamRolePolicy,
+        s3::S3Bucket,
+        s3::S3Object,
+        sqs::SqsQueue,
+        dynamodb::DynamodbTable,
+        ssm::SsmParameter,
+        lambda::LambdaFunction,
+    ],
+    data_sources: [
+        caller::StsCallerIdentity,
+        caller::Region,
+        caller::Partition,
+        ssm::SsmParameterSource,
+    ],
+}

@@ -1,0 +1,58 @@
+//! Tags, which a resource shares with whoever else tags its object.
+
+use std::collections::BTreeMap;
+
+use gabion_sdk::{Field, Prior, Resource};
+
+use crate::xml::Element;
+
+pub(crate) type Tags = BTreeMap<String, String>;
+
+/// The live tags as an input. Those of AWS itself can be neither set nor removed.
+pub(crate) fn live(pairs: impl IntoIterator<Item = (String, String)>) -> Option<Tags> {
+    let tags: Tags = pairs.into_iter().filter(|(key, _)| !key.starts_with("aws:")).collect();
+    (!tags.is_empty()).then_some(tags)
+}
+
+/// [`live`] for elements that each hold a key and a value. Only EC2 writes those in lower case.
+pub(crate) fn from_xml(elements: Vec<&Element>) -> Option<Tags> {
+    live(elements.into_iter().filter_map(|tag| {
+        let text = |upper, lower| tag.text(upper).or_else(|| tag.text(lower));
+        Some((text("Key", "key")?, text("Value", "value").unwrap_or_default()))
+    }))
+}
+
+/// For `normalize`: an empty map is the same as none.
+pub(crate) fn normal(tags: Option<Tags>) -> Option<Tags> {
+    tags.filter(|tags| !tags.is_empty())
+}
+
+/// Whether `live` has every one of `wanted`.
+pub(crate) fn carries(live: &Option<Tags>, wanted: &Tags) -> bool {
+    wanted.iter().all(|(key, value)| live.as_ref().and_then(|live| live.get(key)) == Some(value))
+}
+
+/// What an update does to the tags. Both parts are empty if they did not change.
+#[derive(Default)]
+pub(crate) struct Change {
+    pub set: Tags,
+    /// Only keys that the resource had, so that the tags of others survive.
+    pub remove: Vec<String>,
+}
+
+impl Change {
+    pub fn of<R: Resource>(
+        field: Field<R, Option<Tags>>,
+        desired: &Option<Tags>,
+        prior: &Prior<R>,
+    ) -> Self {
+        if !prior.changed(field) {
+            return Self::default();
+        }
+        let set = desired.clone().unwrap_or_default();
+        let recorded = gabion_sdk::Partial::from(&prior.inputs).get(field);
+        let observed = prior.observed.as_ref().and_then(|found| found.inputs.get(field));
+        let had: Tags = [recorded, observed].into_iter().flatten().flatten().flatten().collect();
+        Self { remove: had.into_keys().filter(|key| !set.contains_key(key)).collect(), set }
+    }
+}

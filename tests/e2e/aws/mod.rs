@@ -1,0 +1,70 @@
+//! `gabion:aws` against moto, with the results read back by boto3.
+
+mod estate;
+mod ec2;
+mod fake;
+mod iam;
+mod services;
+
+mod signing;
+
+use std::process::Command;
+
+use gabion_test_servers::{VARIABLES, moto};
+use serde_json::Value;
+
+use crate::harness::{LOCAL_STATE, World, repository};
+
+/// The `grants` block that lets the provider use every service at `endpoint`.
+fn grants(endpoint: &str) -> String {
+    let services = "['dynamodb', 'ec2', 'iam', 'lambda', 's3', 'sqs', 'ssm', 'sts']";
+    format!(
+        "grants: {{ 'gabion:aws': {{ aws: {{ services: {services}, endpoint: '{endpoint}' }} }} }}"
+    )
+}
+
+/// A factory that imports `gabion:aws` as `aws`, and a stack that sends its requests to `endpoint`.
+pub fn world_at(endpoint: &str, region: &str, body: &str) -> World {
+    let mut world = World::empty();
+    world.variables = &VARIABLES;
+    let config = format!("library-configs: {{ aws: {{ region: '{region}' }} }}");
+    world.write(
+        "factory.ub",
+        format!("factory: {{\nimports: {{ aws: 'gabion:aws' }}\n{config}\n{body}\n}}\n"),
+    );
+    let grants = grants(endpoint);
+    world.write(
+        "dev.ub",
+        format!("stack: {{\n{grants}\n{LOCAL_STATE}\nencryption: key-file {{}}\n}}\n"),
+    );
+    world
+}
+
+/// [`world_at`] moto, which all tests share: use a region or names that no other test does.
+pub fn world(region: &str, body: &str) -> World {
+    world_at(moto(), region, body)
+}
+
+/// Runs `gabion provider test` on moto. `cases` is the inside of the `cases` block.
+#[track_caller]
+pub fn conforms(region: &str, cases: &str) {
+    let (world, grants) = (world(region, ""), grants(moto()));
+    let head = format!("provider: 'gabion:aws'\n{grants}\nconfig: {{ region: '{region}' }}");
+    world.write("tests/cases.ub", format!("test: {{\n{head}\ncases: {{\n{cases}\n}}\n}}\n"));
+    world.ok("provider test tests/cases.ub");
+}
+
+/// The value of a Python expression, in which `c` is boto3's client of `service` on moto.
+#[track_caller]
+pub fn boto3(region: &str, service: &str, expression: &str) -> Value {
+    const SCRIPT: &str = "import boto3, json, sys
+url, region, service, expression = sys.argv[1:]
+c = boto3.client(service, region_name=region, endpoint_url=url)
+print(json.dumps(eval('(' + expression + ')'), default=str))";
+    let home = tempfile::tempdir().unwrap();
+    let mut python = Command::new(repository().join("target/tools/moto/bin/python"));
+    python.env_clear().env("HOME", home.path()).envs(VARIABLES);
+    let output = python.args(["-c", SCRIPT, moto(), region, service, expression]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
