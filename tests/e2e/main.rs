@@ -2,6 +2,7 @@
 
 mod actions;
 mod assets;
+mod aws;
 mod canary;
 mod check;
 mod command_line;
