@@ -1,0 +1,44 @@
+//! S3's kinds, and the tags that they have in common.
+
+mod bucket;
+mod object;
+mod settings;
+
+pub(crate) use bucket::S3Bucket;
+pub(crate) use object::S3Object;
+
+use crate::client::{Absent, Reply};
+use crate::config::Config;
+use crate::rest::{Call, leaf, node};
+use crate::tags::{Change, Tags};
+
+/// The answer to a HEAD has no body, and so no code. A denial is a 403.
+const GONE: &[&str] = &["NoSuchBucket", "NoSuchKey", "HTTP 404"];
+
+fn on_bucket<'a>(config: &'a Config, operation: &str, method: &str, bucket: &str) -> Call<'a> {
+    Call::new(config, "s3", operation, method, [bucket])
+}
+
+/// With those of AWS itself, which a new set must keep.
+fn all_tags(get: Call) -> Reply<Tags> {
+    let answer = get.query("tagging", "").xml().absent_on(&["NoSuchTagSet"])?.unwrap_or_default();
+    let tags = answer.all("TagSet/Tag").into_iter();
+    Ok(tags
+        .filter_map(|tag| Some((tag.text("Key")?, tag.text("Value").unwrap_or_default())))
+        .collect())
+}
+
+/// S3 only replaces all tags at once, so those of others are sent again.
+fn merged(mut live: Tags, change: &Change) -> Tags {
+    live.retain(|key, _| !change.remove.contains(key));
+    live.extend(change.set.clone());
+    live
+}
+
+fn tag_nodes(tags: &Tags) -> String {
+    tags.iter().map(|(key, value)| node("Tag", leaf("Key", key) + &leaf("Value", value))).collect()
+}
+
+fn put_tags(put: Call, tags: &Tags) -> Reply<()> {
+    put.query("tagging", "").xml_body("Tagging", &node("TagSet", tag_nodes(tags))).send().map(drop)
+}

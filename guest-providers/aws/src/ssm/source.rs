@@ -1,0 +1,51 @@
+//! The data source `ssm-parameter`.
+
+use gabion_sdk::{DataSource, Error, Result, Shape};
+
+use super::{Type, get};
+use crate::config::Config;
+use crate::json::Members;
+
+/// A value in Parameter Store.
+#[derive(Shape)]
+pub(crate) struct SsmParameterSource {
+    /// A name or an ARN, perhaps with `:VERSION` or `:LABEL`.
+    name: String,
+    /// Whether a `SecureString` is decrypted.
+    #[gabion(default = true)]
+    with_decryption: bool,
+}
+
+#[derive(Shape)]
+pub(crate) struct Outputs {
+    arn: String,
+    name: String,
+    #[gabion(rename = "type")]
+    kind: Type,
+    version: u32,
+    #[gabion(sensitive)]
+    value: String,
+    /// The value unmasked, unless it is a `SecureString`.
+    insecure_value: Option<String>,
+}
+
+impl DataSource for SsmParameterSource {
+    const KIND: &'static str = "ssm-parameter";
+    type Config = Config;
+    type Outputs = Outputs;
+
+    fn read(&self, config: &Config) -> Result<Outputs> {
+        let parameter = get(config, &self.name, self.with_decryption)?.ok_or_else(|| {
+            Error::invalid(Self::NAME, format!("there is no parameter {}", self.name))
+        })?;
+        let (kind, value) = (Type::of(&parameter), parameter.required("Value")?);
+        Ok(Outputs {
+            arn: parameter.required("ARN")?,
+            name: parameter.required("Name")?,
+            kind,
+            version: parameter.number("Version").unwrap_or_default(),
+            insecure_value: (kind != Type::Secure).then(|| value.clone()),
+            value,
+        })
+    }
+}
