@@ -60,7 +60,7 @@ pub(crate) fn send(config: &Config, request: &Request) -> Reply<Response> {
             Ok(response) if (200..300).contains(&response.status) => return Ok(response),
             Ok(response) => {
                 let error = ServiceError::of(request, &response, after_fault);
-                after_fault |= response.status >= 500;
+                after_fault |= error.is_fault();
                 Failure::Service(error)
             }
             Err(error) => Failure::Other(error),
@@ -77,6 +77,10 @@ pub(crate) fn send(config: &Config, request: &Request) -> Reply<Response> {
 }
 
 impl ServiceError {
+    fn is_fault(&self) -> bool {
+        self.status >= 500 && !THROTTLED.contains(&self.code.as_str())
+    }
+
     fn of(request: &Request, response: &Response, after_fault: bool) -> Self {
         let json: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         let xml = Element::parse(&response.body).ok();
@@ -93,7 +97,11 @@ impl ServiceError {
             operation: format!("{}:{}", request.service, request.operation),
             status: response.status,
             code: code.map_or_else(|| format!("HTTP {}", response.status), str::to_owned),
-            message: message.unwrap_or_default().to_owned(),
+            // Lambda goes on to quote an environment that is too large.
+            message: message
+                .and_then(|it| it.split("String measured").next())
+                .unwrap_or_default()
+                .to_owned(),
             after_fault,
         }
     }
@@ -121,11 +129,23 @@ impl Failure {
     /// must know that, or it would later take an object of the same name for a create that was cut off.
     pub fn refused(self) -> Error {
         match self {
-            Self::Service(error) if error.status < 500 && !error.after_fault => {
+            Self::Service(error) if !error.is_fault() && !error.after_fault => {
                 Error::Invalid { field: None, message: error.to_string() }
             }
             other => other.into(),
         }
+    }
+
+    pub fn is_after_fault(&self) -> bool {
+        matches!(self, Self::Service(error) if error.after_fault)
+    }
+
+    /// For a failure that follows earlier sends of the same change.
+    pub fn after_fault_if(mut self, after_fault: bool) -> Self {
+        if let Self::Service(error) = &mut self {
+            error.after_fault |= after_fault;
+        }
+        self
     }
 
     fn passes(&self) -> bool {
@@ -152,6 +172,14 @@ impl From<Failure> for Error {
             Failure::Service(error) => Self::failed(error),
             Failure::Other(error) => error,
         }
+    }
+}
+
+/// For a look before a step's first change: however it fails, the step has changed nothing.
+pub(crate) fn unchanged(failure: impl Into<Error>) -> Error {
+    match failure.into() {
+        Error::Failed(message) => Error::Invalid { field: None, message },
+        other => other,
     }
 }
 

@@ -3,7 +3,7 @@
 use gabion_sdk::{Error, Found, Page, Prior, Resource, Result, Shape};
 use serde_json::{Map, Value, json};
 
-use crate::client::{Absent, Failure, Reply};
+use crate::client::{Absent, Failure, Reply, unchanged};
 use crate::config::Config;
 use crate::json::{self, Members};
 use crate::tags::{self, Tags};
@@ -71,7 +71,7 @@ impl Resource for SqsQueue {
 
     fn create(&self, config: &Config) -> Result<Outputs> {
         // CreateQueue succeeds for a queue that exists with the same attributes.
-        if url_of(config, &self.name).map_err(Failure::refused)?.is_some() {
+        if url_of(config, &self.name).map_err(unchanged)?.is_some() {
             return Err(Error::invalid(Self::NAME, format!("the queue {} exists", self.name)));
         }
         let mut attributes = self.attributes();
@@ -84,6 +84,8 @@ impl Resource for SqsQueue {
         let create = || call(config, "CreateQueue", body.clone());
         let created = wait::retrying(|failure| failure.is(JUST_DELETED), create);
         let url = created.map_err(Failure::refused)?.required("QueueUrl")?;
+        // A read goes by the name, which may be known later than the URL.
+        wait::visible(&self.name, || Ok(url_of(config, &self.name)?))?;
         Ok(wait::visible(&self.name, || describe(config, &url))?.1)
     }
 

@@ -56,9 +56,11 @@ pub(crate) fn retrying<T>(
     mut send: impl FnMut() -> Reply<T>,
 ) -> Reply<T> {
     let (started, mut backoff) = (clock::monotonic(), Backoff::new());
+    let mut after_fault = false;
     loop {
-        match send() {
+        match send().map_err(|failure| failure.after_fault_if(after_fault)) {
             Err(failure) if passes(&failure) && since(started) < PROPAGATION && backoff.pause() => {
+                after_fault = failure.is_after_fault();
             }
             reply => return reply,
         }

@@ -221,7 +221,11 @@ fn no_kind_reads_a_denial_as_absence() {
         "dynamodb-table { name: 'one', hash-key: 'k', attribute: [{ name: 'k', type: 'S' }] }";
     for (node, id, error) in [
         ("s3-bucket { bucket: 'one' }", "one", "HeadBucket answered HTTP 403"),
-        ("s3-object { bucket: 'one', key: 'k' }", "one/k", "HeadObject answered HTTP 403"),
+        (
+            "s3-object { bucket: 'one', key: 'k', body-content: '' }",
+            "one/k",
+            "HeadObject answered HTTP 403",
+        ),
         (
             "ssm-parameter { name: 'one', type: 'String', value: 'v' }",
             "one",

@@ -1,7 +1,7 @@
 //! `gabion:aws` against moto, with the results read back by boto3.
 
-mod estate;
 mod ec2;
+mod estate;
 mod fake;
 mod iam;
 mod services;

@@ -10,14 +10,17 @@ use crate::harness::{World, component, repository};
 const HEADER: &str = "<!-- Generated from the schema: UPDATE_DOCS=1 cargo test --workspace --test e2e reference -->\n";
 
 #[test]
-fn the_reference_of_std_is_current() {
-    let page = World::empty().ok("provider inspect gabion:std --format markdown").stdout;
-    let (path, current) = (repository().join("docs/std.md"), format!("{HEADER}\n{page}"));
-    if env::var_os("UPDATE_DOCS").is_some() {
-        fs::write(&path, &current).unwrap();
-    } else {
-        let written = fs::read_to_string(&path).unwrap();
-        assert!(written == current, "docs/std.md is stale: run this test with UPDATE_DOCS=1");
+fn the_references_of_the_built_in_providers_are_current() {
+    for (provider, name) in [("gabion:std", "docs/std.md"), ("gabion:aws", "docs/aws-kinds.md")] {
+        let command = format!("provider inspect {provider} --format markdown");
+        let page = World::empty().ok(&command).stdout;
+        let (path, current) = (repository().join(name), format!("{HEADER}\n{page}"));
+        if env::var_os("UPDATE_DOCS").is_some() {
+            fs::write(&path, &current).unwrap();
+        } else {
+            let written = fs::read_to_string(&path).unwrap();
+            assert!(written == current, "{name} is stale: run this test with UPDATE_DOCS=1");
+        }
     }
 }
 

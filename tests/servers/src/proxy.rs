@@ -25,6 +25,8 @@ pub enum Fault {
     DropReply,
     /// Answers 503 after the server has acted.
     SpoilReply,
+    /// Never answers a request with this text in it, after the server has acted.
+    WithholdReplyTo(&'static str),
     /// Answers a write with 200, as a server that knows no conditions would.
     Accept,
 }
@@ -89,9 +91,14 @@ async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Respons
         Fault::Accept => return [("etag", "\"0\"")].into_response(),
         _ => {}
     }
+    let text = || format!("{}{}", head.uri, String::from_utf8_lossy(&body));
+    let is_withheld = matches!(fault, Fault::WithholdReplyTo(wanted) if text().contains(wanted));
     // The `Host` header stays as it is, since it was signed.
     let request = CLIENT.request(head.method, format!("{}{}", shared.upstream, head.uri));
     let Ok(answer) = request.headers(head.headers).body(body).send().await else { hang_up() };
+    if is_withheld {
+        std::future::pending::<()>().await;
+    }
     let (status, mut headers) = (answer.status(), answer.headers().clone());
     headers.remove("transfer-encoding");
     match (fault, answer.bytes().await) {

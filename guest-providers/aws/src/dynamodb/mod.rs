@@ -145,6 +145,11 @@ impl Resource for DynamodbTable {
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
         let wanted = self.clone().canonical();
         let live = Self::of(config, &self.active(config)?)?.canonical();
+        if wanted.ttl != live.ttl && wanted.ttl.is_some() && live.ttl.is_some() {
+            let rule =
+                "DynamoDB allows one change an hour: remove it, apply, and set it an hour later";
+            return Err(Error::invalid(Self::TTL, rule));
+        }
         wanted.update_indexes_and_capacity(config, &live)?;
 
         if wanted.stream() != live.stream() {

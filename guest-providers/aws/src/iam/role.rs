@@ -74,7 +74,14 @@ impl Resource for IamRole {
         if !set.is_empty() {
             change(config, self.query("TagRole").tags("Tags.member", &set))?;
         }
-        Ok(prior.observed.map_or(prior.outputs, |found| found.outputs))
+        let is_settled = |found: &Found<Self>| {
+            let document = found.inputs.get(Self::ASSUME_ROLE_POLICY_DOCUMENT).unwrap_or_default();
+            policy::normal(Self::ASSUME_ROLE_POLICY_DOCUMENT, &document) == self.normal_policy()
+                && found.inputs.get(Self::MAX_SESSION_DURATION) == Some(self.max_session_duration)
+                && tags::carries(&found.inputs.get(Self::TAGS).flatten(), &set)
+        };
+        let settled = || Ok(Self::lookup(config, &self.role_name)?.filter(is_settled));
+        Ok(wait::visible(&format!("the changes to the role {}", self.role_name), settled)?.outputs)
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {

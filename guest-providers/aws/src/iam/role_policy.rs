@@ -1,7 +1,7 @@
 use gabion_sdk::{Error, Found, Partial, Prior, Resource, Result, Shape, step};
 
 use super::{NOT_FOUND, change, document};
-use crate::client::{Absent, Failure};
+use crate::client::{Absent, Failure, unchanged};
 use crate::config::Config;
 use crate::query::Query;
 use crate::{policy, wait};
@@ -32,7 +32,7 @@ impl Resource for IamRolePolicy {
 
     fn create(&self, config: &Config) -> Result<Outputs> {
         // IAM would overwrite it without a word.
-        if self.read(config, None)?.is_some() {
+        if self.read(config, None).map_err(unchanged)?.is_some() {
             let message = format!("the role {} already has a policy of this name", self.role_name);
             return Err(Error::invalid(Self::POLICY_NAME, message));
         }
@@ -52,6 +52,10 @@ impl Resource for IamRolePolicy {
 
     fn update(&self, config: &Config, _: Prior<Self>) -> Result<Outputs> {
         change(config, self.put())?;
+        wait::visible(&format!("the new policy {}", self.policy_name), || {
+            let live = Self::get(config, &self.role_name, &self.policy_name)?;
+            Ok(live.filter(|live| live.normal_policy() == self.normal_policy()))
+        })?;
         Ok(self.outputs())
     }
 

@@ -6,7 +6,7 @@ use super::settings::{
     self, Encryption, Lifecycle, PublicAccessBlock, Versioning, VersioningStatus,
 };
 use super::{GONE, all_tags, merged, on_bucket, put_tags, tag_nodes};
-use crate::client::{Absent, Failure, Reply};
+use crate::client::{Absent, Failure, Reply, unchanged};
 use crate::config::Config;
 use crate::rest::{self, Call, leaf, node, optional_leaf};
 use crate::tags::{self, Change, Tags};
@@ -77,7 +77,7 @@ impl Resource for S3Bucket {
 
     fn create(&self, config: &Config) -> Result<Outputs> {
         // In us-east-1, CreateBucket succeeds for a bucket that the account already has.
-        if exists(config, &self.bucket).map_err(Failure::refused)? {
+        if exists(config, &self.bucket).map_err(unchanged)? {
             return Err(Error::invalid(Self::BUCKET, format!("the bucket {} exists", self.bucket)));
         }
         let tags = self.tags.clone().unwrap_or_default();

@@ -15,7 +15,7 @@ const METADATA: &str = "x-amz-meta-";
 
 /// An object in a bucket.
 #[derive(Shape)]
-#[gabion(at_most_one_of(body_content, body_path, body_base64))]
+#[gabion(exactly_one_of(body_content, body_path, body_base64))]
 pub(crate) struct S3Object {
     #[gabion(replace, identity)]
     bucket: String,
@@ -83,7 +83,7 @@ impl Resource for S3Object {
     fn create(&self, config: &Config) -> Result<Outputs> {
         let put = self.upload(config, self.body()?, &self.tags.clone().unwrap_or_default());
         match put.header("if-none-match", "*").send() {
-            Err(failure) if failure.is(&["PreconditionFailed"]) => {
+            Err(failure) if failure.is(&["PreconditionFailed"]) && !failure.is_after_fault() => {
                 Err(Error::invalid(Self::KEY, format!("{} exists in {}", self.key, self.bucket)))
             }
             reply => reply.map_err(Failure::refused).and_then(|_| self.outputs(config)),
@@ -136,7 +136,7 @@ impl S3Object {
             (Some(text), ..) => text.clone().into_bytes(),
             (_, Some(bytes), _) => bytes.0.clone(),
             (.., Some(path)) => fs::read(path)?,
-            _ => Vec::new(),
+            _ => return Err(Error::invalid(Self::BODY_CONTENT, "or another body is needed")),
         })
     }
 

@@ -1,6 +1,6 @@
 //! The parts of a bucket that each have requests of their own.
 
-use gabion_sdk::{Result, Shape};
+use gabion_sdk::{Error, Result, Shape};
 
 use super::{GONE, on_bucket};
 use crate::client::{Absent, Reply};
@@ -259,9 +259,38 @@ impl Setting for Lifecycle {
 
     fn write(&self, config: &Config, bucket: &str) -> Reply<()> {
         if !self.rules.is_empty() {
+            refuse_richer_rules(config, bucket)?;
             return put(self, config, bucket);
         }
         let delete = on_bucket(config, "DeleteBucketLifecycle", "DELETE", bucket);
         delete.query(Self::QUERY, "").send().map(drop)
     }
+}
+
+/// What a [`Rule`] cannot hold.
+const RICHER: [&str; 8] = [
+    "Date",
+    "ExpiredObjectDeleteMarker",
+    "NewerNoncurrentVersions",
+    "NoncurrentVersionTransition",
+    "ObjectSizeGreaterThan",
+    "ObjectSizeLessThan",
+    "Tag",
+    "Transition",
+];
+
+/// Written back without its filter, a rule would expire objects that it was never meant for.
+fn refuse_richer_rules(config: &Config, bucket: &str) -> Reply<()> {
+    let get = on_bucket(config, &format!("Get{}", Lifecycle::OPERATION), "GET", bucket);
+    let live =
+        get.query(Lifecycle::QUERY, "").xml().absent_on(Lifecycle::UNSET)?.unwrap_or_default();
+    for rule in live.all("Rule") {
+        if let Some(part) = RICHER.into_iter().find(|name| rule.descendant(name).is_some()) {
+            let id = rule.text("ID").unwrap_or_default();
+            let message =
+                format!("the lifecycle rule {id:?} of {bucket} has a {part}, which would be lost");
+            return Err(Error::failed(message).into());
+        }
+    }
+    Ok(())
 }

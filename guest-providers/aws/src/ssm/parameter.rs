@@ -75,8 +75,11 @@ impl Resource for SsmParameter {
         })
     }
 
-    /// An advanced parameter cannot become a standard one.
+    /// SSM refuses another type, and an advanced parameter cannot become a standard one.
     fn advise(&self, _: &Config, prior: &Prior<Self>) -> Result<Advice<Self>> {
+        if prior.changed(Self::VALUE_TYPE) {
+            return Ok(Advice::new().replace(Self::VALUE_TYPE));
+        }
         let observed = prior.observed.as_ref().and_then(|found| found.inputs.get(Self::TIER));
         let live = observed.unwrap_or_else(|| prior.inputs.tier.clone());
         let lowered =
@@ -110,8 +113,7 @@ impl Resource for SsmParameter {
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
         let mut version = None;
-        if prior.changed(Self::VALUE_TYPE)
-            || prior.changed(Self::VALUE)
+        if prior.changed(Self::VALUE)
             || prior.changed(Self::INSECURE_VALUE)
             || prior.changed(Self::DESCRIPTION)
             || prior.changed(Self::KEY_ID)

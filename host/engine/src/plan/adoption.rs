@@ -4,7 +4,7 @@
 //! finds are then known to the nodes after it, and dependencies come from the source as always.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use async_lock::Mutex;
@@ -47,6 +47,7 @@ pub(super) enum Wanted<'a> {
 pub(super) struct Census {
     /// Library, kind and configuration.
     searched: HashSet<(LibraryPath, Name, String)>,
+    unsearched: BTreeSet<Name>,
     objects: BTreeMap<Address, Sighting>,
 }
 
@@ -179,20 +180,10 @@ impl Planner<'_> {
             Wanted::Estate(..) if step.deferred_config.is_some() => {
                 Err("its configuration is not known")
             }
-            Wanted::Estate(estate, census) => {
-                let mut census = census.lock().await;
-                self.search(estate, &mut census, kind, &step.binding, &step.config).await?;
-                let seen = Stamp::new(estate, &step.address)?
-                    .address()
-                    .and_then(|it| census.objects.get(&it));
-                seen.filter(|it| it.binding.kind == kind.name)
-                    .map(|seen| {
-                        // If it lives elsewhere than the source says, the next plan moves it.
-                        step.config = seen.config.clone();
-                        seen.found.clone()
-                    })
-                    .ok_or("no object carries its marker")
-            }
+            Wanted::Estate(estate, census) => self
+                .find_own(estate, census, kind, step)
+                .await?
+                .ok_or("no object carries its marker"),
         };
         Ok(match found {
             Ok(found) => bind(kind, step, found),
@@ -201,6 +192,35 @@ impl Planner<'_> {
                 unknown_outputs(&step.address, kind)
             }
         })
+    }
+
+    async fn find_own(
+        &self,
+        estate: &str,
+        census: &Mutex<Census>,
+        kind: &Arc<KindSchema>,
+        step: &mut Step,
+    ) -> Result<Option<Attributes>, Diagnostic> {
+        let (own, mut census) = (Stamp::new(estate, &step.address)?, census.lock().await);
+        self.search(estate, &mut census, kind, &step.binding, &step.config).await?;
+        if let Some(seen) = own.address().and_then(|it| census.objects.get(&it)) {
+            // If it lives elsewhere than the source says, the next plan moves it.
+            step.config = seen.config.clone();
+            return Ok(Some(seen.found.clone()).filter(|_| seen.binding.kind == kind.name));
+        }
+        drop(census);
+        if step.inputs.has_unknown() {
+            return Ok(None);
+        }
+        // A search may lag, and some kinds have none.
+        let client = self.engine.libraries.client(&step.binding.library)?;
+        let about = About { kind, config: &step.config, inputs: &step.inputs };
+        match client.read(&self.occasion(&step.address, None), about, None).await {
+            Err(error) if error.is_unsupported() => Ok(None),
+            found => {
+                Ok(found?.filter(|it| Stamp::of(kind, &it.inputs).is_some_and(|it| it.names(&own))))
+            }
+        }
     }
 
     async fn look_up(
@@ -246,7 +266,14 @@ impl Planner<'_> {
         let client = self.engine.libraries.client(&binding.library)?;
         let occasion = Occasion::start(&*self.engine.platform, None, Access::ReadOnly, None);
         let about = About { kind, config, inputs: &no_fields() };
-        for found in client.find(&occasion, about, Stamp::of_estate(estate).tags()).await? {
+        let all = match client.find(&occasion, about, Stamp::of_estate(estate).tags()).await {
+            Err(error) if error.is_unsupported() => {
+                census.unsearched.insert(kind.name.clone());
+                Vec::new()
+            }
+            all => all?,
+        };
+        for found in all {
             let Some(stamp) = Stamp::of(kind, &found.inputs).filter(|it| it.estate == estate)
             else {
                 continue;
@@ -283,8 +310,7 @@ impl Planner<'_> {
         census: &Mutex<Census>,
         declared: &[Step],
     ) -> (Vec<Step>, Vec<Name>) {
-        let (mut census, mut unsearched, mut places) =
-            (census.lock().await, Vec::new(), HashSet::new());
+        let (mut census, mut places) = (census.lock().await, HashSet::new());
         for step in declared.iter().filter(|step| step.deferred_config.is_none()) {
             let Ok(client) = self.engine.libraries.client(&step.binding.library) else { continue };
             if !places.insert((&step.binding.library, json::to_string(&step.config).ok())) {
@@ -296,12 +322,11 @@ impl Planner<'_> {
                     .await
                     .is_err()
                 {
-                    unsearched.push(kind.name.clone());
+                    census.unsearched.insert(kind.name.clone());
                 }
             }
         }
-        unsearched.sort();
-        unsearched.dedup();
+        let unsearched = census.unsearched.iter().cloned().collect();
 
         for step in declared {
             let own = Stamp::new(estate, &step.address).ok().and_then(|it| it.address());
