@@ -283,3 +283,36 @@ fn a_kind_without_a_search_is_recovered_by_its_name_and_a_richer_rule_is_kept() 
     world.edit("factory.ub", "days: 9", "days: 1");
     world.fails("up --yes").says("has a Tag, which would be lost");
 }
+
+#[test]
+fn an_object_that_the_plan_did_not_read_is_checked_before_it_is_deleted() {
+    const REGION: &str = "eu-central-1";
+    let world = of_estate("unread", world(REGION, &queue("unread")));
+    world.ok("up --yes");
+    tag_queue(REGION, "unread", &json!({ "tofu-estate": "heir" }));
+    // A node of another kind replaces its object without a read.
+    world.edit("factory.ub", &queue("unread"), &VPC.replace("net:", "jobs:"));
+    world.fails("up --yes").says("1 to replace").says("belongs to the estate 'heir'");
+    assert_eq!(queue_tags(REGION, "unread")["tofu-estate"], "heir");
+}
+
+#[test]
+fn recovery_shows_no_secret() {
+    const REGION: &str = "us-west-2";
+    let spare = "spare: aws.ssm-parameter { name: 'spare', type: 'String', value: 'v', description: input.note }";
+    let body = format!(
+        "inputs: {{
+           name: {{ type: string, @sensitive: true, default: 'hunter2-name' }}
+           note: {{ type: string, @sensitive: true, default: 'hunter2-note' }}
+         }}
+         resources: {{ jobs: aws.sqs-queue {{ name: input.name }}, {spare} }}"
+    );
+    let world = of_estate("secretive", world(REGION, &body));
+    world.ok("up --yes");
+    lose_state(&world);
+    world.edit("factory.ub", spare, "");
+    world.ok("state recover --yes").says("Recorded 2 entries");
+    for command in ["state show resource.jobs", "state show resource.spare", "destroy --yes"] {
+        world.ok(command).says("<sensitive>").never_says("hunter2");
+    }
+}

@@ -219,6 +219,7 @@ fn no_kind_reads_a_denial_as_absence() {
     let function = "lambda-function { function-name: 'one', role: 'r', code: { image-uri: 'i' }, package-type: 'Image' }";
     let table =
         "dynamodb-table { name: 'one', hash-key: 'k', attribute: [{ name: 'k', type: 'S' }] }";
+    let role = "iam-role { role-name: 'one', assume-role-policy-document: '{}' }";
     for (node, id, error) in [
         ("s3-bucket { bucket: 'one' }", "one", "HeadBucket answered HTTP 403"),
         (
@@ -231,6 +232,8 @@ fn no_kind_reads_a_denial_as_absence() {
             "one",
             "GetParameter answered AccessDenied",
         ),
+        ("ec2-vpc { cidr-block: '10.0.0.0/16' }", "vpc-1", "DescribeVpcs answered AccessDenied"),
+        (role, "one", "GetRole answered AccessDenied"),
         (table, "one", "DescribeTable answered AccessDenied"),
         (function, "one", "GetFunction answered AccessDenied"),
     ] {

@@ -5,6 +5,7 @@
 pub(crate) mod addressing;
 mod adoption;
 mod because;
+mod census;
 pub(crate) mod decide;
 pub(crate) mod dependencies;
 pub(crate) mod estate;
