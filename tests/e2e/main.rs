@@ -37,5 +37,6 @@ mod rest_example;
 mod saved_plans;
 mod schema;
 mod select;
+mod server;
 mod standard_library;
 mod state;

@@ -12,6 +12,9 @@ const TOOLS: [(&str, &str); 3] =
     [("componentize-py", "0.25.1"), ("mypy", "2.5.0"), ("ruff", "0.17.8")];
 /// The official evaluator of KCL, which `host/kcl` is compared with.
 const KCL_LIB: &str = "0.13.2";
+const SCHEMATHESIS: &str = "4.32.5";
+/// It makes the examples, so the same seed gives the same requests only with the same version.
+const HYPOTHESIS: &str = "6.177.3";
 const WIT: &str = "guest-providers/sdk-python/gabion_sdk/wit";
 
 /// The directory of the tools' programs, which are installed on first use.
@@ -41,6 +44,20 @@ pub(crate) fn with_kcl() -> Result<PathBuf> {
         run(command(&python).args(["-m", "pip", "install", "--quiet", &pin]))?;
     }
     Ok(python)
+}
+
+/// It has an environment of its own, since it pins many packages.
+pub(crate) fn schemathesis() -> Result<()> {
+    let environment = workspace::root().join("target/tools/schemathesis");
+    let python = environment.join("bin/python");
+    let pins = [format!("schemathesis=={SCHEMATHESIS}"), format!("hypothesis=={HYPOTHESIS}")];
+    let installed = command(&python).args(["-m", "pip", "freeze"]).output();
+    let installed = installed.map(|answer| answer.stdout).unwrap_or_default();
+    if pins.iter().all(|pin| String::from_utf8_lossy(&installed).lines().any(|line| line == pin)) {
+        return Ok(());
+    }
+    run(command("python3").args(["-m", "venv"]).arg(&environment))?;
+    run(command(python).args(["-m", "pip", "install", "--quiet"]).args(pins))
 }
 
 pub(crate) fn lint() -> Result<()> {

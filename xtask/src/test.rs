@@ -29,6 +29,7 @@ pub(crate) fn run(arguments: &[String]) -> Result<()> {
     let corpus = corpus()?;
     components::write_for_tests()?;
     python::tools()?;
+    python::schemathesis()?;
     servers::minio()?;
     servers::moto()?;
     // A failure here is reported at the end, so that one run shows every problem.

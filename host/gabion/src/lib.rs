@@ -45,7 +45,9 @@
 mod api;
 mod cli;
 mod project;
+mod protocol;
 mod render;
+mod server;
 mod toolkit;
 
 pub use api::*;

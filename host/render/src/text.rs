@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::time::Duration;
 
+use gabion_engine::Address;
+use gabion_lang::LibraryPath;
+
 /// Lines of text in the making. Everything added is escaped, so that no line can forge another.
 #[derive(Default)]
 pub(super) struct Page {
@@ -72,6 +75,22 @@ pub fn escape_lines(text: &str) -> String {
     text.lines().map(escape).collect::<Vec<_>>().join("\n")
 }
 
+/// For text that another Gabion has rendered: its lines and colours stand, and nothing else unsafe does.
+pub fn escape_rendered(text: &str) -> String {
+    let lines = |text: &str| text.split('\n').map(escape).collect::<Vec<_>>().join("\n");
+    let mut pieces = text.split("\x1b[");
+    let mut safe = lines(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        // Concealing is left out, like all else that could hide a line of a plan.
+        let is_colour = |code: &str| matches!(code.parse(), Ok(0..=4 | 31..=36 | 39 | 91..=96));
+        let codes = piece.split_once('m').map(|(codes, _)| codes);
+        let is_harmless = codes.is_some_and(|it| !it.contains('+') && it.split(';').all(is_colour));
+        safe += if is_harmless { "\x1b[" } else { "\\u{1b}[" };
+        safe += &lines(piece);
+    }
+    safe
+}
+
 pub fn replace_unsafe(text: &str, spell: impl Fn(char) -> String) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return Cow::Borrowed(text);
@@ -81,6 +100,12 @@ pub fn replace_unsafe(text: &str, spell: impl Fn(char) -> String) -> Cow<'_, str
         if is_unsafe(character) { safe += &spell(character) } else { safe.push(character) }
     }
     Cow::Owned(safe)
+}
+
+/// Each line carries its source, so that a provider cannot pass for the program.
+pub fn provider_log(library: &LibraryPath, address: Option<&Address>, text: &str) -> String {
+    let source = address.map_or_else(|| library.to_string(), ToString::to_string);
+    text.lines().map(|line| format!("{}| {}\n", escape(&source), escape(line))).collect()
 }
 
 /// `1 step`, `2 steps`.
@@ -105,6 +130,14 @@ mod tests {
     fn escaping_spells_out_controls_and_keeps_other_text() {
         assert_eq!(escape("é\x1b[2J\r\n\u{9b}\u{202e}"), r"é\u{1b}[2J\r\n\u{9b}\u{202e}");
         assert_eq!(escape_lines("a\x07\nb\rc"), "a\\u{7}\nb\\rc");
+    }
+
+    #[test]
+    fn rendered_text_keeps_its_colours_alone() {
+        let coloured = "\x1b[35;1m+ a\x1b[0m\n\nb\n";
+        assert_eq!(escape_rendered(coloured), coloured);
+        let hiding = "\x1b[8ma\x1b[2Jm\x1b]0;b\x07\r";
+        assert_eq!(escape_rendered(hiding), r"\u{1b}[8ma\u{1b}[2Jm\u{1b}]0;b\u{7}\r");
     }
 
     #[test]

@@ -86,6 +86,18 @@ pub fn open_store(
     })
 }
 
+/// A store of its own under `path` in `store`.
+pub fn beneath(store: &Backend, path: &str) -> Backend {
+    let field = if store.name == "local" { "path" } else { "prefix" };
+    let mut fields = store.fields.as_map().cloned().unwrap_or_default();
+    let inner = match fields.get(field).and_then(|it| it.as_str()) {
+        Some(outer) => format!("{}/{path}", outer.trim_end_matches('/')),
+        None => path.to_owned(),
+    };
+    fields.insert(field.into(), inner.as_str().into());
+    Backend::new(&store.name, fields)
+}
+
 /// Reads the key, and makes a missing key file if the context allows it.
 #[cfg(unix)]
 pub fn open_encrypter(backend: &Backend, context: &Context) -> Result<OpenedEncrypter, StateError> {

@@ -7,6 +7,7 @@ mod reads;
 mod s3;
 mod scale;
 mod select;
+mod serve;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -44,6 +45,8 @@ enum Benchmark {
     Scale,
     /// Compare `gabion select` with `jq` on a 50 MB file.
     Select,
+    /// Watch a server while 20 clients apply 200 stacks and one tenant loops forever.
+    Serve,
 }
 
 impl Bench {
@@ -58,6 +61,7 @@ impl Bench {
             Benchmark::Reads => reads::run(&gabion, self.runs),
             Benchmark::S3 => s3::run(&gabion, self.runs),
             Benchmark::Select => select::run(&gabion, self.runs),
+            Benchmark::Serve => serve::run(&gabion, self.runs),
             Benchmark::Scale => scale::run(&gabion, self.runs),
         }
     }

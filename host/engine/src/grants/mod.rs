@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use aws::{AWS_SERVICES, AwsGrant, is_aws_region};
 pub use grant::{DEFAULT_MEMORY, Grant, memory_text};
 pub use origin::Origin;
-pub use stack_file::GrantError;
+pub use stack_file::{GrantError, size};
 
 /// The grants of one command: the stack file's, by provider, and those of the `--allow-*` flags.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

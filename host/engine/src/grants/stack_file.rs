@@ -46,6 +46,15 @@ impl Grants {
     }
 }
 
+impl Grant {
+    /// Reads one provider's part of a `grants` block. Errors call it `path`.
+    pub fn from_value(path: &str, value: &Value) -> Result<Grant, Vec<GrantError>> {
+        let mut reader = Reader::default();
+        let grant = reader.grant(path, value);
+        if reader.errors.is_empty() { Ok(grant) } else { Err(reader.errors) }
+    }
+}
+
 fn library(key: &str) -> Result<LibraryPath, String> {
     let canonical = match key.split("//").next() {
         Some("github.com/cloudboss/unobin-library-std") => "gabion:std",
@@ -251,7 +260,8 @@ fn endpoint(value: &Value) -> Result<String, String> {
     }
 }
 
-fn size(value: &Value) -> Result<u64, String> {
+/// Bytes, from a text such as `512MiB`.
+pub fn size(value: &Value) -> Result<u64, String> {
     let text = text(value)?;
     MEMORY_UNITS
         .into_iter()

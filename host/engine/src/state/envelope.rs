@@ -29,6 +29,8 @@ pub enum PayloadType {
     Current,
     /// A state that could not be written to its store.
     Rescue,
+    /// What a server keeps besides state: a bundle, a plan, a run or its events.
+    Record,
 }
 
 /// What an envelope says of itself. It is authenticated only once [`open`] has succeeded.
@@ -97,6 +99,7 @@ pub async fn open(
 ) -> Result<Vec<u8>, StateError> {
     let subject = match payload_type {
         PayloadType::Plan => Subject::plan(),
+        PayloadType::Record => Subject::state("the server's record".into()),
         _ => Subject::state("the state file".into()),
     };
     open_subject(&subject, encrypter, payload_type, stack, bytes).await
@@ -225,6 +228,7 @@ impl fmt::Display for PayloadType {
             Self::Journal => "a journal batch",
             Self::Current => "the name of the current snapshot",
             Self::Rescue => "a rescued state",
+            Self::Record => "a server's record",
         })
     }
 }

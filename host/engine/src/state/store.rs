@@ -8,8 +8,8 @@ use super::StateError;
 
 /// The objects and the lock of one stack.
 ///
-/// A key is `NAME` or `DIRECTORY/NAME`, of lower-case letters and digits. A write is atomic, and
-/// durable once it returns; one that fails may still have happened. Reading never creates anything.
+/// A key is a path of names, which have lower-case letters, digits, `-` and `.`. A write is atomic,
+/// and durable once it returns; one that fails may still have happened. Reading never creates anything.
 #[async_trait(?Send)]
 pub trait Store {
     /// Where the stack's objects are, for people: a directory or a URL.

@@ -4,13 +4,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Arg, Args};
 use gabion_engine::Address;
-use gabion_engine::grants::{Grant, Grants};
-use gabion_lang::LibraryPath;
+use gabion_engine::grants::Grant;
 use gabion_lang::value::{Map, Value};
 
+use super::remote::ServerUrl;
 use crate::project::{GivenInputs, PlanRequest, RunRequest};
 
 #[derive(Args)]
@@ -71,6 +71,20 @@ pub(super) struct RunFlags {
 }
 
 #[derive(Args)]
+pub(super) struct ServerFlag {
+    /// Work on the server at URL, with the token in GABION_TOKEN
+    #[arg(id = "server", long = "server", value_name = "URL")]
+    pub url: Option<ServerUrl>,
+}
+
+/// On a server, grants come from the stack file alone.
+pub(super) fn without_grant_flags(server: Arg) -> Arg {
+    let flags = ["allow_read", "allow_write", "allow_exec", "allow_net", "allow_env", "allow_all"];
+    server.conflicts_with_all(flags)
+}
+
+#[derive(Args)]
+#[command(mut_arg("server", without_grant_flags))]
 pub(super) struct PlanFlags {
     /// Plan only ADDRESS and what it depends on; to destroy, what depends on it. May be repeated
     #[arg(long, value_name = "ADDRESS")]
@@ -83,6 +97,9 @@ pub(super) struct PlanFlags {
     /// Print (create), (update) and so on in place of symbols
     #[arg(long)]
     ascii: bool,
+
+    #[command(flatten)]
+    pub server: ServerFlag,
 
     #[command(flatten)]
     pub run: RunFlags,
@@ -204,12 +221,8 @@ impl GrantFlags {
 /// Reads a flag's value as one item of a stack file's grant, so that both follow the same rules.
 fn grant_parser(key: &'static str) -> impl Fn(&str) -> Result<Grant, String> + Clone {
     move |text| {
-        let object = |key: &str, value: Value| Value::from(Map::from([(key.into(), value)]));
-        let library = "gabion:std".parse::<LibraryPath>().map_err(|error| error.to_string())?;
-        let block = object(library.as_str(), object(key, vec![Value::from(text)].into()));
-        match Grants::from_value(&block) {
-            Ok(grants) => Ok(grants.for_library(&library)),
-            Err(errors) => Err(errors.into_iter().map(|error| error.message).collect()),
-        }
+        let fields = Map::from([(key.into(), vec![Value::from(text)].into())]);
+        Grant::from_value(key, &fields.into())
+            .map_err(|errors| errors.into_iter().map(|error| error.message).collect())
     }
 }

@@ -5,6 +5,8 @@ mod board;
 mod commands;
 mod flags;
 mod progress;
+mod proposal;
+mod remote;
 mod selection;
 mod session;
 mod signals;
@@ -15,12 +17,14 @@ use std::process::ExitCode;
 use std::rc::Rc;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
+use tokio::runtime::Builder;
 
 use self::commands::Command;
 use self::flags::Format;
 use self::session::Session;
 use self::terminal::Terminal;
-use crate::project::Error;
+use crate::project::{Error, NO_SUCH_OUTPUT};
+use crate::render::view::NO_SUCH_FIELD;
 use crate::render::{json, text};
 
 /// Infrastructure as code with sandboxed WebAssembly providers.
@@ -71,6 +75,7 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Exit {
     let ascii = matches.try_get_one("ascii").ok().flatten().copied().unwrap_or(false);
     let terminal = Rc::new(Terminal::new(ascii));
     let session = Session::new(
+        name,
         arguments.directory,
         arguments.asset_cache_dir,
         matches.try_get_one("config").ok().flatten().cloned(),
@@ -78,16 +83,22 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Exit {
         terminal.clone(),
     );
 
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let outcome = runtime
+    let mut builder = match arguments.command.needs_several_threads() {
+        true => Builder::new_multi_thread(),
+        false => Builder::new_current_thread(),
+    };
+    let outcome = (builder.enable_all().build())
         .map_err(|error| Error::new("gabion.start", format!("cannot start: {error}")))
         .and_then(|runtime| runtime.block_on(arguments.command.run(&session)));
     let exit = outcome.unwrap_or_else(|error| {
         match format {
+            _ if error.problems().is_empty() => {}
             Format::Text => terminal.report(error.problems()),
-            Format::Json => terminal.print(&json::command_error(&name, error.problems())),
+            Format::Json => {
+                terminal.print(&json::command_error(&session.command, error.problems()))
+            }
         }
-        let absences = [commands::NO_SUCH_OUTPUT, selection::NO_SUCH_FIELD];
+        let absences = [NO_SUCH_OUTPUT, NO_SUCH_FIELD];
         if absences.iter().any(|code| error.has_code(code)) {
             Exit::NoSuchField
         } else {

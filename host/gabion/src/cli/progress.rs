@@ -6,12 +6,14 @@ use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use gabion_engine::Address;
-use gabion_engine::apply::{Event, Report, Stage};
-use gabion_engine::plan::{Decision, Plan};
+use gabion_engine::apply::{ApplyError, Event, Report, Stage};
+use gabion_engine::plan::Decision;
 use jiff::Timestamp;
+use serde::Deserialize;
 
 use super::flags::Format;
 use super::session::Session;
+use crate::project::Error;
 use crate::render::{self, json};
 
 /// Lines are written in batches, so that ten thousand quick steps do not cost a system call each.
@@ -26,6 +28,15 @@ pub(super) struct Progress<'a> {
     running: RefCell<BTreeMap<Address, Running>>,
     ended: Cell<usize>,
     failed: Cell<usize>,
+}
+
+/// A [`Stage`] without its diagnostic.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Turn {
+    Start,
+    Done,
+    Fail,
 }
 
 struct Running {
@@ -45,8 +56,7 @@ impl<'a> Progress<'a> {
         }
     }
 
-    pub(super) fn start(&self, plan: &Plan) {
-        let steps = plan.steps.iter().filter(|step| step.is_call()).count();
+    pub(super) fn start(&self, steps: usize) {
         if self.session.format == Format::Text && steps > 0 {
             self.session.terminal.open_board(steps);
         }
@@ -57,18 +67,49 @@ impl<'a> Progress<'a> {
         if self.session.format == Format::Json {
             return terminal.print(&self.stream.borrow_mut().event(&event));
         }
-        let is_start = matches!(event.stage, Stage::Start);
-        if !is_start || terminal.board().is_none() {
-            terminal.progress(&render::apply::event(&event));
+        let turn = match event.stage {
+            Stage::Start => Turn::Start,
+            Stage::Done => Turn::Done,
+            Stage::Fail(_) => Turn::Fail,
+        };
+        let line = render::apply::event(&event);
+        self.step(event.address, event.decision, turn, &line);
+    }
+
+    pub(super) fn step(&self, address: Address, decision: Decision, turn: Turn, line: &str) {
+        let terminal = &self.session.terminal;
+        if turn != Turn::Start || terminal.board().is_none() {
+            terminal.progress(line);
         }
         let mut running = self.running.borrow_mut();
-        if is_start {
-            let step = Running { decision: event.decision, since: Instant::now(), reminders: 0 };
-            running.insert(event.address, step);
-        } else if running.remove(&event.address).is_some() {
+        if turn == Turn::Start {
+            running.insert(address, Running { decision, since: Instant::now(), reminders: 0 });
+        } else if running.remove(&address).is_some() {
             self.ended.update(|ended| ended + 1);
-            self.failed
-                .update(|failed| failed + usize::from(matches!(event.stage, Stage::Fail(_))));
+            self.failed.update(|failed| failed + usize::from(turn == Turn::Fail));
+        }
+    }
+
+    /// Prints a line of JSON that a server has numbered.
+    pub(super) fn relay(&self, line: &str) {
+        self.stream.borrow_mut().skip();
+        self.session.terminal.print(line);
+    }
+
+    /// Ends an apply of which nobody knows how far it came.
+    pub(super) fn cut_off(&self, error: Error) {
+        let terminal = &self.session.terminal;
+        terminal.close_board();
+        match self.session.format {
+            Format::Text => terminal.report(error.problems()),
+            Format::Json => {
+                let mut report = error.into_report();
+                // `Setup` would claim that nothing was started.
+                if let Err(ApplyError::Setup(diagnostics)) = report.outcome {
+                    report.outcome = Err(ApplyError::Finalize(diagnostics, Vec::new()));
+                }
+                self.finish(&report);
+            }
         }
     }
 

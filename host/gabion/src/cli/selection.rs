@@ -2,17 +2,16 @@
 
 use std::borrow::Cow;
 
-use clap::builder::{EnumValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{ArgMatches, Args, ValueEnum};
-use gabion_select::{ErrorKind, Syntax, Value};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{ArgMatches, Args};
+use gabion_select::Value;
 
 use super::flags::{Format, UNOBIN_FORMAT};
 use super::session::Session;
-use crate::project::{Error, Result};
-use crate::render::json::{self, MASK};
+use crate::project::Result;
+use crate::render::json;
 use crate::render::text::replace_unsafe;
-
-pub(super) const NO_SUCH_FIELD: &str = "gabion.select.no-such-field";
+use crate::render::view::{Form, View};
 
 /// The flags of the commands that print a document.
 #[derive(Args)]
@@ -31,16 +30,6 @@ fn format_parser() -> impl TypedValueParser<Value = gabion_select::Format> {
         .try_map(|name| name.parse::<gabion_select::Format>())
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum View {
-    Text,
-    Json,
-    Yaml,
-    Raw,
-    #[value(hide = true)]
-    Unobin,
-}
-
 /// The flags of the commands that print recorded values.
 #[derive(Args)]
 pub(super) struct ViewFlags {
@@ -49,29 +38,40 @@ pub(super) struct ViewFlags {
     selectors: Vec<String>,
 
     /// How to print the result; with -S, text means json
-    #[arg(long, default_value = "text", value_parser = view_parser())]
-    format: View,
+    #[arg(long, default_value = "text", value_parser = form_parser())]
+    format: Form,
 
     /// Print sensitive values too
     #[arg(long)]
     pub reveal: bool,
 }
 
-fn view_parser() -> impl TypedValueParser<Value = View> {
-    EnumValueParser::<View>::new()
-        .try_map(|view| if view == View::Unobin { Err(UNOBIN_FORMAT) } else { Ok(view) })
+fn form_parser() -> impl TypedValueParser<Value = Form> {
+    let shown = ["text", "json", "yaml", "raw"].map(PossibleValue::new);
+    let names = shown.into_iter().chain([PossibleValue::new("unobin").hide(true)]);
+    PossibleValuesParser::new(names).try_map(|name| match name.as_str() {
+        "text" => Ok(Form::Text),
+        "json" => Ok(Form::Json),
+        "yaml" => Ok(Form::Yaml),
+        "raw" => Ok(Form::Raw),
+        _ => Err(UNOBIN_FORMAT),
+    })
 }
 
 /// The session's format, if the command has [`ViewFlags`]. Where a bare value is expected, an error
 /// must not take its place on standard output.
 pub(super) fn session_format(matches: &ArgMatches) -> Option<Format> {
-    let view: View = *matches.try_get_one("format").ok()??;
-    let is_envelope = view == View::Json && !matches.contains_id("selectors");
+    let form: Form = *matches.try_get_one("format").ok()??;
+    let is_envelope = form == Form::Json && !matches.contains_id("selectors");
     Some(if is_envelope { Format::Json } else { Format::Text })
 }
 
 impl ViewFlags {
-    /// Prints the whole result, or what was selected from its JSON, or from the member `field` of that.
+    pub(super) fn view(&self) -> View<'_> {
+        View { form: self.format, selectors: &self.selectors, reveal: self.reveal }
+    }
+
+    /// Prints what [`View::render`] gives.
     pub(super) fn answer(
         &self,
         session: &Session,
@@ -79,32 +79,15 @@ impl ViewFlags {
         text: impl FnOnce() -> String,
         json: impl FnOnce() -> String,
     ) -> Result<()> {
-        let format = match self.format {
-            View::Yaml => gabion_select::Format::Yaml,
-            View::Raw => gabion_select::Format::Raw,
-            _ if self.selectors.is_empty() => {
-                session.answer(text, json);
-                return Ok(());
-            }
-            _ => gabion_select::Format::Json,
-        };
-        let document = gabion_select::select(&json(), Syntax::Json, field.as_slice())?;
-        let is_masked =
-            |value: &Value| !self.reveal && matches!(value, Value::String(text) if text == MASK);
-        let masked = || {
-            Error::new("gabion.select.sensitive", "the value is sensitive")
-                .with_hint("`--reveal` prints it")
-        };
-        let selected = document.select(&self.selectors).map_err(|error| {
-            let ends_at_mask = error.reached().is_some_and(|path| {
-                is_masked(&document) || document.select(&[path]).is_ok_and(|it| is_masked(&it))
-            });
-            if ends_at_mask { masked() } else { error.into() }
-        })?;
-        if format == gabion_select::Format::Raw && is_masked(&selected) {
-            return Err(masked());
+        self.print(session, &self.view().render(field, text, json)?);
+        Ok(())
+    }
+
+    pub(super) fn print(&self, session: &Session, rendered: &str) {
+        match self.view().bare_format() {
+            Some(format) => print_rendered(session, rendered, format),
+            None => session.terminal.print(rendered),
         }
-        print(session, &selected, format)
     }
 }
 
@@ -128,16 +111,4 @@ pub(super) fn terminal_safe(text: &str) -> Cow<'_, str> {
         '\n' | '\t' => character.to_string(),
         _ => character.escape_default().to_string(),
     })
-}
-
-impl From<gabion_select::Error> for Error {
-    fn from(error: gabion_select::Error) -> Self {
-        let code = match error.kind() {
-            ErrorKind::NoSuchField => NO_SUCH_FIELD,
-            ErrorKind::MalformedSelector => "gabion.select.malformed",
-            ErrorKind::NotScalar => "gabion.select.not-scalar",
-            _ => "gabion.select.unreadable",
-        };
-        Self::new(code, error.to_string())
-    }
 }

@@ -6,9 +6,11 @@ use std::{env, io};
 
 use super::flags::{Format, StackFlag};
 use super::terminal::Terminal;
-use crate::project::{Bundle, Error, Project, Result, Stack, Surroundings};
+use crate::project::{Bundle, Error, Project, Recorded, Result, Stack, Surroundings};
 
 pub(super) struct Session {
+    /// Its full name, such as `state show`.
+    pub command: String,
     /// The argument of `-C`.
     directory: Option<PathBuf>,
     /// The argument of `--asset-cache-dir`.
@@ -21,13 +23,14 @@ pub(super) struct Session {
 
 impl Session {
     pub(super) fn new(
+        command: String,
         directory: Option<PathBuf>,
         asset_directory: Option<PathBuf>,
         stack_file: Option<PathBuf>,
         format: Format,
         terminal: Rc<Terminal>,
     ) -> Self {
-        Self { directory, asset_directory, stack_file, format, terminal }
+        Self { command, directory, asset_directory, stack_file, format, terminal }
     }
 
     /// Where the files named on the command line start.
@@ -55,6 +58,15 @@ impl Session {
         let project = self.project()?;
         let stack = project.stack(flag.config.as_deref())?;
         Ok((project, stack))
+    }
+
+    pub(super) async fn recorded(&self, flag: &StackFlag) -> Result<Recorded> {
+        let (project, stack) = self.stack(flag)?;
+        project.recorded(&stack).await
+    }
+
+    pub(super) fn mention_absence(&self, recorded: &Recorded) {
+        recorded.absence().iter().for_each(|note| self.terminal.note(note));
     }
 
     /// For commands that only name the factory, and so work in a project with no usable stack file.

@@ -3,14 +3,13 @@
 //! Before an apply, signals keep their default effect: nothing has been changed or locked yet.
 
 use std::convert::Infallible;
-use std::io;
 use std::time::Duration;
 
-use gabion_engine::apply::Control;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::Exit;
 use super::terminal::Terminal;
+use crate::project::{Error, Result};
 
 const LONGEST_DRAIN: Duration = Duration::from_secs(60);
 
@@ -20,26 +19,51 @@ pub(super) struct Signals {
 }
 
 impl Signals {
-    pub(super) fn catch() -> io::Result<Self> {
+    pub(super) fn catch() -> Result<Self> {
+        let catch = |kind| {
+            signal(kind).map_err(|error| {
+                Error::new("gabion.start", format!("cannot catch signals: {error}"))
+            })
+        };
         Ok(Self {
-            interrupt: signal(SignalKind::interrupt())?,
-            terminate: signal(SignalKind::terminate())?,
+            interrupt: catch(SignalKind::interrupt())?,
+            terminate: catch(SignalKind::terminate())?,
         })
     }
 
-    pub(super) async fn steer(mut self, control: &Control, terminal: &Terminal) -> Infallible {
+    /// `stop` drains the apply, or with `true` cancels it.
+    pub(super) async fn steer(
+        mut self,
+        stop: impl AsyncFn(bool),
+        terminal: &Terminal,
+    ) -> Infallible {
         if self.next().await == SignalKind::interrupt() {
-            control.drain();
-            terminal.note("Waiting for the running steps to end. Interrupt again to cancel them.");
-            _ = tokio::time::timeout(LONGEST_DRAIN, self.next()).await;
+            let draining = async {
+                stop(false).await;
+                terminal
+                    .note("Waiting for the running steps to end. Interrupt again to cancel them.");
+                tokio::time::sleep(LONGEST_DRAIN).await;
+            };
+            self.until_next(draining).await;
         }
-        control.cancel();
-        terminal.note("Cancelling the running steps.");
+        let cancelling = async {
+            stop(true).await;
+            terminal.note("Cancelling the running steps.");
+            std::future::pending().await
+        };
 
         // If even that hangs, leaving is as safe as any kill: the journal has every intent.
-        self.next().await;
+        self.until_next(cancelling).await;
         terminal.flush();
         std::process::exit(Exit::Interrupted as i32)
+    }
+
+    async fn until_next(&mut self, work: impl Future<Output = ()>) {
+        tokio::select! {
+            biased;
+            () = work => {}
+            _ = self.next() => {}
+        }
     }
 
     pub(super) async fn next(&mut self) -> SignalKind {

@@ -10,7 +10,7 @@ use gabion_lang::LibraryPath;
 use super::board::Board;
 use crate::project::Observer;
 use crate::render::errors;
-use crate::render::text::{escape, escape_lines};
+use crate::render::text::{escape_lines, provider_log};
 
 /// A stream that fails never stops a command, since an apply must not be cut off by its audience.
 pub(super) struct Terminal {
@@ -41,6 +41,10 @@ impl Terminal {
 
     pub(super) fn colours_results(&self) -> bool {
         self.colour_allowed && self.results_are_seen()
+    }
+
+    pub(super) fn colours_messages(&self) -> bool {
+        self.colour_allowed && io::stderr().is_terminal()
     }
 
     pub(super) fn can_ask(&self) -> bool {
@@ -86,8 +90,7 @@ impl Terminal {
     }
 
     pub(super) fn report(&self, problems: &[Problem]) {
-        let colour = self.colour_allowed && io::stderr().is_terminal();
-        self.progress(&errors::render(problems, self.ascii, colour));
+        self.progress(&errors::render(problems, self.ascii, self.colours_messages()));
     }
 
     pub(super) fn ask(&self, question: &str) -> io::Result<String> {
@@ -134,10 +137,7 @@ impl Observer for Terminal {
     }
 
     fn provider_log(&self, library: &LibraryPath, address: Option<&Address>, text: &str) {
-        let source = address.map_or_else(|| library.to_string(), ToString::to_string);
-        // Each line carries its source, so that a provider cannot pass for the program.
-        let lines = text.lines().map(|line| format!("{}| {}\n", escape(&source), escape(line)));
-        self.progress(&lines.collect::<String>());
+        self.progress(&provider_log(library, address, text));
     }
 }
 

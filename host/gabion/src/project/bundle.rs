@@ -1,9 +1,10 @@
-//! A factory inside an executable.
+//! A factory whose files are not on disk, and how an executable carries one.
 //!
 //! After the program's own bytes come the contents of the files, a manifest in JSON, and a trailer: the
 //! lengths of those two as 8 big-endian bytes each, their SHA-256, and [`MAGIC`]. Only the program that
 //! carries a bundle ever reads it, so the format needs no version.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -11,6 +12,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use gabion_engine::Digest;
+use gabion_engine::stack::SOURCE_VERSION;
 use gabion_lang::program::{FileInfo, FileKind};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +31,9 @@ pub(crate) struct Bundle {
     listings: BTreeMap<String, Vec<String>>,
     #[serde(skip)]
     contents: Vec<u8>,
+    /// In an archive, paths start at its top, and this is the root's.
+    #[serde(skip)]
+    root: Option<String>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -44,16 +49,33 @@ enum StoredKind {
 }
 
 impl Bundle {
+    /// Makes an unpacked archive the sources of the factory in its directory `root`.
+    #[must_use]
+    pub(crate) fn rooted_at(self, root: &str) -> Self {
+        Self { root: Some(root.to_owned()), version: SOURCE_VERSION.to_owned(), ..self }
+    }
+
+    fn key<'a>(&self, path: &'a str) -> Option<Cow<'a, str>> {
+        match &self.root {
+            Some(root) => super::paths::within(root, path).map(Cow::Owned),
+            None => Some(Cow::Borrowed(path)),
+        }
+    }
+
     pub(super) fn file(&self, path: &str) -> Option<&[u8]> {
-        self.files.get(path).and_then(|&(start, end)| self.contents.get(start..end))
+        self.files.get(&*self.key(path)?).and_then(|&(start, end)| self.contents.get(start..end))
     }
 
     pub(super) fn info(&self, path: &str) -> Option<FileInfo> {
-        self.infos.get(path).map(|&(Kind(kind), mode)| FileInfo { kind, mode })
+        self.infos.get(&*self.key(path)?).map(|&(Kind(kind), mode)| FileInfo { kind, mode })
+    }
+
+    pub(super) fn infos(&self) -> impl Iterator<Item = (&str, FileInfo)> {
+        self.infos.iter().map(|(path, &(Kind(kind), mode))| (&**path, FileInfo { kind, mode }))
     }
 
     pub(super) fn listing(&self, directory: &str) -> Option<&[String]> {
-        self.listings.get(directory).map(Vec::as_slice)
+        self.listings.get(&*self.key(directory)?).map(Vec::as_slice)
     }
 
     pub(super) fn add_file(&mut self, path: &str, bytes: &[u8]) {

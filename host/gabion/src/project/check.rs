@@ -66,7 +66,13 @@ impl Project {
         let path = paths::from_root(root, &path).map_err(unreadable)?;
         let (root, working_directory) = (root.to_owned(), working_directory.to_owned());
         Ok((
-            Self { root, working_directory, surroundings: Rc::new(surroundings), bundle: None },
+            Self {
+                root,
+                working_directory,
+                surroundings: Rc::new(surroundings),
+                bundle: None,
+                hosting: None,
+            },
             path,
         ))
     }

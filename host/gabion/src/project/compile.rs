@@ -25,6 +25,7 @@ impl Project {
             working_directory: working_directory.to_owned(),
             surroundings: Rc::new(surroundings),
             bundle: Some(bundle),
+            hosting: None,
         })
     }
 

@@ -19,6 +19,11 @@ impl Error {
         Diagnostic::error(code, message).into()
     }
 
+    /// For a failure whose problems have been printed.
+    pub(crate) fn already_told() -> Self {
+        Self(Vec::new())
+    }
+
     pub(crate) fn io(verb: &str, path: &Path, error: &io::Error) -> Self {
         Self::new("gabion.io", format!("cannot {verb} {}: {error}", path.display()))
     }

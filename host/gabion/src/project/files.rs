@@ -56,11 +56,11 @@ impl Files {
 
     /// A compiled factory reads from disk only a component that nothing but state still names.
     fn read_bytes(&mut self, path: &str, limit: usize) -> Result<Vec<u8>, String> {
-        if let Some(bytes) = self.project.bundle.as_ref().and_then(|bundle| bundle.file(path)) {
-            return Ok(bytes.to_vec());
-        }
-        let bytes =
-            read_file(&self.project.root.join(path), limit).map_err(|error| error.to_string())?;
+        let bytes = match self.project.bundle.as_ref().and_then(|bundle| bundle.file(path)) {
+            Some(bytes) => bytes.to_vec(),
+            None if self.project.hosting.is_some() => return Err("it is not in the bundle".into()),
+            None => read_file(&self.project.root.join(path), limit).map_err(|it| it.to_string())?,
+        };
         self.recording.iter_mut().for_each(|bundle| bundle.add_file(path, &bytes));
         Ok(bytes)
     }

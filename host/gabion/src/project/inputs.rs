@@ -19,6 +19,8 @@ use super::{Error, Project, Result, Stack, Surroundings, paths};
 pub(crate) struct GivenInputs {
     /// Each `NAME=VALUE`.
     pub assignments: Vec<String>,
+    /// Files that a server's client has read.
+    pub documents: Vec<Document>,
     /// From the working directory.
     pub files: Vec<PathBuf>,
     /// They count as one more file.
@@ -39,7 +41,28 @@ impl Project {
         stack: &Stack,
         given: &GivenInputs,
     ) -> Result<Inputs> {
-        let (mut documents, mut read) = (Vec::new(), Vec::new());
+        let (documents, read) = self.input_documents(factory, given)?;
+        let sources = Sources {
+            assignments: &given.assignments,
+            documents: &documents,
+            stack: Some(&stack.written),
+            variables: &self.surroundings.input_variables()?,
+        };
+        let from_root = |path: &PathBuf| {
+            paths::from_root(&self.root, path)
+                .map_err(|error| Error::io("read the inputs file", path, &error))
+        };
+        let files = read.iter().map(from_root).collect::<Result<_>>()?;
+        Ok(Inputs { values: sources.resolve(factory)?, files })
+    }
+
+    /// With the files that were read for them.
+    pub(super) fn input_documents(
+        &self,
+        factory: &Body,
+        given: &GivenInputs,
+    ) -> Result<(Vec<Document>, Vec<PathBuf>)> {
+        let (mut documents, mut read) = (given.documents.clone(), Vec::new());
         for name in &given.files {
             let path = self.working_directory.join(name);
             let unreadable = |error| Error::io("read the inputs file", name, &error);
@@ -60,18 +83,7 @@ impl Project {
             let bytes = serde_json::Value::from(given.values.clone()).to_string().into_bytes();
             documents.push(Document { name: "inputs.json".into(), bytes });
         }
-        let sources = Sources {
-            assignments: &given.assignments,
-            documents: &documents,
-            stack: Some(&stack.written),
-            variables: &self.surroundings.input_variables()?,
-        };
-        let from_root = |path: &PathBuf| {
-            paths::from_root(&self.root, path)
-                .map_err(|error| Error::io("read the inputs file", path, &error))
-        };
-        let files = read.iter().map(from_root).collect::<Result<_>>()?;
-        Ok(Inputs { values: sources.resolve(factory)?, files })
+        Ok((documents, read))
     }
 
     /// A file outside the project has the root that `gabion eval` would find from its `directory`.

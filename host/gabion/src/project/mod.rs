@@ -5,6 +5,7 @@
 //! one; the run can then be saved or applied.
 
 mod adoption;
+mod archive;
 mod bundle;
 mod check;
 mod compile;
@@ -12,6 +13,7 @@ mod error;
 mod factory;
 mod files;
 pub(crate) mod formatting;
+mod hosted;
 mod init;
 mod inputs;
 pub(crate) mod kcl;
@@ -19,6 +21,7 @@ mod paths;
 mod pin;
 mod planned;
 mod platform;
+mod recorded;
 mod rescue;
 mod sandbox;
 mod saved;
@@ -26,6 +29,7 @@ mod stack;
 mod standalone;
 mod storage;
 mod upkeep;
+mod upload;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -40,29 +44,38 @@ use gabion_engine::state::LockRequest;
 use gabion_engine::{Address, Problem};
 use gabion_lang::LibraryPath;
 
+pub(crate) use self::archive::ArchiveError;
 pub(crate) use self::bundle::Bundle;
 pub(crate) use self::check::Findings;
 pub(crate) use self::error::{Error, Result};
+pub(crate) use self::hosted::{Hosted, Hosting, Vault, hosted_location};
 pub(crate) use self::init::{create_file, init};
 pub(crate) use self::inputs::GivenInputs;
+pub(crate) use self::paths::overlap;
 pub(crate) use self::pin::Pinned;
 pub(crate) use self::planned::{ApplyRequest, PlanRequest, Planned, RunRequest};
+pub(crate) use self::platform::random_bytes;
+pub(crate) use self::recorded::{NO_SUCH_OUTPUT, Recorded};
+pub(crate) use self::saved::{Receipt, WrittenPlan, decode_plan};
 pub(crate) use self::stack::Stack;
 pub(crate) use self::standalone::Standalone;
 pub(crate) use self::storage::no_state;
 pub(crate) use self::upkeep::read_pulled;
+pub(crate) use self::upload::StackName;
 
 const FACTORY_FILE: &str = "factory.ub";
 
-/// A directory with a `factory.ub`, or one in which a compiled factory runs.
+/// A directory with a `factory.ub`, or one in which a compiled or uploaded factory runs.
 #[derive(Clone)]
 pub(crate) struct Project {
     /// Canonical, like `working_directory`.
     root: PathBuf,
     working_directory: PathBuf,
     surroundings: Rc<Surroundings>,
-    /// The sources of a compiled factory, which are not on disk.
+    /// The sources of a compiled or uploaded factory, which are not on disk.
     bundle: Option<Rc<Bundle>>,
+    /// What a server decides in the stack file's place.
+    hosting: Option<Rc<Hosting>>,
 }
 
 /// All that a project may know of the machine and the person who runs it.
@@ -144,6 +157,7 @@ impl Project {
             working_directory,
             surroundings: Rc::new(surroundings),
             bundle: None,
+            hosting: None,
         })
     }
 }

@@ -26,11 +26,24 @@ pub(super) fn is_inside(root: &Path, path: &str) -> bool {
 }
 
 /// Whether one path is, or is under, the other once links are followed. Neither need exist.
-pub(super) fn overlap(a: &Path, b: &Path) -> bool {
+pub(crate) fn overlap(a: &Path, b: &Path) -> bool {
     let real = |path: &Path| {
         let resolve = |it: &Path| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?));
         path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
     };
     let (a, b) = (real(a), real(b));
     a.starts_with(&b) || b.starts_with(&a)
+}
+
+/// `path` from `start`, both relative, with no `.` or `..` left. `None` if it leaves the top.
+pub(super) fn within(start: &str, path: &str) -> Option<String> {
+    let mut kept = Vec::new();
+    for part in start.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = kept.pop()?,
+            name => kept.push(name),
+        }
+    }
+    (!path.starts_with('/')).then(|| kept.join("/"))
 }

@@ -123,7 +123,7 @@ impl Project {
         let Inputs { values: inputs, files: input_files } =
             self.inputs(&factory.program.root.body, stack, &request.inputs)?;
         factory.protect(&input_files);
-        let mut grants = stack.grants()?;
+        let mut grants = self.grants_of(stack)?;
         grants.allow_everyone(request.grant);
         let engine = factory.into_engine(grants.clone())?;
         if !request.ignore_pin {
@@ -131,8 +131,9 @@ impl Project {
         }
 
         let storage = self.storage(stack)?;
+        let most = self.hosting.as_ref().map_or(NonZeroUsize::MAX, |it| it.most_parallelism);
         let parallelism =
-            request.parallelism.or(stack.parallelism()).unwrap_or(DEFAULT_PARALLELISM);
+            request.parallelism.or(stack.parallelism()).unwrap_or(DEFAULT_PARALLELISM).min(most);
         Ok(Prepared { engine, storage, inputs, input_files, grants, parallelism })
     }
 }
@@ -140,6 +141,11 @@ impl Project {
 impl Planned {
     pub(crate) fn plan(&self) -> &Plan {
         &self.saved.plan
+    }
+
+    /// How many steps call a provider.
+    pub(crate) fn calls(&self) -> usize {
+        self.plan().steps.iter().filter(|step| step.is_call()).count()
     }
 
     /// The grants that the plan was made under.

@@ -31,8 +31,12 @@ impl Platform for System {
     }
 
     fn random(&self) -> [u8; 16] {
-        let mut bytes = [0; 16];
-        getrandom::fill(&mut bytes).expect("the same source has already seeded every `HashMap`");
-        bytes
+        random_bytes()
     }
+}
+
+pub(crate) fn random_bytes<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the same source has already seeded every `HashMap`");
+    bytes
 }

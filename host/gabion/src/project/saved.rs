@@ -9,13 +9,47 @@ use gabion_engine::grants::{Grant, Grants};
 use gabion_engine::plan::SavedPlan;
 use gabion_engine::state::{PayloadType, envelope};
 use gabion_lang::diagnostic::Diagnostic;
+use serde::{Deserialize, Serialize};
 
 use super::factory::Factory;
 use super::storage::{Location, Storage};
 use super::{Error, Planned, Project, Result, Stack, read_file};
+use crate::protocol::RunId;
 
 const MAX_PLAN_BYTES: usize = 2 << 30;
 const PLAN_AGAIN: &str = "make a new plan with `gabion plan -o FILE`";
+
+/// What stands in a plan file's place when a server keeps the plan.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) struct Receipt {
+    format_version: u32,
+    server: String,
+    pub plan: RunId,
+}
+
+impl Receipt {
+    const FORMAT_VERSION: u32 = 1;
+
+    pub(crate) fn new(server: String, plan: RunId) -> Self {
+        Self { format_version: Self::FORMAT_VERSION, server, plan }
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let hint = "name a plan's id, or the file that `gabion plan --server URL -o FILE` wrote";
+        let bytes = read_file(path, MAX_PLAN_BYTES)
+            .map_err(|error| Error::io("read the plan", path, &error).with_hint(hint))?;
+        match serde_json::from_slice::<Self>(&bytes) {
+            Ok(receipt) if receipt.format_version == Self::FORMAT_VERSION => Ok(receipt),
+            Ok(_) => Err(unusable("a newer Gabion wrote it")),
+            Err(_) => Err(unusable("it was not made on a server").with_hint(hint)),
+        }
+    }
+
+    pub(crate) fn write(&self, path: &Path) -> Result<WrittenPlan> {
+        write_plan(path, (serde_json::to_string(self).unwrap_or_default() + "\n").as_bytes())
+    }
+}
 
 pub(crate) struct WrittenPlan {
     /// Of the file's bytes.
@@ -24,18 +58,37 @@ pub(crate) struct WrittenPlan {
 }
 
 impl Planned {
-    pub(crate) async fn save(&self, path: &Path) -> Result<WrittenPlan> {
-        let replaced_another = may_replace(path)?;
-        let repository = self.storage.for_writing().await?;
-        let payload = self.saved.encode().map_err(|reason| {
+    /// In the clear, secrets included.
+    pub(crate) fn encode(&self) -> Result<Vec<u8>> {
+        self.saved.encode().map_err(|reason| {
             Error::new("gabion.plan.unwritable", format!("cannot save the plan: {reason}"))
-        })?;
+        })
+    }
+
+    pub(crate) async fn save(&self, path: &Path) -> Result<WrittenPlan> {
+        may_replace(path)?;
+        let repository = self.storage.for_writing().await?;
+        let payload = self.encode()?;
         let sealed =
             envelope::seal(repository.encrypter(), PayloadType::Plan, repository.id(), &payload)
                 .await?;
-        write_atomically(path, &sealed).map_err(|error| Error::io("write", path, &error))?;
-        Ok(WrittenPlan { digest: Digest::of(&sealed), replaced_another })
+        write_plan(path, &sealed)
     }
+}
+
+fn write_plan(path: &Path, bytes: &[u8]) -> Result<WrittenPlan> {
+    let replaced_another = may_replace(path)?;
+    write_atomically(path, bytes).map_err(|error| Error::io("write", path, &error))?;
+    Ok(WrittenPlan { digest: Digest::of(bytes), replaced_another })
+}
+
+pub(crate) fn decode_plan(payload: &[u8]) -> Result<SavedPlan> {
+    SavedPlan::decode(payload).map_err(|reason| unusable(&reason))
+}
+
+fn unusable(reason: &str) -> Error {
+    Error::new("gabion.plan.unreadable", format!("cannot use the plan: {reason}"))
+        .with_hint(PLAN_AGAIN)
 }
 
 /// Whether there is a file to replace. One slip, `-o dev.ub` for `-c dev.ub`, must not cost a source.
@@ -105,15 +158,15 @@ impl Project {
             Error::io("read the plan", path, &error)
                 .with_hint("`gabion plan -o FILE` saves a plan; `gabion up` needs none")
         })?;
+        if let Ok(receipt) = serde_json::from_slice::<Receipt>(&sealed) {
+            return Err(unusable("it is kept on a server")
+                .with_hint(format!("apply it with `--server {}`", receipt.server)));
+        }
         let header = envelope::peek(&sealed)?;
         let encrypter = self.encrypter(&header.encrypter, false)?;
         let payload =
             envelope::open(&*encrypter, PayloadType::Plan, &header.stack, &sealed).await?;
-        let unusable = |reason: &str| {
-            Error::new("gabion.plan.unreadable", format!("cannot use the plan: {reason}"))
-                .with_hint(PLAN_AGAIN)
-        };
-        let saved = SavedPlan::decode(&payload).map_err(|reason| unusable(&reason))?;
+        let saved = decode_plan(&payload)?;
         // Otherwise a plan in the clear, which anyone can write, could ask for the stack's real key.
         if saved.encrypter != header.encrypter {
             return Err(unusable("it was not sealed by the encrypter that it names"));

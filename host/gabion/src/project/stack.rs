@@ -62,6 +62,10 @@ impl Project {
 
     /// The stack files of the root, and those beside `file`.
     pub(super) fn stack_files_near(&self, file: &Path) -> Vec<PathBuf> {
+        // What lies in a hosted root, providers have written.
+        if self.hosting.is_some() {
+            return Vec::new();
+        }
         let mut files = stack_files_in(&self.root);
         files.extend(
             file.parent().filter(|it| *it != self.root).into_iter().flat_map(stack_files_in),
@@ -85,11 +89,19 @@ impl Project {
 
     /// The faults of a stack file, with no secret in their excerpts.
     pub(super) fn redacted(&self, file: &SourceFile, faults: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        rules::redacted(
-            read_file(&self.root.join(FACTORY_FILE), MAX_SOURCE_BYTES).ok(),
-            file,
-            faults,
-        )
+        let factory = match &self.bundle {
+            Some(bundle) => bundle.file(FACTORY_FILE).map(<[u8]>::to_vec),
+            None => read_file(&self.root.join(FACTORY_FILE), MAX_SOURCE_BYTES).ok(),
+        };
+        rules::redacted(factory, file, faults)
+    }
+
+    /// The stack file's grants, as far as a server's policy lets them stand.
+    pub(super) fn grants_of(&self, stack: &Stack) -> Result<Grants> {
+        match &self.hosting {
+            Some(hosting) => hosting.admit(stack.grants()?, &stack.written),
+            None => stack.grants(),
+        }
     }
 
     fn no_stack(&self, named: Option<&Path>) -> Error {

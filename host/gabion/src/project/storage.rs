@@ -53,6 +53,9 @@ impl Project {
     }
 
     pub(super) fn hidden(&self, location: &Location) -> Result<Hidden, StateError> {
+        if let Some(hosting) = &self.hosting {
+            return Ok(hosting.hidden.clone());
+        }
         self.with_context(false, |keys| {
             gabion_store::hidden(&location.store, &location.encrypter, &location.id, keys)
         })
@@ -71,6 +74,9 @@ impl Project {
     }
 
     fn with_context<T>(&self, may_create: bool, work: impl FnOnce(&Context) -> T) -> T {
+        if let Some(hosting) = &self.hosting {
+            return hosting.vault.with_context(false, work);
+        }
         work(&Context {
             root: &self.root,
             config_directory: self.surroundings.config_directory.as_deref(),
@@ -160,7 +166,11 @@ impl Storage {
     }
 
     pub(super) fn describe(&self) -> String {
-        self.store.location()
+        let StackId { factory, stack, .. } = &self.location.id;
+        match self.project.hosting {
+            Some(_) => super::hosted_location(factory, stack),
+            None => self.store.location(),
+        }
     }
 
     async fn require_state(&self) -> Result<()> {

@@ -1,5 +1,6 @@
-//! `gabion-render`, and the excerpts of errors, which only a terminal shows.
+//! `gabion-render`, and what only the program shows: the excerpts of errors, and selected values.
 
 pub(crate) mod errors;
+pub(crate) mod view;
 
 pub(crate) use gabion_render::*;

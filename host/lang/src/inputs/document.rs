@@ -6,6 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::value::{Map, Value, json};
 
 /// One argument of `--inputs`.
+#[derive(Clone)]
 pub struct Document {
     /// Its extension chooses the syntax; with any other, the content does.
     pub name: String,

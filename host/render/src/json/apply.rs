@@ -41,6 +41,11 @@ impl Stream {
         self.line("apply-event", event.time, fields)
     }
 
+    /// Leaves a number to a line that comes from elsewhere.
+    pub fn skip(&mut self) {
+        self.sequence += 1;
+    }
+
     /// All the lines that follow the last event.
     pub fn finish(&mut self, report: &Report) -> String {
         match &report.outcome {

@@ -19,6 +19,27 @@ pub struct PlanFile<'a> {
     pub replaced_another: bool,
 }
 
+impl<'a> PlanFile<'a> {
+    /// What it adds to a [`summary`] that was made without it.
+    pub fn fields(&self) -> [(&'static str, impl Serialize); 2] {
+        #[derive(Serialize)]
+        #[serde(untagged)]
+        enum Field<'a> {
+            Digest(String),
+            File(File<'a>),
+        }
+        [("plan-digest", Field::Digest(self.digest())), ("file", Field::File(self.file()))]
+    }
+
+    fn digest(&self) -> String {
+        format!("sha256:{}", self.digest)
+    }
+
+    fn file(&self) -> File<'a> {
+        File { path: self.path, action: if self.replaced_another { "updated" } else { "created" } }
+    }
+}
+
 pub fn summary(
     plan: &Plan,
     grants: &Grants,
@@ -47,6 +68,12 @@ pub fn with_values(plan: &Plan, grants: &Grants) -> String {
     result("plan", Fields { summary, generated_at: plan.generated_at, inputs, outputs }, &[])
 }
 
+/// How many steps have each decision.
+pub fn counts(plan: &Plan) -> BTreeMap<&'static str, usize> {
+    let count = |decision| plan.steps.iter().filter(|step| step.decision == decision).count();
+    Decision::ALL.map(|decision| (decision.as_str(), count(decision))).into()
+}
+
 fn summarise<'a>(
     plan: &'a Plan,
     grants: &Grants,
@@ -54,24 +81,20 @@ fn summarise<'a>(
     file: Option<PlanFile<'a>>,
 ) -> Summary<'a> {
     let texts = |addresses: &[Address]| addresses.iter().map(ToString::to_string).collect();
-    let count = |decision| plan.steps.iter().filter(|step| step.decision == decision).count();
     Summary {
         subject: Subject {
             factory: Factory::new(&plan.factory.name, Some(&plan.factory), library_path),
             stack: plan.stack.clone(),
         },
-        plan_digest: file.as_ref().map(|file| format!("sha256:{}", file.digest)),
-        file: file.map(|file| File {
-            path: file.path,
-            action: if file.replaced_another { "updated" } else { "created" },
-        }),
+        plan_digest: file.as_ref().map(PlanFile::digest),
+        file: file.as_ref().map(PlanFile::file),
         state_rev: plan.state_revision.map(|revision| revision.to_string()),
         parallelism: plan.parallelism.get(),
         destroy: plan.destroy,
         targets: texts(&plan.targets),
         excludes: texts(&plan.excludes),
         has_changes: plan.has_changes(),
-        summary: Decision::ALL.map(|decision| (decision.as_str(), count(decision))).into(),
+        summary: counts(plan),
         state_moves: (plan.moves.iter())
             .map(|moved| Move {
                 from: moved.from.to_string(),

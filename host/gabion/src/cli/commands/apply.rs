@@ -3,19 +3,22 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::cli::flags::{ApplyFlags, FormatFlag, GrantFlags};
+use crate::cli::applying::Runnable;
+use crate::cli::flags::{ApplyFlags, FormatFlag, GrantFlags, ServerFlag, without_grant_flags};
+use crate::cli::remote::RemotePlan;
 use crate::cli::session::Session;
 use crate::cli::{Exit, applying};
-use crate::project::{Planned, Result};
+use crate::project::Result;
 
 #[derive(Args)]
+#[command(mut_arg("server", without_grant_flags))]
 #[command(mut_arg("format", |format| format.alias("output")))]
 pub(in crate::cli) struct Apply {
-    /// The saved plan
+    /// The saved plan, or with --server its id
     plan: PathBuf,
 
     /// The stack file to take grants from [default: the plan's, if it is there]
-    #[arg(short, long, value_name = "STACK")]
+    #[arg(short, long, value_name = "STACK", conflicts_with = "server")]
     config: Option<PathBuf>,
 
     #[command(flatten)]
@@ -29,6 +32,9 @@ pub(in crate::cli) struct Apply {
     flags: ApplyFlags,
 
     #[command(flatten)]
+    server: ServerFlag,
+
+    #[command(flatten)]
     grants: GrantFlags,
 }
 
@@ -40,8 +46,12 @@ impl Apply {
         applying::apply(session, self.open(session).await, &self.flags, self.parallelism).await
     }
 
-    async fn open(&self, session: &Session) -> Result<Planned> {
-        let path = session.working_directory()?.join(&self.plan);
-        session.project()?.open_plan(&path, self.config.as_deref(), self.grants.grant()).await
+    async fn open(&self, session: &Session) -> Result<Runnable> {
+        if let Some(url) = &self.server.url {
+            return RemotePlan::open(session, url, &self.plan).map(Runnable::There);
+        }
+        let (path, project) = (session.working_directory()?.join(&self.plan), session.project()?);
+        let planned = project.open_plan(&path, self.config.as_deref(), self.grants.grant()).await?;
+        Ok(Runnable::Here(Box::new(planned)))
     }
 }

@@ -15,13 +15,13 @@ mod provider;
 mod refresh;
 mod schema;
 mod select;
+mod serve;
 mod show;
 mod state;
 mod up;
 mod version;
 
 use clap::Subcommand;
-pub(super) use output::NO_SUCH_OUTPUT;
 pub(super) use print_graph::session_format as graph_format;
 pub(super) use provider::session_format as inspection_format;
 
@@ -65,6 +65,8 @@ pub(super) enum Command {
     Compile(compile::Compile),
     /// List this factory's version in a stack file, which then refuses any other
     Pin(compile::Pin),
+    /// Plan and apply for others over HTTP, within limits that you set
+    Serve(serve::Serve),
     /// Write, build, inspect and test providers
     #[command(subcommand)]
     Provider(provider::Provider),
@@ -82,6 +84,10 @@ pub(super) enum Command {
 }
 
 impl Command {
+    pub(super) fn needs_several_threads(&self) -> bool {
+        matches!(self, Self::Serve(serve) if serve.listens())
+    }
+
     pub(super) async fn run(self, session: &Session) -> Result<Exit> {
         match self {
             Self::Init(command) => command.run(session),
@@ -100,6 +106,7 @@ impl Command {
             Self::State(command) => command.run(session).await,
             Self::Compile(command) => command.run(session),
             Self::Pin(command) => command.run(session),
+            Self::Serve(command) => command.run(session).await,
             Self::Provider(command) => command.run(session).await,
             Self::Marker(command) => command.run(session),
             Self::Eval(command) => command.run(session),

@@ -1,15 +1,10 @@
 use clap::Args;
-use gabion_lang::diagnostic::Diagnostic;
 
-use super::state::Recorded;
-use crate::cli::Exit;
-use crate::cli::flags::StackFlag;
+use crate::cli::flags::{ServerFlag, StackFlag};
 use crate::cli::selection::ViewFlags;
 use crate::cli::session::Session;
+use crate::cli::{Exit, remote};
 use crate::project::Result;
-use crate::render::{self, json};
-
-pub(in crate::cli) const NO_SUCH_OUTPUT: &str = "gabion.output.no-such-field";
 
 #[derive(Args)]
 pub(in crate::cli) struct Output {
@@ -21,35 +16,25 @@ pub(in crate::cli) struct Output {
 
     #[command(flatten)]
     view: ViewFlags,
+
+    #[command(flatten)]
+    server: ServerFlag,
 }
 
 impl Output {
     pub(super) async fn run(self, session: &Session) -> Result<Exit> {
-        let recorded = Recorded::load(session, &self.stack).await?;
-        let (subject, outputs) = (&recorded.subject, &recorded.loaded.state.outputs);
-        let Some(name) = &self.name else {
-            recorded.mention_absence(session);
-            self.view.answer(
-                session,
-                Some("outputs"),
-                || render::state::outputs(outputs, self.view.reveal),
-                || json::state::outputs(subject, outputs, self.view.reveal),
-            )?;
-            return Ok(Exit::Success);
+        let (name, view) = (self.name.as_deref(), self.view.view());
+        let rendered = match &self.server.url {
+            Some(url) => remote::outputs(session, url, &self.stack, name, view).await?,
+            None => {
+                let recorded = session.recorded(&self.stack).await?;
+                if name.is_none() {
+                    session.mention_absence(&recorded);
+                }
+                recorded.outputs(name, view)?
+            }
         };
-
-        recorded.require()?;
-        let value = outputs.get(name.as_str()).ok_or_else(|| {
-            Diagnostic::error(NO_SUCH_OUTPUT, format!("there is no output `{name}`"))
-                .with_hint("`gabion output` lists those of the last apply")
-                .suggesting(name, outputs.keys())
-        })?;
-        self.view.answer(
-            session,
-            Some("value"),
-            || render::state::value(value, self.view.reveal),
-            || json::state::output(subject, name, value, self.view.reveal),
-        )?;
+        self.view.print(session, &rendered);
         Ok(Exit::Success)
     }
 }

@@ -3,11 +3,12 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::cli::Exit;
+use crate::cli::applying::Runnable;
 use crate::cli::flags::{Format, PlanFlags, ReplaceFlag};
+use crate::cli::proposal::Proposal;
 use crate::cli::session::Session;
-use crate::project::{Planned, Result};
+use crate::project::Result;
 use crate::render::json::plan::PlanFile;
-use crate::render::{self, json};
 
 #[derive(Args)]
 pub(in crate::cli) struct Plan {
@@ -32,37 +33,32 @@ pub(in crate::cli) struct Plan {
 
 impl Plan {
     pub(super) async fn run(self, session: &Session) -> Result<Exit> {
-        let (project, stack) = session.stack(&self.flags.run.stack)?;
-        let planned =
-            project.plan(&stack, self.flags.request(self.destroy, self.replace.replace)).await?;
+        let proposal =
+            Proposal::make(session, &self.flags, self.destroy, self.replace.replace).await?;
 
         let name = self.out.as_ref().map(|out| out.display().to_string()).unwrap_or_default();
         let mut file = None;
         if let Some(out) = &self.out {
-            let written = planned.save(&session.working_directory()?.join(out)).await?;
+            let written = proposal.save(&session.working_directory()?.join(out)).await?;
             let (digest, replaced_another) = (written.digest, written.replaced_another);
             file = Some(PlanFile { path: &name, digest, replaced_another });
         }
-        session.answer(
-            || text(session, &planned, session.terminal.colours_results()),
-            || json::plan::summary(planned.plan(), planned.grants(), stack.library_path(), file),
-        );
-        if self.out.is_some() && session.format == Format::Text {
-            session
-                .terminal
-                .note(&format!("Saved the plan as {name}; `gabion apply` carries it out."));
+        proposal.show(session, file).await?;
+        let whereabouts = match (&proposal.plan, &self.out) {
+            (Runnable::Here(_), None) => None,
+            (Runnable::Here(_), Some(_)) => {
+                Some(format!("Saved the plan as {name}; `gabion apply` carries it out."))
+            }
+            (Runnable::There(plan), _) => Some(format!(
+                "The server keeps the plan as {}; `gabion apply --server` carries it out.",
+                plan.id
+            )),
+        };
+        // The JSON of a plan has no place for its id.
+        if session.format == Format::Text || self.flags.server.url.is_some() {
+            whereabouts.iter().for_each(|note| session.terminal.note(note));
         }
-        let changes = self.detailed_exitcode && planned.plan().has_changes();
+        let changes = self.detailed_exitcode && proposal.has_changes;
         Ok(if changes { Exit::Changes } else { Exit::Success })
     }
-}
-
-pub(super) fn text(session: &Session, planned: &Planned, colour: bool) -> String {
-    let setting = render::plan::Setting {
-        state_location: &planned.state_location(),
-        grants: planned.grants(),
-        ascii: session.terminal.ascii,
-        colour,
-    };
-    render::plan::text(planned.plan(), &setting)
 }

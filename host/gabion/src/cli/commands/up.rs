@@ -3,12 +3,11 @@
 use clap::Args;
 use gabion_engine::Address;
 
-use super::plan;
 use crate::cli::flags::{ApplyFlags, Format, PlanFlags, ReplaceFlag};
+use crate::cli::proposal::Proposal;
 use crate::cli::session::Session;
 use crate::cli::{Exit, applying};
-use crate::project::{Error, Planned, Result};
-use crate::render::json;
+use crate::project::{Error, Result};
 
 #[derive(Args)]
 pub(in crate::cli) struct Up {
@@ -52,26 +51,22 @@ impl PlanAndApply {
         if self.apply_flags.ui {
             return Ok(applying::refuse_ui(session));
         }
-        let (project, stack) = session.stack(&self.plan_flags.run.stack)?;
-        let planned = project.plan(&stack, self.plan_flags.request(destroy, replace)).await?;
-        session.answer(
-            || plan::text(session, &planned, session.terminal.colours_results()),
-            || json::plan::summary(planned.plan(), planned.grants(), stack.library_path(), None),
-        );
+        let proposal = Proposal::make(session, &self.plan_flags, destroy, replace).await?;
+        proposal.show(session, None).await?;
 
         // A plan without changes is applied too, since it may bring state's bookkeeping up to date.
-        let changes = planned.plan().has_changes();
+        let changes = proposal.has_changes;
         if changes && !self.yes {
-            confirm(session, &planned)?;
+            confirm(session, &proposal).await?;
         }
-        Ok(match applying::apply(session, Ok(planned), &self.apply_flags, None).await {
+        Ok(match applying::apply(session, Ok(proposal.plan), &self.apply_flags, None).await {
             Exit::Success if changes && self.detailed_exitcode => Exit::Changes,
             exit => exit,
         })
     }
 }
 
-fn confirm(session: &Session, planned: &Planned) -> Result<()> {
+async fn confirm(session: &Session, proposal: &Proposal) -> Result<()> {
     const NOT_APPROVED: &str = "gabion.plan.not-approved";
     let terminal = &session.terminal;
     if !terminal.can_ask() {
@@ -82,7 +77,7 @@ fn confirm(session: &Session, planned: &Planned) -> Result<()> {
     }
     // Nobody is asked to approve a plan that they have not seen.
     if session.format != Format::Text || !terminal.results_are_seen() {
-        terminal.progress(&plan::text(session, planned, false));
+        terminal.progress(&proposal.text(session, false).await?);
     }
     match terminal.ask("\nApply this plan? Type yes to go on: ") {
         Ok(answer) if answer.trim().eq_ignore_ascii_case("yes") => Ok(()),

@@ -50,9 +50,7 @@ impl Test {
         let mut grant = cases.grants.for_library(&cases.provider);
         grant.merge(self.grants.grant());
 
-        let mut signals = Signals::catch().map_err(|error| {
-            Error::new("gabion.start", format!("cannot catch signals: {error}"))
-        })?;
+        let mut signals = Signals::catch()?;
         let is_chosen = |name: &str| self.case.is_empty() || self.case.iter().any(|it| it == name);
         let mut reports: Vec<CaseReport> = Vec::new();
         for case in cases.cases.iter().filter(|case| is_chosen(&case.name)) {

@@ -9,7 +9,6 @@ mod view;
 use clap::{Args, Subcommand};
 use gabion_engine::state::{LockRequest, Repository};
 
-pub(super) use self::view::Recorded;
 use crate::cli::Exit;
 use crate::cli::flags::{FormatFlag, LockFlag, StackFlag};
 use crate::cli::session::Session;

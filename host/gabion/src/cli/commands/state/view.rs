@@ -44,9 +44,9 @@ pub(in crate::cli) struct Pull {
 
 impl List {
     pub(super) async fn run(self, session: &Session) -> Result<()> {
-        let recorded = Recorded::load(session, &self.stack).await?;
+        let recorded = session.recorded(&self.stack).await?;
         let Loaded { state, revision, .. } = &recorded.loaded;
-        recorded.mention_absence(session);
+        session.mention_absence(&recorded);
         session.answer(
             || render::state::list(state),
             || json::state::list(&recorded.subject, *revision, state),
@@ -61,7 +61,7 @@ impl List {
 
 impl Show {
     pub(super) async fn run(self, session: &Session) -> Result<()> {
-        let recorded = Recorded::load(session, &self.stack).await?;
+        let recorded = session.recorded(&self.stack).await?;
         recorded.require()?;
         let Loaded { state, revision, .. } = &recorded.loaded;
         let entry =
@@ -84,36 +84,5 @@ impl Pull {
         let pulled = pulled.ok_or_else(|| no_state(&repository.location()))?;
         session.terminal.print(&(json::terminal_safe(pulled.trim_end()) + "\n"));
         Ok(())
-    }
-}
-
-/// A stack's current state, for the commands that only look.
-pub(in crate::cli::commands) struct Recorded {
-    pub subject: json::Subject,
-    pub loaded: Loaded,
-    location: String,
-}
-
-impl Recorded {
-    pub async fn load(session: &Session, flag: &StackFlag) -> Result<Self> {
-        let (project, stack) = session.stack(flag)?;
-        let repository = project.storage(&stack)?.for_reading().await?;
-        let loaded = repository.load().await?;
-        let id = repository.id();
-        let factory =
-            json::Factory::new(&id.factory, loaded.factory.as_ref(), stack.library_path());
-        let subject = json::Subject { factory, stack: id.stack.clone() };
-        Ok(Self { subject, loaded, location: repository.location() })
-    }
-
-    pub fn require(&self) -> Result<()> {
-        self.loaded.revision.map(drop).ok_or_else(|| no_state(&self.location))
-    }
-
-    /// Keeps an empty answer from passing for an empty stack.
-    pub fn mention_absence(&self, session: &Session) {
-        if self.loaded.revision.is_none() {
-            session.terminal.note(&format!("There is no state at {}.", self.location));
-        }
     }
 }

@@ -1,0 +1,66 @@
+//! A stack's state, loaded to be shown.
+
+use gabion_engine::state::Loaded;
+use gabion_lang::diagnostic::Diagnostic;
+
+use super::storage::{Storage, no_state};
+use super::{Project, Result, Stack};
+use crate::render::view::View;
+use crate::render::{self, json};
+
+pub(crate) const NO_SUCH_OUTPUT: &str = "gabion.output.no-such-field";
+
+pub(crate) struct Recorded {
+    pub subject: json::Subject,
+    pub loaded: Loaded,
+    location: String,
+}
+
+impl Project {
+    pub(crate) async fn recorded(&self, stack: &Stack) -> Result<Recorded> {
+        Recorded::load(&self.storage(stack)?, stack.library_path()).await
+    }
+}
+
+impl Recorded {
+    pub(super) async fn load(storage: &Storage, library_path: Option<&str>) -> Result<Self> {
+        let repository = storage.for_reading().await?;
+        let loaded = repository.load().await?;
+        let id = repository.id();
+        let factory = json::Factory::new(&id.factory, loaded.factory.as_ref(), library_path);
+        let subject = json::Subject { factory, stack: id.stack.clone() };
+        Ok(Self { subject, loaded, location: storage.describe() })
+    }
+
+    pub(crate) fn require(&self) -> Result<()> {
+        self.loaded.revision.map(drop).ok_or_else(|| no_state(&self.location))
+    }
+
+    /// A note that keeps an empty answer from passing for an empty stack.
+    pub(crate) fn absence(&self) -> Option<String> {
+        self.loaded.revision.is_none().then(|| format!("There is no state at {}.", self.location))
+    }
+
+    /// All outputs, or the one called `name`.
+    pub(crate) fn outputs(&self, name: Option<&str>, view: View) -> Result<String> {
+        let (subject, outputs) = (&self.subject, &self.loaded.state.outputs);
+        let Some(name) = name else {
+            return view.render(
+                Some("outputs"),
+                || render::state::outputs(outputs, view.reveal),
+                || json::state::outputs(subject, outputs, view.reveal),
+            );
+        };
+        self.require()?;
+        let value = outputs.get(name).ok_or_else(|| {
+            Diagnostic::error(NO_SUCH_OUTPUT, format!("there is no output `{name}`"))
+                .with_hint("`gabion output` lists those of the last apply")
+                .suggesting(name, outputs.keys())
+        })?;
+        view.render(
+            Some("value"),
+            || render::state::value(value, view.reveal),
+            || json::state::output(subject, name, value, view.reveal),
+        )
+    }
+}

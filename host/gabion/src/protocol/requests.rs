@@ -1,0 +1,117 @@
+//! Bodies and queries. They take exactly what the OpenAPI document allows, which is less than serde would.
+
+use std::num::NonZeroU16;
+
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
+
+use super::BundleDigest;
+use crate::render::view::Form;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct PlanBody {
+    pub bundle: BundleDigest,
+    #[serde(default)]
+    pub root: String,
+    #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
+    pub stack_file: Option<String>,
+    #[serde(default, deserialize_with = "objects")]
+    pub input_files: Vec<InputFile>,
+    #[serde(default)]
+    pub inputs: Map<String, Value>,
+    #[serde(default)]
+    pub assignments: Vec<String>,
+    #[serde(default)]
+    pub destroy: bool,
+    #[serde(default)]
+    pub targets: Vec<String>,
+    #[serde(default)]
+    pub excludes: Vec<String>,
+    #[serde(default)]
+    pub replace: Vec<String>,
+    #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
+    pub parallelism: Option<NonZeroU16>,
+    #[serde(default)]
+    pub allow_version_mismatch: bool,
+    #[serde(default, deserialize_with = "object")]
+    pub style: Style,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct InputFile {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct ApplyBody {
+    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
+    pub parallelism: Option<NonZeroU16>,
+    pub fail_fast: bool,
+    pub lock_timeout_ms: u32,
+    #[serde(deserialize_with = "object")]
+    pub style: Style,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct CancelBody {
+    pub force: bool,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Style {
+    pub ascii: bool,
+    pub colour: bool,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PlanQuery {
+    pub format: PlanFormat,
+    pub ascii: bool,
+    pub colour: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum PlanFormat {
+    #[default]
+    Json,
+    Summary,
+    Text,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct OutputsQuery {
+    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    pub select: Vec<String>,
+    pub format: Form,
+    pub reveal: bool,
+}
+
+pub(crate) fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+/// A struct from an object alone, and not from a list of its fields.
+pub(crate) fn object<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    from: D,
+) -> Result<T, D::Error> {
+    serde_path_to_error::deserialize(Value::Object(Map::deserialize(from)?))
+        .map_err(D::Error::custom)
+}
+
+fn objects<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<Vec<T>, D::Error> {
+    let items = Vec::<Value>::deserialize(from)?;
+    items.into_iter().map(|item| object(item).map_err(D::Error::custom)).collect()
+}

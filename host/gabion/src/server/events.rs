@@ -1,0 +1,51 @@
+//! Follows a run's events. They are read from the store, so every replica tells the same story.
+
+use std::sync::Arc;
+
+use super::Server;
+use super::ledger::Listener;
+use super::records::{Result, Ticket};
+use crate::protocol::{Event, Run};
+
+pub(super) struct Follower {
+    server: Arc<Server>,
+    ticket: Ticket,
+    listener: Listener,
+    /// The number of the last event that the client has.
+    seen: u64,
+    /// The number of the next batch's first event.
+    next_batch: u64,
+}
+
+pub(super) enum Step {
+    Events(Vec<(u64, Event)>),
+    End(Box<Run>),
+}
+
+impl Follower {
+    pub(super) async fn new(server: Arc<Server>, ticket: Ticket, seen: u64) -> Result<Self> {
+        let batches = if seen == 0 { Vec::new() } else { server.records.batches(&ticket).await? };
+        let next_batch = batches.into_iter().filter(|first| *first <= seen).max().unwrap_or(1);
+        Ok(Self { listener: server.ledger.listen(ticket.run), server, ticket, seen, next_batch })
+    }
+
+    pub(super) async fn next(&mut self) -> Result<Step> {
+        let records = &self.server.records;
+        loop {
+            // A run ends after its last batch is stored, so reading in this order misses nothing.
+            let record = records.run(&self.ticket).await?;
+            if let Some(batch) = records.events(&self.ticket, self.next_batch).await? {
+                let first = self.next_batch;
+                self.next_batch += batch.len().max(1) as u64;
+                let numbered = (first..).zip(batch);
+                return Ok(Step::Events(numbered.filter(|(id, _)| *id > self.seen).collect()));
+            }
+            match record {
+                Some(record) if record.run.status.has_ended() => {
+                    return Ok(Step::End(Box::new(record.run)));
+                }
+                _ => self.listener.changed().await,
+            }
+        }
+    }
+}
