@@ -6,26 +6,24 @@ use serde_json::Value;
 
 use crate::harness::{World, repository};
 
-/// Each sample is a project with snapshots, a journal with open intents, a plan, and what they held.
-fn samples() -> Vec<World> {
-    let directories =
-        fs::read_dir(repository().join("tests/fixtures")).unwrap().map(|it| it.unwrap().path());
-    let copy = |directory: std::path::PathBuf| {
+/// A copy of each sample whose directory's name starts with `prefix`.
+pub fn samples(prefix: &str) -> Vec<World> {
+    let entries = fs::read_dir(repository().join("tests/fixtures")).unwrap().map(Result::unwrap);
+    let chosen = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+    let copy = |entry: fs::DirEntry| {
         let world = World::empty();
-        world
-            .files(directory.to_str().unwrap())
-            .iter()
-            .for_each(|(name, bytes)| world.write(name, bytes));
+        let files = world.files(entry.path().to_str().unwrap());
+        files.iter().for_each(|(name, bytes)| world.write(name, bytes));
         world
     };
-    let samples: Vec<_> = directories.filter(|path| path.is_dir()).map(copy).collect();
+    let samples: Vec<_> = chosen.map(copy).collect();
     assert!(!samples.is_empty());
     samples
 }
 
 /// Later versions may add members, and must keep those that there were.
 #[track_caller]
-fn assert_holds(found: &Value, expected: &Value) {
+pub fn assert_holds(found: &Value, expected: &Value) {
     match (found, expected) {
         (Value::Object(found), Value::Object(expected)) => {
             expected.iter().for_each(|(key, value)| assert_holds(&found[key], value));
@@ -37,9 +35,10 @@ fn assert_holds(found: &Value, expected: &Value) {
     }
 }
 
+/// Each sample is a project with snapshots, a journal with open intents, a plan, and what they held.
 #[test]
 fn stored_state_and_plans_open_whole() {
-    for world in samples() {
+    for world in samples("format-") {
         let json = |text: &str| serde_json::from_str::<Value>(text).unwrap();
         world.ok("state verify");
         assert_holds(&json(&world.ok("state pull").stdout), &json(&world.read("pulled.json")));

@@ -216,3 +216,14 @@ fn a_plan_that_failed_tells_why_and_is_neither_read_nor_applied() {
     api.get(&format!("/v1/plans/{plan}")).refuses(409, "plan-not-ready");
     api.post(&format!("/v1/plans/{plan}/apply"), &json!({})).refuses(409, "plan-not-ready");
 }
+
+#[test]
+fn a_stack_is_planned_only_from_its_own_file() {
+    let server = Server::start(json!({}));
+    let api = server.api("red");
+    let request = json!({ "bundle": api.upload(&archive(&note())), "stack-file": "dev.ub" });
+    for stack in ["app/prod", "other/dev"] {
+        let plan = api.post(&format!("/v1/stacks/{stack}/plans"), &request).accepted();
+        assert_eq!(api.error(&plan)["code"], "gabion.plan.other-stack");
+    }
+}

@@ -135,16 +135,16 @@ fn the_stack_file_chooses_neither_store_nor_key() {
     let chosen = site.path("chosen").display().to_string();
     let choices = [
         (
-            "here",
+            "one",
             format!("local {{ path: '{chosen}' }}"),
             format!("key-file {{ path: '{chosen}/key' }}"),
         ),
         (
-            "cloud",
+            "two",
             format!("s3 {{ bucket: 'own', {aws} }}"),
             format!("kms {{ key-id: 'own', {aws} }}"),
         ),
-        ("clear", "local { path: 'state' }".into(), "noop {}".into()),
+        ("three", "local { path: 'state' }".into(), "noop {}".into()),
     ];
     for (stack, state, encryption) in choices {
         let project = note();

@@ -42,9 +42,12 @@ fn with_no_configuration_it_prints_a_token_that_lasts_until_it_stops() {
         (server, token)
     };
     let (server, token) = start();
-    let script = example("gabion init").replace("gbn_…", &token);
+    let script = example("gabion up --server").replace("gbn_…", &token);
     let script = script.replace("http://127.0.0.1:8420", "$SERVER").replace(" up ", " up --yes ");
-    run_script(&mut World::empty(), &script, &server.url, "").says("path: 'out/greeting.txt'");
+    let mut project = World::empty();
+    project.ok("init");
+    project.edit("dev.ub", "factory: {", "factory: { name: 'hello'");
+    run_script(&mut project, &script, &server.url, "").says("path: 'out/greeting.txt'");
     assert!(!server.log().contains(&token));
 
     server.kill();

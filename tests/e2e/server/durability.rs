@@ -30,11 +30,11 @@ fn replicas(mut settings: Value, lease: &str) -> (Server, Server) {
 fn survives_a_kill(doomed: Server, successor: impl FnOnce(Server) -> Server) {
     let api = doomed.api("red");
     let notes = api.upload(&archive(&note()));
-    let finished = api.up("done", &notes);
+    let finished = api.up("one", &notes);
     let history: Vec<_> = api.events(&finished, None).collect();
-    let unapplied = api.plan("planned", &notes);
+    let unapplied = api.plan("two", &notes);
     let gate = Gate::reach(&doomed, "dev");
-    let waiting = api.start_plan("waiting", &notes);
+    let waiting = api.start_plan("three", &notes);
     let ids = api.run_ids();
     let id = doomed.site.read(&stack_file("red/dev/before"));
 
@@ -45,7 +45,7 @@ fn survives_a_kill(doomed: Server, successor: impl FnOnce(Server) -> Server) {
     assert_eq!(api.run_ids(), ids);
     assert_eq!(api.get("/v1/audit").json()["runs"][0]["status"], "crashed");
     assert_eq!(api.events(&finished, None).collect::<Vec<_>>(), history);
-    api.get("/v1/stacks/app/done/outputs").says("plain");
+    api.get("/v1/stacks/app/one/outputs").says("plain");
     api.ends(&api.start_apply(&unapplied), "succeeded");
 
     // A worker that outlived its server would now go on.
@@ -98,7 +98,7 @@ fn after_a_kill_among_many_steps_state_knows_every_file() {
 fn a_termination_drains_and_leaves_waiting_runs_to_the_next_server() {
     let mut server = Server::start(one_at_a_time());
     let (api, gate) = (server.api("red"), Gate::reach(&server, "dev"));
-    let waiting = api.start_plan("other", &gate.bundle);
+    let waiting = api.start_plan("two", &gate.bundle);
     server.signal(Signal::TERM);
     await_draining(&api, &gate.apply);
     api.get("/readyz").refuses(503, "stopping");

@@ -72,10 +72,10 @@ impl Api {
         self.post_bundle(archive).is(201).json()["digest"].as_str().unwrap().to_owned()
     }
 
-    /// Starts a plan of the factory `app` from `dev.ub`, and gives its id.
+    /// Starts a plan of the factory `app`, and gives its id.
     #[track_caller]
     pub fn start_plan(&self, stack: &str, bundle: &str) -> String {
-        let request = json!({ "bundle": bundle, "stack-file": "dev.ub" });
+        let request = json!({ "bundle": bundle });
         self.post(&format!("/v1/stacks/app/{stack}/plans"), &request).accepted()
     }
 

@@ -6,6 +6,7 @@ mod ceiling;
 mod client;
 mod configuration;
 mod durability;
+mod formats;
 mod harness;
 mod http;
 mod projects;

@@ -60,10 +60,14 @@ pub fn shell_policy() -> Value {
     json!({ "grants": { "write": ["."], "exec": ["sh"] } })
 }
 
-/// A tar archive of all the project's files.
+/// A tar archive of all the project's files, with a copy of `dev.ub` for each other stack that tests name.
 pub fn archive(project: &World) -> Vec<u8> {
     let mut builder = tar::Builder::new(Vec::new());
-    for (name, bytes) in project.files("") {
+    let mut files = project.files("");
+    for stack in ["one", "two", "three"] {
+        files.insert(format!("{stack}.ub"), files["dev.ub"].clone());
+    }
+    for (name, bytes) in files {
         let mut header = tar::Header::new_gnu();
         header.set_mode(0o644);
         header.set_size(bytes.len() as u64);

@@ -70,6 +70,11 @@ outputs.values = ["word"]
 [[operations]]
 include-operation-id = "uploadBundle"
 checks.positive_data_acceptance.expected-statuses = [201, 422]
+
+# Nor can it say which texts are selectors.
+[[operations]]
+include-operation-id = "getOutputs"
+checks.positive_data_acceptance.expected-statuses = [200, 404, 409, 422]
 "#,
         patience = PATIENCE.as_secs()
     )

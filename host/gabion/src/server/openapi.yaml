@@ -97,6 +97,10 @@ paths:
       responses:
         '200':
           description: With no `select`, the JSON is the command's whole result. With it, the bare value.
+          headers:
+            Gabion-State-Rev:
+              description: The revision that they are from. It is absent when the stack has no state.
+              schema: { type: string }
           content:
             application/json: { schema: {} }
             application/yaml: { schema: {} }
@@ -106,6 +110,7 @@ paths:
         '403': { $ref: '#/components/responses/Problem' }
         '404': { $ref: '#/components/responses/Problem' }
         '409': { $ref: '#/components/responses/Problem' }
+        '422': { $ref: '#/components/responses/Problem' }
         '503': { $ref: '#/components/responses/Problem' }
   /v1/plans/{id}:
     get:
@@ -356,7 +361,7 @@ components:
       properties:
         bundle: { $ref: '#/components/schemas/Digest' }
         root: { type: string, description: The bundle's directory that holds factory.ub. By default its top. }
-        stack-file: { type: string, description: From the root. By default the stack's name and `.ub`. }
+        stack-file: { type: string, description: From the root. Its name is the stack's with `.ub` after it. By default it lies in the root. }
         input-files:
           type: array
           description: As `--inputs`, for JSON and YAML.

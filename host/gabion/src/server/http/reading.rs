@@ -88,7 +88,7 @@ async fn listen(worker: &mut Worker) -> Result<Option<(String, Outcome)>> {
 fn refusal(fault: Fault) -> Problem {
     let status = match &*fault.code {
         NO_SUCH_OUTPUT | NO_SUCH_FIELD | "gabion.state.none" => StatusCode::NOT_FOUND,
-        "gabion.select.malformed" => StatusCode::BAD_REQUEST,
+        "gabion.select.malformed" => StatusCode::UNPROCESSABLE_ENTITY,
         "gabion.state.store" | "gabion.state.key-unavailable" => {
             return Problem::unavailable(fault.message);
         }

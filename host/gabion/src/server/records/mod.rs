@@ -1,4 +1,4 @@
-//! What a server stores besides state, and under which keys. `docs/formats.md` has the layout.
+//! What a server stores besides state, and under which keys. `docs/server.md` has the layout.
 
 mod sealed;
 
