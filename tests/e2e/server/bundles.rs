@@ -140,3 +140,18 @@ fn a_request_names_nothing_outside_its_bundle() {
         api.error(&api.start_plan("dev", &api.upload(&archive(&reaching))));
     }
 }
+
+#[test]
+fn directories_that_paths_only_imply_count_against_a_limit() {
+    let mut builder = Builder::new(Vec::new());
+    for number in 0..200 {
+        let path = format!("{number}{}{}", "x".repeat(800), "/a".repeat(100));
+        builder.append_data(&mut header(EntryType::Regular, "", "", 0), path, &b""[..]).unwrap();
+    }
+    let server = Server::start(json!({}));
+    server
+        .api("red")
+        .post_bundle(&builder.into_inner().unwrap())
+        .refuses(413, "too-large")
+        .says("paths");
+}

@@ -196,3 +196,12 @@ fn parallelism_is_lowered_to_the_policys() {
     let stages: Vec<_> = lines.iter().filter_map(|line| line["stage"].as_str()).collect();
     assert_eq!(stages, ["start", "done", "start", "done"]);
 }
+
+#[test]
+fn the_operators_inputs_win_and_those_for_other_factories_are_passed_over() {
+    let variables = json!({ "UB_INPUT_word": "imposed", "UB_INPUT_undeclared": "x" });
+    let server = Server::start(json!({ "tenants": { "red": { "variables": variables } } }));
+    let project = note();
+    project.edit("dev.ub", "name: 'app'", "name: 'app', inputs: { word: 'stack' }");
+    server.run(&project, "up --yes --input word=flag").exits(0).says("word: 'imposed'");
+}

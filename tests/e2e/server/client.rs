@@ -8,7 +8,7 @@ use regex::Regex;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use super::harness::{Server, token};
+use super::harness::{Server, eventually, token};
 use super::projects::{
     gated, note, open_gate, passes, project, shell_policy, stack_file, went_past_gate,
     with_component,
@@ -246,4 +246,32 @@ fn a_run_outlives_its_client() {
     open_gate(&server.site, "dev");
     server.api("red").ends(&apply, "succeeded");
     assert_eq!((passes(&server.site, "dev"), went_past_gate(&server.site, "dev")), (1, true));
+}
+
+#[test]
+fn an_interrupt_cancels_a_plan() {
+    let project = with_component("data-sources: { stuck: bad.attempt { operation: 'sleep' } }", "");
+    let server = Server::start(json!({}));
+    let (child, api) = (server.command(&project, "plan").spawn().unwrap(), server.api("red"));
+    eventually("the client to follow", || server.log().contains("/events").then_some(()));
+    interrupt(&child);
+    project.finish(child).exits(130);
+    api.ends(&api.run_ids()[0], "cancelled");
+}
+
+#[test]
+fn a_stack_file_may_move() {
+    let (server, project) = (Server::start(json!({})), note());
+    server.run(&project, "up --yes").exits(0);
+    project.write("stacks/dev.ub", project.read("dev.ub"));
+    server.run(&project, "up -c stacks/dev.ub").exits(0).says("No changes.");
+}
+
+#[test]
+fn a_large_output_arrives_whole() {
+    let body =
+        "outputs: { long: { value: @core.join([for n in @core.range(50000): 'abcdefgh'], '') } }";
+    let (server, project) = (Server::start(json!({})), project(body, ""));
+    same(&server, &project, "up --yes").exits(0);
+    assert_eq!(server.run(&project, "output long --format raw").stdout.trim_end().len(), 400_000);
 }

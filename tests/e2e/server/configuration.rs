@@ -134,6 +134,7 @@ fn a_faulty_configuration_is_refused_by_name() {
     };
     refused("tenants: [", "server.yaml");
     refused("workers: 2", "tenants");
+    refused("tenants: {}", "tenants");
     let red = |fields: Value| json!({ "tenants": { "red": fields } });
     let holder = |scope: &str, sha256: &str| {
         red(json!({ "tokens": [{ "name": "ci", "scope": scope, "sha256": sha256 }] }))
@@ -145,6 +146,9 @@ fn a_faulty_configuration_is_refused_by_name() {
         (json!({ "workers": 4 }), "concurrent-runs"),
         (json!({ "policy": { "time": "soon" } }), "time"),
         (json!({ "policy": { "memory": "plenty" } }), "memory"),
+        (json!({ "policy": { "memory": "1KiB" } }), "memory"),
+        (json!({ "policy": { "grants": { "write": ["/srv/all"] } } }), "/srv/all"),
+        (json!({ "policy": { "grants": { "read": [".."] } } }), "other stacks"),
         (json!({ "policy": { "concurrent-runs": 0 } }), "concurrent-runs"),
         (json!({ "state": { "floppy": {} } }), "floppy"),
         (json!({ "encryption": { "env-key": { "env-var": "UNSET_KEY" } } }), "UNSET_KEY"),

@@ -187,3 +187,17 @@ fn a_run_is_followed_cancelled_and_repeated_through_the_other_replica() {
     far.ends(&ids[0], "succeeded");
     assert_eq!(near.run_ids(), [ids[0].clone(), gate.apply, gate.plan]);
 }
+
+#[test]
+fn a_program_does_not_outlive_a_killed_server() {
+    let project = gated();
+    project.edit("factory.ub", "echo run >>", "echo $$ >>");
+    let server = Server::start(one_at_a_time());
+    let api = server.api("red");
+    let apply = api.start_apply(&api.plan("dev", &api.upload(&archive(&project))));
+    await_gate(&server.site, &api, "dev", &apply);
+    let site = server.kill();
+    let status = format!("/proc/{}/status", site.read(&stack_file("red/dev/started")).trim());
+    let is_alive = || std::fs::read_to_string(&status).is_ok_and(|it| !it.contains("zombie"));
+    eventually("the program's end", || (!is_alive()).then_some(()));
+}

@@ -131,8 +131,9 @@ fn sample(gabion: &Path) -> Result<Sample> {
 /// Starts the endless applies, and gives their clients once every loop has begun.
 fn spin(server: &Server, scratch: &Path) -> Result<Vec<Process>> {
     let component = workspace::root().join("target/test-components/misbehaving.wasm");
-    let stack =
-        format!("stack: {{ factory: {{ name: 'bench', inputs: {{ count: {SPINNING_NODES} }} }} }}");
+    let stack = format!(
+        "stack: {{ factory: {{ name: 'bench', inputs: {{ count: {SPINNING_NODES} }} }}, encryption: noop {{}} }}"
+    );
     let mut clients = Vec::new();
     for number in 0..SPINNING_RUNS {
         let project = write_project(scratch, &format!("spin-{number}"), SPINNING_FACTORY, &stack)?;
@@ -178,6 +179,7 @@ impl Stack {
             "stack: {{
                factory: {{ name: 'bench', inputs: {{ label: '{label}', count: {FILES} }} }}
                grants: {{ 'gabion:std': {{ write: ['.'] }} }}
+               encryption: noop {{}}
              }}"
         );
         let project = write_project(&scratch.join(tenant), &name, FACTORY, &stack)?;

@@ -11,6 +11,7 @@ use gabion_engine::plan::Decision;
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use super::Exit;
 use super::flags::Format;
 use super::session::Session;
 use crate::project::Error;
@@ -97,7 +98,7 @@ impl<'a> Progress<'a> {
     }
 
     /// Ends an apply of which nobody knows how far it came.
-    pub(super) fn cut_off(&self, error: Error) {
+    pub(super) fn cut_off(&self, error: Error) -> Exit {
         let terminal = &self.session.terminal;
         terminal.close_board();
         match self.session.format {
@@ -111,6 +112,7 @@ impl<'a> Progress<'a> {
                 self.finish(&report);
             }
         }
+        Exit::Failure
     }
 
     pub(super) async fn keep_showing(&self) -> Infallible {

@@ -93,12 +93,12 @@ impl Terminal {
         self.progress(&errors::render(problems, self.ascii, self.colours_messages()));
     }
 
-    pub(super) fn ask(&self, question: &str) -> io::Result<String> {
-        self.progress(question);
+    /// Whether the answer is `yes`.
+    pub(super) async fn ask(&self, question: &str) -> bool {
+        self.progress(&format!("\n{question} Type yes to go on: "));
         self.flush();
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        Ok(answer)
+        let answer = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
+        matches!(answer, Ok(Some(Ok(answer))) if answer.trim().eq_ignore_ascii_case("yes"))
     }
 
     pub(super) fn flush(&self) {

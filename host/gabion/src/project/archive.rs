@@ -13,6 +13,8 @@ use crate::protocol::Fault;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const MOST_ENTRIES: usize = 100_000;
+/// Of all paths together, with the directories that they imply, which take no room in the archive.
+const MOST_PATH_BYTES: usize = 8 << 20;
 const LONGEST_PATH: usize = 1024;
 const DIRECTORY: FileInfo = FileInfo { kind: FileKind::Directory, mode: 0o755 };
 
@@ -88,6 +90,7 @@ impl Bundle {
 
 fn unpack_entries(reader: impl Read) -> Result<Bundle, ArchiveError> {
     let (mut bundle, mut tree) = (Bundle::default(), BTreeMap::from([(String::new(), DIRECTORY)]));
+    let mut path_bytes = 0;
     for entry in Archive::new(reader).entries()? {
         let mut entry = entry?;
         let name = entry.path_bytes().into_owned();
@@ -105,7 +108,11 @@ fn unpack_entries(reader: impl Read) -> Result<Bundle, ArchiveError> {
         };
         let path = plain_path(&name).map_err(refuse)?;
         for (end, _) in path.match_indices('/') {
-            if tree.entry(path[..end].to_owned()).or_insert(DIRECTORY).kind != FileKind::Directory {
+            let above = tree.entry(path[..end].to_owned()).or_insert_with(|| {
+                path_bytes += end;
+                DIRECTORY
+            });
+            if above.kind != FileKind::Directory {
                 return Err(refuse("is beneath a file"));
             }
         }
@@ -113,6 +120,11 @@ fn unpack_entries(reader: impl Read) -> Result<Bundle, ArchiveError> {
         let earlier = tree.insert(path.clone(), info);
         if earlier.is_some_and(|it| it.kind == FileKind::File || kind == FileKind::File) {
             return Err(refuse("is there twice"));
+        }
+        path_bytes += path.len();
+        if path_bytes > MOST_PATH_BYTES {
+            let limit = memory_text(MOST_PATH_BYTES as u64);
+            return Err(ArchiveError::TooLarge(format!("its paths add up to over {limit}")));
         }
         if tree.len() > MOST_ENTRIES {
             return Err(ArchiveError::TooLarge(format!("it has over {MOST_ENTRIES} entries")));

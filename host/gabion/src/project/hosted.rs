@@ -159,10 +159,8 @@ impl Hosted {
         Ok(Planned { saved, engine, storage, surroundings: self.project.surroundings.clone() })
     }
 
-    /// Needs no bundle, since state says which stack file it belongs to.
+    /// Needs no bundle.
     pub(crate) async fn recorded(&self) -> Result<Recorded> {
-        let storage = |file: &str| Storage::new(&self.project, self.hosting.location(file));
-        let stack_file = storage("")?.for_reading().await?.recorded_stack_file().await?;
-        Recorded::load(&storage(&stack_file.unwrap_or_default())?, None).await
+        Recorded::load(&Storage::new(&self.project, self.hosting.location(""))?, None).await
     }
 }

@@ -42,11 +42,17 @@ impl Project {
         given: &GivenInputs,
     ) -> Result<Inputs> {
         let (documents, read) = self.input_documents(factory, given)?;
+        let given_variables = self.surroundings.input_variables()?;
+        let (imposed, variables) = match self.hosting {
+            Some(_) => (&*given_variables, &[][..]),
+            None => (&[][..], &*given_variables),
+        };
         let sources = Sources {
+            imposed,
             assignments: &given.assignments,
             documents: &documents,
             stack: Some(&stack.written),
-            variables: &self.surroundings.input_variables()?,
+            variables,
         };
         let from_root = |path: &PathBuf| {
             paths::from_root(&self.root, path)

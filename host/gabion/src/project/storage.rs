@@ -178,7 +178,11 @@ impl Storage {
     }
 
     fn repository(&self, encrypter: Rc<dyn Encrypter>) -> Repository {
-        let Location { id, stack_file, .. } = self.location.clone();
+        let Location { id, mut stack_file, .. } = self.location.clone();
+        // On a server its name is all that there is to a stack, so its file may move.
+        if self.project.hosting.is_some() {
+            stack_file = format!("{}.ub", id.stack);
+        }
         Repository::new(self.store.clone(), encrypter, System::new(), id, stack_file)
     }
 }

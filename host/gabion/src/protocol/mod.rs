@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 pub(crate) use self::requests::{
-    ApplyBody, CancelBody, InputFile, OutputsQuery, PlanBody, PlanFormat, PlanQuery, Style,
-    not_null, object,
+    ApplyBody, CancelBody, InputFile, Object, OutputsQuery, PlanBody, PlanFormat, PlanQuery, Style,
+    not_null,
 };
 pub(crate) use self::run::{Fault, Kind, Run, RunId, Status};
 
@@ -108,6 +108,11 @@ pub(crate) enum EventKind {
 impl Event {
     pub(crate) fn new(kind: EventKind, text: String) -> Self {
         Self { kind, text, detail: None, steps: None }
+    }
+
+    /// Roughly, in bytes.
+    pub(crate) fn size(&self) -> usize {
+        self.text.len() + self.detail.as_ref().map_or(0, |detail| detail.get().len())
     }
 }
 

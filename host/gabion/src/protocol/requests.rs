@@ -1,10 +1,13 @@
 //! Bodies and queries. They take exactly what the OpenAPI document allows, which is less than serde would.
 
+use std::fmt;
+use std::marker::PhantomData;
 use std::num::NonZeroU16;
 
-use serde::de::{DeserializeOwned, Error as _};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 
 use super::BundleDigest;
 use crate::render::view::Form;
@@ -19,8 +22,9 @@ pub(crate) struct PlanBody {
     pub stack_file: Option<String>,
     #[serde(default, deserialize_with = "objects")]
     pub input_files: Vec<InputFile>,
-    #[serde(default)]
-    pub inputs: Map<String, Value>,
+    /// Left as text, since its tree could take fifty times the room.
+    #[serde(default, deserialize_with = "raw_object", skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<Box<RawValue>>,
     #[serde(default)]
     pub assignments: Vec<String>,
     #[serde(default)]
@@ -104,14 +108,38 @@ pub(crate) fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 }
 
 /// A struct from an object alone, and not from a list of its fields.
-pub(crate) fn object<'de, D: Deserializer<'de>, T: DeserializeOwned>(
-    from: D,
-) -> Result<T, D::Error> {
-    serde_path_to_error::deserialize(Value::Object(Map::deserialize(from)?))
-        .map_err(D::Error::custom)
+pub(crate) struct Object<T>(pub T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        struct Fields<T>(PhantomData<T>);
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Fields<T> {
+            type Value = T;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<T, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(fields))
+            }
+        }
+        from.deserialize_map(Fields(PhantomData)).map(Self)
+    }
 }
 
-fn objects<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<Vec<T>, D::Error> {
-    let items = Vec::<Value>::deserialize(from)?;
-    items.into_iter().map(|item| object(item).map_err(D::Error::custom)).collect()
+fn object<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<T, D::Error> {
+    Object::deserialize(from).map(|it| it.0)
+}
+
+fn objects<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Vec<T>, D::Error> {
+    Ok(Vec::<Object<T>>::deserialize(from)?.into_iter().map(|it| it.0).collect())
+}
+
+fn raw_object<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Box<RawValue>>, D::Error> {
+    let raw = Box::<RawValue>::deserialize(from)?;
+    raw.get()
+        .starts_with('{')
+        .then_some(Some(raw))
+        .ok_or_else(|| D::Error::custom("expected an object"))
 }

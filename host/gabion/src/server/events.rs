@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
 use super::Server;
 use super::ledger::Listener;
 use super::records::{Result, Ticket};
@@ -15,6 +17,9 @@ pub(super) struct Follower {
     seen: u64,
     /// The number of the next batch's first event.
     next_batch: u64,
+    /// Bounds how many batches are in memory. The last one keeps its place until the next is asked for.
+    room: Arc<Semaphore>,
+    place: Option<OwnedSemaphorePermit>,
 }
 
 pub(super) enum Step {
@@ -23,23 +28,37 @@ pub(super) enum Step {
 }
 
 impl Follower {
-    pub(super) async fn new(server: Arc<Server>, ticket: Ticket, seen: u64) -> Result<Self> {
+    pub(super) async fn new(
+        server: Arc<Server>,
+        ticket: Ticket,
+        seen: u64,
+        room: Arc<Semaphore>,
+    ) -> Result<Self> {
         let batches = if seen == 0 { Vec::new() } else { server.records.batches(&ticket).await? };
         let next_batch = batches.into_iter().filter(|first| *first <= seen).max().unwrap_or(1);
-        Ok(Self { listener: server.ledger.listen(ticket.run), server, ticket, seen, next_batch })
+        let listener = server.ledger.listen(ticket.run);
+        Ok(Self { listener, server, ticket, seen, next_batch, room, place: None })
+    }
+
+    pub(super) fn free_room(&mut self) {
+        self.place = None;
     }
 
     pub(super) async fn next(&mut self) -> Result<Step> {
+        self.free_room();
         let records = &self.server.records;
         loop {
+            let place = self.room.clone().acquire_owned().await.ok();
             // A run ends after its last batch is stored, so reading in this order misses nothing.
             let record = records.run(&self.ticket).await?;
             if let Some(batch) = records.events(&self.ticket, self.next_batch).await? {
+                self.place = place;
                 let first = self.next_batch;
                 self.next_batch += batch.len().max(1) as u64;
                 let numbered = (first..).zip(batch);
                 return Ok(Step::Events(numbered.filter(|(id, _)| *id > self.seen).collect()));
             }
+            drop(place);
             match record {
                 Some(record) if record.run.status.has_ended() => {
                     return Ok(Step::End(Box::new(record.run)));

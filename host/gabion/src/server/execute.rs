@@ -29,7 +29,12 @@ type Ending = (Status, Fault);
 pub(super) async fn execute(server: &Server, ticket: &Ticket) {
     let _in_progress = server.executions.token();
     let tenant = server.config.tenants.get(&ticket.tenant).filter(|_| !server.is_stopping());
-    let claim = || server.ledger.claim(ticket, &server.replica.id);
+    let claim = || async {
+        if !server.replica.attends(ticket) {
+            server.replica.take_on(ticket).await.inspect_err(|_| server.replica.abandon(ticket))?;
+        }
+        server.ledger.claim(ticket, &server.replica.id).await
+    };
     let claimed = match tenant {
         Some(tenant) => insist(claim).await.map(|record| (tenant, record.run)),
         None => None,
@@ -86,7 +91,7 @@ async fn store_events(server: &Server, ticket: &Ticket, worker: &mut Worker) -> 
         let window = Instant::now() + BATCH_WINDOW;
         let last = loop {
             let Some(Message::Event(event)) = message else { break Some(message) };
-            bytes += event.text.len() + event.detail.as_ref().map_or(0, |it| it.get().len());
+            bytes += event.size();
             batch.push(event);
             if bytes >= BATCH_BYTES || Instant::now() >= window {
                 break None;

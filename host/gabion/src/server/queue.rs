@@ -18,7 +18,8 @@ use crate::protocol::RunId;
 pub(super) trait Queue: Send + Sync {
     async fn has_room(&self, tenant: &str) -> bool;
 
-    /// Takes the ticket even when there is no room: its run has been promised.
+    /// Takes the ticket even when there is no room: its run has been promised. This replica answers for the
+    /// run until then, so a queue that outlives it calls `Replica::discharge` once it has the ticket safe.
     async fn submit(&self, ticket: Ticket);
 
     /// The run was cancelled as it waited. Delivering it all the same does no harm.

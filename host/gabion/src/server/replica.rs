@@ -40,13 +40,17 @@ impl Replica {
         self.reaches_store.load(Ordering::Relaxed)
     }
 
+    pub(super) fn attends(&self, ticket: &Ticket) -> bool {
+        self.attended().contains(ticket)
+    }
+
     /// Whether it fails or not, [`Self::discharge`] or [`Self::abandon`] must follow.
     pub(super) async fn take_on(&self, ticket: &Ticket) -> Result<()> {
         self.attended().insert(ticket.clone());
         self.records.add_duty(&self.duty(ticket)).await
     }
 
-    /// The run has ended.
+    /// The run has ended, or another answers for it.
     pub(super) async fn discharge(&self, ticket: &Ticket) {
         // If this fails, a sweep does it.
         _ = self.records.remove_duty(&self.duty(ticket)).await;
@@ -121,7 +125,7 @@ impl Presence {
         for (replica, mut duties) in duties {
             duties.sort_by_key(|duty| duty.ticket.run);
             if replica == self.server.replica.id {
-                duties.retain(|duty| !self.server.replica.attended().contains(&duty.ticket));
+                duties.retain(|duty| !self.server.replica.attends(&duty.ticket));
                 self.settle_all(&duties).await;
             } else if let Some(lock) = self.try_lock(&replica).await? {
                 self.settle_all(&duties).await;

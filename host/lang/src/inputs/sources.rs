@@ -17,6 +17,8 @@ pub const VARIABLE_PREFIX: &str = "UB_INPUT_";
 /// input comes whole from one source.
 #[derive(Clone, Copy, Default)]
 pub struct Sources<'a> {
+    /// Variables that a server's operator sets for many factories, so those for no input are passed over.
+    pub imposed: &'a [(String, String)],
     /// The arguments of `--input`, each `NAME=VALUE`.
     pub assignments: &'a [String],
     pub documents: &'a [Document],
@@ -48,11 +50,8 @@ impl Sources<'_> {
             None => Value::NULL,
         };
 
-        for (variable, text) in self.variables {
-            if let Some(name) = variable.strip_prefix(VARIABLE_PREFIX) {
-                let name = name.replace('_', "-");
-                give(name.as_str().into(), read(&name, text), Origin::Variable(variable));
-            }
+        for (variable, name, text) in input_variables(self.variables) {
+            give(name.as_str().into(), read(&name, text), Origin::Variable(variable));
         }
         if let Some(stack) = self.stack {
             for (name, value) in &stack.inputs {
@@ -73,6 +72,11 @@ impl Sources<'_> {
                     "gabion.inputs.flag",
                     format!("`--input` number {number} is not of the form NAME=VALUE"),
                 )),
+            }
+        }
+        for (variable, name, text) in input_variables(self.imposed) {
+            if factory.input_index(&name).is_some() {
+                give(name.as_str().into(), read(&name, text), Origin::Variable(variable));
             }
         }
         // What an unreadable source would have given must not be reported as missing.
@@ -146,6 +150,13 @@ impl Sources<'_> {
 /// Whether a source of inputs may hold a secret, so that errors must not quote it.
 pub fn has_secrets(factory: &Body) -> bool {
     factory.inputs.iter().any(|it| it.sensitive || has_secret_field(&it.ty))
+}
+
+/// Each with the name of its input, and its text.
+fn input_variables(variables: &[(String, String)]) -> impl Iterator<Item = (&str, String, &str)> {
+    variables.iter().filter_map(|(variable, text)| {
+        Some((&**variable, variable.strip_prefix(VARIABLE_PREFIX)?.replace('_', "-"), &**text))
+    })
 }
 
 fn variable_for(input: &str) -> String {

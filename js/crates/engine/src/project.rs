@@ -134,7 +134,7 @@ impl Project {
             .map(|json| Document { name: "inputs.json".into(), bytes: json.clone().into() });
         let documents = &Vec::from_iter(given);
         let sources =
-            Sources { assignments: &[], documents, stack: Some(&stack.written), variables: &[] };
+            Sources { documents, stack: Some(&stack.written), ..Sources::default() };
         Ok(sources.resolve(&program.root.body)?)
     }
 

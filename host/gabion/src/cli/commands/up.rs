@@ -79,8 +79,7 @@ async fn confirm(session: &Session, proposal: &Proposal) -> Result<()> {
     if session.format != Format::Text || !terminal.results_are_seen() {
         terminal.progress(&proposal.text(session, false).await?);
     }
-    match terminal.ask("\nApply this plan? Type yes to go on: ") {
-        Ok(answer) if answer.trim().eq_ignore_ascii_case("yes") => Ok(()),
-        _ => Err(Error::new(NOT_APPROVED, "the answer was not `yes`, so nothing was applied")),
-    }
+    let is_approved = terminal.ask("Apply this plan?").await;
+    let refusal = || Error::new(NOT_APPROVED, "the answer was not `yes`, so nothing was applied");
+    is_approved.then_some(()).ok_or_else(refusal)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{RequestBuilder, Response, redirect};
@@ -17,6 +17,11 @@ use crate::protocol::{
 
 pub(super) const UNREACHABLE: &str = "gabion.server.unreachable";
 pub(super) const UNREADABLE: &str = "gabion.server.unreadable";
+pub(super) const UNCONFIRMED: &str = "gabion.server.unconfirmed";
+const STOPPING: &str = "gabion.server.stopping";
+/// How long a server may take to come back.
+pub(super) const LONGEST_ABSENCE: Duration = Duration::from_secs(60);
+const LONGEST_FAREWELL: Duration = Duration::from_secs(3);
 const TOKEN_VARIABLE: &str = "GABION_TOKEN";
 const LONGEST_CONNECT: Duration = Duration::from_secs(15);
 /// An upload must fit in it, since the answer comes only afterwards.
@@ -110,21 +115,56 @@ impl Client {
         }
     }
 
+    /// Once the request may have been taken, it is repeated until the server says so or stays away.
     pub(super) async fn post(&self, path: &str, body: &impl Serialize) -> Result<Run> {
-        let request = (self.http.post(self.route(path)))
-            .header(CONTENT_TYPE, "application/json")
-            .header(IDEMPOTENCY_KEY, hex::encode(random_bytes::<16>()))
-            .body(serde_json::to_vec(body).map_err(unreadable)?);
-        serde_json::from_str(&self.read(request).await?.text).map_err(unreadable)
+        let (key, body) =
+            (hex::encode(random_bytes::<16>()), serde_json::to_vec(body).map_err(unreadable)?);
+        let mut in_doubt_since = None;
+        loop {
+            let request = self.http.post(self.route(path)).header(CONTENT_TYPE, "application/json");
+            match request.header(IDEMPOTENCY_KEY, &key).body(body.clone()).send().await {
+                Err(error) if error.is_connect() && in_doubt_since.is_none() => {
+                    return Err(unreachable(&self.url, &error));
+                }
+                Err(_) => {}
+                Ok(response) => {
+                    let is_refusal = !response.status().is_server_error();
+                    match self.read(response).await {
+                        Ok(answer) => {
+                            return serde_json::from_str(&answer.text).map_err(unreadable);
+                        }
+                        Err(error) if error.has_code(STOPPING) && in_doubt_since.is_none() => {
+                            return Err(error);
+                        }
+                        Err(error) if is_refusal && !error.has_code(UNREACHABLE) => {
+                            return Err(error);
+                        }
+                        Err(_) => {}
+                    }
+                }
+            }
+            if in_doubt_since.get_or_insert_with(Instant::now).elapsed() > LONGEST_ABSENCE {
+                let message = format!("{} has not said whether it took the request", self.url);
+                return Err(Error::new(UNCONFIRMED, message)
+                    .with_hint("it may still act on it; when it is back, plan again to see"));
+            }
+            tokio::time::sleep(RETRY_PAUSE).await;
+        }
+    }
+
+    /// One try, for a command that is about to exit.
+    pub(super) fn cancellation(&self, id: RunId) -> impl Future<Output = ()> + Send + use<> {
+        let request = self.http.post(self.route(&format!("runs/{id}/cancel")));
+        async move { _ = request.timeout(LONGEST_FAREWELL).send().await }
     }
 
     pub(super) async fn get(&self, path: &str, query: &impl Serialize) -> Result<Answer> {
         let query = serde_html_form::to_string(query).map_err(unreadable)?;
-        self.read(self.http.get(format!("{}?{query}", self.route(path)))).await
+        self.read(self.send(self.http.get(format!("{}?{query}", self.route(path)))).await?).await
     }
 
     pub(super) async fn run(&self, id: RunId) -> Result<Run> {
-        let answer = self.read(self.http.get(self.route(&format!("runs/{id}")))).await?;
+        let answer = self.get(&format!("runs/{id}"), &()).await?;
         serde_json::from_str(&answer.text).map_err(unreadable)
     }
 
@@ -137,8 +177,8 @@ impl Client {
         format!("{}/v1/{path}", self.url)
     }
 
-    async fn read(&self, request: RequestBuilder) -> Result<Answer> {
-        let response = self.send(request).await?;
+    async fn read(&self, response: Response) -> Result<Answer> {
+        let response = self.accept(response).await?;
         let has_state = response.headers().contains_key(STATE_REVISION);
         let text = response.text().await.map_err(|error| unreachable(&self.url, &error))?;
         Ok(Answer { text, has_state })
@@ -155,6 +195,10 @@ impl Client {
             tokio::time::sleep(RETRY_PAUSE * attempts).await;
             attempts += 1;
         };
+        self.accept(response).await
+    }
+
+    async fn accept(&self, response: Response) -> Result<Response> {
         let status = response.status();
         if status.is_success() {
             return Ok(response);

@@ -7,12 +7,11 @@ use futures::{StreamExt, stream};
 use sse_stream::SseByteStream;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::client::{Client, UNREACHABLE, unreadable};
+use super::client::{Client, LONGEST_ABSENCE, UNREACHABLE, unreadable};
 use crate::cli::terminal::Terminal;
 use crate::project::{Error, Result};
 use crate::protocol::{END_EVENT, Event, Run, RunId, Status};
 
-const LONGEST_ABSENCE: Duration = Duration::from_secs(60);
 /// A live server sends a comment every 15 seconds.
 const LONGEST_SILENCE: Duration = Duration::from_secs(45);
 const RESUME_PAUSE: Duration = Duration::from_millis(500);

@@ -12,6 +12,7 @@ use gabion_lang::inputs::Document;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
+use tokio_util::task::AbortOnDropHandle;
 
 use self::client::Client;
 pub(super) use self::client::ServerUrl;
@@ -34,6 +35,8 @@ use crate::render::view::View;
 pub(super) struct RemotePlan {
     client: Client,
     pub id: RunId,
+    /// A signal that has once been caught has no default any more, so this watches until the apply does.
+    watch: Option<AbortOnDropHandle<()>>,
 }
 
 impl RemotePlan {
@@ -52,7 +55,7 @@ impl RemotePlan {
             root: upload.root,
             stack_file: Some(upload.stack_file),
             input_files: upload.input_files.iter().map(input_file).collect::<Result<_>>()?,
-            inputs: request.run.inputs.values,
+            inputs: None,
             assignments: request.run.inputs.assignments,
             destroy: request.destroy,
             targets: texts(&request.targets),
@@ -64,6 +67,12 @@ impl RemotePlan {
         };
         client.upload(body.bundle, upload.archive).await?;
         let id = client.post(&format!("{}/plans", route(&upload.name)), &body).await?.id;
+        let (mut signals, cancellation) = (Signals::catch()?, client.cancellation(id));
+        let watch = Some(AbortOnDropHandle::new(tokio::spawn(async move {
+            signals.next().await;
+            cancellation.await;
+            std::process::exit(Exit::Interrupted as i32)
+        })));
 
         let (terminal, mut failure) = (&session.terminal, None);
         let run = client.follow(id, terminal, |event| {
@@ -76,7 +85,7 @@ impl RemotePlan {
         let run = run.await?;
         match (failure, session.format) {
             _ if run.status == Status::Succeeded => {
-                return Ok((Self { client, id }, run.has_changes.unwrap_or(true)));
+                return Ok((Self { client, id, watch }, run.has_changes.unwrap_or(true)));
             }
             (Some(event), Format::Text) => terminal.progress(&escape_rendered(&event.text)),
             (Some(Event { detail: Some(detail), .. }), Format::Json) => {
@@ -93,7 +102,7 @@ impl RemotePlan {
             Some(id) => id,
             None => Receipt::read(&session.working_directory()?.join(plan))?.plan,
         };
-        Ok(Self { client: Client::new(session, url)?, id })
+        Ok(Self { client: Client::new(session, url)?, id, watch: None })
     }
 
     pub(super) fn receipt(&self) -> Receipt {
@@ -117,20 +126,24 @@ impl RemotePlan {
 
     /// An error means that the server has not taken the apply.
     pub(super) async fn apply(
-        &self,
+        self,
         session: &Session,
         progress: &Progress<'_>,
         flags: &ApplyFlags,
         parallelism: Option<NonZeroUsize>,
     ) -> Result<Exit> {
         let (client, terminal, signals) = (&self.client, &session.terminal, Signals::catch()?);
+        drop(self.watch);
         let body = ApplyBody {
             parallelism: parallelism.map(narrow),
             fail_fast: flags.fail_fast,
             lock_timeout_ms: flags.lock.timeout().as_millis().try_into().unwrap_or(u32::MAX),
             style: style(session),
         };
-        let id = client.post(&format!("plans/{}/apply", self.id), &body).await?.id;
+        let id = match client.post(&format!("plans/{}/apply", self.id), &body).await {
+            Err(error) if error.has_code(client::UNCONFIRMED) => return Ok(progress.cut_off(error)),
+            accepted => accepted?.id,
+        };
         let cancel = async |force| {
             if let Err(error) =
                 client.post(&format!("runs/{id}/cancel"), &CancelBody { force }).await
@@ -146,10 +159,7 @@ impl RemotePlan {
         };
         let run = match run {
             Ok(run) => run,
-            Err(error) => {
-                progress.cut_off(error);
-                return Ok(Exit::Failure);
-            }
+            Err(error) => return Ok(progress.cut_off(error)),
         };
         let exit = match run.status {
             Status::Succeeded => return Ok(Exit::Success),

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use gabion_engine::Digest;
-use gabion_engine::grants::Grant;
+use gabion_engine::grants::{Grant, memory_text};
 use gabion_engine::state::Backend;
 use gabion_lang::value::Map;
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,7 @@ const DEFAULT_ADDRESS: &str = "127.0.0.1:8420";
 const DEFAULT_DIRECTORY: &str = ".gabion/server";
 const DEFAULT_WORKERS: usize = 8;
 const MOST_WORKERS: usize = 10_000;
+const LEAST_MEMORY: u64 = 64 << 20;
 const LONGEST_TENANT_NAME: usize = 63;
 
 pub(crate) struct Config {
@@ -115,6 +116,15 @@ impl Config {
             program,
         };
         let (shared, has_rivals) = (file.policy.unwrap_or_default(), file.tenants.len() > 1);
+        if file.tenants.is_empty() {
+            return Err("`tenants` is empty, so nobody could use the server".to_owned());
+        }
+        let mut shared_writes = shared.grants.iter().flat_map(|grant| &grant.write);
+        if let Some(directory) = shared_writes.find(|it| has_rivals && it.starts_with('/')) {
+            return Err(format!(
+                "all tenants could write `{directory}`; put it in one's own `policy`"
+            ));
+        }
         for (name, tenant) in file.tenants {
             (config.add_tenant(&name, tenant, shared.clone(), has_rivals))
                 .map_err(|reason| format!("the tenant `{name}`: {reason}"))?;
@@ -135,6 +145,12 @@ impl Config {
         }
         let policy = Policy::new(written.policy.unwrap_or_default(), shared);
         self.site.check_ceiling(&policy.grants)?;
+        if policy.memory < LEAST_MEMORY {
+            return Err(format!(
+                "no run fits in a `memory` of less than {}",
+                memory_text(LEAST_MEMORY)
+            ));
+        }
         if has_rivals && policy.concurrent_runs >= self.workers {
             let (runs, workers) = (policy.concurrent_runs, self.workers);
             return Err(format!(

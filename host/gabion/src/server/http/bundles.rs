@@ -6,17 +6,14 @@ use axum::http::StatusCode;
 use gabion_engine::Digest;
 
 use super::caller::Caller;
-use super::extract::{Path, discard, read_body};
+use super::extract::{Path, read_body};
 use super::problem::{Problem, Result};
 use crate::project::Bundle;
 use crate::protocol::{BundleDigest, StoredBundle};
 use crate::server::tokens::Scope;
 
 pub(super) async fn upload(caller: Caller, body: Body) -> Result<(StatusCode, Json<StoredBundle>)> {
-    if let Err(problem) = caller.needs(Scope::Plan) {
-        discard(body.into_data_stream()).await;
-        return Err(problem);
-    }
+    let body = caller.may_send(Scope::Plan, body).await?;
     // A task of its own keeps its turn even if the client goes, since the unpacking goes on too.
     let task = tokio::spawn(async move {
         let _turn = caller.share.uploads.acquire().await;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::body::Body;
 use axum::extract::FromRequestParts;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
@@ -10,6 +11,7 @@ use gabion_engine::Digest;
 use tokio::sync::{Mutex, Semaphore};
 
 use super::App;
+use super::extract::discard;
 use super::problem::{Problem, Result};
 use crate::protocol::{RunId, spelling};
 use crate::server::config::Tenant;
@@ -18,6 +20,8 @@ use crate::server::tokens::{Holder, Scope};
 
 pub(super) const MOST_FOLLOWERS: usize = 256;
 const MOST_UPLOADS: usize = 2;
+const MOST_PLAN_REQUESTS: usize = 4;
+const MOST_BATCHES: usize = 8;
 const MOST_QUERIES: usize = 4;
 
 /// A tenant, and its share of what requests can use up.
@@ -25,7 +29,10 @@ pub(super) struct Share {
     pub tenant: Tenant,
     pub accepting: Mutex<()>,
     pub uploads: Semaphore,
-    pub queries: Semaphore,
+    pub plan_requests: Semaphore,
+    pub queries: Arc<Semaphore>,
+    /// Batches of events that are in memory.
+    pub batches: Arc<Semaphore>,
     pub followers: Arc<Semaphore>,
 }
 
@@ -35,7 +42,9 @@ impl Share {
             tenant,
             accepting: Mutex::new(()),
             uploads: Semaphore::new(MOST_UPLOADS),
-            queries: Semaphore::new(MOST_QUERIES),
+            plan_requests: Semaphore::new(MOST_PLAN_REQUESTS),
+            queries: Arc::new(Semaphore::new(MOST_QUERIES)),
+            batches: Arc::new(Semaphore::new(MOST_BATCHES)),
             followers: Arc::new(Semaphore::new(MOST_FOLLOWERS)),
         }
     }
@@ -89,6 +98,13 @@ impl Caller {
         let (needed, held) = (spelling(scope), spelling(self.scope));
         let detail = format!("this needs the scope `{needed}`, and the token has `{held}`");
         Err(Problem::new(StatusCode::FORBIDDEN, "forbidden", detail))
+    }
+
+    /// Like [`Self::needs`], for a request whose body may be large.
+    pub(super) async fn may_send(&self, scope: Scope, body: Body) -> Result<Body> {
+        let Err(problem) = self.needs(scope) else { return Ok(body) };
+        discard(body.into_data_stream()).await;
+        Err(problem)
     }
 
     pub(super) async fn run(&self, id: RunId) -> Result<RunRecord> {

@@ -1,9 +1,10 @@
 //! The parts of a request, each refused with a problem where axum's own extractors would send plain text.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use axum::body::{Body, BodyDataStream};
-use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use futures::StreamExt;
@@ -13,9 +14,10 @@ use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
 use super::problem::{Problem, Result};
-use crate::protocol::{NAME_RULE, is_name, object};
+use crate::protocol::{NAME_RULE, Object, is_name};
 
-const LARGEST_JSON: u64 = 4 << 20;
+/// Of a request that holds only a few options.
+pub(super) const LARGEST_OPTIONS: u64 = 16 << 10;
 const LONGEST_BODY: Duration = Duration::from_secs(600);
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 
@@ -56,20 +58,24 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Query<T> {
     }
 }
 
-/// No body counts as `{}`. The content type is not looked at, since `curl -d` gives a wrong one.
-pub(super) struct Object<T>(pub T);
-
-impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Object<T> {
-    type Rejection = Problem;
-
-    async fn from_request(request: Request, _: &S) -> Result<Self> {
-        let bytes = read_body(request.into_body(), LARGEST_JSON, "the request").await?;
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        serde_json::from_slice::<serde_json::Value>(if json.is_empty() { b"{}" } else { json })
-            .and_then(object)
-            .map(Self)
-            .map_err(|error| Problem::bad_request(format!("the body is wrong: {error}")))
-    }
+/// A body, and its text. The content type is not looked at, since `curl -d` gives a wrong one.
+pub(super) async fn read_json<T: DeserializeOwned + Send + 'static>(
+    body: Body,
+    limit: u64,
+) -> Result<(T, Vec<u8>)> {
+    let bytes = read_body(body, limit, "the request").await?;
+    let parse = move || {
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+        let json = if json.is_empty() { b"{}" } else { json };
+        let wrong =
+            |error: &dyn Display| Problem::bad_request(format!("the body is wrong: {error}"));
+        let mut reader = serde_json::Deserializer::from_slice(json);
+        let Object(parsed) =
+            serde_path_to_error::deserialize(&mut reader).map_err(|it| wrong(&it))?;
+        reader.end().map_err(|error| wrong(&error))?;
+        Ok((parsed, json.to_vec()))
+    };
+    tokio::task::spawn_blocking(parse).await.map_err(Problem::unavailable)?
 }
 
 /// The header's text, if it has at most `longest` characters and all are `allowed`.

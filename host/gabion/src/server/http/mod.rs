@@ -3,6 +3,7 @@
 mod bundles;
 mod caller;
 mod extract;
+mod pacing;
 mod problem;
 mod reading;
 mod runs;

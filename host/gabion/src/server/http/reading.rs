@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use gabion_engine::grants::memory_text;
 
 use super::caller::Caller;
 use super::extract::{Name, Path, Query};
+use super::pacing::paced;
 use super::problem::{Problem, Result};
 use super::{JSON, TEXT};
 use crate::project::NO_SUCH_OUTPUT;
@@ -29,7 +30,7 @@ pub(super) async fn plan(
     let record = caller.finished_plan(id).await?;
     let task = Task::ShowPlan { plan: record.run, library_path: record.library_path, query };
     let content_type = if query.format == PlanFormat::Text { TEXT } else { JSON };
-    Ok(([(CONTENT_TYPE, content_type)], ask(&caller, task).await?.0).into_response())
+    answer(&caller, task, content_type).await
 }
 
 pub(super) async fn outputs(
@@ -48,14 +49,19 @@ pub(super) async fn outputs(
         Form::Text if query.select.is_empty() => TEXT,
         Form::Text | Form::Json => JSON,
     };
-    let (text, revision) = ask(&caller, Task::ShowOutputs { factory, stack, query }).await?;
+    answer(&caller, Task::ShowOutputs { factory, stack, query }, content_type).await
+}
+
+async fn answer(caller: &Caller, task: Task, content_type: &'static str) -> Result<Response> {
+    let turn = caller.share.queries.clone().acquire_owned().await.ok();
+    let (text, revision) = ask(caller, task).await?;
     let revision = revision.map(|revision| [(STATE_REVISION, revision)]);
-    Ok(([(CONTENT_TYPE, content_type)], revision, text).into_response())
+    let length = [(CONTENT_LENGTH, text.len())];
+    Ok(paced(([(CONTENT_TYPE, content_type)], length, revision, text).into_response(), turn))
 }
 
 /// Gives the text, and the revision of the state that it shows.
 async fn ask(caller: &Caller, task: Task) -> Result<(String, Option<String>)> {
-    let _turn = caller.share.queries.acquire().await;
     let started = Worker::start(&caller.app.server.config, &caller.share.tenant, task).await;
     let (mut worker, reins) = started.map_err(Problem::unavailable)?;
     let answer = tokio::time::timeout(LONGEST_QUERY, listen(&mut worker)).await;

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 
 use axum::Json;
+use axum::body::Body;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
@@ -10,7 +11,8 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 
 use super::caller::{Caller, MOST_FOLLOWERS};
-use super::extract::{Object, Path, Query, header};
+use super::extract::{LARGEST_OPTIONS, Path, Query, header, read_json};
+use super::pacing::{PIECE, paced};
 use super::problem::{Problem, Result};
 use super::starting::accepted;
 use crate::protocol::{CancelBody, END_EVENT, Kind, LAST_EVENT_ID, Run, RunId, spelling};
@@ -69,11 +71,8 @@ pub(super) async fn find(caller: Caller, Path(id): Path<RunId>) -> Result<Json<R
     Ok(Json(caller.run(id).await?.run))
 }
 
-pub(super) async fn cancel(
-    caller: Caller,
-    Path(id): Path<RunId>,
-    Object(CancelBody { force }): Object<CancelBody>,
-) -> Result<Response> {
+pub(super) async fn cancel(caller: Caller, Path(id): Path<RunId>, body: Body) -> Result<Response> {
+    let (CancelBody { force }, _) = read_json(body, LARGEST_OPTIONS).await?;
     caller.needs(id.kind.into())?;
     let (app, ticket) = (&caller.app, caller.ticket(id));
     let stop = if force { Stop::Force } else { Stop::Drain };
@@ -98,26 +97,30 @@ pub(super) async fn follow(
         let detail = format!("the tenant already follows {MOST_FOLLOWERS} runs");
         Problem::new(StatusCode::TOO_MANY_REQUESTS, "too-many-followers", detail)
     })?;
-    let follower = Follower::new(caller.app.server.clone(), caller.ticket(id), seen).await?;
+    let (server, room) = (caller.app.server.clone(), caller.share.batches.clone());
+    let follower = Follower::new(server, caller.ticket(id), seen, room).await?;
 
-    let batches = stream::unfold(Some((follower, place)), async |following| {
-        let (mut follower, place) = following?;
+    let batches = stream::unfold(Some(follower), async |follower| {
+        let mut follower = follower?;
         // A stream that stops short of its end is resumed by the client.
         let step =
             follower.next().await.inspect_err(|error| tracing::error!(%error, "cannot follow"));
         Some(match step.ok()? {
             Step::End(run) => (vec![frame(END_EVENT, &run)], None),
             Step::Events(events) => {
+                if events.iter().map(|(_, event)| event.size()).sum::<usize>() <= PIECE {
+                    follower.free_room();
+                }
                 let frames = (events.iter())
                     .map(|(id, event)| frame(&spelling(event.kind), event).id(id.to_string()));
-                (frames.collect(), Some((follower, place)))
+                (frames.collect(), Some(follower))
             }
         })
     });
-    let frames = batches.flat_map(stream::iter).map(Ok::<_, Infallible>);
+    let events = Sse::new(batches.flat_map(stream::iter).map(Ok::<_, Infallible>));
     // Without the header, nginx holds events back.
-    Ok(([("x-accel-buffering", "no")], Sse::new(frames).keep_alive(KeepAlive::default()))
-        .into_response())
+    let response = ([("x-accel-buffering", "no")], events.keep_alive(KeepAlive::default()));
+    Ok(paced(response.into_response(), Some(place)))
 }
 
 fn frame(kind: &str, data: &impl Serialize) -> sse::Event {

@@ -1,59 +1,58 @@
 //! Starting plans and applies.
 
 use axum::Json;
+use axum::body::Body;
 use axum::http::header::LOCATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use serde::Serialize;
 
 use super::caller::Caller;
-use super::extract::{Name, Object, Path, header};
+use super::extract::{LARGEST_OPTIONS, Name, Path, header, read_json};
 use super::problem::{Problem, Result};
 use crate::protocol::{ApplyBody, IDEMPOTENCY_KEY, Kind, PlanBody, Run, RunId, Status, spelling};
 use crate::server::accept::{Application, accept, new_run};
-use crate::server::records::{RunRecord, encode};
+use crate::server::records::RunRecord;
 use crate::server::tokens::Scope;
 
+const LARGEST_PLAN_REQUEST: u64 = 4 << 20;
 const LONGEST_KEY: usize = 255;
 
 pub(super) async fn plan(
     caller: Caller,
     Path((Name(factory), Name(stack))): Path<(Name, Name)>,
     headers: HeaderMap,
-    Object(body): Object<PlanBody>,
+    body: Body,
 ) -> Result<Response> {
-    caller.needs(Scope::Plan)?;
+    let body = caller.may_send(Scope::Plan, body).await?;
+    let share = caller.share.clone();
+    let _turn = share.plan_requests.acquire().await;
+    let (PlanBody { bundle, .. }, body) = read_json(body, LARGEST_PLAN_REQUEST).await?;
     let key = idempotency_key(&headers)?;
-    caller.bundle(body.bundle).await?;
-    let run = new_run(Kind::Plan, &factory, &stack, body.bundle, &caller.actor);
-    start(caller, key, run, &body).await
+    caller.bundle(bundle).await?;
+    let run = new_run(Kind::Plan, &factory, &stack, bundle, &caller.actor);
+    start(caller, key, run, body).await
 }
 
 pub(super) async fn apply(
     caller: Caller,
     Path(id): Path<RunId>,
     headers: HeaderMap,
-    Object(body): Object<ApplyBody>,
+    body: Body,
 ) -> Result<Response> {
+    let (ApplyBody { .. }, body) = read_json(body, LARGEST_OPTIONS).await?;
     caller.needs(Scope::Apply)?;
     let key = idempotency_key(&headers)?;
     let plan = caller.finished_plan(id).await?.run;
     let run = new_run(Kind::Apply, &plan.factory, &plan.stack, plan.bundle, &caller.actor);
-    start(caller, key, Run { plan: Some(id), planned_by: Some(plan.actor), ..run }, &body).await
+    start(caller, key, Run { plan: Some(id), planned_by: Some(plan.actor), ..run }, body).await
 }
 
 fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
     Ok(header(headers, IDEMPOTENCY_KEY, LONGEST_KEY, u8::is_ascii_graphic)?.map(str::to_owned))
 }
 
-async fn start(
-    caller: Caller,
-    key: Option<String>,
-    run: Run,
-    body: &impl Serialize,
-) -> Result<Response> {
-    let application =
-        Application { tenant: caller.tenant().to_owned(), key, run, body: encode(body)? };
+async fn start(caller: Caller, key: Option<String>, run: Run, body: Vec<u8>) -> Result<Response> {
+    let application = Application { tenant: caller.tenant().to_owned(), key, run, body };
     // A task of its own is not dropped halfway when the client goes.
     let task = tokio::spawn(async move {
         let _turn = caller.share.accepting.lock().await;

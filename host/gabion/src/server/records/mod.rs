@@ -248,7 +248,7 @@ fn key(tenant: &str, directory: &str, name: impl std::fmt::Display) -> String {
     format!("tenants/{tenant}/{directory}/{name}")
 }
 
-pub(super) fn encode(record: &impl Serialize) -> Result<Vec<u8>> {
+fn encode(record: &impl Serialize) -> Result<Vec<u8>> {
     serde_json::to_vec(record).map_err(damaged)
 }
 

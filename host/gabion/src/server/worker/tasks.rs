@@ -31,6 +31,8 @@ use crate::render::{self, json};
 use crate::server::config::{Site, Tenant};
 use crate::server::records::{Records, Stop, Ticket};
 
+const TIME_TO_CANCEL: Duration = Duration::from_secs(1);
+
 struct Workshop {
     site: Site,
     tenant: Tenant,
@@ -93,6 +95,9 @@ fn obey(control: &Control) -> ! {
             control.cancel();
         }
     }
+    // Cancelling ends the programs that providers have started, which an exit would not.
+    control.cancel();
+    std::thread::sleep(TIME_TO_CANCEL);
     std::process::exit(1)
 }
 
@@ -228,15 +233,13 @@ fn plan_request(body: PlanBody) -> Result<PlanRequest> {
         let unfit = |error| Error::new("gabion.server.bad-request", format!("{error}"));
         texts.iter().map(|text| text.parse().map_err(unfit)).collect()
     };
-    let documents = (body.input_files.into_iter())
-        .map(|file| Document { name: file.name, bytes: file.text.into_bytes() })
+    let files = body.input_files.into_iter().map(|file| (file.name, file.text));
+    let values = body.inputs.map(|values| ("inputs.json".to_owned(), values.get().to_owned()));
+    let documents = files
+        .chain(values)
+        .map(|(name, text)| Document { name, bytes: text.into_bytes() })
         .collect();
-    let inputs = GivenInputs {
-        assignments: body.assignments,
-        documents,
-        files: vec![],
-        values: body.inputs,
-    };
+    let inputs = GivenInputs { assignments: body.assignments, documents, ..GivenInputs::default() };
     Ok(PlanRequest {
         run: RunRequest {
             inputs,

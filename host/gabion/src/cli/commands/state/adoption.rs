@@ -54,7 +54,9 @@ impl Recover {
         let (count, revision) = match is_empty {
             true => (0, None),
             false => {
-                (!self.yes).then(|| confirm(session)).transpose()?;
+                if !self.yes {
+                    confirm(session).await?;
+                }
                 let edited = search
                     .record(project.lock_request("state recover", self.lock.timeout()))
                     .await?;
@@ -107,11 +109,9 @@ fn describe(found: &Findings) -> String {
     text
 }
 
-fn confirm(session: &Session) -> Result<()> {
+async fn confirm(session: &Session) -> Result<()> {
     let terminal = &session.terminal;
-    let is_approved = terminal.can_ask()
-        && (terminal.ask("\nRecord these? Type yes to go on: "))
-            .is_ok_and(|answer| answer.trim().eq_ignore_ascii_case("yes"));
+    let is_approved = terminal.can_ask() && terminal.ask("Record these?").await;
     is_approved.then_some(()).ok_or_else(|| {
         Error::new("gabion.state.not-approved", "nothing was recorded")
             .with_hint("pass `--yes` to record what was found without asking")
