@@ -49,12 +49,15 @@ impl<'a> Target<'a> {
         create_directory: bool,
         fill: impl FnOnce(&mut File) -> Result<T>,
     ) -> Result<T> {
-        if self.inspect()?.is_none() {
-            ensure_directory(self.directory, create_directory)?;
-        }
-        let temporary = self.temporary();
-        fs::remove_file(&temporary)?;
-        let mut file = File::create_new(&temporary)?;
+        let (is_new, temporary) = (self.inspect()?.is_none(), self.temporary());
+        // Nearly always the directory is there, and nothing is in the way.
+        let mut file = File::create_new(&temporary).or_else(|_| {
+            if is_new {
+                ensure_directory(self.directory, create_directory)?;
+            }
+            fs::remove_file(&temporary)?;
+            Ok::<_, Error>(File::create_new(&temporary)?)
+        })?;
         // The mode is set first, so that a secret is never on disk under a wider one.
         let result = fs::set_mode(&temporary, mode).map_err(Error::from).and_then(|()| {
             let filled = fill(&mut file)?;

@@ -1,12 +1,13 @@
 //! Keeps compiled code between runs. Whatever goes wrong here costs time and nothing else.
 //!
-//! An entry is a checksum and then the code. It is native code that the host will run, so it is
+//! An entry is the code and then a checksum. It is native code that the host will run, so it is
 //! used only if it is whole and no other user could have written it.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -17,6 +18,7 @@ use wasmtime::component::Component;
 /// How long to wait for another process's compilation. That process may have been suspended.
 const PATIENCE: Duration = Duration::from_secs(60);
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+const CHECKSUM_BYTES: usize = 4;
 const PREFIX: &str = "component-";
 
 #[derive(Clone)]
@@ -54,21 +56,27 @@ impl Cache {
 
     #[expect(unsafe_code, reason = "wasmtime cannot verify compiled code")]
     fn load(&self, engine: &Engine, key: &str) -> Option<Component> {
-        let entry = read_private(&self.directory.join(key)).ok()?;
-        let (recorded, code) = entry.split_first_chunk()?;
-        if Digest(*recorded) != checksum(key, code) {
-            return None;
-        }
+        let mut file = open_private(&self.directory.join(key)).ok()?;
+        let length = file.metadata().ok()?.len().checked_sub(CHECKSUM_BYTES as u64)?;
+        let (found, mut recorded) = (checksum(key, (&file).take(length)).ok()?, [0; CHECKSUM_BYTES]);
+        file.read_exact(&mut recorded).ok().filter(|()| found == recorded)?;
         // SAFETY: only this user can have written the file, guests cannot reach it, and the checksum
-        // shows that it is what `store` serialized for this key.
-        unsafe { Component::deserialize(engine, code) }.ok()
+        // shows that it is what `store` serialized for this key. An entry is replaced, never rewritten.
+        unsafe {
+            // Mapping saves a third of a short command's time, but a `noexec` file system forbids it.
+            Component::deserialize_file(engine, format!("/dev/fd/{}", file.as_raw_fd())).ok().or_else(|| {
+                let mut code = vec![0; usize::try_from(length).ok()?];
+                file.read_exact_at(&mut code, 0).ok()?;
+                Component::deserialize(engine, code).ok()
+            })
+        }
     }
 
     fn store(&self, key: &str, component: &Component) -> wasmtime::Result<()> {
         let code = component.serialize()?;
         let mut file = tempfile::Builder::new().prefix(PREFIX).tempfile_in(&self.directory)?;
-        file.write_all(&checksum(key, &code).0)?;
         file.write_all(&code)?;
+        file.write_all(&checksum(key, &*code)?)?;
         file.persist(self.directory.join(key))?;
         Ok(())
     }
@@ -99,21 +107,26 @@ impl Cache {
     }
 }
 
-/// Covers the key, so that one component's entry cannot stand in for another's.
-fn checksum(key: &str, code: &[u8]) -> Digest {
-    Digest::of_parts([key.as_bytes(), code])
+/// Finds accidents, and covers the key, so that one component's entry cannot stand in for another's.
+fn checksum(key: &str, mut code: impl Read) -> io::Result<[u8; CHECKSUM_BYTES]> {
+    let (mut sum, mut piece) = (crc32fast::Hasher::new(), vec![0; 64 << 10]);
+    sum.update(key.as_bytes());
+    loop {
+        match code.read(&mut piece)? {
+            0 => return Ok(sum.finalize().to_be_bytes()),
+            length => sum.update(&piece[..length]),
+        }
+    }
 }
 
-fn read_private(path: &Path) -> io::Result<Vec<u8>> {
-    let mut file = open(OpenOptions::new().read(true), path)?;
+fn open_private(path: &Path) -> io::Result<File> {
+    let file = open(OpenOptions::new().read(true), path)?;
     let metadata = file.metadata()?;
     let is_ours = metadata.uid() == rustix::process::geteuid().as_raw();
     if !metadata.is_file() || !is_ours || metadata.mode() & 0o022 != 0 {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes)?;
-    Ok(bytes)
+    Ok(file)
 }
 
 /// Neither follows a link nor waits on a pipe that someone left in an entry's place.

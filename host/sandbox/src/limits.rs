@@ -14,6 +14,8 @@ pub(crate) fn configure(config: &mut Config) {
     config.epoch_interruption(true);
     // Providers are shipped without symbols, so their frames would only bury the cause of a trap.
     config.wasm_backtrace_max_frames(None);
+    config.generate_address_map(false);
+    config.native_unwind_info(false);
     // The defaults reserve 4 GiB of address space for each memory, which `ulimit -v` counts.
     config.memory_reservation(16 << 20);
     config.memory_reservation_for_growth(16 << 20);

@@ -1,7 +1,9 @@
 //! The threads that guests run on.
 
-use std::io;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
+use std::{io, mem};
 
 use tokio::runtime::{Builder, Handle, Runtime};
 use wasmtime::Engine;
@@ -13,9 +15,48 @@ const MOST_THREADS: usize = 4096;
 
 /// Gives each call in progress a thread, so that it may block in a system call at no cost to the others.
 pub(crate) struct Workers {
-    handle: Handle,
+    jobs: Arc<Jobs>,
     /// Present until drop.
     runtime: Option<Runtime>,
+}
+
+/// Calls that no thread has begun. While there are any, one thread is on its way, so none waits for
+/// another call. Waking a thread costs more than a short call, so one that comes free takes the next.
+struct Jobs {
+    handle: Handle,
+    waiting: Mutex<Waiting>,
+}
+
+type Job = Box<dyn FnOnce(&Handle) + Send>;
+
+#[derive(Default)]
+struct Waiting {
+    jobs: VecDeque<Job>,
+    has_summoned: bool,
+}
+
+impl Jobs {
+    fn change<T>(self: &Arc<Self>, change: impl FnOnce(&mut Waiting) -> T) -> T {
+        let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let result = change(&mut waiting);
+        if !waiting.jobs.is_empty() && !mem::replace(&mut waiting.has_summoned, true) {
+            drop(waiting);
+            let jobs = self.clone();
+            self.handle.spawn_blocking(move || jobs.serve());
+        }
+        result
+    }
+
+    fn serve(self: &Arc<Self>) {
+        let mut next = self.change(|waiting| {
+            waiting.has_summoned = false;
+            waiting.jobs.pop_front()
+        });
+        while let Some(job) = next {
+            job(&self.handle);
+            next = self.change(|waiting| waiting.jobs.pop_front());
+        }
+    }
 }
 
 impl Workers {
@@ -35,19 +76,20 @@ impl Workers {
                 std::thread::sleep(TICK);
             }
         })?;
-        Ok(Self { handle: runtime.handle().clone(), runtime: Some(runtime) })
+        let jobs = Arc::new(Jobs { handle: runtime.handle().clone(), waiting: Mutex::default() });
+        Ok(Self { jobs, runtime: Some(runtime) })
     }
 
     pub(crate) fn spawn(&self, job: impl AsyncFnOnce() + Send + 'static) {
-        let handle = self.handle.clone();
-        self.handle.spawn_blocking(move || handle.block_on(job()));
+        let job = Box::new(move |handle: &Handle| handle.block_on(job()));
+        self.jobs.change(|waiting| waiting.jobs.push_back(job));
     }
 
     /// A timer that any executor can wait for. `None` never ends.
     pub(crate) async fn sleep(&self, duration: Option<Duration>) {
         let Some(duration) = duration else { return std::future::pending().await };
         let timer = {
-            let _context = self.handle.enter();
+            let _context = self.jobs.handle.enter();
             tokio::time::sleep(duration)
         };
         timer.await;

@@ -19,6 +19,7 @@ use self::native as system;
 use self::wasi as system;
 
 const CHUNK: usize = 64 * 1024;
+const FIRST_CHUNK: usize = 4 * 1024;
 
 /// What is at a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,7 +115,10 @@ pub fn read(path: &str) -> Result<Vec<u8>, Error> {
 pub fn read_chunks(path: &str, mut take: impl FnMut(&[u8])) -> Result<(), Error> {
     attempt("read", path, |path| {
         let mut file = system::File::open(path)?;
-        while let Some(chunk) = file.read(CHUNK)? {
+        // The host clears a buffer of the size that is asked for, and most files are small.
+        let mut most = FIRST_CHUNK;
+        while let Some(chunk) = file.read(most)? {
+            most = if chunk.len() < most { most } else { CHUNK };
             take(&chunk);
         }
         Ok(())

@@ -56,6 +56,8 @@ impl Place for Seen<'_> {
 pub(super) struct Permit {
     pub(super) path: PathBuf,
     pub(super) metadata: Option<Metadata>,
+    /// A look at it, or its removal, then needs no handle.
+    pub(super) is_absent: bool,
     /// What [`Directories::judge`] gave.
     pub(super) anchor: Option<PathBuf>,
     /// Whether `path` is in an asset. `anchor` is then the real directory that holds it.
@@ -103,9 +105,9 @@ impl FilePolicy {
         wants_write: bool,
     ) -> Result<Permit, Reason> {
         let anchor = self.directories.judge(&Seen(self, &found), intent, access, wants_write)?;
-        let Resolved { path, metadata, .. } = found;
+        let Resolved { path, metadata, is_absent, .. } = found;
         let metadata = metadata.filter(|_| anchor.is_some());
-        Ok(Permit { path, metadata, anchor: anchor.map(Path::to_owned), is_lent: false })
+        Ok(Permit { path, metadata, is_absent, anchor: anchor.map(Path::to_owned), is_lent: false })
     }
 
     /// Where a program may run: in the root or in a granted directory, unless it may run `anywhere`.

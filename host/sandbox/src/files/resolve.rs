@@ -1,7 +1,7 @@
 //! Finds the real path that a spelling leads to, even if its end does not exist.
 
 use std::fs::{self, Metadata};
-use std::io;
+use std::io::{self, ErrorKind::NotFound};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -22,6 +22,8 @@ pub(super) struct Resolved {
     pub(super) path: PathBuf,
     /// Of `path` itself, if it exists.
     pub(super) metadata: Option<Metadata>,
+    /// Whether it was found not to exist, and not merely out of sight.
+    pub(super) is_absent: bool,
     /// Of the components of `path` that exist, apart from those that lead to the root.
     pub(super) ids: Vec<FileId>,
     /// The links that were followed.
@@ -42,6 +44,7 @@ pub(super) fn resolve(root: &Path, path: &Path, follow_last: bool) -> io::Result
             Err(_) => (PathBuf::from("/"), spelling.components()),
         };
         let mut seen: Vec<Option<Metadata>> = Vec::new();
+        let mut is_absent = false;
         while let Some(component) = rest.next() {
             match component {
                 Component::ParentDir => {
@@ -50,9 +53,10 @@ pub(super) fn resolve(root: &Path, path: &Path, follow_last: bool) -> io::Result
                 }
                 Component::Normal(name) => {
                     real.push(name);
-                    let metadata = fs::symlink_metadata(&real).ok();
-                    let is_link = metadata.as_ref().is_some_and(Metadata::is_symlink);
+                    let metadata = fs::symlink_metadata(&real);
+                    let is_link = metadata.as_ref().is_ok_and(Metadata::is_symlink);
                     let is_last = rest.clone().next().is_none();
+                    is_absent = is_last && metadata.as_ref().is_err_and(|it| it.kind() == NotFound);
                     if is_link && (follow_last || !is_last) && !real.starts_with("/proc") {
                         if links.len() == MOST_LINKS {
                             return Err(Errno::LOOP.into());
@@ -63,14 +67,14 @@ pub(super) fn resolve(root: &Path, path: &Path, follow_last: bool) -> io::Result
                         spelling = real.join(target).join(rest);
                         continue 'spelling;
                     }
-                    seen.push(metadata);
+                    seen.push(metadata.ok());
                 }
                 Component::RootDir | Component::CurDir | Component::Prefix(_) => {}
             }
         }
         let ids = seen.iter().flatten().map(file_id).collect();
         let metadata = seen.pop().unwrap_or_else(|| fs::symlink_metadata(&real).ok());
-        return Ok(Resolved { path: real, metadata, ids, links });
+        return Ok(Resolved { path: real, metadata, is_absent, ids, links });
     }
 }
 

@@ -184,6 +184,9 @@ impl HostDescriptor for Host {
         if permit.anchor.is_none() {
             return Ok(IMPLIED_STAT);
         }
+        if permit.is_absent {
+            return Err(ErrorCode::NoEntry.into());
+        }
         self.in_parent(&permit, Intent::Inspect, async |files, parent, name| {
             files.stat_at(parent, PathFlags::empty(), name).await
         })
@@ -261,6 +264,9 @@ impl HostDescriptor for Host {
 
     async fn unlink_file_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let permit = self.permit_at(&fd, PathFlags::empty(), &path, Intent::Move)?;
+        if permit.is_absent {
+            return Err(ErrorCode::NoEntry.into());
+        }
         self.in_parent(&permit, Intent::Move, async |files, parent, name| {
             files.unlink_file_at(parent, name).await
         })
