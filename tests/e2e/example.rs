@@ -8,7 +8,7 @@ use crate::harness::World;
 
 #[test]
 fn the_readme_command_creates_files_and_a_second_run_changes_nothing() {
-    let arguments = &crate::readme::example_arguments();
+    let arguments = &crate::manual::readme::example_arguments();
     let world = World::hello();
     assert_snapshot!(world.ok(&format!("{arguments} --parallelism 1")), @r"
     There is no state at [TMP]/project/.gabion/state/hello/dev.

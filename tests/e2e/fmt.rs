@@ -96,12 +96,4 @@ fn the_repository_is_formatted() {
     let world = World::empty();
     let mut check = world.command("fmt --check examples host/gabion/src");
     world.execute(check.current_dir(repository())).exits(0).never_says("no .ub files");
-
-    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
-    let blocks = readme.split("```").skip(1).step_by(2).filter_map(|it| it.split_once('\n'));
-    let sources: Vec<_> = blocks.filter(|(_, text)| text.starts_with("factory:")).collect();
-    assert!(!sources.is_empty());
-    for (_, source) in sources {
-        assert_eq!(filter(&world, "fmt -", source).stdout, source);
-    }
 }

@@ -4,59 +4,20 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use crate::harness::{World, repository};
+use crate::manual::commands::TUTORIAL;
+use crate::manual::reader::Reader;
 
 #[test]
 fn the_tutorial_works_as_written() {
-    let page = fs::read_to_string(repository().join("docs/providers.md")).unwrap();
-    let tutorial = page.split("\n## ").find(|it| it.starts_with("Tutorial")).unwrap();
-    let mut reader =
-        Reader { world: World::empty(), directory: PathBuf::new(), seen: String::new() };
-    for block in tutorial.split("```").skip(1).step_by(2) {
-        match block.split_once('\n').unwrap() {
-            ("sh", script) => script.lines().for_each(|line| reader.enter(line)),
-            ("diff", change) => reader.edit(change),
-            ("text", shown) => {
-                assert!(reader.seen.contains(shown), "{shown}\nis not in\n{}", reader.seen)
-            }
-            ("rust", listing) => assert!(reader.read("src/lib.rs").contains(listing), "{listing}"),
-            (language, _) => panic!("this test cannot follow a `{language}` block"),
+    let mut reader = Reader::new(World::empty());
+    reader.variables.extend(toolchain());
+    for block in TUTORIAL.blocks() {
+        reader.follow(&block);
+        if block.language == "rust" {
+            assert!(reader.read("src/lib.rs").contains(&block.text), "{}", block.text);
         }
     }
     assert_eq!(reader.read("out/first.txt"), "My first provider");
-}
-
-struct Reader {
-    world: World,
-    directory: PathBuf,
-    /// What the last command printed.
-    seen: String,
-}
-
-impl Reader {
-    fn enter(&mut self, line: &str) {
-        match line.split_once(' ').unwrap() {
-            ("cd", name) => self.directory.push(name),
-            ("gabion", arguments) => {
-                let mut command = self.world.command(arguments);
-                command.current_dir(self.world.path("").join(&self.directory)).envs(toolchain());
-                self.seen = self.world.execute(&mut command).exits(0).stdout;
-            }
-            _ => panic!("this test cannot run `{line}`"),
-        }
-    }
-
-    fn edit(&self, change: &str) {
-        let (file, lines) = change.strip_prefix("--- ").unwrap().split_once('\n').unwrap();
-        let without = |sign| -> String {
-            let kept = lines.lines().filter(|line| !line.starts_with(sign));
-            kept.map(|line| format!("{}\n", line.get(1..).unwrap_or_default())).collect()
-        };
-        self.world.edit(self.directory.join(file).to_str().unwrap(), &without('+'), &without('-'));
-    }
-
-    fn read(&self, file: &str) -> String {
-        self.world.read(self.directory.join(file).to_str().unwrap())
-    }
 }
 
 /// A Rust that has the target, the crates that are already fetched, and the last run's dependencies.

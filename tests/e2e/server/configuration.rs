@@ -1,6 +1,5 @@
 //! Starting a server, and the examples of `docs/server.md` as they are written there.
 
-use std::fs;
 use std::io::{BufRead, BufReader};
 use std::sync::Arc;
 
@@ -12,14 +11,9 @@ use serde_json::{Value, json};
 use super::harness::{STATE_KEY, Server, configuration, lend_cache, s3_state, serve, token};
 use super::http::Api;
 use super::projects::{note, stack_file};
-use crate::harness::{LOCAL_STATE, Run, World, program, repository};
-
-/// The manual's fenced block that holds `text`.
-fn example(text: &str) -> String {
-    let manual = fs::read_to_string(repository().join("docs/server.md")).unwrap();
-    let block = manual.split("```").skip(1).step_by(2).find(|block| block.contains(text));
-    block.unwrap().split_once('\n').unwrap().1.to_owned()
-}
+use crate::harness::{LOCAL_STATE, Run, World, program};
+use crate::manual::commands::{SERVER_API, TRYING_A_SERVER};
+use crate::manual::page::Section;
 
 /// Runs a script that finds `gabion` on its path, and stops at its first failure.
 fn run_script(project: &mut World, script: &str, url: &str, token: &str) -> Run {
@@ -42,8 +36,8 @@ fn with_no_configuration_it_prints_a_token_that_lasts_until_it_stops() {
         (server, token)
     };
     let (server, token) = start();
-    let script = example("gabion up --server").replace("gbn_…", &token);
-    let script = script.replace("http://127.0.0.1:8420", "$SERVER").replace(" up ", " up --yes ");
+    let script = TRYING_A_SERVER.text("sh").replace("gbn_…", &token);
+    let script = script.replace("http://127.0.0.1:8420", "$SERVER");
     let mut project = World::empty();
     project.ok("init");
     project.edit("dev.ub", "factory: {", "factory: { name: 'hello'");
@@ -60,7 +54,7 @@ fn with_no_configuration_it_prints_a_token_that_lasts_until_it_stops() {
 #[test]
 fn the_curl_example_works() {
     let server = Server::start(json!({}));
-    let script = example("curl");
+    let script = SERVER_API.text("sh");
     (run_script(&mut World::hello(), &script, &server.url, &token("red", "apply")))
         .says("Plan: 3 to create")
         .says("event: apply-result")
@@ -79,7 +73,7 @@ fn the_example_configuration_works_with_a_new_token() {
     assert!(printed.contains(&Digest::of(&token).to_string()), "{printed}");
     assert_ne!(site.ok("serve token").stdout, printed);
 
-    let example = example("tenants:");
+    let example = Section { page: "docs/server.md", heading: "Configuration" }.text("yaml");
     site.write("server.yaml", &example);
     site.edit("server.yaml", &find("[0-9a-f]{64}", &example), &Digest::of(&token).to_string());
     site.edit("server.yaml", "platform-state", BUCKET);

@@ -41,8 +41,8 @@ fn each_difference_from_unobin_names_a_test_that_exists() {
         let files = fs::read_dir(repository().join(directory)).unwrap();
         sources.extend(files.filter_map(|file| fs::read_to_string(file.unwrap().path()).ok()));
     }
-    let rows =
-        page.split("## What differs").nth(1).unwrap().lines().filter(|it| it.ends_with("` |"));
+    let section = page.split("\n## ").find(|it| it.starts_with("What differs")).unwrap();
+    let rows = section.lines().filter(|it| it.ends_with("` |"));
     let names: Vec<_> = rows
         .flat_map(|row| row.rsplit(" | ").next().unwrap().split('`').skip(1).step_by(2))
         .collect();

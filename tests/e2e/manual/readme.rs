@@ -1,47 +1,22 @@
 //! The README's commands work as written, and its listings are those of `gabion init`.
 
-use std::fs;
-
-use crate::harness::{World, repository};
-
-/// The text of each fenced block with this language, which may be none.
-fn blocks(language: &str) -> Vec<String> {
-    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
-    let fenced = readme.split("```").skip(1).step_by(2);
-    let texts = fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
-    texts.map(str::to_owned).collect()
-}
-
-/// Every shell command, without its comment.
-fn commands() -> Vec<String> {
-    let script = blocks("sh").concat();
-    script.lines().map(|line| line.split('#').next().unwrap().trim().to_owned()).collect()
-}
+use super::commands::FIRST_STACK;
+use super::page::Page;
+use super::reader::Reader;
+use crate::harness::World;
 
 /// What the README's `cargo run` passes to the program in `examples/hello`.
 pub fn example_arguments() -> String {
-    let arguments = commands().into_iter().find_map(|command| {
-        command.strip_prefix("cargo run -- -C examples/hello ").map(str::to_owned)
-    });
-    arguments.unwrap()
+    let script = Page::read("README.md").blocks.remove(0).text;
+    let rest = script.strip_prefix("cargo run -- -C examples/hello ").unwrap();
+    rest.split(['#', '\n']).next().unwrap().trim().to_owned()
 }
 
 #[test]
-fn the_first_project_works_as_written() {
-    let world = World::empty();
-    let (mut directory, mut transcript) = (world.path(""), String::new());
-    for command in commands() {
-        match command.split_once(' ').unwrap() {
-            ("cargo", _) => {}
-            ("cd", name) => directory.push(name),
-            ("gabion", arguments) => {
-                let run = world.execute(world.command(arguments).current_dir(&directory)).exits(0);
-                transcript += &format!("$ {command}\n{run}\n");
-            }
-            _ => panic!("this test cannot run `{command}`"),
-        }
-    }
-    insta::assert_snapshot!(transcript, @r"
+fn the_first_stack_works_as_written() {
+    let mut reader = Reader::new(World::empty());
+    FIRST_STACK.blocks().iter().for_each(|block| reader.follow(block));
+    insta::assert_snapshot!(reader.transcript, @r"
     $ gabion init site
     created site/factory.ub
     created site/dev.ub
@@ -121,7 +96,7 @@ fn the_first_project_works_as_written() {
 fn the_listings_are_what_init_writes() {
     let world = World::empty();
     world.ok("init");
-    let [factory, stack] = blocks("").try_into().unwrap();
-    assert!(world.read("factory.ub").ends_with(&factory), "{factory}");
-    assert!(world.read("dev.ub").contains(&stack), "{stack}");
+    let [_, factory, stack] = &FIRST_STACK.blocks()[..] else { panic!("there are other blocks") };
+    assert!(world.read("factory.ub").ends_with(&factory.text), "{}", factory.text);
+    assert!(world.read("dev.ub").contains(&stack.text), "{}", stack.text);
 }
