@@ -17,6 +17,10 @@ const SECTIONS_LEFT_OUT: &[(Section, &str)] = &[
     (TRYING_A_SERVER, "`server/configuration.rs` runs it, with a server"),
     (SERVER_API, "`server/configuration.rs` runs it, with a server"),
     (
+        Section { page: "docs/install.md", heading: "A release archive" },
+        "it needs the archive, which `cargo xtask dist` builds, unpacks and tries",
+    ),
+    (
         Section { page: "docs/providers.md", heading: "Python" },
         "it downloads, and builds for minutes; `provider/python.rs` does the same with a cache",
     ),
