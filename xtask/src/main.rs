@@ -4,6 +4,7 @@
 
 mod bench;
 mod components;
+mod conda;
 mod differential;
 mod js;
 mod lint;

@@ -11,7 +11,7 @@ use crate::workspace::{self, command, run};
 const TOOLS: [(&str, &str); 3] =
     [("componentize-py", "0.25.1"), ("mypy", "2.5.0"), ("ruff", "0.17.8")];
 /// The official evaluator of KCL, which `host/kcl` is compared with.
-const KCL_LIB: &str = "0.13.2";
+pub(crate) const KCL_LIB: &str = "0.13.2";
 const SCHEMATHESIS: &str = "4.32.5";
 /// It makes the examples, so the same seed gives the same requests only with the same version.
 const HYPOTHESIS: &str = "6.177.3";

@@ -1,39 +1,27 @@
 //! Shows whether the static checks grow in step with the number of nodes.
 
-use std::fs;
-use std::num::NonZeroUsize;
-use std::path::Path;
-use std::process::Command;
-
 use anyhow::Result;
 
-use super::measure;
+use super::figure::{CPU, MEMORY};
+use super::{Suite, measure, table};
 
 const SIZES: [usize; 3] = [1_000, 10_000, 100_000];
-const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
-pub(super) fn run(gabion: &Path, runs: NonZeroUsize) -> Result<()> {
-    let project = tempfile::tempdir()?;
-    let root = project.path();
-    let check = || {
-        let mut command = Command::new(gabion);
-        measure::usage(command.arg("check").current_dir(root).env_clear().env("HOME", root))
-    };
+pub(super) fn run(suite: &Suite) -> Result<()> {
+    let project = |nodes| suite.gabion.project(&[("factory.ub", &factory(nodes))]);
     // Compiling the provider costs the same at any size, and would flatter the ratios.
-    fs::write(root.join("factory.ub"), factory(1))?;
-    check()?;
+    project(1)?.run(&["check"])?;
 
-    println!("| Nodes | CPU (s) | Times the row above | Peak memory (MiB) |");
-    println!("| ---: | ---: | ---: | ---: |");
+    table::title("Static checks");
+    table::head(&[], &["Nodes", CPU.name, "Times the row above", MEMORY.name]);
     let mut previous = None;
     for nodes in SIZES {
-        fs::write(root.join("factory.ub"), factory(nodes))?;
-        let samples = (0..runs.get()).map(|_| check()).collect::<Result<Vec<_>>>()?;
-        let cpu = measure::median(samples.iter().map(|usage| usage.cpu.as_secs_f64()));
-        let memory = measure::median(samples.iter().map(|usage| usage.peak_memory_bytes as f64));
+        let project = project(nodes)?;
+        let samples = measure::repeat(suite.runs, || project.run(&["check"]))?;
+        let (cpu, memory) = (CPU.median(&samples), MEMORY.median(&samples));
         let ratio = previous.replace(cpu).map(|previous| format!("{:.1}", cpu / previous));
-        let (ratio, memory) = (ratio.unwrap_or_default(), memory / MEBIBYTE);
-        println!("| {nodes} | {cpu:.3} | {ratio} | {memory:.0} |");
+        let ratio = ratio.unwrap_or_default();
+        table::row(&[table::count(nodes), CPU.show(cpu), ratio, MEMORY.show(memory)]);
     }
     Ok(())
 }

@@ -1,16 +1,15 @@
 //! Compares `gabion eval` with `kcl-lib` on a comprehension of schema instances.
 
-use std::fs;
-use std::num::NonZeroUsize;
-use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use super::measure;
+use super::figure::WALL;
+use super::summary::{Comparison, Goal};
+use super::{Suite, measure, table};
 use crate::python;
 
+const WORK: &str = "KCL, 5,000 schema instances";
 const TIMER: &str = include_str!("time_kcl.py");
 const PROGRAM: &str = r#"schema Resources:
     cpu: int = 100
@@ -38,41 +37,32 @@ services = [Service {
 } for i in range(5000)]
 "#;
 
-pub(super) fn run(gabion: &Path, runs: NonZeroUsize) -> Result<()> {
-    let python = python::with_kcl()?;
-    let directory = tempfile::tempdir()?;
-    fs::write(directory.path().join("main.k"), PROGRAM)?;
-    fs::write(directory.path().join("warm.k"), "a = 1\n")?;
-    let mut ours = Command::new(gabion);
-    ours.args(["eval", "main.k", "--format", "json"]).current_dir(&directory);
-    let mut theirs = Command::new(python);
-    theirs.args(["-c", TIMER, "warm.k", "main.k"]).current_dir(&directory);
+pub(super) fn run(suite: &mut Suite) -> Result<()> {
+    let project = suite.gabion.project(&[("main.k", PROGRAM), ("warm.k", "a = 1\n")])?;
+    let mut ours = project.command(&["eval", "main.k", "--format", "json"]);
+    let mut theirs = Command::new(python::with_kcl()?);
+    theirs.args(["-c", TIMER, "warm.k", "main.k"]).current_dir(project.root());
 
     // They take turns, so that a busy moment of the machine costs both.
-    let mut samples = Vec::new();
-    for _ in 0..runs.get() {
-        let start = Instant::now();
-        let our_json = output(&mut ours)?;
-        let our_seconds = start.elapsed().as_secs_f64();
-        let answer = output(&mut theirs)?;
+    let samples = measure::repeat(suite.runs, || {
+        let (usage, our_json) = measure::output(&mut ours)?;
+        let (_, answer) = measure::output(&mut theirs)?;
         let (their_seconds, their_json) = answer.split_once('\n').context("there is no time")?;
         // No string of this document has a space, so only the layout is set aside.
         let is_same = our_json.split_whitespace().collect::<String>()
             == their_json.split_whitespace().collect::<String>();
         ensure!(is_same, "gabion and kcl-lib give different documents");
-        samples.push((our_seconds, their_seconds.parse::<f64>()?));
-    }
+        Ok((usage.wall.as_secs_f64(), their_seconds.parse::<f64>()?))
+    })?;
     let ours = measure::median(samples.iter().map(|it| it.0));
     let theirs = measure::median(samples.iter().map(|it| it.1));
-    println!("gabion  {ours:>7.3} s, the whole process");
-    println!("kcl-lib {theirs:>7.3} s, the call alone");
-    println!("gabion is {:.1} times as fast", theirs / ours);
-    Ok(())
-}
 
-fn output(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    let ended = command.output().with_context(|| format!("cannot start {program}"))?;
-    ensure!(ended.status.success(), "{program} failed: {}", String::from_utf8_lossy(&ended.stderr));
-    Ok(String::from_utf8(ended.stdout)?)
+    let (peer, runs) = (format!("kcl-lib {}", python::KCL_LIB), suite.runs.to_string());
+    table::title(WORK);
+    table::head(&["Program", "Timed"], &["Runs", WALL.name]);
+    table::row(&["Gabion", "The whole process", &runs, &WALL.show(ours)]);
+    table::row(&[&peer, "The call alone", &runs, &WALL.show(theirs)]);
+    let (work, goal) = (WORK.to_owned(), Some(Goal::AtLeast(5.0)));
+    suite.summary.comparisons.push(Comparison { work, figure: WALL, peer, ours, theirs, goal });
+    Ok(())
 }

@@ -1,23 +1,54 @@
-//! Benchmarks of the `gabion` program, one file for each. `docs/performance.md` has their figures.
+//! Benchmarks of the `gabion` program. `docs/performance.md` has their figures.
+//!
+//! A wrong result fails the run. A missed target is only reported.
 
+// The benchmarks.
 mod check;
+mod files;
 mod kcl;
-mod measure;
+mod queues;
 mod reads;
 mod s3;
 mod scale;
 mod select;
 mod serve;
 
+// What they run.
+mod http;
+mod moto;
+mod process;
+mod project;
+mod shape;
+mod tofu;
+
+// How they measure.
+mod figure;
+mod measure;
+mod memory;
+mod watch;
+
+// How they report.
+mod chart;
+mod cycles;
+mod hardware;
+mod summary;
+mod table;
+
+use std::fs;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 
+use self::project::Tool;
+use self::shape::Shape;
+use self::summary::{Comparison, Summary};
 use crate::workspace;
 
 #[derive(Args)]
+#[command(after_help = "With no command, it runs those from `one-file` to `queues`.")]
 pub(crate) struct Bench {
     /// The program to measure [default: a new release build]
     #[arg(long, value_name = "PATH", global = true)]
@@ -27,26 +58,57 @@ pub(crate) struct Bench {
     #[arg(long, value_name = "N", default_value = "3", global = true)]
     runs: NonZeroUsize,
 
+    /// The runs of OpenTofu on 1,000 files [default: as --runs]
+    #[arg(long, value_name = "N", global = true)]
+    peer_runs: Option<NonZeroUsize>,
+
+    /// The runs of what takes minutes: Gabion on 100,000 files, and OpenTofu on the queues.
+    #[arg(long, value_name = "N", default_value = "1", global = true)]
+    long_runs: NonZeroUsize,
+
+    /// Where to draw the comparisons with peers [default: target/bench/performance.svg]
+    #[arg(long, value_name = "PATH", global = true)]
+    chart: Option<PathBuf>,
+
     #[command(subcommand)]
-    benchmark: Benchmark,
+    benchmark: Option<Benchmark>,
 }
 
-#[derive(Subcommand)]
+#[derive(Clone, Copy, Debug, Subcommand)]
 enum Benchmark {
-    /// Time `gabion check` on factories of 1,000, 10,000 and 100,000 nodes.
-    Check,
+    /// Compare with OpenTofu on one file: plan, apply, and plan again.
+    OneFile,
+    /// Compare with OpenTofu on 1,000 files.
+    Files,
     /// Compare `gabion eval` with `kcl-lib` on 5,000 schema instances.
     Kcl,
+    /// Compare `gabion select` with `jq` on a 50 MB file.
+    Select,
+    /// Compare the cost of 10,000 nodes in a chain with that of 1,000.
+    Chain,
+    /// Compare the cost of 10,000 nodes in layers of 100 with that of 1,000.
+    Layers,
+    /// Compare the cost of 100,000 files with that of 10,000.
+    Scale,
+    /// Compare with OpenTofu's AWS provider on 200 SQS queues in moto.
+    Queues,
+    /// Time `gabion check` on factories of 1,000, 10,000 and 100,000 nodes.
+    Check,
     /// Time a plan of 1,000 resources whose reads take 50 ms each.
     Reads,
     /// Time an apply of 1,000 files with the state in a MinIO that is 20 ms away.
     S3,
-    /// Compare the cost of 1,000 files with that of 10,000.
-    Scale,
-    /// Compare `gabion select` with `jq` on a 50 MB file.
-    Select,
     /// Watch a server while 20 clients apply 200 stacks and one tenant loops forever.
     Serve,
+}
+
+/// What the benchmarks of one run share.
+struct Suite {
+    gabion: Tool,
+    runs: usize,
+    peer_runs: usize,
+    long_runs: usize,
+    summary: Summary,
 }
 
 impl Bench {
@@ -55,16 +117,68 @@ impl Bench {
         // Each run starts in a project of its own, where a relative path would lead astray.
         let gabion =
             gabion.canonicalize().with_context(|| format!("cannot find {}", gabion.display()))?;
-        match self.benchmark {
-            Benchmark::Check => check::run(&gabion, self.runs),
-            Benchmark::Kcl => kcl::run(&gabion, self.runs),
-            Benchmark::Reads => reads::run(&gabion, self.runs),
-            Benchmark::S3 => s3::run(&gabion, self.runs),
-            Benchmark::Select => select::run(&gabion, self.runs),
-            Benchmark::Serve => serve::run(&gabion, self.runs),
-            Benchmark::Scale => scale::run(&gabion, self.runs),
+        let mut suite = Suite {
+            gabion: Tool::gabion(gabion)?,
+            runs: self.runs.get(),
+            peer_runs: self.peer_runs.unwrap_or(self.runs).get(),
+            long_runs: self.long_runs.get(),
+            summary: Summary::default(),
+        };
+
+        println!("Medians, on: {}.", hardware::describe());
+        let chosen = self.benchmark.as_ref().map_or(&Benchmark::USUAL[..], std::slice::from_ref);
+        for benchmark in chosen {
+            let start = Instant::now();
+            benchmark.run(&mut suite)?;
+            eprintln!("{benchmark:?} took {:.0?}", start.elapsed());
+        }
+        suite.summary.print();
+        let usual_chart = || workspace::root().join("target/bench/performance.svg");
+        write_chart(&suite.summary.comparisons, &self.chart.unwrap_or_else(usual_chart))
+    }
+}
+
+impl Benchmark {
+    /// The shortest come first, before the others have left the disk any work.
+    const USUAL: [Self; 8] = [
+        Self::OneFile,
+        Self::Files,
+        Self::Kcl,
+        Self::Select,
+        Self::Chain,
+        Self::Layers,
+        Self::Scale,
+        Self::Queues,
+    ];
+
+    fn run(self, suite: &mut Suite) -> Result<()> {
+        match self {
+            Self::OneFile => files::one(suite),
+            Self::Files => files::many(suite),
+            Self::Kcl => kcl::run(suite),
+            Self::Select => select::run(suite),
+            Self::Chain => scale::run(suite, Shape::Chain),
+            Self::Layers => scale::run(suite, Shape::Layers),
+            Self::Scale => scale::run(suite, Shape::ForEach),
+            Self::Queues => queues::run(suite),
+            Self::Check => check::run(suite),
+            Self::Reads => reads::run(suite),
+            Self::S3 => s3::run(suite),
+            Self::Serve => serve::run(suite),
         }
     }
+}
+
+fn write_chart(comparisons: &[Comparison], path: &Path) -> Result<()> {
+    if comparisons.is_empty() {
+        return Ok(());
+    }
+    let chart = chart::draw(comparisons)?;
+    (path.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| fs::write(path, chart))
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    eprintln!("Drew {}", path.display());
+    Ok(())
 }
 
 fn build_release() -> Result<PathBuf> {

@@ -1,14 +1,11 @@
 //! Shows whether a plan's reads overlap.
 
 use std::fs;
-use std::num::NonZeroUsize;
-use std::path::Path;
-use std::process::Command;
-use std::time::Instant;
 
 use anyhow::Result;
 
-use super::measure;
+use super::figure::WALL;
+use super::{Suite, measure, table};
 use crate::{components, workspace};
 
 const FACTORY: &str = "factory: {
@@ -21,30 +18,17 @@ const FACTORY: &str = "factory: {
   }
 }";
 
-const STACK: &str = "stack: { state: local { path: 'state' }, encryption: key-file {} }";
-
-pub(super) fn run(gabion: &Path, runs: NonZeroUsize) -> Result<()> {
+pub(super) fn run(suite: &Suite) -> Result<()> {
     components::write_for_tests()?;
-    let (home, project) = (tempfile::tempdir()?, tempfile::tempdir()?);
-    let root = project.path();
-    fs::copy(
-        workspace::root().join("target/test-components/misbehaving.wasm"),
-        root.join("slow.wasm"),
-    )?;
-    fs::write(root.join("factory.ub"), FACTORY)?;
-    fs::write(root.join("bench.ub"), STACK)?;
+    let project = suite.gabion.stack(FACTORY, "")?;
+    let component = workspace::root().join("target/test-components/misbehaving.wasm");
+    fs::copy(component, project.root().join("slow.wasm"))?;
 
-    let seconds = |arguments: &[&str]| -> Result<f64> {
-        let mut command = Command::new(gabion);
-        command.args(arguments).args(["--parallelism", "50"]).current_dir(root);
-        let start = Instant::now();
-        measure::usage(command.env_clear().env("HOME", home.path()))?;
-        Ok(start.elapsed().as_secs_f64())
-    };
-    seconds(&["up", "--yes"])?;
+    project.run(&["up", "--yes", "--parallelism", "50"])?;
     // With this flag, a plan that finds changes counts as a failure.
-    let samples = (0..runs.get()).map(|_| seconds(&["plan", "--detailed-exitcode"]));
-    let median = measure::median(samples.collect::<Result<Vec<_>>>()?.into_iter());
+    let plan = || project.run(&["plan", "--detailed-exitcode", "--parallelism", "50"]);
+    let median = WALL.median(&measure::repeat(suite.runs, plan)?);
+    table::title("Slow reads");
     println!("1000 reads of 50 ms at parallelism 50: {median:.2} s, of which 1.00 s is waiting");
     Ok(())
 }

@@ -1,29 +1,17 @@
 //! Shows what a distant store adds to an apply, in time and in requests.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::num::NonZeroUsize;
-use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::Stdio;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use super::measure;
+use super::shape::Shape;
+use super::{Suite, measure, table};
 use crate::{servers, workspace};
 
 const FILES: usize = 1000;
-const FACTORY: &str = "factory: {
-  imports: { std: 'gabion:std' }
-  resources: {
-    file: std.fs-file {
-      @for-each: { for n in @core.range(1000): $'{{ n }}' => n }
-      path: $'out/{{ @each.key }}', content: @each.key
-    }
-  }
-}";
 
-pub(super) fn run(gabion: &Path, runs: NonZeroUsize) -> Result<()> {
+pub(super) fn run(suite: &Suite) -> Result<()> {
     servers::minio()?;
     let mut server = workspace::cargo();
     server.args(["run", "--quiet", "--locked", "--package", "gabion-test-servers"]);
@@ -38,11 +26,8 @@ pub(super) fn run(gabion: &Path, runs: NonZeroUsize) -> Result<()> {
         Ok(answers.next().context("the server has ended")??.parse()?)
     };
 
-    let (home, mut samples) = (tempfile::tempdir()?, Vec::new());
-    for run in 0..runs.get() {
-        let project = tempfile::tempdir()?;
-        let root = project.path();
-        fs::write(root.join("factory.ub"), FACTORY)?;
+    let (factory, mut samples) = (Shape::ForEach.factory(FILES), Vec::new());
+    for run in 0..suite.runs {
         let stack = format!(
             "stack: {{
                factory: {{ name: 'bench' }}
@@ -51,23 +36,14 @@ pub(super) fn run(gabion: &Path, runs: NonZeroUsize) -> Result<()> {
                encryption: key-file {{}}
              }}"
         );
-        fs::write(root.join("bench.ub"), stack)?;
-        let seconds = |arguments: &[&str]| -> Result<f64> {
-            let mut command = Command::new(gabion);
-            command.args(arguments).current_dir(root).env_clear().env("HOME", home.path());
-            command
-                .env("AWS_ACCESS_KEY_ID", "dummy")
-                .env("AWS_SECRET_ACCESS_KEY", "dummy-secret-key");
-            let start = Instant::now();
-            measure::usage(&mut command)?;
-            Ok(start.elapsed().as_secs_f64())
-        };
-        seconds(&["plan", "-o", "saved"])?;
+        let project = suite.gabion.project(&[("factory.ub", &factory), ("bench.ub", &stack)])?;
+        project.run(&["plan", "-o", "saved"])?;
         requests()?;
-        samples.push((seconds(&["apply", "saved"])?, requests()?));
-        ensure!(measure::file_sizes(&root.join("out"))?.len() == FILES, "files are missing");
-        seconds(&["plan", "--detailed-exitcode"])?;
+        samples.push((project.run(&["apply", "saved"])?.wall.as_secs_f64(), requests()?));
+        Shape::ForEach.verify(project.root(), FILES)?;
+        project.run(&["plan", "--detailed-exitcode"])?;
     }
+    table::title("State in S3");
     println!(
         "apply of {FILES} files on MinIO, 20 ms away: {:.2} s, {} requests",
         measure::median(samples.iter().map(|it| it.0)),

@@ -1,112 +1,82 @@
 //! Shows whether cost grows in step with the number of resources.
 
-use std::fs;
-use std::num::NonZeroUsize;
-use std::path::Path;
-use std::process::Command;
+use anyhow::Result;
 
-use anyhow::{Result, ensure};
-
+use super::figure::{CPU, Figure, MEBIBYTE, MEMORY, WALL, rounded};
 use super::measure::{self, Usage};
+use super::project::{STEPS, Tool};
+use super::shape::Shape;
+use super::summary::{Goal, Growth};
+use super::{Suite, table};
 
-const SMALL: usize = 1_000;
-const LARGE: usize = 10_000;
-const MEBIBYTE: f64 = 1024.0 * 1024.0;
+const FACTOR: usize = 10;
+const MOST_GROWTH: Goal = Goal::AtMost(12.0);
+const MOST_MEGABYTES: Goal = Goal::Under(1000.0);
 
-const FACTORY: &str = "factory: {
-  inputs: { count: { type: integer } }
-  imports: { std: 'gabion:std' }
-  resources: {
-    file: std.fs-file {
-      @for-each: { for n in @core.range(input.count): $'{{ n }}' => n }
-      path: $'out/{{ @each.key }}.txt'
-      content: $'File {{ @each.key }}'
-      create-directory: true
-    }
-  }
-}";
+const COMMANDS: [&str; 5] = [STEPS[0], STEPS[1], STEPS[2], "Destroy", "All four"];
+const TOTAL: usize = COMMANDS.len() - 1;
 
-const STACK: &str = "stack: {
-  factory: { inputs: { count: COUNT } }
-  grants: { 'gabion:std': { write: ['out'] } }
-  state: local { path: 'state' }
-  encryption: key-file {}
-}";
-
-struct Phase {
-    name: &'static str,
-    command: &'static str,
-    leaves_files: bool,
-}
-
-/// The life of one project, in order.
-const PHASES: [Phase; 3] = [
-    Phase { name: "create", command: "up", leaves_files: true },
-    Phase { name: "no changes", command: "up", leaves_files: true },
-    Phase { name: "destroy", command: "destroy", leaves_files: false },
-];
-
-struct Sample {
-    usage: Usage,
+/// What one project cost, from its first plan to its end.
+struct Life {
+    /// In the order of [`COMMANDS`].
+    usages: [Usage; COMMANDS.len()],
+    /// While the files exist.
     state_bytes: u64,
 }
 
-struct Figure {
-    name: &'static str,
-    decimals: usize,
-    of: fn(&Sample) -> f64,
-}
+pub(super) fn run(suite: &mut Suite, shape: Shape) -> Result<()> {
+    let (things, few, large_runs) = match shape {
+        Shape::ForEach => ("files", 10_000, suite.long_runs),
+        Shape::Chain => ("nodes in a chain", 1_000, suite.runs),
+        Shape::Layers => ("nodes in layers", 1_000, suite.runs),
+    };
+    let [few_text, many_text] = [few, few * FACTOR].map(table::count);
+    let work = format!("{many_text} {things}, against {few_text}");
+    table::title(&work);
 
-const FIGURES: [Figure; 3] = [
-    Figure { name: "CPU (s)", decimals: 2, of: |sample| sample.usage.cpu.as_secs_f64() },
-    Figure {
-        name: "Peak memory (MiB)",
-        decimals: 1,
-        of: |sample| sample.usage.peak_memory_bytes as f64 / MEBIBYTE,
-    },
-    Figure { name: "State (bytes)", decimals: 0, of: |sample| sample.state_bytes as f64 },
-];
-
-pub(super) fn run(gabion: &Path, runs: NonZeroUsize) -> Result<()> {
-    let home = tempfile::tempdir()?;
+    let live = |count| live_through(&suite.gabion, shape, count);
     // Compiling the provider costs the same at any size, and would flatter the ratios.
-    live_through(gabion, home.path(), 1)?;
+    live(1)?;
+    let small = measure::repeat(suite.runs, || live(few))?;
+    let large = measure::repeat(large_runs, || live(few * FACTOR))?;
 
-    let (mut small, mut large) = (Vec::new(), Vec::new());
-    for run in 1..=runs.get() {
-        eprintln!("Run {run} of {runs}");
-        small.push(live_through(gabion, home.path(), SMALL)?);
-        large.push(live_through(gabion, home.path(), LARGE)?);
-    }
-
-    println!("| Command | Figure | {SMALL} files | {LARGE} files | Ratio |");
-    println!("| --- | --- | ---: | ---: | ---: |");
-    for (position, phase) in PHASES.iter().enumerate() {
-        for Figure { name, decimals, of } in FIGURES {
-            let [small, large] = [&small, &large]
-                .map(|lives| measure::median(lives.iter().map(|life| of(&life[position]))));
-            let (phase, ratio) = (phase.name, large / small);
-            println!("| {phase} | {name} | {small:.decimals$} | {large:.decimals$} | {ratio:.1} |");
+    table::head(&["Figure", "Command"], &[&few_text, &many_text, "Ratio"]);
+    table::row(&["Runs", "", &small.len().to_string(), &large.len().to_string(), ""]);
+    let medians = |figure: Figure, command: usize| {
+        [&small, &large].map(|lives| figure.median(lives.iter().map(|it| &it.usages[command])))
+    };
+    let ratio = |[small, large]: [f64; 2]| large / small;
+    for figure in [CPU, WALL, MEMORY] {
+        for (command, name) in COMMANDS.into_iter().enumerate() {
+            let both = medians(figure, command);
+            let [small, large] = both.map(|value| figure.show(value));
+            table::row(&[figure.name, name, &small, &large, &rounded(ratio(both))]);
         }
     }
+    let state =
+        [&small, &large].map(|lives| measure::median(lives.iter().map(|it| it.state_bytes as f64)));
+    let [less, more] = state.map(|bytes| table::count(bytes as usize));
+    table::row(&["State bytes", STEPS[1], &less, &more, &rounded(ratio(state))]);
+
+    let steepest = (0..TOTAL).map(|command| ratio(medians(CPU, command))).fold(0.0, f64::max);
+    let growths = [
+        ("Ratio of CPU, all four commands", ratio(medians(CPU, TOTAL)), MOST_GROWTH),
+        ("Ratio of CPU, the steepest command", steepest, MOST_GROWTH),
+        ("Ratio of state bytes", ratio(state), MOST_GROWTH),
+        ("Peak memory in MB", medians(MEMORY, TOTAL)[1] * MEBIBYTE / 1e6, MOST_MEGABYTES),
+    ];
+    let growth = |(figure, value, goal)| Growth { work: work.clone(), figure, value, goal };
+    suite.summary.growths.extend(growths.map(growth));
     Ok(())
 }
 
-/// One sample for each phase of a new project with `count` files.
-fn live_through(gabion: &Path, home: &Path, count: usize) -> Result<Vec<Sample>> {
-    let project = tempfile::tempdir()?;
-    let root = project.path();
-    fs::write(root.join("factory.ub"), FACTORY)?;
-    fs::write(root.join("bench.ub"), STACK.replace("COUNT", &count.to_string()))?;
-
-    let sample = |phase: &Phase| {
-        let mut command = Command::new(gabion);
-        command.args([phase.command, "--yes"]).current_dir(root).env_clear().env("HOME", home);
-        let usage = measure::usage(&mut command)?;
-        let found = measure::file_sizes(&root.join("out"))?.len();
-        let expected = if phase.leaves_files { count } else { 0 };
-        ensure!(found == expected, "`{}` left {found} files, not {expected}", phase.name);
-        Ok(Sample { usage, state_bytes: measure::file_sizes(&root.join("state"))?.iter().sum() })
-    };
-    PHASES.iter().map(sample).collect()
+fn live_through(gabion: &Tool, shape: Shape, count: usize) -> Result<Life> {
+    let project = shape.project(gabion, count)?;
+    let [plan, apply, again] = project.cycle(measure::usage)?;
+    shape.verify(project.root(), count)?;
+    let state_bytes = measure::file_sizes(&project.root().join("state"))?.iter().sum();
+    let destroy = project.run(&["destroy", "--yes"])?;
+    shape.verify(project.root(), 0)?;
+    let total = Usage::total(&[plan, apply, again, destroy]);
+    Ok(Life { usages: [plan, apply, again, destroy, total], state_bytes })
 }

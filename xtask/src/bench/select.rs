@@ -2,41 +2,49 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::num::NonZeroUsize;
 use std::path::Path;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use super::measure;
+use super::figure::{CPU, MEMORY};
+use super::process::isolated;
+use super::summary::{Comparison, Goal};
+use super::{Suite, measure, table};
+use crate::conda;
 
+const JQ: &str = "1.8.2";
+const WORK: &str = "One field of 50 MB of JSON";
 const FILE_BYTES: usize = 50_000_000;
-const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
-pub(super) fn run(gabion: &Path, runs: NonZeroUsize) -> Result<()> {
-    let directory = tempfile::tempdir()?;
-    let file = directory.path().join("large.json");
+pub(super) fn run(suite: &mut Suite) -> Result<()> {
+    let jq = conda::fetch(&format!("jq-{JQ}"), &format!("jq={JQ}"), "bin/jq")?;
+    let project = suite.gabion.project(&[])?;
     // The last record is the dearest for a reader that can stop early.
-    let last = write_records(&file)? - 1;
+    let last = write_records(&project.root().join("large.json"))? - 1;
 
-    let mut ours = Command::new(gabion);
-    ours.arg("select").arg(&file).args(["--format", "raw", "-S", &format!("items.{last}.name")]);
-    let mut theirs = Command::new("jq");
-    theirs.args(["--join-output", &format!(".items[{last}].name")]).arg(&file);
+    let selector = format!("items.{last}.name");
+    let ours = project.command(&["select", "large.json", "--format", "raw", "-S", &selector]);
+    let mut theirs = isolated(&jq, project.root());
+    theirs.args(["--join-output", &format!(".items[{last}].name"), "large.json"]);
 
-    let mut figures = Vec::new();
-    for (name, mut command) in [("gabion", ours), ("jq", theirs)] {
-        let answer = command.output().with_context(|| format!("cannot start {name}"))?;
-        ensure!(answer.stdout == format!("host-{last}").as_bytes(), "{name} answered {answer:?}");
-        let samples =
-            (0..runs.get()).map(|_| measure::usage(&mut command)).collect::<Result<Vec<_>>>()?;
-        let cpu = measure::median(samples.iter().map(|it| it.cpu.as_secs_f64()));
-        let memory = measure::median(samples.iter().map(|it| it.peak_memory_bytes as f64));
-        println!("{name:<8}{cpu:>7.3} s CPU{:>7.0} MiB", memory / MEBIBYTE);
-        figures.push((cpu, memory));
+    let peer = format!("jq {JQ}");
+    table::title(WORK);
+    table::head(&["Program"], &["Runs", CPU.name, MEMORY.name]);
+    let sample = |name: &str, mut command| -> Result<_> {
+        let samples = measure::repeat(suite.runs, || {
+            let (usage, answer) = measure::output(&mut command)?;
+            ensure!(answer == format!("host-{last}"), "{name} answered {answer:?}");
+            Ok(usage)
+        })?;
+        let [cpu, memory] = [CPU, MEMORY].map(|figure| figure.show(figure.median(&samples)));
+        table::row(&[name, &samples.len().to_string(), &cpu, &memory]);
+        Ok(samples)
+    };
+    let (ours, theirs) = (sample("Gabion", ours)?, sample(&peer, theirs)?);
+    for (figure, goal) in [(CPU, Goal::AtLeast(3.0)), (MEMORY, Goal::Over(1.0))] {
+        let comparison = Comparison::of(WORK, figure, &ours, (&peer, &theirs), Some(goal));
+        suite.summary.comparisons.push(comparison);
     }
-    let (speed, memory) = (figures[1].0 / figures[0].0, figures[0].1 / figures[1].1);
-    println!("gabion is {speed:.1} times as fast, in {:.0}% of the memory", memory * 100.0);
     Ok(())
 }
 

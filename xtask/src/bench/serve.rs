@@ -1,11 +1,9 @@
 //! Shows what a server costs, and how it answers, under many clients and a tenant that spins.
 
 mod server;
-mod watch;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::thread;
@@ -14,9 +12,12 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use self::server::{Process, Server};
-use self::watch::{Memory, Watch};
-use super::measure;
+use self::server::Server;
+use super::figure::MEBIBYTE;
+use super::memory::Memory;
+use super::process::Process;
+use super::watch::Watch;
+use super::{Suite, measure, project, table};
 use crate::{components, workspace};
 
 const STACKS: usize = 200;
@@ -27,7 +28,6 @@ const SPINNER: &str = "spinner";
 /// All that the default policy lets one tenant run at once.
 const SPINNING_RUNS: usize = 4;
 const SPINNING_NODES: usize = 4;
-const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
 const FACTORY: &str = "factory: {
   inputs: { label: { type: string }, count: { type: integer } }
@@ -67,25 +67,20 @@ impl Sample {
     }
 }
 
-pub(super) fn run(gabion: &Path, runs: NonZeroUsize) -> Result<()> {
-    ensure!(cfg!(target_os = "linux"), "this benchmark reads memory from Linux's /proc");
+pub(super) fn run(suite: &Suite) -> Result<()> {
     components::write_for_tests()?;
-    let mut samples = Vec::new();
-    for run in 1..=runs.get() {
-        eprintln!("Run {run} of {runs}");
-        samples.push(sample(gabion)?);
-    }
+    let samples = measure::repeat(suite.runs, || sample(suite.gabion.program()))?;
 
+    table::title("The server");
     println!(
         "{STACKS} stacks of {FILES} files from {CLIENTS} clients, beside {SPINNING_RUNS} runs of \
          {SPINNING_NODES} endless loops. Every file and output is right.\n"
     );
-    println!("| Figure | Median | Highest |");
-    println!("| --- | ---: | ---: |");
+    table::head(&["Figure"], &["Median", "Highest"]);
     let row = |name: &str, decimals: usize, of: fn(&Sample) -> f64| {
         let median = measure::median(samples.iter().map(of));
         let highest = samples.iter().map(of).fold(0.0, f64::max);
-        println!("| {name} | {median:.decimals$} | {highest:.decimals$} |");
+        table::row(&[name, &format!("{median:.decimals$}"), &format!("{highest:.decimals$}")]);
     };
     row("Wall time (s)", 1, |it| it.seconds);
     row("Peak memory, sum of PSS (MiB)", 0, |it| it.memory.pss_bytes as f64 / MEBIBYTE);
@@ -123,7 +118,7 @@ fn sample(gabion: &Path) -> Result<Sample> {
     for spinner in &mut spinners {
         ensure!(spinner.0.try_wait()?.is_none(), "a run that should loop forever has ended");
     }
-    let memory = memory.finish()?.into_iter().fold(Memory::default(), Memory::max);
+    let memory = memory.peak()?;
     ensure!(memory.processes > SPINNING_RUNS, "the server's workers were not found");
     Ok(Sample { seconds, memory, health })
 }
@@ -155,9 +150,7 @@ fn spin(server: &Server, scratch: &Path) -> Result<Vec<Process>> {
 
 fn write_project(scratch: &Path, name: &str, factory: &str, stack: &str) -> Result<PathBuf> {
     let project = scratch.join("projects").join(name);
-    fs::create_dir_all(&project)?;
-    fs::write(project.join("factory.ub"), factory)?;
-    fs::write(project.join(format!("{name}.ub")), stack)?;
+    project::write(&project, &[("factory.ub", factory), (&format!("{name}.ub"), stack)])?;
     Ok(project)
 }
 
