@@ -5,12 +5,12 @@ use std::fmt::{self, Write};
 use super::figure::rounded;
 use super::summary::Comparison;
 
-const WIDTH: usize = 760;
+const WIDTH: usize = 800;
 const MARGIN: usize = 20;
 const LINE: usize = 22;
 const GAP: usize = 12;
-const BARS_LEFT: usize = 215;
-const LONGEST_BAR: f64 = 390.0;
+const BARS_LEFT: usize = 275;
+const LONGEST_BAR: f64 = 370.0;
 
 /// It paints its own background, since a page's theme need not be the browser's.
 const STYLE: &str = "

@@ -20,7 +20,10 @@ const ONE_FILE_REPEATS: usize = 3;
 /// How OpenTofu is told to repeat a resource.
 #[derive(Clone, Copy)]
 enum Form {
+    /// With the keys written in place, as Gabion's are.
     ForEach,
+    /// With the keys in a local value, which OpenTofu plans faster.
+    ForEachLocal,
     Count,
 }
 
@@ -32,7 +35,11 @@ pub(super) fn one(suite: &mut Suite) -> Result<()> {
 
 pub(super) fn many(suite: &mut Suite) -> Result<()> {
     let (work, runs) = (format!("{} files", table::count(MANY)), [suite.runs, suite.peer_runs]);
-    let forms = [(Form::ForEach, Some(Goal::AtLeast(60.0))), (Form::Count, None)];
+    let forms = [
+        (Form::ForEach, Some(Goal::AtLeast(60.0))),
+        (Form::ForEachLocal, None),
+        (Form::Count, None),
+    ];
     compare(suite, &work, MANY, runs, &forms)?;
 
     let floor = measure::repeat(suite.runs, || write_sync_and_read(MANY))?;
@@ -61,7 +68,7 @@ fn compare(
     cycles::head();
     let ours = cycles::row("Gabion", &measure::repeat(our_runs, || ours(count))?);
     for &(form, goal) in forms {
-        let peer = format!("OpenTofu {}, {}", tofu::VERSION, form.keyword());
+        let peer = format!("OpenTofu {}, {}", tofu::VERSION, form.name());
         let theirs = cycles::row(&peer, &measure::repeat(their_runs, || theirs(form, count))?);
         suite.summary.comparisons.push(Comparison::of(work, WALL, &ours, (&peer, &theirs), goal));
     }
@@ -89,25 +96,30 @@ fn write_sync_and_read(count: usize) -> Result<f64> {
 }
 
 impl Form {
-    fn keyword(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             Self::ForEach => "for_each",
+            Self::ForEachLocal => "for_each of a local",
             Self::Count => "count",
         }
     }
 
     fn configuration(self, count: usize) -> String {
-        let (instances, key) = match self {
-            Self::ForEach => (format!("{{ for n in range({count}) : n => n }}"), "each.key"),
-            Self::Count => (count.to_string(), "count.index"),
+        let keys = format!("{{ for n in range({count}) : n => n }}");
+        let (locals, repeat, key) = match self {
+            Self::ForEach => (String::new(), format!("for_each = {keys}"), "each.key"),
+            Self::ForEachLocal => {
+                (format!("locals {{ keys = {keys} }}"), "for_each = local.keys".into(), "each.key")
+            }
+            Self::Count => (String::new(), format!("count = {count}"), "count.index"),
         };
         format!(
-            r#"resource "local_file" "file" {{
-                 {} = {instances}
+            r#"{locals}
+               resource "local_file" "file" {{
+                 {repeat}
                  filename = "out/${{{key}}}.txt"
                  content  = "File ${{{key}}}"
-               }}"#,
-            self.keyword()
+               }}"#
         )
     }
 }

@@ -58,7 +58,7 @@ pub(crate) struct Bench {
     #[arg(long, value_name = "N", default_value = "3", global = true)]
     runs: NonZeroUsize,
 
-    /// The runs of OpenTofu on 1,000 files [default: as --runs]
+    /// The runs of each form of OpenTofu on 1,000 files [default: as --runs]
     #[arg(long, value_name = "N", global = true)]
     peer_runs: Option<NonZeroUsize>,
 

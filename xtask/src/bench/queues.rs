@@ -71,7 +71,7 @@ fn factory(count: usize) -> String {
     )
 }
 
-/// In the faster form, `count`. Every request goes to `url`.
+/// With `count`, its fast form. Every request goes to `url`.
 fn configuration(url: &str) -> String {
     format!(
         r#"provider "aws" {{
