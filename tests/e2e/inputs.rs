@@ -66,3 +66,37 @@ fn a_saved_plan_keeps_its_inputs_and_constraints_see_them() {
     run(&world, "apply saved", &[("UB_INPUT_n", "3")]).exits(0);
     world.ok("output v").says("222");
 }
+
+#[test]
+fn a_doubtful_value_is_a_warning_or_in_a_flag_an_error() {
+    let world = world(
+        "n: { type: integer }, pin: { type: optional(integer), @sensitive: true }",
+        "input.n",
+    );
+    world.fails("plan --input n=0644").says("`420`");
+    let variables = [("UB_INPUT_n", "0644")];
+    run(&world, "plan", &variables).exits(0).says("warning: in `n`, a leading zero").says("v: 644");
+    let checked = run(&world, "validate --format json", &variables).exits(0).json();
+    assert_eq!(checked[0]["diagnostics"][0]["code"], "gabion.syntax.leading-zero");
+
+    world.edit("dev.ub", "stack: {", "stack: { factory: { inputs: { n: 1, pin: 07531 } }");
+    world.ok("plan").says("not make a number octal (dev.ub:").never_says("7531");
+}
+
+#[test]
+fn a_mistaken_flag_is_told_the_right_one() {
+    let world = world("n: { type: integer }", "input.n");
+    world.fails("plan --inputs=~/in.yaml").says("`$HOME`");
+    world.fails("plan --inputs -").says("`/dev/stdin`");
+    world.fails("plan --inputs n=hunter2").says("`--input NAME=VALUE`").never_says("hunter2");
+    world.fails("plan --input in.yaml").says("`--inputs`");
+}
+
+#[test]
+fn a_count_is_told_of_for_each() {
+    let node = "std.fs-file { path: 'a', content: each.key, @for-each: { a: 1 } }";
+    let world = World::with(&format!("resources: {{ a: {node} }}"), "");
+    world.fails("check").says("did you mean `@each`?");
+    world.edit("factory.ub", "each.key, @for-each: { a: 1 }", "'a', count: 2");
+    world.fails("check").says("did you mean `@for-each`?");
+}

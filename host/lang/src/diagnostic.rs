@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use crate::source::{SourceFile, Span};
+pub use crate::suggestion::did_you_mean;
 
 /// One problem. Its fields are those of [`Details`], boxed so that a `Result` stays small in the
 /// recursive parser and evaluator.
@@ -136,27 +137,3 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
-
-/// The candidate that `word` is most likely a misspelling of. Case, and `_` for `-`, cost nothing.
-pub fn did_you_mean<S: AsRef<str>>(
-    word: &str,
-    candidates: impl IntoIterator<Item = S>,
-) -> Option<S> {
-    // Edit distance is quadratic, and nobody types a longer name.
-    const LONGEST: usize = 100;
-    if word.len() > LONGEST {
-        return None;
-    }
-    let fold = |text: &str| text.to_ascii_lowercase().replace('_', "-");
-    let folded = fold(word);
-    let allowed = word.len().div_ceil(3).min(3).min(word.len().saturating_sub(1));
-    candidates
-        .into_iter()
-        .filter(|candidate| {
-            candidate.as_ref() != word && candidate.as_ref().len().abs_diff(word.len()) <= allowed
-        })
-        .map(|candidate| (strsim::osa_distance(&folded, &fold(candidate.as_ref())), candidate))
-        .filter(|(distance, _)| *distance <= allowed)
-        .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
-        .map(|(_, candidate)| candidate)
-}

@@ -26,6 +26,7 @@ mod check;
 mod library_path;
 mod names;
 mod shape;
+mod suggestion;
 
 pub use category::{Category, ParseCategoryError};
 pub use library_path::{LibraryPath, ParseLibraryPathError};

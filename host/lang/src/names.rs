@@ -267,6 +267,9 @@ impl<'a> Names<'a> {
         let hint = match &**name {
             "var" => "an input is read as `input.name`".to_owned(),
             "data" => "a data source is read as `data-source.name`".to_owned(),
+            "env" => "the variable `UB_INPUT_name` sets the input `name`; no other can be read".to_owned(),
+            "yes" | "no" | "on" | "off" => format!("write `true` or `false`, or for text '{name}' in quotes"),
+            "None" | "none" | "nil" => format!("write `null`, or for text '{name}' in quotes"),
             "@core" => "`@core` only qualifies a call: `@core.name(…)`".to_owned(),
             _ if place == Place::Constraint && path.root.is_meta() => {
                 "a level of `@for-each` binds its name for the later levels, `when` and `require`".to_owned()

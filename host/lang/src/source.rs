@@ -38,21 +38,24 @@ impl SourceFile {
     ) -> Result<Arc<SourceFile>, Diagnostic> {
         let (name, bytes) = (name.into(), bytes.as_ref());
         check_size(&name, bytes.len())?;
-        let decoded = match bytes {
-            [0xFF, 0xFE, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
-            [0xFE, 0xFF, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
-            [0xEF, 0xBB, 0xBF, rest @ ..] | rest => decode_utf8(rest),
+        let refuse = |cause: &str| {
+            let message = format!("{name} is not valid UTF-8 or UTF-16 text{cause}");
+            Diagnostic::error("gabion.source.encoding", message)
         };
-        match decoded {
-            Ok(text) => Ok(SourceFile::new(name, text)),
-            Err(readable) => {
-                let span = Span::from(readable.len()..readable.len() + '\u{FFFD}'.len_utf8());
-                let message = format!("{name} is not valid UTF-8 or UTF-16 text");
-                Err(Diagnostic::error("gabion.source.encoding", message)
-                    .at(&SourceFile::new(name, readable + "\u{FFFD}"), span)
-                    .with_hint("save the file as UTF-8"))
-            }
+        if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] = bytes {
+            let text =
+                gabion_select::decode(bytes).map_err(|error| refuse(&format!(": {error}")))?;
+            return Ok(SourceFile::new(name, text));
         }
+        let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
+        let text = str::from_utf8(bytes).map_err(|error| {
+            let readable = String::from_utf8_lossy(&bytes[..=error.valid_up_to()]);
+            let span = Span::from(error.valid_up_to()..readable.len());
+            refuse("")
+                .at(&SourceFile::new(&name, readable), span)
+                .with_hint("save the file as UTF-8")
+        })?;
+        Ok(SourceFile::new(name, text))
     }
 
     /// The path from the root, for display.
@@ -119,25 +122,14 @@ pub(crate) fn check_size(name: &str, length: usize) -> Result<(), Diagnostic> {
     ))
 }
 
-/// On failure, gives the text before the fault.
-fn decode_utf8(bytes: &[u8]) -> Result<String, String> {
-    match bytes.utf8_chunks().next() {
-        None => Ok(String::new()),
-        Some(chunk) if chunk.invalid().is_empty() => Ok(chunk.valid().to_owned()),
-        Some(chunk) => Err(chunk.valid().to_owned()),
-    }
+/// Whether a character shows as a blank or not at all. Such come with text copied from a page.
+pub(crate) fn is_invisible(character: char) -> bool {
+    character.is_whitespace() && !character.is_ascii()
+        || matches!(character, '\u{AD}' | '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}')
 }
 
-/// On failure, gives the text before the fault.
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
-    let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let mut text = String::with_capacity(pairs.len());
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        let Ok(character) = decoded else { return Err(text) };
-        text.push(character);
-    }
-    if odd_byte.is_empty() { Ok(text) } else { Err(text) }
-}
+pub(crate) const RETYPE: &str =
+    "an invisible character, such as a no-break space, came with pasted text; type that part again";
 
 /// A range of bytes in a file's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

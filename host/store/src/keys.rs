@@ -82,9 +82,11 @@ pub(crate) fn parse(text: &[u8], source: &str) -> Result<Key, StateError> {
     let refuse = |reason: &str| {
         unavailable(format!("{source} does not hold a key: {reason}")).with_hint(HOW_TO_MAKE)
     };
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii();
+    // PowerShell's `>` writes UTF-16.
+    let text = gabion_select::decode(text).map_err(|_| refuse("it is not base64"))?;
+    let text = Zeroizing::new(text.into_owned());
     // The decoder's own message would quote a byte of the key.
-    let bytes = Zeroizing::new(BASE64.decode(text).map_err(|_| refuse("it is not base64"))?);
+    let bytes = Zeroizing::new(BASE64.decode(text.trim()).map_err(|_| refuse("it is not base64"))?);
     let key = bytes[..].try_into().map_err(|_| refuse(&format!("it has {} bytes", bytes.len())))?;
     Ok(Key::new(key))
 }

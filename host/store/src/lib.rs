@@ -33,6 +33,7 @@ use cipher::AesGcm;
 use local::LocalStore;
 #[cfg(unix)]
 pub use lock::this_process;
+pub use settings::check_path;
 use settings::{EncrypterSettings, StoreSettings};
 
 /// What a store or an encrypter may need to find its place, its key or its credentials.

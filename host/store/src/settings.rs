@@ -139,6 +139,17 @@ impl<'a> EncrypterSettings<'a> {
     }
 }
 
+/// Refuses a path that counts on a shell. Taken as it stands, it would put state or a key in a
+/// directory named `~` or `$HOME` in the project.
+pub fn check_path(path: &str) -> Result<(), String> {
+    match path.chars().next() {
+        Some(sign @ ('~' | '$' | '%')) => {
+            Err(format!("does not expand `{sign}`; give a full path, or one that starts with `./`"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// `path` from `root`, without the `.` components that would clutter messages.
 pub(crate) fn resolve(root: &Path, path: &str) -> PathBuf {
     root.join(path).components().collect()
@@ -188,10 +199,7 @@ impl<'a> Block<'a> {
     }
 
     fn path(&self, path: &'a str) -> Result<&'a str, StateError> {
-        if path == "~" || path.starts_with("~/") {
-            // Taken as it stands, it would put state or a key in a directory named `~` in the project.
-            return Err(self.error("does not expand `~`; give a path from the root, or a full one"));
-        }
+        check_path(path).map_err(|problem| self.error(&problem))?;
         Ok(path)
     }
 

@@ -142,6 +142,8 @@ fn a_faulty_configuration_is_refused_by_name() {
     let blues = Digest::of(token("blue", "read")).to_string();
     for (settings, reason) in [
         (json!({ "wrokers": 2 }), "wrokers"),
+        (json!({ "directory": "~/gabion" }), "directory: the server does not expand `~`"),
+        (json!({ "files": "${DATA}/files" }), "files: the server does not expand `$`"),
         (json!({ "workers": 0 }), "workers"),
         (json!({ "workers": 4 }), "concurrent-runs"),
         (json!({ "policy": { "time": "soon" } }), "time"),

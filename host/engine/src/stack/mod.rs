@@ -90,10 +90,9 @@ pub fn check_pin(stack: &Stack, factory: &FactoryInfo) -> Result<(), Diagnostic>
 
 pub fn source_warnings(program: &Program, stack: Option<&Stack>) -> Vec<Diagnostic> {
     let mut warnings: Vec<_> = program.sources().iter().flat_map(syntax::warnings).collect();
-    // A warning quotes the number and its line, which in a stack file may hold a secret.
-    if !program.root.body.inputs.iter().any(|input| input.sensitive) {
-        warnings.extend(stack.iter().flat_map(|stack| syntax::warnings(&stack.file)));
-    }
+    let has_secrets = gabion_lang::inputs::has_secrets(&program.root.body);
+    let of_stack = if has_secrets { syntax::discreet_warnings } else { syntax::warnings };
+    warnings.extend(stack.iter().flat_map(|stack| of_stack(&stack.file)));
     warnings
 }
 

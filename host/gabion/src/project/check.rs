@@ -116,6 +116,7 @@ impl Project {
 
         let program = engine.program();
         if let Some(inputs) = findings.keep(self.inputs(&program.root.body, &stack, inputs)) {
+            findings.problems.extend(inputs.warnings);
             findings
                 .problems
                 .extend(engine.check_markers(&inputs.values, stack.estate().as_deref()));

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use gabion_engine::Problem;
 use gabion_lang::body::Body;
 use gabion_lang::inputs::{Document, Sources, VARIABLE_PREFIX, has_secrets};
 use gabion_lang::source::MAX_SOURCE_BYTES;
@@ -32,6 +33,7 @@ pub(super) struct Inputs {
     pub values: Map,
     /// The files that they came from, and all that KCL read for them, from the root.
     pub files: Vec<String>,
+    pub warnings: Vec<Problem>,
 }
 
 impl Project {
@@ -59,7 +61,8 @@ impl Project {
                 .map_err(|error| Error::io("read the inputs file", path, &error))
         };
         let files = read.iter().map(from_root).collect::<Result<_>>()?;
-        Ok(Inputs { values: sources.resolve(factory)?, files })
+        let (values, warnings) = sources.resolve_with_warnings(factory)?;
+        Ok(Inputs { values, files, warnings: warnings.into_iter().map(Problem::from).collect() })
     }
 
     /// With the files that were read for them.
@@ -71,7 +74,7 @@ impl Project {
         let (mut documents, mut read) = (given.documents.clone(), Vec::new());
         for name in &given.files {
             let path = self.working_directory.join(name);
-            let unreadable = |error| Error::io("read the inputs file", name, &error);
+            let unreadable = |error| unreadable_file(name, &error);
             let bytes = if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("k")) {
                 let directory =
                     path.parent().unwrap_or(&path).canonicalize().map_err(unreadable)?;
@@ -128,6 +131,22 @@ impl Surroundings {
 /// Such a variable may hold a secret, which a provider gets only as an argument.
 pub(super) fn is_input_variable(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(VARIABLE_PREFIX.as_bytes())
+}
+
+fn unreadable_file(name: &Path, error: &io::Error) -> Error {
+    let text = name.to_string_lossy();
+    let hint = match &*text {
+        "-" => "standard input is `/dev/stdin`",
+        _ if text.starts_with('~') => "the shell did not expand `~`; write `$HOME` in its place",
+        _ if text.contains('=') => {
+            // It is not quoted, since its value may be a secret.
+            let message = format!("cannot read an inputs file with `=` in its name: {error}");
+            return Error::new("gabion.io", message)
+                .with_hint("one value is set with `--input NAME=VALUE`");
+        }
+        _ => return Error::io("read the inputs file", name, error),
+    };
+    Error::io("read the inputs file", name, error).with_hint(hint)
 }
 
 /// Takes a pipe too, so that decrypted values need never touch the disk.

@@ -120,8 +120,9 @@ impl Project {
     pub(super) fn prepare(&self, stack: &Stack, request: RunRequest) -> Result<Prepared> {
         let mut factory = Factory::load(self, &stack.location)?;
         self.surroundings.observer.warn(&check::source_warnings(&factory.program, Some(stack)));
-        let Inputs { values: inputs, files: input_files } =
+        let Inputs { values: inputs, files: input_files, warnings } =
             self.inputs(&factory.program.root.body, stack, &request.inputs)?;
+        self.surroundings.observer.warn(&warnings);
         factory.protect(&input_files);
         let mut grants = self.grants_of(stack)?;
         grants.allow_everyone(request.grant);

@@ -129,6 +129,8 @@ impl Checker<'_> {
         let fault = Fault::new(ErrorKind::Name, format!("`{name}` is not defined")).at(span);
         let fault = if crate::library::MODULES.iter().any(|it| it.name == name) {
             fault.hint(format!("add `import {name}` at the top of the file"))
+        } else if matches!(name, "true" | "false" | "null" | "nil" | "none") {
+            fault.hint("KCL's constants are `True`, `False` and `None`")
         } else {
             fault.suggest(name, known)
         };

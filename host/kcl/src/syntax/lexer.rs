@@ -53,7 +53,7 @@ impl<'a> Lexer<'a> {
                     continue;
                 }
                 b'#' => {
-                    self.skip_while(|byte| byte != b'\n');
+                    self.comment()?;
                     continue;
                 }
                 b'\\' => {
@@ -93,6 +93,19 @@ impl<'a> Lexer<'a> {
             });
         }
         Ok(())
+    }
+
+    /// Only LF ends a comment, so one that runs past a CR hides what an editor shows as code.
+    fn comment(&mut self) -> Result<()> {
+        let start = self.position;
+        self.skip_while(|byte| !matches!(byte, b'\n' | b'\r'));
+        let first_line = self.span(start);
+        self.skip_while(|byte| matches!(byte, b'\r' | b' ' | b'\t'));
+        if matches!(self.rest(), [] | [b'\n', ..]) {
+            return Ok(());
+        }
+        let message = "this line ends in CR alone, so its comment hides the lines after it";
+        Err(invalid(first_line, message).hint("save the file with LF or CR LF line ends"))
     }
 
     fn follows_lambda(&self) -> bool {
@@ -290,6 +303,9 @@ impl<'a> Lexer<'a> {
         );
         match character {
             '`' | '“' | '”' | '‘' | '’' => fault.hint("a string goes between `\"` or `'`"),
+            '\u{a0}' | '\u{200b}' | '\u{202f}' | '\u{feff}' => {
+                fault.hint("it cannot be seen, and came with pasted text; type that part again")
+            }
             '$' => fault.hint("`${…}` has a meaning only inside a string"),
             _ => fault,
         }

@@ -298,10 +298,10 @@ fn target(mut expression: Expression) -> Result<Target> {
                 return Ok(Target { name: Name { text, span: expression.span }, path, span });
             }
             _ => {
-                return Err(invalid(
-                    span,
-                    "only a name, or a member or an element of one, can be assigned to",
-                ));
+                let message = "only a name, or a member or an element of one, can be assigned to";
+                let hint =
+                    "for a key such as `my-zone`, make the document one dict: `{\"my-zone\" = 1}`";
+                return Err(invalid(span, message).hint(hint));
             }
         };
         path.push(step);

@@ -1,7 +1,5 @@
 //! Short ways to test a program. Values are in `kcl-lib`'s one-line JSON, so the two compare as text.
 
-#![allow(dead_code)]
-
 use gabion_kcl::{ErrorKind, Problem};
 
 pub use crate::outcome::run;

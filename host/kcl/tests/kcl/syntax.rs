@@ -99,10 +99,14 @@ fn a_mistake_is_explained_on_its_line() {
         ("a = \"\"\"\n\n${1: #xml}\"\"\"", 3, "`#json`"),
         ("a = [x for x, y, z in []]", 1, "one variable or two"),
         ("a = max(\n  x = 1,\n  2)", 3, "cannot follow a named one"),
+        ("# note\ra = 1\r", 1, "ends in CR alone"),
+        ("a\u{a0}= 1", 1, "pasted text"),
+        ("my-zone = 1", 1, "`{\"my-zone\" = 1}`"),
         ("a = )\nb = 'open", 1, "found `)`"),
     ] {
         assert_fails(source, ErrorKind::Syntax, line, part);
     }
+    assert_fails("a = true", ErrorKind::Name, 1, "`True`, `False` and `None`");
     assert_fails(r"a = '\N{BULLET}'", ErrorKind::Unsupported, 1, r"\N{");
 }
 
@@ -150,7 +154,7 @@ fn nesting_is_bounded() {
 
 #[test]
 fn a_file_may_have_a_mark_or_be_utf_16() {
-    let text = "\u{feff}\"\"\"é\"\"\"\r\na = 1\r\n";
+    let text = "\u{feff}\"\"\"é\"\"\"\r\na = 1 # note\r\n";
     assert_eq!(json(text), r#"{"a": 1}"#);
     assert_eq!(parse(text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), Ok(()));
     assert_eq!(parse(*b"a = '\xff'"), Err(ErrorKind::Entry));

@@ -201,7 +201,13 @@ impl<'a: 'd, 'd> Checker<'a> {
         let inner = self.table.required(target);
         let diagnostic = if !self.table.is_assignable(found, target) {
             let expected = self.table.show(inner);
-            self.wrong_type(code::MISMATCH, demand, &expected, (found, target))
+            let diagnostic = self.wrong_type(code::MISMATCH, demand, &expected, (found, target));
+            // The usual advice, to convert it, would turn the mode '0644' into 644.
+            let digits = expr.as_string().filter(|_| inner == Ty::INTEGER);
+            match digits.and_then(|digits| crate::syntax::for_leading_zero(digits)) {
+                Some(hint) => diagnostic.with_hint(hint),
+                None => diagnostic,
+            }
         } else if inner == Ty::DURATION
             && let Some(Err(error)) = expr.as_string().map(|text| duration::parse(text))
         {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::machine::{self, Scope};
 use super::{Environment, Evaluator, check_core_call};
-use crate::Category;
 use crate::diagnostic::Diagnostic;
 use crate::references::walk;
 use crate::source::SourceFile;
@@ -107,18 +106,6 @@ impl Environment for Empty<'_> {
     }
 
     fn local(&self, _: &str) -> Option<Expr> {
-        None
-    }
-
-    fn input(&self, _: &str) -> Option<Value> {
-        None
-    }
-
-    fn node(&self, _: Category, _: &str) -> Option<Value> {
-        None
-    }
-
-    fn instance(&self, _: Category, _: &str, _: &str) -> Option<Value> {
         None
     }
 

@@ -29,9 +29,7 @@ pub(crate) use budget::Budget;
 pub use budget::Limits;
 pub use constant::constant;
 pub(crate) use constant::{constant_faults, constant_with_words, is_literal, scalar_literal};
-pub use functions::check_core_call;
-pub(crate) use functions::intended_core_function;
-pub use text::text_form;
+pub(crate) use functions::{check_core_call, intended_core_function};
 
 /// Evaluates the expressions of one instance of a body, and remembers the values of its locals.
 #[derive(Default)]
@@ -88,18 +86,24 @@ pub trait Environment {
 
     fn local(&self, name: &str) -> Option<Expr>;
 
-    fn input(&self, name: &str) -> Option<Value>;
+    fn input(&self, _name: &str) -> Option<Value> {
+        None
+    }
 
     fn asset(&self, _name: &str) -> Option<&Asset> {
         None
     }
 
     /// A node's attributes or, if it has `@for-each`, the map of its instances.
-    fn node(&self, category: Category, name: &str) -> Option<Value>;
+    fn node(&self, _category: Category, _name: &str) -> Option<Value> {
+        None
+    }
 
     /// One instance of a node with `@for-each`, which can be read before its siblings exist. It is
     /// asked first for any string step after a node's name; on `None` the step goes into `node`.
-    fn instance(&self, category: Category, name: &str, key: &str) -> Option<Value>;
+    fn instance(&self, _category: Category, _name: &str, _key: &str) -> Option<Value> {
+        None
+    }
 
     /// Calls a provider's function. No argument has an unknown part.
     fn call(&self, alias: &str, function: &str, arguments: &[Value]) -> Result<Value, String>;

@@ -5,6 +5,9 @@ use gabion_select::{Syntax, Value as Parsed};
 use crate::diagnostic::Diagnostic;
 use crate::value::{Map, Value, json};
 
+const READS: &str = "`--inputs` reads JSON, YAML and KCL";
+const ONE_OBJECT: &str = "write one document: an object with a key for each input";
+
 /// One argument of `--inputs`.
 #[derive(Clone)]
 pub struct Document {
@@ -17,36 +20,75 @@ pub struct Document {
 impl Document {
     /// The parser's own words can quote the text, so with `has_secrets` only the place is given.
     pub(super) fn values(&self, has_secrets: bool) -> Result<Map, Diagnostic> {
-        let refuse = |reason: &str| {
-            let message = format!("cannot take inputs from {}: {reason}", self.name);
-            Diagnostic::error("gabion.inputs.file", message)
+        let malformed = |error: gabion_select::Error| {
+            match error.position() {
+            Some(at) if has_secrets => self.refuse(
+                &format!("it is malformed at line {}, column {}", at.line, at.column),
+                "the text is not quoted here, because some inputs are sensitive; `gabion select` says more",
+            ),
+            _ => self.error(&error.to_string()),
+        }
         };
-        let extension = self.name.rsplit_once('.').map(|(_, it)| it.to_ascii_lowercase());
-        let syntax = match extension.as_deref() {
-            Some("json" | "k") => Syntax::Json,
-            Some("yaml" | "yml") => Syntax::Yaml,
-            Some("ub") => {
-                return Err(refuse("`--inputs` reads JSON, YAML and KCL")
-                    .with_hint("a stack file is named with `-c`"));
-            }
+        let syntax = match self.extension().as_str() {
+            _ if self.is_json() => Syntax::Json,
+            "yaml" | "yml" => Syntax::Yaml,
+            "ub" => return Err(self.refuse(READS, "a stack file is named with `-c`")),
+            "kcl" => return Err(self.refuse(READS, "the name of a KCL file ends in `.k`")),
             _ => Syntax::Detect,
         };
-        let parsed = gabion_select::decode(&self.bytes)
-            .and_then(|text| gabion_select::parse(&text, syntax))
-            .map_err(|error| match error.position().filter(|_| has_secrets) {
-                Some(at) => {
-                    refuse(&format!("it is malformed at line {}, column {}", at.line, at.column))
-                        .with_hint("the text is not quoted here, because some inputs are sensitive")
-                }
-                None => refuse(&error.to_string()),
-            })?;
-        let value =
-            convert(&parsed).ok_or_else(|| refuse("it holds a number that is too large"))?;
+        let text = gabion_select::decode(&self.bytes).map_err(malformed)?;
+        let lines =
+            || text.split(['\n', '\r']).map(str::trim).filter(|it| !matches!(*it, "" | "---"));
+        match lines().find(|line| !line.starts_with('#')) {
+            // A command that fails leaves this in its pipe, and the defaults must not step in.
+            None if lines().next().is_none() => {
+                return Err(self.refuse("it is empty", "to give no inputs, write `{}`"));
+            }
+            None if syntax != Syntax::Json => return Ok(Map::new()),
+            Some(first) if is_assignment(first) => {
+                let hint =
+                    "write `name: value`, and not `name = value` as in .tfvars, .env or TOML";
+                return Err(self.refuse(READS, hint));
+            }
+            _ => {}
+        }
+        let parsed = gabion_select::parse(&text, syntax).map_err(malformed)?;
+        let value = convert(&parsed).ok_or_else(|| {
+            self.refuse("it holds a number that is too large", "if it is text, put it in quotes")
+        })?;
         value.as_map().cloned().ok_or_else(|| {
-            refuse(&format!("it holds {}", value.kind_phrase()))
-                .with_hint("write one document: an object with a key for each input")
+            let (found, hint) = match &parsed {
+                Parsed::List(_) => ("a list, or several documents", ONE_OBJECT),
+                Parsed::String(text) if text.contains(':') => {
+                    ("a string", "put a plain space after the `:` of each key")
+                }
+                _ => (value.kind_phrase(), ONE_OBJECT),
+            };
+            self.refuse(&format!("it holds {found}"), hint)
         })
     }
+
+    pub(super) fn is_json(&self) -> bool {
+        matches!(self.extension().as_str(), "json" | "k")
+    }
+
+    fn extension(&self) -> String {
+        self.name.rsplit_once('.').map(|(_, it)| it.to_ascii_lowercase()).unwrap_or_default()
+    }
+
+    fn error(&self, reason: &str) -> Diagnostic {
+        let message = format!("cannot take inputs from {}: {reason}", self.name);
+        Diagnostic::error("gabion.inputs.file", message)
+    }
+
+    fn refuse(&self, reason: &str, hint: &str) -> Diagnostic {
+        self.error(reason).with_hint(hint)
+    }
+}
+
+fn is_assignment(line: &str) -> bool {
+    let is_in_name = |c: char| c.is_alphanumeric() || "_-. \t".contains(c);
+    line.trim_start_matches(is_in_name).starts_with('=')
 }
 
 /// The parser has bounded the depth.

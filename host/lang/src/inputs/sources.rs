@@ -1,13 +1,16 @@
 //! Where a factory's input values come from, and which source wins.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
-use super::text::{from_text, has_secret_field};
-use super::{Document, InputError, resolve};
+use super::text::{from_text, holds_secret};
+use super::{Document, InputError, Resolver, advice};
 use crate::Name;
 use crate::body::Body;
-use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::diagnostic::{Diagnostic, Severity, did_you_mean};
 use crate::stack::Stack;
+use crate::syntax::Doubt;
+use crate::types::Declaration;
 use crate::value::{Brief, Map, Value};
 
 /// `UB_INPUT_my_name` supplies the input `my-name`.
@@ -30,66 +33,105 @@ pub struct Sources<'a> {
 #[derive(Clone, Copy)]
 enum Origin<'a> {
     Assignment,
-    Document(&'a str),
+    Document(&'a Document),
     Stack(&'a Stack),
     Variable(&'a str),
 }
 
-impl Sources<'_> {
+impl fmt::Display for Origin<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Origin::Assignment => write!(f, "from `--input`"),
+            Origin::Document(document) => write!(f, "from {}", document.name),
+            Origin::Stack(stack) => write!(f, "from {}", stack.file.name()),
+            Origin::Variable(variable) => write!(f, "from the variable {}", Brief(variable)),
+        }
+    }
+}
+
+/// The value of an input, from the source that won.
+struct Given<'a> {
+    value: Value,
+    origin: Origin<'a>,
+    doubt: Option<Doubt>,
+}
+
+impl<'a> Sources<'a> {
     /// The inputs of `factory`, checked against their declarations and with defaults filled in.
     /// Its constraints may call providers, so they are left to the engine.
     pub fn resolve(&self, factory: &Body) -> Result<Map, Vec<Diagnostic>> {
+        self.resolve_with_warnings(factory).map(|(values, _)| values)
+    }
+
+    /// As [`Self::resolve`], with a warning for each value that is unlikely to be what was meant.
+    pub fn resolve_with_warnings(
+        &self,
+        factory: &Body,
+    ) -> Result<(Map, Vec<Diagnostic>), Vec<Diagnostic>> {
         let has_secrets = has_secrets(factory);
-        let (mut given, mut origins, mut faults) = (Map::new(), BTreeMap::new(), Vec::new());
-        let mut give = |name: Name, value, origin| {
-            origins.insert(name.clone(), origin);
-            given.insert(name, value);
+        let mut given = self.gather(factory, has_secrets)?;
+        let (mut faults, warnings): (Vec<_>, Vec<_>) = (factory.inputs.iter())
+            .filter_map(|input| given.get_mut(&input.name)?.question(input))
+            .partition(|it| it.severity == Severity::Error);
+        let values = given.iter().map(|(name, it)| (name.clone(), it.value.clone())).collect();
+        match Resolver::of_written_values().resolve(&factory.inputs, &values) {
+            Ok(values) if faults.is_empty() => return Ok((values, warnings)),
+            Ok(_) => {}
+            Err(errors) => faults.extend(errors.into_iter().map(|error| {
+                let origin = given.get(&error.field).map(|it| it.origin);
+                self.locate(factory, error, origin, has_secrets)
+            })),
+        }
+        Err(faults)
+    }
+
+    /// Fails if a source is unreadable, so that what it would have given is not reported as missing.
+    fn gather(
+        &self,
+        factory: &Body,
+        has_secrets: bool,
+    ) -> Result<BTreeMap<Name, Given<'a>>, Vec<Diagnostic>> {
+        let (mut given, mut faults) = (BTreeMap::new(), Vec::new());
+        let mut give = |name: &str, (value, doubt), origin| {
+            given.insert(name.into(), Given { value, origin, doubt });
         };
         let read = |name: &str, text: &str| match factory.input_index(name) {
             Some(index) => from_text(&factory.inputs[index].ty, text),
-            None => Value::NULL,
+            None => (Value::NULL, None),
         };
 
         for (variable, name, text) in input_variables(self.variables) {
-            give(name.as_str().into(), read(&name, text), Origin::Variable(variable));
+            give(&name, read(&name, text), Origin::Variable(variable));
         }
         if let Some(stack) = self.stack {
             for (name, value) in &stack.inputs {
-                give(name.clone(), value.clone(), Origin::Stack(stack));
+                give(name, (value.clone(), None), Origin::Stack(stack));
             }
         }
         for document in self.documents {
             let values = document.values(has_secrets).map_err(|fault| faults.push(fault));
             for (name, value) in values.unwrap_or_default() {
-                give(name, value, Origin::Document(&document.name));
+                give(&name, (value, None), Origin::Document(document));
             }
         }
         for (assignment, number) in self.assignments.iter().zip(1..) {
             match assignment.split_once('=').filter(|(name, _)| !name.is_empty()) {
-                Some((name, text)) => give(name.into(), read(name, text), Origin::Assignment),
-                // It is not quoted, since it may be a secret without its name.
-                None => faults.push(Diagnostic::error(
-                    "gabion.inputs.flag",
-                    format!("`--input` number {number} is not of the form NAME=VALUE"),
-                )),
+                Some((name, text)) => give(name, read(name, text), Origin::Assignment),
+                None => {
+                    // It is not quoted, since it may be a secret without its name.
+                    let message =
+                        format!("`--input` number {number} is not of the form NAME=VALUE");
+                    let hint = "write `--input name=value`; a file is named with `--inputs`";
+                    faults.push(Diagnostic::error("gabion.inputs.flag", message).with_hint(hint));
+                }
             }
         }
         for (variable, name, text) in input_variables(self.imposed) {
             if factory.input_index(&name).is_some() {
-                give(name.as_str().into(), read(&name, text), Origin::Variable(variable));
+                give(&name, read(&name, text), Origin::Variable(variable));
             }
         }
-        // What an unreadable source would have given must not be reported as missing.
-        if !faults.is_empty() {
-            return Err(faults);
-        }
-        resolve(&factory.inputs, &given).map_err(|errors| {
-            let locate = |error: InputError| {
-                let origin = origins.get(&error.field).copied();
-                self.locate(factory, error, origin, has_secrets)
-            };
-            errors.into_iter().map(locate).collect()
-        })
+        if faults.is_empty() { Ok(given) } else { Err(faults) }
     }
 
     fn locate(
@@ -120,18 +162,15 @@ impl Sources<'_> {
                 let (line, column) = file.line_column(span.start);
                 format!("{}:{line}:{column}", file.name())
             }
-            Some(Origin::Assignment) => "from `--input`".to_owned(),
-            Some(Origin::Document(name)) => format!("from {name}"),
-            Some(Origin::Variable(variable)) => {
-                if declaration.is_none() {
-                    let names = factory.inputs.iter().map(|input| &input.name);
-                    diagnostic.hint = Some(match did_you_mean(field, names) {
-                        Some(closest) => format!("did you mean `{}`?", variable_for(closest)),
-                        None => "unset the variable, or declare the input".to_owned(),
-                    });
-                }
-                format!("from the variable {}", Brief(variable))
+            Some(origin @ Origin::Variable(_)) if declaration.is_none() => {
+                let names = factory.inputs.iter().map(|input| &input.name);
+                diagnostic.hint = Some(match did_you_mean(field, names) {
+                    Some(closest) => format!("did you mean `{}`?", variable_for(closest)),
+                    None => "unset the variable, or declare the input".to_owned(),
+                });
+                origin.to_string()
             }
+            Some(origin) => origin.to_string(),
         };
         diagnostic.message += &format!(" ({source})");
         diagnostic
@@ -147,9 +186,28 @@ impl Sources<'_> {
     }
 }
 
+impl Given<'_> {
+    /// The language says what a variable's text means, so there a doubt is only a warning.
+    fn question(&mut self, input: &Declaration) -> Option<Diagnostic> {
+        let is_refused = self.doubt.is_some() && matches!(self.origin, Origin::Assignment);
+        let doubt = self.doubt.take().or_else(|| match self.origin {
+            Origin::Stack(_) => None,
+            Origin::Document(document) if document.is_json() => None,
+            _ => advice::for_pasted_text(&self.value),
+        })?;
+        let mut diagnostic = doubt.warning(holds_secret(input));
+        diagnostic.message =
+            format!("in `{}`, {} ({})", input.name, diagnostic.message, self.origin);
+        if is_refused {
+            diagnostic.severity = Severity::Error;
+        }
+        Some(diagnostic)
+    }
+}
+
 /// Whether a source of inputs may hold a secret, so that errors must not quote it.
 pub fn has_secrets(factory: &Body) -> bool {
-    factory.inputs.iter().any(|it| it.sensitive || has_secret_field(&it.ty))
+    factory.inputs.iter().any(holds_secret)
 }
 
 /// Each with the name of its input, and its text.

@@ -142,7 +142,8 @@ fn check_fields<'a>(
                 "gabion.name.unknown-argument",
                 format!("{owner} takes no `{}`", name.escape_debug()),
             );
-            let meta_key = meta_keys.iter().copied().filter(|key| key[1..] == **name);
+            let meta_key =
+                meta_keys.iter().copied().filter(|key| key[1..] == **name || &**name == "count");
             reader.unknown(span, diagnostic, name, names().chain(meta_key));
             // A misspelt argument is one fault, not two.
             did_you_mean(name, names())

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use crate::Name;
 use crate::body::Body;
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Environment, Evaluator};
@@ -14,7 +15,6 @@ use crate::shape::Reader;
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::Expr;
 use crate::value::{Map, Value};
-use crate::{Category, Name};
 pub use selection::Selection;
 use written::Written;
 
@@ -179,18 +179,6 @@ impl Environment for Locals<'_> {
 
     fn local(&self, name: &str) -> Option<Expr> {
         self.0.local_index(name).map(|index| self.0.locals[index].value.clone())
-    }
-
-    fn input(&self, _: &str) -> Option<Value> {
-        None
-    }
-
-    fn node(&self, _: Category, _: &str) -> Option<Value> {
-        None
-    }
-
-    fn instance(&self, _: Category, _: &str, _: &str) -> Option<Value> {
-        None
     }
 
     fn call(&self, _: &str, _: &str, _: &[Value]) -> Result<Value, String> {

@@ -48,6 +48,12 @@ impl Written {
         let pairs = reader.block(stack);
         let mut entries = reader.named(pairs);
         entries.retain(|&entry| {
+            if &**entry.name == "inputs" {
+                let (message, hint) =
+                    ("`inputs` is not a key of a stack", "write `factory: { inputs: { … } }`");
+                reader.error("gabion.shape.unknown-key", entry.span, message, hint);
+                return false;
+            }
             reader.is_one_of(entry, "a stack", &KEYS)
                 && (matches!(&**entry.name, "state" | "encryption")
                     || reader.has_no_selector(entry))

@@ -190,9 +190,6 @@ impl Parser<'_> {
                 hint,
             );
         }
-        if fraction.is_none() && spelling.len() > 1 && spelling.starts_with('0') {
-            self.padded_integers.push(span);
-        }
         self.advance(spelling.len());
         self.node_at(span, kind.unwrap_or(ExprKind::Error))
     }

@@ -3,7 +3,7 @@
 use super::parser::Parser;
 use super::{is_name, scan};
 use crate::diagnostic::Diagnostic;
-use crate::source::Span;
+use crate::source::{RETYPE, Span, is_invisible};
 
 const INTERPOLATION: &str = "to put a value into a string, write $'text {{ input.name }}'";
 pub(super) const CONDITIONAL: &str =
@@ -61,6 +61,13 @@ pub(super) fn for_bad_number(digits: &str, suffix: &str) -> String {
     }
 }
 
+/// For digits such as `0644`, which are another number in octal.
+pub(crate) fn for_leading_zero(digits: &str) -> Option<String> {
+    let decimal: u64 = digits.strip_prefix('0')?.parse().ok()?;
+    let octal = u64::from_str_radix(digits, 8).ok().filter(|&octal| octal != decimal)?;
+    Some(format!("write `{octal}` for the octal number, or `{decimal}` for the decimal one"))
+}
+
 /// For a word that stands where a key belongs, with `rest` and not a colon after it.
 pub(super) fn for_stray_word(word: &str, rest: &str) -> Option<&'static str> {
     let is_labelled = rest.starts_with(['"', '\'']);
@@ -110,6 +117,9 @@ pub(super) fn for_bad_name(word: &str) -> String {
 
 /// A likely cause for finding `rest` after `before`.
 pub(super) fn for_unexpected(before: &str, rest: &str) -> Option<&'static str> {
+    if rest.starts_with(is_invisible) {
+        return Some(RETYPE);
+    }
     let previous = before.trim_end();
     let last_word =
         previous.rsplit(|c: char| !c.is_alphanumeric() && c != '-').next().unwrap_or_default();
@@ -118,6 +128,12 @@ pub(super) fn for_unexpected(before: &str, rest: &str) -> Option<&'static str> {
     }
     let spaced = previous.len() != before.len();
     Some(match rest.as_bytes() {
+        [0, ..] => "the file may be UTF-16 with no byte-order mark; save it as UTF-8",
+        [..=0x08 | 0x0B | 0x0C | 0x0E..=0x1F, ..] => "remove this control character",
+        [b'`', b'`', b'`', ..] => "this is a Markdown code fence; remove the line",
+        [b'0'..=b'9', ..] if ends_in_digit_and_comma(before) => NUMBER,
+        [b'+', b'0'..=b'9', ..] => "a number takes no `+`",
+        [b'}' | b',', ..] if previous.ends_with(':') => "a key needs a value, which may be `null`",
         [b'$', b'{', ..] => INTERPOLATION,
         [b'=', b'>', ..] | [b'.', b'.', b'.', ..] => {
             "`=>` and `...` belong in `{ for x in xs : key => value... }`"
@@ -165,8 +181,13 @@ pub(super) fn for_unexpected(before: &str, rest: &str) -> Option<&'static str> {
             "strings take plain single quotes: 'text'"
         }
         [b'-', ..] => "a list is written `[a, b]`",
+        [b'\'', ..] if spaced && previous.ends_with('\'') => "is a comma missing before it?",
         _ => return None,
     })
+}
+
+fn ends_in_digit_and_comma(before: &str) -> bool {
+    matches!(before.as_bytes(), [.., b'0'..=b'9', b','])
 }
 
 /// Whether `previous` ends in a word that opens its line, under a line that ends in a colon.

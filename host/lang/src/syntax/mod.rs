@@ -20,8 +20,10 @@ use std::sync::Arc;
 use crate::diagnostic::Diagnostic;
 use crate::source::{SourceFile, check_size};
 use ast::{Expr, File};
+pub(crate) use hints::for_leading_zero;
 use parser::Parser;
-pub use warnings::warnings;
+pub(crate) use warnings::Doubt;
+pub use warnings::{discreet_warnings, warnings};
 
 pub fn parse(source: &Arc<SourceFile>) -> Parsed {
     if let Err(diagnostic) = check_size(source.name(), source.text().len()) {

@@ -3,6 +3,7 @@
 use super::ast::{Expr, ExprKind, Ident, Key, KeyForm, Pair, PairHead, Selector};
 use super::parser::{Failed, Parse, Parser};
 use super::{hints, scan};
+use crate::source::{RETYPE, is_invisible};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Within {
@@ -77,7 +78,10 @@ impl Parser<'_> {
             return Ok(());
         }
         // The fault is the stray word, and not whatever the next line starts with.
+        let follows_quote = self.text[..key.span.range().start].ends_with('\'');
         let hint = hints::for_stray_word(&key.name, self.rest())
+            .or(follows_quote.then_some("a quote inside a string is written \\'"))
+            .or(self.rest().starts_with(is_invisible).then_some(RETYPE))
             .unwrap_or("a pair is written `key: value`, and text needs single quotes");
         let found = hints::describe(&self.text[key.span.range()]).0;
         Err(self.error(

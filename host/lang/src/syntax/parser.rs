@@ -17,8 +17,6 @@ pub(super) struct Parser<'a> {
     pub in_slot: bool,
     pub comments: Vec<Span>,
     pub diagnostics: Vec<Diagnostic>,
-    /// The integers that are written with a leading zero.
-    pub padded_integers: Vec<Span>,
     /// Set when a limit was reached. No text is left from then on.
     pub halted: bool,
     /// The first object whose `}` is indented less than its `{`, and so may belong to an outer one.
@@ -64,7 +62,6 @@ impl<'a> Parser<'a> {
             in_slot: false,
             comments: Vec::new(),
             diagnostics: Vec::new(),
-            padded_integers: Vec::new(),
             halted: false,
             likely_unclosed: None,
             rewind_budget: source.text().len() * 4,

@@ -309,6 +309,9 @@ fn not_a_type(expr: &Expr) -> Diagnostic {
         Some(name) => {
             error(format!("`{name}` is not a type")).with_hint(hint).suggesting(name, known)
         }
+        None if expr.as_string().is_some() => {
+            error("expected a type".into()).with_hint("a type is written without quotes")
+        }
         None => error("expected a type".into()).with_hint(hint),
     }
 }

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Data, Value};
 use crate::assets::split_lent_path;
+use crate::syntax::is_name;
 
 impl Display for Value {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -99,17 +100,9 @@ impl Display for Quoted<'_> {
 /// A map key: bare when it is a name, otherwise quoted.
 pub(crate) struct Key<'a>(pub &'a str);
 
-impl Key<'_> {
-    pub(crate) fn is_name(&self) -> bool {
-        self.0.starts_with(|c: char| c.is_ascii_alphabetic())
-            && !self.0.ends_with('-')
-            && self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-    }
-}
-
 impl Display for Key<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if self.is_name() { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
+        if is_name(self.0) { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
     }
 }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Data, Key, Map, Quoted, Value};
 use crate::Name;
+use crate::syntax::is_name;
 
 /// The way from a value to one of its parts. The empty path is the value itself.
 pub type ValuePath = Vec<Step>;
@@ -21,7 +22,7 @@ pub enum Step {
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Step::Key(key) if Key(key).is_name() => write!(f, ".{key}"),
+            Step::Key(key) if is_name(key) => write!(f, ".{key}"),
             Step::Key(key) => write!(f, "[{}]", Quoted(key)),
             Step::Index(index) => write!(f, "[{index}]"),
         }

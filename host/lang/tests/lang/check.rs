@@ -283,3 +283,9 @@ fn the_deepest_source_fits_a_small_stack() {
         }
     });
 }
+
+#[test]
+fn a_mode_in_quotes_is_not_told_to_become_decimal() {
+    let said = faults("locals: { a: p.sum('0644') }");
+    assert!(said.contains("write `420` for the octal number"), "{said}");
+}

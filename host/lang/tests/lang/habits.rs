@@ -1,7 +1,9 @@
 //! What someone who comes from HCL, JSON or YAML writes first, and what they are told.
 
+use gabion_lang::program::{MemoryFiles, load};
 use gabion_lang::source::SourceFile;
-use gabion_lang::syntax::{parse, warnings};
+use gabion_lang::stack::Stack;
+use gabion_lang::syntax::{discreet_warnings, parse, warnings};
 
 use crate::support::render;
 
@@ -31,6 +33,17 @@ fn each_habit_gets_its_own_hint() {
         ("a: /tmp/x", "needs single quotes"),
         ("a: xs.*.id", "`xs[*].name`"),
         ("a: $name", "has no `$`"),
+        ("a:\u{a0}1", "no-break space"),
+        ("a\u{a0}: 1", "no-break space"),
+        ("\u{200b}a: 1", "invisible character"),
+        ("\0a\0:", "UTF-16"),
+        ("a: 1\n\x1a", "remove this control character"),
+        ("```ub\na: 1\n```", "code fence"),
+        ("a: 1,000", "no exponent, radix, separator"),
+        ("a: +1", "takes no `+`"),
+        ("a: { b: }", "needs a value"),
+        ("a: ['x' 'y']", "comma missing"),
+        ("a: 'it''s'", "is written \\'"),
         ("output \"x\" {}", "`outputs: {"),
         ("provider \"aws\" {}", "`library-configs`"),
         ("backend \"s3\" {}", "`state: local"),
@@ -60,6 +73,52 @@ fn an_integer_that_looks_octal_is_a_warning() {
     3:9 a leading zero does not make a number octal: this is 10
       hint: write `8` for the octal number, or `10` for the decimal one
     ");
+}
+
+#[test]
+fn a_date_a_range_a_fraction_and_plain_braces_are_warnings() {
+    let codes = |value: &str| -> Vec<_> {
+        let found = warnings(&SourceFile::new("dev.ub", format!("a: {value}")));
+        found.iter().map(|warning| warning.code).collect()
+    };
+    for value in ["2024-12-25", "[80, 8000-8080]", "1/2", "12/4/2024", "1/0"] {
+        assert_eq!(codes(value), ["gabion.syntax.unspaced-arithmetic"], "{value}");
+    }
+    for value in ["'{{ input.x }}'", "'a-${var.x}'", "$'${local.x}'", "'{{@each.key}}'"] {
+        assert_eq!(codes(value), ["gabion.syntax.plain-braces"], "{value}");
+    }
+    let meant = "[5 - 1, 1 / 2, 4/2, 1.0/2, local.n-1, '2024-12-25', '${HOME}', '{{ .Name }}', \
+        $'{{ input.x }}', $'\\{{ input.x }}', '''${input.x}''']";
+    assert_eq!(faults(&format!("a: {meant}")), "");
+    assert_eq!(codes(meant), [""; 0]);
+}
+
+#[test]
+fn a_discreet_warning_gives_only_the_place() {
+    assert_eq!(
+        render(&discreet_warnings(&SourceFile::new("dev.ub", "\npin: 0644"))),
+        "a leading zero does not make a number octal (dev.ub:2:6)\n  hint: write the number in decimal\n"
+    );
+}
+
+#[test]
+fn a_word_of_another_language_leads_to_ours() {
+    for (body, hint) in [
+        ("variables: {}", "did you mean `inputs`?"),
+        ("inputs: { a: { type: bool } }", "did you mean `boolean`?"),
+        ("inputs: { a: { type: set(string) } }", "did you mean `list`?"),
+        ("inputs: { a: { type: 'string' } }", "without quotes"),
+        ("locals: { a: yes }", "write `true` or `false`"),
+        ("locals: { a: None }", "write `null`"),
+        ("locals: { a: env.HOME }", "`UB_INPUT_name`"),
+    ] {
+        let source = format!("factory: {{ {body} }}");
+        let said =
+            render(&load(&mut MemoryFiles::from_iter([("factory.ub", source)])).unwrap_err());
+        assert!(said.contains(hint), "{said}");
+    }
+    let stack = SourceFile::new("dev.ub", "stack: { inputs: {}, encryption: noop {} }");
+    assert!(render(&Stack::check(&stack).unwrap_err()).contains("`factory: { inputs: {"));
 }
 
 #[test]

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::duration;
-use gabion_lang::inputs::{resolve, resolve_value};
+use gabion_lang::inputs::{InputError, resolve};
 use gabion_lang::source::SourceFile;
 use gabion_lang::syntax::parse;
 use gabion_lang::types::{Declaration, Type, read_declarations};
@@ -25,6 +25,11 @@ fn resolved(source: &str, given: &str) -> String {
         Ok(inputs) => Value::from(inputs).to_string(),
         Err(errors) => errors.iter().map(|error| format!("{error}\n")).collect(),
     }
+}
+
+fn resolve_value(ty: &Type, value: &Value) -> Result<Value, Vec<InputError>> {
+    let given = Map::from([("x".into(), value.clone())]);
+    Ok(resolve(&[Declaration::new("x", ty.clone())], &given)?["x"].clone())
 }
 
 #[test]
@@ -105,11 +110,11 @@ fn providers_also_declare_bytes_and_durations() {
     assert_eq!(ty.to_string(), text);
     let given = value("{ 'a_b': ['AQI=', [7]], wait: ['1.5s', 3] }");
     assert_eq!(
-        resolve_value("x", &ty, &given).unwrap().to_string(),
+        resolve_value(&ty, &given).unwrap().to_string(),
         "{ 'a_b': [<2 bytes a12871fee210>, <1 byte ca358758f6d2>], wait: [1500000000, 3] }"
     );
     let bad = value("{ 'a_b': ['!', [256]], wait: ['soon', -1] }");
-    assert_eq!(resolve_value("x", &ty, &bad).unwrap_err().len(), 4);
+    assert_eq!(resolve_value(&ty, &bad).unwrap_err().len(), 4);
     assert_eq!(Type::parse("list").unwrap_err(), "`list` is written like `list(string)`");
     assert!(Type::parse("list(").is_err());
 }
@@ -126,7 +131,7 @@ fn unknown_parts_pass_and_marks_stay() {
     assert_eq!(inputs["a"], given["a"]);
     assert_eq!(inputs["b"], value("{ x: null }").into_sensitive());
     let secret_byte = Value::from(vec![Value::from(1).into_sensitive()]);
-    assert!(resolve_value("x", &Type::Bytes, &secret_byte).unwrap().is_sensitive());
+    assert!(resolve_value(&Type::Bytes, &secret_byte).unwrap().is_sensitive());
 }
 
 #[test]
@@ -136,9 +141,9 @@ fn the_deepest_type_fits_a_small_stack() {
             format!("{}{inner}{}", open.repeat(n), close.repeat(n))
         };
         let lists = Type::parse(&nest("list(", "integer", ")", 256)).unwrap();
-        assert!(resolve_value("x", &lists, &value(&nest("[", "1", "]", 256))).is_ok());
+        assert!(resolve_value(&lists, &value(&nest("[", "1", "]", 256))).is_ok());
         let objects = Type::parse(&nest("object({ k: ", "integer", "})", 128)).unwrap();
-        assert!(resolve_value("x", &objects, &value(&nest("{ k: ", "1", "}", 128))).is_ok());
+        assert!(resolve_value(&objects, &value(&nest("{ k: ", "1", "}", 128))).is_ok());
         let default = nest("[", "1 + 1", "]", 250);
         assert_eq!(read(&format!("x: {{ type: opaque, default: {default} }}")).1, []);
     });

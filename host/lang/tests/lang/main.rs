@@ -9,6 +9,7 @@ mod format;
 mod format_properties;
 mod generate;
 mod habits;
+mod input_sources;
 mod inputs;
 mod libraries;
 mod program;

@@ -267,6 +267,8 @@ fn marked_encodings_are_read() {
         SourceFile::decode("a.ub", b"a: 1\nb: '\xE9'").unwrap_err().line_column(),
         Some((2, 5))
     );
+    let wide = SourceFile::decode("a.ub", b"\xFF\xFE\0\0a\0\0\0").unwrap_err();
+    assert!(wide.message.contains("UTF-32"), "{wide}");
     assert_eq!(
         SourceFile::decode("a.ub", vec![0; (64 << 20) + 1]).unwrap_err().code,
         "gabion.source.too-large"

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::text::Text;
-use super::{quoted, skip_separator, skip_space, skip_word, string};
+use super::{LITERALS, quoted, skip_separator, skip_space, skip_word, string};
 use crate::{Error, ErrorKind, MAX_DEPTH, Position};
 
 /// Up to this many keys, comparing with each is quicker than keeping a set.
@@ -129,7 +129,7 @@ impl<'a> Checker<'a> {
         } else if !self.take(b',') {
             Err(self.expected(if closer == b']' { "`,` or `]`" } else { "`,` or `}`" }))
         } else if self.peek() == Some(closer) {
-            Err(invalid("a trailing comma comes before this bracket"))
+            Err(invalid("a trailing comma comes before this bracket; remove it"))
         } else {
             Ok(true)
         }
@@ -146,8 +146,25 @@ impl<'a> Checker<'a> {
             Some('!'..='~') => quoted(&rest[..skip_word(rest.as_bytes(), 0).clamp(1, 20)]),
             Some(other) => format!("the character U+{:04X}", u32::from(other)),
         };
-        invalid(&format!("expected {wanted}, found {found}"))
+        let advice = advice(rest).map(|it| format!("; {it}")).unwrap_or_default();
+        invalid(&format!("expected {wanted}, found {found}{advice}"))
     }
+}
+
+/// What to write in place of the start of `rest`.
+fn advice(rest: &str) -> Option<&'static str> {
+    let word = &rest[..skip_word(rest.as_bytes(), 0)];
+    Some(match rest.chars().next()? {
+        '/' | '#' => "JSON has none, so remove it, or write YAML",
+        '\'' | '`' | '“' | '”' | '‘' | '’' => "a string goes between plain double quotes",
+        '\u{a0}' | '\u{200b}' | '\u{202f}' => "it cannot be seen, so type the space again",
+        '=' => "a member is written \"key\": value",
+        _ if matches!(word, "true" | "false" | "null") => return None,
+        _ if LITERALS.iter().any(|it| it.eq_ignore_ascii_case(word)) => {
+            "JSON's only words are true, false and null"
+        }
+        _ => return None,
+    })
 }
 
 #[cold]

@@ -1,3 +1,4 @@
+mod advice;
 mod read;
 mod scalar;
 mod write;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput, Tag};
 
+use super::advice;
 use super::scalar::resolve;
 use crate::{Error, ErrorKind, MAX_DEPTH, Object, Position, Value};
 
@@ -22,8 +23,9 @@ pub(crate) fn read(text: &str) -> Result<Value, Error> {
     let parser = Parser::new_from_str(unmarked.as_deref().unwrap_or(text));
     let position = Position::after("");
     let mut reader = Reader { parser, position, anchors: BTreeMap::new(), copied: 0 };
-    let mut documents =
-        reader.documents().map_err(|error| explain(error, text).at(reader.position))?;
+    let mut documents = reader
+        .documents()
+        .map_err(|error| advice::note_no_break_space(error, text).at(reader.position))?;
     match documents.len() {
         0 => {
             Err(Error::new(ErrorKind::Syntax, "the text is empty: it holds no document")
@@ -31,18 +33,6 @@ pub(crate) fn read(text: &str) -> Result<Value, Error> {
         }
         1 => Ok(documents.remove(0)),
         _ => Ok(Value::List(documents)),
-    }
-}
-
-/// A pasted no-break space cannot be seen, and the parser stumbles only some way after it.
-fn explain(error: Error, text: &str) -> Error {
-    match [":\u{a0}", "-\u{a0}", "\n\u{a0}"].iter().filter_map(|it| text.find(it)).min() {
-        Some(at) if error.kind() == ErrorKind::Syntax => {
-            let line = Position::after(&text[..=at]).line;
-            let cause = format!("line {line} has a no-break space, which YAML takes for text");
-            Error::new(ErrorKind::Syntax, format!("{error}; {cause}"))
-        }
-        _ => error,
     }
 }
 
@@ -85,7 +75,11 @@ impl<'a> Reader<'a> {
             Err(error) => {
                 self.position = position(error.marker());
                 let is_deep = error.info().contains("recursion limit");
-                Err(if is_deep { Error::too_deep() } else { invalid(error.info()) })
+                Err(if is_deep {
+                    Error::too_deep()
+                } else {
+                    invalid(&advice::with_remedy(error.info()))
+                })
             }
         }
     }

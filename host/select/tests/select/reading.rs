@@ -91,6 +91,31 @@ fn faults_are_named_even_outside_the_selection() {
 }
 
 #[test]
+fn a_refusal_says_what_to_write() {
+    for (text, remedy) in [
+        ("{\"a\": 1 // c\n}", "remove it, or write YAML"),
+        ("{\"a\": 1,}", "remove it"),
+        ("{'a': 1}", "plain double quotes"),
+        ("{“a”: 1}", "plain double quotes"),
+        ("{\"a\":\u{a0}1}", "type the space again"),
+        ("{\"a\" = 1}", "\"key\": value"),
+        ("{\"a\": True}", "true, false and null"),
+        ("a:\n\tb: 1", "indent with spaces"),
+        ("a: b: c", "quote any text that holds `: `"),
+        ("a:\n  b: 1\n c: 2", "line up the keys"),
+        ("a:\n  b: 1\n \u{a0}c: 2", "line 3 has a no-break space"),
+        ("a: @b", "in quotes"),
+        ("a: *.example.com", "starts with `*`"),
+        ("a: \"b\",\nc: 1", "no comma"),
+        ("a: \"C:\\Users\"", "put a path in single ones"),
+        ("a: \"C:\\data\"", "put a path in single ones"),
+    ] {
+        let error = parse(text, Syntax::Detect).unwrap_err().to_string();
+        assert!(error.contains(remedy), "{text}: {error}");
+    }
+}
+
+#[test]
 fn limits_hold() {
     let brackets = |depth: usize| "[".repeat(depth) + &"]".repeat(depth);
     let dashes = |depth: usize| "- ".repeat(depth) + "1";

@@ -98,8 +98,10 @@ async fn a_key_may_end_with_a_line_break_and_a_bad_one_is_never_quoted() {
     let root = tempfile::tempdir().unwrap();
     let fingerprint = env_key(KEY).unwrap().key_label().await;
     let key_file = backend("key-file", r#"{"path": "my.key"}"#);
-    for ending in ["", "\n", "\r\n"] {
-        fs::write(root.path().join("my.key"), format!("{KEY}{ending}")).unwrap();
+    let marked = format!("\u{feff}{KEY}\r\n");
+    let redirected = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [KEY.into(), format!("{KEY}\n").into_bytes(), marked.into_bytes(), redirected] {
+        fs::write(root.path().join("my.key"), saved).unwrap();
         let opened = open_encrypter(&key_file, &context(root.path(), true)).unwrap();
         assert_eq!(opened.created_key, None);
         assert_eq!(opened.encrypter.key_label().await, fingerprint);
@@ -199,6 +201,8 @@ fn bad_settings_are_explained() {
         ("env-key", "{}", "needs an `env-var`"),
         ("env-key", r#"{"env-var": "AA=="}"#, "needs the name of a variable"),
         ("key-file", r#"{"path": "~/key"}"#, "does not expand `~`"),
+        ("key-file", r#"{"path": "$HOME/key"}"#, "does not expand `$`"),
+        ("key-file", r#"{"path": "%APPDATA%/key"}"#, "does not expand `%`"),
     ] {
         let error = check(&local, &backend(name, fields)).unwrap_err().to_string();
         assert!(error.starts_with(&format!("the encrypter `{name}` {problem}")), "{error}");

@@ -22,7 +22,9 @@ use crate::server::tokens::Scope;
 #[serde(deny_unknown_fields, expecting = "an object with `tenants`")]
 pub(super) struct File {
     pub listen: Option<String>,
+    #[serde(default, deserialize_with = "path")]
     pub directory: Option<PathBuf>,
+    #[serde(default, deserialize_with = "path")]
     pub files: Option<PathBuf>,
     #[serde(default, deserialize_with = "backend")]
     pub state: Option<Backend>,
@@ -116,6 +118,12 @@ impl<'de> Deserialize<'de> for Variable {
 
 fn value<'de, D: Deserializer<'de>>(from: D) -> Result<Value, D::Error> {
     json::parse(Box::<RawValue>::deserialize(from)?.get()).map_err(D::Error::custom)
+}
+
+fn path<'de, D: Deserializer<'de>>(from: D) -> Result<Option<PathBuf>, D::Error> {
+    let Some(path) = Option::<String>::deserialize(from)? else { return Ok(None) };
+    gabion_store::check_path(&path).map_err(|it| D::Error::custom(format!("the server {it}")))?;
+    Ok(Some(path.into()))
 }
 
 fn backend<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Backend>, D::Error> {

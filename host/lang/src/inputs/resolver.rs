@@ -1,57 +1,24 @@
-//! Values against their declarations: defaults, types, modifiers and sensitivity.
-
-mod document;
-mod sources;
-mod text;
+//! The walk of a value beside its type.
 
 use std::collections::HashSet;
 use std::fmt::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::{InputError, advice};
 use crate::diagnostic::did_you_mean;
 use crate::eval::Budget;
+use crate::source::{RETYPE, is_invisible};
 use crate::types::{Declaration, Type};
 use crate::value::{Brief, Data, Key, Map, Step, Value};
 use crate::{Name, duration};
 
-pub use document::Document;
-pub use sources::{Sources, VARIABLE_PREFIX, has_secrets};
-pub use text::from_text;
-
-/// Checks `given` against `declarations`, and completes it so that every declared field is there.
-/// Unknown parts pass, and marks are kept. The first hundred faults are reported.
-pub fn resolve(declarations: &[Declaration], given: &Map) -> Result<Map, Vec<InputError>> {
-    let mut resolver = Resolver::default();
-    let resolved = resolver.fields(declarations, given, false);
-    if resolver.errors.is_empty() { Ok(resolved) } else { Err(resolver.errors) }
-}
-
-/// Checks one value against a type, as [`resolve`] does. Errors call the value `name`.
-pub fn resolve_value(name: &str, ty: &Type, value: &Value) -> Result<Value, Vec<InputError>> {
-    let given = Map::from([(name.into(), value.clone())]);
-    let mut resolved = resolve(&[Declaration::new(name, ty.clone())], &given)?;
-    Ok(resolved.remove(name).unwrap_or_default())
-}
-
-/// One fault. It never shows a sensitive value, nor a key of one.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-#[non_exhaustive]
-pub struct InputError {
-    /// The top-level field that holds the fault.
-    pub field: Name,
-    /// The place of the fault, such as `disks[0].size`.
-    pub path: String,
-    /// A whole sentence, which names the path.
-    pub message: String,
-    pub hint: Option<String>,
-}
-
 const MAX_ERRORS: usize = 100;
 
 #[derive(Default)]
-struct Resolver {
+pub(super) struct Resolver {
+    /// Whether a person wrote the values out, and so can be told how to spell them.
+    is_written: bool,
     /// The way to the current value. `None` stands for a key that is a secret.
     path: Vec<Option<Step>>,
     /// Whether the current value is, or is inside, a secret.
@@ -63,6 +30,19 @@ struct Resolver {
 }
 
 impl Resolver {
+    pub(super) fn of_written_values() -> Resolver {
+        Resolver { is_written: true, ..Resolver::default() }
+    }
+
+    pub(super) fn resolve(
+        mut self,
+        declarations: &[Declaration],
+        given: &Map,
+    ) -> Result<Map, Vec<InputError>> {
+        let resolved = self.fields(declarations, given, false);
+        if self.errors.is_empty() { Ok(resolved) } else { Err(self.errors) }
+    }
+
     fn fields(&mut self, declarations: &[Declaration], given: &Map, open: bool) -> Map {
         let mut resolved = if open { given.clone() } else { Map::new() };
         let mut declared = 0;
@@ -85,6 +65,7 @@ impl Resolver {
         let declared: HashSet<_> = names().collect();
         for key in given.keys().filter(|key| !declared.contains(&***key)).take(MAX_ERRORS) {
             let hint = match did_you_mean(key, names()).filter(|_| !self.secret) {
+                _ if key.contains(is_invisible) => RETYPE.into(),
                 Some(closest) => format!("did you mean `{}`?", Key(closest)),
                 None if declarations.is_empty() => "remove it: nothing is declared here".into(),
                 None => {
@@ -236,7 +217,8 @@ impl Resolver {
             Data::List(items) => format!("a list of {}", items.len()),
             _ => value.kind_phrase().into(),
         };
-        self.fail(format_args!("must be of type `{}`, but is {found}", Brief(ty)), None);
+        let hint = advice::for_mismatch(ty, value, self.secret).filter(|_| self.is_written);
+        self.fail(format_args!("must be of type `{}`, but is {found}", Brief(ty)), hint);
     }
 
     fn spend(&mut self, bytes: usize) {

@@ -1,0 +1,145 @@
+//! Inputs as people type them in flags and variables, and save them in files.
+
+use gabion_lang::inputs::{Document, Sources};
+use gabion_lang::program::{MemoryFiles, load};
+
+use crate::support::render;
+
+/// The value of the one input `x` and its warnings, or `refused` and the errors.
+fn outcome(declaration: &str, sources: Sources<'_>) -> String {
+    let factory = format!("factory: {{ inputs: {{ x: {{ type: {declaration} }} }} }}");
+    let program = load(&mut MemoryFiles::from_iter([("factory.ub", factory)])).unwrap();
+    match sources.resolve_with_warnings(&program.root.body) {
+        Ok((values, warnings)) => format!("{}\n{}", values["x"], render(&warnings)),
+        Err(faults) => format!("refused\n{}", render(&faults)),
+    }
+}
+
+fn flag(declaration: &str, text: &str) -> String {
+    outcome(declaration, Sources { assignments: &[format!("x={text}")], ..Sources::default() })
+}
+
+fn variable(declaration: &str, text: &str) -> String {
+    let variables = &[("UB_INPUT_x".to_owned(), text.to_owned())];
+    outcome(declaration, Sources { variables, ..Sources::default() })
+}
+
+fn file(declaration: &str, name: &str, text: &str) -> String {
+    let documents = &[Document { name: name.to_owned(), bytes: text.into() }];
+    outcome(declaration, Sources { documents, ..Sources::default() })
+}
+
+#[track_caller]
+fn assert_gives(outcome: &str, first_line: &str, part: &str) {
+    assert!(outcome.lines().next() == Some(first_line) && outcome.contains(part), "{outcome}");
+}
+
+#[test]
+fn ambiguous_text_is_refused_in_a_flag_and_a_warning_in_a_variable() {
+    for (ty, text, read_as, part) in [
+        ("integer", "0644", "644", "write `420` for the octal number"),
+        ("opaque", "2024-01-02", "2021", "a date or a range needs quotes"),
+        ("list(integer)", "[80,8000-8080]", "[80, -80]", "subtracts"),
+        ("number", "1/2", "0", "drops the remainder"),
+        ("opaque", "a#b", "'a'", "starts a comment"),
+        ("list(string)", "[a+b]", "['ab']", "is an operator"),
+        ("map(integer)", r#"{"a": 1, "a": 2}"#, "{ a: 2 }", "the same key twice"),
+    ] {
+        assert_gives(&flag(ty, text), "refused", part);
+        assert_gives(&variable(ty, text), read_as, part);
+    }
+}
+
+#[test]
+fn plain_text_draws_no_warning() {
+    for (ty, text, value) in [
+        ("string", "0644", "'0644'"),
+        ("string", "“a” or b", "'“a” or b'"),
+        ("integer", "60*60 # an hour", "3600"),
+        ("integer", "5\r", "5"),
+        (
+            "list(string)",
+            "[eu-west-1, '2024-01-02', '${input.x}']",
+            "['eu-west-1', '2024-01-02', '${input.x}']",
+        ),
+        ("map(integer)", r#"{"a": 1}"#, "{ a: 1 }"),
+    ] {
+        assert_eq!(flag(ty, text), format!("{value}\n"));
+    }
+    assert_eq!(file("string", "in.json", r#"{"x": "“a”"}"#), "'“a”'\n");
+}
+
+#[test]
+fn only_the_source_that_wins_is_questioned() {
+    let assignments = &["x=0644".to_owned(), "x=420".to_owned()];
+    assert_eq!(outcome("integer", Sources { assignments, ..Sources::default() }), "420\n");
+}
+
+#[test]
+fn pasted_text_is_kept_with_a_warning() {
+    assert_gives(
+        &variable("string", "eu\r"),
+        "'eu\\r'",
+        "carriage return (from the variable UB_INPUT_x)",
+    );
+    assert_gives(&flag("string", "“eu”"), "'“eu”'", "curly quotes");
+    assert_gives(&flag("string", "\u{feff}eu"), "'\u{feff}eu'", "invisible");
+    assert_gives(&file("list(string)", "in.yaml", "x:\n- ‘eu’"), "['‘eu’']", "curly quotes");
+    assert_gives(&file("string", "in.yaml", "x: eu\u{a0}\n"), "'eu\u{a0}'", "invisible");
+}
+
+#[test]
+fn advice_gives_no_secret_away() {
+    let secret = "integer, @sensitive: true";
+    for said in [flag(secret, "0644"), variable(secret, "0644"), file(secret, "in.yaml", "x: 0644")]
+    {
+        assert!(
+            said.contains("decimal") && !said.contains("644") && !said.contains("420"),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn a_value_of_the_wrong_form_is_told_the_right_one() {
+    for (ty, written, hint) in [
+        ("string", "1.10", "put it in quotes"),
+        ("string", "true", "put it in quotes"),
+        ("integer", "'5'", "without quotes"),
+        ("integer", "0644", "`420` for the octal number, or `644`"),
+        ("integer", "1,000", "no separator"),
+        ("integer", "5.0", "no point or exponent"),
+        ("boolean", "yes", "`true` or `false`"),
+        ("list(string)", "a, b", "in brackets"),
+        ("map(string)", "a=b", "in braces"),
+        ("integer, default: 1", "", "leave the key out"),
+    ] {
+        assert_gives(&file(ty, "in.yaml", &format!("x: {written}")), "refused", hint);
+    }
+}
+
+#[test]
+fn a_file_of_comments_gives_no_inputs_but_an_empty_one_is_refused() {
+    let ty = "integer, default: 1";
+    assert_eq!(file(ty, "in.YML", "\u{feff}---\r\n# x: 2\r\n\r\n"), "1\n");
+    assert_eq!(file(ty, "in.yaml", "# x: 2\rx: 3\r"), "3\n");
+    for (name, text) in [("in.yaml", ""), ("/dev/fd/63", "\n"), ("in.json", "")] {
+        assert_gives(&file(ty, name, text), "refused", "to give no inputs, write `{}`");
+    }
+}
+
+#[test]
+fn a_file_of_another_form_is_told_the_right_one() {
+    for (name, text, hint) in [
+        ("prod.tfvars", "# prod\nx = \"a: b\"\n", "write `name: value`"),
+        (".env", "export x=a\n", "write `name: value`"),
+        ("in.kcl", "x = 'a'", "ends in `.k`"),
+        ("in.yaml", "x:a", "a plain space after the `:`"),
+        ("in.yaml", "x:\u{a0}a", "a plain space after the `:`"),
+        ("in.yaml", "x: a\n\u{a0}\u{a0}y: b", "no-break space"),
+        ("in.yaml", "x: a\n---\nx: b", "several documents"),
+    ] {
+        assert_gives(&file("string", name, text), "refused", hint);
+    }
+    assert_eq!(file("string", "in.yaml", "x: a=b"), "'a=b'\n");
+}
