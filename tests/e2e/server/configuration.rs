@@ -144,6 +144,8 @@ fn a_faulty_configuration_is_refused_by_name() {
         (json!({ "wrokers": 2 }), "wrokers"),
         (json!({ "directory": "~/gabion" }), "directory: the server does not expand `~`"),
         (json!({ "files": "${DATA}/files" }), "files: the server does not expand `$`"),
+        (json!({ "listen": 8420 }), "a host and a port"),
+        (json!({ "workers": "8" }), "a whole number above zero"),
         (json!({ "workers": 0 }), "workers"),
         (json!({ "workers": 4 }), "concurrent-runs"),
         (json!({ "policy": { "time": "soon" } }), "time"),

@@ -18,6 +18,7 @@ mod members;
 mod operator;
 mod relation;
 mod schema;
+mod schema_body;
 mod scope;
 mod statement;
 mod types;

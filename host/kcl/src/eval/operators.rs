@@ -64,7 +64,7 @@ impl Evaluator<'_> {
                 self.merge(&mut left, &right, Policy::OPERATOR, span)?;
                 self.budget.admit(left)
             }
-            _ => match (number(&left), number(&right)) {
+            _ => match (left.as_number(), right.as_number()) {
                 (Some(a), Some(b)) => floats(a, operator, b).map(Value::Float).ok_or_else(unsuited),
                 _ => Err(unsuited()),
             },
@@ -131,7 +131,7 @@ fn contains(whole: &Value, part: &Value) -> Option<bool> {
 fn order(left: &Value, right: &Value) -> Option<Option<Ordering>> {
     let amount = |value: &Value| match value {
         Value::Bool(truth) => Some(f64::from(*truth)),
-        _ => number(value),
+        _ => value.as_number(),
     };
     match (left, right) {
         (Value::Int(a), Value::Int(b)) => Some(Some(a.cmp(b))),
@@ -143,14 +143,6 @@ fn order(left: &Value, right: &Value) -> Option<Option<Ordering>> {
             }
         }
         _ => Some(amount(left)?.partial_cmp(&amount(right)?)),
-    }
-}
-
-fn number(value: &Value) -> Option<f64> {
-    match value {
-        Value::Int(number) => Some(*number as f64),
-        Value::Float(number) => Some(*number),
-        _ => None,
     }
 }
 

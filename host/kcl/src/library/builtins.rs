@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use rustc_hash::FxHashSet;
 
-use super::call::{Call, Text, as_number};
+use super::call::{Call, Text};
 use super::{NUMBER, Native, native, numbers, option, optional, required};
 use crate::error::Result;
 use crate::value::{Arguments, Dict, Value};
@@ -143,7 +143,7 @@ fn order(left: &Value, right: &Value) -> Option<Ordering> {
         _ => {
             let number = |value: &Value| match value {
                 Value::Bool(truth) => Some(f64::from(*truth)),
-                _ => as_number(value),
+                _ => value.as_number(),
             };
             number(left)?.partial_cmp(&number(right)?)
         }
@@ -156,14 +156,16 @@ fn sorted(call: &Call) -> Result<Value> {
     let are_all = |test: fn(&Value) -> bool| items.iter().all(test);
     let is_uniform =
         are_all(|it| matches!(it, Value::Int(_))) || are_all(|it| matches!(it, Value::Str(_)));
-    if items.len() > 1 && !is_uniform && !are_all(|it| as_number(it).is_some_and(|it| !it.is_nan()))
+    if items.len() > 1
+        && !is_uniform
+        && !are_all(|it| it.as_number().is_some_and(|it| !it.is_nan()))
     {
         return Err(call.fail("takes items that are all numbers or all strings"));
     }
     // Mixed numbers are all compared as floats, since the sort needs a total order.
     let compare = |a: &Value, b: &Value| {
         let ordering =
-            if is_uniform { order(a, b) } else { as_number(a).partial_cmp(&as_number(b)) };
+            if is_uniform { order(a, b) } else { a.as_number().partial_cmp(&b.as_number()) };
         ordering.unwrap_or(Ordering::Equal)
     };
     let is_reversed = call.get(1).is_some_and(Value::is_truthy);
@@ -213,7 +215,7 @@ fn sum(call: &Call) -> Result<Value> {
                 std::rc::Rc::make_mut(a).items_mut().extend(b.iter().cloned());
             }
             _ => {
-                let (a, b) = as_number(&total).zip(as_number(item)).ok_or_else(|| {
+                let (a, b) = total.as_number().zip(item.as_number()).ok_or_else(|| {
                     call.fail(format!("cannot add {} to {}", item.type_name(), total.type_name()))
                 })?;
                 total = Value::Float(a + b);

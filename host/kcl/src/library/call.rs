@@ -78,7 +78,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn number(&self, index: usize) -> Result<f64> {
-        as_number(self.value(index)?).ok_or_else(|| self.wrong(index, "a number"))
+        self.value(index)?.as_number().ok_or_else(|| self.wrong(index, "a number"))
     }
 
     pub fn list(&self, index: usize) -> Result<&[Value]> {
@@ -155,14 +155,6 @@ impl<'a> Call<'a> {
 
     fn parameter(&self, index: usize) -> &str {
         self.native.parameters.get(index).map_or("value", |it| it.name)
-    }
-}
-
-pub(super) fn as_number(value: &Value) -> Option<f64> {
-    match value {
-        Value::Int(number) => Some(*number as f64),
-        Value::Float(number) => Some(*number),
-        _ => None,
     }
 }
 

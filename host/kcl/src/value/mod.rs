@@ -85,6 +85,14 @@ impl Value {
         matches!(self, Self::None | Self::Undefined)
     }
 
+    pub fn as_number(&self) -> Option<f64> {
+        match self {
+            Self::Int(number) => Some(*number as f64),
+            Self::Float(number) => Some(*number),
+            _ => None,
+        }
+    }
+
     pub fn is_truthy(&self) -> bool {
         match self {
             Self::Undefined | Self::None => false,

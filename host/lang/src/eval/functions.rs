@@ -1,4 +1,4 @@
-//! Calls: the `@core` functions, and the way out to a provider's.
+//! The `@core` functions.
 
 use std::io;
 
@@ -9,46 +9,9 @@ use serde::Serialize;
 
 use super::budget::{Budget, check_size};
 use super::text::{json_number, text_form};
-use super::{Environment, code, wrong_kind};
+use super::{code, wrong_kind};
 use crate::diagnostic::{Diagnostic, did_you_mean};
-use crate::syntax::ast::Call;
 use crate::value::{Brief, Data, Map, Value, json};
-
-pub(super) fn call(
-    env: &dyn Environment,
-    call: &Call,
-    arguments: &[Value],
-    budget: &mut Budget,
-) -> Result<Value, Diagnostic> {
-    let name = &*call.function.name;
-    let Some(alias) = call.qualifier.as_ref().map(|qualifier| &*qualifier.name) else {
-        return Err(Diagnostic::error(
-            code::CALL,
-            format!("the call of `{name}` is not qualified"),
-        )
-        .with_hint(format!("write `@core.{name}(…)`, or put an import's alias before it")));
-    };
-    let core = if alias == "@core" { Some(find(name, arguments.len())?) } else { None };
-    let reads = core.map_or(Reads::Everything, |function| function.reads);
-    let [unknown, sensitive]: [fn(&Value) -> bool; 2] = match reads {
-        Reads::Everything => [Value::has_unknown, Value::has_sensitive],
-        Reads::TopLevel => [Value::is_unknown, Value::is_sensitive],
-    };
-    if arguments.iter().any(unknown) {
-        return Ok(Value::unknown_from(arguments));
-    }
-    if reads == Reads::Everything {
-        arguments.iter().try_for_each(|argument| budget.scan(argument.size()))?;
-    }
-    let result = match core {
-        Some(function) => (function.run)(arguments, budget),
-        None => call_provider(env, alias, name, arguments, budget),
-    };
-    result.map(|value| value.sensitive_if(arguments.iter().any(sensitive))).map_err(|mut error| {
-        error.message = format!("{alias}.{name}: {}", error.message);
-        error
-    })
-}
 
 /// Checks that `@core` has this function, and that it takes so many arguments. The error has no
 /// place yet.
@@ -56,22 +19,22 @@ pub fn check_core_call(name: &str, arguments: usize) -> Result<(), Diagnostic> {
     find(name, arguments).map(|_| ())
 }
 
-type Outcome = Result<Value, Diagnostic>;
+pub(super) type Outcome = Result<Value, Diagnostic>;
 
 /// How much of its arguments a function depends on, which decides whether an unknown or a secret
 /// inside one spreads to the whole result.
 #[derive(Clone, Copy, PartialEq)]
-enum Reads {
+pub(super) enum Reads {
     Everything,
     TopLevel,
 }
 
-struct Function {
+pub(super) struct Function {
     name: &'static str,
     /// `None` for any number. `run` is called only with a number that fits.
     arity: Option<usize>,
-    reads: Reads,
-    run: fn(&[Value], &mut Budget) -> Outcome,
+    pub reads: Reads,
+    pub run: fn(&[Value], &mut Budget) -> Outcome,
 }
 
 const fn function(name: &'static str, run: fn(&[Value], &mut Budget) -> Outcome) -> Function {
@@ -122,7 +85,7 @@ pub(crate) fn intended_core_function(name: &str) -> Option<&'static str> {
         .or_else(|| did_you_mean(name, names()))
 }
 
-fn find(name: &str, given: usize) -> Result<&'static Function, Diagnostic> {
+pub(super) fn find(name: &str, given: usize) -> Result<&'static Function, Diagnostic> {
     let function = CORE.iter().find(|function| function.name == name).ok_or_else(|| {
         let names: Vec<_> = CORE.iter().map(|function| function.name).collect();
         let hint = match intended_core_function(name) {
@@ -140,21 +103,7 @@ fn find(name: &str, given: usize) -> Result<&'static Function, Diagnostic> {
     }
 }
 
-fn call_provider(
-    env: &dyn Environment,
-    alias: &str,
-    name: &str,
-    arguments: &[Value],
-    budget: &mut Budget,
-) -> Outcome {
-    let result = env
-        .call(alias, name, arguments)
-        .map_err(|message| failure(Value::from(arguments.to_vec()).mask_in(&message)))?;
-    budget.allocate(result.size())?;
-    Ok(result)
-}
-
-fn failure(message: impl Into<String>) -> Diagnostic {
+pub(super) fn failure(message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(code::CALL, message)
 }
 

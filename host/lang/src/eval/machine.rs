@@ -7,7 +7,7 @@ use typed_arena::Arena;
 use super::budget::{Budget, within_limits};
 use super::comprehension::Loop;
 use super::paths::PathFrame;
-use super::{Each, Environment, Evaluator, code, format, functions, operators};
+use super::{Each, Environment, Evaluator, code, format, operators};
 use super::{scalar_literal, wrong_kind};
 use crate::Name;
 use crate::diagnostic::Diagnostic;
@@ -232,7 +232,7 @@ impl<'a> Machine<'a> {
         if let Some(argument) = call.arguments.get(done.len()) {
             return self.after(argument, Frame::Call { call, done });
         }
-        within_limits(functions::call(self.env, call, &done, &mut self.budget)?).map(Next::Give)
+        within_limits(super::call::call(self.env, call, &done, &mut self.budget)?).map(Next::Give)
     }
 
     fn template(&mut self, mut template: Template<'a>) -> Outcome<'a> {

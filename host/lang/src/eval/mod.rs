@@ -5,6 +5,7 @@
 //! an unknown value is unknown, and whatever is computed from or chosen by a secret is sensitive.
 
 mod budget;
+mod call;
 mod comprehension;
 mod constant;
 mod format;

@@ -1,5 +1,6 @@
 //! Types, and the declarations of inputs and object fields.
 
+mod expression;
 mod modifiers;
 mod pattern;
 mod read;

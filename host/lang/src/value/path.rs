@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Key, Map, Quoted, Value};
+use super::{Data, Map, Quoted, Value};
 use crate::Name;
 use crate::syntax::is_name;
 
@@ -30,20 +30,6 @@ impl fmt::Display for Step {
 }
 
 impl Value {
-    /// The part at `path`, which is sensitive if anything on the way to it is.
-    pub fn at(&self, path: &[Step]) -> Option<Value> {
-        let mut part = self;
-        let mut sensitive = false;
-        for step in path {
-            sensitive |= part.sensitive;
-            part = match step {
-                Step::Key(key) => part.as_map()?.get(key)?,
-                Step::Index(index) => part.as_list()?.get(*index)?,
-            };
-        }
-        Some(part.clone().sensitive_if(sensitive))
-    }
-
     /// The path of every part that carries the mark, in ascending order.
     pub fn sensitive_paths(&self) -> Vec<ValuePath> {
         let mut paths = Vec::new();

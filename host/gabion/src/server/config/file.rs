@@ -21,6 +21,7 @@ use crate::server::tokens::Scope;
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `tenants`")]
 pub(super) struct File {
+    #[serde(default, deserialize_with = "address")]
     pub listen: Option<String>,
     #[serde(default, deserialize_with = "path")]
     pub directory: Option<PathBuf>,
@@ -83,8 +84,10 @@ impl File {
             .map_err(|error| error.to_string())?;
         let mut reader = serde_json::Deserializer::from_str(&json);
         serde_path_to_error::deserialize(&mut reader).map_err(|error| {
+            let message = (error.to_string())
+                .replace("expected a nonzero usize", "expected a whole number above zero")
+                .replace("expected usize", "expected a whole number");
             // The line is one of the JSON above, and not of the file.
-            let message = error.to_string();
             message.rsplit_once(" at line ").map_or(&*message, |(rest, _)| rest).to_owned()
         })
     }
@@ -118,6 +121,11 @@ impl<'de> Deserialize<'de> for Variable {
 
 fn value<'de, D: Deserializer<'de>>(from: D) -> Result<Value, D::Error> {
     json::parse(Box::<RawValue>::deserialize(from)?.get()).map_err(D::Error::custom)
+}
+
+fn address<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    Option::deserialize(from)
+        .map_err(|_| D::Error::custom("write a host and a port, such as `127.0.0.1:8420`"))
 }
 
 fn path<'de, D: Deserializer<'de>>(from: D) -> Result<Option<PathBuf>, D::Error> {

@@ -1,0 +1,58 @@
+//! A call: whose function it is, and how unknowns and secrets spread to its result.
+
+use super::budget::Budget;
+use super::functions::{Outcome, Reads, failure, find};
+use super::{Environment, code};
+use crate::diagnostic::Diagnostic;
+use crate::syntax::ast::Call;
+use crate::value::Value;
+
+pub(super) fn call(
+    env: &dyn Environment,
+    call: &Call,
+    arguments: &[Value],
+    budget: &mut Budget,
+) -> Result<Value, Diagnostic> {
+    let name = &*call.function.name;
+    let Some(alias) = call.qualifier.as_ref().map(|qualifier| &*qualifier.name) else {
+        return Err(Diagnostic::error(
+            code::CALL,
+            format!("the call of `{name}` is not qualified"),
+        )
+        .with_hint(format!("write `@core.{name}(…)`, or put an import's alias before it")));
+    };
+    let core = if alias == "@core" { Some(find(name, arguments.len())?) } else { None };
+    let reads = core.map_or(Reads::Everything, |function| function.reads);
+    let [unknown, sensitive]: [fn(&Value) -> bool; 2] = match reads {
+        Reads::Everything => [Value::has_unknown, Value::has_sensitive],
+        Reads::TopLevel => [Value::is_unknown, Value::is_sensitive],
+    };
+    if arguments.iter().any(unknown) {
+        return Ok(Value::unknown_from(arguments));
+    }
+    if reads == Reads::Everything {
+        arguments.iter().try_for_each(|argument| budget.scan(argument.size()))?;
+    }
+    let result = match core {
+        Some(function) => (function.run)(arguments, budget),
+        None => call_provider(env, alias, name, arguments, budget),
+    };
+    result.map(|value| value.sensitive_if(arguments.iter().any(sensitive))).map_err(|mut error| {
+        error.message = format!("{alias}.{name}: {}", error.message);
+        error
+    })
+}
+
+fn call_provider(
+    env: &dyn Environment,
+    alias: &str,
+    name: &str,
+    arguments: &[Value],
+    budget: &mut Budget,
+) -> Outcome {
+    let result = env
+        .call(alias, name, arguments)
+        .map_err(|message| failure(Value::from(arguments.to_vec()).mask_in(&message)))?;
+    budget.allocate(result.size())?;
+    Ok(result)
+}
