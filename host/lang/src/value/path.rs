@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Key, Map, Quoted, Value};
+use super::{Data, Map, Quoted, Value};
 use crate::Name;
+use crate::syntax::is_name;
 
 /// The way from a value to one of its parts. The empty path is the value itself.
 pub type ValuePath = Vec<Step>;
@@ -21,7 +22,7 @@ pub enum Step {
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Step::Key(key) if Key(key).is_name() => write!(f, ".{key}"),
+            Step::Key(key) if is_name(key) => write!(f, ".{key}"),
             Step::Key(key) => write!(f, "[{}]", Quoted(key)),
             Step::Index(index) => write!(f, "[{index}]"),
         }
@@ -29,20 +30,6 @@ impl fmt::Display for Step {
 }
 
 impl Value {
-    /// The part at `path`, which is sensitive if anything on the way to it is.
-    pub fn at(&self, path: &[Step]) -> Option<Value> {
-        let mut part = self;
-        let mut sensitive = false;
-        for step in path {
-            sensitive |= part.sensitive;
-            part = match step {
-                Step::Key(key) => part.as_map()?.get(key)?,
-                Step::Index(index) => part.as_list()?.get(*index)?,
-            };
-        }
-        Some(part.clone().sensitive_if(sensitive))
-    }
-
     /// The path of every part that carries the mark, in ascending order.
     pub fn sensitive_paths(&self) -> Vec<ValuePath> {
         let mut paths = Vec::new();

@@ -21,8 +21,11 @@ use crate::server::tokens::Scope;
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `tenants`")]
 pub(super) struct File {
+    #[serde(default, deserialize_with = "address")]
     pub listen: Option<String>,
+    #[serde(default, deserialize_with = "path")]
     pub directory: Option<PathBuf>,
+    #[serde(default, deserialize_with = "path")]
     pub files: Option<PathBuf>,
     #[serde(default, deserialize_with = "backend")]
     pub state: Option<Backend>,
@@ -81,8 +84,10 @@ impl File {
             .map_err(|error| error.to_string())?;
         let mut reader = serde_json::Deserializer::from_str(&json);
         serde_path_to_error::deserialize(&mut reader).map_err(|error| {
+            let message = (error.to_string())
+                .replace("expected a nonzero usize", "expected a whole number above zero")
+                .replace("expected usize", "expected a whole number");
             // The line is one of the JSON above, and not of the file.
-            let message = error.to_string();
             message.rsplit_once(" at line ").map_or(&*message, |(rest, _)| rest).to_owned()
         })
     }
@@ -116,6 +121,17 @@ impl<'de> Deserialize<'de> for Variable {
 
 fn value<'de, D: Deserializer<'de>>(from: D) -> Result<Value, D::Error> {
     json::parse(Box::<RawValue>::deserialize(from)?.get()).map_err(D::Error::custom)
+}
+
+fn address<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    Option::deserialize(from)
+        .map_err(|_| D::Error::custom("write a host and a port, such as `127.0.0.1:8420`"))
+}
+
+fn path<'de, D: Deserializer<'de>>(from: D) -> Result<Option<PathBuf>, D::Error> {
+    let Some(path) = Option::<String>::deserialize(from)? else { return Ok(None) };
+    gabion_store::check_path(&path).map_err(|it| D::Error::custom(format!("the server {it}")))?;
+    Ok(Some(path.into()))
 }
 
 fn backend<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Backend>, D::Error> {
