@@ -12,6 +12,7 @@ fn usage_errors_exit_with_64() {
         ("", "Usage: gabion"),
         ("plna", "plan"),
         ("plan --parallelism 0", "--parallelism"),
+        ("plan -out=saved", "--out=FILE"),
         ("up --lock-timeout soon", "--lock-timeout"),
         ("plan --format unobin", "Gabion does not print this format"),
         ("apply dev.plan --ui", "Gabion has no `--ui`"),

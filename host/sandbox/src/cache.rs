@@ -58,17 +58,20 @@ impl Cache {
     fn load(&self, engine: &Engine, key: &str) -> Option<Component> {
         let mut file = open_private(&self.directory.join(key)).ok()?;
         let length = file.metadata().ok()?.len().checked_sub(CHECKSUM_BYTES as u64)?;
-        let (found, mut recorded) = (checksum(key, (&file).take(length)).ok()?, [0; CHECKSUM_BYTES]);
+        let (found, mut recorded) =
+            (checksum(key, (&file).take(length)).ok()?, [0; CHECKSUM_BYTES]);
         file.read_exact(&mut recorded).ok().filter(|()| found == recorded)?;
         // SAFETY: only this user can have written the file, guests cannot reach it, and the checksum
         // shows that it is what `store` serialized for this key. An entry is replaced, never rewritten.
         unsafe {
             // Mapping saves a third of a short command's time, but a `noexec` file system forbids it.
-            Component::deserialize_file(engine, format!("/dev/fd/{}", file.as_raw_fd())).ok().or_else(|| {
-                let mut code = vec![0; usize::try_from(length).ok()?];
-                file.read_exact_at(&mut code, 0).ok()?;
-                Component::deserialize(engine, code).ok()
-            })
+            Component::deserialize_file(engine, format!("/dev/fd/{}", file.as_raw_fd()))
+                .ok()
+                .or_else(|| {
+                    let mut code = vec![0; usize::try_from(length).ok()?];
+                    file.read_exact_at(&mut code, 0).ok()?;
+                    Component::deserialize(engine, code).ok()
+                })
         }
     }
 

@@ -40,10 +40,11 @@ impl Tool {
 
     /// `files` are names and their texts.
     pub(super) fn project(&self, files: &[(&str, &str)]) -> Result<Project<'_>> {
-        let directory = tempfile::tempdir()?;
-        write(directory.path(), files)?;
-        // Otherwise the first sync that is timed would pay for removing the project before.
-        File::open(directory.path())?.sync_all()?;
+        // It stays until the end, since on ext4 new files are slow to make just after many were deleted.
+        let directory = tempfile::tempdir_in(&self.home)?.keep();
+        write(&directory, files)?;
+        // Otherwise the first sync that is timed would pay for what came before.
+        File::open(&directory)?.sync_all()?;
         Ok(Project { tool: self, directory })
     }
 
@@ -60,15 +61,14 @@ impl Tool {
     }
 }
 
-/// It is removed when it is dropped.
 pub(super) struct Project<'a> {
     tool: &'a Tool,
-    directory: TempDir,
+    directory: PathBuf,
 }
 
 impl Project<'_> {
     pub(super) fn root(&self) -> &Path {
-        self.directory.path()
+        &self.directory
     }
 
     pub(super) fn command(&self, arguments: &[&str]) -> Command {

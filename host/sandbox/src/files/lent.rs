@@ -33,14 +33,26 @@ impl Host {
             return Err(self.refuse(&path, intent, READ_ONLY));
         }
         if Path::new(MOUNT).starts_with(&path) {
-            return Ok(Permit { path, metadata: None, is_absent: false, anchor: None, is_lent: false });
+            return Ok(Permit {
+                path,
+                metadata: None,
+                is_absent: false,
+                anchor: None,
+                is_lent: false,
+            });
         }
         let lender = self.policy.lender.upgrade().ok_or(io::Error::other("the run has ended"))?;
         let real = lender.shelf().for_guest(&path.to_string_lossy());
         match real {
             Ok(real) => {
                 let anchor = real.parent().map(Path::to_owned);
-                Ok(Permit { path, metadata: real.symlink_metadata().ok(), is_absent: false, anchor, is_lent: true })
+                Ok(Permit {
+                    path,
+                    metadata: real.symlink_metadata().ok(),
+                    is_absent: false,
+                    anchor,
+                    is_lent: true,
+                })
             }
             // State may name an asset that has since been changed or removed.
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(error.into()),

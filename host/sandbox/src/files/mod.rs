@@ -8,6 +8,7 @@ mod lent;
 mod modes;
 mod policy;
 mod resolve;
+mod syncs;
 mod wasi;
 
 use std::io;

@@ -15,6 +15,7 @@ use gabion_engine::grants::files::{Directories, HIDDEN, Intent, Place};
 use gabion_engine::provider::Access;
 
 use super::resolve::{FileId, Resolved, file_id, resolve};
+use super::syncs::SharedSyncs;
 use crate::sandbox::Settings;
 
 /// One provider's view of the host's files. All its paths are real ones.
@@ -25,6 +26,7 @@ pub(crate) struct FilePolicy {
     /// Links count too.
     pinned: PathSet,
     directories_made: Once,
+    pub(super) syncs: SharedSyncs,
 }
 
 /// A resolved path, as one policy sees it.
@@ -84,7 +86,14 @@ impl FilePolicy {
         let hidden = guard(&[&settings.hidden[..], &["/proc".into()]].concat());
         let protected = guard(protected);
         let directories_made = Once::new();
-        Self { directories, hidden, protected, pinned, directories_made }
+        Self {
+            directories,
+            hidden,
+            protected,
+            pinned,
+            directories_made,
+            syncs: SharedSyncs::default(),
+        }
     }
 
     pub(super) fn resolve(

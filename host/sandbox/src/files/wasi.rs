@@ -368,7 +368,15 @@ impl HostDescriptor for Host {
     }
 
     async fn sync(&mut self, fd: Fd) -> FsResult<()> {
-        if self.is_implied(&fd) { Ok(()) } else { self.filesystem().sync(fd).await }
+        if self.is_implied(&fd) {
+            return Ok(());
+        }
+        if self.path_of(&fd).is_err() {
+            return self.filesystem().sync(fd).await;
+        }
+        let id = self.filesystem().metadata_hash(Fd::new_borrow(fd.rep())).await?;
+        let policy = self.policy.clone();
+        policy.files.syncs.share((id.lower, id.upper), self.filesystem().sync(fd)).await
     }
 
     async fn sync_data(&mut self, fd: Fd) -> FsResult<()> {
