@@ -29,16 +29,11 @@ struct AssumeRole {
 impl Config {
     /// An empty `POST /`, for a protocol to fill in.
     pub fn request(&self, service: &str, operation: &str) -> Request {
-        Request {
-            service: service.to_owned(),
-            region: self.region.clone(),
-            operation: operation.to_owned(),
-            identity: self.identity(),
-            endpoint_url: self.endpoint_url.clone(),
-            method: "POST".to_owned(),
-            path: "/".to_owned(),
-            ..Request::default()
-        }
+        let mut request = Request::new(service, operation);
+        request.region = self.region.clone();
+        request.identity = self.identity();
+        request.endpoint_url = self.endpoint_url.clone();
+        request
     }
 
     /// The region that requests go to.
@@ -57,13 +52,14 @@ impl Config {
     }
 
     fn identity(&self) -> Identity {
-        let role = self.assume_role.as_ref();
-        Identity {
-            profile: self.profile.clone(),
-            role_arn: role.map(|role| role.role_arn.clone()),
-            role_session_name: role.and_then(|role| role.role_session_name.clone()),
-            external_id: role.and_then(|role| role.external_id.clone()),
+        let mut identity = Identity::default();
+        identity.profile = self.profile.clone();
+        if let Some(role) = &self.assume_role {
+            identity.role_arn = Some(role.role_arn.clone());
+            identity.role_session_name = role.role_session_name.clone();
+            identity.external_id = role.external_id.clone();
         }
+        identity
     }
 }
 

@@ -62,22 +62,17 @@ impl DataSource for Call {
     fn read(&self, _: &()) -> Result<Answer> {
         let variables: Vec<_> = self.variables.iter().map(|name| env::var(name)).collect();
         let files: Vec<_> = self.files.iter().map(|path| fs::read(path)).collect();
-        let response = aws::send(&aws::Request {
-            service: self.service.clone(),
-            region: self.region.clone(),
-            operation: self.operation.clone(),
-            identity: aws::Identity {
-                profile: self.profile.clone(),
-                role_arn: self.role.clone(),
-                ..aws::Identity::default()
-            },
-            endpoint_url: self.endpoint.clone(),
-            method: self.method.clone(),
-            path: self.path.clone(),
-            query: self.query.clone().into_iter().collect(),
-            headers: self.headers.clone().into_iter().collect(),
-            body: self.body.clone().into_bytes(),
-        })?;
+        let mut request = aws::Request::new(&self.service, &self.operation);
+        request.region = self.region.clone();
+        request.identity.profile = self.profile.clone();
+        request.identity.role_arn = self.role.clone();
+        request.endpoint_url = self.endpoint.clone();
+        request.method = self.method.clone();
+        request.path = self.path.clone();
+        request.query = self.query.clone().into_iter().collect();
+        request.headers = self.headers.clone().into_iter().collect();
+        request.body = self.body.clone().into_bytes();
+        let response = aws::send(&request)?;
         let found = self.backwards.iter().map(|text| is_in_memory(text.as_bytes())).collect();
         std::hint::black_box((variables, files));
         let body = String::from_utf8_lossy(&response.body).into_owned();

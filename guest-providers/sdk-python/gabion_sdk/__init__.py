@@ -7,10 +7,10 @@ Import every module at the top of a file: one that is first imported inside a fu
 out of the component. Outside a component all of this works too, so kinds can have unit tests.
 """
 
-from .errors import Invalid, Retry, Unsupported
-from .kinds import Action, DataSource, Found, Prior, Provider, Resource
-from .shapes import Mark
-from .step import checkpoint, idempotency_token, resolve
+from ._errors import Invalid, Retry, Unsupported
+from ._kinds import Action, DataSource, Found, Prior, Provider, Resource
+from ._shapes import Mark
+from ._step import checkpoint, idempotency_token, resolve
 
 __all__ = [
     "Action",

@@ -7,8 +7,8 @@ from typing import get_type_hints
 
 from wit_world.exports import schema
 
-from .kinds import Provider
-from .shapes import Mark, encode, kebab, marked, members, outputs_of, type_text
+from ._kinds import Provider
+from ._shapes import Mark, encode, kebab, marked, members, outputs_of, type_text
 
 
 def library(provider: Provider) -> schema.Library:

@@ -16,10 +16,10 @@ from wit_world.exports import resource_hooks, schema
 from wit_world.imports import environment, types
 from wit_world.imports import step as host_step
 
-from . import _describe, step
-from .errors import Invalid, Retry, Unsupported
-from .kinds import Prior
-from .shapes import Mark, decode, encode, kebab, marked, members, outputs_of
+from . import _describe, _step
+from ._errors import Invalid, Retry, Unsupported
+from ._kinds import Prior
+from ._shapes import Mark, decode, encode, kebab, marked, members, outputs_of
 
 Arguments = ParamSpec("Arguments")
 Reply = TypeVar("Reply")
@@ -28,7 +28,7 @@ Reply = TypeVar("Reply")
 LIBRARY = _describe.library(provider)
 
 
-class Gabion(step.Host):
+class Gabion(_step.Host):
     def root(self) -> Path:
         return Path(environment.initial_cwd() or "/")
 
@@ -39,7 +39,7 @@ class Gabion(step.Host):
         host_step.checkpoint(outputs)
 
 
-step.host = Gabion()
+_step.host = Gabion()
 
 
 def exported(call: Callable[Arguments, Reply]) -> Callable[Arguments, Reply]:

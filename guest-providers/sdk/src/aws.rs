@@ -7,6 +7,7 @@ use crate::{Error, IN_SANDBOX, Result};
 
 /// Whose credentials to use. The default is those of the host's environment.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Identity {
     /// A profile of the host's AWS configuration.
     pub profile: Option<String>,
@@ -20,7 +21,8 @@ pub struct Identity {
 
 /// One call. The host adds `Host`, `Action`, `X-Amz-Target` and the signature, and for the query
 /// and JSON protocols `Content-Type`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Request {
     /// Such as `sqs`.
     pub service: String,
@@ -44,8 +46,27 @@ pub struct Request {
     pub body: Vec<u8>,
 }
 
+impl Request {
+    /// An empty `POST /`, as the host's own identity and in its region.
+    pub fn new(service: &str, operation: &str) -> Self {
+        Self {
+            service: service.to_owned(),
+            region: None,
+            operation: operation.to_owned(),
+            identity: Identity::default(),
+            endpoint_url: None,
+            method: "POST".to_owned(),
+            path: "/".to_owned(),
+            query: Vec::new(),
+            headers: Vec::new(),
+            body: Vec::new(),
+        }
+    }
+}
+
 /// What AWS answered.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Response {
     /// The HTTP status, which may be an error's.
     pub status: u16,

@@ -51,5 +51,6 @@ mod server;
 mod toolkit;
 
 pub use api::*;
+/// For the `gabion` program alone. No part of the public interface.
 #[doc(hidden)]
 pub use cli::main;

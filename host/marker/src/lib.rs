@@ -35,6 +35,6 @@ pub use key::{
     first_encode_char, invalid_char, is_valid, needs_encode, unescape_key,
 };
 pub use tags::{
-    ADDRESS_TAGS, ESTATE_TAG, MAX_TAG_CHARS, Ownership, SLOT_TAG, is_valid_estate, join_marker,
-    parse_slot, read_tags, split_marker, write_tags,
+    ADDRESS_TAGS, ESTATE_TAG, Ownership, SLOT_TAG, is_valid_estate, join_marker, parse_slot,
+    read_tags, split_marker, write_tags,
 };

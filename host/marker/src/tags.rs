@@ -14,7 +14,7 @@ pub const ADDRESS_TAGS: [&str; 4] =
 pub const SLOT_TAG: &str = "tofu-slot";
 
 /// The most code points that one tag's value may have.
-pub const MAX_TAG_CHARS: usize = 256;
+const MAX_TAG_CHARS: usize = 256;
 
 const MAX_ESTATE_CHARS: usize = 128;
 

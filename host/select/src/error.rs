@@ -35,6 +35,7 @@ pub enum ErrorKind {
 
 /// A place in a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Position {
     /// Counted from 1.
     pub line: usize,

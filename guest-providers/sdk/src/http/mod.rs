@@ -35,7 +35,6 @@ use wasi as transport;
 pub use request::Request;
 pub use response::Response;
 pub(crate) use send::begin_call;
-pub use url::escape;
 
 /// A GET request.
 pub fn get(url: impl AsRef<str>) -> Request {

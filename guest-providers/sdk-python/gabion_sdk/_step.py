@@ -4,7 +4,7 @@ import json
 import uuid
 from pathlib import Path
 
-from .shapes import encode
+from ._shapes import encode
 
 
 class Host:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
-from .kinds import Kind
+from ._kinds import Kind
 
 SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", bytes: "bytes"}
 
