@@ -87,6 +87,11 @@ impl Stamp {
             && self.marker().zip(declared).is_some_and(|(it, own)| gabion_marker::matches(it, &own))
     }
 
+    /// Whether the object with these `inputs` is the one that this stamp was written on.
+    pub fn is_on(&self, kind: &KindSchema, inputs: &Value) -> bool {
+        Self::of(kind, inputs).is_some_and(|live| live.names(self))
+    }
+
     /// An object that was found by other means may also lack the address.
     pub fn allows(&self, own: &Self) -> bool {
         self.names(own) || (self.estate == own.estate && self.marker == Ok(None))

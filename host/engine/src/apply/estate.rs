@@ -28,11 +28,9 @@ impl Run<'_> {
             found => Vec::from_iter(found?),
         };
         let state = self.session.state();
-        let is_own =
-            |it: &Attributes| Stamp::of(&leaf.kind, &it.inputs).is_some_and(|it| it.names(&own));
         match found.iter().find(|it| !is_recorded(&state, &leaf.kind, it)) {
             None => Ok(()),
-            Some(found) if is_repeat && is_own(found) => {
+            Some(found) if is_repeat && own.is_on(&leaf.kind, &found.inputs) => {
                 Err(broken_premise("an earlier create has an object that could not be seen", &[]))
             }
             Some(found) => Err(occupied(&leaf.kind, found, &own)),
@@ -53,7 +51,7 @@ impl Run<'_> {
         else {
             return Ok(());
         };
-        let estate = self.engine.libraries.estate.borrow();
-        check_owner(&self.session.state(), estate.as_deref(), &leaf.kind, prior, &live.inputs)
+        let estate = self.plan.estate.as_deref();
+        check_owner(&self.session.state(), estate, &leaf.kind, prior, &live.inputs)
     }
 }

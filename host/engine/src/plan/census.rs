@@ -9,7 +9,7 @@ use gabion_lang::schema::KindSchema;
 use gabion_lang::value::{Map, Value, json};
 use gabion_lang::{LibraryPath, Name};
 
-use super::estate::{is_recorded, is_same_object};
+use super::estate::{RecordedObjects, is_same_object};
 use super::{Decision, Observation, Planner, Step};
 use crate::fields::{Fields, no_fields};
 use crate::markers::{Stamp, without_foreign_tags};
@@ -59,9 +59,7 @@ impl Planner<'_> {
         let about = About { kind, config: &step.config, inputs: &step.inputs };
         match client.read(&self.occasion(&step.address, None), about, None).await {
             Err(error) if error.is_unsupported() => Ok(None),
-            found => {
-                Ok(found?.filter(|it| Stamp::of(kind, &it.inputs).is_some_and(|it| it.names(&own))))
-            }
+            found => Ok(found?.filter(|it| own.is_on(kind, &it.inputs))),
         }
     }
 
@@ -88,6 +86,7 @@ impl Planner<'_> {
             }
             all => all?,
         };
+        let recorded = RecordedObjects::of(self.state, kind);
         for found in all {
             let Some(stamp) = Stamp::of(kind, &found.inputs).filter(|it| it.estate == estate)
             else {
@@ -98,7 +97,7 @@ impl Planner<'_> {
                 continue;
             };
             match census.objects.get(&address) {
-                _ if is_recorded(self.state, kind, &found) => {}
+                _ if recorded.contains(&found) => {}
                 // Two configurations may lead to one place.
                 Some(seen)
                     if seen.binding.kind == kind.name

@@ -1,76 +1,22 @@
 //! What markers tell a plan: whose an object is, and what a create that was cut off has made.
 
-use std::rc::Rc;
+mod keys;
+mod recorded;
+
 use std::sync::Arc;
 
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::program::Implementation;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::Value;
 
+use self::recorded::stands_for;
+pub(crate) use self::recorded::{RecordedObjects, is_recorded, is_same_object};
 use super::{Observation, Planner, Recovery, Step};
-use crate::fields::Fields;
+use crate::Problem;
 use crate::instance::Instance;
 use crate::markers::{Stamp, without_foreign_tags};
 use crate::provider::{About, Attributes, Client, Occasion};
-use crate::scope::Scope;
 use crate::state::{Entry, State};
-use crate::{Engine, Problem};
-
-impl Engine {
-    /// Refuses each key that is known without state, and that no marker can hold.
-    pub fn check_markers(&self, inputs: &Map, estate: Option<&str>) -> Vec<Problem> {
-        let Some(estate) = estate else { return Vec::new() };
-        let (mut problems, mut pending) = (Vec::new(), vec![self.root_scope(inputs, Some(estate))]);
-        let mut budget = super::MAX_INSTANCES;
-        while let Some(scope) = pending.pop() {
-            for instance in known_instances(&scope).take(budget) {
-                budget = budget.saturating_sub(1);
-                match instance.implementation() {
-                    Implementation::Leaf { kind, .. } if kind.marker_field.is_some() => {
-                        let refusal = Stamp::new(estate, &instance.address).err();
-                        problems.extend(
-                            refusal.map(|it| Problem::at(&instance.address, instance.locate(it))),
-                        );
-                    }
-                    _ => pending.extend(instance.inner_scope().inspect(|inner| {
-                        instance.arguments().iter().for_each(|inputs| inner.enter(inputs));
-                    })),
-                }
-            }
-        }
-        problems
-    }
-}
-
-fn known_instances(scope: &Rc<Scope>) -> impl Iterator<Item = Instance> {
-    (0..scope.module.body.nodes.len()).flat_map(move |index| {
-        let keys: Vec<_> = match scope.collection(index) {
-            Ok(None) => vec![None],
-            Ok(Some(all)) => {
-                all.as_map().into_iter().flat_map(Map::keys).cloned().map(Some).collect()
-            }
-            Err(_) => Vec::new(),
-        };
-        keys.into_iter().map(move |key| Instance::new(scope, index, key))
-    })
-}
-
-/// Whether some entry stands for this object. Its marker may be another's until a move has restamped it.
-pub(crate) fn is_recorded(state: &State, kind: &KindSchema, found: &Attributes) -> bool {
-    state.entries.values().any(|entry| {
-        entry.is_object()
-            && entry.binding.kind == kind.name
-            && is_same_object(kind, &entry.outputs, &found.outputs)
-    })
-}
-
-pub(super) fn is_same_object(kind: &KindSchema, outputs: &Value, other: &Value) -> bool {
-    match &kind.stable_outputs[..] {
-        [] => !kind.outputs.is_empty() && outputs.same(other),
-        stable => stable.iter().all(|name| outputs.field(name).same(&other.field(name))),
-    }
-}
 
 /// The objects with just this stamp. A provider that cannot search has none.
 pub(crate) async fn marked(
@@ -84,7 +30,7 @@ pub(crate) async fn marked(
         found => found?,
     };
     // A longer marker has all the tags of one that ends with a chunk.
-    found.retain(|it| Stamp::of(about.kind, &it.inputs).is_some_and(|it| it.names(stamp)));
+    found.retain(|it| stamp.is_on(about.kind, &it.inputs));
     Ok(found)
 }
 
@@ -158,7 +104,10 @@ impl Planner<'_> {
         let occasion = self.occasion(&step.address, instance.node().timeout);
         let about = About { kind, config: &step.config, inputs: &step.inputs };
         let found = client.read(&occasion, about, None).await.ok()??;
-        if !is_recorded(self.state, kind, &found) {
+        // A replacement that keeps its name finds its own object, which takes no search of state.
+        let is_own =
+            self.state.entries.get(&step.address).is_some_and(|it| stands_for(it, kind, &found));
+        if !is_own && !is_recorded(self.state, kind, &found) {
             let refusal = instance.locate(occupied(kind, &found, &own));
             self.forbidden.borrow_mut().push(Problem::at(&step.address, refusal));
         }
