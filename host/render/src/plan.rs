@@ -3,9 +3,9 @@
 use gabion_engine::grants::Grants;
 use gabion_engine::plan::{Decision, Plan, Recovery, Step};
 
-use super::diff;
 use super::steps::{self, Marks};
 use super::text::{Colour, Page};
+use super::{diff, state};
 
 /// What the text shows besides the plan itself, and how.
 pub struct Setting<'a> {
@@ -22,7 +22,7 @@ pub fn text(plan: &Plan, setting: &Setting) -> String {
     let steps = by_address(plan);
 
     if plan.state_revision.is_none() {
-        page.line(0, format_args!("There is no state at {}.", setting.state_location));
+        page.line(0, state::absence(setting.state_location));
     }
     section(
         &mut page,

@@ -6,6 +6,11 @@ use gabion_lang::value::{Data, Map, Value};
 use super::steps::field;
 use super::text::Page;
 
+/// Keeps an empty answer from passing for an empty stack. `location` is not escaped.
+pub fn absence(location: &str) -> String {
+    format!("There is no state at {location}.")
+}
+
 /// One `name: value` line for each output.
 pub fn outputs(outputs: &Map, reveal: bool) -> String {
     let mut page = Page::default();

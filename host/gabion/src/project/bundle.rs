@@ -6,15 +6,16 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use gabion_engine::Digest;
 use gabion_engine::stack::SOURCE_VERSION;
 use gabion_lang::program::{FileInfo, FileKind};
 use serde::{Deserialize, Serialize};
+
+use super::write_atomically;
 
 const MAGIC: &[u8; 16] = b"\0gabion-factory\n";
 const TRAILER_LENGTH: usize = 8 + 8 + 32 + MAGIC.len();
@@ -129,28 +130,15 @@ impl Bundle {
 
     /// Writes a copy of `runtime` that carries this factory. It appears whole or not at all.
     pub(super) fn write_executable(&self, runtime: &Path, output: &Path) -> io::Result<()> {
-        let directory = output.parent().unwrap_or(output);
-        fs::metadata(directory)?;
-        let permissions = fs::Permissions::from_mode(0o777);
-        let mut file = tempfile::Builder::new()
-            .prefix(".gabion-compile-")
-            .permissions(permissions)
-            .tempfile_in(directory)?;
-        io::copy(&mut File::open(runtime)?, file.as_file_mut())?;
         let manifest = serde_json::to_vec(self)?;
         let parts = [&self.contents, &manifest];
         let lengths = parts.map(|part| (part.len() as u64).to_be_bytes());
-        for part in [
-            &self.contents[..],
-            &manifest,
-            lengths.as_flattened(),
-            &Digest::of_parts(parts).0,
-            MAGIC,
-        ] {
-            file.write_all(part)?;
-        }
-        file.as_file().sync_all()?;
-        file.persist(output)?;
-        Ok(())
+        let digest = Digest::of_parts(parts).0;
+        write_atomically(output, 0o777, |file| {
+            io::copy(&mut File::open(runtime)?, file)?;
+            [&self.contents[..], &manifest, lengths.as_flattened(), &digest, MAGIC]
+                .into_iter()
+                .try_for_each(|part| file.write_all(part))
+        })
     }
 }

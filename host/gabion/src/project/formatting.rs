@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use gabion_lang::format::format;
 use gabion_lang::source::{MAX_SOURCE_BYTES, SourceFile};
 
-use super::{Error, Project, Result, read_file};
+use super::{Error, Project, Result, read_file, write_atomically};
 
 impl Project {
     /// The way from the working directory up to the root.
@@ -64,14 +64,11 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     // Renaming over a link would replace the link.
     let path = path.canonicalize()?;
     let old = path.metadata()?;
-    let directory = path.parent().unwrap_or(&path);
-    let mut file = tempfile::Builder::new().prefix(".gabion-fmt-").tempfile_in(directory)?;
-    file.write_all(text.as_bytes())?;
-    // Only root may give a file away. Others keep its group where they can, as editors do.
-    _ = fchown(file.as_file(), Some(old.uid()), Some(old.gid()))
-        .or_else(|_| fchown(file.as_file(), None, Some(old.gid())));
-    file.as_file().set_permissions(old.permissions())?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    Ok(())
+    write_atomically(&path, 0o600, |file| {
+        file.write_all(text.as_bytes())?;
+        // Only root may give a file away. Others keep its group where they can, as editors do.
+        _ = fchown(&*file, Some(old.uid()), Some(old.gid()))
+            .or_else(|_| fchown(&*file, None, Some(old.gid())));
+        file.set_permissions(old.permissions())
+    })
 }

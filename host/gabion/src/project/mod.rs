@@ -6,6 +6,7 @@
 
 mod adoption;
 mod archive;
+mod atomic;
 mod bundle;
 mod check;
 mod compile;
@@ -45,6 +46,7 @@ use gabion_engine::{Address, Problem};
 use gabion_lang::LibraryPath;
 
 pub(crate) use self::archive::ArchiveError;
+pub(crate) use self::atomic::write_atomically;
 pub(crate) use self::bundle::Bundle;
 pub(crate) use self::check::Findings;
 pub(crate) use self::error::{Error, Result};

@@ -17,6 +17,7 @@ use super::factory::Factory;
 use super::inputs::Inputs;
 use super::storage::{Location, Storage};
 use super::{GivenInputs, Project, Result, Stack, Surroundings, check};
+use crate::render;
 
 /// A plan, with all that it takes to save or apply it.
 pub(crate) struct Planned {
@@ -109,9 +110,7 @@ impl Project {
                 )
                 .await?
         } else {
-            self.surroundings
-                .observer
-                .notice(&format!("There is no state at {}.", storage.describe()));
+            self.surroundings.observer.notice(&render::state::absence(&storage.describe()));
             Refreshed::default()
         };
         Ok((engine.factory().clone(), refreshed))

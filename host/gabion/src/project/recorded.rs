@@ -36,9 +36,9 @@ impl Recorded {
         self.loaded.revision.map(drop).ok_or_else(|| no_state(&self.location))
     }
 
-    /// A note that keeps an empty answer from passing for an empty stack.
+    /// The note that there is no state, if there is none.
     pub(crate) fn absence(&self) -> Option<String> {
-        self.loaded.revision.is_none().then(|| format!("There is no state at {}.", self.location))
+        self.loaded.revision.is_none().then(|| render::state::absence(&self.location))
     }
 
     /// All outputs, or the one called `name`.

@@ -1,7 +1,7 @@
 //! Plan files: sealed like the stack's state, and with no authority of their own.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Component, Path};
 
 use gabion_engine::Digest;
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::factory::Factory;
 use super::storage::{Location, Storage};
-use super::{Error, Planned, Project, Result, Stack, read_file};
+use super::{Error, Planned, Project, Result, Stack, read_file, write_atomically};
 use crate::protocol::RunId;
 
 const MAX_PLAN_BYTES: usize = 2 << 30;
@@ -78,7 +78,8 @@ impl Planned {
 
 fn write_plan(path: &Path, bytes: &[u8]) -> Result<WrittenPlan> {
     let replaced_another = may_replace(path)?;
-    write_atomically(path, bytes).map_err(|error| Error::io("write", path, &error))?;
+    write_atomically(path, 0o600, |file| file.write_all(bytes))
+        .map_err(|error| Error::io("write", path, &error))?;
     Ok(WrittenPlan { digest: Digest::of(bytes), replaced_another })
 }
 
@@ -103,17 +104,6 @@ fn may_replace(path: &Path) -> Result<bool> {
     };
     let message = format!("cannot save the plan: {} {reason}", path.display());
     Err(Error::new("gabion.plan.unwritable", message).with_hint("name a file such as `dev.plan`"))
-}
-
-/// A temporary file has mode 0600 from the start, and keeps it when it is renamed.
-fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let directory = path.parent().unwrap_or(path);
-    fs::metadata(directory)?;
-    let mut file = tempfile::Builder::new().prefix(".gabion-plan-").tempfile_in(directory)?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }
 
 impl Project {

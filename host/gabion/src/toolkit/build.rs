@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde::Deserialize;
 use wit_component::ComponentEncoder;
 
-use crate::project::{Error, Result};
+use crate::project::{Error, Result, write_atomically};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const COMPONENTIZE: &str = "componentize-py";
@@ -121,16 +120,9 @@ impl<'a> Sources<'a> {
 
 /// Replaces `path` in one step, so that a run never loads half a component.
 pub(crate) fn save(path: &Path, component: &[u8]) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let directory = path.parent().unwrap_or(path);
-        fs::create_dir_all(directory)?;
-        let mut builder = tempfile::Builder::new();
-        let mut file = builder.permissions(Permissions::from_mode(0o666)).tempfile_in(directory)?;
-        file.write_all(component)?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().map_err(|error| Error::io("write", path, &error))
+    fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| write_atomically(path, 0o666, |file| file.write_all(component)))
+        .map_err(|error| Error::io("write", path, &error))
 }
 
 /// One of Cargo's messages.

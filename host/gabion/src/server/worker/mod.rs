@@ -5,15 +5,18 @@
 //! the format needs no version.
 
 mod handle;
+mod process;
+mod queries;
 mod reporter;
-mod tasks;
+mod runs;
+mod workshop;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::handle::{Reins, Worker};
-pub(crate) use self::tasks::work;
+pub(crate) use self::process::work;
 use super::config::{Site, Tenant};
 use crate::protocol::{Event, Fault, OutputsQuery, PlanQuery, Run};
 

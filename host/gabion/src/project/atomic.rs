@@ -1,0 +1,25 @@
+//! Writes a file that appears whole or not at all.
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+/// Replaces `path` with what `fill` writes. The file has `mode`, less the umask, from the start.
+pub(crate) fn write_atomically(
+    path: &Path,
+    mode: u32,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
+    let directory = path.parent().unwrap_or(path);
+    // Otherwise the error for an absent directory would name the temporary file.
+    fs::metadata(directory)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".gabion-")
+        .permissions(Permissions::from_mode(mode))
+        .tempfile_in(directory)?;
+    fill(file.as_file_mut())?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
