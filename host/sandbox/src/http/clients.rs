@@ -39,9 +39,7 @@ impl Clients {
 }
 
 fn build(is_secure: bool, is_local: bool, settings: &Settings) -> Result<Client, String> {
-    // This fails only if a provider is installed already, and that one serves as well.
-    #[expect(deprecated, reason = "the alternative adds a large C library to every install")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    gabion_aws::install_tls();
     let mut builder = reqwest::Client::builder()
         .redirect(redirect::Policy::none())
         .no_proxy()
