@@ -28,6 +28,28 @@ fn version_and_completion_need_no_project() {
 }
 
 #[test]
+fn completion_offers_nothing_that_is_hidden() {
+    let world = World::empty();
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        let script = world.ok(&format!("completion {shell}")).says("force-unlock").stdout;
+        for hidden in ["manual", "worker", "asset-cache-dir"] {
+            assert!(!script.contains(hidden), "{shell} offers {hidden}");
+        }
+    }
+}
+
+#[test]
+fn each_command_that_is_shown_has_a_manual_page() {
+    let world = World::empty();
+    world.ok("manual pages");
+    assert!(world.read("pages/gabion.1").contains(r"gabion\-state(1)"));
+    assert!(world.read("pages/gabion-state-show.1").contains(r"\-\-reveal"));
+    let names = world.names("pages").join(" ");
+    assert!(!["manual", "worker", "help"].iter().any(|it| names.contains(it)), "{names}");
+    world.fails("manual pages/gabion.1").says("cannot write manual pages");
+}
+
+#[test]
 fn a_closed_pipe_stops_nothing() {
     let world = World::hello();
     for arguments in ["up --yes", "state list", "completion bash", "--help"] {

@@ -7,6 +7,7 @@ mod completion;
 mod eval;
 mod fmt;
 mod init;
+mod manual;
 mod marker;
 mod output;
 mod plan;
@@ -81,6 +82,9 @@ pub(super) enum Command {
     Version(version::Version),
     /// Print a script that completes commands in a shell
     Completion(completion::Completion),
+    /// Write the manual pages of a release archive
+    #[command(hide = true)]
+    Manual(manual::Manual),
 }
 
 impl Command {
@@ -113,6 +117,7 @@ impl Command {
             Self::Select(command) => command.run(session),
             Self::Version(command) => Ok(command.run(session)),
             Self::Completion(command) => Ok(command.run(session)),
+            Self::Manual(command) => command.run(session),
         }
     }
 }
