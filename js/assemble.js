@@ -24,9 +24,6 @@ writeFileSync(
   `${JSON.stringify({ name: manifest.name, version, ...manifest, exports }, null, 2)}\n`,
 );
 copyFileSync("package/README.md", join(directory, "README.md"));
-for (const licence of ["LICENSE-MIT", "LICENSE-APACHE"]) {
-  copyFileSync(join("..", licence), join(directory, licence));
-}
 
 /**
  * Bundles one entry alone, so that it shares no file with another.

@@ -11,6 +11,7 @@ export default defineConfig({
     assetsInlineLimit: 0,
     // The large chunks embed WebAssembly, and load on demand.
     chunkSizeWarningLimit: 16_000,
+    license: { fileName: "THIRD-PARTY-NOTICES.txt" },
     reportCompressedSize: false,
     rolldownOptions: { onwarn },
   },

@@ -89,7 +89,7 @@ test("attw finds nothing", () => {
 });
 
 test("the tarball has its README and licences, and no path of this checkout", () => {
-  for (const file of ["README.md", "LICENSE-MIT", "LICENSE-APACHE"]) {
+  for (const file of ["README.md", "LICENSE-MIT", "LICENSE-APACHE", "THIRD-PARTY-NOTICES.txt"]) {
     assert.ok(existsSync(join(installed, file)), `${file} is missing`);
   }
   const sources = join(process.cwd(), "../host");

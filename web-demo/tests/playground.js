@@ -15,6 +15,7 @@ before(async () => {
   server = await preview({
     configFile: false,
     root: fileURLToPath(new URL("..", import.meta.url)),
+    build: { outDir: process.env.GABION_SITE ?? "dist" },
     // The site must work under any path.
     base: "/some/where/",
     appType: "mpa",

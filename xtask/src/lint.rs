@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::toolchain::Toolchain;
 use crate::workspace::{self, cargo};
-use crate::{js, python};
+use crate::{ci, crates, js, python};
 
 /// The crates that must also run in a browser.
 const PORTABLE: &[&str] = &[
@@ -24,6 +24,8 @@ pub(crate) fn run() -> Result<()> {
         js::lint_crates(),
         js::lint_scripts(),
         python::lint(),
+        ci::lint(),
+        crates::lint(),
     ];
     let failures: Vec<_> =
         results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).collect();

@@ -2,11 +2,19 @@
 //!
 //! Tools are fetched into `target/tools`. System packages are left to `.ci/run`.
 
+mod archive;
 mod bench;
+mod ci;
 mod components;
+mod conda;
+mod crates;
 mod differential;
+mod dist;
+mod files;
+mod installed;
 mod js;
 mod lint;
+mod notices;
 mod python;
 mod servers;
 mod test;
@@ -29,8 +37,12 @@ enum Chore {
         #[arg(long)]
         check: bool,
     },
+    /// Package the crates, then build the program from the packages alone and try it.
+    Crates,
     /// Compare the KCL evaluator with `kcl-lib` on generated programs.
     Differential(differential::Differential),
+    /// Build the release archive, the npm tarball and the playground in `target/dist`, and try each.
+    Dist(dist::Dist),
     /// Build the npm package, and print the path of its tarball.
     Js {
         /// Run its tests too, with those of the playground, and no others.
@@ -49,7 +61,7 @@ enum Chore {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
-    /// Check formatting, run the linters and `tsc`, and build the portable crates for WebAssembly.
+    /// Run the formatters' checks and the linters, and check that the crates are portable and package whole.
     Lint,
 }
 
@@ -58,7 +70,9 @@ fn main() -> ExitCode {
         Chore::Bench(bench) => bench.run(),
         Chore::Components { check: true } => components::check(),
         Chore::Components { check: false } => components::write(),
+        Chore::Crates => crates::check(),
         Chore::Differential(differential) => differential.run(),
+        Chore::Dist(dist) => dist.run(),
         Chore::Js { test: true } => test::run_js(),
         Chore::Js { test: false } => js::pack().map(|tarball| println!("{}", tarball.display())),
         Chore::Playground { build: true } => {

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
+use crate::conda;
 use crate::workspace::{self, command, run};
 
 const VERSION: &str = "1.96.0";
@@ -108,11 +109,8 @@ impl Toolchain {
         if installer == "rustup" {
             return install_with_rustup(&self.directory);
         }
-        run(command(installer)
-            .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"])
-            .arg("--prefix")
-            .arg(&self.directory)
-            .args([format!("rust={VERSION}"), format!("rust-std-{TARGET}={VERSION}")]))
+        let (rust, library) = (format!("rust={VERSION}"), format!("rust-std-{TARGET}={VERSION}"));
+        conda::install_with(installer, &self.directory, &[&rust, &library])
     }
 }
 

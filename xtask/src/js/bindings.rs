@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::tools::{self, tool};
+use crate::files::make_empty;
 use crate::toolchain::{self, TARGET, Toolchain};
 use crate::workspace::{self, run};
 
@@ -16,7 +17,7 @@ const RUNS_PROGRAMS: [&str; 2] = ["engine", "kcl"];
 
 pub(super) fn generate() -> Result<()> {
     let toolchain = Toolchain::fetch()?;
-    super::make_empty(&tools::directory().join("generated"))?;
+    make_empty(&tools::directory().join("generated"))?;
     for entry in fs::read_dir(tools::directory().join("crates")).context("cannot list js/crates")? {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
@@ -56,7 +57,7 @@ fn optimise(input: &Path, output: &Path, name: &str) -> Result<()> {
     let tools = fs::read(tools::directory().join("package-lock.json"))?;
     let key = [fs::read(input)?, tools].concat();
     if !fs::read(&kept_input).is_ok_and(|it| it == key) {
-        super::make_empty(&kept)?;
+        make_empty(&kept)?;
         run(tool("wasm-opt")
             .args(["-Oz", "--strip-debug", "--strip-producers", "--strip-target-features"])
             .arg(input)

@@ -4,15 +4,21 @@ mod bindings;
 pub(crate) mod playground;
 mod tools;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::workspace::{self, cargo, run};
+use crate::files::make_empty;
+use crate::notices::{self, Build};
+use crate::toolchain::TARGET;
+use crate::workspace::{self, VERSION, cargo, run};
 use tools::{in_js, tool};
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// All the WebAssembly that the package embeds.
+const EMBEDDED: [Build; 2] = [
+    Build { manifest: "js/Cargo.toml", packages: &["gabion-js-*"], target: TARGET },
+    Build { manifest: "Cargo.toml", packages: &["gabion-std"], target: TARGET },
+];
 
 /// Builds the package, and returns the path of its tarball.
 pub(crate) fn pack() -> Result<PathBuf> {
@@ -24,8 +30,21 @@ pub(crate) fn pack() -> Result<PathBuf> {
     let package = output.join("package");
     make_empty(&package)?;
     run(in_js("node").arg("assemble.js").arg(&package).arg(VERSION))?;
+    notices::copy_own(&package)?;
+    notices::write_third_party(&package, &EMBEDDED)?;
     run(in_js("npm").args(["pack", "--silent", "--pack-destination"]).args([&output, &package]))?;
-    Ok(output.join(format!("gabion-{VERSION}.tgz")))
+    Ok(output.join(tarball_name()))
+}
+
+pub(crate) fn tarball_name() -> String {
+    format!("gabion-{VERSION}.tgz")
+}
+
+/// Installs the tarball in an empty directory, and uses each entry there.
+pub(crate) fn try_release(tarball: &Path) -> Result<()> {
+    run(in_js("node")
+        .args(["--test", "--test-reporter=spec", "tests/release.js"])
+        .env("GABION_TARBALL", tarball))
 }
 
 /// Tests the tarball as its users get it, and the playground on it. The conformance cases run if `corpus` exists.
@@ -55,11 +74,4 @@ pub(crate) fn lint_crates() -> Result<()> {
     let formatting = run(cargo().args(["fmt", "--all", "--check"]).args(bindings::MANIFEST));
     let mut clippy = bindings::host_cargo("clippy");
     run(clippy.args(["--workspace", "--all-targets", "--", "-D", "warnings"])).and(formatting)
-}
-
-fn make_empty(directory: &Path) -> Result<()> {
-    let emptied = if directory.exists() { fs::remove_dir_all(directory) } else { Ok(()) };
-    emptied
-        .and_then(|()| fs::create_dir_all(directory))
-        .with_context(|| format!("cannot make {} anew", directory.display()))
 }
