@@ -43,7 +43,9 @@ fn each_command_that_is_shown_has_a_manual_page() {
     let world = World::empty();
     world.ok("manual pages");
     assert!(world.read("pages/gabion.1").contains(r"gabion\-state(1)"));
-    assert!(world.read("pages/gabion-state-show.1").contains(r"\-\-reveal"));
+    let page = world.read("pages/gabion-state-show.1");
+    assert!(page.contains(r"\fBgabion state show\fR [OPTIONS] <ADDRESS>"), "{page}");
+    assert!(page.contains(r"\-\-reveal"), "{page}");
     let names = world.names("pages").join(" ");
     assert!(!["manual", "worker", "help"].iter().any(|it| names.contains(it)), "{names}");
     world.fails("manual pages/gabion.1").says("cannot write manual pages");

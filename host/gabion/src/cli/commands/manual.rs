@@ -41,7 +41,9 @@ impl Manual {
 
 fn write_pages(command: &Command, parent: Option<&str>, directory: &Path) -> io::Result<()> {
     let name = command.get_display_name().unwrap_or(command.get_name());
-    let page = Man::new(command.clone())
+    // The generator's own synopsis shows flags without their values.
+    let usage = command.clone().render_usage().to_string().replacen("Usage:", "", 1);
+    let page = Man::new(command.clone().override_usage(usage))
         .title(name.to_uppercase())
         // An empty date would be dropped, and the fields after it would move up.
         .date(" ")
