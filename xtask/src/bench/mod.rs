@@ -113,7 +113,7 @@ struct Suite {
 
 impl Bench {
     pub(crate) fn run(self) -> Result<()> {
-        let gabion = self.gabion.map_or_else(build_release, Ok)?;
+        let gabion = self.gabion.map_or_else(workspace::build_release, Ok)?;
         // Each run starts in a project of its own, where a relative path would lead astray.
         let gabion =
             gabion.canonicalize().with_context(|| format!("cannot find {}", gabion.display()))?;
@@ -179,12 +179,4 @@ fn write_chart(comparisons: &[Comparison], path: &Path) -> Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))?;
     eprintln!("Drew {}", path.display());
     Ok(())
-}
-
-fn build_release() -> Result<PathBuf> {
-    // Naming the directory keeps Cargo's configuration from putting the program elsewhere.
-    let target = workspace::root().join("target");
-    let arguments = ["build", "--release", "--locked", "--bin", "gabion", "--target-dir"];
-    workspace::run(workspace::cargo().args(arguments).arg(&target))?;
-    Ok(target.join("release/gabion"))
 }
