@@ -13,6 +13,8 @@ fn usage_errors_exit_with_64() {
         ("plna", "plan"),
         ("plan --parallelism 0", "--parallelism"),
         ("plan -out=saved", "--out=FILE"),
+        ("plan -out saved", "--out=FILE"),
+        ("-chdir=site plan", "-C DIR"),
         ("up --lock-timeout soon", "--lock-timeout"),
         ("plan --format unobin", "Gabion does not print this format"),
         ("apply dev.plan --ui", "Gabion has no `--ui`"),

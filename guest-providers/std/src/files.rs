@@ -69,7 +69,7 @@ impl<'a> Target<'a> {
             // The first error is the one to report, and the next attempt tidies up again.
             let _ = fs::remove_file(&temporary);
         }
-        result.inspect(|_| self.sync_directory())
+        result.inspect(|_| sync_directory(self.directory))
     }
 
     pub(crate) fn remove(&self) -> Result<()> {
@@ -77,7 +77,7 @@ impl<'a> Target<'a> {
         // In this order, a kill between the two leaves the file, so the delete is planned again.
         fs::remove_file(&self.temporary())?;
         if fs::remove_file(self.path)? {
-            self.sync_directory();
+            sync_directory(self.directory);
         }
         Ok(())
     }
@@ -89,11 +89,11 @@ impl<'a> Target<'a> {
         let directory = self.directory.trim_end_matches('/');
         format!("{directory}/{TEMPORARY_PREFIX}{digest}{TEMPORARY_SUFFIX}")
     }
+}
 
-    fn sync_directory(&self) {
-        // Some file systems cannot sync a directory, and the change itself has been made.
-        let _ = fs::sync_directory(self.directory);
-    }
+fn sync_directory(directory: &str) {
+    // Some file systems cannot sync a directory, and the change itself has been made.
+    let _ = fs::sync_directory(directory);
 }
 
 /// Whether a file of this name is one that a step is writing, or that a kill left.
@@ -189,7 +189,10 @@ fn ensure_directory(directory: &str, create: bool) -> Result<()> {
     }
     for directory in missing.into_iter().rev() {
         match fs::create_directory(directory) {
-            Ok(()) => fs::set_mode(directory, DIRECTORY_MODE)?,
+            Ok(()) => {
+                fs::set_mode(directory, DIRECTORY_MODE)?;
+                sync_directory(split(directory).0);
+            }
             // Another step of the same run got there first.
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             Err(error) => return Err(error.into()),

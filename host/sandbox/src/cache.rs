@@ -1,4 +1,4 @@
-//! Keeps compiled code between runs. Whatever goes wrong here costs time and nothing else.
+//! Keeps compiled code between runs. An entry that cannot be read or written costs time and nothing else.
 //!
 //! An entry is the code and then a checksum. It is native code that the host will run, so it is
 //! used only if it is whole and no other user could have written it.

@@ -4,6 +4,7 @@ mod applying;
 mod board;
 mod commands;
 mod flags;
+mod habits;
 mod progress;
 mod proposal;
 mod remote;
@@ -56,8 +57,13 @@ enum Exit {
 
 /// Runs the `gabion` program with the arguments and environment of this process.
 pub fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    if let Some(refusal) = habits::refusal(&words) {
+        Terminal::new(false).note(&refusal);
+        return ExitCode::from(Exit::Usage as u8);
+    }
     let parsed = Arguments::command()
-        .try_get_matches()
+        .try_get_matches_from(words)
         .and_then(|matches| Ok((Arguments::from_arg_matches(&matches)?, matches)));
     let exit = match parsed {
         Ok((arguments, matches)) => run(arguments, &matches),

@@ -299,7 +299,7 @@ components:
     IdempotencyKey:
       name: Idempotency-Key
       in: header
-      description: A repeat of the request gives the same run. Another request with the same key answers 409.
+      description: A repeat of the request, byte for byte, gives the same run. Another request with the same key answers 409.
       schema: { type: string, pattern: '^[!-~]{1,255}$' }
     Limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 200, default: 50 } }
     Cursor:

@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use crate::cli::Exit;
 use crate::cli::applying::Runnable;
@@ -14,7 +13,7 @@ use crate::render::json::plan::PlanFile;
 #[derive(Args)]
 pub(in crate::cli) struct Plan {
     /// Save the plan for `apply`, encrypted like the stack's state
-    #[arg(short, long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(plan_file))]
+    #[arg(short, long, value_name = "FILE")]
     out: Option<PathBuf>,
 
     /// Plan the removal of all that the stack holds
@@ -30,12 +29,6 @@ pub(in crate::cli) struct Plan {
 
     #[command(flatten)]
     flags: PlanFlags,
-}
-
-/// Terraform's `-out=FILE` reads as `-o ut=FILE`.
-fn plan_file(path: PathBuf) -> Result<PathBuf, &'static str> {
-    let is_habit = path.as_os_str().as_encoded_bytes().starts_with(b"ut=");
-    (!is_habit).then_some(path).ok_or("a long flag takes two dashes, as in `--out=FILE`")
 }
 
 impl Plan {
