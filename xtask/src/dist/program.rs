@@ -14,6 +14,8 @@ const COMPLETIONS: [(&str, &str); 3] = [
     ("fish", "share/fish/vendor_completions.d/gabion.fish"),
     ("zsh", "share/zsh/site-functions/_gabion"),
 ];
+/// The manual, with the examples that its commands run and the contract.
+const DOCUMENTS: [&str; 4] = ["README.md", "docs", "examples", "wit"];
 
 pub(super) fn lay_out(gabion: &Path, host: &str, prefix: &Path) -> Result<()> {
     files::copy(gabion, &prefix.join(PATH))?;
@@ -27,10 +29,11 @@ pub(super) fn lay_out(gabion: &Path, host: &str, prefix: &Path) -> Result<()> {
 }
 
 fn write_documents(host: &str, directory: &Path) -> Result<()> {
-    let root = workspace::root();
-    let pages = files::under(&root.join("docs"))?.into_iter().map(|it| Path::new("docs").join(it));
-    for path in pages.chain(["README.md".into()]) {
-        files::copy(&root.join(&path), &directory.join(&path))?;
+    // Only what Git tracks, since running an example leaves state beside it.
+    let mut list = workspace::command("git");
+    let paths = workspace::output(list.args(["ls-files", "-z", "--"]).args(DOCUMENTS))?;
+    for path in paths.split_terminator('\0') {
+        files::copy(&workspace::root().join(path), &directory.join(path))?;
     }
 
     let program = Build { manifest: "Cargo.toml", packages: &["gabion"], target: host };
