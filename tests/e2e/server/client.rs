@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::process::Child;
 
+use gabion_test_servers::{Fault, Proxy};
 use regex::Regex;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
@@ -195,6 +196,26 @@ fn what_keeps_a_client_from_its_server_is_explained() {
     std::thread::spawn(move || rude.incoming().for_each(drop));
     let mut command = project.command(&format!("output --server http://{address}"));
     project.execute(command.env("GABION_TOKEN", "dummy")).exits(1).says(&address);
+}
+
+#[test]
+fn a_request_whose_answer_is_lost_is_repeated_and_starts_one_run() {
+    let (server, project) = (Server::start(json!({})), note());
+    let proxy = Proxy::to(&server.url);
+    let mut faults = [Fault::DropReply, Fault::SpoilReply, Fault::None].into_iter().cycle();
+    proxy.follow(move |request| match request.headers().contains_key("idempotency-key") {
+        true => faults.next().unwrap(),
+        false => Fault::None,
+    });
+    let mut command = project.command(&format!("up --yes --server {}", proxy.url));
+    project.execute(command.env("GABION_TOKEN", token("red", "apply"))).exits(0);
+
+    let api = server.api("red");
+    let runs = api.run_ids();
+    assert_eq!(runs.len(), 2, "one plan and one apply");
+    api.ends(&runs[0], "succeeded");
+    let applies = || server.log().lines().filter(|line| line.contains("/apply")).count();
+    eventually("all three tries to be logged", || (applies() >= 3).then_some(()));
 }
 
 /// `up` on the server, with the id of its apply, once that has reached the gate.
