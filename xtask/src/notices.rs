@@ -154,7 +154,10 @@ fn is_notice(path: &Path) -> bool {
 mod tests {
     use super::*;
 
-    fn notices(crates: &[(&str, &str, &[(&str, &str)])]) -> Result<String> {
+    /// Names and texts.
+    type Files<'a> = &'a [(&'a str, &'a str)];
+
+    fn notices(crates: &[(&str, &str, Files<'_>)]) -> Result<String> {
         let top = tempfile::tempdir()?;
         let make = |&(name, licence, sources): &(&str, &str, &[(&str, &str)])| {
             for (path, text) in [("Cargo.toml", "")].iter().chain(sources) {

@@ -135,7 +135,7 @@ impl Hosted {
             Error::new("gabion.stack.not-found", format!("the bundle has no stack file {path}"))
                 .with_hint("add it, or name another with `stack-file`")
         })?;
-        let file = SourceFile::decode(path, bytes.to_vec())?;
+        let file = SourceFile::decode(path, bytes)?;
         let written =
             stack::Stack::read(&file).map_err(|faults| self.project.redacted(&file, faults))?;
 

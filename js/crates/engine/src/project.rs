@@ -133,8 +133,7 @@ impl Project {
             .iter()
             .map(|json| Document { name: "inputs.json".into(), bytes: json.clone().into() });
         let documents = &Vec::from_iter(given);
-        let sources =
-            Sources { documents, stack: Some(&stack.written), ..Sources::default() };
+        let sources = Sources { documents, stack: Some(&stack.written), ..Sources::default() };
         Ok(sources.resolve(&program.root.body)?)
     }
 
