@@ -8,6 +8,7 @@ mod encrypter;
 pub mod envelope;
 mod error;
 pub(crate) mod format;
+mod gather;
 mod history;
 mod identity;
 mod memory;

@@ -8,6 +8,7 @@ use futures::future::{Either, LocalBoxFuture, Shared, select};
 use futures::lock::Mutex;
 
 use super::format::StoredState;
+use super::gather::Gathering;
 use super::writer::Writer;
 use super::{ErrorKind, FactoryInfo, Lock, Record, State, StateError, StateRevision, yield_now};
 
@@ -33,6 +34,7 @@ struct Journal {
     appended: Cell<usize>,
     written: Cell<usize>,
     failure: RefCell<Option<StateError>>,
+    gathering: Gathering,
     on_append: Event,
     on_progress: Event,
 }
@@ -44,6 +46,7 @@ impl Session {
             last_factory: writer.factory.clone(),
             state: RefCell::new(state),
             journal: Rc::new(Journal {
+                gathering: Gathering::new(writer.platform()),
                 writer: Mutex::new(writer),
                 pending: RefCell::default(),
                 appended: Cell::new(0),
@@ -91,6 +94,9 @@ impl Session {
     pub async fn durable(&self) -> Result<(), StateError> {
         let target = self.journal.appended.get();
         let is_settled = || self.journal.written.get() >= target || self.failure().is_some();
+        if !self.journal.pending.borrow().is_empty() {
+            self.journal.gathering.hurry();
+        }
         while !is_settled() {
             if self.drivers.get() > 0 {
                 self.journal.on_progress.listen().await;
@@ -178,6 +184,7 @@ impl Session {
             } else {
                 // Steps that became ready together get to share the batch.
                 yield_now().await;
+                journal.gathering.wait().await;
                 self.write_pending().await;
             }
         }
@@ -197,7 +204,8 @@ impl Journal {
             return;
         }
         let records = self.pending.take();
-        match self.writer.lock().await.append(&records).await {
+        let write = async { self.writer.lock().await.append(&records).await };
+        match self.gathering.write(write).await {
             Ok(()) => self.written.set(self.written.get() + records.len()),
             Err(error) => {
                 self.pending.borrow_mut().extend(records);

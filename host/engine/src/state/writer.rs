@@ -11,6 +11,7 @@ use super::history::{History, Position, keeps_changing};
 use super::objects::{CURRENT, Objects, batch_key, journal_numbers};
 use super::rekey::finish_rekey;
 use super::{FactoryInfo, Record, State, StateError, StateRevision};
+use crate::Platform;
 
 /// How many times a takeover may lose a race against a former holder that is still writing.
 const TAKEOVER_ATTEMPTS: usize = 1000;
@@ -56,6 +57,10 @@ impl Writer {
             }
         }
         Err(keeps_changing(&objects))
+    }
+
+    pub fn platform(&self) -> Rc<dyn Platform> {
+        self.objects.platform.clone()
     }
 
     pub fn revision(&self) -> Option<StateRevision> {

@@ -5,6 +5,7 @@ mod because;
 mod bindings;
 mod composites;
 mod constraints;
+mod journal;
 mod limits;
 mod model;
 mod moves;

@@ -4,9 +4,13 @@ use std::cell::Cell;
 use std::pin::pin;
 use std::rc::Rc;
 use std::task::Poll;
+use std::time::Duration;
 
 use async_trait::async_trait;
+use gabion_engine::Platform;
 use gabion_engine::state::{ErrorKind, Holder, LockAttempt, MemoryStore, StateError, Store};
+
+use super::clock::Clock;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mishap {
@@ -60,7 +64,12 @@ impl Gremlin {
     }
 }
 
-pub struct Haunted(pub MemoryStore, pub Rc<Gremlin>);
+pub struct Haunted {
+    pub store: MemoryStore,
+    pub gremlin: Rc<Gremlin>,
+    pub clock: Rc<Clock>,
+    pub write_time: Duration,
+}
 
 impl Haunted {
     async fn write(
@@ -69,7 +78,10 @@ impl Haunted {
         bytes: &[u8],
         write: impl AsyncFn(&[u8]) -> Result<bool, StateError>,
     ) -> Result<bool, StateError> {
-        let Some(mishap) = self.1.next() else { return write(bytes).await };
+        if !self.write_time.is_zero() {
+            self.clock.sleep(self.write_time).await;
+        }
+        let Some(mishap) = self.gremlin.next() else { return write(bytes).await };
         match mishap {
             Mishap::CrashAfter | Mishap::FailedSync => _ = write(bytes).await?,
             Mishap::Tear if key.starts_with("journal/") => {
@@ -80,7 +92,7 @@ impl Haunted {
         if matches!(mishap, Mishap::LostSync | Mishap::FailedSync) {
             return Err(StateError::new(ErrorKind::Store, "the sync failed"));
         }
-        self.1.has_crashed.set(true);
+        self.gremlin.has_crashed.set(true);
         std::future::pending().await
     }
 }
@@ -88,15 +100,15 @@ impl Haunted {
 #[async_trait(?Send)]
 impl Store for Haunted {
     fn location(&self) -> String {
-        self.0.location()
+        self.store.location()
     }
 
     async fn get(&self, key: &str) -> Result<Option<Vec<u8>>, StateError> {
-        self.0.get(key).await
+        self.store.get(key).await
     }
 
     async fn put_if_absent(&self, key: &str, bytes: &[u8]) -> Result<bool, StateError> {
-        self.write(key, bytes, async |bytes| self.0.put_if_absent(key, bytes).await).await
+        self.write(key, bytes, async |bytes| self.store.put_if_absent(key, bytes).await).await
     }
 
     async fn compare_and_swap(
@@ -105,25 +117,28 @@ impl Store for Haunted {
         expected: &[u8],
         bytes: &[u8],
     ) -> Result<bool, StateError> {
-        self.write(key, bytes, async |bytes| self.0.compare_and_swap(key, expected, bytes).await)
-            .await
+        self.write(key, bytes, async |bytes| {
+            self.store.compare_and_swap(key, expected, bytes).await
+        })
+        .await
     }
 
     async fn list(&self, directory: &str) -> Result<Vec<String>, StateError> {
-        self.0.list(directory).await
+        self.store.list(directory).await
     }
 
     /// A sweep counts as one write, and a tear stops it half way.
     async fn delete(&self, keys: &[String]) -> Result<(), StateError> {
-        let delete = async |share: &[u8]| self.0.delete(&keys[..share.len()]).await.map(|()| true);
+        let delete =
+            async |share: &[u8]| self.store.delete(&keys[..share.len()]).await.map(|()| true);
         self.write("journal/", &vec![0; keys.len()], delete).await.map(drop)
     }
 
     async fn try_lock(&self, holder: &Holder) -> Result<LockAttempt, StateError> {
-        self.0.try_lock(holder).await
+        self.store.try_lock(holder).await
     }
 
     async fn break_lock(&self) -> Result<(), StateError> {
-        self.0.break_lock().await
+        self.store.break_lock().await
     }
 }

@@ -28,6 +28,7 @@ const IMPORTS: &str = "imports: { cloud: './cloud.wasm' }\nlibrary-configs: { cl
 
 pub struct World {
     pub store: MemoryStore,
+    pub write_time: Duration,
     pub inputs: Map,
     pub description: Library,
     pub clock: Rc<Clock>,
@@ -44,6 +45,7 @@ impl World {
         let source = format!("factory: {{\n{IMPORTS}\n{body}\n}}\n");
         Self {
             store: MemoryStore::new(),
+            write_time: Duration::ZERO,
             inputs: Map::new(),
             description: schema::library(),
             clock: Rc::new(Clock::new(0)),
@@ -157,6 +159,7 @@ impl World {
         }
         Self {
             store,
+            write_time: self.write_time,
             inputs: self.inputs.clone(),
             description: self.description.clone(),
             clock: Rc::new(self.clock.fork()),
@@ -200,10 +203,14 @@ impl World {
     }
 
     pub fn repository(&self) -> Repository {
-        let (store, clock) =
-            (Rc::new(Haunted(self.store.clone(), self.gremlin.clone())), self.clock.clone());
+        let store = Rc::new(Haunted {
+            store: self.store.clone(),
+            gremlin: self.gremlin.clone(),
+            clock: self.clock.clone(),
+            write_time: self.write_time,
+        });
         let id = StackId::new("app", "dev").unwrap();
-        Repository::new(store, Rc::new(Noop), clock, id, "dev.ub".into())
+        Repository::new(store, Rc::new(Noop), self.clock.clone(), id, "dev.ub".into())
     }
 
     pub fn engine(&self) -> Result<Engine, Vec<Problem>> {

@@ -31,6 +31,8 @@ impl Operator {
     pub fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let mut world = World::new("");
+        // Only a store that takes time has its batches held back.
+        world.write_time = Duration::from_millis(seed % 2 * 20);
         world.write("lib/library.ub", LIBRARY);
         for region in ["region-0", "region-1"] {
             let theirs = Settings { name: THEIRS.into(), ..Settings::default() };
