@@ -107,9 +107,14 @@ export class Bridge {
 
   async #sleep(milliseconds: number): Promise<void> {
     for (let rest = milliseconds; rest > 0; rest -= LONGEST_TIMER_MS) {
-      await new Promise((resolve) =>
-        this.#timers.add(setTimeout(resolve, Math.min(rest, LONGEST_TIMER_MS))),
-      );
+      const delay = Math.min(rest, LONGEST_TIMER_MS);
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(() => {
+          this.#timers.delete(timer);
+          resolve();
+        }, delay);
+        this.#timers.add(timer);
+      });
     }
   }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::figure::{CPU, Figure, MEBIBYTE, MEMORY, WALL, rounded};
 use super::measure::{self, Usage};
-use super::project::{STEPS, Tool};
+use super::project::{Cycle, Project, STEPS, Tool};
 use super::shape::Shape;
 use super::summary::{Goal, Growth};
 use super::{Suite, table};
@@ -18,6 +18,7 @@ const TOTAL: usize = COMMANDS.len() - 1;
 
 /// What one project cost, from its first plan to its end.
 struct Life {
+    count: usize,
     /// In the order of [`COMMANDS`].
     usages: [Usage; COMMANDS.len()],
     /// While the files exist.
@@ -34,11 +35,17 @@ pub(super) fn run(suite: &mut Suite, shape: Shape) -> Result<()> {
     let work = format!("{many_text} {things}, against {few_text}");
     table::title(&work);
 
-    let live = |count| live_through(&suite.gabion, shape, count);
+    let apply = |count| Applied::new(&suite.gabion, shape, count);
     // Compiling the provider costs the same at any size, and would flatter the ratios.
-    live(1)?;
-    let small = measure::repeat(suite.runs, || live(few))?;
-    let large = measure::repeat(large_runs, || live(few * FACTOR))?;
+    apply(1)?;
+    // The sizes take turns, so that a machine whose speed drifts slows both alike.
+    let sizes = [(few, suite.runs), (few * FACTOR, large_runs)];
+    let turns = (0..suite.runs.max(large_runs))
+        .flat_map(|run| sizes.into_iter().filter(move |(_, runs)| run < *runs));
+    let applied = turns.map(|(count, _)| apply(count)).collect::<Result<Vec<_>>>()?;
+    // The destroys come last, since ext4 is slow to make files just after many were deleted.
+    let lives = applied.into_iter().map(Applied::destroy).collect::<Result<Vec<_>>>()?;
+    let (small, large): (Vec<_>, Vec<_>) = lives.into_iter().partition(|it| it.count == few);
 
     table::head(&["Figure", "Command"], &[&few_text, &many_text, "Ratio"]);
     table::row(&["Runs", "", &small.len().to_string(), &large.len().to_string(), ""]);
@@ -70,13 +77,27 @@ pub(super) fn run(suite: &mut Suite, shape: Shape) -> Result<()> {
     Ok(())
 }
 
-fn live_through(gabion: &Tool, shape: Shape, count: usize) -> Result<Life> {
-    let project = shape.project(gabion, count)?;
-    let [plan, apply, again] = project.cycle(measure::usage)?;
-    shape.verify(project.root(), count)?;
-    let state_bytes = measure::file_sizes(&project.root().join("state"))?.iter().sum();
-    let destroy = project.run(&["destroy", "--yes"])?;
-    shape.verify(project.root(), 0)?;
-    let total = Usage::total(&[plan, apply, again, destroy]);
-    Ok(Life { usages: [plan, apply, again, destroy, total], state_bytes })
+struct Applied<'a> {
+    project: Project<'a>,
+    shape: Shape,
+    count: usize,
+    cycle: Cycle,
+}
+
+impl<'a> Applied<'a> {
+    fn new(gabion: &'a Tool, shape: Shape, count: usize) -> Result<Self> {
+        let project = shape.project(gabion, count)?;
+        let cycle = project.cycle(measure::usage)?;
+        shape.verify(project.root(), count)?;
+        Ok(Self { project, shape, count, cycle })
+    }
+
+    fn destroy(self) -> Result<Life> {
+        let Self { project, shape, count, cycle: [plan, apply, again] } = self;
+        let state_bytes = measure::file_sizes(&project.root().join("state"))?.iter().sum();
+        let destroy = project.run(&["destroy", "--yes"])?;
+        shape.verify(project.root(), 0)?;
+        let total = Usage::total(&[plan, apply, again, destroy]);
+        Ok(Life { count, usages: [plan, apply, again, destroy, total], state_bytes })
+    }
 }

@@ -89,7 +89,7 @@ pub fn check_pin(stack: &Stack, factory: &FactoryInfo) -> Result<(), Diagnostic>
 }
 
 pub fn source_warnings(program: &Program, stack: Option<&Stack>) -> Vec<Diagnostic> {
-    let mut warnings: Vec<_> = program.sources().iter().flat_map(syntax::warnings).collect();
+    let mut warnings = program.warnings().to_vec();
     let has_secrets = gabion_lang::inputs::has_secrets(&program.root.body);
     let of_stack = if has_secrets { syntax::discreet_warnings } else { syntax::warnings };
     warnings.extend(stack.iter().flat_map(|stack| of_stack(&stack.file)));

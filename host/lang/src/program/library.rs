@@ -40,7 +40,8 @@ pub(super) struct Libraries {
     read: HashMap<String, Result<Arc<Library>, Diagnostic>>,
     /// The directories being read, outermost first, each with the greatest height of its imports.
     open: Vec<(String, usize)>,
-    pub sources: Vec<Arc<SourceFile>>,
+    /// Each with its warnings.
+    pub sources: Vec<(Arc<SourceFile>, Vec<Diagnostic>)>,
     pub faults: Vec<Diagnostic>,
 }
 
@@ -186,8 +187,9 @@ impl Importer<'_> {
         let parsed = syntax::parse(&file);
         // Stack files may lie beside a library's, and are no part of the program.
         if SourceKind::declared_by(&parsed.file.pairs) != SourceKind::Stack {
-            exports.add_file(&file, &parsed.into_result()?.pairs);
-            self.libraries.sources.push(file);
+            let pairs = parsed.into_result()?.pairs;
+            exports.add_file(&file, &pairs);
+            self.libraries.sources.push((file.clone(), syntax::warnings_in(&file, &pairs)));
         }
         Ok(())
     }

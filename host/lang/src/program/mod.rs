@@ -50,10 +50,12 @@ fn load_factory(loader: &mut dyn Loader, path: &str) -> Result<Program, Vec<Diag
     reader.diagnostics.append(&mut importer.libraries.faults);
     let root = Arc::new(files::conclude(reader, root)?);
     let mut sources = std::mem::take(&mut importer.libraries.sources);
-    sources.push(file);
-    sources.sort_by(|a, b| a.name().cmp(b.name()));
+    sources.push((file.clone(), syntax::warnings_in(&file, &tree.pairs)));
+    sources.sort_by(|(a, _), (b, _)| a.name().cmp(b.name()));
+    let warnings = sources.iter_mut().flat_map(|(_, warnings)| warnings.drain(..)).collect();
+    let sources = sources.into_iter().map(|(file, _)| file).collect();
     let assets = importer.captures.all();
-    Ok(Program { root, assets, libraries: importer.into_libraries(), sources })
+    Ok(Program { root, assets, libraries: importer.into_libraries(), sources, warnings })
 }
 
 #[derive(Debug)]
@@ -62,6 +64,7 @@ pub struct Program {
     libraries: BTreeSet<LibraryPath>,
     /// Sorted by name.
     sources: Vec<Arc<SourceFile>>,
+    warnings: Vec<Diagnostic>,
     assets: Vec<Arc<Asset>>,
 }
 
@@ -73,6 +76,11 @@ impl Program {
 
     pub fn sources(&self) -> &[Arc<SourceFile>] {
         &self.sources
+    }
+
+    /// Those of every source, file by file.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
     }
 
     /// The assets of every body, sorted by source, each once.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::ast::{Expr, ExprKind, StringForm, TemplatePart};
+use super::ast::{Expr, ExprKind, Pair, StringForm, TemplatePart};
 use super::{hints, parse};
 use crate::diagnostic::Diagnostic;
 use crate::references::{ROOTS, walk};
@@ -10,7 +10,13 @@ use crate::source::{SourceFile, Span};
 
 /// The warnings of one file, in source order.
 pub fn warnings(source: &Arc<SourceFile>) -> Vec<Diagnostic> {
-    doubts(source).into_iter().map(|(span, doubt)| doubt.warning(false).at(source, span)).collect()
+    warnings_in(source, &parse(source).file.pairs)
+}
+
+/// As [`warnings`], for a file that has been parsed already.
+pub(crate) fn warnings_in(source: &Arc<SourceFile>, pairs: &[Pair]) -> Vec<Diagnostic> {
+    let locate = |(span, doubt): (Span, Doubt)| doubt.warning(false).at(source, span);
+    doubts(source, pairs).into_iter().map(locate).collect()
 }
 
 /// As [`warnings`], for a file that may hold secrets: they name places, and quote nothing.
@@ -20,12 +26,12 @@ pub fn discreet_warnings(source: &Arc<SourceFile>) -> Vec<Diagnostic> {
         warning.message += &format!(" ({}:{line}:{column})", source.name());
         warning
     };
-    doubts(source).into_iter().map(place).collect()
+    doubts(source, &parse(source).file.pairs).into_iter().map(place).collect()
 }
 
-fn doubts(source: &Arc<SourceFile>) -> Vec<(Span, Doubt)> {
+fn doubts(source: &SourceFile, pairs: &[Pair]) -> Vec<(Span, Doubt)> {
     let mut found = Vec::new();
-    for pair in &parse(source).file.pairs {
+    for pair in pairs {
         walk(&pair.value, &mut |expr, _| {
             found.extend(Doubt::of(source, expr).map(|doubt| (expr.span(), doubt)));
         });

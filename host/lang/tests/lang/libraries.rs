@@ -140,6 +140,18 @@ fn sources_and_components_are_named_from_the_root() {
 }
 
 #[test]
+fn a_program_has_the_warnings_of_every_source() {
+    let doubtful = ECHO.replace("value: 1", "value: 0644");
+    let factory = factory("./z").replace("imports", "locals: { day: 2024-12-25 } imports");
+    let mut files = MemoryFiles::from_iter([("factory.ub", factory), ("z/x.ub", doubtful)]);
+    let warnings = load(&mut files).unwrap().warnings().to_vec();
+    assert_eq!(
+        places::<()>(Err(warnings)),
+        ["factory.ub gabion.syntax.unspaced-arithmetic", "z/x.ub gabion.syntax.leading-zero"]
+    );
+}
+
+#[test]
 fn a_file_is_known_by_its_name_and_declaration() {
     let check =
         |name, text: &str| check_file(&mut MemoryFiles::from_iter([(name, text)]), name).ok();

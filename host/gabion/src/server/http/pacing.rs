@@ -58,10 +58,10 @@ mod tests {
 
     const LENGTH: usize = 10 * PIECE + 1;
 
-    fn answer(longest_stall: Duration) -> (Body, Arc<Semaphore>) {
+    fn answer(body: impl Into<Body>, longest_stall: Duration) -> (Body, Arc<Semaphore>) {
         let turns = Arc::new(Semaphore::new(1));
         let turn = turns.clone().try_acquire_owned().ok();
-        let response = Response::new(Body::from(vec![b'x'; LENGTH]));
+        let response = Response::new(body.into());
         (paced_with(longest_stall, response, turn).into_body(), turns)
     }
 
@@ -72,7 +72,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_reader_holds_its_turn_until_it_has_everything() {
-        let (body, turns) = answer(Duration::MAX);
+        let (body, turns) = answer(vec![b'x'; LENGTH], Duration::MAX);
         tokio::task::yield_now().await;
         assert_eq!(turns.available_permits(), 0);
         assert_eq!(to_bytes(body, usize::MAX).await.unwrap().len(), LENGTH);
@@ -81,14 +81,15 @@ mod tests {
 
     #[tokio::test]
     async fn a_reader_that_stalls_loses_its_turn_and_all_but_one_piece() {
-        let (body, turns) = answer(Duration::from_millis(1));
+        let (body, turns) = answer(vec![b'x'; LENGTH], Duration::from_millis(1));
         await_turn(&turns).await;
         assert_eq!(to_bytes(body, usize::MAX).await.unwrap().len(), PIECE);
     }
 
     #[tokio::test]
     async fn a_reader_that_leaves_gives_its_turn_back() {
-        let (body, turns) = answer(Duration::MAX);
+        let silence = Body::from_stream(stream::pending::<Result<Bytes, Infallible>>());
+        let (body, turns) = answer(silence, Duration::MAX);
         drop(body);
         await_turn(&turns).await;
     }
