@@ -94,14 +94,15 @@ impl Printer<'_> {
         let (first, operations, precedence) = operands(expr);
         self.expr(first, Place::Operand(precedence), indent);
         let mut current = indent;
-        for Operation { operator, operand, .. } in operations {
+        let gaps = inline::gaps(first, operations.iter().copied());
+        for (Operation { operator, operand, .. }, gap) in operations.iter().zip(gaps) {
             if self.clear_comments(self.trivia.extent(operand).start, indent + INDENT) {
                 current = indent + INDENT;
             } else {
-                self.write(" ");
+                self.write(gap);
             }
             self.write(operator.as_str());
-            self.write(" ");
+            self.write(gap);
             self.expr(operand, Place::Operand(precedence + 1), current);
         }
     }

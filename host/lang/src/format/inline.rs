@@ -1,12 +1,14 @@
 //! Values on one line, and the parentheses that they need.
 
+use std::iter;
+
 use super::trivia::operator;
 use crate::source::Span;
 use crate::syntax::ast::{
-    Call, Comprehension, Expr, ExprKind, KeyForm, Pair, PairHead, Path, Slot, Step, StepKind,
-    StringForm, TemplatePart,
+    Call, Comprehension, Expr, ExprKind, KeyForm, Operation, Pair, PairHead, Path, Slot, Step,
+    StepKind, StringForm, TemplatePart,
 };
-use crate::syntax::is_name;
+use crate::syntax::{is_name, unspaced_run};
 
 /// Where an expression stands.
 #[derive(Clone, Copy)]
@@ -52,6 +54,15 @@ fn leftmost(mut expr: &Expr) -> &Expr {
         expr = first;
     }
     expr
+}
+
+/// What stands on both sides of each operator of a chain. Spacing out what may be a date, a range or
+/// a fraction would end the warning about it.
+pub(super) fn gaps<'a>(
+    first: &'a Expr,
+    rest: impl IntoIterator<Item = &'a Operation>,
+) -> impl Iterator<Item = &'static str> {
+    iter::repeat_n("", unspaced_run(first, rest)).chain(iter::repeat(" "))
 }
 
 /// Gives up once `room` bytes are used, so that trying a large value costs little.
@@ -154,10 +165,10 @@ impl Line<'_> {
             ExprKind::Binary { first, rest } => {
                 let precedence = operator(expr)?.precedence();
                 self.expr(first, Place::Operand(precedence))?;
-                for operation in rest {
-                    self.write(" ")?;
+                for (operation, gap) in rest.iter().zip(gaps(first, rest)) {
+                    self.write(gap)?;
                     self.write(operation.operator.as_str())?;
-                    self.after(" ", &operation.operand, Place::Operand(precedence + 1))?;
+                    self.after(gap, &operation.operand, Place::Operand(precedence + 1))?;
                 }
                 Some(())
             }

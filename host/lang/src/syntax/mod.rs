@@ -22,7 +22,7 @@ use crate::source::{SourceFile, check_size};
 use ast::{Expr, File};
 pub(crate) use hints::for_leading_zero;
 use parser::Parser;
-pub(crate) use warnings::{Doubt, warnings_in};
+pub(crate) use warnings::{Doubt, unspaced_run, warnings_in};
 pub use warnings::{discreet_warnings, warnings};
 
 pub fn parse(source: &Arc<SourceFile>) -> Parsed {

@@ -1,8 +1,9 @@
 //! Source that is legal, but seldom means what its author thought.
 
+use std::mem;
 use std::sync::Arc;
 
-use super::ast::{Expr, ExprKind, Pair, StringForm, TemplatePart};
+use super::ast::{BinaryOperator, Expr, ExprKind, Operation, Pair, StringForm, TemplatePart};
 use super::{hints, parse};
 use crate::diagnostic::Diagnostic;
 use crate::references::{ROOTS, walk};
@@ -58,8 +59,10 @@ impl Doubt {
     pub fn of(source: &SourceFile, expr: &Expr) -> Option<Doubt> {
         let text = source.slice(expr.span());
         match expr.kind() {
-            ExprKind::Integer(decimal) => looks_octal(text, *decimal),
-            ExprKind::Binary { .. } => looks_like_one_value(text),
+            ExprKind::Integer(decimal) => looks_octal(text, *decimal).or_else(|| {
+                looks_like_thousands(&source.text()[..expr.span().range().start], text)
+            }),
+            ExprKind::Binary { first, rest } => looks_like_one_value(first, rest),
             // The triple forms hold scripts and templates, whose braces are their own.
             ExprKind::String { value, form: StringForm::Quoted } => {
                 looks_interpolated(value, "${").or_else(|| looks_interpolated(value, "{{"))
@@ -92,18 +95,59 @@ fn looks_octal(digits: &str, decimal: i64) -> Option<Doubt> {
     Some(Doubt { particulars: Some((format!("this is {decimal}"), hint)), ..doubt })
 }
 
-/// A date, a range or a fraction: integers with an operator and no space between them.
-fn looks_like_one_value(text: &str) -> Option<Doubt> {
-    const CODE: &str = "gabion.syntax.unspaced-arithmetic";
-    let split = |sign| text.split(sign).map(|it| it.parse().ok()).collect::<Option<Vec<u64>>>();
-    if split('-').is_some() {
-        let hint = "a date or a range needs quotes; to subtract, put spaces around `-`";
-        return Some(Doubt::new(CODE, "`-` between numbers subtracts them", hint));
+/// The end of `10,000`. `before` is the text that leads up to the digits.
+fn looks_like_thousands(before: &str, digits: &str) -> Option<Doubt> {
+    let follows_number = || {
+        let number = before.trim_end().strip_suffix(',');
+        number.is_some_and(|it| it.ends_with(|last: char| last.is_ascii_digit()))
+    };
+    (digits == "000" && follows_number()).then(|| {
+        let hint = "write a number with no separator, like `10000`";
+        Doubt::new("gabion.syntax.thousands", "a comma between digits makes two numbers", hint)
+    })
+}
+
+/// How many of a chain's first operations may be one date, range or fraction: numbers with the same
+/// sign and no space between them.
+pub(crate) fn unspaced_run<'a>(
+    first: &'a Expr,
+    rest: impl IntoIterator<Item = &'a Operation>,
+) -> usize {
+    let mut rest = rest.into_iter().peekable();
+    let Some(&Operation { operator: sign, operand: second, .. }) = rest.peek() else { return 0 };
+    let is_part = |expr: &Expr| match expr.kind() {
+        ExprKind::Integer(_) => matches!(sign, BinaryOperator::Subtract | BinaryOperator::Divide),
+        ExprKind::Float(_) => *sign == BinaryOperator::Subtract,
+        _ => false,
+    };
+    let mut left = first;
+    let run = rest.take_while(|Operation { operator, operand, .. }| {
+        let left = mem::replace(&mut left, operand);
+        let is_unspaced = left.span().end + 1 == operand.span().start;
+        operator == sign && is_unspaced && is_part(left) && is_part(operand)
+    });
+    match (run.count(), sign, first.kind(), second.kind()) {
+        (1, BinaryOperator::Divide, ExprKind::Integer(whole), ExprKind::Integer(part))
+            if whole.checked_rem(*part) == Some(0) =>
+        {
+            0
+        }
+        (length, ..) => length,
     }
-    let is_exact = matches!(split('/')?[..], [whole, part] if whole.checked_rem(part) == Some(0));
-    let hint =
-        "a fraction is written like `0.5`, and text needs quotes; to divide, put spaces around `/`";
-    (!is_exact).then(|| Doubt::new(CODE, "`/` divides integers, and drops the remainder", hint))
+}
+
+fn looks_like_one_value(first: &Expr, rest: &[Operation]) -> Option<Doubt> {
+    let (message, hint) = match rest.first().filter(|_| unspaced_run(first, rest) > 0)?.operator {
+        BinaryOperator::Subtract => (
+            "`-` between numbers subtracts them",
+            "a date or a range needs quotes; to subtract, put spaces around `-`",
+        ),
+        _ => (
+            "`/` divides integers, and drops the remainder",
+            "a fraction is written like `0.5`, and text needs quotes; to divide, put spaces around `/`",
+        ),
+    };
+    Some(Doubt::new("gabion.syntax.unspaced-arithmetic", message, hint))
 }
 
 fn looks_interpolated(text: &str, opener: &str) -> Option<Doubt> {

@@ -52,6 +52,19 @@ fn check(source: &str, expected: &str) {
 }
 
 #[test]
+fn what_may_be_a_date_a_range_or_a_fraction_keeps_its_warning() {
+    let unchanged = "a: 2024-12-25\nb: [80, 8000-8080]\nc: 3 + 1/2\nd: 3 * (1-2)\n";
+    check(unchanged, unchanged);
+    let too_long = format!("{}: 2024-12-25\n", "a".repeat(120));
+    check(&too_long, &too_long);
+    check("a: [4/2, 1.0/2, 1+2, (1)-2]", "a: [4 / 2, 1.0 / 2, 1 + 2, 1 - 2]\n");
+    check(
+        "a: [(1-2)-3, (1/2)*100, 1/3+1/3, x<2024-12-25]",
+        "a: [1-2 - 3, 1/2 * 100, 1/3 + 1/3, x < 2024-12-25]\n",
+    );
+}
+
+#[test]
 fn pairs_align_until_a_blank_line_or_a_value_of_several_lines() {
     check("", "");
     check(

@@ -4,7 +4,7 @@ use gabion_lang::source::SourceFile;
 use gabion_lang::syntax::ast::{
     Expr, ExprKind, KeyForm, Pair, PairHead, StepKind, TemplatePart, UnaryOperator,
 };
-use gabion_lang::syntax::parse;
+use gabion_lang::syntax::{parse, warnings};
 
 use crate::format::formatted;
 use crate::generate;
@@ -36,6 +36,11 @@ pub fn assert_faithful(source: &str) {
     let once = formatted(source);
     assert_eq!(read(&once), Some(before), "\n{source}\nbecame\n{once}");
     assert_eq!(formatted(&once), once, "from\n{source}");
+    let codes = |text: &str| -> Vec<_> {
+        warnings(&SourceFile::new("test.ub", text)).iter().map(|warning| warning.code).collect()
+    };
+    let kept = codes(&once);
+    assert!(codes(source).iter().all(|code| kept.contains(code)), "\n{source}\nbecame\n{once}");
 }
 
 /// The meaning and the comments of a text, if it parses.
