@@ -1,5 +1,9 @@
 //! What to tell someone who wrote a value in the wrong form, in words that fit every source.
 
+use std::collections::HashSet;
+
+use gabion_select::Value as Parsed;
+
 use crate::source::is_invisible;
 use crate::syntax::{Doubt, for_leading_zero};
 use crate::types::Type;
@@ -53,4 +57,48 @@ pub(super) fn for_pasted_text(value: &Value) -> Option<Doubt> {
         return None;
     };
     Some(Doubt::new("gabion.inputs.pasted", message, hint))
+}
+
+/// An integer beyond 64 bits is read as a float, which may not have all its digits.
+pub(super) fn for_lost_digits(parsed: &Parsed) -> Option<Doubt> {
+    let text = match parsed {
+        Parsed::Number(number) => number.as_str(),
+        Parsed::List(items) => return items.iter().find_map(for_lost_digits),
+        Parsed::Object(members) => return members.iter().find_map(|(_, it)| for_lost_digits(it)),
+        _ => return None,
+    };
+    let is_long_integer = !text.contains(['.', 'e', 'E']) && text.parse::<i64>().is_err();
+    let is_rounded = is_long_integer && text.parse::<f64>().ok()?.to_string() != text;
+    is_rounded.then(|| {
+        let hint = "to keep every digit, make it a string";
+        Doubt::new("gabion.inputs.rounded", "an integer beyond 64 bits is rounded", hint)
+    })
+}
+
+/// The keys of YAML lines like `color: #ff0000` or `password: &x1`, where what follows is no value.
+pub(super) struct KeysBeforeSigns<'a>(HashSet<&'a str>);
+
+impl<'a> KeysBeforeSigns<'a> {
+    pub(super) fn among(lines: impl Iterator<Item = &'a str>) -> Self {
+        let keys = lines.filter_map(|line| {
+            let (key, rest) = line.trim_start_matches("- ").split_once(": ")?;
+            let word = rest.trim_start().strip_prefix(['#', '&'])?;
+            (!word.is_empty() && !word.contains(' ')).then_some(key.trim_matches(['"', '\'']))
+        });
+        Self(keys.collect())
+    }
+
+    /// If one of them came out as null, in `member` or beneath it.
+    pub(super) fn for_lost_text(&self, key: &str, member: &Parsed) -> Option<Doubt> {
+        match member {
+            Parsed::Null if self.0.contains(key) => Some(Doubt::new(
+                "gabion.inputs.unquoted",
+                "a value that starts with `#` or `&` is read as null",
+                "put it in quotes, or write `null`",
+            )),
+            Parsed::List(items) => items.iter().find_map(|it| self.for_lost_text("", it)),
+            Parsed::Object(all) => all.iter().find_map(|(key, it)| self.for_lost_text(key, it)),
+            _ => None,
+        }
+    }
 }

@@ -2,6 +2,8 @@
 
 use gabion_select::{Syntax, Value as Parsed};
 
+use super::{Reading, advice};
+use crate::Name;
 use crate::diagnostic::Diagnostic;
 use crate::value::{Map, Value, json};
 
@@ -19,7 +21,7 @@ pub struct Document {
 
 impl Document {
     /// The parser's own words can quote the text, so with `has_secrets` only the place is given.
-    pub(super) fn values(&self, has_secrets: bool) -> Result<Map, Diagnostic> {
+    pub(super) fn values(&self, has_secrets: bool) -> Result<Vec<(Name, Reading)>, Diagnostic> {
         let malformed = |error: gabion_select::Error| {
             match error.position() {
             Some(at) if has_secrets => self.refuse(
@@ -44,7 +46,7 @@ impl Document {
             None if lines().next().is_none() => {
                 return Err(self.refuse("it is empty", "to give no inputs, write `{}`"));
             }
-            None if syntax != Syntax::Json => return Ok(Map::new()),
+            None if syntax != Syntax::Json => return Ok(Vec::new()),
             Some(first) if is_assignment(first) => {
                 let hint =
                     "write `name: value`, and not `name = value` as in .tfvars, .env or TOML";
@@ -53,19 +55,28 @@ impl Document {
             _ => {}
         }
         let parsed = gabion_select::parse(&text, syntax).map_err(malformed)?;
-        let value = convert(&parsed).ok_or_else(|| {
-            self.refuse("it holds a number that is too large", "if it is text, put it in quotes")
-        })?;
-        value.as_map().cloned().ok_or_else(|| {
-            let (found, hint) = match &parsed {
-                Parsed::List(_) => ("a list, or several documents", ONE_OBJECT),
-                Parsed::String(text) if text.contains(':') => {
-                    ("a string", "put a plain space after the `:` of each key")
-                }
-                _ => (value.kind_phrase(), ONE_OBJECT),
-            };
-            self.refuse(&format!("it holds {found}"), hint)
-        })
+        let value_of = |parsed| {
+            convert(parsed).ok_or_else(|| {
+                let hint = "if it is text, put it in quotes";
+                self.refuse("it holds a number that is too large", hint)
+            })
+        };
+        let (found, hint) = match &parsed {
+            Parsed::Object(members) => {
+                let suspects = advice::KeysBeforeSigns::among(lines());
+                let read = |(name, it)| {
+                    let doubt = advice::for_lost_digits(it).or(suspects.for_lost_text(name, it));
+                    Ok((name.into(), (value_of(it)?, doubt)))
+                };
+                return members.iter().map(read).collect();
+            }
+            Parsed::List(_) => ("a list, or several documents", ONE_OBJECT),
+            Parsed::String(text) if text.contains(':') => {
+                ("a string", "put a plain space after the `:` of each key")
+            }
+            scalar => (value_of(scalar)?.kind_phrase(), ONE_OBJECT),
+        };
+        Err(self.refuse(&format!("it holds {found}"), hint))
     }
 
     pub(super) fn is_json(&self) -> bool {

@@ -7,12 +7,16 @@ mod sources;
 mod text;
 
 use crate::Name;
+use crate::syntax::Doubt;
 use crate::types::Declaration;
-use crate::value::Map;
+use crate::value::{Map, Value};
 
 pub use document::Document;
 use resolver::Resolver;
 pub use sources::{Sources, VARIABLE_PREFIX, has_secrets};
+
+/// A value as it was read, and any reason to think that another was meant.
+type Reading = (Value, Option<Doubt>);
 
 /// Checks `given` against `declarations`, and completes it so that every declared field is there.
 /// Unknown parts pass, and marks are kept. The first hundred faults are reported.

@@ -88,8 +88,11 @@ impl Resolver {
         let value = self.value(&declaration.ty, &value).unwrap_or(value);
         if self.errors.len() == errors_before {
             for demand in declaration.modifiers.broken_by(&value) {
+                let description = declaration.description.trim();
+                let hint = (self.errors.len() == errors_before && !description.is_empty())
+                    .then(|| format!("its description says: {description}"));
                 let shown = value.clone().sensitive_if(self.secret);
-                self.fail(format_args!("must {demand}, but is {}", Brief(shown)), None);
+                self.fail(format_args!("must {demand}, but is {}", Brief(shown)), hint);
             }
         }
         value

@@ -110,8 +110,8 @@ impl<'a> Sources<'a> {
         }
         for document in self.documents {
             let values = document.values(has_secrets).map_err(|fault| faults.push(fault));
-            for (name, value) in values.unwrap_or_default() {
-                give(&name, (value, None), Origin::Document(document));
+            for (name, reading) in values.unwrap_or_default() {
+                give(&name, reading, Origin::Document(document));
             }
         }
         for (assignment, number) in self.assignments.iter().zip(1..) {

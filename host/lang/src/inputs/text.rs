@@ -2,6 +2,7 @@
 
 use gabion_select::{ErrorKind, Syntax};
 
+use super::{Reading, advice};
 use crate::eval::constant_with_words;
 use crate::references::walk;
 use crate::source::SourceFile;
@@ -12,9 +13,8 @@ use crate::value::{Value, json};
 
 const CODE: &str = "gabion.inputs.ambiguous";
 
-/// The value, and any reason to think that another was meant. Text that is nothing else is a
-/// string, which the type may then refuse.
-pub(super) fn from_text(ty: &Type, text: &str) -> (Value, Option<Doubt>) {
+/// Text that is nothing else is a string, which the type may then refuse.
+pub(super) fn from_text(ty: &Type, text: &str) -> Reading {
     if ty.is_optional() && text == "null" {
         return (Value::NULL, None);
     }
@@ -28,6 +28,8 @@ pub(super) fn from_text(ty: &Type, text: &str) -> (Value, Option<Doubt>) {
         return (value, doubt_of_expression(&file, &expr));
     }
     match json::parse(text) {
+        // The type's own refusal says all that there is to say.
+        Ok(value) if matches!(ty.required(), Type::Integer) => (value, None),
         Ok(value) => (value, doubt_of_json(text)),
         // No field's own mark can reach a secret in text that was not understood.
         Err(_) => (Value::from(text).sensitive_if(has_secret_field(ty)), None),
@@ -55,10 +57,12 @@ fn doubt_of_expression(file: &SourceFile, whole: &Expr) -> Option<Doubt> {
 }
 
 fn doubt_of_json(text: &str) -> Option<Doubt> {
-    let error = gabion_select::parse(text, Syntax::Json).err()?;
-    (error.kind() == ErrorKind::DuplicateKey).then(|| {
-        Doubt::new(CODE, "an object has the same key twice", "remove or rename one of them")
-    })
+    match gabion_select::parse(text, Syntax::Json) {
+        Ok(parsed) => advice::for_lost_digits(&parsed),
+        Err(error) => (error.kind() == ErrorKind::DuplicateKey).then(|| {
+            Doubt::new(CODE, "an object has the same key twice", "remove or rename one of them")
+        }),
+    }
 }
 
 pub(super) fn holds_secret(declaration: &Declaration) -> bool {

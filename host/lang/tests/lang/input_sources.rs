@@ -51,6 +51,45 @@ fn ambiguous_text_is_refused_in_a_flag_and_a_warning_in_a_variable() {
 }
 
 #[test]
+fn an_integer_is_never_rounded_in_silence() {
+    const SAID: &str = "in `x`, an integer beyond 64 bits is rounded";
+    for long in ["9223372036854775808", "-89014103211118510720"] {
+        assert_gives(&flag("number", long), "refused", SAID);
+        assert!(!flag("integer", long).contains(SAID));
+        for said in [
+            variable("opaque", &format!("[{long}]")),
+            file("opaque", "in.json", &format!(r#"{{"x": {{"id": {long}}}}}"#)),
+            file("list(number)", "in.yaml", &format!("x:\n- {long}")),
+        ] {
+            assert!(said.contains(SAID) && !said.starts_with("refused"), "{said}");
+        }
+    }
+    for exact in ["9223372036854775807", "123456789012345680000", "1e30", "0.1"] {
+        for said in [flag("number", exact), file("number", "in.yaml", &format!("x: {exact}"))] {
+            assert_eq!(said.lines().count(), 1, "{said}");
+        }
+    }
+}
+
+#[test]
+fn unquoted_text_that_yaml_reads_as_null_is_a_warning() {
+    for text in ["x: #ff0000", "x: &abc123\n", "x:\r\n  - \"color\":  #fff\r\n"] {
+        assert!(file("opaque", "in.yaml", text).contains("is read as null"), "{text}");
+    }
+    for text in ["x:", "x: # none yet", "x: null #none", "x: #list\n- 1", "x: &a\n  b: ~"] {
+        assert_eq!(file("opaque", "in.yaml", text).lines().count(), 1, "{text}");
+    }
+}
+
+#[test]
+fn the_first_broken_rule_comes_with_the_description() {
+    let said = flag("string, min-length: 2, pattern: '^a', description: 'A zone'", "b");
+    assert_eq!(said.matches("must ").count(), 2, "{said}");
+    assert_eq!(said.matches("its description says: A zone").count(), 1, "{said}");
+    assert!(!flag("string, min-length: 2, description: ' '", "b").contains("hint"));
+}
+
+#[test]
 fn plain_text_draws_no_warning() {
     for (ty, text, value) in [
         ("string", "0644", "'0644'"),
