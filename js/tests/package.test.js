@@ -7,6 +7,7 @@ import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { build, createServer } from "vite";
 import { launchChromium, serve, visit } from "./browser.js";
+import { examples } from "./examples.js";
 import { Project, tool } from "./project.js";
 
 const { GABION_TARBALL: tarball, GABION_CORPUS: corpus } = process.env;
@@ -70,6 +71,14 @@ test("in Chromium", async (t) => {
     });
   }
 });
+
+for (const page of ["package/README.md", "../docs/javascript.md"]) {
+  test(`the examples of ${page} give what they say`, () => {
+    const scripts = examples(page);
+    assert.ok(scripts.length > 0, "the page has no example");
+    for (const script of scripts) project.node("--input-type=module", "--eval", script);
+  });
+}
 
 test("the types are exact", () => {
   const flags = ["--strict", "--noEmit", "--module", "nodenext", "--lib", "es2022"];
