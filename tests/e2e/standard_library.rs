@@ -212,3 +212,35 @@ fn a_number_out_of_bounds_is_refused_before_anything_runs() {
     let world = World::with("resources: { id: std.random-id { byte-length: 0 } }", "");
     world.fails("plan").says("`byte-length` must be at least 1");
 }
+
+#[test]
+fn a_mode_typed_in_octal_is_refused() {
+    const ENTRY: &str = "name: 'a', content: ''";
+    for (node, place) in [
+        ("fs-file { path: 'out/a', content: '', mode: 644 }".to_owned(), "mode"),
+        (
+            format!("archive-zipfile {{ path: 'out/a', mode: 644, entries: [{{ {ENTRY} }}] }}"),
+            "mode",
+        ),
+        (
+            format!(
+                "archive-zipfile {{ path: 'out/a', entry-mode: 644, entries: [{{ {ENTRY} }}] }}"
+            ),
+            "entry-mode",
+        ),
+        (
+            format!("archive-zipfile {{ path: 'out/a', entries: [{{ {ENTRY}, mode: 644 }}] }}"),
+            "entries[0].mode",
+        ),
+    ] {
+        let world = World::with(&format!("resources: {{ a: std.{node} }}"), WRITE_OUT);
+        let refusal = format!("`{place}` must be");
+        world.fails(PLAN).says(&refusal).says("511").says("in decimal: 420");
+        world.edit("factory.ub", "644", "-1");
+        world.fails(PLAN).says(&refusal);
+        world.edit("factory.ub", "-1", "400");
+        world.fails(UP).says("256 for 0400");
+        world.edit("factory.ub", "400", "511");
+        world.ok(UP);
+    }
+}

@@ -16,6 +16,22 @@ use crate::files::{self, Fingerprint, OWNER_MAY_READ, Target};
 /// sources, put its `sha256` in `triggers`. Needs a `write` grant for `path` and a `read` grant for the sources.
 #[derive(Default, Shape)]
 #[gabion(exactly_one_of(source_dir, source_file, entries), required_with(entry_name, source_file))]
+#[gabion(require(
+    "input.mode >= 0 && input.mode <= 511",
+    "`mode` must be from 0 to 511, in decimal: 420 for 0644, 384 for 0600"
+))]
+#[gabion(require(
+    "input.entry-mode == null || input.entry-mode >= 0 && input.entry-mode <= 511",
+    "`entry-mode` must be from 0 to 511, in decimal: 420 for 0644, 493 for 0755"
+))]
+#[gabion(require(
+    "input.mode != 400 && input.mode != 440 && input.mode != 444",
+    "`mode` must be in decimal: 256 for 0400, 288 for 0440, 292 for 0444"
+))]
+#[gabion(require(
+    "input.entry-mode != 400 && input.entry-mode != 440 && input.entry-mode != 444",
+    "`entry-mode` must be in decimal: 256 for 0400, 288 for 0440, 292 for 0444"
+))]
 pub(crate) struct ArchiveZipfile {
     /// Where to write the archive, from the project's root. It may lie inside `source-dir` only if
     /// `excludes` matches it.
@@ -55,7 +71,8 @@ struct ZipEntry {
     content: Option<String>,
     /// The file to copy.
     source_file: Option<String>,
-    /// Permission bits in decimal.
+    /// Permission bits in decimal: 420 is 0644, and 493 is 0755.
+    #[gabion(minimum = 0, maximum = 511)]
     mode: Option<i64>,
 }
 

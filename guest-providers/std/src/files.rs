@@ -6,6 +6,8 @@ use sha2::{Digest, Sha256};
 
 const DIRECTORY_MODE: u32 = 0o755;
 pub(crate) const OWNER_MAY_READ: u32 = 0o400;
+/// Read as decimal, these are modes that nobody wants.
+const READ_ONLY_IN_OCTAL: [i64; 3] = [400, 440, 444];
 const TEMPORARY_PREFIX: &str = ".gabion-";
 const TEMPORARY_SUFFIX: &str = ".tmp";
 
@@ -143,6 +145,10 @@ pub(crate) fn same(one: &str, other: &str) -> Result<bool> {
 }
 
 pub(crate) fn permissions(field: &str, mode: i64) -> Result<u32> {
+    if READ_ONLY_IN_OCTAL.contains(&mode) {
+        let advice = "write the mode in decimal: 256 for 0400, 288 for 0440, 292 for 0444";
+        return Err(Error::invalid(field, format!("{mode} would let the group write; {advice}")));
+    }
     u32::try_from(mode).ok().filter(|mode| *mode <= 0o777).ok_or_else(|| {
         let advice = "write the mode in decimal: 420 for 0644, 384 for 0600, 493 for 0755";
         Error::invalid(field, format!("{mode} is not between 0 and 511; {advice}"))

@@ -9,6 +9,14 @@ const READ_BACK_LIMIT: u64 = 1024 * 1024;
 /// A text file, written atomically over any file at its path. Drift shows in `content` for UTF-8
 /// files of up to 1 MiB, and in `sha256` for all. Needs a `write` grant.
 #[derive(Shape)]
+#[gabion(require(
+    "input.mode >= 0 && input.mode <= 511",
+    "`mode` must be from 0 to 511, in decimal: 420 for 0644, 384 for 0600, 493 for 0755"
+))]
+#[gabion(require(
+    "input.mode != 400 && input.mode != 440 && input.mode != 444",
+    "`mode` must be in decimal: 256 for 0400, 288 for 0440, 292 for 0444"
+))]
 pub(crate) struct FsFile {
     /// Where to write, from the project's root.
     #[gabion(replace)]

@@ -205,6 +205,7 @@ fn inputs_that_do_not_go_together_are_refused() {
             "entry-name: it",
         ),
         (ArchiveZipfile { entry_mode: Some(644), ..file() }, "entry-mode: 644 is not"),
+        (project.of_entries([ZipEntry { mode: Some(444), ..text("a") }]), "292 for 0444"),
         (project.of_entries([]), "the list is empty"),
         (project.of_entries([ZipEntry { content: None, ..text("a") }]), "'a' needs exactly one"),
         (
