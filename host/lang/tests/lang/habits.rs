@@ -81,15 +81,17 @@ fn a_date_a_range_a_fraction_and_plain_braces_are_warnings() {
         let found = warnings(&SourceFile::new("dev.ub", format!("a: {value}")));
         found.iter().map(|warning| warning.code).collect()
     };
-    let unspaced = "2024-12-25 [80,8000-8080] 1.5-2.5 1.2-3 1/2 -1/2 1/2*100 12/4/2024 1/0";
-    for value in unspaced.split(' ') {
+    let with_minus = ["2024-12-25", "[80, 8000-8080]", "[80,8000-8080]", "1.5-2.5", "1.2-3"];
+    let with_slash = ["1/2", "-1/2", "1/2*100", "12/4/2024", "1/0"];
+    for value in with_minus.into_iter().chain(with_slash) {
         assert_eq!(codes(value), ["gabion.syntax.unspaced-arithmetic"], "{value}");
     }
     for value in ["'{{ input.x }}'", "'a-${var.x}'", "$'${local.x}'", "'{{@each.key}}'"] {
         assert_eq!(codes(value), ["gabion.syntax.plain-braces"], "{value}");
     }
     assert_eq!(codes("[10,000, 20, 000]"), ["gabion.syntax.thousands"; 2]);
-    let meant = "[000, 5 - 1, 1 / 2, 4/2, 1024*3/4, 60*60-1, 1.0/2, local.n-1, '2024-12-25', '${HOME}', '{{ .Name }}', \
+    let meant = "[000, 5 - 1, 1 / 2, 4/2, 1024*3/4, 60*60-1, 1.0/2, local.n-1, \
+        '2024-12-25', '${HOME}', '{{ .Name }}', \
         $'{{ input.x }}', $'\\{{ input.x }}', '''${input.x}''']";
     assert_eq!(faults(&format!("a: {meant}")), "");
     assert_eq!(codes(meant), [""; 0]);
