@@ -8,7 +8,19 @@ use syn::{Error, Expr, Ident, LitStr, Result, Token};
 use crate::attributes::{description, each_option, hyphenated, text};
 use crate::duration;
 
-const FLAGS: [&str; 6] = ["sensitive", "replace", "identity", "stable", "marker", "location"];
+const FLAGS: [&str; 11] = [
+    "sensitive",
+    "replace",
+    "identity",
+    "stable",
+    "marker",
+    "location",
+    "file",
+    "reads",
+    "octal",
+    "public",
+    "volatile",
+];
 
 pub(crate) struct Field<'a> {
     pub source: &'a syn::Field,

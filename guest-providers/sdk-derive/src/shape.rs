@@ -85,6 +85,12 @@ pub(crate) fn expand(item: &DeriveInput, fields: &Fields) -> Result<TokenStream>
             fn check(value: &::gabion_sdk::__private::Value) -> ::gabion_sdk::Result<()> {
                 ::gabion_sdk::__private::check_shape::<Self>(value)
             }
+
+            fn routes(
+                mark: ::gabion_sdk::__private::Mark,
+            ) -> ::std::vec::Vec<::gabion_sdk::__private::Route> {
+                ::gabion_sdk::__private::routes::<Self>(mark)
+            }
         }
 
         // Evaluating this also refuses a shape that holds itself, whose schema would never end.
@@ -110,8 +116,11 @@ fn refuse_twins(fields: &[Field]) -> Result<()> {
             let message = format!("two fields are called `{}`", field.name);
             return Err(Error::new_spanned(field.ident, message));
         }
-        if field.has("marker") && earlier.iter().any(|other| other.has("marker")) {
-            return Err(Error::new_spanned(field.ident, "only one field can be the `marker`"));
+        for flag in ["marker", "file"].into_iter().filter(|flag| field.has(flag)) {
+            if earlier.iter().any(|other| other.has(flag)) {
+                let message = format!("only one field can be the `{flag}`");
+                return Err(Error::new_spanned(field.ident, message));
+            }
         }
     }
     Ok(())

@@ -43,7 +43,18 @@ def kind(owner: type) -> schema.Kind:
         raise TypeError(f"{owner.__name__} lacks these methods: {missing}")
     inputs = schema.Shape(fields(owner), [])
     outputs = fields(outputs_of(owner))
-    return schema.Kind(kebab(owner.__name__), description(owner), inputs, outputs, [])
+    name = kebab(owner.__name__)
+    return schema.Kind(name, description(owner), inputs, outputs, annotations(owner))
+
+
+def annotations(owner: type) -> list[tuple[str, str]]:
+    given = {
+        "file": next(iter(marked(owner, Mark.FILE)), None),
+        "reads": [[name] for name in marked(owner, Mark.READS)],
+        "public": marked(outputs_of(owner), Mark.PUBLIC),
+        "volatile": marked(outputs_of(owner), Mark.VOLATILE),
+    }
+    return [(name, json.dumps(value)) for name, value in given.items() if value]
 
 
 def signature(function: Callable[..., object]) -> schema.Signature:

@@ -188,6 +188,13 @@ class Actions(exports.Actions):
         return dump(inputs.run(config))
 
 
+class ActionHooks(exports.ActionHooks):
+    @exported
+    def validate(self, subject: types.Subject) -> None:
+        inputs, config = load(provider.actions, subject)
+        inputs.validate(config)
+
+
 class Functions(exports.Functions):
     @exported
     def call(self, name: str, arguments: list[str]) -> str:

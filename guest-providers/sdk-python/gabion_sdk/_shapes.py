@@ -30,6 +30,14 @@ class Mark(enum.Enum):
     """The `dict[str, str]` input that carries ownership markers."""
     LOCATION = enum.auto()
     """A configuration field that says where objects live, such as a region."""
+    FILE = enum.auto()
+    """The input with the path of the file or directory that the object is."""
+    READS = enum.auto()
+    """An input with the path of a file or directory that the kind reads."""
+    PUBLIC = enum.auto()
+    """An output that tells nothing of a secret input, so it does not become secret with one."""
+    VOLATILE = enum.auto()
+    """An output that changes without an update, so a difference is no drift."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,10 +8,10 @@ mod host {
     wit_bindgen::generate!({
         path: "wit",
         inline: "package gabion:sdk; world host {
-            import gabion:provider/step@1.0.0;
-            import gabion:provider/file-modes@1.0.0;
-            import gabion:provider/process@1.0.0;
-            import gabion:provider/aws@1.0.0;
+            import gabion:provider/step@1.1.0;
+            import gabion:provider/file-modes@1.1.0;
+            import gabion:provider/process@1.1.0;
+            import gabion:provider/aws@1.1.0;
         }",
         generate_all,
     });
@@ -26,7 +26,7 @@ macro_rules! exports {
             wit_bindgen::generate!({
                 path: "wit",
                 inline: $world,
-                with: { "gabion:provider/types@1.0.0": crate::bindings::types },
+                with: { "gabion:provider/types@1.1.0": crate::bindings::types },
                 generate_all,
                 pub_export_macro: true,
             });
@@ -34,25 +34,30 @@ macro_rules! exports {
     };
 }
 
-exports!(schema, "package gabion:sdk; world with-schema { export gabion:provider/schema@1.0.0; }");
+exports!(schema, "package gabion:sdk; world with-schema { export gabion:provider/schema@1.1.0; }");
 exports!(
     resources,
     "package gabion:sdk; world with-resources {
-        export gabion:provider/resources@1.0.0;
-        export gabion:provider/resource-hooks@1.0.0;
-        export gabion:provider/identities@1.0.0;
-        export gabion:provider/discovery@1.0.0;
+        export gabion:provider/resources@1.1.0;
+        export gabion:provider/resource-hooks@1.1.0;
+        export gabion:provider/identities@1.1.0;
+        export gabion:provider/footprints@1.1.0;
+        export gabion:provider/discovery@1.1.0;
     }"
 );
 exports!(
     data_sources,
-    "package gabion:sdk; world with-data-sources { export gabion:provider/data-sources@1.0.0; }"
+    "package gabion:sdk; world with-data-sources { export gabion:provider/data-sources@1.1.0; }"
 );
 exports!(
     actions,
-    "package gabion:sdk; world with-actions { export gabion:provider/actions@1.0.0; }"
+    "package gabion:sdk; world with-actions {
+        export gabion:provider/actions@1.1.0;
+        export gabion:provider/action-hooks@1.1.0;
+    }"
 );
+exports!(places, "package gabion:sdk; world with-places { export gabion:provider/places@1.1.0; }");
 exports!(
     functions,
-    "package gabion:sdk; world with-functions { export gabion:provider/functions@1.0.0; }"
+    "package gabion:sdk; world with-functions { export gabion:provider/functions@1.1.0; }"
 );

@@ -16,6 +16,7 @@ pub struct Prior<R: Resource> {
     /// What the plan's read saw, if there was one.
     pub observed: Option<Found<R>>,
     changed: Vec<String>,
+    is_unfinished: bool,
     pub(crate) equivalent: Vec<String>,
     pub(crate) unknown: Vec<String>,
 }
@@ -52,7 +53,20 @@ impl<R: Resource> Prior<R> {
                 }
             }
         }
-        Ok(Self { inputs, outputs, observed, changed, equivalent, unknown: Vec::new() })
+        let unknown = Vec::new();
+        Ok(Self { inputs, outputs, observed, changed, is_unfinished: false, equivalent, unknown })
+    }
+
+    /// Whether the object's create was cut off. `update` must then also do whatever `create` does
+    /// after its first request. Never so in [`Resource::advise`].
+    pub fn is_unfinished(&self) -> bool {
+        self.is_unfinished
+    }
+
+    /// The same object, as a create that was cut off has left it.
+    #[must_use]
+    pub fn unfinished(self) -> Self {
+        Self { is_unfinished: true, ..self }
     }
 
     /// Whether the desired input is unknown, or differs from the recorded or the observed one by

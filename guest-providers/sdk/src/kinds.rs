@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::{Advice, Error, Found, Page, Partial, Prior, Recorded, Result, Shape};
+use crate::{
+    Advice, Error, Footprint, Found, Page, Partial, Place, Prior, Recorded, Result, Shape,
+};
 
 /// An object that Gabion creates, keeps as declared, and deletes.
 ///
@@ -16,6 +18,8 @@ pub trait Resource: Shape {
     const DESCRIPTION: &'static str = Self::SHAPE_DESCRIPTION;
     /// Raise it when recorded entries need [`Resource::migrate`].
     const SCHEMA_VERSION: u32 = 1;
+    /// The `location` fields, and the parts of a [`Place`], that do not apply to this kind.
+    const GLOBAL: &'static [&'static str] = &[];
 
     /// The provider's configuration, or `()`.
     type Config: Shape;
@@ -40,9 +44,16 @@ pub trait Resource: Shape {
     /// mark the outputs `#[gabion(lenient)]`.
     fn delete(&self, config: &Self::Config, outputs: Self::Outputs) -> Result<()>;
 
-    /// Runs before `create` and `update`, and before a replacement deletes anything.
+    /// Runs at plan once the inputs are known, and again before `create` and `update`, and before
+    /// a replacement deletes anything.
     fn validate(&self, _config: &Self::Config) -> Result<()> {
         Ok(())
+    }
+
+    /// Refuses a create that would overwrite or collide with an object which state does not have.
+    /// It lets a plan fail before anything is deleted, so `create` must still check for itself.
+    fn check_create(&self, _config: &Self::Config) -> Result<()> {
+        Err(Error::Unsupported(format!("{} checks nothing before a create", Self::KIND)))
     }
 
     /// Gives each input its one canonical spelling. Values that come out equal are equivalent: their
@@ -78,6 +89,17 @@ pub trait Resource: Shape {
             marked.map(|field| identity_part(known.fields.get(field.name)?)).collect();
         let parts = parts.filter(|parts| !parts.is_empty());
         Ok(parts.map(|parts| format!("{}/{}", Self::KIND, parts.join("/"))))
+    }
+
+    /// What the object occupies and lives inside, as far as the `known` inputs tell. It runs with no grants.
+    fn footprint(_config: &Self::Config, _known: &Partial<Self>) -> Result<Footprint> {
+        Err(Error::Unsupported(format!("{} has no footprint", Self::KIND)))
+    }
+
+    /// The parts of its place that an entry reveals, for one that was recorded before the provider had
+    /// a `locate`. It runs with no grants.
+    fn recall(&self, _outputs: &Self::Outputs) -> Place {
+        Place::new()
     }
 
     /// The objects that carry every one of `tags`. `cursor` is the last page's [`Page::next`].
@@ -137,7 +159,7 @@ pub trait Action: Shape {
 
     fn run(&self, config: &Self::Config) -> Result<Self::Outputs>;
 
-    /// Runs before `run`.
+    /// Runs at plan once the inputs are known, and again before `run`.
     fn validate(&self, _config: &Self::Config) -> Result<()> {
         Ok(())
     }

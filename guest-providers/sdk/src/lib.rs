@@ -50,8 +50,10 @@ extern crate self as gabion_sdk;
 
 mod change;
 mod error;
+mod footprint;
 mod found;
 mod kinds;
+mod place;
 mod shape;
 
 pub mod aws;
@@ -75,7 +77,9 @@ pub mod __private {
     pub use serde_json::Value;
 
     pub use crate::export::{Arguments, Function, Returned};
-    pub use crate::shape::schema::{Declaration, Presence, Rule, constraints, object_type};
+    pub use crate::shape::schema::{
+        Declaration, Mark, Presence, Route, Rule, constraints, object_type, routes,
+    };
     pub use crate::shape::{
         Literal, Object, bound, check_shape, field, holds_markers, no_choice, object,
     };
@@ -86,6 +90,7 @@ pub use std::time::Duration;
 
 pub use change::{Advice, Prior};
 pub use error::{Error, Result};
+pub use footprint::Footprint;
 pub use found::{Found, Page, Recorded};
 /// Describes a struct, or an enum of strings, to the host.
 ///
@@ -98,10 +103,15 @@ pub use found::{Found, Page, Recorded};
 /// | | `sensitive` | Masked wherever it would be shown |
 /// | | `minimum = N`, `maximum = N` | Inclusive bounds of a number |
 /// | | `rename = "NAME"` | Another name; also on an enum's variant |
+/// | Any input | `reads` | The path of a file or directory that the kind reads |
+/// | | `octal` | Permission bits, which a plan shows as `0644` |
+/// | Any output | `public` | Tells nothing of a secret input, so it does not become secret with one |
 /// | A resource's input | `replace` | A change replaces the object |
 /// | | `identity` | Part of the [object's name](Resource::identity) |
 /// | | `marker` | The map of strings that carries ownership markers |
+/// | | `file` | The path of the file or directory that the object is |
 /// | A resource's output | `stable` | An update never changes it |
+/// | | `volatile` | Changes without an update, so a difference is no drift |
 /// | The configuration | `location` | Says where objects live, so a change replaces them |
 /// | The struct | `exactly_one_of(a, b)`, `at_least_one_of`, `at_most_one_of`, `required_together`, `required_with`, `forbidden_with` | Which fields may be set |
 /// | | `require("CONDITION", "MESSAGE")` | A condition in the factory's language |
@@ -114,6 +124,7 @@ pub use gabion_sdk_derive::Shape;
 /// of the remaining arguments.
 pub use gabion_sdk_derive::function;
 pub use kinds::{Action, DataSource, Resource};
+pub use place::Place;
 pub use shape::{Bytes, Field, FieldType, Opaque, Partial, Shape};
 
 /// False in a native build, where there is no host to call.

@@ -38,6 +38,10 @@ pub fn checkpoint(outputs: &impl Shape) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn finishes_create() -> bool {
+    IN_SANDBOX && step::finishes_create()
+}
+
 /// For native tests: what this thread last gave to [`checkpoint`], if it was an `S`.
 #[cfg(not(target_family = "wasm"))]
 pub fn last_checkpoint<S: Shape>() -> Option<S> {

@@ -8,6 +8,7 @@ wasmtime::component::bindgen!({
 });
 
 pub(crate) use self::exports::gabion::provider::{
-    actions, data_sources, discovery, functions, identities, resource_hooks, resources, schema,
+    action_hooks, actions, data_sources, discovery, footprints, functions, identities, places,
+    resource_hooks, resources, schema,
 };
 pub(crate) use self::gabion::provider::{aws, file_modes, process, step, types};

@@ -85,7 +85,7 @@ impl Runner {
             let (library, name) = (&self.library, interface.name);
             return Err(Failure::Unsupported(format!("'{library}' does not export `{name}`")));
         }
-        let Call { access, time_limit, idempotency_token, listener } = call;
+        let Call { access, time_limit, idempotency_token, finishes_create, listener } = call;
         let (abort, registration) = AbortHandle::new_pair();
         let ending = Ending { abort, child: ChildSlot::default() };
         let (checkpoint_sender, mut checkpoints) = mpsc::unbounded();
@@ -93,8 +93,10 @@ impl Runner {
 
         let mut instance = self.instance(access);
         let log = instance.store.data().log.clone();
+        instance.store.data_mut().conduct.looks = listener.watches_files().then(Vec::new);
         instance.store.data_mut().step = Step {
             idempotency_token,
+            finishes_create,
             deadline: time_limit.and_then(|limit| Instant::now().checked_add(limit)),
             checkpoints: Some(checkpoint_sender),
             child: ending.child.clone(),
@@ -144,10 +146,18 @@ impl Runner {
             listener.log(&log);
         }
         match (end, exceeded) {
-            (Some((answer, instance)), _) => self.conclude(operation, answer, instance, &log),
+            (Some((answer, mut instance)), _) => {
+                let looks = instance.store.data_mut().conduct.looks.take();
+                listener.looked_at(looks.unwrap_or_default());
+                self.conclude(operation, answer, instance, &log)
+            }
             (None, Some(limit)) => Err(Failure::TimedOut(limit)),
             (None, _) => Err(self.crashed(operation, "its thread stopped unexpectedly")),
         }
+    }
+
+    pub(crate) fn files(&self) -> &FilePolicy {
+        &self.policy.files
     }
 
     /// Blocks until a call with no grants has ended.

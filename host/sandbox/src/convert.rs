@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use gabion_engine::provider::{Advice, Failure, Object, Page, Subject, description};
+use gabion_engine::provider::{Advice, Failure, Footprint, Object, Page, Subject, description};
 
-use crate::bindings::{discovery, resource_hooks, schema, types};
+use crate::bindings::{discovery, footprints, resource_hooks, schema, types};
 
 impl From<Subject> for types::Subject {
     fn from(Subject { kind, config, inputs }: Subject) -> Self {
@@ -27,6 +27,12 @@ impl From<types::Entry> for Object {
 impl From<discovery::Page> for Page {
     fn from(page: discovery::Page) -> Self {
         Self { objects: each(page.entries), next: page.next }
+    }
+}
+
+impl From<footprints::Footprint> for Footprint {
+    fn from(footprints::Footprint { occupies, inside }: footprints::Footprint) -> Self {
+        Self { occupies, inside }
     }
 }
 

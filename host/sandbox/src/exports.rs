@@ -45,7 +45,8 @@ impl Template {
     }
 }
 
-/// The generated world demands every export, so this does its work with each one optional.
+/// The generated world demands every export, so this does its work with each one optional. A name
+/// also finds the export of an earlier minor version.
 macro_rules! interfaces {
     ($($constant:ident: $module:ident = $name:literal,)*) => {
         pub(crate) struct Exports {
@@ -61,7 +62,7 @@ macro_rules! interfaces {
                 Ok(Self {$(
                     $module: linked
                         .component()
-                        .get_export_index(None, concat!("gabion:provider/", $name, "@1.0.0"))
+                        .get_export_index(None, concat!("gabion:provider/", $name, "@1.1.0"))
                         .map(|_| bindings::$module::GuestIndices::new(linked))
                         .transpose()?,
                 )*})
@@ -96,8 +97,11 @@ interfaces! {
     RESOURCES: resources = "resources",
     HOOKS: resource_hooks = "resource-hooks",
     IDENTITIES: identities = "identities",
+    PLACES: places = "places",
+    FOOTPRINTS: footprints = "footprints",
     DISCOVERY: discovery = "discovery",
     DATA_SOURCES: data_sources = "data-sources",
     ACTIONS: actions = "actions",
+    ACTION_HOOKS: action_hooks = "action-hooks",
     FUNCTIONS: functions = "functions",
 }

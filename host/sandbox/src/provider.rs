@@ -1,17 +1,23 @@
 //! The engine's [`Provider`], one contract function to a method.
 
+use std::path::{Path, PathBuf};
+
 use async_trait::async_trait;
 use gabion_engine::Digest;
-use gabion_engine::grants::conduct::Purpose;
+use gabion_engine::grants::conduct::{Denial, Purpose};
+use gabion_engine::grants::files::Intent;
 use gabion_engine::provider::{
-    Advice, Call, Json, Object, Page, Provider, Reply, Subject, description,
+    Advice, Call, Footprint, Json, Object, Page, Provider, Reply, Subject, description,
 };
 
 use crate::bindings::types::Entry;
 use crate::call::Runner;
 use crate::component::Component;
 use crate::convert::each;
-use crate::exports::{ACTIONS, DATA_SOURCES, DISCOVERY, FUNCTIONS, HOOKS, IDENTITIES, RESOURCES};
+use crate::exports::{
+    ACTION_HOOKS, ACTIONS, DATA_SOURCES, DISCOVERY, FOOTPRINTS, FUNCTIONS, HOOKS, IDENTITIES,
+    PLACES, RESOURCES,
+};
 
 pub(crate) struct SandboxedProvider {
     pub(crate) component: Component,
@@ -116,6 +122,40 @@ impl Provider for SandboxedProvider {
         reply.await
     }
 
+    async fn locate(&self, call: Call, config: Json) -> Reply<Vec<(String, String)>> {
+        let reply = self.runner.call("locate", PLACES, call, async move |guest, store| {
+            guest.call_locate(store, &config).await
+        });
+        reply.await
+    }
+
+    async fn recall(
+        &self,
+        call: Call,
+        kind: String,
+        recorded: Object,
+    ) -> Reply<Vec<(String, String)>> {
+        let reply = self.runner.call("recall", PLACES, call, async move |guest, store| {
+            guest.call_recall(store, &kind, &recorded.into()).await
+        });
+        reply.await
+    }
+
+    async fn survey(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Footprint>> {
+        let reply = self.runner.call("survey", FOOTPRINTS, call, async move |guest, store| {
+            guest.call_survey(store, &each(subjects)).await
+        });
+        reply.await.map(each)
+    }
+
+    async fn check_create(&self, call: Call, subject: Subject) -> Reply<()> {
+        let reply =
+            self.runner.call("check-create", FOOTPRINTS, call, async move |guest, store| {
+                guest.call_check_create(store, &subject.into()).await
+            });
+        reply.await
+    }
+
     async fn find(
         &self,
         call: Call,
@@ -159,6 +199,21 @@ impl Provider for SandboxedProvider {
             guest.call_run(store, &subject.into()).await
         });
         reply.await
+    }
+
+    async fn validate_action(&self, call: Call, subject: Subject) -> Reply<()> {
+        let reply = self.runner.call("validate", ACTION_HOOKS, call, async move |guest, store| {
+            guest.call_validate(store, &subject.into()).await
+        });
+        reply.await
+    }
+
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        self.runner.files().real_path(path)
+    }
+
+    fn check_path(&self, path: &Path, intent: Intent) -> Result<(), Denial> {
+        self.runner.files().check_path(path, intent)
     }
 
     fn call_function(&self, name: &str, arguments: Vec<Json>) -> Reply<Json> {

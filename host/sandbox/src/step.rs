@@ -14,6 +14,7 @@ use crate::process::ChildSlot;
 #[derive(Default)]
 pub(crate) struct Step {
     pub(crate) idempotency_token: String,
+    pub(crate) finishes_create: bool,
     pub(crate) deadline: Option<Instant>,
     /// Leads to the engine's thread, which answers once the outputs are durable.
     pub(crate) checkpoints: Option<mpsc::UnboundedSender<(Json, oneshot::Sender<Reply<()>>)>>,
@@ -28,6 +29,10 @@ impl step::Host for Host {
     async fn remaining_ms(&mut self) -> Option<u64> {
         let remaining = self.step.deadline?.saturating_duration_since(Instant::now());
         Some(remaining.as_millis().try_into().unwrap_or(u64::MAX))
+    }
+
+    async fn finishes_create(&mut self) -> bool {
+        self.step.finishes_create
     }
 
     async fn checkpoint(&mut self, outputs: Json) -> Result<(), Failure> {

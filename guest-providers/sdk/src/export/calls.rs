@@ -1,8 +1,8 @@
 //! Routes calls to data sources and actions.
 
 use super::describe::{self, wit};
-use super::{Exports, Provider, accept, encode, find};
-use crate::bindings::actions::exports::gabion::provider::actions;
+use super::{Exports, Provider, accept, encode, find, open};
+use crate::bindings::actions::exports::gabion::provider::{action_hooks, actions};
 use crate::bindings::data_sources::exports::gabion::provider::data_sources;
 use crate::bindings::types::{Failure, Subject};
 use crate::{Action, DataSource, Result};
@@ -11,6 +11,7 @@ use crate::{Action, DataSource, Result};
 pub struct CallEntry {
     kind: &'static str,
     pub(super) describe: fn() -> wit::Kind,
+    validate: fn(&Subject) -> Result<()>,
     call: fn(&Subject) -> Result<String>,
 }
 
@@ -19,9 +20,12 @@ impl CallEntry {
         Self {
             kind: D::KIND,
             describe: || describe::kind::<D, D::Outputs>(D::KIND, D::DESCRIPTION),
-            call: |subject| {
+            validate: |subject| {
                 let (inputs, config) = accept::<D, D::Config>(subject)?;
-                inputs.validate(&config)?;
+                inputs.validate(&config)
+            },
+            call: |subject| {
+                let (inputs, config) = open::<D, D::Config>(subject)?;
                 inputs.read(&config).map(encode)
             },
         }
@@ -31,9 +35,12 @@ impl CallEntry {
         Self {
             kind: A::KIND,
             describe: || describe::kind::<A, A::Outputs>(A::KIND, A::DESCRIPTION),
-            call: |subject| {
+            validate: |subject| {
                 let (inputs, config) = accept::<A, A::Config>(subject)?;
-                inputs.validate(&config)?;
+                inputs.validate(&config)
+            },
+            call: |subject| {
+                let (inputs, config) = open::<A, A::Config>(subject)?;
                 inputs.run(&config).map(encode)
             },
         }
@@ -41,7 +48,9 @@ impl CallEntry {
 }
 
 fn call(entries: &[CallEntry], subject: &Subject) -> Result<String, Failure> {
-    Ok((find(entries, &subject.kind, |entry| entry.kind)?.call)(subject)?)
+    let entry = find(entries, &subject.kind, |entry| entry.kind)?;
+    (entry.validate)(subject)?;
+    Ok((entry.call)(subject)?)
 }
 
 impl<P: Provider> data_sources::Guest for Exports<P> {
@@ -53,5 +62,11 @@ impl<P: Provider> data_sources::Guest for Exports<P> {
 impl<P: Provider> actions::Guest for Exports<P> {
     fn run(subject: Subject) -> Result<String, Failure> {
         call(P::ACTIONS, &subject)
+    }
+}
+
+impl<P: Provider> action_hooks::Guest for Exports<P> {
+    fn validate(subject: Subject) -> Result<(), Failure> {
+        Ok((find(P::ACTIONS, &subject.kind, |entry| entry.kind)?.validate)(&subject)?)
     }
 }

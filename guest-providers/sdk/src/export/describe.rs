@@ -1,8 +1,10 @@
 //! Turns [`Shape`]s into the schema that the host reads.
 
+use serde_json::{Value, json};
+
 use super::{Exports, Function, Provider, report_panics};
 pub(super) use crate::bindings::schema::exports::gabion::provider::schema as wit;
-use crate::shape::schema::{Declaration, constraints};
+use crate::shape::schema::{Declaration, Mark, constraints, routes};
 use crate::{Resource, Shape};
 
 impl<P: Provider> wit::Guest for Exports<P> {
@@ -18,14 +20,20 @@ impl<P: Provider> wit::Guest for Exports<P> {
             data_sources: P::DATA_SOURCES.iter().map(|entry| (entry.describe)()).collect(),
             actions: P::ACTIONS.iter().map(|entry| (entry.describe)()).collect(),
             functions: P::FUNCTIONS.iter().map(|entry| (entry.describe)()).collect(),
-            annotations: Vec::new(),
+            annotations: annotations([("locates", json!(P::LOCATE.map(|_| true)))]),
         }
     }
 }
 
 pub(super) fn resource<R: Resource>() -> wit::ResourceKind {
+    let mut kind = kind::<R, R::Outputs>(R::KIND, R::DESCRIPTION);
+    kind.annotations.extend(annotations([
+        ("file", json!(names::<R>(|field| field.file).first())),
+        ("volatile", json!(names::<R::Outputs>(|field| field.volatile))),
+        ("global", json!(R::GLOBAL)),
+    ]));
     wit::ResourceKind {
-        kind: kind::<R, R::Outputs>(R::KIND, R::DESCRIPTION),
+        kind,
         schema_version: R::SCHEMA_VERSION,
         replace_fields: names::<R>(|field| field.replace),
         stable_outputs: names::<R::Outputs>(|field| field.stable),
@@ -39,8 +47,18 @@ pub(super) fn kind<Inputs: Shape, Outputs: Shape>(name: &str, description: &str)
         description: description.to_owned(),
         inputs: shape::<Inputs>(),
         outputs: shape::<Outputs>().fields,
-        annotations: Vec::new(),
+        annotations: annotations([
+            ("reads", json!(routes::<Inputs>(|field| field.reads))),
+            ("octal", json!(routes::<Inputs>(|field| field.octal))),
+            ("public", json!(names::<Outputs>(|field| field.public))),
+        ]),
     }
+}
+
+/// Leaves out those that say nothing.
+fn annotations<const N: usize>(all: [(&str, Value); N]) -> wit::Annotations {
+    let given = all.into_iter().filter(|(_, value)| !value.is_null() && *value != json!([]));
+    given.map(|(name, value)| (name.to_owned(), value.to_string())).collect()
 }
 
 pub(super) fn function<F: Function>() -> wit::Signature {
@@ -71,6 +89,6 @@ fn field(field: Declaration) -> wit::Field {
     }
 }
 
-fn names<S: Shape>(wanted: fn(&Declaration) -> bool) -> Vec<String> {
+fn names<S: Shape>(wanted: Mark) -> Vec<String> {
     S::declarations().into_iter().filter(wanted).map(|field| field.name.to_owned()).collect()
 }

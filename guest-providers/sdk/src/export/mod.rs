@@ -3,6 +3,7 @@
 mod calls;
 mod describe;
 mod functions;
+mod places;
 mod resources;
 
 use std::fmt::{self, Write};
@@ -15,12 +16,13 @@ pub use self::calls::CallEntry;
 pub use self::functions::{Arguments, Function, FunctionEntry, Returned};
 pub use self::resources::ResourceEntry;
 use crate::bindings::types::Subject;
-use crate::{Error, Result, Shape};
+use crate::{Error, Place, Result, Shape};
 
 /// Exports a provider. Use it once, in a crate whose `crate-type` is `cdylib`.
 ///
-/// `name` and `description` are required. They may be followed, in this order, by `config: TYPE`
-/// and the lists `resources`, `data_sources`, `actions` and `functions`. The
+/// `name` and `description` are required. They may be followed, in this order, by `config: TYPE`,
+/// `locate: FUNCTION` and the lists `resources`, `data_sources`, `actions` and `functions`. `locate`
+/// takes the configuration, and gives the [`Place`] that it leads to now. The
 /// provider's version is the crate's. The [crate's page](crate) has an example.
 #[macro_export]
 macro_rules! provider {
@@ -28,6 +30,7 @@ macro_rules! provider {
         name: $name:expr,
         description: $description:expr
         $(, config: $config:ty)?
+        $(, locate: $locate:path)?
         $(, resources: [$($resource:ty),+ $(,)?])?
         $(, data_sources: [$($data_source:ty),+ $(,)?])?
         $(, actions: [$($action:ty),+ $(,)?])?
@@ -44,6 +47,7 @@ macro_rules! provider {
             const VERSION: &str = env!("CARGO_PKG_VERSION");
             const DESCRIPTION: &str = $description;
             type Config = $crate::provider!(@config $($config)?);
+            $(const LOCATE: Option<$crate::export::Locate<Self::Config>> = Some($locate);)?
             const RESOURCES: &[$crate::export::ResourceEntry] =
                 &[$($($crate::export::ResourceEntry::of::<Self, $resource>()),+)?];
             const DATA_SOURCES: &[$crate::export::CallEntry] =
@@ -62,6 +66,7 @@ macro_rules! provider {
         };
 
         $crate::provider!(@export schema);
+        $($crate::provider!(@export places $locate);)?
         $($crate::provider!(@export resources $($resource),+);)?
         $($crate::provider!(@export data_sources $($data_source),+);)?
         $($crate::provider!(@export actions $($action),+);)?
@@ -80,8 +85,8 @@ macro_rules! provider {
     ($($other:tt)*) => {
         compile_error!(
             "provider! takes, in this order: `name`, `description`, and any of `config: TYPE`, \
-                `resources: […]`, `data_sources: […]`, `actions: […]` and `functions: […]`; \
-                leave out a list that would be empty"
+                `locate: FUNCTION`, `resources: […]`, `data_sources: […]`, `actions: […]` and \
+                `functions: […]`; leave out a list that would be empty"
         );
     };
 }
@@ -92,11 +97,14 @@ pub trait Provider {
     const VERSION: &str;
     const DESCRIPTION: &str;
     type Config: Shape;
+    const LOCATE: Option<Locate<Self::Config>> = None;
     const RESOURCES: &[ResourceEntry];
     const DATA_SOURCES: &[CallEntry];
     const ACTIONS: &[CallEntry];
     const FUNCTIONS: &[FunctionEntry];
 }
+
+pub type Locate<Config> = fn(&Config) -> Result<Place>;
 
 pub const fn check_config<Config: Shape>() {
     assert!(
@@ -122,9 +130,13 @@ fn report_panics() {
 }
 
 /// Every call but `describe` starts here.
-fn find<'a, T>(entries: &'a [T], name: &str, name_of: fn(&T) -> &str) -> Result<&'a T> {
+fn begin_call() {
     report_panics();
     crate::http::begin_call();
+}
+
+fn find<'a, T>(entries: &'a [T], name: &str, name_of: fn(&T) -> &str) -> Result<&'a T> {
+    begin_call();
     let entry = entries.iter().find(|entry| name_of(entry) == name);
     entry.ok_or_else(|| Error::Unsupported(format!("this provider has no `{name}`")))
 }

@@ -7,10 +7,10 @@ use serde_json::Value;
 use super::describe::{self, wit};
 use super::{Exports, Provider, accept, decode, encode, find, open, parse, print};
 use crate::bindings::resources::exports::gabion::provider::{
-    discovery, identities, resource_hooks as hooks, resources,
+    discovery, footprints, identities, resource_hooks as hooks, resources,
 };
 use crate::bindings::types::{Entry, Failure, Subject};
-use crate::{Found, Page, Partial, Prior, Recorded, Resource, Result};
+use crate::{Footprint, Found, Page, Partial, Place, Prior, Recorded, Resource, Result, step};
 
 pub struct ResourceEntry {
     kind: &'static str,
@@ -23,6 +23,9 @@ pub struct ResourceEntry {
     advise: fn(Change) -> Result<hooks::Advice>,
     migrate: fn(u32, &Entry) -> Result<Entry>,
     identify: fn(&Subject) -> Result<Option<String>>,
+    footprint: fn(&Subject) -> Result<Footprint>,
+    check_create: fn(&Subject) -> Result<()>,
+    pub(super) recall: fn(&Entry) -> Result<Place>,
     find: fn(&str, &Tags, Option<&str>) -> Result<discovery::Page>,
     lookup: fn(&str, &str) -> Result<Option<Entry>>,
 }
@@ -47,7 +50,9 @@ impl ResourceEntry {
             update: |change| {
                 let (inputs, config) = accept::<R, R::Config>(&change.subject)?;
                 inputs.validate(&config)?;
-                inputs.update(&config, change.prior(&config, &inputs)?).map(encode)
+                let prior = change.prior(&config, &inputs)?;
+                let prior = if step::finishes_create() { prior.unfinished() } else { prior };
+                inputs.update(&config, prior).map(encode)
             },
             delete: |subject, outputs| {
                 let (inputs, config) = open::<R, R::Config>(subject)?;
@@ -68,6 +73,19 @@ impl ResourceEntry {
             identify: |subject| {
                 let known = Partial::of(parse(&subject.inputs)?);
                 R::identity(&decode("configuration", &subject.config)?, &known)
+            },
+            footprint: |subject| {
+                let known = Partial::of(parse(&subject.inputs)?);
+                R::footprint(&decode("configuration", &subject.config)?, &known)
+            },
+            check_create: |subject| {
+                let (inputs, config) = accept::<R, R::Config>(subject)?;
+                inputs.check_create(&config)
+            },
+            recall: |recorded| {
+                let inputs: R = decode("recorded inputs", &recorded.inputs)?;
+                let outputs = recorded_outputs::<R>(&recorded.outputs)?;
+                Ok(outputs.map(|outputs| inputs.recall(&outputs)).unwrap_or_default())
             },
             find: |config, tags, cursor| {
                 let Page { objects, next } =
@@ -133,7 +151,7 @@ impl Change {
     }
 }
 
-fn resource<P: Provider>(kind: &str) -> Result<&'static ResourceEntry> {
+pub(super) fn resource<P: Provider>(kind: &str) -> Result<&'static ResourceEntry> {
     find(P::RESOURCES, kind, |entry| entry.kind)
 }
 
@@ -180,6 +198,20 @@ impl<P: Provider> identities::Guest for Exports<P> {
     fn identify(subjects: Vec<Subject>) -> Result<Vec<Option<String>>, Failure> {
         let identify = |subject: &Subject| (resource::<P>(&subject.kind)?.identify)(subject);
         Ok(subjects.iter().map(identify).collect::<Result<_>>()?)
+    }
+}
+
+impl<P: Provider> footprints::Guest for Exports<P> {
+    fn survey(subjects: Vec<Subject>) -> Result<Vec<footprints::Footprint>, Failure> {
+        let survey = |subject: &Subject| {
+            let found = (resource::<P>(&subject.kind)?.footprint)(subject)?;
+            Ok(footprints::Footprint { occupies: found.claims, inside: found.containers })
+        };
+        Ok(subjects.iter().map(survey).collect::<Result<_>>()?)
+    }
+
+    fn check_create(subject: Subject) -> Result<(), Failure> {
+        Ok((resource::<P>(&subject.kind)?.check_create)(&subject)?)
     }
 }
 

@@ -10,6 +10,7 @@ pub struct Declaration {
     pub(crate) description: &'static str,
     pub type_name: String,
     pub(crate) check: fn(&Value) -> Result<()>,
+    routes: fn(Mark) -> Vec<Route>,
     choices: &'static [&'static str],
     pub default: Option<Value>,
     pub minimum: Option<f64>,
@@ -20,6 +21,30 @@ pub struct Declaration {
     pub stable: bool,
     pub marker: bool,
     pub location: bool,
+    pub file: bool,
+    pub reads: bool,
+    pub octal: bool,
+    pub public: bool,
+    pub volatile: bool,
+}
+
+/// Whether a field has a certain option.
+pub type Mark = fn(&Declaration) -> bool;
+
+/// The names that lead to a nested field, with "*" for every item of a list or a map.
+pub type Route = Vec<&'static str>;
+
+/// The routes of the fields of `S`, at any depth, that have the mark.
+pub fn routes<S: Shape>(mark: Mark) -> Vec<Route> {
+    let through = |field: Declaration| {
+        let rest = if mark(&field) { vec![Route::new()] } else { (field.routes)(mark) };
+        behind(field.name, rest)
+    };
+    S::declarations().into_iter().flat_map(through).collect()
+}
+
+pub(super) fn behind(first: &'static str, routes: Vec<Route>) -> Vec<Route> {
+    routes.into_iter().map(|rest| [vec![first], rest].concat()).collect()
 }
 
 impl Declaration {
@@ -29,6 +54,7 @@ impl Declaration {
             description,
             type_name: T::type_name(),
             check: T::check,
+            routes: T::routes,
             choices: T::CHOICES,
             default: None,
             minimum: T::RANGE.0,
@@ -39,6 +65,11 @@ impl Declaration {
             stable: false,
             marker: false,
             location: false,
+            file: false,
+            reads: false,
+            octal: false,
+            public: false,
+            volatile: false,
         }
     }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
+use super::schema::{Mark, Route, behind};
 use crate::{Error, Result};
 
 /// A Rust type that a field can have. Derive [`Shape`](macro@crate::Shape) to make one: its
@@ -43,6 +44,11 @@ pub trait FieldType: Sized {
     #[doc(hidden)]
     fn check(_value: &Value) -> Result<()> {
         Ok(())
+    }
+
+    #[doc(hidden)]
+    fn routes(_mark: Mark) -> Vec<Route> {
+        Vec::new()
     }
 }
 
@@ -133,6 +139,10 @@ impl<T: FieldType> FieldType for Option<T> {
     fn check(value: &Value) -> Result<()> {
         if value.is_null() { Ok(()) } else { T::check(value) }
     }
+
+    fn routes(mark: Mark) -> Vec<Route> {
+        T::routes(mark)
+    }
 }
 
 impl<T: FieldType> FieldType for Vec<T> {
@@ -155,6 +165,10 @@ impl<T: FieldType> FieldType for Vec<T> {
     fn check(value: &Value) -> Result<()> {
         let mut items = value.as_array().into_iter().flatten().enumerate();
         items.try_for_each(|(index, item)| T::check(item).map_err(|error| error.at(index)))
+    }
+
+    fn routes(mark: Mark) -> Vec<Route> {
+        behind("*", T::routes(mark))
     }
 }
 
@@ -183,6 +197,10 @@ macro_rules! maps {
             fn check(value: &Value) -> Result<()> {
                 let mut items = value.as_object().into_iter().flatten();
                 items.try_for_each(|(key, item)| T::check(item).map_err(|error| error.inside(key)))
+            }
+
+            fn routes(mark: Mark) -> Vec<Route> {
+                behind("*", T::routes(mark))
             }
         }
 

@@ -20,6 +20,8 @@ pub struct Conduct {
     /// Files that this call made and that are still there. A scratch file that was removed is no change.
     new_files: HashSet<PathBuf>,
     acted: bool,
+    /// What it was allowed to look at, if somebody wants to know.
+    pub looks: Option<Vec<PathBuf>>,
 }
 
 /// What a call is for, where that changes the grant to suggest: a file that a resource
@@ -63,6 +65,16 @@ impl Conduct {
         intent.is_change()
             || self.purpose == Purpose::ReadObject
             || (self.purpose == Purpose::ChangeObject && intent == Intent::Inspect)
+    }
+
+    /// A look at a directory on the way to a file says nothing of what else is in it.
+    pub fn note_look(&mut self, path: &Path, intent: Intent, is_directory: bool) {
+        let tells = intent == Intent::Read || (intent == Intent::Inspect && !is_directory);
+        if let Some(looks) = self.looks.as_mut().filter(|_| tells)
+            && looks.last().is_none_or(|last| last != path)
+        {
+            looks.push(path.to_owned());
+        }
     }
 
     pub fn note_action(&mut self) {

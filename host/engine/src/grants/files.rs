@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use gabion_lang::assets::MOUNT;
+
 use super::Grant;
 use super::conduct::{Denial, PLANNING, PURE, Reason, quote};
 use crate::provider::Access;
@@ -132,6 +134,16 @@ impl Directories {
         anchor
             .map(Some)
             .ok_or_else(|| self.needs(place, intent, wants_write && !place.is_protected()))
+    }
+
+    /// What a call at apply will be told of the place that it knows as `spelt`.
+    pub fn foresee(&self, place: &impl Place, spelt: &Path, intent: Intent) -> Result<(), Denial> {
+        let verdict = match place.path().starts_with(MOUNT) {
+            true if intent.is_change() => Err(Reason::Never(ASSETS)),
+            true => Ok(()),
+            false => self.judge(place, intent, Access::Full, intent.is_change()).map(drop),
+        };
+        verdict.map_err(|reason| self.denial(spelt, intent, reason))
     }
 
     fn judge_change(

@@ -25,6 +25,7 @@ pub(crate) struct Occasion {
     /// The time allowed, and the uptime at which it ends.
     deadline: Option<(Duration, Duration)>,
     pub idempotency_token: String,
+    pub finishes_create: bool,
     pub checkpoints: Option<Rc<dyn Checkpoints>>,
 }
 
@@ -48,6 +49,7 @@ impl Occasion {
             access,
             deadline: allowed.map(|allowed| (allowed, platform.uptime().saturating_add(allowed))),
             idempotency_token: String::new(),
+            finishes_create: false,
             checkpoints: None,
         }
     }
@@ -137,6 +139,7 @@ impl Exchange {
                 access: exchange.occasion.access,
                 time_limit: exchange.time_left(),
                 idempotency_token: exchange.occasion.idempotency_token.clone(),
+                finishes_create: exchange.occasion.finishes_create,
                 listener: exchange.clone(),
             };
             let failure = match attempt(call, &exchange.secrets).await {

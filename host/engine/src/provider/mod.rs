@@ -11,6 +11,7 @@ mod reply;
 mod schema;
 mod secrets;
 
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -22,6 +23,8 @@ pub(crate) use self::reply::{action_outputs, conceal_echoes};
 pub use self::schema::schema_of;
 pub(crate) use self::secrets::Secrets;
 use crate::Digest;
+use crate::grants::conduct::Denial;
+use crate::grants::files::Intent;
 
 /// One opened component, with the grants that the operator gave it.
 ///
@@ -74,6 +77,19 @@ pub trait Provider {
 
     async fn identify(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Option<String>>>;
 
+    async fn locate(&self, call: Call, config: Json) -> Reply<Vec<(String, String)>>;
+
+    async fn recall(
+        &self,
+        call: Call,
+        kind: String,
+        recorded: Object,
+    ) -> Reply<Vec<(String, String)>>;
+
+    async fn survey(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Footprint>>;
+
+    async fn check_create(&self, call: Call, subject: Subject) -> Reply<()>;
+
     async fn find(
         &self,
         call: Call,
@@ -95,6 +111,14 @@ pub trait Provider {
 
     async fn run_action(&self, call: Call, subject: Subject) -> Reply<Json>;
 
+    async fn validate_action(&self, call: Call, subject: Subject) -> Reply<()>;
+
+    /// Where `path` leads on the host: an absolute path with no link and no `..`. It need not exist.
+    fn real_path(&self, path: &Path) -> Option<PathBuf>;
+
+    /// Whether the grants will let the provider use `path` so at apply.
+    fn check_path(&self, path: &Path, intent: Intent) -> Result<(), Denial>;
+
     /// Blocks, because expressions are evaluated synchronously. The call is [`Access::Pure`].
     fn call_function(&self, name: &str, arguments: Vec<Json>) -> Reply<Json>;
 }
@@ -112,6 +136,8 @@ pub struct Call {
     /// `None` is no limit.
     pub time_limit: Option<Duration>,
     pub idempotency_token: String,
+    /// It is the update of an object whose create was cut off.
+    pub finishes_create: bool,
     pub listener: Rc<dyn Listener>,
 }
 
@@ -122,6 +148,7 @@ impl Call {
             access: Access::Pure,
             time_limit: Some(PURE_CALL_DEADLINE),
             idempotency_token: String::new(),
+            finishes_create: false,
             listener: Rc::new(NoListener),
         }
     }
@@ -157,6 +184,15 @@ pub trait Listener {
 
     /// Returns once the outputs are durable.
     async fn checkpoint(&self, outputs: Json) -> Reply<()>;
+
+    /// Whether it wants to hear of [`Self::looked_at`].
+    fn watches_files(&self) -> bool {
+        false
+    }
+
+    /// The real paths of the files that the provider looked at and the directories that it read,
+    /// once, when the call ends.
+    fn looked_at(&self, _paths: Vec<PathBuf>) {}
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -184,6 +220,14 @@ pub struct Advice {
     pub equivalent_inputs: Vec<String>,
     pub replace_inputs: Vec<String>,
     pub unknown_outputs: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Deserialize)]
+pub struct Footprint {
+    /// Two claims overlap when one starts with the other.
+    pub occupies: Vec<Vec<String>>,
+    /// The identities of the objects that it ends with.
+    pub inside: Vec<String>,
 }
 
 /// Why a call gave no result: the contract's `failure`, and what only a host can see.

@@ -52,7 +52,13 @@ impl Host {
             return self.permit_lent(found.path, intent);
         }
         match files.judge(found, intent, self.access, self.conduct.wants_write(intent)) {
-            Ok(permit) => Ok(permit),
+            Ok(permit) => {
+                let is_directory = permit.metadata.as_ref().is_some_and(|it| it.is_dir());
+                if permit.anchor.is_some() {
+                    self.conduct.note_look(&permit.path, intent, is_directory);
+                }
+                Ok(permit)
+            }
             Err(reason) => Err(self.refuse(&base.join(path), intent, reason)),
         }
     }

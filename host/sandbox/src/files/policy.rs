@@ -10,7 +10,7 @@ use std::sync::Once;
 use cap_primitives::ambient_authority;
 use cap_primitives::fs::{open_ambient_dir, open_dir_nofollow};
 use gabion_engine::grants::Grant;
-use gabion_engine::grants::conduct::Reason;
+use gabion_engine::grants::conduct::{Denial, Reason};
 use gabion_engine::grants::files::{Directories, HIDDEN, Intent, Place};
 use gabion_engine::provider::Access;
 
@@ -117,6 +117,19 @@ impl FilePolicy {
         let Resolved { path, metadata, is_absent, .. } = found;
         let metadata = metadata.filter(|_| anchor.is_some());
         Ok(Permit { path, metadata, is_absent, anchor: anchor.map(Path::to_owned), is_lent: false })
+    }
+
+    pub(crate) fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        let root = &self.directories.root;
+        resolve(root, &root.join(path), true).ok().map(|found| found.path)
+    }
+
+    /// Judges ahead of the call. A path that cannot be resolved is left for the call to report.
+    pub(crate) fn check_path(&self, path: &Path, intent: Intent) -> Result<(), Denial> {
+        let root = &self.directories.root;
+        let spelt = root.join(path);
+        let Ok(found) = resolve(root, &spelt, !intent.is_change()) else { return Ok(()) };
+        self.directories.foresee(&Seen(self, &found), &spelt, intent)
     }
 
     /// Where a program may run: in the root or in a granted directory, unless it may run `anywhere`.

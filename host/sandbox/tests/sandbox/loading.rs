@@ -22,7 +22,7 @@ fn what_is_no_provider_is_refused_in_plain_words() {
         (vec![0; MAX_COMPONENT_SIZE + 1], "over the limit of 256 MiB"),
         (minimal[..minimal.len() / 2].to_vec(), "it is not a valid component"),
         (
-            renamed(&minimal, "sources@1.0.0", "sources@2.0.0"),
+            renamed(&minimal, "sources@1.1.0", "sources@2.0.0"),
             "version 2.0.0 of the provider contract",
         ),
         (renamed(&minimal, "after-ms", "after-us"), "`data-sources` interface does not fit"),

@@ -138,7 +138,13 @@ impl Listener for Heard {
 
 pub fn call(access: Access) -> Call {
     let listener = Rc::<Heard>::default();
-    Call { access, time_limit: Some(PATIENCE), idempotency_token: "token".into(), listener }
+    Call {
+        access,
+        time_limit: Some(PATIENCE),
+        idempotency_token: "token".into(),
+        listener,
+        ..Call::pure()
+    }
 }
 
 pub fn subject(kind: &str, inputs: Value) -> Subject {

@@ -34,6 +34,13 @@ impl Policy {
         let directories = Directories::new(ROOT.as_ref(), grant, |it| Some(absolute(it)));
         Self { directories, hidden: set(hidden), protected: set(protected) }
     }
+
+    pub fn check_path(&self, path: &Path, intent: Intent) -> Result<(), Denial> {
+        if !path.starts_with(ROOT) && !path.starts_with(MOUNT) {
+            return Err(self.directories.denial(path, intent, Reason::Never(OUTSIDE)));
+        }
+        self.directories.foresee(&Seen { policy: self, path, is_directory: None }, path, intent)
+    }
 }
 
 /// There are no links, so `..` can be worked out from the text.
@@ -83,6 +90,7 @@ pub struct Watch {
     policy: Rc<Policy>,
     access: Access,
     token: String,
+    finishes_create: bool,
     deadline: Option<Duration>,
     pub conduct: RefCell<Conduct>,
     pub checkpoint: RefCell<Option<Json>>,
@@ -90,12 +98,15 @@ pub struct Watch {
 
 impl Watch {
     pub fn new(policy: &Rc<Policy>, call: &Call) -> Rc<Self> {
+        let mut conduct = Conduct::default();
+        conduct.looks = call.listener.watches_files().then(Vec::new);
         Rc::new(Self {
             policy: policy.clone(),
             access: call.access,
             token: call.idempotency_token.clone(),
             deadline: call.time_limit.and_then(|limit| uptime().checked_add(limit)),
-            conduct: RefCell::default(),
+            finishes_create: call.finishes_create,
+            conduct: conduct.into(),
             checkpoint: RefCell::default(),
         })
     }
@@ -134,7 +145,10 @@ impl Guard {
             }
         };
         match verdict {
-            Ok(true) => "granted",
+            Ok(true) => {
+                conduct.borrow_mut().note_look(path, intent, is_directory == Some(true));
+                "granted"
+            }
             Ok(false) => "implied",
             Err(reason) => {
                 conduct.borrow_mut().deny(policy.directories.denial(path, intent, reason));
@@ -189,6 +203,10 @@ impl Guard {
 
     pub fn token(&self) -> String {
         self.0.token.clone()
+    }
+
+    pub fn finishes_create(&self) -> bool {
+        self.0.finishes_create
     }
 
     pub fn remaining_ms(&self) -> Option<f64> {

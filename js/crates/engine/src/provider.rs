@@ -1,5 +1,6 @@
 //! A component that jco has transpiled, as the engine's [`Provider`]. Values cross in jco's shapes.
 
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -7,11 +8,12 @@ use async_trait::async_trait;
 use futures::FutureExt;
 use gabion_engine::Digest;
 use gabion_engine::grants::Grant;
-use gabion_engine::grants::conduct::Purpose;
+use gabion_engine::grants::conduct::{Denial, Purpose};
+use gabion_engine::grants::files::Intent;
 use gabion_engine::provider::component::panic_message;
 use gabion_engine::provider::description::Library;
 use gabion_engine::provider::{
-    Access, Advice, Call, Failure, Json, Object, Page, Provider, Reply, Subject,
+    Access, Advice, Call, Failure, Footprint, Json, Object, Page, Provider, Reply, Subject,
 };
 use gabion_lang::LibraryPath;
 use serde::Deserialize;
@@ -19,7 +21,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::bridge::Component;
-use crate::guard::{Guard, Policy, Watch};
+use crate::guard::{Guard, Policy, Watch, absolute};
 
 pub struct Transpiled {
     pub library: LibraryPath,
@@ -149,7 +151,8 @@ impl Transpiled {
                 return Err(Failure::TimedOut(call.time_limit.unwrap_or_default()));
             }
         };
-        let conduct = watch.conduct.take();
+        let mut conduct = watch.conduct.take();
+        call.listener.looked_at(conduct.looks.take().unwrap_or_default());
         conduct
             .doubt_absence(reply, says_absent)
             .map_err(|failure| conduct.explain(failure, library))
@@ -244,6 +247,28 @@ impl Provider for Transpiled {
         self.call("identities.identify", call, json!([subjects])).await
     }
 
+    async fn locate(&self, call: Call, config: Json) -> Reply<Vec<(String, String)>> {
+        self.call("places.locate", call, json!([config])).await
+    }
+
+    async fn recall(
+        &self,
+        call: Call,
+        kind: String,
+        recorded: Object,
+    ) -> Reply<Vec<(String, String)>> {
+        self.call("places.recall", call, json!([kind, of_object(recorded)])).await
+    }
+
+    async fn survey(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Footprint>> {
+        let subjects: Vec<_> = subjects.into_iter().map(of_subject).collect();
+        self.call("footprints.survey", call, json!([subjects])).await
+    }
+
+    async fn check_create(&self, call: Call, subject: Subject) -> Reply<()> {
+        self.call("footprints.checkCreate", call, json!([of_subject(subject)])).await
+    }
+
     async fn find(
         &self,
         call: Call,
@@ -280,6 +305,18 @@ impl Provider for Transpiled {
 
     async fn run_action(&self, call: Call, subject: Subject) -> Reply<Json> {
         self.call("actions.run", call, json!([of_subject(subject)])).await
+    }
+
+    async fn validate_action(&self, call: Call, subject: Subject) -> Reply<()> {
+        self.call("action-hooks.validate", call, json!([of_subject(subject)])).await
+    }
+
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        Some(absolute(path))
+    }
+
+    fn check_path(&self, path: &Path, intent: Intent) -> Result<(), Denial> {
+        self.policy.check_path(&absolute(path), intent)
     }
 
     fn call_function(&self, name: &str, arguments: Vec<Json>) -> Reply<Json> {

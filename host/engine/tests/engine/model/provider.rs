@@ -1,13 +1,16 @@
 //! The provider through which the engine reaches the model cloud.
 
 use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use gabion_engine::grants::conduct::Denial;
+use gabion_engine::grants::files::Intent;
 use gabion_engine::provider::description::Library;
 use gabion_engine::provider::{
-    Access, Advice, Call, Failure, Json, Object, Page, Provider, Reply, Subject,
+    Access, Advice, Call, Failure, Footprint, Json, Object, Page, Provider, Reply, Subject,
 };
 use gabion_engine::{Digest, Platform};
 use serde_json::{Value, json};
@@ -231,6 +234,22 @@ impl Provider for Model {
         Ok(subjects.iter().map(name).collect())
     }
 
+    async fn locate(&self, _: Call, _: Json) -> Reply<Vec<(String, String)>> {
+        unsupported()
+    }
+
+    async fn recall(&self, _: Call, _: String, _: Object) -> Reply<Vec<(String, String)>> {
+        unsupported()
+    }
+
+    async fn survey(&self, _: Call, _: Vec<Subject>) -> Reply<Vec<Footprint>> {
+        unsupported()
+    }
+
+    async fn check_create(&self, _: Call, _: Subject) -> Reply<()> {
+        unsupported()
+    }
+
     async fn find(
         &self,
         _: Call,
@@ -254,6 +273,18 @@ impl Provider for Model {
     async fn run_action(&self, call: Call, subject: Subject) -> Reply<Json> {
         let said = json!({ "said": text_of(&subject.inputs, "name") });
         self.change("say", &call, &subject, |_, _| Ok(said)).await
+    }
+
+    async fn validate_action(&self, _: Call, _: Subject) -> Reply<()> {
+        unsupported()
+    }
+
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        Some(Path::new("/").join(path))
+    }
+
+    fn check_path(&self, _: &Path, _: Intent) -> Result<(), Denial> {
+        Ok(())
     }
 
     fn call_function(&self, _: &str, _: Vec<Json>) -> Reply<Json> {
