@@ -7,6 +7,9 @@ use std::sync::Arc;
 use gabion_lang::{Category, Name};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+/// Ends the name of an entry that has made room for another, perhaps with a number after it.
+const SPARE: &str = "~old";
+
 /// One or more segments, outermost composite first. Cheap to clone.
 ///
 /// Addresses order by segment, so everything that an address [covers](Self::covers) follows it directly.
@@ -65,6 +68,21 @@ impl Address {
             last.key = key;
         }
         Self(segments.into())
+    }
+
+    /// Whether its entry has made room for another.
+    pub fn is_spare(&self) -> bool {
+        self.last().name.contains(SPARE)
+    }
+
+    /// Addresses for an object that has to make room at this one. No node can have any of them.
+    pub(crate) fn spares(&self) -> impl Iterator<Item = Address> {
+        (1..).map(|number| {
+            let (last, number) =
+                (self.last(), if number == 1 { String::new() } else { format!("{number}") });
+            let name = format!("{}{SPARE}{number}", without_spare(&last.name)).into();
+            Address::new(self.parent().as_ref(), Segment { name, ..last.clone() })
+        })
     }
 
     /// Whether `other` is this address, an instance of it, or something inside either.
@@ -148,13 +166,20 @@ pub(crate) fn is_name(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
 }
 
+fn without_spare(name: &str) -> &str {
+    let split =
+        name.split_once(SPARE).filter(|(_, number)| number.bytes().all(|it| it.is_ascii_digit()));
+    split.map_or(name, |(name, _)| name)
+}
+
 fn split_segment(text: &str) -> Result<(Segment, &str), &'static str> {
     const CATEGORIES: &str = "it must start with `resource.`, `data-source.` or `action.`";
     let (category, rest) = text.split_once('.').ok_or(CATEGORIES)?;
     let category = category.parse().map_err(|_| CATEGORIES)?;
-    let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '-').unwrap_or(rest.len());
+    let end =
+        rest.find(|c: char| !c.is_ascii_alphanumeric() && !"-~".contains(c)).unwrap_or(rest.len());
     let (name, rest) = rest.split_at(end);
-    if !is_name(name) {
+    if !is_name(without_spare(name)) {
         return Err("a name is a letter, then letters, digits and inner hyphens");
     }
     let (key, rest) = match rest.strip_prefix('[') {
@@ -206,6 +231,7 @@ mod tests {
         for text in [
             "resource.a",
             "action.run-it['']",
+            "resource.a/resource.b~old2['k']",
             r"resource.site['eu/w.1 \' \\ ]']/data-source.page['é']",
         ] {
             assert_eq!(address(text).to_string(), text);
@@ -222,6 +248,7 @@ mod tests {
             "resource.",
             "resource.a-",
             "resource.a_b",
+            "resource.a~new",
             "resource.a[k]",
             "resource.a['k'",
             r"resource.a['\n']",

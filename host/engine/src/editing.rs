@@ -67,7 +67,7 @@ impl Engine {
                 }
                 let problems = collisions(state, &moves);
                 if problems.is_empty() {
-                    Ok((moves.len(), state.moving(&moves)))
+                    Ok((moves.len(), self.moving(state, &moves)))
                 } else {
                     Err(problems)
                 }

@@ -3,15 +3,18 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::Program;
+use gabion_lang::schema::KindSchema;
 use gabion_lang::value::{Map, Value};
+use gabion_lang::{Category, LibraryPath};
 
-use crate::provider::{Client, Provider, Secrets};
+use crate::plan::moves::Tables;
+use crate::provider::{Client, Provider, Shared};
 use crate::scope::Scope;
-use crate::state::FactoryInfo;
+use crate::state::{Binding, FactoryInfo};
 use crate::{Address, Digest, Platform};
 
 /// Plans and applies one factory. See [`Engine::plan`] and [`Engine::apply`].
@@ -19,6 +22,7 @@ pub struct Engine {
     pub(crate) program: Program,
     pub(crate) libraries: Rc<Libraries>,
     pub(crate) platform: Rc<dyn Platform>,
+    pub(crate) move_tables: RefCell<Tables>,
     factory: FactoryInfo,
 }
 
@@ -43,7 +47,7 @@ impl Engine {
             host,
             platform: platform.clone(),
             opened: RefCell::default(),
-            secrets: Rc::default(),
+            shared: Rc::default(),
             estate: RefCell::default(),
         });
         for library in program.libraries() {
@@ -52,7 +56,7 @@ impl Engine {
         let components = libraries.digests().into_values().map(|digest| digest.0);
         let content = Digest::of_parts([program.source_digest()].into_iter().chain(components));
         let factory = FactoryInfo { name, version, content_revision: content.short() };
-        Ok(Self { program, libraries, platform, factory })
+        Ok(Self { program, libraries, platform, move_tables: RefCell::default(), factory })
     }
 
     /// How `inputs`, which fit their declarations, break the factory's own constraints.
@@ -65,7 +69,7 @@ impl Engine {
     pub(crate) fn root_scope(&self, inputs: &Map, estate: Option<&str>) -> Rc<Scope> {
         self.libraries.estate.replace(estate.map(str::to_owned));
         let inputs = Value::from(inputs.clone());
-        self.libraries.secrets.replace(Secrets::of_factory(&inputs));
+        self.libraries.shared.replace(Rc::new(Shared::new(&inputs)));
         let root = Scope::new(self.program.root.clone(), None, self.libraries.clone());
         root.enter(&inputs);
         root
@@ -85,8 +89,8 @@ pub(crate) struct Libraries {
     host: Rc<dyn Host>,
     platform: Rc<dyn Platform>,
     opened: RefCell<BTreeMap<LibraryPath, Result<Rc<Client>, Diagnostic>>>,
-    secrets: Rc<RefCell<Secrets>>,
-    /// That of the run under way.
+    /// This and the estate are those of the run under way.
+    pub shared: Rc<RefCell<Rc<Shared>>>,
     pub estate: RefCell<Option<String>>,
 }
 
@@ -99,9 +103,19 @@ impl Libraries {
             .clone()
     }
 
+    /// The provider and the kind of the object that `binding` stands for.
+    pub(crate) fn resource(
+        &self,
+        binding: &Binding,
+    ) -> Result<(Rc<Client>, Arc<KindSchema>), Diagnostic> {
+        let client = self.client(&binding.library)?;
+        let kind = client.kind(Category::Resource, &binding.kind)?.clone();
+        Ok((client, kind))
+    }
+
     /// Marks what repeats one of today's secrets, which it may not have been when it was recorded.
     pub(crate) fn conceal(&self, recorded: &Value) -> Value {
-        self.secrets.borrow().mark_echoes(recorded)
+        self.shared.borrow().secrets.mark_echoes(recorded)
     }
 
     pub(crate) fn digests(&self) -> BTreeMap<LibraryPath, Digest> {
@@ -121,7 +135,7 @@ impl Libraries {
                     provider,
                     self.host.clone(),
                     self.platform.clone(),
-                    self.secrets.clone(),
+                    self.shared.clone(),
                 )
             })
             .map(Rc::new)

@@ -25,6 +25,20 @@ pub fn parse(text: &str) -> Result<Duration, DurationError> {
     }
 }
 
+/// The shortest text in whole hours, minutes and seconds, or else in one smaller unit, that [`parse`] reads back.
+pub fn text(nanoseconds: u64) -> String {
+    if !nanoseconds.is_multiple_of(1_000_000_000) {
+        let units = [(1_000_000, "ms"), (1_000, "us")];
+        let fitting = units.into_iter().find(|(size, _)| nanoseconds.is_multiple_of(*size));
+        let (size, unit) = fitting.unwrap_or((1, "ns"));
+        return format!("{}{unit}", nanoseconds / size);
+    }
+    let seconds = nanoseconds / 1_000_000_000;
+    let groups = [(seconds / 3600, "h"), (seconds / 60 % 60, "m"), (seconds % 60, "s")];
+    let shown = groups.iter().filter(|(count, unit)| *count > 0 || (seconds == 0 && *unit == "s"));
+    shown.map(|(count, unit)| format!("{count}{unit}")).collect()
+}
+
 /// Why a text is no duration. The message never repeats the text, which may be sensitive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

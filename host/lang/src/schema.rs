@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use crate::constraints::Constraint;
 use crate::types::{Declaration, Type};
-use crate::value::Value;
 use crate::{Category, Name};
 
 /// A provider's configuration, kinds and functions.
@@ -17,6 +16,8 @@ pub struct LibrarySchema {
     pub config: Option<Shape>,
     /// Configuration fields that say where objects live. A change to one replaces them.
     pub location_fields: Vec<Name>,
+    /// Whether it can say where a configuration leads.
+    pub locates: bool,
     pub kinds: BTreeMap<(Category, Name), Arc<KindSchema>>,
     pub functions: BTreeMap<Name, FunctionSchema>,
 }
@@ -36,7 +37,30 @@ pub struct KindSchema {
     pub stable_outputs: Vec<Name>,
     /// The `map(string)` input that carries ownership markers.
     pub marker_field: Option<Name>,
-    pub annotations: Vec<(String, Value)>,
+    pub traits: Traits,
+}
+
+/// What a kind's annotations say. `wit/provider.wit` explains each.
+#[derive(Clone, Debug, Default)]
+pub struct Traits {
+    pub file: Option<Name>,
+    pub reads: Vec<Route>,
+    pub public: Vec<Name>,
+    pub volatile: Vec<Name>,
+    pub global: Vec<Name>,
+    /// The inputs whose integers people do not read in decimal.
+    pub notations: Arc<[(Route, Notation)]>,
+}
+
+/// The names that lead to a nested field, with [`EVERY_ITEM`] for the items of a list or a map.
+pub type Route = Vec<Name>;
+
+pub const EVERY_ITEM: &str = "*";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notation {
+    Duration,
+    Octal,
 }
 
 /// The fields of a configuration or of a kind's inputs.

@@ -3,6 +3,7 @@
 use gabion_engine::plan::{Decision, Link, ReplaceCause, Step};
 
 use super::diff;
+use super::notation::spelt;
 use super::steps::field;
 use super::text::count;
 
@@ -32,8 +33,9 @@ fn reason(step: &Step, input: Option<&str>) -> String {
     };
     let detail = match (input, step.prior.as_ref().filter(|_| step.is_object())) {
         (Some(name), Some(prior)) => {
-            let (old, new) = (field(&prior.inputs, name), field(&step.inputs, name));
-            match step.changed_inputs.iter().any(|changed| **changed == *name) {
+            let [old, new] =
+                [&prior.inputs, &step.inputs].map(|all| spelt(step, name, field(all, name)));
+            match step.is_edited(name) {
                 true => Some(format!("{name}: {}", diff::change(&old, &new).0)),
                 false => Some(format!("{name} was changed outside")),
             }
@@ -63,5 +65,8 @@ pub(super) fn other_cause(step: &Step, cause: &ReplaceCause) -> Option<String> {
         }
         ReplaceCause::Requested => "asked for with --replace".into(),
         ReplaceCause::Unresolved => "an unfinished create had other inputs".into(),
+        ReplaceCause::Container(container) => {
+            format!("it lives inside {container}, which is made anew")
+        }
     })
 }

@@ -10,6 +10,7 @@ use super::text::count;
 
 /// A value whose text is at most this long is always shown whole.
 const SHORT: usize = 80;
+const LARGEST_WHOLE: usize = 32 << 10;
 const MOST_LINES: usize = 40;
 /// How much of a long line is kept on each side of what differs.
 const MARGIN: usize = 30;
@@ -22,8 +23,7 @@ pub(super) fn change(old: &Value, new: &Value) -> (String, Vec<String>) {
     // What is secret on either side is hidden on both, since the other side may well be the same text.
     let hide = |value: &Value, other: &Value| value.with_sensitive_paths(&other.sensitive_paths());
     let (old, new) = (hide(old, new), hide(new, old));
-    let (old_text, new_text) = (old.to_string(), new.to_string());
-    let is_long = old_text.len() > SHORT || new_text.len() > SHORT;
+    let is_long = [&old, &new].iter().any(|it| it.to_string().len() > SHORT);
     let shortened = match (old.data(), new.data()) {
         _ if !is_long || old.is_sensitive() || new.is_sensitive() => None,
         (Data::String(old), Data::String(new)) => {
@@ -33,7 +33,7 @@ pub(super) fn change(old: &Value, new: &Value) -> (String, Vec<String>) {
         _ => None,
     };
     let Some((heading, mut lines)) = shortened else {
-        return (format!("{old_text} -> {new_text}"), Vec::new());
+        return (format!("{} -> {}", whole(&old), whole(&new)), Vec::new());
     };
     if lines.len() > MOST_LINES {
         let more = count(lines.len() - MOST_LINES, "more line");
@@ -41,6 +41,11 @@ pub(super) fn change(old: &Value, new: &Value) -> (String, Vec<String>) {
         lines.push(format!("and {more}; `gabion show --format json` prints a saved plan's values"));
     }
     (heading, lines)
+}
+
+/// A value for the operator to read, unless nobody could.
+pub(super) fn whole(value: &Value) -> String {
+    if value.size() > LARGEST_WHOLE { abridged(value) } else { value.to_string() }
 }
 
 /// A value that stays as it is, so that its start and its size are enough.

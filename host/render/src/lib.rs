@@ -11,6 +11,7 @@ pub mod conformance;
 mod diff;
 pub mod graph;
 pub mod json;
+mod notation;
 pub mod plan;
 pub mod provider;
 pub mod refresh;

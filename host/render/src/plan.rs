@@ -3,6 +3,7 @@
 use gabion_engine::grants::Grants;
 use gabion_engine::plan::{Decision, Plan, Recovery, Step};
 
+use super::notation::spelt;
 use super::steps::{self, Marks};
 use super::text::{Colour, Page};
 use super::{diff, state};
@@ -29,14 +30,18 @@ pub fn text(plan: &Plan, setting: &Setting) -> String {
         |_| "State moves:".into(),
         &plan.moves,
         |page, moved| {
-            let reason = if moved.inferred { "  (the same object)" } else { "" };
+            let reason = match moved.inferred {
+                true if moved.to.is_spare() => "  (makes room)",
+                true => "  (the same object)",
+                false => "",
+            };
             page.line(2, format_args!("{} -> {}{reason}", moved.from, moved.to));
         },
     );
-    let recoveries = steps.iter().filter_map(|step| Some((&step.address, step.recovery?)));
+    let recoveries = steps.iter().filter_map(|step| Some((step, step.recovery?)));
     let heading = |count| format!("Left unfinished by an earlier run ({count}):");
-    section(&mut page, heading, recoveries, |page, (address, recovery)| {
-        page.line(2, format_args!("{address}: {}", explain(recovery)));
+    section(&mut page, heading, recoveries, |page, (step, recovery)| {
+        page.line(2, format_args!("{}: {}", step.address, explain(recovery, step.failed_before)));
     });
     let drifted = steps.iter().copied().filter(|step| has_drifted(step));
     section(&mut page, |count| format!("Drift detected ({count}):"), drifted, drift);
@@ -101,13 +106,16 @@ fn section<T>(
     }
 }
 
-fn explain(recovery: Recovery) -> &'static str {
+fn explain(recovery: Recovery, failed: bool) -> &'static str {
     match recovery {
         Recovery::Adopted => "its create made an object, which is taken into state",
         Recovery::NothingCreated => "its create left nothing behind",
         Recovery::CreateRepeated => {
             "its create may have made an object, and is sent again; check for a duplicate afterwards"
         }
+        Recovery::UpdateCutOff if failed => "its update failed",
+        Recovery::DeleteCutOff if failed => "its delete failed",
+        Recovery::ActionCutOff if failed => "the action failed, and may have run in part",
         Recovery::UpdateCutOff => "its update was cut off",
         Recovery::DeleteCutOff => "its delete was cut off",
         Recovery::ActionCutOff => "the action was cut off, and may have run in part",
@@ -134,7 +142,10 @@ fn drift(page: &mut Page, step: &Step) {
     }
     page.coloured(2, Some(Colour::Yellow), format_args!("~ {}", step.address));
     for drift in &step.drift {
-        let (change, beneath) = diff::change(&drift.recorded, &drift.observed);
+        let name = if drift.is_input { &drift.field } else { "" };
+        let [recorded, observed] =
+            [&drift.recorded, &drift.observed].map(|it| spelt(step, name, it.clone()));
+        let (change, beneath) = diff::change(&recorded, &observed);
         page.line(6, format_args!("{}: {change}", drift.field));
         beneath.iter().for_each(|line| page.line(8, line));
     }
@@ -149,7 +160,7 @@ fn outputs(page: &mut Page, marks: Marks, plan: &Plan) {
         |page, output| {
             let (decision, (value, beneath)) = match (&output.before, &output.after) {
                 (Some(before), Some(after)) => (Decision::Update, diff::change(before, after)),
-                (None, Some(after)) => (Decision::Create, (after.to_string(), Vec::new())),
+                (None, Some(after)) => (Decision::Create, (diff::whole(after), Vec::new())),
                 (_, None) => return marks.line(page, 2, Decision::Destroy, &output.name),
             };
             marks.line(page, 2, decision, format_args!("{}: {value}", output.name));

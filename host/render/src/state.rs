@@ -43,6 +43,10 @@ pub fn entry(entry: &Entry, reveal: bool) -> String {
     let binding = &entry.binding;
     page.line(0, &entry.address);
     page.line(2, format_args!("kind: {}.{} ({})", binding.alias, binding.kind, binding.library));
+    if !entry.place.is_empty() {
+        let parts = entry.place.parts().map(|(name, value)| (name.clone(), value.clone().into()));
+        page.line(2, format_args!("place: {}", Value::from(parts.collect::<Map>())));
+    }
     if entry.protected {
         page.line(2, "protected: true");
     }

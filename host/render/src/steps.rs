@@ -7,6 +7,7 @@ use gabion_engine::plan::{Decision, ReplaceCause, Step};
 use gabion_lang::Category;
 use gabion_lang::value::Value;
 
+use super::notation::spelt;
 use super::text::{Colour, Page, count};
 use super::{because, diff};
 
@@ -120,7 +121,9 @@ fn note(step: &Step) -> String {
             "  (only removed from state)".into()
         }
         Decision::Destroy if step.is_gone() => "  (already absent)".into(),
-        Decision::Update if step.changed_inputs.is_empty() && step.has_drift() => {
+        Decision::Update
+            if step.has_drift() && !step.changed_inputs.iter().any(|it| step.is_edited(it)) =>
+        {
             "  (repairs drift)".into()
         }
         _ => waits_for_config(step),
@@ -142,12 +145,13 @@ fn details(step: &Step) -> Vec<String> {
     for (name, value) in step.inputs.as_map().into_iter().flatten() {
         let changed = step.decision != Decision::Create && step.changed_inputs.contains(name);
         let value = if value.is_null() && !changed { continue } else { field(&step.inputs, name) };
+        let value = spelt(step, name, value);
         let (shown, beneath) = match prior {
-            Some(prior) if changed => diff::change(&field(&prior.inputs, name), &value),
+            Some(_) if changed => diff::change(&spelt(step, name, step.input_before(name)), &value),
             Some(_) if step.is_object() && step.decision != Decision::Create => {
                 (diff::abridged(&value), Vec::new())
             }
-            _ => (value.to_string(), Vec::new()),
+            _ => (diff::whole(&value), Vec::new()),
         };
         let forces = step.replace_causes.contains(&ReplaceCause::Input(name.clone()));
         lines.push(format!("{name}: {shown}{}", if forces { FORCES } else { "" }));
@@ -156,6 +160,10 @@ fn details(step: &Step) -> Vec<String> {
     let others = step.replace_causes.iter().filter_map(|cause| because::other_cause(step, cause));
     lines.extend(others.map(|cause| cause + FORCES));
 
+    if let Some(writer) = step.rereads_after.as_ref().filter(|_| step.decision != Decision::Create)
+    {
+        lines.push(format!("because {writer} may change a file that it reads"));
+    }
     if step.changes_protection() {
         lines.push(format!("@protect: {} -> {}", !step.protected, step.protected));
     }

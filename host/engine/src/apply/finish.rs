@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use futures::stream::{self, StreamExt};
-use gabion_lang::Category;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Map;
 
@@ -11,7 +10,7 @@ use super::graph::{Graph, Part, Task};
 use super::{Control, Run};
 use crate::Address;
 use crate::instance::Instance;
-use crate::plan::Step;
+use crate::plan::{Step, with_volatile};
 use crate::provider::About;
 use crate::scope::Scope;
 use crate::state::{Entry, Record};
@@ -43,8 +42,8 @@ impl Run<'_> {
         Ok(outputs)
     }
 
-    /// A step can change the outputs of what it depends on, as a rule does to its security group. Read now,
-    /// that is not taken for drift by the next plan.
+    /// A step can change the volatile outputs of what it depends on, as a rule does to its security group.
+    /// Any other output that has changed is drift, and is left for the next plan to find.
     async fn read_used_objects(&self, graph: &Graph<'_>, parallelism: usize) {
         let changed = self.plan.steps.iter().filter(|step| step.decision.is_change());
         let used: HashSet<&Address> = changed.flat_map(|step| step.depends_on.iter()).collect();
@@ -67,16 +66,17 @@ impl Run<'_> {
     /// A failure is ignored: the next plan reads the object anyway.
     async fn read_outputs(&self, step: &Step, instance: &Instance) -> Option<()> {
         let entry = self.session.state().entries.get(&step.address)?.clone();
-        let client = self.engine.libraries.client(&entry.binding.library).ok()?;
-        let kind = client.kind(Category::Resource, &entry.binding.kind).ok()?;
-        let about = About { kind, config: &entry.config, inputs: &entry.inputs };
+        let resource = self.engine.libraries.resource(&entry.binding).ok();
+        let (client, kind) = resource.filter(|(_, kind)| !kind.traits.volatile.is_empty())?;
+        let about = About { kind: &kind, config: &entry.config, inputs: &entry.inputs };
         let found = client
             .read(&self.occasion(step, Some(instance)), about, Some(&entry.outputs))
             .await
             .ok()??;
-        if !found.outputs.same(&entry.outputs) {
-            instance.publish(&entry.inputs, &found.outputs);
-            self.put(Entry { outputs: found.outputs, ..Entry::clone(&entry) });
+        let outputs = with_volatile(&kind, &entry.outputs, &found.outputs);
+        if !outputs.same(&entry.outputs) {
+            instance.publish(&entry.inputs, &outputs);
+            self.put(Entry { outputs, ..Entry::clone(&entry) });
         }
         Some(())
     }

@@ -14,7 +14,7 @@ use super::graph::{Part, Work, mismatch};
 use crate::fields::{Fields, no_fields};
 use crate::instance::Instance;
 use crate::plan::{Decision, Observation, Step};
-use crate::provider::{About, Access, CallError, Client, Occasion, action_outputs};
+use crate::provider::{About, Access, CallError, Client, Failure, Occasion, conceal_outputs};
 use crate::scope::Scope;
 use crate::state::{Entry, Intent, Operation, Record};
 
@@ -39,7 +39,9 @@ impl Run<'_> {
         let step = work.step;
         match &work.part {
             Part::Leaf(instance) => self.perform_leaf(step, instance).await,
-            Part::Check(instance) => self.check(&mut self.evaluate(step, instance)?).await,
+            Part::Check(instance) => {
+                self.check_replacement(&mut self.evaluate(step, instance)?).await
+            }
             Part::Delete(instance) => self.delete(step, instance.as_ref()).await,
             Part::Enter(instance, inner) => instance.inputs().map(|inputs| inner.enter(&inputs)),
             Part::Leave(..) if step.partial => Ok(()),
@@ -49,7 +51,10 @@ impl Run<'_> {
 
     pub(super) fn occasion(&self, step: &Step, instance: Option<&Instance>) -> Occasion {
         let timeout = instance.and_then(|instance| instance.node().timeout);
-        Occasion::start(&*self.engine.platform, Some(&step.address), Access::Full, timeout)
+        let mut occasion =
+            Occasion::start(&*self.engine.platform, Some(&step.address), Access::Full, timeout);
+        occasion.reads_secret = step.reads_secret;
+        occasion
     }
 
     /// Makes `intent` durable and then calls. The caller records a success.
@@ -67,12 +72,8 @@ impl Run<'_> {
             return Err(error.into());
         }
         call.await.map_err(|error| {
-            let checkpointed = self
-                .session
-                .state()
-                .intents
-                .get(&address)
-                .is_some_and(|open| open.checkpoint.is_some());
+            let open = self.session.state().intents.get(&address).cloned();
+            let checkpointed = open.as_ref().is_some_and(|open| open.checkpoint.is_some());
             if !error.failure.may_have_acted() && !checkpointed {
                 // This call changed nothing, which says nothing about an earlier one that was cut off. Only a
                 // create whose very inputs are refused cannot have made anything then either.
@@ -80,6 +81,11 @@ impl Run<'_> {
                     earlier.operation != Operation::Create || !error.is_invalid()
                 });
                 self.session.append(still_open.map_or(Record::Abandon(address), Record::Intend));
+            } else if let (Failure::Failed(_), Some(open)) = (&error.failure, open) {
+                self.session.append(Record::Intend(Arc::new(Intent {
+                    failed: true,
+                    ..Intent::clone(&open)
+                })));
             }
             error.into()
         })
@@ -93,6 +99,7 @@ impl Run<'_> {
             idempotency_token,
             was_absent: false,
             was_present: false,
+            failed: false,
             checkpoint: None,
         }
     }
@@ -109,7 +116,7 @@ impl Run<'_> {
             entry: Entry {
                 schema_version: kind.schema_version,
                 config: instance.config()?,
-                ..entry_for(step, instance.inputs()?)
+                ..self.entry_for(step, instance.inputs()?)
             },
         })
     }
@@ -138,7 +145,12 @@ impl Run<'_> {
         if let (Decision::Skip, Some(prior)) = (leaf.step.decision, &leaf.step.prior) {
             // It did not run for today's trigger, so should that differ, the next plan must still see it.
             leaf.entry.trigger_hash = prior.trigger_hash;
-            return Ok(action_outputs(&prior.outputs, &leaf.entry.inputs));
+            return Ok(conceal_outputs(
+                &leaf.kind,
+                &prior.outputs,
+                &leaf.entry.inputs,
+                leaf.step.reads_secret,
+            ));
         }
         let intent = self.intent(Operation::Run, Arc::new(leaf.entry.clone()));
         leaf.occasion.idempotency_token = intent.idempotency_token.clone();
@@ -151,25 +163,28 @@ impl Run<'_> {
         let outputs = Value::from(inner.outputs(|_| true).map_err(first)?);
         let inputs = instance.inputs()?;
         instance.publish(&inputs, &outputs);
-        self.put(Entry { outputs, ..entry_for(step, inputs) });
+        self.put(Entry { outputs, ..self.entry_for(step, inputs) });
         Ok(())
     }
-}
 
-fn entry_for(step: &Step, inputs: Value) -> Entry {
-    Entry {
-        address: step.address.clone(),
-        composite: step.composite,
-        binding: step.binding.clone(),
-        schema_version: 0,
-        config: Value::NULL,
-        inputs,
-        outputs: no_fields(),
-        identity: step.identity.clone(),
-        depends_on: step.depends_on.clone(),
-        protected: step.protected,
-        trigger_hash: None,
-        drifted: false,
+    fn entry_for(&self, step: &Step, inputs: Value) -> Entry {
+        Entry {
+            address: step.address.clone(),
+            composite: step.composite,
+            binding: step.binding.clone(),
+            schema_version: 0,
+            config: Value::NULL,
+            place: step.place.clone(),
+            inputs,
+            outputs: no_fields(),
+            identity: step.identity.clone(),
+            depends_on: step.depends_on.clone(),
+            protected: step.protected,
+            trigger_hash: None,
+            drifted: false,
+            unfinished: false,
+            outlived_moves: self.engine.outlived_moves(&step.address),
+        }
     }
 }
 

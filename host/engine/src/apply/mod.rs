@@ -6,13 +6,13 @@ mod finish;
 mod graph;
 mod leaf;
 mod order;
+mod place;
 mod prepare;
 mod report;
 mod resource;
 mod schedule;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{OnceCell, RefCell};
 use std::num::NonZeroUsize;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -25,7 +25,9 @@ use self::graph::Graph;
 pub use self::graph::GraphNode;
 pub use self::report::{ApplyError, Event, Report, Stage, StepFailure};
 use self::schedule::Tally;
-use crate::plan::{Decision, ObjectKey, Plan};
+use crate::locator::Locator;
+use crate::object::{ByObject, ObjectKey};
+use crate::plan::{Decision, Plan};
 use crate::state::{Entry, LockRequest, Record, Repository, Session, StateRevision};
 use crate::{Address, Engine};
 
@@ -76,6 +78,9 @@ impl Engine {
         let graph = Graph::build(plan, &root).map_err(refuse)?;
 
         let ApplyOptions { lock, parallelism, fail_fast, control } = options;
+        let locator = Locator::default();
+        let placed = control.unless_stopped(self.check_places(plan, &locator)).await;
+        placed.ok_or(ApplyError::Interrupted(Vec::new()))?.map_err(refuse)?;
         let locked = control.unless_stopped(repository.lock(lock)).await;
         let session = locked
             .ok_or(ApplyError::Interrupted(Vec::new()))?
@@ -86,9 +91,9 @@ impl Engine {
             return Err(refuse(stale(plan.state_revision, ending.revision)));
         }
 
-        let moves = session.state().moving(&plan.moves);
+        let moves = self.moving(&session.state(), &plan.moves);
         session.append_together(moves);
-        let run = Run::new(self, plan, session);
+        let run = Run::new(self, plan, session, locator);
         let limits = schedule::Limits {
             parallelism: parallelism.unwrap_or(plan.parallelism).get(),
             fail_fast,
@@ -102,11 +107,15 @@ impl Engine {
             };
             (tally, outputs)
         };
-        let (Tally { succeeded, skipped, failures, interrupted, .. }, outputs) =
+        let (Tally { succeeded, skipped, mut failures, interrupted, .. }, outputs) =
             run.session.drive(work).await;
         (ending.succeeded, ending.skipped) = (succeeded, skipped);
 
         drop(graph);
+        self.libraries
+            .shared
+            .borrow()
+            .merge_remedies(failures.iter_mut().map(|it| &mut it.diagnostic));
         ending.rescue = run.session.rescue(self.factory()).await;
         match run.commit().await {
             Ok(revision) => ending.revision = revision,
@@ -183,17 +192,20 @@ struct Run<'a> {
     plan: &'a Plan,
     /// Shared with the calls that may record a checkpoint.
     session: Rc<Session>,
+    locator: Locator,
     /// The node that each object is declared by, as far as is known.
-    owners: RefCell<HashMap<ObjectKey, Address>>,
+    owners: RefCell<ByObject<Address>>,
     /// The objects of entries that stay. No other entry's deletion may reach them.
-    kept: RefCell<HashMap<ObjectKey, Address>>,
+    kept: RefCell<ByObject<Address>>,
+    /// The objects that the plan found recorded.
+    recorded: OnceCell<ByObject<()>>,
 }
 
 impl<'a> Run<'a> {
-    fn new(engine: &'a Engine, plan: &'a Plan, session: Session) -> Self {
+    fn new(engine: &'a Engine, plan: &'a Plan, session: Session, locator: Locator) -> Self {
         let objects = || plan.steps.iter().filter(|step| step.is_object());
         let owners = objects().filter_map(|step| {
-            Some((ObjectKey::of_step(&engine.libraries, step)?, step.address.clone()))
+            Some((ObjectKey::of(&engine.libraries, step.desired()?)?, step.address.clone()))
         });
         let staying =
             objects().filter(|step| matches!(step.decision, Decision::NoOp | Decision::Update));
@@ -207,12 +219,14 @@ impl<'a> Run<'a> {
             engine,
             plan,
             session: Rc::new(session),
+            locator,
+            recorded: OnceCell::new(),
             owners: RefCell::new(owners.collect()),
             kept: RefCell::new(kept.collect()),
         };
         for entry in run.left_out() {
             if let Some(key) = ObjectKey::of_entry(&engine.libraries, &entry) {
-                run.owners.borrow_mut().entry(key.clone()).or_insert(entry.address.clone());
+                run.owners.borrow_mut().insert(key.clone(), entry.address.clone());
                 run.kept.borrow_mut().insert(key, entry.address.clone());
             }
         }

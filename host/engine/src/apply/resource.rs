@@ -5,7 +5,6 @@ use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use gabion_lang::Category;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Value;
 
@@ -15,7 +14,8 @@ use super::leaf::{Leaf, broken_premise, differences};
 use crate::Address;
 use crate::fields::no_fields;
 use crate::instance::Instance;
-use crate::plan::{Decision, ObjectKey, Recovery, Step, relocations, shared_object};
+use crate::object::ObjectKey;
+use crate::plan::{Decision, Recovery, Step, shared_object};
 use crate::provider::{About, Attributes, Checkpoints};
 use crate::state::{Entry, Intent, Operation, Record, Session};
 
@@ -24,23 +24,33 @@ impl Run<'_> {
     pub(super) async fn apply_resource(&self, leaf: &mut Leaf<'_>) -> Result<Value, Diagnostic> {
         self.check(leaf).await?;
         let outputs = match (leaf.step.decision, &leaf.step.prior) {
-            (Decision::Create | Decision::Replace, _) => self.create(leaf).await?,
+            (Decision::Create | Decision::Replace, prior) => {
+                let unsettled =
+                    prior.as_ref().filter(|_| leaf.step.is_gone() && leaf.step.recovery.is_some());
+                if let Some(prior) = unsettled.filter(|prior| !self.is_declared(prior)) {
+                    self.clear_remains(leaf.step, prior).await;
+                }
+                self.create(leaf).await?
+            }
             (Decision::Update, Some(prior)) => self.update(leaf, prior).await?,
             (Decision::NoOp, Some(prior)) => prior.outputs.clone(),
             _ => return Err(mismatch(&leaf.step.address)),
         };
         let key = ObjectKey::of_entry(&self.engine.libraries, &leaf.entry);
-        self.kept.borrow_mut().extend(key.map(|key| (key, leaf.step.address.clone())));
+        key.into_iter()
+            .for_each(|key| self.kept.borrow_mut().insert(key, leaf.step.address.clone()));
         Ok(outputs)
     }
 
     /// Everything that can refuse a resource's step without changing anything.
     pub(super) async fn check(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
         check_premise(leaf).await?;
+        self.settle_place(leaf).await?;
         if leaf.step.inputs.has_unknown() || leaf.step.deferred_config.is_some() {
             self.claim(leaf).await?;
         }
         if leaf.step.decision != Decision::NoOp {
+            leaf.client.check_paths(leaf.step.decision.verb(), leaf.about(), true)?;
             leaf.client.validate(&leaf.occasion, leaf.about()).await?;
         }
         Ok(())
@@ -53,8 +63,37 @@ impl Run<'_> {
             return Ok(());
         };
         let mut owners = self.owners.borrow_mut();
-        let owner = owners.entry(key).or_insert_with(|| leaf.step.address.clone());
-        if *owner == leaf.step.address { Ok(()) } else { Err(shared_object(owner)) }
+        match owners.get(&key) {
+            Some(owner) if *owner != leaf.step.address => return Err(shared_object(owner)),
+            Some(_) => {}
+            None => owners.insert(key, leaf.step.address.clone()),
+        }
+        Ok(())
+    }
+
+    fn is_declared(&self, entry: &Entry) -> bool {
+        let key = ObjectKey::of_entry(&self.engine.libraries, entry);
+        key.is_some_and(|key| self.owners.borrow().get(&key).is_some())
+    }
+
+    /// Before a replacement deletes anything. The plan could not ask whether the new object has room.
+    pub(super) async fn check_replacement(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
+        self.check(leaf).await?;
+        let libraries = &self.engine.libraries;
+        let priors = || {
+            self.plan
+                .steps
+                .iter()
+                .filter_map(|step| ObjectKey::of_entry(libraries, step.prior.as_ref()?))
+        };
+        let key =
+            ObjectKey::of_entry(libraries, &leaf.entry).filter(|_| leaf.step.inputs.has_unknown());
+        if key.is_some_and(|key| {
+            self.recorded.get_or_init(|| priors().map(|it| (it, ())).collect()).get(&key).is_none()
+        }) {
+            leaf.client.check_create(&leaf.occasion, leaf.about()).await?;
+        }
+        Ok(())
     }
 
     async fn create(&self, leaf: &mut Leaf<'_>) -> Result<Value, Diagnostic> {
@@ -92,6 +131,8 @@ impl Run<'_> {
         let entry = Arc::new(Entry { depends_on, ..leaf.entry.clone() });
         let intent = self.intent(Operation::Update, entry);
         leaf.occasion.idempotency_token.clone_from(&intent.idempotency_token);
+        leaf.occasion.finishes_create =
+            prior.unfinished || leaf.step.recovery == Some(Recovery::Adopted);
         let recorded = Attributes { inputs: prior.inputs.clone(), outputs: prior.outputs.clone() };
         let observed = leaf.step.observation.attributes();
         self.call_with_intent(
@@ -109,7 +150,7 @@ impl Run<'_> {
     ) -> Result<(), Diagnostic> {
         let prior = step.prior.as_ref().ok_or_else(|| mismatch(&step.address))?;
         let key = ObjectKey::of_entry(&self.engine.libraries, prior);
-        let has_new_owner = key.is_some_and(|key| self.kept.borrow().contains_key(&key));
+        let has_new_owner = key.is_some_and(|key| self.kept.borrow().get(&key).is_some());
         if step.is_object() && !step.is_gone() && !has_new_owner {
             self.delete_object(step, prior, replacement).await?;
         } else if step.recovery.is_some() && !has_new_owner {
@@ -124,9 +165,8 @@ impl Run<'_> {
     /// name the object and nobody has made it since the plan, and its failure stops nothing.
     async fn clear_remains(&self, step: &Step, prior: &Entry) -> Option<()> {
         prior.identity.as_ref()?;
-        let client = self.engine.libraries.client(&prior.binding.library).ok()?;
-        let kind = client.kind(Category::Resource, &prior.binding.kind).ok()?;
-        let about = About { kind, config: &prior.config, inputs: &prior.inputs };
+        let (client, kind) = self.engine.libraries.resource(&prior.binding).ok()?;
+        let about = About { kind: &kind, config: &prior.config, inputs: &prior.inputs };
         let occasion = self.occasion(step, None);
         let Ok(None) = client.read(&occasion, about, None).await else { return None };
         client.delete(&occasion, about, &prior.outputs).await.ok()
@@ -142,16 +182,13 @@ impl Run<'_> {
         let occasion = self.occasion(step, replacement);
         // The live check may have to wait for this very delete, so the planned inputs are checked too.
         if replacement.is_some() && !step.inputs.has_unknown() && step.deferred_config.is_none() {
-            let client = libraries.client(&step.binding.library)?;
-            let kind = client.kind(Category::Resource, &step.binding.kind)?;
-            client
-                .validate(&occasion, About { kind, config: &step.config, inputs: &step.inputs })
-                .await?;
+            let (client, kind) = libraries.resource(&step.binding)?;
+            client.validate(&occasion, step.about(&kind)).await?;
         }
 
-        let client = libraries.client(&prior.binding.library)?;
-        let kind = client.kind(Category::Resource, &prior.binding.kind)?.clone();
+        let (client, kind) = libraries.resource(&prior.binding)?;
         let mut old = Leaf { step, client, kind, occasion, entry: Entry::clone(prior) };
+        self.check_unread_place(&old, prior).await?;
         if step.recovery == Some(Recovery::CreateRepeated) {
             old.entry.outputs = no_fields();
             old.entry.outputs = match self.create(&mut old).await {
@@ -189,7 +226,7 @@ impl Run<'_> {
     /// as drifted, since the create may have stopped half way.
     fn record_adoption(&self, step: &Step) {
         if let (Some(Recovery::Adopted), Some(prior)) = (step.recovery, &step.prior) {
-            self.put(Entry { drifted: true, ..Entry::clone(prior) });
+            self.put(Entry { drifted: true, unfinished: true, ..Entry::clone(prior) });
         }
     }
 }
@@ -199,6 +236,7 @@ fn is_same_create(intent: &Intent, entry: &Entry) -> bool {
     intent.operation == Operation::Create
         && (&earlier.binding.library, &earlier.binding.kind)
             == (&entry.binding.library, &entry.binding.kind)
+        && earlier.place.may_be(&entry.place)
         && differences(&earlier.inputs, &entry.inputs).is_empty()
 }
 
@@ -213,14 +251,6 @@ async fn check_premise(leaf: &Leaf<'_>) -> Result<(), Diagnostic> {
     }
     if !changed.is_empty() {
         return Err(broken_premise("its inputs are not what they were", &changed));
-    }
-
-    let stays =
-        step.prior.as_ref().filter(|_| matches!(step.decision, Decision::NoOp | Decision::Update));
-    if let Some(prior) = stays.filter(|prior| !relocations(client, prior, &entry.config).is_empty())
-    {
-        let changed = differences(&prior.config, &entry.config);
-        return Err(broken_premise("its library points elsewhere than was assumed", &changed));
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use super::calls::Made;
 use super::{Examples, Rule, Trial, breach};
 use crate::fields::Fields;
 use crate::plan::Decision;
-use crate::plan::decide::{Facts, Verdict, decide};
+use crate::plan::decide::{Facts, Spelling, Verdict, decide};
 use crate::provider::Attributes;
 
 /// The object under test. While it exists, it is the last of the trial's live ones.
@@ -97,7 +97,9 @@ impl Trial {
             recorded,
             observed,
             replace_fields: &kind.replace_fields,
+            volatile: &kind.traits.volatile,
             advice: &self.answered(reply)?,
+            spelling: &Spelling::default(),
             causes: Vec::new(),
             in_doubt: false,
         }))
@@ -157,12 +159,6 @@ impl Trial {
 
     async fn update(&mut self, object: &mut Object, inputs: Value) -> Option<()> {
         let Object { kind, recorded, observed } = &*object;
-        let about = self.about(kind, &inputs);
-        let reply = self.client.identify(&[self.about(kind, &recorded.inputs), about]).await;
-        let identities = self.answered(reply)?;
-        let message = "the update changes the object's identity, which only a replacement may";
-        self.require(Rule::Stable, identities.first() == identities.last(), message);
-
         let (about, observed) = (self.about(kind, &inputs), observed.as_ref());
         let reply = self.client.advise(&self.occasion(), about, recorded, observed).await;
         let recomputed = self.answered(reply)?.unknown_outputs;

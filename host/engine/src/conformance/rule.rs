@@ -33,7 +33,7 @@ rules! {
     Recoverable = "recoverable",
     /// Where it cannot be found so, a repeated create gives the same object.
     Repeatable = "repeatable",
-    /// An update keeps the stable outputs and the identity.
+    /// An update keeps the stable outputs.
     Stable = "stable",
     /// A deleted object is not found.
     Gone = "gone",

@@ -122,11 +122,13 @@ impl Conduct {
         let Some(denial) = &self.denial else { return failure };
         let message = format!("'{library}' {}", denial.text());
         let remedy = match &denial.reason {
-            Reason::Needs(grant) => Some(grant.stack_file_text(library)),
+            Reason::Needs(grant) => Some(grant.clone()),
             Reason::Never(_) => None,
         };
         let appended = |text: String| match &remedy {
-            Some(remedy) => format!("{text}\n{message}. To allow it: {remedy}"),
+            Some(grant) => {
+                format!("{text}\n{message}. To allow it: {}", grant.stack_file_text(library))
+            }
             None => format!("{text}\n{message}"),
         };
         match failure {
@@ -141,6 +143,11 @@ impl Conduct {
 }
 
 impl Denial {
+    /// For an attempt that was judged before any call.
+    pub(crate) fn into_failure(self, library: &LibraryPath) -> Failure {
+        Conduct { denial: Some(self), ..Conduct::default() }.explain(denied(String::new()), library)
+    }
+
     fn text(&self) -> String {
         match self.reason {
             Reason::Needs(_) => format!("has no grant to {}", self.attempt),

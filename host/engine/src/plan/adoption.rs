@@ -19,7 +19,7 @@ use super::{Decision, Observation, PlanOptions, Planner, Step};
 use crate::editing::Edited;
 use crate::fields::{Fields, no_fields};
 use crate::markers::{Stamp, without_foreign_tags};
-use crate::provider::{About, Attributes, conceal_echoes};
+use crate::provider::{About, Attributes, conceal_outputs};
 use crate::state::{Entry, LockRequest, Record, Repository, StateRevision};
 use crate::{Address, Engine, Problem};
 
@@ -70,7 +70,7 @@ impl Engine {
         let options = PlanOptions { targets: vec![address.clone()], ..options };
         let findings = self.find(repository, &options, Wanted::One { address, id }).await?;
         if findings.declared.is_empty() {
-            let message = "it is recorded already, or is not one instance of a provider's resource";
+            let message = "it is not one instance of a provider's resource";
             return Err(vec![Problem::at(address, cannot_import(message))]);
         }
         Ok(Findings { missing: Vec::new(), ..findings })
@@ -106,6 +106,17 @@ impl Engine {
     ) -> Result<Findings, Vec<Problem>> {
         let loaded =
             repository.load().await.map_err(|error| vec![Diagnostic::from(error).into()])?;
+        if let Wanted::One { address, .. } = wanted
+            && loaded.state.at(address).is_some_and(|entry| entry.is_object())
+        {
+            let hint = format!(
+                "to import another object there, first run `gabion state remove \"{address}\"`"
+            );
+            return Err(vec![Problem::at(
+                address,
+                cannot_import("it is recorded already").with_hint(hint),
+            )]);
+        }
         let adoption = Adoption { wanted, missing: RefCell::default() };
         let planner =
             Planner { adoption: Some(&adoption), ..Planner::new(self, &loaded.state, options) };
@@ -212,16 +223,19 @@ impl Planner<'_> {
                 .ok()?
                 .schema_version,
             outputs: step.observation.attributes()?.outputs,
+            outlived_moves: self.engine.outlived_moves(&step.address),
             address: step.address,
             composite: false,
             binding: step.binding,
             config: step.config,
+            place: step.place,
             inputs: step.inputs,
             identity: step.identity,
             depends_on: step.depends_on,
             protected: step.protected,
             trigger_hash: None,
             drifted: false,
+            unfinished: false,
         })
     }
 }
@@ -242,7 +256,7 @@ fn bind(kind: &KindSchema, step: &mut Step, found: Attributes) -> Value {
     });
     step.inputs = inputs.collect::<Map>().into();
     step.decision = Decision::NoOp;
-    let outputs = conceal_echoes(&found.outputs, &step.inputs);
+    let outputs = conceal_outputs(kind, &found.outputs, &step.inputs, step.reads_secret);
     step.observation = Observation::Found { inputs: no_fields(), outputs: outputs.clone() };
     outputs
 }

@@ -50,7 +50,9 @@ fn forcing_inputs(step: &Step) -> impl Iterator<Item = &Name> {
 /// The inputs through which a change can reach the step.
 fn moving_inputs(step: &Step) -> Vec<Name> {
     match step.decision {
-        Decision::Update | Decision::Replace => step.changed_inputs.clone(),
+        Decision::Update | Decision::Replace => {
+            step.changed_inputs.iter().filter(|it| step.is_edited(it)).cloned().collect()
+        }
         Decision::Rerun | Decision::Read => {
             let unknown = step.inputs.fields().filter(|(_, value)| value.has_unknown());
             unknown.map(|(name, _)| name.clone()).collect()
@@ -121,7 +123,7 @@ impl<'a> Tracer<'a> {
                         else {
                             continue;
                         };
-                        if step.changed_inputs.contains(&read) {
+                        if step.is_edited(&read) {
                             return Some(Link { address: step.address.clone(), field: Some(read) });
                         }
                         pending.extend(self.output(&step.address, &read));

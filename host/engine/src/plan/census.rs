@@ -14,7 +14,7 @@ use super::{Decision, Observation, Planner, Step};
 use crate::fields::{Fields, no_fields};
 use crate::markers::{Stamp, without_foreign_tags};
 use crate::provider::{About, Access, Attributes, Occasion};
-use crate::state::Binding;
+use crate::state::{Binding, Place};
 use crate::{Address, Problem};
 
 /// The estate's objects, as far as it has been searched.
@@ -31,6 +31,7 @@ struct Sighting {
     kind: Arc<KindSchema>,
     binding: Binding,
     config: Value,
+    place: Place,
     found: Attributes,
 }
 
@@ -47,7 +48,7 @@ impl Planner<'_> {
         self.search(estate, &mut census, kind, &step.binding, &step.config).await?;
         if let Some(seen) = own.address().and_then(|it| census.objects.get(&it)) {
             // If it lives elsewhere than the source says, the next plan moves it.
-            step.config = seen.config.clone();
+            (step.config, step.place) = (seen.config.clone(), seen.place.clone());
             return Ok(Some(seen.found.clone()).filter(|_| seen.binding.kind == kind.name));
         }
         drop(census);
@@ -86,6 +87,7 @@ impl Planner<'_> {
             }
             all => all?,
         };
+        let place = self.locator.locate(&client, &occasion, about).await?;
         let recorded = RecordedObjects::of(self.state, kind);
         for found in all {
             let Some(stamp) = Stamp::of(kind, &found.inputs).filter(|it| it.estate == estate)
@@ -106,7 +108,13 @@ impl Planner<'_> {
                     let binding = Binding { kind: kind.name.clone(), ..binding.clone() };
                     census.objects.insert(
                         address,
-                        Sighting { kind: kind.clone(), binding, config: config.clone(), found },
+                        Sighting {
+                            kind: kind.clone(),
+                            binding,
+                            config: config.clone(),
+                            place: place.clone(),
+                            found,
+                        },
                     );
                 }
                 // The next plan adopts what a create that was cut off has made.
@@ -156,15 +164,18 @@ impl Planner<'_> {
             }
         }
         let orphan =
-            |(address, Sighting { kind, binding, config, found }): (Address, Sighting)| Step {
-                config,
-                observation: Observation::Found { inputs: no_fields(), outputs: found.outputs },
-                ..Step::new(
-                    address,
-                    binding,
-                    Decision::NoOp,
-                    orphan_inputs(&kind, &found.inputs, estate),
-                )
+            |(address, Sighting { kind, binding, config, place, found }): (Address, Sighting)| {
+                Step {
+                    config,
+                    place,
+                    observation: Observation::Found { inputs: no_fields(), outputs: found.outputs },
+                    ..Step::new(
+                        address,
+                        binding,
+                        Decision::NoOp,
+                        orphan_inputs(&kind, &found.inputs, estate),
+                    )
+                }
             };
         (std::mem::take(&mut census.objects).into_iter().map(orphan).collect(), unsearched)
     }

@@ -12,11 +12,22 @@ pub(crate) struct Facts<'a> {
     pub recorded: &'a Attributes,
     pub observed: Option<&'a Attributes>,
     pub replace_fields: &'a [Name],
+    /// Outputs that change by themselves.
+    pub volatile: &'a [Name],
     pub advice: &'a Advice,
+    pub spelling: &'a Spelling,
     /// Reasons to replace that have nothing to do with the inputs.
     pub causes: Vec<ReplaceCause>,
     /// The object may not be what was recorded, whatever a read shows.
     pub in_doubt: bool,
+}
+
+/// Advice calls an input equivalent only if the desired, recorded and observed values all are. These are
+/// the inputs of which the observed value means the same as just one of the other two.
+#[derive(Default)]
+pub(crate) struct Spelling {
+    pub as_recorded: Vec<String>,
+    pub as_desired: Vec<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -28,31 +39,37 @@ pub(crate) struct Verdict {
 }
 
 pub(crate) fn decide(facts: Facts<'_>) -> Verdict {
-    let Facts { desired, recorded, observed, replace_fields, advice, mut causes, in_doubt } = facts;
+    let Facts { desired, recorded, observed, advice, spelling, mut causes, in_doubt, .. } = facts;
     let listed = |names: &[String], name: &str| names.iter().any(|listed| listed == name);
     let differs = |name: &str, a: &Value, b: &Value| {
         a.has_unknown() || !(a.same(b) || listed(&advice.equivalent_inputs, name))
     };
 
-    let changed =
-        desired.fields().filter(|(name, value)| differs(name, value, &recorded.inputs.field(name)));
-    let changed_inputs: Vec<Name> = changed.map(|(name, _)| name.clone()).collect();
-
     let mut drift = Vec::new();
     if let Some(observed) = observed {
-        drift.extend(differences(&recorded.inputs, &observed.inputs, true));
-        drift.retain(|drift| !listed(&advice.equivalent_inputs, &drift.field));
-        drift.extend(differences(&recorded.outputs, &observed.outputs, false));
+        drift.extend(differences(&recorded.inputs, &observed.inputs, true).filter(|drift| {
+            !listed(&advice.equivalent_inputs, &drift.field)
+                && !listed(&spelling.as_recorded, &drift.field)
+        }));
+        let outputs = differences(&recorded.outputs, &observed.outputs, false);
+        drift.extend(outputs.filter(|drift| !facts.volatile.contains(&drift.field)));
     }
 
+    let mut changed_inputs = Vec::new();
     for (name, value) in desired.fields() {
+        let is_edited = differs(name, value, &recorded.inputs.field(name));
         // An input that was changed outside needs replacing only if it is not what is wanted anyway.
         let needs_change = match drift.iter().find(|drift| drift.is_input && drift.field == *name) {
-            Some(drift) => differs(name, value, &drift.observed),
-            None => changed_inputs.contains(name),
+            Some(drift) => {
+                differs(name, value, &drift.observed) && !listed(&spelling.as_desired, name)
+            }
+            None => is_edited,
         };
-        if needs_change && (replace_fields.contains(name) || listed(&advice.replace_inputs, name)) {
-            causes.push(ReplaceCause::Input(name.clone()));
+        changed_inputs.extend((is_edited || needs_change).then(|| name.clone()));
+        let cause = ReplaceCause::Input(name.clone());
+        let replaces = facts.replace_fields.contains(name) || listed(&advice.replace_inputs, name);
+        if needs_change && replaces && !causes.contains(&cause) {
+            causes.push(cause);
         }
     }
 
@@ -101,7 +118,9 @@ mod tests {
             recorded: &recorded,
             observed: Some(&observed),
             replace_fields: &["path".into()],
+            volatile: &[],
             advice: &advice,
+            spelling: &Spelling::default(),
             causes: Vec::new(),
             in_doubt: false,
         })
@@ -120,7 +139,11 @@ mod tests {
 
     #[test]
     fn an_input_changed_outside_is_put_back() {
-        assert_eq!(decision(RECORDED, r#"{"size":2}"#), Decision::Update);
+        let resized = verdict(json::parse(RECORDED).unwrap(), r#"{"size":2}"#, Advice::default());
+        assert_eq!(
+            (resized.decision, resized.changed_inputs),
+            (Decision::Update, vec!["size".into()])
+        );
         assert_eq!(decision(RECORDED, r#"{"path":"b"}"#), Decision::Replace);
     }
 

@@ -4,21 +4,23 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use gabion_lang::schema::{Notation, Route};
 use gabion_lang::value::Stored;
 use gabion_lang::{LibraryPath, Name};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Chain, Decision, Drift, Forgotten, Link, Observation, OutputChange, Plan, Recovery,
-    ReplaceCause, Step,
+    Chain, Decision, Drift, Forgotten, Half, Link, Need, Observation, OutputChange, Plan,
+    Precedence, Recovery, ReplaceCause, Step,
 };
 use crate::grants::Grants;
 use crate::state::format::{StoredEntry, is_default};
-use crate::state::{Backend, Binding, FactoryInfo, Identity, Move, StateRevision};
+use crate::state::{Backend, Binding, FactoryInfo, Identity, Move, Place, StateRevision};
 use crate::{Address, Digest};
 
-const VERSION: u64 = 1;
+/// Version 1 lacks only members that have a default.
+const VERSION: u64 = 2;
 
 /// A plan, with what it takes to apply it when the stack file is not at hand.
 #[derive(Debug, Clone, PartialEq)]
@@ -53,9 +55,9 @@ impl SavedPlan {
         let malformed =
             |error: serde_json::Error| format!("the plan is malformed at byte {}", error.column());
         let Versioned { format_version } = serde_json::from_slice(bytes).map_err(malformed)?;
-        if format_version != VERSION {
+        if !(1..=VERSION).contains(&format_version) {
             return Err(format!(
-                "the plan has format version {format_version}, and this Gabion reads only {VERSION}"
+                "the plan has format version {format_version}, and this Gabion reads 1 to {VERSION}"
             ));
         }
         serde_json::from_slice::<PlanFile>(bytes).map(Self::from).map_err(malformed)
@@ -86,6 +88,8 @@ struct PlanFile {
     components: BTreeMap<LibraryPath, Digest>,
     state_moves: Vec<StoredMove>,
     steps: Vec<StoredStep>,
+    #[serde(default)]
+    precedences: Vec<StoredPrecedence>,
     forgotten: Vec<(Address, Arc<[Address]>)>,
     configs: Vec<String>,
     outputs: Vec<StoredOutput>,
@@ -123,7 +127,17 @@ struct StoredStep {
     deferred_config: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     recovery: Option<Recovered>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    failed_before: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    rereads_after: Option<Address>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    reads_secret: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notations: Vec<Noted>,
     config: Stored,
+    #[serde(default, skip_serializing_if = "is_default")]
+    place: Place,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     identity: Option<Name>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
@@ -189,6 +203,35 @@ enum StoredCause {
     Binding,
     Requested,
     Unresolved,
+    Container(Address),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Noted(Route, #[serde(with = "StoredNotation")] Notation);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Notation", rename_all = "kebab-case")]
+enum StoredNotation {
+    Duration,
+    Octal,
+}
+
+/// Each half is a step's position, and whether its delete is meant.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredPrecedence {
+    first: Vec<(usize, bool)>,
+    then: Vec<(usize, bool)>,
+    #[serde(with = "StoredNeed")]
+    need: Need,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Need", rename_all = "kebab-case")]
+enum StoredNeed {
+    Must,
+    Should,
+    May,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -243,6 +286,7 @@ impl From<&SavedPlan> for PlanFile {
                 .map(|Move { from, to, inferred }| StoredMove { from, to, inferred })
                 .collect(),
             steps: plan.steps.iter().cloned().map(StoredStep::from).collect(),
+            precedences: plan.precedences.iter().map(StoredPrecedence::from).collect(),
             forgotten: plan
                 .forgotten
                 .iter()
@@ -280,6 +324,7 @@ impl From<PlanFile> for SavedPlan {
                 .map(|StoredMove { from, to, inferred }| Move { from, to, inferred })
                 .collect(),
             steps: file.steps.into_iter().map(Step::from).collect(),
+            precedences: file.precedences.into_iter().map(Precedence::from).collect(),
             forgotten: file
                 .forgotten
                 .into_iter()
@@ -333,7 +378,12 @@ impl From<Step> for StoredStep {
             because_omitted: step.because.omitted,
             deferred_config: step.deferred_config,
             recovery: step.recovery.map(Recovered),
+            failed_before: step.failed_before,
+            rereads_after: step.rereads_after,
+            reads_secret: step.reads_secret,
+            notations: step.notations.iter().cloned().map(|(route, it)| Noted(route, it)).collect(),
             config: Stored(step.config),
+            place: step.place,
             identity: step.identity.map(|identity| identity.0),
             depends_on: step.depends_on,
             protected: step.protected,
@@ -377,10 +427,31 @@ impl From<StoredStep> for Step {
             },
             deferred_config: stored.deferred_config,
             recovery: stored.recovery.map(|recovery| recovery.0),
+            failed_before: stored.failed_before,
+            rereads_after: stored.rereads_after,
+            reads_secret: stored.reads_secret,
+            notations: stored.notations.into_iter().map(|Noted(route, it)| (route, it)).collect(),
             config: stored.config.0,
+            place: stored.place,
             identity: stored.identity.map(Identity),
             depends_on: stored.depends_on,
             protected: stored.protected,
         }
+    }
+}
+
+impl From<&Precedence> for StoredPrecedence {
+    fn from(Precedence { first, then, need }: &Precedence) -> Self {
+        let [first, then] =
+            [first, then].map(|all| all.iter().map(|it| (it.step, it.is_deletion)).collect());
+        Self { first, then, need: *need }
+    }
+}
+
+impl From<StoredPrecedence> for Precedence {
+    fn from(StoredPrecedence { first, then, need }: StoredPrecedence) -> Self {
+        let half = |(step, is_deletion)| Half { step, is_deletion };
+        let [first, then] = [first, then].map(|all| all.into_iter().map(half).collect());
+        Self { first, then, need }
     }
 }

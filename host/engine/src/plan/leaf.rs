@@ -8,12 +8,13 @@ use gabion_lang::types::Declaration;
 use gabion_lang::value::{Map, Value};
 
 use super::resource::binding_changed;
-use super::walk::Place;
+use super::walk::Position;
 use super::{Decision, Observation, Planner, Recovery, Step};
 use crate::Address;
 use crate::fields::no_fields;
 use crate::instance::Instance;
-use crate::provider::{About, action_outputs};
+use crate::provider::conceal_outputs;
+use crate::state::Entry;
 
 impl Planner<'_> {
     /// Decides `step`, and gives the outputs that later nodes see.
@@ -21,18 +22,25 @@ impl Planner<'_> {
         &self,
         instance: &Instance,
         kind: &Arc<KindSchema>,
-        place: &Place,
+        position: &Position,
         step: &mut Step,
     ) -> Result<Value, Diagnostic> {
         step.decision = Decision::Read;
-        if place.pending || step.inputs.has_unknown() || step.deferred_config.is_some() {
+        if position.pending
+            || step.rereads_after.is_some()
+            || step.inputs.has_unknown()
+            || step.deferred_config.is_some()
+        {
             return Ok(unknown_outputs(&step.address, kind));
         }
         let client = self.engine.libraries.client(&step.binding.library)?;
         let _slot = self.slots.acquire().await;
-        let occasion = self.occasion(&step.address, instance.node().timeout);
-        let about = About { kind, config: &step.config, inputs: &step.inputs };
-        let outputs = client.read_data_source(&occasion, about).await?;
+        let occasion = self.watching(kind, step, instance);
+        let outputs = client.read_data_source(&occasion, step.about(kind)).await?;
+        self.note_sources(step, &occasion);
+        if step.rereads_after.is_some() {
+            return Ok(unknown_outputs(&step.address, kind));
+        }
         step.observation = Observation::Found { inputs: no_fields(), outputs: outputs.clone() };
         Ok(outputs)
     }
@@ -42,7 +50,7 @@ impl Planner<'_> {
         &self,
         instance: &Instance,
         kind: &KindSchema,
-        place: &Place,
+        position: &Position,
         step: &mut Step,
     ) -> Result<Value, Diagnostic> {
         let hash = instance.trigger_hash(&step.inputs)?;
@@ -53,9 +61,10 @@ impl Planner<'_> {
             .filter(|it| !it.composite)
             .map(|it| self.concealed(it));
         step.recovery = self.state.intents.get(&step.address).map(|_| Recovery::ActionCutOff);
+        step.failed_before = self.has_failed(&step.address);
         // An action holds no object, so there is nothing to protect.
         step.protected = false;
-        let is_due = place.upstream.changes || self.is_requested(&step.address);
+        let is_due = position.upstream.changes || self.is_requested(&step.address);
         let mut done =
             step.prior.as_ref().filter(|_| hash.is_some() && !is_due && step.recovery.is_none());
         if let Some(prior) = &step.prior {
@@ -65,10 +74,16 @@ impl Planner<'_> {
                 done = None;
             }
         }
-        match done {
-            Some(prior) => {
+        let conceal = |outputs| conceal_outputs(kind, outputs, &step.inputs, step.reads_secret);
+        let outputs = done.map(|prior| conceal(&prior.outputs));
+        step.prior = step
+            .prior
+            .as_ref()
+            .map(|it| Arc::new(Entry { outputs: conceal(&it.outputs), ..Entry::clone(it) }));
+        match outputs {
+            Some(outputs) => {
                 step.decision = Decision::Skip;
-                Ok(action_outputs(&prior.outputs, &step.inputs))
+                Ok(outputs)
             }
             None => {
                 step.decision = Decision::Rerun;

@@ -6,28 +6,35 @@ pub(crate) mod addressing;
 mod adoption;
 mod because;
 mod census;
+mod checks;
 pub(crate) mod decide;
 pub(crate) mod dependencies;
 pub(crate) mod estate;
 mod file;
+mod files;
+mod footprints;
 mod leaf;
 mod model;
 pub(crate) mod moves;
 mod orphans;
 mod outputs;
 mod ownership;
+mod place;
 mod prior;
 mod recorded;
 mod refresh;
 mod removals;
+mod renames;
 mod resource;
 mod selection;
+mod spelling;
 mod walk;
 
 use std::borrow::Cow;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -39,16 +46,18 @@ use gabion_lang::value::{Map, Value};
 use self::adoption::Adoption;
 pub use self::adoption::Findings;
 pub use self::file::SavedPlan;
+use self::files::{ByPath, Notes};
 pub use self::model::{
-    Chain, Decision, Drift, Forgotten, Link, Observation, OutputChange, Plan, Recovery,
-    ReplaceCause, Step,
+    Chain, Decision, Drift, Forgotten, Half, Link, Need, Observation, OutputChange, Plan,
+    Precedence, Recovery, ReplaceCause, Step,
 };
 use self::orphans::Unplanned;
-pub(crate) use self::ownership::{ObjectKey, shared_object};
+pub(crate) use self::ownership::shared_object;
+pub(crate) use self::prior::with_volatile;
 use self::recorded::Configs;
 pub use self::refresh::{RefreshOptions, Refreshed};
-pub(crate) use self::resource::relocations;
 use self::selection::Filter;
+use crate::locator::Locator;
 use crate::provider::{Access, Occasion};
 use crate::scope::Scope;
 use crate::state::{Entry, Move, Repository, State};
@@ -99,18 +108,21 @@ impl Engine {
         repository: &Repository,
         options: PlanOptions,
     ) -> Result<Plan, Vec<Problem>> {
-        let loaded =
+        let mut loaded =
             repository.load().await.map_err(|error| vec![Diagnostic::from(error).into()])?;
-        let mut moves = moves::declared(&self.program.root, &loaded.state)?;
-        let reads = Rc::default();
-        // An orphan is known only after the walk. Taking one over makes its outputs known, which may
-        // reveal the next, so planning starts again. Each round leaves fewer orphans.
-        let Draft { steps, forgotten, configs, outputs } = loop {
+        let mut moves = self.declared_moves(&loaded.state)?;
+        ownership::identify_recorded(&self.libraries, &mut loaded.state).await;
+        let (reads, locator, mut lessons) = (Rc::default(), Rc::default(), Lessons::default());
+        // Who wants which object, what ends with it and who reads it are known only after the walk, and
+        // change the outputs that the walk went by. So planning starts again, until a round learns nothing.
+        let Draft { steps, precedences, forgotten, configs, outputs } = loop {
             let mut state = Cow::Borrowed(&loaded.state);
-            loaded.state.moving(&moves).into_iter().for_each(|it| state.to_mut().apply(it));
+            self.moving(&loaded.state, &moves).into_iter().for_each(|it| state.to_mut().apply(it));
             match (Planner {
                 moves: moves.iter().map(|it| (&it.to, it)).collect(),
                 reads: Rc::clone(&reads),
+                locator: Rc::clone(&locator),
+                lessons: lessons.clone(),
                 ..Planner::new(self, &state, &options)
             })
             .run()
@@ -118,9 +130,10 @@ impl Engine {
             {
                 Round::Complete(draft) => break draft,
                 Round::Renamed(renames) => moves = moves::compose(moves, renames),
+                Round::Learnt(more) => lessons = more,
             }
         };
-        Ok(Plan {
+        let plan = Plan {
             factory: self.factory().clone(),
             stack: repository.id().stack.clone(),
             state_revision: loaded.revision,
@@ -134,23 +147,45 @@ impl Engine {
             components: self.libraries.digests(),
             moves,
             steps,
+            precedences,
             forgotten,
             configs,
             outputs,
-        })
+        };
+        self.check_order(&plan).map_err(|diagnostic| vec![diagnostic.into()])?;
+        Ok(plan)
     }
 }
 
-/// What the rounds so far have read, by the address in stored state.
-type Reads = HashMap<Address, (Arc<Entry>, Observation)>;
+/// What the rounds so far have read, and the files that it took, by the address in stored state.
+type Reads = HashMap<Address, (Arc<Entry>, Observation, Vec<PathBuf>)>;
 
 enum Round {
     Complete(Draft),
     Renamed(Vec<Move>),
+    Learnt(Lessons),
+}
+
+/// What can be seen only when all steps are known, and has to be known when a step is decided.
+#[derive(Clone, Default)]
+struct Lessons {
+    /// Each object that ends with another, and that one.
+    containers: HashMap<Address, Address>,
+    /// Each node that reads a file, and a step that changes it.
+    rewriters: HashMap<Address, Address>,
+    /// The nodes that read a file with a secret.
+    secret_readers: HashSet<Address>,
+}
+
+impl Lessons {
+    fn len(&self) -> usize {
+        self.containers.len() + self.rewriters.len() + self.secret_readers.len()
+    }
 }
 
 struct Draft {
     steps: Vec<Step>,
+    precedences: Vec<Precedence>,
     forgotten: Vec<Forgotten>,
     configs: Vec<String>,
     outputs: Vec<OutputChange>,
@@ -164,6 +199,11 @@ struct Planner<'a> {
     /// By their destination.
     moves: BTreeMap<&'a Address, &'a Move>,
     reads: Rc<RefCell<Reads>>,
+    locator: Rc<Locator>,
+    lessons: Lessons,
+    notes: RefCell<HashMap<Address, Notes>>,
+    /// The recorded files that hold a secret.
+    secret_files: OnceCell<ByPath<()>>,
     options: &'a PlanOptions,
     filter: Filter,
     parallelism: usize,
@@ -174,7 +214,7 @@ struct Planner<'a> {
     /// The nodes and instances that the filter kept out.
     left_out: RefCell<HashSet<Address>>,
     problems: RefCell<Vec<Problem>>,
-    /// Refusals that a rename may lift. They count only if no further round follows.
+    /// Refusals that a rename or a lesson may lift. They count only if no further round follows.
     forbidden: RefCell<Vec<Problem>>,
     /// With this, a resource that has no entry looks for its object instead of planning one.
     adoption: Option<&'a Adoption<'a>>,
@@ -188,6 +228,10 @@ impl<'a> Planner<'a> {
             state,
             moves: BTreeMap::new(),
             reads: Rc::default(),
+            locator: Rc::default(),
+            lessons: Lessons::default(),
+            notes: RefCell::default(),
+            secret_files: OnceCell::new(),
             options,
             filter: Filter { targets, excluded: options.excludes.clone() },
             parallelism: options.parallelism.get(),
@@ -233,19 +277,38 @@ impl<'a> Planner<'a> {
         if !renames.is_empty() {
             return Ok(Round::Renamed(renames));
         }
-        self.problems.borrow_mut().append(&mut self.forbidden.take());
         self.check_replacements(&steps);
         let going = self.removals(orphans.clone(), &left_out);
         left_out.extend(orphans.difference(&going));
+        // A call's entry would overwrite an object that a partial plan lets stay at its address.
+        let calls = steps.iter().filter(|step| step.composite).map(|step| &step.address);
+        let aside = self.make_room(calls.filter(|it| !going.contains(it)));
+        if !aside.is_empty() {
+            return Ok(Round::Renamed(aside));
+        }
         self.check_owners(&steps, &left_out);
+        self.check_places_of_creates(&steps, &left_out);
         let (destroys, forgotten) = self.plan_removals(&going).await;
+        let declared = steps.len();
+        steps.extend(destroys);
+
+        let mut lessons = self.lessons.clone();
+        let related = self.relate_objects(&steps, &left_out, &mut lessons).await;
+        let mut precedences = related.map_err(|error| self.report(error)).unwrap_or_default();
+        precedences.extend(self.order_readers(&steps, &mut lessons));
+        if lessons.len() > self.lessons.len() && self.problems.borrow().is_empty() {
+            return Ok(Round::Learnt(lessons));
+        }
+        self.problems.borrow_mut().append(&mut self.forbidden.take());
+        self.stop_on_problems()?;
+        self.check_steps(&steps, &precedences).await;
         self.stop_on_problems()?;
 
-        because::explain(&root.module, &mut steps);
-        steps.extend(destroys);
+        because::explain(&root.module, &mut steps[..declared]);
         let outputs = self.output_changes(&outputs, &going);
         Ok(Round::Complete(Draft {
             steps,
+            precedences,
             forgotten,
             configs: self.configs.borrow().names(),
             outputs,
@@ -256,10 +319,29 @@ impl<'a> Planner<'a> {
         self.problems.borrow_mut().push(problem.into());
     }
 
+    fn forbid(&self, address: &Address, refusal: Diagnostic) {
+        self.forbidden.borrow_mut().push(self.blame(address, refusal));
+    }
+
+    /// Points at the node of `address`, if it is declared.
+    fn blame(&self, address: &Address, diagnostic: Diagnostic) -> Problem {
+        match addressing::node_at(&self.engine.program.root, address)
+            .filter(|_| diagnostic.span.is_none())
+        {
+            Some((module, index)) => Problem::at(
+                address,
+                diagnostic.at(&module.body.file, module.body.nodes[index].span),
+            ),
+            None => Problem::at(address, diagnostic),
+        }
+    }
+
     fn stop_on_problems(&self) -> Result<(), Vec<Problem>> {
         let mut problems = self.problems.take();
         // Reads finish in any order, and the report should not depend on it.
         problems.sort_by(|a, b| a.address.cmp(&b.address));
+        let shared = self.engine.libraries.shared.borrow();
+        shared.merge_remedies(problems.iter_mut().map(|problem| &mut problem.diagnostic));
         if problems.is_empty() { Ok(()) } else { Err(problems) }
     }
 

@@ -5,11 +5,14 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use gabion_lang::schema::{Notation, Route};
 use gabion_lang::value::{Map, Value};
 use gabion_lang::{LibraryPath, Name};
 use jiff::Timestamp;
 
-use crate::state::{Binding, Entry, FactoryInfo, Identity, Move, StateRevision};
+use crate::fields::Fields;
+use crate::object::Described;
+use crate::state::{Binding, Entry, FactoryInfo, Identity, Move, Place, StateRevision};
 use crate::{Address, Digest};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -34,12 +37,40 @@ pub struct Plan {
     pub moves: Vec<Move>,
     /// Declared nodes in dependency order, then the entries to destroy.
     pub steps: Vec<Step>,
+    /// The orders that objects need beyond those of the source.
+    pub precedences: Vec<Precedence>,
     /// Entries and intents that have no node and no object. Apply drops them when it succeeds.
     pub forgotten: Vec<Forgotten>,
     /// The `library-config.ALIAS` nodes that were evaluated.
     pub configs: Vec<String>,
     /// The outputs that apply evaluates or removes, by name. In a whole plan, that is all of them.
     pub outputs: Vec<OutputChange>,
+}
+
+/// All of `first` are to be over before any of `then` starts.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Precedence {
+    pub first: Vec<Half>,
+    pub then: Vec<Half>,
+    pub need: Need,
+}
+
+/// A step by its position in the plan, or the delete of a replacement.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Half {
+    pub step: usize,
+    pub is_deletion: bool,
+}
+
+/// What happens when a precedence would close a cycle.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// There is no plan.
+    Must,
+    /// It gives way to the order of deletions.
+    Should,
+    /// It gives way to every other order.
+    May,
 }
 
 /// An action, a data source or a composite call that is recorded but no longer declared.
@@ -65,7 +96,7 @@ pub struct Step {
     /// The recorded entry, brought up to today's schema and to the configuration that reaches it.
     pub prior: Option<Arc<Entry>>,
     pub observation: Observation,
-    /// Inputs that differ from the recorded ones, or are not known yet.
+    /// Inputs that differ from the recorded or the observed ones, or are not known yet.
     pub changed_inputs: Vec<Name>,
     /// What was changed outside.
     pub drift: Vec<Drift>,
@@ -77,8 +108,18 @@ pub struct Step {
     pub deferred_config: Option<String>,
     /// What the plan does about a call that an earlier run left without a result.
     pub recovery: Option<Recovery>,
+    /// That call did have a result, which was a failure.
+    pub failed_before: bool,
+    /// An earlier step, which may rewrite a file that this one reads.
+    pub rereads_after: Option<Address>,
+    /// It may read back a secret that another node has stored, so its outputs are secret.
+    pub reads_secret: bool,
+    /// Those of its kind.
+    pub notations: Arc<[(Route, Notation)]>,
     /// The library's configuration, or null.
     pub config: Value,
+    /// Where that leads.
+    pub place: Place,
     pub identity: Option<Identity>,
     pub depends_on: Arc<[Address]>,
     pub protected: bool,
@@ -129,6 +170,8 @@ pub enum ReplaceCause {
     Requested,
     /// An unresolved create had other inputs than today's.
     Unresolved,
+    /// The object that it lives inside is replaced or gone.
+    Container(Address),
 }
 
 /// The steps through which a change came, nearest first.
@@ -234,6 +277,43 @@ impl Step {
         !self.drift.is_empty() || self.prior.as_ref().is_some_and(|prior| prior.drifted)
     }
 
+    /// The value that apply changes an input from: the live one, unless that is the desired one already.
+    pub fn input_before(&self, name: &str) -> Value {
+        let recorded = self.prior.as_ref().map_or(Value::NULL, |prior| prior.inputs.field(name));
+        let drift = self.drift.iter().find(|drift| drift.is_input && *drift.field == *name);
+        let live =
+            drift.map(|drift| &drift.observed).filter(|it| !it.same(&self.inputs.field(name)));
+        live.cloned().unwrap_or(recorded)
+    }
+
+    /// Whether an input has changed in the source, and not only outside.
+    pub fn is_edited(&self, name: &str) -> bool {
+        let desired = self.inputs.field(name);
+        self.changed_inputs.iter().any(|changed| **changed == *name)
+            && (desired.has_unknown()
+                || self.prior.as_ref().is_none_or(|it| !it.inputs.field(name).same(&desired)))
+    }
+
+    /// The object that the step is to leave, if it stands for one.
+    pub(crate) fn desired(&self) -> Option<Described<'_>> {
+        let Self { binding, config, place, inputs, identity, .. } = self;
+        (self.is_object() && self.decision != Decision::Destroy).then_some(Described {
+            binding,
+            config,
+            place,
+            inputs,
+            identity: identity.as_ref(),
+        })
+    }
+
+    pub(crate) fn creates(&self) -> bool {
+        matches!(self.decision, Decision::Create | Decision::Replace)
+    }
+
+    pub(crate) fn deletes(&self) -> bool {
+        self.is_object() && matches!(self.decision, Decision::Replace | Decision::Destroy)
+    }
+
     pub fn is_deferred_read(&self) -> bool {
         self.decision == Decision::Read && self.observation == Observation::NotRead
     }
@@ -260,6 +340,11 @@ impl Step {
             because: Chain::default(),
             deferred_config: None,
             recovery: None,
+            failed_before: false,
+            rereads_after: None,
+            reads_secret: false,
+            notations: Arc::default(),
+            place: Place::default(),
             config: Value::NULL,
             identity: None,
             depends_on: Arc::default(),
@@ -288,6 +373,15 @@ impl Decision {
 
     pub fn is_change(self) -> bool {
         matches!(self, Self::Create | Self::Update | Self::Replace | Self::Destroy | Self::Rerun)
+    }
+
+    /// What a provider is asked to do for a step that leaves something behind.
+    pub(crate) fn verb(self) -> &'static str {
+        match self {
+            Self::Update => "update",
+            Self::Rerun => "run",
+            _ => "create",
+        }
     }
 
     pub fn as_str(self) -> &'static str {

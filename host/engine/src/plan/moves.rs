@@ -1,29 +1,50 @@
-//! Finds the moves of a plan: those that `state-moves` declares, and those that identities reveal.
+//! Finds the moves that `state-moves` declares.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
-use gabion_lang::body::NodeRef;
+use gabion_lang::body::{NodeRef, StateMove};
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::{Implementation, Module};
 
-use super::{Decision, ObjectKey, Planner, Step};
 use crate::instance::binding_of;
-use crate::state::{Entry, Move, State};
-use crate::{Address, Problem, Segment};
+use crate::state::{Entry, Move, Record, State};
+use crate::{Address, Engine, Problem, Segment};
 
-/// One move for each recorded address that the moves of `root` and of its composites reach.
-pub(super) fn declared(root: &Module, state: &State) -> Result<Vec<Move>, Vec<Problem>> {
-    let mut tables = Tables::default();
-    let (mut moves, mut problems) = (Vec::new(), Vec::new());
-    for from in state.addresses() {
-        match tables.destination(root, state, from) {
-            Ok(Some(to)) => moves.push(Move { from: from.clone(), to, inferred: false }),
-            Ok(None) => {}
-            Err(diagnostic) => problems.push(Problem::at(from, diagnostic)),
+impl Engine {
+    /// One move for each recorded address that the moves of the root and of its composites reach.
+    pub(super) fn declared_moves(&self, state: &State) -> Result<Vec<Move>, Vec<Problem>> {
+        let (mut moves, mut problems) = (Vec::new(), Vec::new());
+        for from in state.addresses() {
+            match self.move_tables.borrow_mut().destination(&self.program.root, state, from) {
+                Ok(Some(to)) => moves.push(Move { from: from.clone(), to, inferred: false }),
+                Ok(None) => {}
+                Err(diagnostic) => problems.push(Problem::at(from, diagnostic)),
+            }
         }
+        problems.extend(collisions(state, &moves));
+        if problems.is_empty() { Ok(moves) } else { Err(problems) }
     }
-    problems.extend(collisions(state, &moves));
-    if problems.is_empty() { Ok(moves) } else { Err(problems) }
+
+    /// For an entry that is recorded at `address` now. A move from there was meant for an earlier one.
+    pub(crate) fn outlived_moves(&self, address: &Address) -> Arc<[Address]> {
+        let (mut tables, mut body) = (self.move_tables.borrow_mut(), Some(&*self.program.root));
+        let mut outlived = Vec::new();
+        for segment in address.segments() {
+            let Some(module) = body else { break };
+            outlived.extend(tables.of(module).get(segment).map(|route| route.next.clone()));
+            body = module
+                .body
+                .node_index(segment.category, &segment.name)
+                .and_then(|index| module.inner(index));
+        }
+        if outlived.is_empty() { Arc::default() } else { outlived.into() }
+    }
+
+    /// The records that carry out `moves`.
+    pub(crate) fn moving(&self, state: &State, moves: &[Move]) -> Vec<Record> {
+        state.moving(moves, |address| self.outlived_moves(address))
+    }
 }
 
 /// The moves that would put two entries at one address.
@@ -84,9 +105,16 @@ pub(crate) fn check_destination(
         .with_hint("a move changes only an address; without it, the object is replaced"))
 }
 
-/// Where each body's moves end, with chains collapsed. The key is the body's place in memory.
+/// The moves of each body by their sources. The key is the body's place in memory.
 #[derive(Default)]
-struct Tables(HashMap<*const Module, HashMap<Segment, Segment>>);
+pub(crate) struct Tables(HashMap<*const Module, HashMap<Segment, Route>>);
+
+struct Route {
+    /// The destination as it is written, within the body.
+    next: Address,
+    /// The end of the chain.
+    end: Segment,
+}
 
 impl Tables {
     fn destination(
@@ -97,7 +125,11 @@ impl Tables {
     ) -> Result<Option<Address>, Diagnostic> {
         let (mut body, mut to) = (Some(root), None);
         for (depth, segment) in from.segments().iter().enumerate() {
-            let moved = body.and_then(|module| self.of(module).get(segment).cloned());
+            let route = body.and_then(|module| self.of(module).get(segment));
+            let is_outlived = |route: &Route| {
+                state.at(from).is_some_and(|it| it.outlived_moves.contains(&route.next))
+            };
+            let moved = route.filter(|it| !is_outlived(it)).map(|it| it.end.clone());
             let next = Address::new(to.as_ref(), moved.clone().unwrap_or_else(|| segment.clone()));
             let node = body.and_then(|module| {
                 Some((module, module.body.node_index(next.category(), &next.last().name)?))
@@ -113,7 +145,7 @@ impl Tables {
         Ok(to.filter(|to| to != from))
     }
 
-    fn of(&mut self, module: &Module) -> &HashMap<Segment, Segment> {
+    fn of(&mut self, module: &Module) -> &HashMap<Segment, Route> {
         self.0.entry(module).or_insert_with(|| {
             let segment = |node: &NodeRef| Segment {
                 category: node.category,
@@ -130,35 +162,12 @@ impl Tables {
                 let Some(end) = chain.pop() else { continue };
                 ends.extend(chain.into_iter().map(|link| (link, end.clone())));
             }
-            ends
+            let route = |it: &StateMove| {
+                let (from, end) = ends.remove_entry(&segment(&it.from))?;
+                Some((from, Route { next: Address::new(None, segment(&it.to)), end }))
+            };
+            module.body.moves.iter().filter_map(route).collect()
         })
-    }
-}
-
-impl Planner<'_> {
-    /// Pairs each create with the orphan that holds its very object.
-    pub(super) fn renames(&self, steps: &[Step], orphans: &BTreeSet<&Address>) -> Vec<Move> {
-        let libraries = &self.engine.libraries;
-        let mut by_object = HashMap::new();
-        for &address in orphans.iter().rev().filter(|address| !self.filter.excludes(address)) {
-            let Some(entry) = self.recorded_object(address) else { continue };
-            let key = ObjectKey::of_entry(libraries, entry);
-            by_object.extend(key.map(|key| ((key, &entry.binding.kind), address)));
-        }
-        if by_object.is_empty() {
-            return Vec::new();
-        }
-        let is_new = |step: &&Step| {
-            step.decision == Decision::Create && self.state.at(&step.address).is_none()
-        };
-        let rename = |step: &'_ Step| {
-            let key = ObjectKey::of_step(libraries, step)?;
-            let (_, from) = by_object.get_key_value(&(key, &step.binding.kind))?;
-            Some(Move { from: (*from).clone(), to: step.address.clone(), inferred: true })
-        };
-        let mut taken = BTreeSet::new();
-        let renames = steps.iter().filter(is_new).filter_map(rename);
-        renames.filter(|it| taken.insert(it.from.clone())).collect()
     }
 }
 

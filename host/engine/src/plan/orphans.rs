@@ -66,11 +66,10 @@ impl<'a> Planner<'a> {
     }
 
     async fn plan_destroy(&self, recorded: &Arc<Entry>) -> Result<Step, Diagnostic> {
-        let config = self.configs.borrow().for_entry(recorded);
-        let occasion = self.occasion(&recorded.address, None);
-        let Prior { entry, observation, recovery } =
-            self.examine(&occasion, recorded, config.as_ref(), false).await?;
-        let step = Step { observation, recovery, ..destroy(&entry) };
+        let Prior { entry, observation, recovery } = self.examine_alone(recorded).await?;
+        let notations = self.engine.libraries.resource(&entry.binding)?.1.traits.notations.clone();
+        let failed_before = self.has_failed(&entry.address);
+        let step = Step { observation, recovery, failed_before, notations, ..destroy(&entry) };
         if entry.protected && !step.is_gone() {
             return Err(protected("destroyed"));
         }
@@ -83,6 +82,7 @@ fn destroy(entry: &Arc<Entry>) -> Step {
     Step {
         composite: entry.composite,
         config: entry.config.clone(),
+        place: entry.place.clone(),
         identity: entry.identity.clone(),
         depends_on: entry.depends_on.clone(),
         prior: Some(entry.clone()),

@@ -1,59 +1,17 @@
-//! One object, one owner: finds the identity of each declared resource, and refuses two of the same.
+//! One object, one owner: finds the identity of each resource, and refuses two of the same.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use gabion_lang::Category;
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::value::{Value, json};
-use gabion_lang::{Category, LibraryPath};
 
 use super::{Decision, Planner, Step};
 use crate::engine::Libraries;
-use crate::fields::Fields;
+use crate::object::{ByObject, Described, ObjectKey};
 use crate::provider::About;
-use crate::state::{Entry, Identity};
+use crate::state::{Entry, Identity, State};
 use crate::{Address, Problem};
-
-/// Subjects in one call: enough to make the call's own cost vanish, and few enough for its memory cap.
-const BATCH_SIZE: usize = 500;
-const BATCH_BYTES: usize = 4 << 20;
-
-/// Names one object among all libraries and locations.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct ObjectKey {
-    pub library: LibraryPath,
-    location: String,
-    identity: Identity,
-}
-
-impl ObjectKey {
-    /// `None` while the identity or the location is not known.
-    pub(crate) fn new(
-        libraries: &Libraries,
-        library: &LibraryPath,
-        config: &Value,
-        identity: Option<&Identity>,
-    ) -> Option<Self> {
-        let identity = identity?.clone();
-        let client = libraries.client(library).ok()?;
-        let location: Vec<Value> =
-            client.schema.location_fields.iter().map(|name| config.field(name)).collect();
-        Some(Self {
-            library: library.clone(),
-            location: json::to_string(&location.into()).ok()?,
-            identity,
-        })
-    }
-
-    pub(crate) fn of_entry(libraries: &Libraries, entry: &Entry) -> Option<Self> {
-        Self::new(libraries, &entry.binding.library, &entry.config, entry.identity.as_ref())
-    }
-
-    /// The object that a declared resource stands for.
-    pub(crate) fn of_step(libraries: &Libraries, step: &Step) -> Option<Self> {
-        let identity = step.identity.as_ref().filter(|_| step.decision != Decision::Destroy);
-        Self::new(libraries, &step.binding.library, &step.config, identity)
-    }
-}
 
 /// The identity is left out of the message because it may be made of secrets.
 pub(crate) fn shared_object(owner: &Address) -> Diagnostic {
@@ -61,21 +19,65 @@ pub(crate) fn shared_object(owner: &Address) -> Diagnostic {
         .with_hint("one object can have only one owner: change or remove one of the two")
 }
 
+/// Names the entries that were recorded before their kind had an identity. A provider that cannot be
+/// asked is reported by whatever needs it.
+pub(super) async fn identify_recorded(libraries: &Libraries, state: &mut State) {
+    let mut unnamed: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for entry in state.entries.values_mut().filter(|it| it.is_object() && it.identity.is_none()) {
+        if is_up_to_date(libraries, entry) {
+            unnamed.entry(entry.binding.library.clone()).or_default().push(entry);
+        }
+    }
+    for entries in unnamed.into_values() {
+        let objects: Vec<_> = entries.iter().map(|entry| Described::from(&***entry)).collect();
+        let identities = identify(libraries, &objects).await.unwrap_or_default();
+        for (entry, identity) in entries.into_iter().zip(identities).filter(|it| it.1.is_some()) {
+            Arc::make_mut(entry).identity = identity;
+        }
+    }
+}
+
+/// Whether today's provider understands the entry as it stands.
+pub(super) fn is_up_to_date(libraries: &Libraries, entry: &Entry) -> bool {
+    libraries
+        .resource(&entry.binding)
+        .is_ok_and(|(_, kind)| kind.schema_version == entry.schema_version)
+}
+
+/// `objects` are all of one library.
+async fn identify(
+    libraries: &Libraries,
+    objects: &[Described<'_>],
+) -> Result<Vec<Option<Identity>>, Diagnostic> {
+    let Some(first) = objects.first() else { return Ok(Vec::new()) };
+    let client = libraries.client(&first.binding.library)?;
+    let about = |object: &Described<'_>| client.kind(Category::Resource, &object.binding.kind);
+    let kinds = objects.iter().map(about).collect::<Result<Vec<_>, _>>()?;
+    let subjects = objects.iter().zip(kinds).map(|(it, kind)| About {
+        kind,
+        config: it.config,
+        inputs: it.inputs,
+    });
+    Ok(client.identify(&subjects.collect::<Vec<_>>()).await?)
+}
+
 impl Planner<'_> {
     pub(super) async fn assign_identities(&self, steps: &mut [Step]) {
-        let mut unnamed: BTreeMap<LibraryPath, Vec<&mut Step>> = BTreeMap::new();
-        for step in
-            steps.iter_mut().filter(|step| step.is_object() && step.decision != Decision::Destroy)
-        {
+        let mut unnamed: BTreeMap<_, Vec<&mut Step>> = BTreeMap::new();
+        for step in steps.iter_mut().filter(|step| step.desired().is_some()) {
             let unchanged = step.prior.as_ref().filter(|_| step.decision == Decision::NoOp);
             step.identity = unchanged.and_then(|prior| prior.identity.clone());
             if step.identity.is_none() && step.deferred_config.is_none() {
                 unnamed.entry(step.binding.library.clone()).or_default().push(step);
             }
         }
-        for (library, mut steps) in unnamed {
-            if let Err(error) = self.identify(&library, &mut steps).await {
-                self.report(error);
+        for steps in unnamed.into_values() {
+            let objects: Vec<_> = steps.iter().filter_map(|step| step.desired()).collect();
+            match identify(&self.engine.libraries, &objects).await {
+                Ok(identities) => {
+                    steps.into_iter().zip(identities).for_each(|(step, it)| step.identity = it)
+                }
+                Err(error) => self.report(error),
             }
         }
     }
@@ -83,44 +85,19 @@ impl Planner<'_> {
     /// The entries at `left_out` keep their objects, since the plan does nothing about them.
     pub(super) fn check_owners(&self, steps: &[Step], left_out: &[&Address]) {
         let libraries = &self.engine.libraries;
-        let kept: HashMap<_, _> = (left_out.iter().filter_map(|it| self.state.at(it)))
+        let kept: ByObject<_> = (left_out.iter().filter_map(|it| self.recorded_object(it)))
             .filter_map(|entry| Some((ObjectKey::of_entry(libraries, entry)?, &entry.address)))
             .collect();
-        let mut owners = HashMap::new();
+        let mut owners = ByObject::default();
         for step in steps {
-            let Some(key) = ObjectKey::of_step(libraries, step) else { continue };
-            let is_new = matches!(step.decision, Decision::Create | Decision::Replace);
-            let keeper = kept.get(&key).copied().filter(|_| is_new);
-            let owner = *owners.entry(key).or_insert(keeper.unwrap_or(&step.address));
-            if *owner != step.address {
-                self.report(Problem::at(&step.address, shared_object(owner)));
+            let Some(key) = step.desired().and_then(|it| ObjectKey::of(libraries, it)) else {
+                continue;
+            };
+            let keeper = kept.get(&key).filter(|_| step.creates());
+            match keeper.or(owners.get(&key)) {
+                Some(owner) => self.report(Problem::at(&step.address, shared_object(owner))),
+                None => owners.insert(key, &step.address),
             }
         }
-    }
-
-    async fn identify(
-        &self,
-        library: &LibraryPath,
-        mut steps: &mut [&mut Step],
-    ) -> Result<(), Diagnostic> {
-        let client = self.engine.libraries.client(library)?;
-        while !steps.is_empty() {
-            let mut bytes = 0;
-            let fitting = steps.iter().take(BATCH_SIZE).take_while(|step| {
-                bytes += step.inputs.size();
-                bytes <= BATCH_BYTES
-            });
-            let length = fitting.count().max(1);
-            let (batch, rest) = steps.split_at_mut(length);
-            let mut subjects = Vec::new();
-            for step in batch.iter() {
-                let kind = client.kind(Category::Resource, &step.binding.kind)?;
-                subjects.push(About { kind, config: &step.config, inputs: &step.inputs });
-            }
-            let identities = client.identify(&subjects).await?;
-            batch.iter_mut().zip(identities).for_each(|(step, identity)| step.identity = identity);
-            steps = rest;
-        }
-        Ok(())
     }
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::inputs;
 use gabion_lang::schema::KindSchema;
 use gabion_lang::value::{Map, Value};
-use gabion_lang::{Category, inputs};
 
 use super::{Observation, Planner, Recovery};
 use crate::Address;
 use crate::fields::Fields;
 use crate::markers::Stamp;
-use crate::provider::{About, Attributes, Client, Occasion};
+use crate::provider::{About, Attributes, Client, Occasion, conceal_outputs};
 use crate::state::{Entry, Intent, Operation};
 
 /// The past of one address.
@@ -30,12 +30,16 @@ impl Planner<'_> {
         self.unresolved_create(address).map(|intent| &intent.entry).or(entry)
     }
 
-    fn unresolved_create(&self, address: &Address) -> Option<&Intent> {
+    pub(super) fn unresolved_create(&self, address: &Address) -> Option<&Intent> {
         self.state
             .intents
             .get(address)
             .map(|intent| &**intent)
             .filter(|intent| intent.operation == Operation::Create)
+    }
+
+    pub(super) fn has_failed(&self, address: &Address) -> bool {
+        self.state.intents.get(address).is_some_and(|intent| intent.failed)
     }
 
     /// `config` is today's for the entry's library, if the source has one. With `skip_read`, the record
@@ -47,10 +51,31 @@ impl Planner<'_> {
         config: Option<&Value>,
         skip_read: bool,
     ) -> Result<Prior, Diagnostic> {
-        let client = self.engine.libraries.client(&recorded.binding.library)?;
-        let kind = client.kind(Category::Resource, &recorded.binding.kind)?;
+        let (client, kind) = self.engine.libraries.resource(&recorded.binding)?;
         let recorded = self.concealed(recorded);
-        let mut entry = bring_up_to_date(&client, occasion, kind, &recorded, config).await?;
+        let entry = bring_up_to_date(&client, occasion, &kind, &recorded, config).await?;
+        let mut prior = match client.schema.locates {
+            true => self.examine_in_place(occasion, entry, config, skip_read).await?,
+            false => self.look(occasion, entry, skip_read).await?,
+        };
+        if let Observation::Found { outputs, .. } = &prior.observation
+            && !kind.traits.volatile.is_empty()
+        {
+            Arc::make_mut(&mut prior.entry).outputs =
+                with_volatile(&kind, &prior.entry.outputs, outputs);
+        }
+        Ok(prior)
+    }
+
+    /// Goes by the configuration that `entry` has.
+    pub(super) async fn look(
+        &self,
+        occasion: &Occasion,
+        mut entry: Arc<Entry>,
+        skip_read: bool,
+    ) -> Result<Prior, Diagnostic> {
+        let (client, kind) = self.engine.libraries.resource(&entry.binding)?;
+        let kind = &kind;
         if self.state.intents.contains_key(&entry.address) {
             let used: BTreeSet<_> = self.state.dependencies(&entry.address).cloned().collect();
             Arc::make_mut(&mut entry).depends_on = used.into_iter().collect();
@@ -108,13 +133,14 @@ impl Planner<'_> {
             (&earlier.config, &earlier.inputs, &earlier.outputs)
                 == (&entry.config, &entry.inputs, &entry.outputs)
         };
-        if let Some((_, found)) =
-            self.reads.borrow().get(origin).filter(|(earlier, _)| is_same(earlier))
+        if let Some((_, found, looks)) = self.reads.borrow().get(origin).filter(|it| is_same(&it.0))
         {
+            occasion.looks.iter().for_each(|all| all.borrow_mut().extend_from_slice(looks));
             return Ok(found.clone());
         }
         let found = observation(client.read(occasion, about, Some(&entry.outputs)).await?);
-        self.reads.borrow_mut().insert(origin.clone(), (entry.clone(), found.clone()));
+        let looks = occasion.looks.as_ref().map(|all| all.borrow().clone()).unwrap_or_default();
+        self.reads.borrow_mut().insert(origin.clone(), (entry.clone(), found.clone(), looks));
         Ok(found)
     }
 }
@@ -175,7 +201,7 @@ async fn bring_up_to_date(
             .with_hint("use the provider that last applied this stack, or a newer one"));
     }
     let mut entry =
-        Entry { config: reaching_config(client, recorded, config), ..Entry::clone(recorded) };
+        Entry { config: reaching_config(client, kind, recorded, config), ..Entry::clone(recorded) };
     if entry.schema_version < kind.schema_version {
         let about = About { kind, config: &entry.config, inputs: &entry.inputs };
         let migrated =
@@ -184,21 +210,35 @@ async fn bring_up_to_date(
             (migrated.inputs, migrated.outputs, kind.schema_version);
     }
     entry.inputs = with_todays_defaults(kind, &entry.inputs);
+    entry.outputs = conceal_outputs(kind, &entry.outputs, &entry.inputs, occasion.reads_secret);
     Ok(if entry == **recorded { recorded.clone() } else { Arc::new(entry) })
 }
 
 /// Today's credentials, aimed at where the object was made.
-fn reaching_config(client: &Client, recorded: &Entry, today: Option<&Value>) -> Value {
+fn reaching_config(
+    client: &Client,
+    kind: &KindSchema,
+    recorded: &Entry,
+    today: Option<&Value>,
+) -> Value {
     match today.filter(|today| !today.has_unknown()) {
         None => recorded.config.clone(),
         Some(today) if today.is_null() || recorded.config.is_null() => today.clone(),
         Some(today) => {
-            let location = client.schema.location_fields.iter().filter_map(|name| {
-                Some((name.clone(), recorded.config.as_map()?.get(name)?.clone()))
-            });
+            let fields = client.schema.location_fields.iter();
+            let location =
+                fields.filter(|it| !kind.traits.global.contains(it)).filter_map(|name| {
+                    Some((name.clone(), recorded.config.as_map()?.get(name)?.clone()))
+                });
             today.overlaid(&location.collect::<Map>().into())
         }
     }
+}
+
+/// The `recorded` outputs, with the `live` values of those that change by themselves.
+pub(crate) fn with_volatile(kind: &KindSchema, recorded: &Value, live: &Value) -> Value {
+    let volatile = kind.traits.volatile.iter().map(|name| (name.clone(), live.field(name)));
+    recorded.overlaid(&volatile.collect::<Map>().into())
 }
 
 /// A default that the provider has gained since is no change. Inputs that no longer fit stay as they are,

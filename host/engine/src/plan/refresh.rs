@@ -63,9 +63,7 @@ impl Planner<'_> {
         let settled = (self.state.entries.values())
             .filter(|entry| entry.is_object() && !self.state.intents.contains_key(&entry.address));
         let read = async |recorded: &Arc<Entry>| {
-            let config = self.configs.borrow().for_entry(recorded);
-            let occasion = self.occasion(&recorded.address, None);
-            let prior = self.examine(&occasion, recorded, config.as_ref(), false).await;
+            let prior = self.examine_alone(recorded).await;
             prior.map_err(|error| self.report(Problem::at(&recorded.address, error))).ok()
         };
         let mut priors: Vec<Prior> = (stream::iter(settled).map(read))

@@ -54,7 +54,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The kinds of the left-out nodes that may be new, and so may be an orphan under another name.
-    fn kinds_left_out(&self) -> HashSet<(LibraryPath, Name)> {
+    pub(super) fn kinds_left_out(&self) -> HashSet<(LibraryPath, Name)> {
         let left_out = self.left_out.borrow();
         let mut pending: Vec<_> = (left_out.iter())
             .filter_map(|address| {

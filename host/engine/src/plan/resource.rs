@@ -1,8 +1,8 @@
 //! Plans one instance of a declared resource.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use gabion_lang::Name;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::schema::KindSchema;
 use gabion_lang::value::{Map, Value};
@@ -10,10 +10,12 @@ use gabion_lang::value::{Map, Value};
 use super::decide::{Facts, decide};
 use super::leaf::{unknown_output, unknown_outputs};
 use super::prior::Prior;
+use super::spelling::consult;
 use super::{Decision, Observation, Planner, Recovery, ReplaceCause, Step};
 use crate::fields::Fields;
 use crate::instance::Instance;
-use crate::provider::{About, Advice, Attributes, Client, conceal_echoes};
+use crate::locator::{ELSEWHERE, relocations};
+use crate::provider::{About, Advice, Attributes, Occasion, conceal_outputs};
 use crate::state::{Binding, Entry};
 use crate::{Address, Problem};
 
@@ -30,38 +32,36 @@ impl Planner<'_> {
         step: &mut Step,
     ) -> Result<Value, Diagnostic> {
         step.decision = Decision::Create;
-        let Some(recorded) = self.recorded_object(&step.address) else {
-            if let Some(adoption) = self.adoption {
-                return self.adopt(adoption, kind, step).await;
-            }
-            return Ok(unknown_outputs(&step.address, kind));
-        };
-        let mut rebound = binding_changed(&recorded.binding, &step.binding)?;
         let client = self.engine.libraries.client(&step.binding.library)?;
-        let _slot = self.slots.acquire().await;
-        let occasion = self.occasion(&step.address, instance.node().timeout);
-
-        let config = match recorded.binding.library == step.binding.library {
-            true => Some(step.config.clone()),
-            false => self.configs.borrow().for_entry(recorded),
+        let slot = self.slots.acquire().await;
+        let occasion = self.watching(kind, step, instance);
+        step.place = self.locator.locate(&client, &occasion, step.about(kind)).await?;
+        let Some(recorded) = self.recorded_object(&step.address) else {
+            drop(slot);
+            return match self.adoption {
+                Some(adoption) => self.adopt(adoption, kind, step).await,
+                None => Ok(unknown_outputs(&step.address, kind)),
+            };
         };
-        let skip_read = rebound || step.deferred_config.is_some();
-        // Masking comes before the read, whose reply and errors may repeat a secret, and again after
-        // it, since a migration may have renamed fields.
-        let recorded = masked_like(recorded.clone(), &step.inputs);
-        let mut prior = self.examine(&occasion, &recorded, config.as_ref(), skip_read).await?;
-        if prior.observation == Observation::Gone && recorded.binding.alias != step.binding.alias {
-            // The new import may lead elsewhere, though no location field says so.
-            let old = self.configs.borrow().of_own_import(&recorded);
-            let through_old = self.examine(&occasion, &recorded, old.as_ref(), false).await?;
-            if through_old.observation != Observation::Gone {
-                (prior, rebound) = (through_old, true);
-            }
-        }
-        let Prior { entry, observation, recovery } = prior;
-        let entry = masked_like(entry, &step.inputs);
+
+        let (Prior { entry, observation, recovery }, rebound) =
+            self.examine_declared(&occasion, recorded, step).await?;
         (step.prior, step.observation, step.recovery) =
             (Some(entry.clone()), observation, recovery);
+        step.failed_before = self.has_failed(&step.address);
+        self.note_own_files(step, &occasion);
+        let mut causes = match rebound {
+            true => vec![ReplaceCause::Binding],
+            false => {
+                let moved = relocations(
+                    &client,
+                    (&entry.config, &entry.place),
+                    step.about(kind),
+                    &step.place,
+                )?;
+                moved.into_iter().map(ReplaceCause::Location).collect()
+            }
+        };
         if step.is_gone() {
             return Ok(unknown_outputs(&step.address, kind));
         }
@@ -69,27 +69,36 @@ impl Planner<'_> {
         let recorded = Attributes { inputs: entry.inputs.clone(), outputs: entry.outputs.clone() };
         let observed = step.observation.attributes();
         let unresolved = recovery == Some(Recovery::CreateRepeated);
-        let advice = match skip_read || rebound || unresolved {
-            true => Advice::default(),
+        let (advice, spelling) = match step.deferred_config.is_some() || rebound || unresolved {
+            true => Default::default(),
             false => {
-                let about = About { kind, config: &step.config, inputs: &step.inputs };
-                client.advise(&occasion, about, &recorded, observed.as_ref()).await?
+                consult(&client, &occasion, step.about(kind), &recorded, observed.as_ref()).await?
             }
         };
-        let mut causes = match rebound {
-            true => vec![ReplaceCause::Binding],
-            false => relocations(&client, &entry, &step.config),
-        };
+        self.note_sources(step, &occasion);
         causes.extend(self.is_requested(&step.address).then_some(ReplaceCause::Requested));
+        causes.extend(
+            self.lessons.containers.get(&step.address).cloned().map(ReplaceCause::Container),
+        );
+        if step.rereads_after.is_some() {
+            // New content under a path that replaces is a new object.
+            let sources =
+                client.sources_of(kind, &step.inputs).known.into_iter().map(|(field, _)| field);
+            let fixed: BTreeSet<_> =
+                sources.filter(|field| kind.replace_fields.contains(field)).collect();
+            causes.extend(fixed.into_iter().map(ReplaceCause::Input));
+        }
         let verdict = decide(Facts {
             desired: &step.inputs,
             recorded: &recorded,
             observed: observed.as_ref(),
             replace_fields: if rebound { &[] } else { &kind.replace_fields },
+            volatile: &kind.traits.volatile,
             advice: &advice,
+            spelling: &spelling,
             causes,
             // An adopted create, or a call that was cut off, may have stopped half way.
-            in_doubt: entry.drifted || recovery.is_some(),
+            in_doubt: entry.drifted || recovery.is_some() || step.rereads_after.is_some(),
         });
         (step.decision, step.changed_inputs) = (verdict.decision, verdict.changed_inputs);
         (step.drift, step.replace_causes) = (verdict.drift, verdict.replace_causes);
@@ -98,7 +107,11 @@ impl Planner<'_> {
         }
         mask_drift(step);
         if step.decision == Decision::Replace && (entry.protected || step.protected) {
-            let refusal = instance.locate(super::orphans::protected("replaced"));
+            let fate = match self.lessons.containers.get(&step.address) {
+                Some(container) => format!("lost with {container}, which it lives inside"),
+                None => "replaced".to_owned(),
+            };
+            let refusal = instance.locate(super::orphans::protected(&fate));
             self.forbidden.borrow_mut().push(Problem::at(&step.address, refusal));
         }
 
@@ -109,6 +122,51 @@ impl Planner<'_> {
             }
             _ => unknown_outputs(&step.address, kind),
         })
+    }
+
+    /// Also tells whether the node's import or kind no longer reaches the object.
+    async fn examine_declared(
+        &self,
+        occasion: &Occasion,
+        recorded: &Arc<Entry>,
+        step: &Step,
+    ) -> Result<(Prior, bool), Diagnostic> {
+        let mut rebound = binding_changed(&recorded.binding, &step.binding)?;
+        let config = match recorded.binding.library == step.binding.library {
+            true => Some(step.config.clone()),
+            false => self.configs.borrow().for_entry(recorded),
+        };
+        let skip_read = rebound || step.deferred_config.is_some();
+        // Masking comes before the read, whose reply and errors may repeat a secret, and again after
+        // it, since a migration may have renamed fields.
+        let recorded = masked_like(recorded.clone(), &step.inputs);
+        let mut outcome = self.examine(occasion, &recorded, config.as_ref(), skip_read).await;
+        let is_missed = |outcome: &Result<Prior, Diagnostic>| match outcome {
+            Ok(prior) => prior.observation == Observation::Gone,
+            Err(error) => error.code == ELSEWHERE,
+        };
+        if is_missed(&outcome) && recorded.binding.alias != step.binding.alias {
+            // The new import may lead elsewhere, though no location field says so.
+            let old = self.configs.borrow().of_own_import(&recorded);
+            let through_old = self.examine(occasion, &recorded, old.as_ref(), false).await;
+            if !is_missed(&through_old) || (outcome.is_err() && through_old.is_ok()) {
+                (outcome, rebound) = (through_old, true);
+            }
+        }
+        let mut prior = outcome?;
+        let masked = masked_like(prior.entry.clone(), &step.inputs);
+        if !Arc::ptr_eq(&masked, &prior.entry) {
+            let kind = self.engine.libraries.resource(&masked.binding)?.1;
+            let outputs = conceal_outputs(&kind, &masked.outputs, &masked.inputs, false);
+            prior.entry = Arc::new(Entry { outputs, ..Entry::clone(&masked) });
+        }
+        Ok((prior, rebound))
+    }
+}
+
+impl Step {
+    pub(crate) fn about<'a>(&'a self, kind: &'a Arc<KindSchema>) -> About<'a> {
+        About { kind, config: &self.config, inputs: &self.inputs }
     }
 }
 
@@ -135,23 +193,6 @@ pub(super) fn binding_changed(recorded: &Binding, declared: &Binding) -> Result<
     Ok(old != new || recorded.kind != declared.kind)
 }
 
-/// `entry` has the recorded location fields, and `today` the desired ones. A location that is not known
-/// yet replaces nothing: apply stops if it turns out to be another.
-pub(crate) fn relocations(client: &Client, entry: &Entry, today: &Value) -> Vec<ReplaceCause> {
-    let moved = |name: &&Name| {
-        let desired = today.field(name);
-        !today.is_unknown() && !desired.has_unknown() && !desired.same(&entry.config.field(name))
-    };
-    client
-        .schema
-        .location_fields
-        .iter()
-        .filter(moved)
-        .cloned()
-        .map(ReplaceCause::Location)
-        .collect()
-}
-
 /// With the same inputs, repeating the create is the whole step. With others, the object that the repeat
 /// gives is then replaced: nothing is known about it that an update could start from.
 fn settle_unresolved(step: &mut Step) {
@@ -175,8 +216,7 @@ fn masked_like(entry: Arc<Entry>, desired: &Value) -> Arc<Entry> {
         .fields()
         .map(|(name, old)| (name.clone(), old.clone().sensitive_if(newly_secret(name, old))));
     let inputs = Value::from(inputs.collect::<Map>());
-    let outputs = conceal_echoes(&entry.outputs, &inputs);
-    Arc::new(Entry { inputs, outputs, ..Entry::clone(&entry) })
+    Arc::new(Entry { inputs, ..Entry::clone(&entry) })
 }
 
 fn mask_drift(step: &mut Step) {

@@ -17,36 +17,64 @@ use gabion_lang::{Category, Name};
 use super::dependencies::Predecessors;
 use super::selection::{Filter, Selection};
 use super::{Decision, MAX_INSTANCES, Planner, Step};
+use crate::engine::Libraries;
+use crate::fields::Fields;
 use crate::instance::Instance;
+use crate::provider::{derive_secrecy, holds_secret};
 use crate::scope::Scope;
 use crate::{Address, Problem};
 
 /// What the planned steps of some nodes mean for those that depend on them.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Upstream {
     /// Something is created, updated, replaced or run.
     pub changes: bool,
     /// A data source is read only at apply.
     pub defers: bool,
+    /// A resource holds a secret.
+    pub holds_secret: bool,
+    /// An action has had one, and may have put it in any file.
+    pub spreads_secret: bool,
+    /// A step that may write any file, here or further up.
+    pub writer: Option<Address>,
 }
 
 impl Upstream {
-    fn of(step: &Step) -> Self {
-        Self { changes: step.decision.is_change(), defers: step.is_deferred_read() }
+    fn of(step: &Step, libraries: &Libraries) -> Self {
+        let has_secret = !step.composite && (step.reads_secret || holds_secret(&step.inputs));
+        let kind =
+            step.is_object().then(|| Some(libraries.resource(&step.binding).ok()?.1)).flatten();
+        let file = kind.as_ref().and_then(|kind| kind.traits.file.as_ref());
+        let may_write_anywhere = step.decision == Decision::Rerun
+            || file.is_some_and(|it| step.inputs.field(it).has_unknown());
+        Self {
+            changes: step.decision.is_change(),
+            defers: step.is_deferred_read(),
+            holds_secret: kind
+                .is_some_and(|it| has_secret || it.outputs.iter().any(|it| it.sensitive)),
+            spreads_secret: has_secret && step.address.category() == Category::Action,
+            writer: may_write_anywhere.then(|| step.address.clone()),
+        }
     }
 
-    pub(super) fn and(self, other: Self) -> Self {
-        Self { changes: self.changes || other.changes, defers: self.defers || other.defers }
+    fn and(self, other: Self) -> Self {
+        Self {
+            changes: self.changes || other.changes,
+            defers: self.defers || other.defers,
+            holds_secret: self.holds_secret || other.holds_secret,
+            spreads_secret: self.spreads_secret || other.spreads_secret,
+            writer: self.writer.or(other.writer),
+        }
     }
 
-    fn is_pending(self) -> bool {
+    fn is_pending(&self) -> bool {
         self.changes || self.defers
     }
 }
 
 /// What an instance learns from its place in the graph.
 #[derive(Clone, Default)]
-pub(super) struct Place {
+pub(super) struct Position {
     /// Of the nodes that it names.
     pub upstream: Upstream,
     /// Something that it waits for, through an enclosing composite too, happens only at apply.
@@ -63,7 +91,7 @@ type Planned = (Vec<Step>, Map);
 /// A request to walk a body. All walks are polled side by side, so deep nesting needs no deep stack.
 struct Request {
     scope: Rc<Scope>,
-    call: Place,
+    call: Position,
     requests: Requests,
     reply: oneshot::Sender<Option<Planned>>,
 }
@@ -72,7 +100,7 @@ struct Request {
 struct Requests(mpsc::UnboundedSender<Request>);
 
 impl Requests {
-    async fn walk(self, scope: Rc<Scope>, call: Place) -> Option<Planned> {
+    async fn walk(self, scope: Rc<Scope>, call: Position) -> Option<Planned> {
         let (reply, answer) = oneshot::channel();
         self.0.unbounded_send(Request { scope, call, requests: self.clone(), reply }).ok()?;
         answer.await.ok()?
@@ -83,7 +111,7 @@ impl Requests {
 struct Walk {
     scope: Rc<Scope>,
     /// That of the composite call, which everything inside inherits.
-    call: Place,
+    call: Position,
     requests: Requests,
     predecessors: Predecessors,
     selection: Selection,
@@ -106,12 +134,12 @@ impl Planner<'_> {
                 self.walk(scope, call, requests).map(|planned| _ = reply.send(planned))
             });
         let root = Requests(sender)
-            .walk(root.clone(), Place { filter: self.filter.clone(), ..Place::default() });
+            .walk(root.clone(), Position { filter: self.filter.clone(), ..Position::default() });
         future::join(root, serve).await.0.unwrap_or_default()
     }
 
     /// Gives `None` once a problem was reported.
-    async fn walk(&self, scope: Rc<Scope>, call: Place, requests: Requests) -> Option<Planned> {
+    async fn walk(&self, scope: Rc<Scope>, call: Position, requests: Requests) -> Option<Planned> {
         let depth = scope.address.as_ref().map_or(0, |call| call.segments().len());
         let selection = Selection::new(&scope.module, depth, call.filter.clone());
         let predecessors = Predecessors::of(&scope);
@@ -213,11 +241,13 @@ impl Planner<'_> {
         planned.sort_unstable_by(|a, b| a.0.cmp(&b.0));
 
         let mut finished = Finished::default();
+        finished.upstream.writer = walk.upstream(Item::Node(index), None).writer;
         for (key, steps) in planned {
             let steps = steps?;
-            let upstream = steps.iter().map(Upstream::of).fold(Upstream::default(), Upstream::and);
-            finished.upstream = finished.upstream.and(upstream);
+            let of_steps = steps.iter().map(|step| Upstream::of(step, &self.engine.libraries));
+            let upstream = of_steps.fold(Upstream::default(), Upstream::and);
             finished.changing_keys.extend(key.filter(|_| upstream.changes));
+            finished.upstream = finished.upstream.and(upstream);
             finished.steps.extend(steps);
         }
         Some(finished)
@@ -245,7 +275,7 @@ impl Planner<'_> {
             self.left_out.borrow_mut().insert(instance.address.clone());
             return Some(Vec::new());
         };
-        let place = walk.place(instance, filter);
+        let position = walk.position(instance, filter);
         let fail = |error| self.report(Problem::at(&instance.address, instance.locate(error)));
         let inputs = instance.arguments().map_err(fail).ok()?;
         let violations = instance.violations(&inputs);
@@ -255,14 +285,14 @@ impl Planner<'_> {
         }
         let mut step =
             Step::new(instance.address.clone(), instance.binding(), Decision::Eval, inputs);
-        step.depends_on = place.depends_on.clone();
-        step.protected = place.protected;
+        step.depends_on = position.depends_on.clone();
+        step.protected = position.protected;
 
         let Implementation::Leaf { kind, .. } = instance.implementation() else {
             let inner = instance.inner_scope()?;
             inner.enter(&step.inputs);
-            let partial = !place.filter.is_everything();
-            let (mut steps, outputs) = walk.requests.clone().walk(inner, place).await?;
+            let partial = !position.filter.is_everything();
+            let (mut steps, outputs) = walk.requests.clone().walk(inner, position).await?;
             instance.publish(&step.inputs, &outputs.into());
             let prior = self
                 .state
@@ -278,31 +308,35 @@ impl Planner<'_> {
         if step.config.has_unknown() {
             step.deferred_config = Some(instance.scope.config_name(&step.binding.alias));
         }
+        step.notations = kind.traits.notations.clone();
+        self.foresee_reads(kind, &position, &mut step);
         let outputs = match kind.category {
             Category::Resource => self.plan_resource(instance, kind, &mut step).await,
-            Category::DataSource => self.plan_data_source(instance, kind, &place, &mut step).await,
-            Category::Action => self.plan_action(instance, kind, &place, &mut step),
+            Category::DataSource => {
+                self.plan_data_source(instance, kind, &position, &mut step).await
+            }
+            Category::Action => self.plan_action(instance, kind, &position, &mut step),
         };
-        instance.publish(&step.inputs, &outputs.map_err(fail).ok()?);
-        if matches!(step.decision, Decision::Create | Decision::Replace) && self.adoption.is_none()
-        {
-            self.check_vacancy(instance, kind, &step).await;
-        }
+        let outputs =
+            derive_secrecy(kind, outputs.map_err(fail).ok()?, &step.inputs, step.reads_secret);
+        instance.publish(&step.inputs, &outputs);
         Some(vec![step])
     }
 }
 
 impl Walk {
-    fn place(&self, instance: &Instance, filter: Filter) -> Place {
+    fn position(&self, instance: &Instance, filter: Filter) -> Position {
         let key = instance.address.key();
         let mut upstream = self.upstream(Item::Node(instance.index), key);
         // What would run an action again runs those of an action composite.
         if self.scope.address.as_ref().is_some_and(|call| call.category() == Category::Action) {
             upstream.changes |= self.call.upstream.changes;
         }
-        Place {
-            upstream,
+        let call = &self.call.upstream;
+        let upstream = upstream.and(Upstream { changes: false, defers: false, ..call.clone() });
+        Position {
             pending: self.call.pending || upstream.is_pending(),
+            upstream,
             depends_on: self.predecessors.of_instance(instance.index, key, &self.call.depends_on),
             protected: self.call.protected || instance.node().protect,
             filter,
@@ -316,9 +350,9 @@ impl Walk {
             let done = finished.get(&dependency.item)?;
             Some(match key.filter(|_| super::dependencies::pairs_by_key(module, dependency)) {
                 Some(key) => {
-                    Upstream { changes: done.changing_keys.contains(key), ..done.upstream }
+                    Upstream { changes: done.changing_keys.contains(key), ..done.upstream.clone() }
                 }
-                None => done.upstream,
+                None => done.upstream.clone(),
             })
         };
         module

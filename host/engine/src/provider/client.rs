@@ -14,20 +14,22 @@ use gabion_lang::{Category, LibraryPath, Name, inputs};
 use super::exchange::{CallError, Exchange, Occasion, masked};
 use super::reply::{self, inherit_sensitivity};
 use super::secrets::Secrets;
-use super::{Access, Advice, Failure, Json, Object, PURE_CALL_DEADLINE, Provider, Reply, Subject};
+use super::{Access, Advice, Failure, Json, Object, Provider, Reply, Shared, Subject};
 use crate::fields::Fields;
 use crate::plan::MAX_INSTANCES;
 use crate::problem::summary;
-use crate::state::Identity;
 use crate::{Digest, Host, Platform};
 
 pub(crate) struct Client {
-    library: LibraryPath,
-    provider: Rc<dyn Provider>,
+    pub library: LibraryPath,
+    pub(super) provider: Rc<dyn Provider>,
     pub schema: LibrarySchema,
     host: Rc<dyn Host>,
-    platform: Rc<dyn Platform>,
-    factory_secrets: Rc<RefCell<Secrets>>,
+    pub(super) platform: Rc<dyn Platform>,
+    /// That of the run under way.
+    shared: Rc<RefCell<Rc<Shared>>>,
+    /// The questions that it has answered `unsupported`, each for a kind.
+    pub(super) unanswered: RefCell<HashSet<(&'static str, Name)>>,
 }
 
 /// What a call is about.
@@ -45,7 +47,7 @@ pub(crate) struct Attributes {
     pub outputs: Value,
 }
 
-type Outcome<T> = Result<T, CallError>;
+pub(super) type Outcome<T> = Result<T, CallError>;
 
 impl Client {
     pub(crate) fn new(
@@ -53,10 +55,14 @@ impl Client {
         provider: Rc<dyn Provider>,
         host: Rc<dyn Host>,
         platform: Rc<dyn Platform>,
-        factory_secrets: Rc<RefCell<Secrets>>,
+        shared: Rc<RefCell<Rc<Shared>>>,
     ) -> Result<Self, String> {
         let schema = super::schema_of(provider.description())?;
-        Ok(Self { library, provider, schema, host, platform, factory_secrets })
+        Ok(Self { library, provider, schema, host, platform, shared, unanswered: <_>::default() })
+    }
+
+    pub(super) fn shared(&self) -> Rc<Shared> {
+        self.shared.borrow().clone()
     }
 
     pub(crate) fn digest(&self) -> Digest {
@@ -83,7 +89,11 @@ impl Client {
             Some(Box::new(move |text, secrets| reply::partial(&kind.outputs, text, secrets)));
         exchange
             .run(async |call, secrets| {
-                about.outputs(&self.provider.create(call, about.subject()?).await?, secrets)
+                about.outputs(
+                    &self.provider.create(call, about.subject()?).await?,
+                    occasion,
+                    secrets,
+                )
             })
             .await
     }
@@ -102,7 +112,7 @@ impl Client {
                 .read(call, about.subject()?, outputs.map(encode).transpose()?)
                 .await?;
             let Some(found) = found else { return Ok(None) };
-            let found = about.attributes(&found, secrets)?;
+            let found = about.attributes(&found, &occasion, secrets)?;
             let outputs = inherit_sensitivity(&found.outputs, outputs.unwrap_or(&Value::NULL));
             Ok(Some(Attributes { outputs, ..found }))
         };
@@ -128,7 +138,7 @@ impl Client {
                 {
                     return Err(reply::breach("its pages never end"));
                 }
-                let found = page.objects.iter().map(|it| about.attributes(it, secrets));
+                let found = page.objects.iter().map(|it| about.attributes(it, &occasion, secrets));
                 Ok((found.collect::<Reply<Vec<_>>>()?, page.next))
             };
             let (found, next) = self.exchange("find", &occasion, about, []).run(attempt).await?;
@@ -149,7 +159,7 @@ impl Client {
         let attempt = async |call, secrets: &Secrets| {
             let Subject { kind, config, .. } = about.subject()?;
             let found = self.provider.lookup(call, kind, config, id.to_owned()).await?;
-            found.map(|it| about.attributes(&it, secrets)).transpose()
+            found.map(|it| about.attributes(&it, &occasion, secrets)).transpose()
         };
         self.exchange("look up", &occasion, about, []).run(attempt).await
     }
@@ -165,6 +175,7 @@ impl Client {
             let observed = observed.map(Attributes::encode).transpose()?;
             about.outputs(
                 &self.provider.update(call, about.subject()?, prior.encode()?, observed).await?,
+                occasion,
                 secrets,
             )
         };
@@ -184,9 +195,13 @@ impl Client {
     }
 
     pub(crate) async fn validate(&self, occasion: &Occasion, about: About<'_>) -> Outcome<()> {
-        let occasion = occasion.with_access(Access::ReadOnly);
+        let access = if occasion.access == Access::Pure { Access::Pure } else { Access::ReadOnly };
+        let occasion = occasion.with_access(access);
         let attempt = async |call, _: &Secrets| {
-            optional(self.provider.validate(call, about.subject()?).await)
+            optional(match about.kind.category {
+                Category::Action => self.provider.validate_action(call, about.subject()?).await,
+                _ => self.provider.validate(call, about.subject()?).await,
+            })
         };
         self.exchange("accept the inputs of", &occasion, about, []).run(attempt).await
     }
@@ -229,38 +244,15 @@ impl Client {
             let inputs = reply::complete(&about.kind.inputs.fields, &new.inputs, secrets)?;
             Ok(Attributes {
                 inputs: inherit_sensitivity(&inputs, about.inputs),
-                outputs: inherit_sensitivity(&about.outputs(&new.outputs, secrets)?, outputs),
+                outputs: inherit_sensitivity(
+                    &about.outputs(&new.outputs, occasion, secrets)?,
+                    outputs,
+                ),
             })
         };
         self.exchange(&format!("migrate version {version} of"), occasion, about, [outputs])
             .run(attempt)
             .await
-    }
-
-    /// One answer for each subject. Inputs that are not known yet are left out of the question.
-    pub(crate) async fn identify(&self, subjects: &[About<'_>]) -> Outcome<Vec<Option<Identity>>> {
-        let occasion =
-            Occasion::start(&*self.platform, None, Access::Pure, Some(PURE_CALL_DEADLINE));
-        let secrets = Secrets::of(subjects.iter().flat_map(|about| [about.config, about.inputs]));
-        let known = |about: &About<'_>| {
-            About { inputs: &about.inputs.known_fields().0, ..*about }.subject()
-        };
-        let attempt = async |call, _: &Secrets| match self
-            .provider
-            .identify(call, subjects.iter().map(known).collect::<Reply<_>>()?)
-            .await
-        {
-            Err(Failure::Unsupported(_)) => Ok(vec![None; subjects.len()]),
-            Ok(names) if names.len() != subjects.len() => Err(reply::breach(format!(
-                "{} identities for {} objects",
-                names.len(),
-                subjects.len()
-            ))),
-            names => {
-                Ok(names?.into_iter().map(|name| name.map(|name| Identity(name.into()))).collect())
-            }
-        };
-        self.exchange_with("identify its objects".into(), &occasion, secrets).run(attempt).await
     }
 
     pub(crate) async fn read_data_source(
@@ -270,17 +262,24 @@ impl Client {
     ) -> Outcome<Value> {
         let occasion = occasion.with_access(Access::ReadOnly);
         let attempt = async |call, secrets: &Secrets| {
-            about.outputs(&self.provider.read_data_source(call, about.subject()?).await?, secrets)
+            about.outputs(
+                &self.provider.read_data_source(call, about.subject()?).await?,
+                &occasion,
+                secrets,
+            )
         };
         self.exchange("read", &occasion, about, []).run(attempt).await
     }
 
     pub(crate) async fn run_action(&self, occasion: &Occasion, about: About<'_>) -> Outcome<Value> {
         let attempt = async |call, secrets: &Secrets| {
-            about.outputs(&self.provider.run_action(call, about.subject()?).await?, secrets)
+            about.outputs(
+                &self.provider.run_action(call, about.subject()?).await?,
+                occasion,
+                secrets,
+            )
         };
-        let outputs = self.exchange("run", occasion, about, []).run(attempt).await?;
-        Ok(reply::action_outputs(&outputs, about.inputs))
+        self.exchange("run", occasion, about, []).run(attempt).await
     }
 
     pub(crate) fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, String> {
@@ -300,7 +299,7 @@ impl Client {
         let parameters =
             function.parameters.iter().chain(function.parameters.last().into_iter().cycle());
         let arguments: Vec<Value> = parameters.zip(arguments).map(fit).collect::<Result<_, _>>()?;
-        let secrets = Secrets::of(&arguments).and(&self.factory_secrets.borrow());
+        let secrets = Secrets::of(&arguments).and(&self.shared().secrets);
         let result = (|| {
             let text = self
                 .provider
@@ -315,7 +314,7 @@ impl Client {
         })
     }
 
-    fn exchange<'a>(
+    pub(super) fn exchange<'a>(
         &self,
         verb: &str,
         occasion: &Occasion,
@@ -326,12 +325,20 @@ impl Client {
         self.exchange_with(format!("{verb} {}", about.kind.name), occasion, secrets)
     }
 
-    fn exchange_with(&self, operation: String, occasion: &Occasion, secrets: Secrets) -> Exchange {
+    pub(super) fn exchange_with(
+        &self,
+        operation: String,
+        occasion: &Occasion,
+        secrets: Secrets,
+    ) -> Exchange {
+        let shared = self.shared();
+        let others = if occasion.reads_secret { &shared.all_secrets } else { &shared.secrets };
         Exchange {
             library: self.library.clone(),
             operation,
             occasion: occasion.clone(),
-            secrets: secrets.and(&self.factory_secrets.borrow()),
+            secrets: secrets.and(others),
+            shared,
             host: self.host.clone(),
             platform: self.platform.clone(),
             read_checkpoint: None,
@@ -340,7 +347,7 @@ impl Client {
 }
 
 impl About<'_> {
-    fn subject(self) -> Reply<Subject> {
+    pub(super) fn subject(self) -> Reply<Subject> {
         Ok(Subject {
             kind: self.kind.name.to_string(),
             config: encode(self.config)?,
@@ -348,19 +355,26 @@ impl About<'_> {
         })
     }
 
-    fn attributes(self, found: &Object, secrets: &Secrets) -> Reply<Attributes> {
+    fn attributes(
+        self,
+        found: &Object,
+        occasion: &Occasion,
+        secrets: &Secrets,
+    ) -> Reply<Attributes> {
         let inputs = reply::partial(&self.kind.inputs.fields, &found.inputs, secrets)?;
-        let outputs = self.outputs(&found.outputs, secrets)?;
+        let outputs = self.outputs(&found.outputs, occasion, secrets)?;
         Ok(Attributes { inputs: inherit_sensitivity(&inputs, self.inputs), outputs })
     }
 
-    fn outputs(self, text: &str, secrets: &Secrets) -> Reply<Value> {
-        Ok(inherit_sensitivity(&reply::complete(&self.kind.outputs, text, secrets)?, self.inputs))
+    fn outputs(self, text: &str, occasion: &Occasion, secrets: &Secrets) -> Reply<Value> {
+        let outputs =
+            inherit_sensitivity(&reply::complete(&self.kind.outputs, text, secrets)?, self.inputs);
+        Ok(reply::derive_secrecy(self.kind, outputs, self.inputs, occasion.reads_secret))
     }
 }
 
 impl Attributes {
-    fn encode(&self) -> Reply<Object> {
+    pub(super) fn encode(&self) -> Reply<Object> {
         Ok(Object { inputs: encode(&self.inputs)?, outputs: encode(&self.outputs)? })
     }
 }
@@ -375,7 +389,7 @@ fn values<'a>(
         .flat_map(|attributes| [&attributes.inputs, &attributes.outputs])
 }
 
-fn encode(value: &Value) -> Reply<Json> {
+pub(super) fn encode(value: &Value) -> Reply<Json> {
     json::to_string(value)
         .map_err(|error| Failure::Invalid { field: None, message: error.to_string() })
 }

@@ -1,5 +1,7 @@
 //! The part of a provider call that is the same for every operation: deadline, retries, logs and errors.
 
+use std::cell::RefCell;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -9,7 +11,7 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Value;
 
 use super::secrets::Secrets;
-use super::{Access, Call, Failure, Json, Listener, Reply};
+use super::{Access, Call, Failure, Json, Listener, Reply, Shared};
 use crate::{Address, Host, Platform};
 
 /// The deadline of a step without `@timeout`.
@@ -27,7 +29,13 @@ pub(crate) struct Occasion {
     pub idempotency_token: String,
     pub finishes_create: bool,
     pub checkpoints: Option<Rc<dyn Checkpoints>>,
+    /// The call may read back a secret that it was not given.
+    pub reads_secret: bool,
+    pub looks: Option<Looks>,
 }
+
+/// Collects the files that a provider looks at.
+pub(crate) type Looks = Rc<RefCell<Vec<PathBuf>>>;
 
 /// Takes the checkpoints of a create.
 #[async_trait(?Send)]
@@ -51,10 +59,12 @@ impl Occasion {
             idempotency_token: String::new(),
             finishes_create: false,
             checkpoints: None,
+            reads_secret: false,
+            looks: None,
         }
     }
 
-    pub(super) fn with_access(&self, access: Access) -> Self {
+    pub(crate) fn with_access(&self, access: Access) -> Self {
         Self { access, ..self.clone() }
     }
 }
@@ -66,11 +76,17 @@ pub(crate) struct CallError {
     /// Such as "create fs-file".
     pub operation: String,
     pub failure: Failure,
+    /// Says which grant a denial lacked.
+    remedy: Option<String>,
 }
 
 impl CallError {
     pub(crate) fn is_invalid(&self) -> bool {
         matches!(self.failure, Failure::Invalid { .. })
+    }
+
+    pub(crate) fn is_denied(&self) -> bool {
+        matches!(self.failure, Failure::Denied { .. })
     }
 
     pub(crate) fn is_unsupported(&self) -> bool {
@@ -79,15 +95,10 @@ impl CallError {
 }
 
 impl From<CallError> for Diagnostic {
-    fn from(CallError { library, operation, failure }: CallError) -> Self {
+    fn from(CallError { library, operation, failure, remedy }: CallError) -> Self {
         let (code, hint) = match &failure {
             Failure::Invalid { .. } => ("gabion.provider.invalid", None),
-            Failure::Denied { remedy, .. } => (
-                "gabion.provider.denied",
-                remedy
-                    .as_ref()
-                    .map(|line| format!("to allow it, add this to the stack file, or merge it with its `grants`:\n{line}")),
-            ),
+            Failure::Denied { .. } => ("gabion.provider.denied", remedy),
             Failure::Retry { .. } => (
                 "gabion.provider.retries-exhausted",
                 Some("try again later, or raise @timeout".into()),
@@ -121,6 +132,7 @@ pub(super) struct Exchange {
     pub operation: String,
     pub occasion: Occasion,
     pub secrets: Secrets,
+    pub shared: Rc<Shared>,
     pub host: Rc<dyn Host>,
     pub platform: Rc<dyn Platform>,
     pub read_checkpoint: Option<CheckpointReader>,
@@ -167,13 +179,24 @@ impl Exchange {
         backoff / 2 + backoff / 2 * u32::from(self.platform.random()[0]) / u32::from(u8::MAX)
     }
 
-    fn error(&self, failure: Failure) -> CallError {
+    pub(super) fn error(&self, failure: Failure) -> CallError {
+        let remedy = match &failure {
+            Failure::Denied { remedy: Some(grant), .. } => {
+                Some(self.shared.remedy(&self.library, grant, &self.secrets))
+            }
+            _ => None,
+        };
         let failure = match (failure, self.occasion.deadline) {
             // The host knows only how much of the step's time was left for this call.
             (Failure::TimedOut(_), Some((allowed, _))) => Failure::TimedOut(allowed),
             (failure, _) => masked(failure, &self.secrets),
         };
-        CallError { library: self.library.clone(), operation: self.operation.clone(), failure }
+        CallError {
+            library: self.library.clone(),
+            operation: self.operation.clone(),
+            failure,
+            remedy,
+        }
     }
 }
 
@@ -183,9 +206,7 @@ pub(super) fn masked(failure: Failure, secrets: &Secrets) -> Failure {
         Failure::Invalid { field, message } => {
             Failure::Invalid { field: field.map(mask), message: mask(message) }
         }
-        Failure::Denied { message, remedy } => {
-            Failure::Denied { message: mask(message), remedy: remedy.map(mask) }
-        }
+        Failure::Denied { message, .. } => Failure::Denied { message: mask(message), remedy: None },
         Failure::Retry { message, after } => Failure::Retry { message: mask(message), after },
         Failure::Unsupported(message) => Failure::Unsupported(mask(message)),
         Failure::Failed(message) => Failure::Failed(mask(message)),
@@ -199,6 +220,16 @@ impl Listener for Exchange {
     fn log(&self, text: &str) {
         if !text.is_empty() {
             self.host.log(&self.library, self.occasion.address.as_ref(), &self.secrets.mask(text));
+        }
+    }
+
+    fn watches_files(&self) -> bool {
+        self.occasion.looks.is_some()
+    }
+
+    fn looked_at(&self, paths: Vec<PathBuf>) {
+        if let Some(looks) = &self.occasion.looks {
+            looks.borrow_mut().extend(paths);
         }
     }
 

@@ -7,9 +7,13 @@ mod client;
 pub mod component;
 pub mod description;
 mod exchange;
+mod paths;
+mod questions;
 mod reply;
 mod schema;
 mod secrets;
+mod shared;
+mod traits;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -18,11 +22,13 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 pub(crate) use self::client::{About, Attributes, Client};
-pub(crate) use self::exchange::{CallError, Checkpoints, Occasion};
-pub(crate) use self::reply::{action_outputs, conceal_echoes};
+pub(crate) use self::exchange::{CallError, Checkpoints, Looks, Occasion};
+pub(crate) use self::reply::{conceal_outputs, derive_secrecy, holds_secret};
 pub use self::schema::schema_of;
 pub(crate) use self::secrets::Secrets;
+pub(crate) use self::shared::Shared;
 use crate::Digest;
+use crate::grants::Grant;
 use crate::grants::conduct::Denial;
 use crate::grants::files::Intent;
 
@@ -235,9 +241,9 @@ pub struct Footprint {
 pub enum Failure {
     #[error("{}{message}", field.as_ref().map(|field| format!("{field}: ")).unwrap_or_default())]
     Invalid { field: Option<String>, message: String },
-    /// `remedy` is the line of the stack file that would allow it, when the host saw the attempt.
+    /// `remedy` is the grant that would allow it, when the host saw the attempt.
     #[error("{message}")]
-    Denied { message: String, remedy: Option<String> },
+    Denied { message: String, remedy: Option<Box<Grant>> },
     #[error("{message}")]
     Retry { message: String, after: Option<Duration> },
     #[error("{0}")]

@@ -1,8 +1,9 @@
 //! Checks a provider's replies against its own schema.
 
-use gabion_lang::inputs;
+use gabion_lang::schema::KindSchema;
 use gabion_lang::types::Declaration;
 use gabion_lang::value::{Data, Map, Value, json};
+use gabion_lang::{Name, inputs};
 
 use super::secrets::Secrets;
 use super::{Failure, Reply};
@@ -32,7 +33,7 @@ pub(super) fn inherit_sensitivity(reply: &Value, earlier: &Value) -> Value {
     if !earlier.has_sensitive() {
         return reply.clone();
     }
-    let inherit = |(name, value): (&gabion_lang::Name, &Value)| {
+    let inherit = |(name, value): (&Name, &Value)| {
         let namesake = earlier.field(name);
         let marked = match value.same(&namesake) {
             true => value.clone().with_sensitive_paths(&namesake.sensitive_paths()),
@@ -44,20 +45,43 @@ pub(super) fn inherit_sensitivity(reply: &Value, earlier: &Value) -> Value {
 }
 
 /// Marks recorded `outputs` as they would be marked if they came in reply to `inputs` now.
-pub(crate) fn conceal_echoes(outputs: &Value, inputs: &Value) -> Value {
-    inherit_sensitivity(&Secrets::of([inputs]).mark_echoes(outputs), inputs)
+pub(crate) fn conceal_outputs(
+    kind: &KindSchema,
+    outputs: &Value,
+    inputs: &Value,
+    reads_secret: bool,
+) -> Value {
+    if !reads_secret && !inputs.has_sensitive() {
+        return outputs.clone();
+    }
+    let echoing = inherit_sensitivity(&Secrets::of([inputs]).mark_echoes(outputs), inputs);
+    derive_secrecy(kind, echoing, inputs, reads_secret)
 }
 
-/// A command can print a secret in any encoding, so looking for echoes is not enough.
-pub(crate) fn action_outputs(outputs: &Value, inputs: &Value) -> Value {
-    let secret = holds_secret(inputs);
-    let marked =
-        outputs.fields().map(|(name, value)| (name.clone(), value.clone().sensitive_if(secret)));
+/// Marks each output that may be made from a secret. A digest or another encoding is no echo, so looking
+/// for those is not enough.
+pub(crate) fn derive_secrecy(
+    kind: &KindSchema,
+    outputs: Value,
+    inputs: &Value,
+    reads_secret: bool,
+) -> Value {
+    if !reads_secret && !holds_secret(inputs) {
+        return outputs;
+    }
+    // What an update never changes cannot be made from an input that an update may change.
+    let is_fixed_by_secret = kind.replace_fields.iter().any(|it| holds_secret(&inputs.field(it)));
+    let is_derived = |name: &Name| {
+        !kind.traits.public.contains(name)
+            && (is_fixed_by_secret || !kind.stable_outputs.contains(name))
+    };
+    let marked = (outputs.fields())
+        .map(|(name, value)| (name.clone(), value.clone().sensitive_if(is_derived(name))));
     marked.collect::<Map>().into()
 }
 
 /// A sensitive field that was left unset holds nothing that could be printed.
-fn holds_secret(value: &Value) -> bool {
+pub(crate) fn holds_secret(value: &Value) -> bool {
     match value.data() {
         _ if !value.has_sensitive() || value.is_null() => false,
         _ if value.is_sensitive() => true,

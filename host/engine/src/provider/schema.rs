@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use gabion_lang::schema::{FunctionSchema, KindSchema, LibrarySchema, Shape};
+use gabion_lang::schema::{FunctionSchema, KindSchema, LibrarySchema, Shape, Traits};
 use gabion_lang::types::{Declaration, Type};
 use gabion_lang::value::{Map, json};
 use gabion_lang::{Category, Name, constraints, inputs};
 
-use super::description;
+use super::{description, traits};
 
 /// The schema in the language's terms, or what is wrong with it.
 pub fn schema_of(library: &description::Library) -> Result<LibrarySchema, String> {
@@ -43,6 +43,7 @@ pub fn schema_of(library: &description::Library) -> Result<LibrarySchema, String
         description: library.description.clone(),
         config,
         location_fields,
+        locates: traits::annotation(&library.annotations, "locates")?,
         kinds,
         functions,
     })
@@ -67,12 +68,7 @@ fn resource(described: &description::ResourceKind) -> Result<KindSchema, String>
 
 fn kind(category: Category, described: &description::Kind) -> Result<KindSchema, String> {
     let context = within(&format!("{category} `{}`", described.name));
-    // An annotation that is not JSON cannot be one that this version knows.
-    let annotations = described
-        .annotations
-        .iter()
-        .filter_map(|(name, text)| Some((name.clone(), json::parse(text).ok()?)));
-    Ok(KindSchema {
+    let schema = KindSchema {
         category,
         name: name(&described.name).map_err(&context)?,
         description: described.description.clone(),
@@ -82,7 +78,11 @@ fn kind(category: Category, described: &description::Kind) -> Result<KindSchema,
         replace_fields: Vec::new(),
         stable_outputs: Vec::new(),
         marker_field: None,
-        annotations: annotations.collect(),
+        traits: Traits::default(),
+    };
+    Ok(KindSchema {
+        traits: traits::read(&described.annotations, &schema).map_err(&context)?,
+        ..schema
     })
 }
 
@@ -145,7 +145,11 @@ fn name(text: &str) -> Result<Name, String> {
     Err("a name is an ASCII letter, then letters, digits and inner hyphens".into())
 }
 
-fn among(names: &[String], fields: &[Declaration], role: &str) -> Result<Vec<Name>, String> {
+pub(super) fn among(
+    names: &[String],
+    fields: &[Declaration],
+    role: &str,
+) -> Result<Vec<Name>, String> {
     let known: BTreeMap<&str, &Name> =
         fields.iter().map(|field| (&*field.name, &field.name)).collect();
     let declared = |name: &String| {

@@ -2,6 +2,7 @@
 //! those exact bytes are what is hashed: any change to these types needs a new [`VERSION`].
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use gabion_lang::value::{Stored, Value};
@@ -13,12 +14,15 @@ use serde::{Deserialize, Serialize};
 use super::error::Subject;
 use super::objects::Objects;
 use super::{
-    Binding, Entry, ErrorKind, FactoryInfo, Identity, Intent, Operation, PayloadType, Record,
-    State, StateError,
+    Binding, Entry, ErrorKind, FactoryInfo, Identity, Intent, Operation, PayloadType, Place,
+    Record, State, StateError,
 };
 use crate::{Address, Digest};
 
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
+
+/// Version 1 lacks only members that have a default.
+const READABLE: RangeInclusive<u64> = 1..=VERSION;
 
 /// Something that a store keeps in an envelope.
 pub(super) trait Payload: Serialize + DeserializeOwned {
@@ -109,18 +113,24 @@ pub(crate) struct StoredEntry {
     #[serde(default, skip_serializing_if = "is_default")]
     schema_version: u32,
     config: Stored,
+    #[serde(default, skip_serializing_if = "is_default")]
+    place: Place,
     inputs: Stored,
     outputs: Stored,
     #[serde(default, skip_serializing_if = "is_default")]
     identity: Option<Name>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     depends_on: Arc<[Address]>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    outlived_moves: Arc<[Address]>,
     #[serde(default, skip_serializing_if = "is_default")]
     protected: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     trigger_hash: Option<Digest>,
     #[serde(default, skip_serializing_if = "is_default")]
     drifted: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    unfinished: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -134,6 +144,8 @@ pub(crate) struct StoredIntent {
     was_absent: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     was_present: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    failed: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     checkpoint: Option<Stored>,
 }
@@ -192,10 +204,10 @@ pub(super) fn decode<T: Payload>(subject: &Subject, bytes: &[u8]) -> Result<T, S
     }
 
     match serde_json::from_slice::<T>(bytes) {
-        Ok(payload) if payload.version() == VERSION => Ok(payload),
+        Ok(payload) if READABLE.contains(&payload.version()) => Ok(payload),
         Ok(payload) => Err(subject.unsupported(payload.version(), VERSION)),
         Err(error) => Err(match serde_json::from_slice(bytes) {
-            Ok(Versioned { format_version: found }) if found != VERSION => {
+            Ok(Versioned { format_version: found }) if !READABLE.contains(&found) => {
                 subject.unsupported(found, VERSION)
             }
             // The parser's own message could quote a secret.
@@ -298,6 +310,9 @@ impl From<&Entry> for StoredEntry {
             protected: entry.protected,
             trigger_hash: entry.trigger_hash,
             drifted: entry.drifted,
+            outlived_moves: entry.outlived_moves.clone(),
+            unfinished: entry.unfinished,
+            place: entry.place.clone(),
         }
     }
 }
@@ -317,6 +332,9 @@ impl From<StoredEntry> for Entry {
             protected: stored.protected,
             trigger_hash: stored.trigger_hash,
             drifted: stored.drifted,
+            outlived_moves: stored.outlived_moves,
+            unfinished: stored.unfinished,
+            place: stored.place,
         }
     }
 }
@@ -329,6 +347,7 @@ impl From<&Intent> for StoredIntent {
             idempotency_token: intent.idempotency_token.clone(),
             was_absent: intent.was_absent,
             was_present: intent.was_present,
+            failed: intent.failed,
             checkpoint: intent.checkpoint.clone().map(Stored),
         }
     }
@@ -342,6 +361,7 @@ impl From<StoredIntent> for Intent {
             idempotency_token: stored.idempotency_token,
             was_absent: stored.was_absent,
             was_present: stored.was_present,
+            failed: stored.failed,
             checkpoint: stored.checkpoint.map(|checkpoint| checkpoint.0),
         }
     }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use gabion_lang::value::Value;
 use gabion_lang::{Category, LibraryPath, Name};
 
+use super::Place;
 use crate::{Address, Digest};
 
 /// A snapshot with the journal replayed over it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct State {
     pub entries: BTreeMap<Address, Arc<Entry>>,
-    /// Calls that were about to start, and whose result was never recorded.
+    /// Calls that were about to start, and that are not known to have succeeded or to have changed nothing.
     pub intents: BTreeMap<Address, Arc<Intent>>,
     /// The factory's outputs.
     pub outputs: BTreeMap<Name, Value>,
@@ -29,6 +30,7 @@ pub struct Entry {
     pub schema_version: u32,
     /// The library's configuration, or null.
     pub config: Value,
+    pub place: Place,
     /// A map.
     pub inputs: Value,
     /// A map.
@@ -37,11 +39,16 @@ pub struct Entry {
     /// The nearest resources, actions and composites before this one. An address without a key stands
     /// for all of its instances, which keeps state linear when one `@for-each` reads another.
     pub depends_on: Arc<[Address]>,
+    /// The destinations, each within its body, of the `state-moves` that led away from its address when
+    /// it was recorded there. They are about an earlier bearer of the name, and leave it alone.
+    pub outlived_moves: Arc<[Address]>,
     pub protected: bool,
     /// What an action last ran for. `None` makes it run again.
     pub trigger_hash: Option<Digest>,
     /// A refresh saw a change made outside, and no apply has repaired it yet.
     pub drifted: bool,
+    /// Its create was cut off, and no update has finished it yet.
+    pub unfinished: bool,
 }
 
 /// The kind that implements a node.
@@ -67,6 +74,8 @@ pub struct Intent {
     pub was_absent: bool,
     /// An object of this identity was there before the create, so the create did not make it.
     pub was_present: bool,
+    /// The call ended in a failure, which may have come after some changes.
+    pub failed: bool,
     /// The outputs that the provider reported part of the way.
     pub checkpoint: Option<Value>,
 }

@@ -1,6 +1,6 @@
 //! Gives recorded entries new addresses, and keeps `depends-on` true when entries move or go.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Entry, Intent, Record, State};
@@ -17,17 +17,28 @@ pub struct Move {
 
 impl State {
     /// The records that carry out all of `moves` at once, and keep every `depends-on` true. No two
-    /// entries may end at one address.
-    pub(crate) fn moving(&self, moves: &[Move]) -> Vec<Record> {
+    /// entries may end at one address. `outlived` gives the `outlived_moves` for a destination.
+    pub(crate) fn moving(
+        &self,
+        moves: &[Move],
+        outlived: impl Fn(&Address) -> Arc<[Address]>,
+    ) -> Vec<Record> {
         if moves.is_empty() {
             return Vec::new();
         }
         let plan = Relocation::new(self, moves);
         let mut records: Vec<_> = moves.iter().map(|it| Record::Remove(it.from.clone())).collect();
-        for address in self.addresses() {
-            let entry = self.entries.get(address).map(|entry| (entry, plan.entry(entry)));
-            let intent =
-                self.intents.get(address).map(|intent| (intent, plan.entry(&intent.entry)));
+        // An object may take the address of a call's entry, which stands for nothing of its own.
+        let arrivals: HashSet<_> = moves.iter().map(|it| &it.to).collect();
+        let is_overwritten =
+            |it: &Address| arrivals.contains(it) && !plan.destinations.contains_key(it);
+        for address in self.addresses().filter(|it| !is_overwritten(it)) {
+            let entry =
+                self.entries.get(address).map(|entry| (entry, plan.entry(entry, &outlived)));
+            let intent = self
+                .intents
+                .get(address)
+                .map(|intent| (intent, plan.entry(&intent.entry, &outlived)));
             let same_entry = entry.as_ref().is_none_or(|(old, new)| *old == new);
             if same_entry && intent.as_ref().is_none_or(|(old, new)| old.entry == *new) {
                 continue;
@@ -71,34 +82,67 @@ impl State {
     }
 }
 
+/// The most addresses that take the place of one in every user's list.
+const MOST_SPELT_OUT: usize = 64;
+
+fn covered<'a>(sorted: &'a [Address], outer: &Address) -> &'a [Address] {
+    let from_there = &sorted[sorted.partition_point(|it| it < outer)..];
+    &from_there[..from_there.partition_point(|it| outer.covers(it))]
+}
+
 struct Relocation<'a> {
     destinations: HashMap<&'a Address, &'a Address>,
-    /// What a dependency becomes, if it covers something that moves.
+    /// What a dependency becomes, if something moves out of it or into it.
     dependencies: HashMap<Address, BTreeSet<Address>>,
 }
 
 impl<'a> Relocation<'a> {
     fn new(state: &State, moves: &'a [Move]) -> Self {
         let destinations: HashMap<_, _> = moves.iter().map(|it| (&it.from, &it.to)).collect();
-        let mut dependencies: HashMap<Address, BTreeSet<Address>> = HashMap::new();
-        for Move { from, to, .. } in moves {
-            for covering in from.covering() {
+        let end = |address: &Address| destinations.get(address).map_or(address, |to| to).clone();
+        // A call's own entry adds nothing to the order that those inside it give.
+        let is_member = |it: &&Address| {
+            destinations.contains_key(it) || state.at(it).is_some_and(|it| !it.composite)
+        };
+        let everything: BTreeSet<_> = state.addresses().filter(is_member).map(end).collect();
+        let everything = Vec::from_iter(everything);
+
+        let affected: HashSet<_> =
+            moves.iter().flat_map(|it| it.from.covering().chain(it.to.covering())).collect();
+        let mut dependencies = HashMap::new();
+        for old in affected {
+            let (mut members, mut new) = (BTreeSet::new(), BTreeSet::new());
+            for address in state.covered_by(&old).filter(is_member) {
+                members.insert(end(address));
                 // Leaving the key off keeps a dependency on a whole `@for-each` one address long.
-                let successor = if covering == *from { to.clone() } else { to.with_key(None) };
-                dependencies.entry(covering).or_default().insert(successor);
+                new.insert(match destinations.get(address) {
+                    None => old.clone(),
+                    Some(&to) if *address == old => to.clone(),
+                    Some(to) => to.with_key(None),
+                });
             }
-        }
-        for (old, new) in &mut dependencies {
-            if state.covered_by(old).any(|address| !destinations.contains_key(address)) {
-                new.insert(old.clone());
-            }
-            let all = new.clone();
-            new.retain(|address| !address.covering().skip(1).any(|outer| all.contains(&outer)));
+            let members = Vec::from_iter(members);
+            let outermost =
+                new.iter().filter(|it| !it.covering().skip(1).any(|outer| new.contains(&outer)));
+            let exact = outermost.flat_map(|wide| match covered(&members, wide) {
+                // A stranger under that address may depend on the user, and a false cycle would cost a true order.
+                few if few.len() < covered(&everything, wide).len()
+                    && few.len() <= MOST_SPELT_OUT =>
+                {
+                    few
+                }
+                _ => std::slice::from_ref(wide),
+            });
+            dependencies.insert(old, exact.cloned().collect());
         }
         Self { destinations, dependencies }
     }
 
-    fn entry(&self, entry: &Arc<Entry>) -> Arc<Entry> {
+    fn entry(
+        &self,
+        entry: &Arc<Entry>,
+        outlived: impl Fn(&Address) -> Arc<[Address]>,
+    ) -> Arc<Entry> {
         let address = self.destinations.get(&entry.address).map_or(&entry.address, |to| to);
         let is_affected = entry.depends_on.iter().any(|it| self.dependencies.contains_key(it));
         if *address == entry.address && !is_affected {
@@ -112,6 +156,16 @@ impl<'a> Relocation<'a> {
             }
         }
         let depends_on = depends_on.into_iter().collect();
-        Arc::new(Entry { address: address.clone(), depends_on, ..Entry::clone(entry) })
+        let outlived_moves = if *address == entry.address {
+            entry.outlived_moves.clone()
+        } else {
+            outlived(address)
+        };
+        Arc::new(Entry {
+            address: address.clone(),
+            depends_on,
+            outlived_moves,
+            ..Entry::clone(entry)
+        })
     }
 }

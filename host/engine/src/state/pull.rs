@@ -8,11 +8,11 @@ use serde::{Serialize, Serializer};
 
 use super::format::{StoredOperation, is_default, unencodable};
 use super::history::Origin;
-use super::{Entry, Intent, Operation, StackId, State, StateError, StateRevision};
+use super::{Entry, Intent, Operation, Place, StackId, State, StateError, StateRevision};
 use crate::{Address, Digest};
 
-/// Version 1 is unobin's document.
-pub(super) const VERSION: u64 = 2;
+/// Version 1 is unobin's document, and 2 lacks only members that have a default.
+pub(super) const VERSION: u64 = 3;
 
 pub(super) struct Pulled<'a> {
     pub id: &'a StackId,
@@ -66,6 +66,8 @@ struct PulledEntry<'a> {
     identity: Option<&'a Name>,
     #[serde(flatten)]
     config: Option<Annotated<'a>>,
+    #[serde(skip_serializing_if = "is_default")]
+    place: Place,
     #[serde(flatten)]
     inputs: Annotated<'a>,
     #[serde(flatten)]
@@ -73,11 +75,15 @@ struct PulledEntry<'a> {
     #[serde(skip_serializing_if = "is_default")]
     depends_on: &'a [Address],
     #[serde(skip_serializing_if = "is_default")]
+    outlived_moves: &'a [Address],
+    #[serde(skip_serializing_if = "is_default")]
     trigger_hash: Option<Digest>,
     #[serde(skip_serializing_if = "is_default")]
     protected: bool,
     #[serde(skip_serializing_if = "is_default")]
     drifted: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    unfinished: bool,
 }
 
 #[derive(Serialize)]
@@ -98,6 +104,8 @@ struct PulledIntent<'a> {
     was_absent: bool,
     #[serde(skip_serializing_if = "is_default")]
     was_present: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    failed: bool,
     #[serde(flatten)]
     checkpoint: Option<Annotated<'a>>,
     entry: PulledEntry<'a>,
@@ -159,6 +167,9 @@ impl<'a> PulledEntry<'a> {
             trigger_hash: entry.trigger_hash,
             protected: entry.protected,
             drifted: entry.drifted,
+            outlived_moves: &entry.outlived_moves,
+            unfinished: entry.unfinished,
+            place: entry.place.clone(),
         }
     }
 }
@@ -170,6 +181,7 @@ impl<'a> PulledIntent<'a> {
             idempotency_token: &intent.idempotency_token,
             was_absent: intent.was_absent,
             was_present: intent.was_present,
+            failed: intent.failed,
             checkpoint: intent.checkpoint.as_ref().map(|value| Annotated("checkpoint", value)),
             entry: PulledEntry::new(&intent.entry),
         }

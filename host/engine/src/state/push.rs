@@ -49,9 +49,9 @@ impl Pushed {
             return Err("it is a sealed file, not a pulled state".into());
         }
         let version: u64 = document.required("format-version")?;
-        if ![UNOBIN_VERSION, pull::VERSION].contains(&version) {
+        if !(UNOBIN_VERSION..=pull::VERSION).contains(&version) {
             return Err(format!(
-                "it has format version {version}, and this Gabion reads 1 and {}",
+                "it has format version {version}, and this Gabion reads 1 to {}",
                 pull::VERSION
             ));
         }
@@ -136,9 +136,15 @@ impl Members {
             outputs: self.fields("outputs", is_unobins)?.unwrap_or_else(no_fields),
             identity: self.optional("identity")?.map(Identity),
             depends_on: self.optional::<Vec<Address>>("depends-on")?.unwrap_or_default().into(),
+            outlived_moves: self
+                .optional::<Vec<Address>>("outlived-moves")?
+                .unwrap_or_default()
+                .into(),
             protected: self.optional("protected")?.unwrap_or_default(),
             trigger_hash: self.optional::<Digest>("trigger-hash")?,
             drifted: self.optional("drifted")?.unwrap_or_default(),
+            unfinished: self.optional("unfinished")?.unwrap_or_default(),
+            place: self.optional("place")?.unwrap_or_default(),
             address,
         };
         self.finish(&[]).map(|()| entry)
@@ -168,6 +174,7 @@ impl Members {
             idempotency_token: self.required("idempotency-token")?,
             was_absent: self.optional("was-absent")?.unwrap_or_default(),
             was_present: self.optional("was-present")?.unwrap_or_default(),
+            failed: self.optional("failed")?.unwrap_or_default(),
             checkpoint: self.fields("checkpoint", false)?,
         };
         self.finish(&[]).map(|()| intent)

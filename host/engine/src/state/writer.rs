@@ -142,7 +142,12 @@ pub(super) async fn swap_head(
     position: &mut Position,
     head: Head,
 ) -> Result<bool, StateError> {
-    let head = Head { salt: objects.random_text(), stack_file: objects.stack_file.clone(), ..head };
+    let head = Head {
+        format_version: format::VERSION,
+        salt: objects.random_text(),
+        stack_file: objects.stack_file.clone(),
+        ..head
+    };
     let sealed = objects.seal(head.clone()).await?;
     let swapped = objects.write(CURRENT, position.head_bytes.as_deref(), &sealed.bytes).await?;
     if swapped {

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use gabion_engine::Platform;
-use gabion_engine::plan::Plan;
+use gabion_engine::plan::{Plan, PlanOptions};
 
 use crate::composites::{CHAIN, with_library};
-use crate::model::{Fault, World, changes};
+use crate::model::{Fault, World, addresses, changes};
 
 const TWO: &str = "resources: {
   old: cloud.token { name: 'net' }
@@ -146,15 +146,68 @@ fn renamed_nodes_keep_their_objects_even_if_protected_or_named_after_each_other(
     assert_eq!(world.up(), [""; 0]);
 }
 
+const NAMED: &str = "resources: { a: cloud.thing { name: 'x' }, b: cloud.thing { name: 'y' } }";
+
+fn moves_of(world: &World) -> Vec<String> {
+    world.plan().moves.iter().map(|it| format!("{} {}", it.from, it.to)).collect()
+}
+
 #[test]
-fn an_identity_is_deleted_before_another_node_creates_it() {
-    let mut world =
-        World::applied("resources: { a: cloud.thing { name: 'x' }, b: cloud.thing { name: 'y' } }");
+fn swapped_names_swap_their_entries() {
+    let mut world = World::applied(NAMED);
+    world.edit(NAMED, "resources: { a: cloud.thing { name: 'y' }, b: cloud.thing { name: 'x' } }");
+    assert_eq!(moves_of(&world), ["resource.a resource.b", "resource.b resource.a"]);
+    assert_eq!(world.up(), [""; 0]);
+}
+
+#[test]
+fn an_object_follows_its_declaration_when_its_old_name_is_used_again() {
+    let mut world = World::applied(NAMED);
+    world.edit("a: cloud", "a: cloud.thing { name: 'z' }, c: cloud");
+    assert_eq!(moves_of(&world), ["resource.a resource.c"]);
+    assert_eq!(world.up(), ["create z"]);
+}
+
+#[test]
+fn an_entry_that_is_in_the_way_makes_room_and_is_destroyed() {
+    let mut world = World::applied(NAMED);
+    world.edit(NAMED, "resources: { b: cloud.thing { name: 'x' } }");
+    assert_eq!(moves_of(&world), ["resource.a resource.b", "resource.b resource.b~old"]);
+    world.befall("delete y", Fault::Fails);
+    assert!(world.apply(&world.plan()).outcome.is_err());
+    assert_eq!(changes(&world.plan()), ["destroy resource.b~old"]);
+    assert_eq!(world.up(), ["delete y"]);
+}
+
+#[test]
+fn an_entry_that_makes_room_stays_protected() {
+    let mut world = World::applied(&NAMED.replace("name: 'y'", "name: 'y', @protect: true"));
+    world.edit("a: cloud.thing { name: 'x' }, ", "");
+    world.edit("'y'", "'x'");
+    assert!(world.problems()[0].starts_with("gabion.plan.protected resource.b~old"));
+}
+
+#[test]
+fn a_declared_move_leaves_a_later_bearer_of_the_old_name_alone() {
+    let mut world = World::applied("resources: { a: cloud.token { name: 'first' } }");
     world.edit(
-        "a: cloud.thing { name: 'x' }, b: cloud.thing { name: 'y' }",
-        "b: cloud.thing { name: 'x' }",
+        "resources: { a: cloud.token { name: 'first' } }",
+        "state-moves: [{ from: resource.a, to: resource.b }]
+         resources: { a: cloud.token { name: 'second' }, b: cloud.token { name: 'first' } }",
     );
-    assert_eq!(world.up().last().unwrap(), "create x");
+    assert_eq!(world.up(), ["create second"]);
+    world.cloud().things.remove("id-1");
+    world.refresh().unwrap();
+    assert_eq!(world.up(), ["create first"]);
+}
+
+#[test]
+fn a_targeted_replacement_keeps_an_object_that_a_left_out_node_may_want() {
+    let mut world = World::applied(NAMED);
+    world.edit("a: cloud", "a: cloud.thing { name: 'z' }, c: cloud");
+    let targets = addresses(["resource.a"]);
+    assert_eq!(world.up_with(PlanOptions { targets, ..<_>::default() }), ["create z"]);
+    assert_eq!(moves_of(&world), ["resource.a~old resource.c"]);
 }
 
 #[test]

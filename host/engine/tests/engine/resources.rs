@@ -2,7 +2,7 @@
 
 use gabion_engine::plan::ReplaceCause;
 
-use crate::model::{Settings, World, changes};
+use crate::model::{Fault, Settings, World, changes};
 
 const NETWORK: &str = "resources: {
   net: cloud.thing { name: 'net', note: 'first' }
@@ -51,11 +51,61 @@ fn a_replacement_deletes_its_replaced_users_first() {
 }
 
 #[test]
-fn invalid_new_inputs_stop_a_replacement_before_it_deletes() {
+fn invalid_inputs_that_are_known_fail_the_plan() {
     let mut world = World::applied(PAGES);
     world.edit("'one'", "'not valid'");
-    assert!(world.apply(&world.plan()).outcome.is_err());
-    assert_eq!(world.names(), ["one", "two"]);
+    assert!(world.problems()[0].ends_with("name: no spaces"));
+}
+
+#[test]
+fn a_step_lists_an_input_that_was_changed_only_outside() {
+    let world = World::applied(NETWORK);
+    world.cloud().things.get_mut("id-1").unwrap().settings.note = Some("theirs".into());
+    let step = &world.plan().steps[0];
+    assert_eq!(step.changed_inputs, ["note".into()]);
+    assert_eq!(
+        (step.input_before("note").as_str(), step.is_edited("note")),
+        (Some("theirs"), false)
+    );
+}
+
+#[test]
+fn another_spelling_is_no_drift_while_the_input_changes() {
+    let mut world = World::applied("resources: { net: cloud.thing { name: 'net', note: 'a' } }");
+    world.cloud().things.get_mut("id-1").unwrap().settings.note = Some(" a ".into());
+    world.edit("'a'", "'b'");
+    let step = &world.plan().steps[0];
+    assert!(step.is_edited("note") && !step.has_drift());
+}
+
+#[test]
+fn an_output_that_changes_during_an_apply_is_recorded_only_if_it_is_volatile() {
+    for (volatile, left) in [("[]", vec!["update resource.net"]), (r#"["version"]"#, vec![])] {
+        let mut world = World::new("resources: { net: cloud.thing { name: 'net' } }");
+        world.description.resources[0].kind.annotations.push(("volatile".into(), volatile.into()));
+        world.up();
+        world.edit(
+            "resources: {",
+            "resources: { rule: cloud.thing { name: 'rule', parent: resource.net.id }\n",
+        );
+        let plan = world.plan();
+        world.cloud().things.get_mut("id-1").unwrap().version = 7;
+        world.apply(&plan).outcome.unwrap();
+        assert_eq!(changes(&world.plan()), left);
+    }
+}
+
+#[test]
+fn an_adopted_create_is_finished_even_if_that_is_cut_off_too() {
+    let world = World::new("resources: { net: cloud.thing { name: 'net' } }");
+    world.befall("create net", Fault::FailsAfterActing);
+    world.befall("update net", Fault::Fails);
+    for _ in 0..2 {
+        assert!(world.apply(&world.plan()).outcome.is_err());
+        assert!(world.plan().steps[0].failed_before && !world.cloud().things["id-1"].is_finished);
+    }
+    world.up();
+    assert!(world.cloud().things["id-1"].is_finished);
 }
 
 #[test]
@@ -124,18 +174,20 @@ fn a_cycle_is_named() {
 fn invalid_new_inputs_also_spare_what_would_be_replaced_with_them() {
     let host = "host: cloud.thing { name: 'host', parent: resource.subnet.id }\n  subnet:";
     let mut world = World::applied(&NETWORK.replace("subnet:", host));
-    world.edit("name: 'net'", "name: 'not valid'");
+    world.edit("resources: {", "resources: { key: cloud.thing { name: 'key' }\n");
+    world.edit("name: 'net'", "name: $'not valid {{ resource.key.id }}'");
     assert!(world.apply(&world.plan()).outcome.is_err());
-    assert_eq!(world.names(), ["host", "net", "subnet"]);
+    assert_eq!(world.names(), ["host", "key", "net", "subnet"]);
 
-    world.edit("'not valid'", "'lan'");
+    world.edit("$'not valid {{ resource.key.id }}'", "'lan'");
     assert_eq!(world.up()[..3], ["delete host", "delete subnet", "delete net"]);
 }
 
 /// A world whose create of `taken` failed, because someone else's object has that name.
 fn after_a_clash() -> World {
     let world = World::new("resources: { net: cloud.thing { name: 'taken' } }");
-    let theirs = Settings { name: "taken".into(), parent: None, uses: Vec::new(), note: None };
+    let theirs =
+        Settings { name: "taken".into(), parent: None, uses: Vec::new(), ..Settings::default() };
     world.cloud().create("thing", "home", theirs).unwrap();
     assert!(world.apply(&world.plan()).outcome.is_err());
     world.cloud().refusals.clear();

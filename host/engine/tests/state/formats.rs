@@ -31,6 +31,9 @@ fn varied_records() -> Vec<Record> {
         protected: true,
         trigger_hash: Some(Digest([0xab; 32])),
         drifted: true,
+        unfinished: true,
+        place: [("account", "1"), ("region", "eu")].into_iter().collect(),
+        outlived_moves: Arc::new(["resource.renamed".parse().unwrap()]),
         ..entry("a")
     };
     vec![
@@ -94,7 +97,7 @@ fn the_encoding_is_pinned() {
         let plan = envelope::seal(&Noop, PayloadType::Plan, &id("dev"), b"plan").await.unwrap();
 
         assert_eq!(revision, Digest::of(&snapshot).to_string());
-        assert_eq!(revision, "f141fba9797509d2fbffd6e597744b76d740d9531266453d4d6e21013fae40ea");
+        assert_eq!(revision, "578a7e9835ff9fca36ba0959f1a89291c3d505a274685dec236ca6d555a9205b");
         let plan = String::from_utf8(plan).unwrap();
         insta::assert_snapshot!([batch, snapshot, current, plan].join("\n\n"));
     });
@@ -123,7 +126,7 @@ fn pull_prints_plain_values_for_any_revision() {
 #[test]
 fn a_newer_envelope_or_payload_asks_for_an_upgrade() {
     block_on(async {
-        let payload = br#"{"format-version":2,"shape":"new"}"#;
+        let payload = br#"{"format-version":3,"shape":"new"}"#;
         let sealed = envelope::seal(&Noop, PayloadType::Current, &id("dev"), payload).await;
         for current in [sealed.unwrap(), br#"{"envelope-version":3,"shape":"new"}"#.to_vec()] {
             let (store, repository) = in_memory();

@@ -79,6 +79,9 @@ pub fn entry(key: impl std::fmt::Display) -> Entry {
         protected: false,
         trigger_hash: None,
         drifted: false,
+        unfinished: false,
+        place: <_>::default(),
+        outlived_moves: Arc::new([]),
     }
 }
 
@@ -93,6 +96,7 @@ pub fn intend(key: impl std::fmt::Display) -> Record {
         idempotency_token: "token".into(),
         was_absent: true,
         was_present: false,
+        failed: false,
         checkpoint: None,
     }))
 }

@@ -43,7 +43,7 @@ fn provider() -> LibrarySchema {
         replace_fields: Vec::new(),
         stable_outputs: Vec::new(),
         marker_field: None,
-        annotations: Vec::new(),
+        traits: Default::default(),
     };
     let sum = FunctionSchema {
         name: "sum".into(),

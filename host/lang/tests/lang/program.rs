@@ -89,7 +89,7 @@ fn kind(
         replace_fields: Vec::new(),
         stable_outputs: Vec::new(),
         marker_field: None,
-        annotations: Vec::new(),
+        traits: Default::default(),
     };
     ((category, name.into()), Arc::new(schema))
 }

@@ -2,7 +2,7 @@
 
 use gabion_engine::Address;
 use gabion_engine::plan::Refreshed;
-use gabion_engine::state::{Entry, State, StateRevision};
+use gabion_engine::state::{Entry, Place, State, StateRevision};
 use gabion_lang::Category;
 use gabion_lang::value::{Map, Value};
 use serde::Serialize;
@@ -67,6 +67,7 @@ pub fn entry(
         heading: entry.into(),
         schema_version: entry.is_object().then_some(entry.schema_version),
         config: Masked(&config),
+        place: &entry.place,
         inputs: Masked(&inputs),
         outputs: Masked(&outputs),
         sensitive_inputs: secret_fields(&entry.inputs),
@@ -155,6 +156,8 @@ struct EntryJson<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     schema_version: Option<u32>,
     config: Masked<'a>,
+    #[serde(skip_serializing_if = "Place::is_empty")]
+    place: &'a Place,
     inputs: Masked<'a>,
     outputs: Masked<'a>,
     sensitive_inputs: Vec<&'a str>,

@@ -1,6 +1,7 @@
 //! The values of a plan, which `show` adds to its summary.
 
 use gabion_engine::plan::{Observation, OutputChange, Recovery, Step};
+use gabion_engine::state::Place;
 use gabion_lang::value::{Data, Value};
 use serde::Serialize;
 
@@ -11,6 +12,8 @@ use super::{BindingJson, Masked};
 pub(super) struct StepValues<'a> {
     binding: BindingJson<'a>,
     config: Masked<'a>,
+    #[serde(skip_serializing_if = "Place::is_empty")]
+    place: &'a Place,
     inputs: Masked<'a>,
     unknown_inputs: Vec<Unknown<'a>>,
     changed_inputs: Vec<&'a str>,
@@ -49,6 +52,7 @@ impl<'a> From<&'a Step> for StepValues<'a> {
         Self {
             binding: (&step.binding).into(),
             config: Masked(&step.config),
+            place: &step.place,
             inputs: Masked(&step.inputs),
             unknown_inputs: unknowns(&step.inputs),
             changed_inputs: step.changed_inputs.iter().map(|name| &**name).collect(),

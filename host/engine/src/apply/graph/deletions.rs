@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::mem;
 
-use gabion_lang::LibraryPath;
+use gabion_lang::diagnostic::Diagnostic;
 use petgraph::graph::NodeIndex;
 
 use super::{Builder, Declared, Part};
 use crate::Address;
-use crate::apply::order::add_where_possible;
-use crate::engine::Libraries;
-use crate::plan::{Decision, ObjectKey, Plan, Step};
+use crate::apply::order::{Edge, add_where_possible};
+use crate::plan::{Decision, Half, Need, Plan, Step};
 
-type Edge = (NodeIndex, NodeIndex);
+/// What is used, the address that its users name, and the edge from their join.
+type Release<'a> = (&'a Address, &'a Address, Edge);
 
 struct Deletion<'a> {
     step: &'a Step,
@@ -20,7 +20,7 @@ struct Deletion<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub(super) fn add_deletions(&mut self, plan: &'a Plan, libraries: &Libraries) {
+    pub(super) fn add_deletions(&mut self, plan: &'a Plan) -> Result<(), Diagnostic> {
         let declared = mem::take(&mut self.declared);
         let mut deletions = Vec::new();
         let mut check_first = Vec::new();
@@ -29,6 +29,7 @@ impl<'a> Builder<'a> {
             let vertex =
                 self.work(node.position, node.step, Part::Delete(Some(node.instance.clone())));
             self.before(vertex, node.ends.last);
+            self.halves.insert(Half { step: node.position, is_deletion: true }, vertex);
             check_first.push((node.ends.first, vertex));
             replaced.push((node, vertex));
             deletions.push(Deletion { step: node.step, vertex });
@@ -36,21 +37,25 @@ impl<'a> Builder<'a> {
         for (position, step) in
             plan.steps.iter().enumerate().filter(|(_, step)| step.decision == Decision::Destroy)
         {
-            deletions
-                .push(Deletion { step, vertex: self.work(position, step, Part::Delete(None)) });
+            let vertex = self.work(position, step, Part::Delete(None));
+            self.halves.insert(Half { step: position, is_deletion: true }, vertex);
+            deletions.push(Deletion { step, vertex });
         }
-        if deletions.is_empty() {
-            return;
+        if deletions.is_empty() && plan.precedences.is_empty() {
+            return Ok(());
         }
 
-        let successors = self.before_successors(&deletions, &declared, libraries);
+        self.before_calls(&deletions, &declared);
+        self.require_precedences(plan, &declared)?;
         let mut wishes = self.reverse_recorded_dependencies(plan, &deletions);
-        wishes.extend(successors);
+        wishes.extend(self.precedences(plan, Need::Should)?);
         wishes.extend(self.after_updated_users(&deletions, &declared, Decision::Destroy));
         wishes.extend(check_first);
         wishes.extend(self.after_upstream_checks(&replaced));
         wishes.extend(self.after_updated_users(&deletions, &declared, Decision::Replace));
+        wishes.extend(self.precedences(plan, Need::May)?);
         add_where_possible(&mut self.tasks, &wishes);
+        Ok(())
     }
 
     /// A replacement that spreads deletes the last user first. That waits for the checks of the
@@ -74,56 +79,15 @@ impl<'a> Builder<'a> {
         wishes
     }
 
-    /// An identity or an address is freed before another node takes it. A node whose identity is not known
-    /// yet could take any, so it gets a wish to wait for all the deletions of its library.
-    fn before_successors(
-        &mut self,
-        deletions: &[Deletion<'a>],
-        declared: &[Declared<'a>],
-        libraries: &Libraries,
-    ) -> Vec<Edge> {
-        let mut by_address = HashMap::new();
-        let mut by_object: HashMap<ObjectKey, Vec<NodeIndex>> = HashMap::new();
-        let mut by_library: BTreeMap<LibraryPath, NodeIndex> = BTreeMap::new();
-        for &Deletion { step, vertex } in deletions {
-            by_address.insert(&step.address, vertex);
-            let Some(key) =
-                step.prior.as_ref().and_then(|prior| ObjectKey::of_entry(libraries, prior))
-            else {
-                continue;
-            };
-            let all_deleted = *by_library.entry(key.library.clone()).or_insert_with(|| self.join());
-            self.before(vertex, all_deleted);
-            by_object.entry(key).or_default().push(vertex);
-        }
-
-        let mut wishes = Vec::new();
-        for &Declared { step, ends, .. } in declared {
-            if step.composite
-                && let Some(&vertex) = by_address.get(&step.address)
-            {
-                self.before(vertex, ends.last);
-            }
-            if !step.is_object() || step.decision == Decision::NoOp {
-                continue;
-            }
-            if let Some(key) = ObjectKey::of_step(libraries, step) {
-                by_object
-                    .get(&key)
-                    .into_iter()
-                    .flatten()
-                    .for_each(|&vertex| self.before(vertex, ends.last));
-            } else if step.decision != Decision::Update
-                && (step.inputs.has_unknown() || step.config.has_unknown())
-            {
-                wishes.extend(
-                    by_library
-                        .get(&step.binding.library)
-                        .map(|&all_deleted| (all_deleted, ends.last)),
-                );
+    /// An address is freed before a composite's call takes it.
+    fn before_calls(&mut self, deletions: &[Deletion<'a>], declared: &[Declared<'a>]) {
+        let by_address: HashMap<_, _> =
+            deletions.iter().map(|it| (&it.step.address, it.vertex)).collect();
+        for call in declared.iter().filter(|node| node.step.composite) {
+            if let Some(&vertex) = by_address.get(&call.step.address) {
+                self.before(vertex, call.ends.last);
             }
         }
-        wishes
     }
 
     /// An object goes after everything that depended on it, also by way of entries that are not deleted.
@@ -149,7 +113,12 @@ impl<'a> Builder<'a> {
 
         let users = gates.values().map(|&(gate, depends_on)| (gate, depends_on));
         let used = gates.iter().map(|(&address, &(gate, _))| (address, gate));
-        self.users_before_used(users, used)
+        let (to_joins, mut from_joins) = self.users_before_used(users, used);
+        to_joins.into_iter().for_each(|(user, join)| self.before(user, join));
+        // An address without a key also covers leftovers that its users never knew, and that may depend on
+        // them in turn. So of a cycle, the link that is least likely to be a real use gives way.
+        from_joins.sort_by_key(|&(used, named, _)| (used != named, used.is_spare()));
+        from_joins.into_iter().map(|(.., edge)| edge).collect()
     }
 
     /// An object goes after the updates that may end its use.
@@ -163,19 +132,19 @@ impl<'a> Builder<'a> {
         let users = updated
             .filter_map(|node| Some((node.ends.last, &*node.step.prior.as_ref()?.depends_on)));
         let used = deletions.iter().filter(|deletion| deletion.step.decision == decision);
-        self.users_before_used(
-            users,
-            used.map(|deletion| (&deletion.step.address, deletion.vertex)),
-        )
+        let used = used.map(|deletion| (&deletion.step.address, deletion.vertex));
+        let (to_joins, from_joins) = self.users_before_used(users, used);
+        from_joins.into_iter().for_each(|(.., (join, used))| self.before(join, used));
+        to_joins
     }
 
-    /// Gives a wish from each user to a join for each address that it names, and leads that join to
+    /// Gives edges from each user to a join for each address that it names, and from that join to
     /// everything that the address covers.
     fn users_before_used<'b>(
         &mut self,
         users: impl Iterator<Item = (NodeIndex, &'b [Address])>,
         used: impl Iterator<Item = (&'b Address, NodeIndex)>,
-    ) -> Vec<Edge> {
+    ) -> (Vec<Edge>, Vec<Release<'b>>) {
         let mut released: HashMap<&Address, NodeIndex> = HashMap::new();
         let mut wishes = Vec::new();
         for (user, depends_on) in users {
@@ -183,13 +152,13 @@ impl<'a> Builder<'a> {
                 wishes.push((user, *released.entry(address).or_insert_with(|| self.join())));
             }
         }
+        let mut releases = Vec::new();
         for (address, vertex) in used {
             for covering in address.covering() {
-                if let Some(&join) = released.get(&covering) {
-                    self.before(join, vertex);
-                }
+                let join = released.get_key_value(&covering);
+                releases.extend(join.map(|(&named, &join)| (address, named, (join, vertex))));
             }
         }
-        wishes
+        (wishes, releases)
     }
 }

@@ -4,6 +4,7 @@
 
 mod deletions;
 mod outline;
+mod precedences;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -16,7 +17,7 @@ pub use self::outline::GraphNode;
 use crate::Address;
 use crate::instance::Instance;
 use crate::plan::dependencies::pairs_by_key;
-use crate::plan::{Decision, Plan, Step};
+use crate::plan::{Decision, Half, Plan, Step};
 use crate::scope::Scope;
 
 pub(super) struct Graph<'a> {
@@ -74,11 +75,14 @@ struct Ends {
     last: NodeIndex,
 }
 
+#[derive(Default)]
 struct Builder<'a> {
     tasks: DiGraph<Task<'a>, ()>,
     /// Steps that no node has claimed yet, by their address without its last key.
     unclaimed: HashMap<Address, Vec<(usize, &'a Step)>>,
     declared: Vec<Declared<'a>>,
+    /// The vertices that precedences may name.
+    halves: HashMap<Half, NodeIndex>,
 }
 
 struct Declared<'a> {
@@ -90,8 +94,7 @@ struct Declared<'a> {
 
 impl<'a> Graph<'a> {
     pub(super) fn build(plan: &'a Plan, root: &Rc<Scope>) -> Result<Self, Diagnostic> {
-        let mut builder =
-            Builder { tasks: DiGraph::new(), unclaimed: HashMap::new(), declared: Vec::new() };
+        let mut builder = Builder::default();
         for (position, step) in
             plan.steps.iter().enumerate().filter(|(_, step)| step.decision != Decision::Destroy)
         {
@@ -108,7 +111,7 @@ impl<'a> Graph<'a> {
         if let Some(address) = builder.unclaimed.keys().min() {
             return Err(mismatch(address));
         }
-        builder.add_deletions(plan, &root.libraries);
+        builder.add_deletions(plan)?;
         Ok(Self { tasks: builder.tasks })
     }
 }

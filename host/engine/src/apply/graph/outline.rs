@@ -8,7 +8,7 @@ use petgraph::graph::NodeIndex;
 
 use super::{Graph, Part, Task};
 use crate::Engine;
-use crate::plan::Plan;
+use crate::plan::{Need, Plan};
 
 /// A step of a plan, or one half of a replacement.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,6 +21,15 @@ pub struct GraphNode {
 }
 
 impl Engine {
+    /// Refuses a plan whose steps cannot be put in an order. Deletes alone can always come first.
+    pub(crate) fn check_order(&self, plan: &Plan) -> Result<(), Diagnostic> {
+        let musts = plan.precedences.iter().filter(|it| it.need == Need::Must);
+        if musts.flat_map(|it| &it.first).all(|half| half.is_deletion) {
+            return Ok(());
+        }
+        Graph::build(plan, &self.root_scope(&plan.inputs, plan.estate.as_deref())).map(drop)
+    }
+
     /// The scheduler's own graph, in the order of the steps. A replacement's delete precedes its create.
     pub fn graph(&self, plan: &Plan) -> Result<Vec<GraphNode>, Diagnostic> {
         let root = self.root_scope(&plan.inputs, plan.estate.as_deref());

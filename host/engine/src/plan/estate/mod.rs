@@ -3,8 +3,6 @@
 mod keys;
 mod recorded;
 
-use std::sync::Arc;
-
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::schema::KindSchema;
 use gabion_lang::value::Value;
@@ -12,8 +10,6 @@ use gabion_lang::value::Value;
 use self::recorded::stands_for;
 pub(crate) use self::recorded::{RecordedObjects, is_recorded, is_same_object};
 use super::{Observation, Planner, Recovery, Step};
-use crate::Problem;
-use crate::instance::Instance;
 use crate::markers::{Stamp, without_foreign_tags};
 use crate::provider::{About, Attributes, Client, Occasion};
 use crate::state::{Entry, State};
@@ -90,28 +86,25 @@ impl Planner<'_> {
     /// What cannot be read yet is left to apply.
     pub(super) async fn check_vacancy(
         &self,
-        instance: &Instance,
-        kind: &Arc<KindSchema>,
+        client: &Client,
+        occasion: &Occasion,
+        about: About<'_>,
         step: &Step,
-    ) -> Option<()> {
-        let own = Stamp::of(kind, &step.inputs)?;
+    ) -> Result<(), Diagnostic> {
+        let kind = about.kind;
         let may_be_ours =
             matches!(step.recovery, Some(Recovery::Adopted | Recovery::CreateRepeated));
-        (!may_be_ours && !step.inputs.has_unknown() && step.deferred_config.is_none())
-            .then_some(())?;
-        let client = self.engine.libraries.client(&step.binding.library).ok()?;
-        let _slot = self.slots.acquire().await;
-        let occasion = self.occasion(&step.address, instance.node().timeout);
-        let about = About { kind, config: &step.config, inputs: &step.inputs };
-        let found = client.read(&occasion, about, None).await.ok()??;
+        let Some(own) = Stamp::of(kind, &step.inputs).filter(|_| !may_be_ours) else {
+            return Ok(());
+        };
+        let Ok(Some(found)) = client.read(occasion, about, None).await else { return Ok(()) };
         // A replacement that keeps its name finds its own object, which takes no search of state.
         let is_own =
             self.state.entries.get(&step.address).is_some_and(|it| stands_for(it, kind, &found));
-        if !is_own && !is_recorded(self.state, kind, &found) {
-            let refusal = instance.locate(occupied(kind, &found, &own));
-            self.forbidden.borrow_mut().push(Problem::at(&step.address, refusal));
+        match is_own || is_recorded(self.state, kind, &found) {
+            true => Ok(()),
+            false => Err(occupied(kind, &found, &own)),
         }
-        Some(())
     }
 }
 

@@ -1,13 +1,23 @@
-//! A cloud that assigns ids, refuses a duplicate name, and refuses to delete what is in use.
+//! A cloud that assigns ids, refuses a duplicate name or a slot that is taken, refuses to delete what is
+//! in use, and deletes a container with all that is inside.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Duration;
 
 use gabion_engine::provider::{Failure, Reply};
 use serde::{Deserialize, Serialize};
 
+/// The region of files, which are the same from everywhere.
+pub const DISK: &str = "disk";
+
 #[derive(Clone, Default)]
 pub struct Cloud {
+    /// What a configuration that names no region or no account gets.
+    pub default_region: Option<String>,
+    pub default_account: Option<String>,
+    /// Whether a plan can ask if a name is free.
+    pub checks_creates: bool,
     /// By id.
     pub things: BTreeMap<String, Thing>,
     /// Every call that could change something, in the order in which they ended.
@@ -24,7 +34,7 @@ pub struct Cloud {
     ids_given: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Thing {
     pub kind: String,
     /// The region, and the account if there is one.
@@ -32,6 +42,10 @@ pub struct Thing {
     pub settings: Settings,
     /// Counts its updates.
     pub version: u32,
+    /// The note that its source had when it was last written.
+    pub copy: Option<String>,
+    /// Whether its create, or an update in its place, has run to the end.
+    pub is_finished: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,6 +57,19 @@ pub struct Settings {
     #[serde(default)]
     pub uses: Vec<String>,
     pub note: Option<String>,
+    /// The name of its container, which cannot be changed.
+    pub within: Option<String>,
+    /// Such as `a/1`, which cannot be held beside `a`.
+    pub slot: Option<String>,
+    /// The name of a file.
+    pub source: Option<String>,
+    pub tags: Option<BTreeMap<String, String>>,
+}
+
+impl Thing {
+    pub fn is_in(&self, region: &str) -> bool {
+        self.region == region || self.region == DISK
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -95,7 +122,7 @@ impl Settings {
 impl Cloud {
     pub fn id_of(&self, region: &str, name: &str) -> Option<String> {
         let mut things = self.things.iter();
-        let found = things.find(|(_, it)| it.region == region && it.settings.name == name);
+        let found = things.find(|(_, it)| it.is_in(region) && it.settings.name == name);
         found.map(|(id, _)| id.clone())
     }
 
@@ -104,7 +131,7 @@ impl Cloud {
         format!("id-{}", self.ids_given)
     }
 
-    /// Only the kind `thing` has names that are unique.
+    /// Only the kinds `thing` and `file` have names that are unique.
     pub fn create(&mut self, kind: &str, region: &str, settings: Settings) -> Reply<String> {
         self.create_as(None, kind, region, settings)
     }
@@ -117,48 +144,83 @@ impl Cloud {
         region: &str,
         settings: Settings,
     ) -> Reply<String> {
-        if kind == "thing" && self.id_of(region, &settings.name).is_some() {
+        if matches!(kind, "thing" | "file") && self.id_of(region, &settings.name).is_some() {
             return self.refuse(format!("the name {} is taken", settings.name));
         }
-        self.check_needs(&settings)?;
-        let id = id.unwrap_or_else(|| self.new_id());
-        let thing = Thing { kind: kind.into(), region: region.into(), settings, version: 1 };
+        self.check_needs(region, "", &settings)?;
+        let (id, copy) = (id.unwrap_or_else(|| self.new_id()), self.content(&settings));
+        let region = if kind == "file" { DISK } else { region }.into();
+        let thing =
+            Thing { kind: kind.into(), region, settings, version: 1, copy, is_finished: true };
         self.things.insert(id.clone(), thing);
         Ok(id)
     }
 
     pub fn update(&mut self, region: &str, id: &str, settings: Settings) -> Reply<()> {
-        self.check_needs(&settings)?;
-        let Some(thing) = self.things.get_mut(id).filter(|thing| thing.region == region) else {
+        self.check_needs(region, id, &settings)?;
+        let copy = self.content(&settings);
+        let Some(thing) = self.things.get_mut(id).filter(|thing| thing.is_in(region)) else {
             return self.refuse(format!("there is no {id} in {region}"));
         };
-        if (&thing.settings.name, &thing.settings.parent) != (&settings.name, &settings.parent) {
-            return self.refuse(format!("the name and parent of {id} cannot change"));
+        let fixed = |it: &Settings| (it.name.clone(), it.parent.clone(), it.within.clone());
+        if fixed(&thing.settings) != fixed(&settings) {
+            return self.refuse(format!("the name, parent and container of {id} cannot change"));
         }
-        thing.settings = settings;
+        (thing.settings, thing.copy) = (settings, copy);
         thing.version += 1;
         Ok(())
     }
 
     pub fn delete(&mut self, region: &str, id: &str) -> Reply<()> {
+        if !self.things.get(id).is_some_and(|thing| thing.is_in(region)) {
+            return Ok(());
+        }
         if let Some(user) = self.user_of(id) {
             return self.refuse(format!("{id} is in use by {}", user.settings.name));
         }
-        self.things.retain(|other, thing| other != id || thing.region != region);
+        let ending = self.with_contents(id);
+        self.things.retain(|other, _| !ending.contains(other));
         Ok(())
     }
 
+    fn with_contents(&self, id: &str) -> Vec<String> {
+        let container = &self.things[id];
+        let contents = self.things.iter().filter(|(_, it)| {
+            it.region == container.region
+                && it.settings.within.as_ref() == Some(&container.settings.name)
+        });
+        contents.flat_map(|(id, _)| self.with_contents(id)).chain([id.to_owned()]).collect()
+    }
+
+    /// Of the object, or of anything inside it.
     pub fn user_of(&self, id: &str) -> Option<&Thing> {
-        self.things.values().find(|user| user.settings.needs().any(|needed| needed == id))
+        let ending = self.with_contents(id);
+        self.things
+            .values()
+            .find(|user| user.settings.needs().any(|needed| ending.contains(needed)))
     }
 
-    pub fn missing<'a>(&self, settings: &'a Settings) -> Option<&'a String> {
-        settings.needs().find(|id| !self.things.contains_key(*id))
+    /// What the source holds now.
+    pub fn content(&self, settings: &Settings) -> Option<String> {
+        self.things[&self.id_of(DISK, settings.source.as_ref()?)?].settings.note.clone()
     }
 
-    fn check_needs(&mut self, settings: &Settings) -> Reply<()> {
-        match self.missing(settings) {
-            Some(missing) => self.refuse(format!("{} needs the missing {missing}", settings.name)),
+    pub fn missing<'a>(&self, region: &str, settings: &'a Settings) -> Option<&'a String> {
+        let mut named = settings.within.iter().chain(&settings.source);
+        let by_id = settings.needs().find(|id| !self.things.contains_key(*id));
+        by_id.or(named.find(|name| self.id_of(region, name).is_none()))
+    }
+
+    fn check_needs(&mut self, region: &str, id: &str, settings: &Settings) -> Reply<()> {
+        if let Some(missing) = self.missing(region, settings) {
+            return self.refuse(format!("{} needs the missing {missing}", settings.name));
+        }
+        let others = self.things.iter().filter(|(other, it)| *other != id && it.region == region);
+        let mut held = others.filter_map(|(_, it)| it.settings.slot.as_deref()).map(Path::new);
+        let overlaps =
+            |slot: &&String| held.any(|it| it.starts_with(slot) || Path::new(slot).starts_with(it));
+        match settings.slot.as_ref().filter(overlaps) {
+            Some(slot) => self.refuse(format!("the slot {slot} is taken")),
             None => Ok(()),
         }
     }

@@ -7,6 +7,7 @@ mod schema;
 mod store;
 mod world;
 
-pub use cloud::{Cloud, Fault, Logged, Settings, Weather};
+pub use cloud::{Cloud, Fault, Logged, Settings, Thing, Weather};
+pub use schema::full_library;
 pub use store::Mishap;
 pub use world::{World, addresses, changes};

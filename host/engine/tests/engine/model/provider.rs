@@ -16,7 +16,7 @@ use gabion_engine::{Digest, Platform};
 use serde_json::{Value, json};
 
 use super::clock::Clock;
-use super::cloud::{Cloud, Fault, Logged, Settings, Weather};
+use super::cloud::{Cloud, Fault, Logged, Settings, Thing, Weather};
 
 /// How long a call that can change something takes.
 const LATENCY: Duration = Duration::from_secs(1);
@@ -42,10 +42,11 @@ impl Model {
 
         let (reply, way_back) = {
             let mut cloud = self.cloud.borrow_mut();
+            let region = region(&cloud, &subject.config);
             let reply = match fault {
-                None => change(&mut cloud, &region(subject)),
+                None => change(&mut cloud, &region),
                 Some(Fault::FailsAfterActing) => {
-                    change(&mut cloud, &region(subject)).and(Err(failure(Fault::Fails, call)))
+                    change(&mut cloud, &region).and(Err(failure(Fault::Fails, call)))
                 }
                 Some(fault) => Err(failure(fault, call)),
             };
@@ -60,6 +61,16 @@ impl Model {
             self.clock.sleep(way_back).await;
         }
         reply.map(|outputs| outputs.to_string())
+    }
+
+    fn has_input(&self, name: &str) -> bool {
+        self.description.resources[0].kind.inputs.fields.iter().any(|field| field.name == name)
+    }
+
+    fn object(&self, cloud: &Cloud, id: &str) -> Object {
+        let mut inputs = serde_json::to_value(&cloud.things[id].settings).unwrap();
+        inputs.as_object_mut().unwrap().retain(|name, _| self.has_input(name));
+        Object { inputs: inputs.to_string(), outputs: outputs(cloud, id).to_string() }
     }
 
     /// Spends the call's time, and gives what befalls it.
@@ -94,9 +105,14 @@ fn text_of(object: &str, field: &str) -> Option<String> {
     serde_json::from_str::<Value>(object).unwrap()[field].as_str().map(str::to_owned)
 }
 
-fn region(subject: &Subject) -> String {
-    let account = text_of(&subject.config, "account").map(|name| format!("/{name}"));
-    text_of(&subject.config, "region").unwrap() + &account.unwrap_or_default()
+fn place(cloud: &Cloud, config: &str) -> (String, Option<String>) {
+    let region = text_of(config, "region").or(cloud.default_region.clone());
+    (region.unwrap_or("home".into()), text_of(config, "account").or(cloud.default_account.clone()))
+}
+
+fn region(cloud: &Cloud, config: &str) -> String {
+    let (region, account) = place(cloud, config);
+    region + &account.map(|name| format!("/{name}")).unwrap_or_default()
 }
 
 fn settings(subject: &Subject) -> Settings {
@@ -129,19 +145,29 @@ impl Provider for Model {
         if let Some(id) = &reserved {
             call.listener.checkpoint(json!({ "id": id }).to_string()).await?;
         }
-        self.change("create", &call, &subject, |cloud, region| {
-            let made = cloud.tokens[token].as_ref().filter(|id| cloud.things.contains_key(*id));
-            if let Some(id) = made.filter(|_| kind == "token") {
-                return Ok(outputs(cloud, id));
-            }
-            if is_repeat && cloud.missing(&settings(&subject)).is_some() {
-                return Err(Failure::Invalid { field: None, message: "no such id".into() });
-            }
-            let id = cloud.create_as(reserved, kind, region, settings(&subject))?;
-            cloud.tokens.insert(token.clone(), Some(id.clone()));
-            Ok(outputs(cloud, &id))
-        })
-        .await
+        let mut made_now = None;
+        let reply = self
+            .change("create", &call, &subject, |cloud, region| {
+                let made = cloud.tokens[token].as_ref().filter(|id| cloud.things.contains_key(*id));
+                if let Some(id) = made.filter(|_| kind == "token") {
+                    return Ok(outputs(cloud, id));
+                }
+                if is_repeat && cloud.missing(region, &settings(&subject)).is_some() {
+                    return Err(Failure::Invalid { field: None, message: "no such id".into() });
+                }
+                let id = cloud.create_as(reserved, kind, region, settings(&subject))?;
+                cloud.tokens.insert(token.clone(), Some(id.clone()));
+                // Of the kinds that a later run can adopt, the create has a second step.
+                cloud.things.get_mut(&id).unwrap().is_finished = kind == "token";
+                Ok(outputs(cloud, made_now.insert(id)))
+            })
+            .await?;
+        let mut cloud = self.cloud.borrow_mut();
+        made_now
+            .and_then(|id| cloud.things.get_mut(&id))
+            .into_iter()
+            .for_each(|it| it.is_finished = true);
+        Ok(reply)
     }
 
     async fn read(
@@ -154,17 +180,15 @@ impl Provider for Model {
         if let Some(fault) = self.travel(&format!("read {name}"), &call, latency).await {
             return Err(failure(fault, &call));
         }
-        let (cloud, region) = (self.cloud.borrow(), region(&subject));
+        let cloud = self.cloud.borrow();
+        let region = region(&cloud, &subject.config);
         let id = match known {
             Some(known) => text_of(&known, "id"),
-            None if subject.kind == "thing" => cloud.id_of(&region, &name),
+            None if matches!(&*subject.kind, "thing" | "file") => cloud.id_of(&region, &name),
             None => return unsupported(),
         };
-        Ok(id.and_then(|id| {
-            let thing = cloud.things.get(&id).filter(|thing| thing.region == region)?;
-            let inputs = serde_json::to_string(&thing.settings).unwrap();
-            Some(Object { inputs, outputs: outputs(&cloud, &id).to_string() })
-        }))
+        let found = id.filter(|id| cloud.things.get(id).is_some_and(|thing| thing.is_in(&region)));
+        Ok(found.map(|id| self.object(&cloud, &id)))
     }
 
     async fn update(
@@ -177,6 +201,7 @@ impl Provider for Model {
         let id = text_of(&prior.outputs, "id").unwrap();
         self.change("update", &call, &subject, |cloud, region| {
             cloud.update(region, &id, settings(&subject))?;
+            cloud.things.get_mut(&id).unwrap().is_finished |= call.finishes_create;
             Ok(outputs(cloud, &id))
         })
         .await
@@ -200,7 +225,7 @@ impl Provider for Model {
     }
 
     /// Blanks around a note mean nothing, one that says `frozen` cannot be set in place, and one that says
-    /// `restless` always calls for an update.
+    /// `restless` always calls for an update, as does a source with new content.
     async fn advise(
         &self,
         _: Call,
@@ -211,13 +236,19 @@ impl Provider for Model {
     ) -> Reply<Advice> {
         let note = |inputs: &str| text_of(inputs, "note").map(|note| note.trim().to_owned());
         let desired = note(&subject.inputs);
+        let cloud = self.cloud.borrow();
+        let live = text_of(&prior.outputs, "id").and_then(|id| cloud.things.get(&id));
+        let is_stale = live.is_some_and(|it| it.copy != cloud.content(&it.settings));
         let is_same = [prior].iter().chain(&observed).all(|it| note(&it.inputs) == desired);
-        let field_if =
-            |name: &str, holds: bool| holds.then(|| name.to_owned()).into_iter().collect();
+        let field_if = |name: &str, holds: bool| Vec::from_iter(holds.then(|| name.to_owned()));
         Ok(Advice {
             equivalent_inputs: field_if("note", is_same),
             replace_inputs: field_if("note", desired.as_deref() == Some("frozen")),
-            unknown_outputs: field_if("id", desired.as_deref() == Some("restless")),
+            unknown_outputs: [
+                field_if("id", desired.as_deref() == Some("restless")),
+                field_if("version", is_stale),
+            ]
+            .concat(),
         })
     }
 
@@ -234,31 +265,62 @@ impl Provider for Model {
         Ok(subjects.iter().map(name).collect())
     }
 
-    async fn locate(&self, _: Call, _: Json) -> Reply<Vec<(String, String)>> {
-        unsupported()
+    async fn locate(&self, _: Call, config: Json) -> Reply<Vec<(String, String)>> {
+        let (region, account) = place(&self.cloud.borrow(), &config);
+        Ok(vec![("region".into(), region), ("account".into(), account.unwrap_or("main".into()))])
     }
 
-    async fn recall(&self, _: Call, _: String, _: Object) -> Reply<Vec<(String, String)>> {
-        unsupported()
+    /// A note such as `made in home` gives the place away.
+    async fn recall(&self, _: Call, _: String, recorded: Object) -> Reply<Vec<(String, String)>> {
+        let note = text_of(&recorded.inputs, "note").unwrap_or_default();
+        let Some(region) = note.strip_prefix("made in ") else { return Ok(Vec::new()) };
+        Ok(vec![("region".into(), region.into()), ("account".into(), "main".into())])
     }
 
-    async fn survey(&self, _: Call, _: Vec<Subject>) -> Reply<Vec<Footprint>> {
-        unsupported()
+    async fn survey(&self, _: Call, subjects: Vec<Subject>) -> Reply<Vec<Footprint>> {
+        if !self.has_input("slot") {
+            return unsupported();
+        }
+        let footprint = |it: &Subject| Footprint {
+            occupies: text_of(&it.inputs, "slot")
+                .iter()
+                .map(|slot| slot.split('/').map(Into::into).collect())
+                .collect(),
+            inside: text_of(&it.inputs, "within").into_iter().collect(),
+        };
+        Ok(subjects.iter().map(footprint).collect())
     }
 
-    async fn check_create(&self, _: Call, _: Subject) -> Reply<()> {
-        unsupported()
+    async fn check_create(&self, _: Call, subject: Subject) -> Reply<()> {
+        let cloud = self.cloud.borrow();
+        match cloud.id_of(&region(&cloud, &subject.config), &settings(&subject).name) {
+            _ if !cloud.checks_creates || subject.kind != "thing" => unsupported(),
+            Some(_) => {
+                Err(Failure::Invalid { field: Some("name".into()), message: "it is taken".into() })
+            }
+            None => Ok(()),
+        }
     }
 
     async fn find(
         &self,
         _: Call,
-        _: String,
-        _: Json,
-        _: Vec<(String, String)>,
+        kind: String,
+        config: Json,
+        tags: Vec<(String, String)>,
         _: Option<String>,
     ) -> Reply<Page> {
-        unsupported()
+        let cloud = self.cloud.borrow();
+        let carries = |thing: &Thing| {
+            tags.iter().all(|(name, value)| {
+                thing.settings.tags.as_ref().and_then(|it| it.get(name)) == Some(value)
+            })
+        };
+        let found = cloud
+            .things
+            .iter()
+            .filter(|(_, it)| it.kind == kind && it.is_in(&region(&cloud, &config)) && carries(it));
+        Ok(Page { objects: found.map(|(id, _)| self.object(&cloud, id)).collect(), next: None })
     }
 
     async fn lookup(&self, _: Call, _: String, _: Json, _: String) -> Reply<Option<Object>> {
@@ -267,7 +329,8 @@ impl Provider for Model {
 
     async fn read_data_source(&self, _: Call, subject: Subject) -> Reply<Json> {
         let name = text_of(&subject.inputs, "name").unwrap();
-        Ok(json!({ "id": self.cloud.borrow().id_of(&region(&subject), &name) }).to_string())
+        let cloud = self.cloud.borrow();
+        Ok(json!({ "id": cloud.id_of(&region(&cloud, &subject.config), &name) }).to_string())
     }
 
     async fn run_action(&self, call: Call, subject: Subject) -> Reply<Json> {

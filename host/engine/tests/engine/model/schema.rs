@@ -50,6 +50,33 @@ pub fn library() -> Library {
     }
 }
 
+/// The same, with containers, slots, files and markers. If it `locates`, the environment has a say in the place.
+pub fn full_library(locates: bool) -> Library {
+    let mut library = library();
+    let mut file = library.resources[0].clone();
+    file.kind.name = "file".into();
+    library.resources.push(file);
+    for resource in &mut library.resources {
+        let texts = ["within", "slot", "source"].map(|name| field(name, "optional(string)"));
+        resource
+            .kind
+            .inputs
+            .fields
+            .extend(texts.into_iter().chain([field("tags", "optional(map(string))")]));
+        resource.replace_fields.push("within".into());
+        let annotations: &[_] = match &*resource.kind.name {
+            "file" => &[("file", r#""name""#), ("global", r#"["region", "account"]"#)],
+            _ => &[("reads", r#"[["source"]]"#)],
+        };
+        resource.kind.annotations =
+            annotations.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        resource.marker_field = (resource.kind.name != "file").then(|| "tags".into());
+    }
+    library.config.as_mut().unwrap().fields[0] = field("region", "optional(string)");
+    library.annotations.push(("locates".into(), locates.to_string()));
+    library
+}
+
 fn kind(name: &str, fields: Vec<Field>, outputs: Vec<Field>) -> Kind {
     let inputs = Shape { fields, constraints: Vec::new() };
     Kind { name: name.into(), inputs, outputs, ..Kind::default() }

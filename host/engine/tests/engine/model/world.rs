@@ -30,6 +30,7 @@ pub struct World {
     pub store: MemoryStore,
     pub write_time: Duration,
     pub inputs: Map,
+    pub estate: Option<String>,
     pub description: Library,
     pub clock: Rc<Clock>,
     /// The events of the last apply.
@@ -47,6 +48,7 @@ impl World {
             store: MemoryStore::new(),
             write_time: Duration::ZERO,
             inputs: Map::new(),
+            estate: None,
             description: schema::library(),
             clock: Rc::new(Clock::new(0)),
             events: RefCell::default(),
@@ -54,6 +56,11 @@ impl World {
             cloud: Rc::default(),
             files: RefCell::new(MemoryFiles::from_iter([("factory.ub", source)])),
         }
+    }
+
+    /// The same, with all that the model's provider can do.
+    pub fn full(body: &str) -> Self {
+        Self { description: schema::full_library(true), ..Self::new(body) }
     }
 
     /// A world in which `body` has been applied.
@@ -107,7 +114,8 @@ impl World {
     }
 
     pub fn try_plan(&self, options: PlanOptions) -> Result<Plan, Vec<Problem>> {
-        let options = PlanOptions { inputs: self.inputs.clone(), ..options };
+        let options =
+            PlanOptions { inputs: self.inputs.clone(), estate: self.estate.clone(), ..options };
         self.clock.block_on(self.engine()?.plan(&self.repository(), options))
     }
 
@@ -161,6 +169,7 @@ impl World {
             store,
             write_time: self.write_time,
             inputs: self.inputs.clone(),
+            estate: self.estate.clone(),
             description: self.description.clone(),
             clock: Rc::new(self.clock.fork()),
             events: RefCell::default(),

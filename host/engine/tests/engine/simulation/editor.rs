@@ -1,10 +1,10 @@
 //! Random edits to a factory.
 
+use std::mem::swap;
+
 use fastrand::Rng;
 
-use super::factory::{Factory, KEYS, Node, Note, Sort};
-
-const THING: Sort = Sort::Resource("thing");
+use super::factory::{FILE, Factory, KEYS, Node, Note, Sort, THING};
 
 pub struct Editor {
     random: Rng,
@@ -12,11 +12,20 @@ pub struct Editor {
     counter: usize,
     /// Names that a `thing` has given up, and another may take.
     free_names: Vec<String>,
+    /// Likewise for labels, of which `state-moves` may still speak, and for slots.
+    free_labels: Vec<String>,
+    free_slots: Vec<String>,
 }
 
 impl Editor {
     pub fn new(random: Rng) -> Self {
-        Self { random, counter: 0, free_names: Vec::new() }
+        Self {
+            random,
+            counter: 0,
+            free_names: Vec::new(),
+            free_labels: Vec::new(),
+            free_slots: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, factory: &mut Factory) {
@@ -29,16 +38,20 @@ impl Editor {
             token,
             staged,
             bare,
+            FILE,
             Sort::Pair,
             Sort::Action,
             Sort::Action,
         ];
         let sort = self.random.choice(sorts).unwrap();
         let id = self.next();
-        let is_keyed = self.random.u8(..3) == 0;
+        let is_keyed = self.random.u8(..3) == 0 && sort != FILE;
+        let borrowed =
+            (sort == THING && self.random.bool()).then(|| self.free_labels.pop()).flatten();
         let node = Node {
             id,
-            labels: vec![format!("n{id}")],
+            has_borrowed_label: borrowed.is_some(),
+            labels: vec![borrowed.unwrap_or(format!("n{id}"))],
             name: self.name(sort),
             sort,
             keys: is_keyed.then(|| KEYS.into_iter().filter(|_| self.random.u8(..3) > 0).collect()),
@@ -47,6 +60,11 @@ impl Editor {
             after: self.other(factory),
             note: self.note(factory),
             lock: (self.random.u8(..3) == 0).then(|| self.random.u8(..2)),
+            within: self.other_of(factory, THING),
+            spells_container: self.random.bool(),
+            slot: self.slot(sort),
+            source: self.other_of(factory, FILE),
+            is_boxed: sort == THING && self.random.u8(..4) == 0,
         };
         factory.nodes.push(node);
     }
@@ -57,11 +75,14 @@ impl Editor {
         }
         let (other, note) = (self.other(factory), self.note(factory));
         let position = self.random.usize(..factory.nodes.len());
+        let (container, file) = (self.other_of(factory, THING), self.other_of(factory, FILE));
         let node = &mut factory.nodes[position];
-        match self.random.u8(..24) {
+        match self.random.u8(..38) {
             0..4 => self.add(factory),
             4..7 => {
-                let Node { sort, name, .. } = factory.nodes.remove(position);
+                let Node { sort, name, mut labels, slot, .. } = factory.nodes.remove(position);
+                self.free_labels.extend(labels.pop());
+                self.free_slots.extend(slot);
                 self.free_names.extend((sort == THING).then_some(name));
             }
             7..10 => node.note = note,
@@ -74,7 +95,8 @@ impl Editor {
             }
             17..19 => {
                 // A `thing` has an identity, so it needs no `state-moves`.
-                if node.sort == THING && self.random.bool() {
+                self.free_labels.push(node.label().into());
+                if node.sort == THING && (node.has_borrowed_label || self.random.bool()) {
                     node.labels.clear();
                 }
                 node.labels.push(format!("n{}", self.next()));
@@ -92,8 +114,55 @@ impl Editor {
                 let node = factory.nodes.remove(position);
                 factory.nodes.insert(self.random.usize(..=factory.nodes.len()), node);
             }
-            _ => factory.region = self.random.u8(..2),
+            23 => (factory.region, factory.hides_region) = (self.random.u8(..2), false),
+            24 => factory.hides_region = !factory.hides_region,
+            25 => node.within = container,
+            26 => node.source = file,
+            27..29 => {
+                let old = std::mem::replace(&mut node.slot, self.slot(node.sort));
+                self.free_slots.extend(old);
+            }
+            29..32 => self.edit_things(factory),
+            32..35 if node.sort == THING => {
+                node.is_boxed = !node.is_boxed;
+                node.forget_labels();
+            }
+            _ => {
+                let text = Note::Text(self.next());
+                factory
+                    .nodes
+                    .iter_mut()
+                    .filter(|it| Some(it.id) == file)
+                    .for_each(|it| it.note = text);
+            }
         }
+    }
+
+    /// Two nodes swap their names, their labels or their slots.
+    fn edit_things(&mut self, factory: &mut Factory) {
+        let mut things: Vec<_> = factory.nodes.iter_mut().filter(|it| it.sort == THING).collect();
+        self.random.shuffle(&mut things);
+        let [one, other, ..] = &mut things[..] else { return };
+        match self.random.u8(..3) {
+            0 => swap(&mut one.name, &mut other.name),
+            1 => swap(&mut one.slot, &mut other.slot),
+            _ => {
+                one.forget_labels();
+                other.forget_labels();
+                swap(&mut one.labels, &mut other.labels);
+            }
+        }
+    }
+
+    fn slot(&mut self, sort: Sort) -> Option<String> {
+        let has_one = matches!(sort, Sort::Resource(_)) && sort != FILE && self.random.bool();
+        has_one.then(|| self.free_slots.pop().unwrap_or_else(|| format!("s{}", self.next())))
+    }
+
+    fn other_of(&mut self, factory: &Factory, sort: Sort) -> Option<usize> {
+        let ids: Vec<_> =
+            factory.nodes.iter().filter(|it| it.sort == sort).map(|it| it.id).collect();
+        self.random.choice(ids).filter(|_| sort == FILE || self.random.bool())
     }
 
     fn next(&mut self) -> usize {

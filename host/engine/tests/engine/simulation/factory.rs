@@ -16,7 +16,7 @@ pub const LIBRARY: &str = "pair: resource {
     parent: { type: optional(string) }
     uses: { type: list(string), default: [] }
     note: { type: optional(string) }
-    region: { type: string }
+    region: { type: optional(string) }
   }
   imports: { cloud: '../cloud.wasm' }
   library-configs: { cloud: { region: input.region } }
@@ -29,11 +29,41 @@ pub const LIBRARY: &str = "pair: resource {
   outputs: { id: { value: resource.inner.id }, version: { value: resource.inner.version } }
 }";
 
+/// A composite round one `thing`, which an edit may inline.
+pub const BOX: &str = "box: resource {
+  inputs: {
+    name: { type: string }
+    parent: { type: optional(string) }
+    uses: { type: list(string), default: [] }
+    note: { type: optional(string) }
+    within: { type: optional(string) }
+    slot: { type: optional(string) }
+    source: { type: optional(string) }
+    region: { type: optional(string) }
+  }
+  imports: { cloud: '../cloud.wasm' }
+  library-configs: { cloud: { region: input.region } }
+  resources: {
+    main: cloud.thing {
+      name: input.name, parent: input.parent, uses: input.uses, note: input.note
+      within: input.within, slot: input.slot, source: input.source
+    }
+  }
+  outputs: {
+    id: { value: resource.main.id }, version: { value: resource.main.version }, name: { value: resource.main.name }
+  }
+}";
+
+pub const THING: Sort = Sort::Resource("thing");
+pub const FILE: Sort = Sort::Resource("file");
+
 /// A node may read only those before it. A reference to any other is left out of the source.
 #[derive(Clone, Default)]
 pub struct Factory {
     pub nodes: Vec<Node>,
     pub region: u8,
+    /// Whether the source leaves the region to the environment.
+    pub hides_region: bool,
     /// Whether it also declares a `thing` whose name someone else's object has.
     pub clashes: bool,
 }
@@ -52,6 +82,17 @@ pub struct Node {
     pub after: Option<usize>,
     pub note: Note,
     pub lock: Option<u8>,
+    pub within: Option<usize>,
+    /// Whether it spells out its container's name, and so does not depend on that node.
+    pub spells_container: bool,
+    /// Before any key.
+    pub slot: Option<String>,
+    /// A file, which it names without depending on it.
+    pub source: Option<usize>,
+    /// Whether it is a `thing` inside a composite.
+    pub is_boxed: bool,
+    /// Its label has been another node's, so no `state-moves` entry can speak of it.
+    pub has_borrowed_label: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,6 +122,9 @@ pub struct Declared {
     pub parent: Option<String>,
     pub uses: Option<String>,
     pub note: Option<DeclaredNote>,
+    pub within: Option<String>,
+    pub slot: Option<String>,
+    pub source: Option<String>,
     pub waits_for: Vec<String>,
     pub lock: Option<u8>,
 }
@@ -102,6 +146,10 @@ struct Reference<'a> {
 impl Factory {
     pub fn region(&self) -> String {
         format!("region-{}", self.region)
+    }
+
+    fn written_region(&self) -> String {
+        if self.hides_region { "null".into() } else { format!("'{}'", self.region()) }
     }
 
     pub fn source(&self) -> String {
@@ -133,10 +181,10 @@ impl Factory {
             writeln!(resources, "    clash: cloud.thing {{ name: '{THEIRS}' }}").unwrap();
         }
         format!(
-            "factory: {{\n  imports: {{ cloud: './cloud.wasm', lib: './lib' }}\n  \
-             library-configs: {{ cloud: {{ region: '{}' }} }}\n  resources: {{\n{resources}  }}\n  \
+            "factory: {{\n  imports: {{ cloud: './cloud.wasm', lib: './lib', boxes: './boxes' }}\n  \
+             library-configs: {{ cloud: {{ region: {} }} }}\n  resources: {{\n{resources}  }}\n  \
              actions: {{\n{actions}  }}\n  data-sources: {{\n{lookups}  }}\n  state-moves: [\n{moves}  ]\n}}\n",
-            self.region()
+            self.written_region()
         )
     }
 
@@ -151,7 +199,12 @@ impl Factory {
     /// The ids of the nodes that `node` names.
     pub fn dependencies(&self, node: &Node) -> Vec<usize> {
         let note = self.version(node).or_else(|| self.lookup(node));
-        let read = [self.reference(node, node.parent), self.reference(node, node.uses), note];
+        let read = [
+            self.reference(node, node.parent),
+            self.reference(node, node.uses),
+            note,
+            self.container(node).filter(|_| !node.spells_container),
+        ];
         let read = read.into_iter().flatten().map(|it| it.target.id);
         read.chain(self.earlier(node, node.after).map(|it| it.id)).collect()
     }
@@ -183,7 +236,18 @@ impl Factory {
             (_, Note::Text(text)) => fields.push(format!("note: 'text {text}'")),
             _ => {}
         }
-        fields.extend((node.sort == Sort::Pair).then(|| format!("region: '{}'", self.region())));
+        fields.extend(self.container(node).map(|it| match (node.spells_container, it.paired) {
+            (false, _) => format!("within: {}.name", it.path()),
+            (true, false) => format!("within: '{}'", it.object(None)),
+            (true, true) => format!("within: $'{}-{{{{ @each.key }}}}'", it.target.name),
+        }));
+        fields.extend(node.slot.as_ref().map(|slot| match node.keys {
+            Some(_) => format!("slot: $'{slot}/{{{{ @each.key }}}}'"),
+            None => format!("slot: '{slot}'"),
+        }));
+        fields.extend(self.file(node).map(|it| format!("source: '{}'", it.name)));
+        let is_call = node.sort == Sort::Pair || node.is_boxed;
+        fields.extend(is_call.then(|| format!("region: {}", self.written_region())));
         fields.join(", ")
     }
 
@@ -195,12 +259,14 @@ impl Factory {
         let after = self.earlier(node, node.after);
         let after =
             after.into_iter().flat_map(|it| it.instances().into_iter().map(|key| it.exposed(key)));
-        let waits_for = [&parent, &uses, &version, &lookup]
-            .into_iter()
-            .flatten()
-            .cloned()
-            .chain(after)
-            .collect();
+        let within = named(self.container(node));
+        let waits_for =
+            [&parent, &uses, &version, &lookup, &within.clone().filter(|_| !node.spells_container)]
+                .into_iter()
+                .flatten()
+                .cloned()
+                .chain(after)
+                .collect();
         let note = match node.note {
             Note::Text(text) => Some(DeclaredNote::Text(format!("text {text}"))),
             _ => version.map(DeclaredNote::VersionOf).or(lookup.map(DeclaredNote::IdOf)),
@@ -214,12 +280,21 @@ impl Factory {
             parent,
             uses,
             note,
+            within,
+            slot: node
+                .slot
+                .as_ref()
+                .map(|slot| key.map_or(slot.clone(), |key| format!("{slot}/{key}"))),
+            source: self.file(node).map(|it| it.name.clone()),
             waits_for,
             lock: node.lock,
         };
         let inside = |name| format!("{address}/resource.{name}").parse().unwrap();
         match node.sort {
             Sort::Action => vec![whole],
+            _ if node.is_boxed => {
+                vec![Declared { address: inside("main"), kind: "thing", lock: None, ..whole }]
+            }
             Sort::Resource(kind) => vec![Declared { kind, ..whole }],
             Sort::Pair => vec![
                 Declared {
@@ -244,15 +319,27 @@ impl Factory {
     }
 
     fn earlier(&self, node: &Node, id: Option<usize>) -> Option<&Node> {
-        self.nodes.iter().take_while(|it| it.id != node.id).find(|it| Some(it.id) == id)
+        let earlier = self.nodes.iter().take_while(|it| it.id != node.id);
+        earlier.filter(|_| node.sort != FILE).find(|it| Some(it.id) == id)
     }
 
     fn reference(&self, node: &Node, id: Option<usize>) -> Option<Reference<'_>> {
         let target = self.earlier(node, id).filter(|it| !it.instances().is_empty())?;
         let paired =
             matches!((&node.keys, &target.keys), (Some(own), Some(keys)) if own.is_subset(keys));
-        (node.sort != Sort::Action && target.sort != Sort::Action)
+        (node.sort != Sort::Action && target.sort != Sort::Action && target.sort != FILE)
             .then_some(Reference { target, paired })
+    }
+
+    fn container(&self, node: &Node) -> Option<Reference<'_>> {
+        self.reference(node, node.within)
+            .filter(|it| it.target.sort == THING && node.sort != Sort::Pair)
+    }
+
+    fn file(&self, node: &Node) -> Option<&Node> {
+        self.nodes
+            .iter()
+            .find(|it| Some(it.id) == node.source && it.sort == FILE && node.sort == THING)
     }
 
     fn version(&self, node: &Node) -> Option<Reference<'_>> {
@@ -263,13 +350,19 @@ impl Factory {
     fn lookup(&self, node: &Node) -> Option<Reference<'_>> {
         let Note::LookupOf(id) = node.note else { return None };
         let target = self.reference(node, Some(id))?.target;
-        (target.sort == Sort::Resource("thing")).then_some(Reference { target, paired: false })
+        (target.sort == THING).then_some(Reference { target, paired: false })
     }
 }
 
 impl Node {
     pub fn label(&self) -> &str {
         self.labels.last().unwrap()
+    }
+
+    /// From now on its object is followed by its identity alone.
+    pub fn forget_labels(&mut self) {
+        self.labels.drain(..self.labels.len() - 1);
+        self.has_borrowed_label = true;
     }
 
     pub fn segment(&self, label: &str, key: Option<char>) -> String {
@@ -283,6 +376,7 @@ impl Node {
 
     fn selector(&self) -> String {
         match self.sort {
+            _ if self.is_boxed => "boxes.box".into(),
             Sort::Resource(kind) => format!("cloud.{kind}"),
             Sort::Pair => "lib.pair".into(),
             Sort::Action => "cloud.say".into(),

@@ -2,14 +2,15 @@
 //! so that it does not rest on the engine's own reasoning.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use gabion_engine::Address;
 use gabion_engine::plan::{Decision, Plan, PlanOptions, Recovery, Step};
 use gabion_engine::state::{Entry, Operation, State};
+use gabion_engine::{Address, Segment};
 use gabion_lang::value::{Value, json};
 
 use super::factory::{Declared, DeclaredNote, Factory, THEIRS};
-use crate::model::{Cloud, Logged, Settings};
+use crate::model::{Cloud, Logged, Settings, Thing};
 
 pub fn text<'a>(map: &'a Value, field: &str) -> Option<&'a str> {
     map.as_map()?.get(field)?.as_str()
@@ -62,6 +63,7 @@ pub fn entitled_to_stay(
             && !state.addresses().any(|recorded| is_own(object, recorded))
             && !declared.iter().any(|other| is_own(other, address))
     };
+    let is_whole = options.targets.is_empty() && options.excludes.is_empty();
     let mut staying: BTreeMap<&String, String> = BTreeMap::new();
     for object in declared.iter().filter(|_| !options.destroy) {
         let Some(id) = cloud.id_of(&factory.region(), &object.name) else { continue };
@@ -69,11 +71,14 @@ pub fn entitled_to_stay(
             (Some(name), Some(parent)) => staying.get(name) == Some(parent),
             (declared, found) => declared.is_none() && found.is_none(),
         };
+        let has_same_container = cloud.things[&id].settings.within == object.within
+            && object.within.as_ref().is_none_or(|name| staying.contains_key(name));
         let holds = |entry: &Entry| entry.is_object() && text(&entry.outputs, "id") == Some(&id);
         let owner = state.entries.values().find(|entry| holds(entry));
         if has_same_parent
+            && has_same_container
             && owner.is_some_and(|entry| {
-                is_own(object, &entry.address) || takes_over(object, &entry.address)
+                is_whole || is_own(object, &entry.address) || takes_over(object, &entry.address)
             })
             && !options.replace.iter().any(|address| address.covers(&object.address))
         {
@@ -141,6 +146,7 @@ pub fn only_planned_calls_are_made(plan: &Plan, calls: &[Logged]) {
                 | ("update", Decision::Update)
                 | ("say", Decision::Rerun) => matches(&step.inputs),
                 ("delete", Decision::Destroy | Decision::Replace) => is_old,
+                ("delete", Decision::Create) => is_old && step.is_gone() && step.recovery.is_some(),
                 _ => false,
             }
         };
@@ -189,22 +195,77 @@ pub fn order_cap_and_locks_are_kept(factory: &Factory, plan: &Plan, calls: &[Log
     }
 }
 
-pub fn cloud_is_as_declared(factory: &Factory, cloud: &Cloud) {
+/// Only the object of a step that changes it may differ from what it was, in any account or region.
+pub fn nothing_else_is_touched(plan: &Plan, before: &BTreeMap<String, Thing>, cloud: &Cloud) {
+    let changing = plan.steps.iter().filter(|step| step.is_object() && step.decision.is_change());
+    let priors: Vec<_> =
+        changing.clone().filter_map(|step| Some((step, step.prior.as_ref()?))).collect();
+    for (id, thing) in before.iter().filter(|(id, thing)| cloud.things.get(*id) != Some(thing)) {
+        let is_named = |(step, prior): &(&Step, &Arc<Entry>)| match step.recovery {
+            Some(Recovery::CreateRepeated) => {
+                text(&prior.inputs, "name") == Some(&thing.settings.name)
+            }
+            _ => text(&prior.outputs, "id") == Some(id),
+        };
+        assert!(
+            priors.iter().any(is_named),
+            "{} ({id}) was touched without a step",
+            thing.settings.name
+        );
+    }
+    for (_, new) in cloud.things.iter().filter(|(id, _)| !before.contains_key(*id)) {
+        let inputs =
+            changing.clone().map(|step| &step.inputs).chain(priors.iter().map(|it| &it.1.inputs));
+        assert!(
+            inputs.filter_map(|it| text(it, "name")).any(|name| name == new.settings.name),
+            "{new:?} has no step"
+        );
+    }
+}
+
+/// Each object that the plan covers is live, with its declared values and its marker.
+pub fn cloud_is_as_declared(factory: &Factory, plan: &Plan, cloud: &Cloud) {
     let mut declared = factory.declared();
-    declared.retain(|object| object.kind != "say");
+    let is_covered = |object: &Declared| {
+        !plan.is_partial() || plan.steps.iter().any(|it| it.address == object.address)
+    };
+    declared.retain(|object| object.kind != "say" && is_covered(object));
     let id = |name: &String| {
         cloud.id_of(&factory.region(), name).unwrap_or_else(|| panic!("{name} is missing"))
     };
-    for object in &declared {
+    for object in declared.iter().cloned() {
+        let Declared { address, kind, name, within, slot, source, .. } = object;
         let note = object.note.as_ref().map(|note| match note {
             DeclaredNote::Text(text) => text.clone(),
             DeclaredNote::VersionOf(name) => cloud.things[&id(name)].version.to_string(),
             DeclaredNote::IdOf(name) => id(name),
         });
         let (parent, uses) = (object.parent.as_ref().map(id), object.uses.iter().map(id).collect());
-        let thing = &cloud.things[&id(&object.name)];
-        assert_eq!(thing.kind, object.kind);
-        assert_eq!(thing.settings, Settings { name: object.name.clone(), parent, uses, note });
+        let tags = plan.estate.as_ref().filter(|_| kind != "file").map(|estate| {
+            [("tofu-estate".into(), estate.clone()), ("tofu-address".into(), marker(&address))]
+                .into()
+        });
+        let thing = &cloud.things[&id(&name)];
+        assert_eq!((&*thing.kind, thing.is_finished), (kind, true), "{name}");
+        assert_eq!(thing.copy, cloud.content(&thing.settings), "{name} has stale content");
+        assert_eq!(
+            thing.settings,
+            Settings { name, parent, uses, note, within, slot, source, tags }
+        );
     }
-    assert_eq!(cloud.things.len(), declared.len() + 2, "the cloud holds more than is declared");
+    if !plan.is_partial() {
+        assert_eq!(cloud.things.len(), declared.len() + 2, "the cloud holds more than is declared");
+    }
+}
+
+fn marker(address: &Address) -> String {
+    let part = |segment: &Segment| {
+        let class = if std::ptr::eq(segment, address.last()) { "resource" } else { "module" };
+        format!(
+            "{class}.{}{}",
+            segment.name,
+            segment.key.as_ref().map(|key| format!(":{key}")).unwrap_or_default()
+        )
+    };
+    address.segments().iter().map(part).collect::<Vec<_>>().join(".")
 }

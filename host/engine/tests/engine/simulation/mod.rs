@@ -8,6 +8,7 @@ mod invariants;
 mod operator;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
 
 use self::operator::Operator;
 
@@ -20,8 +21,17 @@ fn simulate(default_seeds: &str, life: fn(&mut Operator)) {
         let reason = failure.downcast_ref::<String>().cloned().unwrap_or_default();
         Some(format!("{}seed {seed}: {reason}", operator.history))
     };
-    let seeds = from.parse().unwrap()..to.parse().unwrap();
-    let failures: Vec<_> = seeds.filter_map(history_of_failure).take(20).collect();
+    let (from, to): (u64, u64) = (from.parse().unwrap(), to.parse().unwrap());
+    let threads = thread::available_parallelism().map_or(1, usize::from);
+    let share = |offset| {
+        let seeds = (from..to).skip(offset).step_by(threads);
+        seeds.filter_map(history_of_failure).take(10).collect::<Vec<_>>()
+    };
+    let failures: Vec<_> = thread::scope(|scope| {
+        let workers: Vec<_> =
+            (0..threads).map(|offset| scope.spawn(move || share(offset))).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
     if let Some(shortest) = failures.iter().min_by_key(|history| history.len()) {
         panic!("at least {} seeds failed. The shortest history:\n{shortest}", failures.len());
     }

@@ -6,17 +6,23 @@ use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
-use gabion_engine::apply::Stage;
-use gabion_engine::plan::{Decision, Plan, PlanOptions, Recovery, Step};
-use gabion_engine::{Address, Platform};
+use gabion_engine::apply::{ApplyError, Stage};
+use gabion_engine::plan::{Decision, Need, Plan, PlanOptions, Recovery, Step};
+use gabion_engine::{Address, Platform, Problem};
 
 use super::editor::Editor;
-use super::factory::{Factory, LIBRARY, THEIRS};
+use super::factory::{BOX, Factory, LIBRARY, THEIRS};
 use super::invariants::{self, text};
-use crate::model::{Mishap, Settings, Weather, World, changes};
+use crate::model::{Mishap, Settings, Weather, World, changes, full_library};
 
 /// What a plan with targets or exclusions may rightly be refused for.
-const REFUSALS: [&str; 2] = ["gabion.plan.target-in-use", "gabion.plan.shared-object"];
+const REFUSALS: [&str; 4] = [
+    "gabion.plan.target-in-use",
+    "gabion.plan.shared-object",
+    "gabion.plan.container",
+    "gabion.plan.overlap",
+];
+const ELSEWHERE: &str = "gabion.plan.elsewhere";
 const NO_SUCH_ADDRESS: &str = "gabion.plan.no-such-address";
 
 pub struct Operator {
@@ -25,6 +31,8 @@ pub struct Operator {
     editor: Editor,
     factory: Factory,
     world: World,
+    /// Whether the provider can say where its configuration leads.
+    locates: bool,
 }
 
 impl Operator {
@@ -33,13 +41,18 @@ impl Operator {
         let mut world = World::new("");
         // Only a store that takes time has its batches held back.
         world.write_time = Duration::from_millis(seed % 2 * 20);
+        let locates = random.u8(..4) > 0;
+        world.description = full_library(locates);
+        world.cloud().checks_creates = random.bool();
+        world.estate = random.bool().then(|| "first".into());
         world.write("lib/library.ub", LIBRARY);
+        world.write("boxes/library.ub", BOX);
         for region in ["region-0", "region-1"] {
             let theirs = Settings { name: THEIRS.into(), ..Settings::default() };
             world.cloud().create("thing", region, theirs).unwrap();
         }
         let editor = Editor::new(random.fork());
-        Self { history: String::new(), random, editor, factory: Factory::default(), world }
+        Self { history: String::new(), random, editor, factory: Factory::default(), world, locates }
     }
 
     pub fn live(&mut self) {
@@ -89,6 +102,7 @@ impl Operator {
         for _ in 0..self.random.u8(rounds) {
             self.revise(0..4);
             self.meddle();
+            self.stray();
             let (options, is_stormy) = (self.options(), self.random.bool());
             self.apply(options, is_stormy);
         }
@@ -97,10 +111,17 @@ impl Operator {
     fn revise(&mut self, edits: Range<u8>) {
         (0..self.random.u8(edits)).for_each(|_| self.editor.edit(&mut self.factory));
         self.factory.clashes = self.random.u8(..5) == 0;
+        if self.random.u8(..8) == 0 {
+            self.world.estate =
+                self.random.choice([None, Some("first"), Some("second")]).flatten().map(Into::into);
+        }
         self.save_source();
     }
 
     fn save_source(&mut self) {
+        self.factory.hides_region &= self.locates;
+        self.world.cloud().default_region = Some(self.factory.region());
+        writeln!(self.history, "estate {:?}, locates {}", self.world.estate, self.locates).unwrap();
         let source = self.factory.source();
         self.history += &source;
         self.world.write("factory.ub", &source);
@@ -156,15 +177,64 @@ impl Operator {
         if let Some(id) = chosen.filter(|id| cloud.things.contains_key(id)) {
             match self.random.u8(..8) {
                 0 => cloud.things.get_mut(&id).unwrap().settings.note = Some("meddled".into()),
-                1 if cloud.user_of(&id).is_none() => _ = cloud.things.remove(&id),
+                1 if cloud.user_of(&id).is_none() => {
+                    let region = cloud.things[&id].region.clone();
+                    cloud.delete(&region, &id).unwrap();
+                }
                 _ => return,
             }
             writeln!(self.history, "meddled with {id}").unwrap();
         }
         drop(cloud);
         if self.random.bool() {
-            writeln!(self.history, "{:?}", self.world.refresh().unwrap()).unwrap();
+            let refreshed = self
+                .world
+                .refresh()
+                .inspect_err(|problems| assert!(self.needs_region(problems), "{problems:?}"));
+            writeln!(self.history, "{:?}", refreshed.ok()).unwrap();
         }
+    }
+
+    /// Someone runs with the credentials of another account, in which everything would read as gone.
+    fn stray(&mut self) {
+        let state = self.world.state();
+        let has_objects = state.entries.values().any(|it| {
+            it.is_object()
+                && &*it.binding.kind != "file"
+                && !state.intents.contains_key(&it.address)
+        });
+        if !self.locates || !has_objects || self.random.u8(..4) > 0 {
+            return;
+        }
+        writeln!(self.history, "another account").unwrap();
+        let options = PlanOptions { destroy: self.random.bool(), ..<_>::default() };
+        let saved = self.world.try_plan(options.clone());
+        self.world.cloud().default_account = Some("other".into());
+        for problems in
+            [self.world.try_plan(options).unwrap_err(), self.world.refresh().unwrap_err()]
+        {
+            assert!(problems.iter().any(|it| it.diagnostic.code == ELSEWHERE), "{problems:?}");
+        }
+        if let Ok(saved) = saved {
+            let outcome = self.world.apply(&saved).outcome;
+            assert!(
+                matches!(&outcome, Err(ApplyError::Setup(it)) if it[0].code == ELSEWHERE),
+                "{outcome:?}"
+            );
+        }
+        assert_eq!(self.world.state(), state);
+        self.world.cloud().default_account = None;
+    }
+
+    /// Whether a refusal comes of leaving the region to the environment before all has moved there.
+    fn needs_region(&self, problems: &[Problem]) -> bool {
+        let (state, region) = (self.world.state(), self.factory.region());
+        let mut recorded = state.entries.values().chain(state.intents.values().map(|it| &it.entry));
+        self.factory.hides_region
+            && problems.iter().any(|it| it.diagnostic.code == ELSEWHERE)
+            && recorded.any(|it| {
+                it.place.parts().any(|(name, value)| **name == *"region" && **value != *region)
+            })
     }
 
     fn options(&mut self) -> PlanOptions {
@@ -222,6 +292,7 @@ impl Operator {
         let entitled =
             invariants::entitled_to_stay(&self.factory, &self.world.cloud(), &before, &options);
 
+        let things = self.world.cloud().things.clone();
         let stop = (is_stormy && self.random.u8(..4) == 0)
             .then(|| (self.random.u64(..8000), self.random.bool()));
         if is_stormy && self.random.u8(..3) == 0 {
@@ -245,17 +316,25 @@ impl Operator {
             entitled.iter().all(|id| cloud.things.contains_key(id)),
             "one of {entitled:?} was deleted"
         );
+        invariants::nothing_else_is_touched(&plan, &things, &cloud);
         invariants::only_planned_calls_are_made(&plan, &cloud.calls);
         invariants::order_cap_and_locks_are_kept(&self.factory, &plan, &cloud.calls);
-        // A targeted replacement cannot help that a user was left out.
+        // A targeted replacement cannot help that a user was left out, nor a node that what it names
+        // without depending on it was.
         let refusals = std::mem::take(&mut cloud.refusals);
         let is_excused = |refusal: &String| {
-            plan.is_partial() && refusal.contains("is in use by") && is_replacing(&plan)
+            let is_in_use = refusal.contains("is in use by") && is_replacing(&plan);
+            plan.is_partial() && (is_in_use || refusal.contains("needs the missing o"))
         };
         assert!(refusals.iter().all(|it| is_excused(it) || it.contains(THEIRS)), "{refusals:?}");
         drop(cloud);
 
-        if !is_stormy && refusals.is_empty() {
+        let lacks = |name: &Option<String>| {
+            name.iter().any(|it| self.world.cloud().id_of(&self.factory.region(), it).is_none())
+        };
+        let lacks_a_need = plan.is_partial()
+            && self.factory.declared().iter().any(|it| lacks(&it.within) || lacks(&it.source));
+        if !is_stormy && refusals.is_empty() && !lacks_a_need {
             report.as_ref().unwrap().outcome.as_ref().unwrap();
         }
         if report.is_some_and(|report| report.outcome.is_ok()) {
@@ -264,8 +343,8 @@ impl Operator {
     }
 
     fn check_settled(&mut self, plan: &Plan, options: PlanOptions) {
-        if !plan.is_partial() && !plan.destroy {
-            invariants::cloud_is_as_declared(&self.factory, &self.world.cloud());
+        if !plan.destroy {
+            invariants::cloud_is_as_declared(&self.factory, plan, &self.world.cloud());
         }
         match self.world.try_plan(PlanOptions { replace: Vec::new(), ..options }) {
             Ok(next) => assert!(
@@ -289,12 +368,27 @@ impl Operator {
             writeln!(self.history, "{options:?}").unwrap();
             let plan = match self.world.try_plan(options.clone()) {
                 Ok(plan) => plan,
-                Err(problems) => {
+                Err(problems) if self.needs_region(&problems) => {
+                    self.factory.hides_region = false;
+                    self.save_source();
+                    continue;
+                }
+                Err(problems) if problems[0].diagnostic.code == "gabion.plan.deadlock" => {
+                    let hinted = problems[0].diagnostic.hint.as_ref().unwrap().split('"').nth(1);
+                    let address = hinted.unwrap().parse().unwrap();
+                    assert!(!options.replace.contains(&address), "{problems:?}");
+                    options.replace.push(address);
+                    continue;
+                }
+                Err(mut problems) => {
+                    problems.retain(|it| {
+                        it.address.as_ref().is_none_or(|it| &*it.last().name != "clash")
+                    });
                     let is_partial = !options.targets.is_empty() || !options.excludes.is_empty();
                     assert!(
-                        is_partial
-                            && problems.iter().all(|it| REFUSALS.contains(&it.diagnostic.code)
-                                || (options.destroy && it.diagnostic.code == NO_SUCH_ADDRESS)),
+                        problems.iter().all(|it| is_partial
+                            && (REFUSALS.contains(&it.diagnostic.code)
+                                || (options.destroy && it.diagnostic.code == NO_SUCH_ADDRESS))),
                         "{problems:?}"
                     );
                     return None;
@@ -320,10 +414,16 @@ impl Operator {
             .iter()
             .filter(|step| matches!(step.decision, Decision::Replace | Decision::Destroy));
         let deleted: Vec<_> = deleted.filter_map(id).collect();
+        let waiting: Vec<_> = plan
+            .precedences
+            .iter()
+            .flat_map(|it| &it.then)
+            .map(|it| &plan.steps[it.step].address)
+            .collect();
         let blocks = |step: &&Step| {
             let thing = id(step).and_then(|id| cloud.things.get(&id));
             step.decision == Decision::Update
-                && !step.depends_on.is_empty()
+                && (!step.depends_on.is_empty() || waiting.contains(&&step.address))
                 && thing
                     .is_some_and(|it| it.settings.uses.iter().any(|used| deleted.contains(used)))
         };
@@ -336,12 +436,11 @@ impl Operator {
     }
 }
 
-/// Whether some create must wait for a delete.
+/// Whether some create or update must wait for a delete.
 fn is_replacing(plan: &Plan) -> bool {
-    let names = |decision| {
-        let steps = plan.steps.iter().filter(move |step| step.decision == decision);
-        steps.map(|step| text(&step.inputs, "name"))
-    };
-    names(Decision::Replace).next().is_some()
-        || names(Decision::Create).any(|name| names(Decision::Destroy).any(|other| name == other))
+    plan.steps.iter().any(|step| step.decision == Decision::Replace)
+        || plan
+            .precedences
+            .iter()
+            .any(|it| it.need != Need::May && it.first.iter().any(|half| half.is_deletion))
 }

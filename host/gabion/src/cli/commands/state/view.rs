@@ -51,9 +51,13 @@ impl List {
             || render::state::list(state),
             || json::state::list(&recorded.subject, *revision, state),
         );
-        if !state.intents.is_empty() {
-            let calls = count(state.intents.len(), "call");
-            session.terminal.note(&format!("{calls} without a result; `gabion plan` explains."));
+        for (failed, fate) in [(false, "without a result"), (true, "that failed")] {
+            let calls = state.intents.values().filter(|intent| intent.failed == failed).count();
+            if calls > 0 {
+                session
+                    .terminal
+                    .note(&format!("{} {fate}; `gabion plan` explains.", count(calls, "call")));
+            }
         }
         Ok(())
     }

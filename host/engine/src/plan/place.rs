@@ -1,0 +1,132 @@
+//! Looks for a recorded object only where it is.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::value::{Map, Value};
+
+use super::prior::Prior;
+use super::{Decision, Observation, Planner, Step};
+use crate::fields::Fields;
+use crate::locator::{ELSEWHERE, is_certain, relocations, require_place, unplaced};
+use crate::provider::{About, Client, Occasion};
+use crate::state::{Binding, Entry, Place};
+use crate::{Address, Problem};
+
+impl Planner<'_> {
+    /// For a library that locates. `entry` has today's credentials and the recorded location fields.
+    pub(super) async fn examine_in_place(
+        &self,
+        occasion: &Occasion,
+        entry: Arc<Entry>,
+        today: Option<&Value>,
+        skip_read: bool,
+    ) -> Result<Prior, Diagnostic> {
+        let (client, kind) = self.engine.libraries.resource(&entry.binding)?;
+        let about = About { kind: &kind, config: &entry.config, inputs: &entry.inputs };
+        let known = match entry.place.is_empty() {
+            true => client.recall(about, &entry.outputs).await?.without(&kind.traits.global),
+            false => entry.place.clone(),
+        };
+        if today.is_some_and(Value::has_unknown) {
+            return self
+                .look(occasion, Arc::new(Entry { place: known, ..Entry::clone(&entry) }), true)
+                .await;
+        }
+
+        let look_through = async |config: Value| {
+            let here =
+                self.locator.locate(&client, occasion, About { config: &config, ..about }).await?;
+            require_place(&known, &here)?;
+            // A create with no checkpoint is not known to have made anything that could be lost.
+            let is_sure = is_certain(&entry.config, &known, &here)
+                || self.unresolved_create(&entry.address).is_some_and(|it| it.checkpoint.is_none());
+            let placed = Entry { config, place: here.clone(), ..Entry::clone(&entry) };
+            let placed = if placed == *entry { entry.clone() } else { Arc::new(placed) };
+            match self.look(occasion, placed, skip_read && is_sure).await? {
+                prior if prior.observation == Observation::Gone && !is_sure => {
+                    Err(unplaced(&entry.address, &here))
+                }
+                prior => Ok(prior),
+            }
+        };
+        // A location that the environment gave, and that the source has spelt out since.
+        let written = written_since(&client, &entry.config, today);
+        let (mut steering, mut guesses) = (Map::new(), Map::new());
+        for (name, value) in written {
+            match known.get(&name) {
+                Some(part) => steering.insert(name, part.clone().into()),
+                None => guesses.insert(name, value),
+            };
+        }
+        let config = if steering.is_empty() {
+            entry.config.clone()
+        } else {
+            entry.config.overlaid(&steering.into())
+        };
+        match look_through(config.clone()).await {
+            Err(_) if !guesses.is_empty() => look_through(config.overlaid(&guesses.into())).await,
+            outcome => outcome,
+        }
+    }
+
+    /// For an entry that no declared node speaks for.
+    pub(super) async fn examine_alone(&self, recorded: &Arc<Entry>) -> Result<Prior, Diagnostic> {
+        let (config, has_import) = {
+            let configs = self.configs.borrow();
+            (configs.for_entry(recorded), configs.of_own_import(recorded).is_some())
+        };
+        let occasion = self.occasion(&recorded.address, None);
+        match self.examine(&occasion, recorded, config.as_ref(), false).await {
+            // The configuration was borrowed from another import, which may be for another account.
+            Err(error) if error.code == ELSEWHERE && !has_import => {
+                self.examine(&occasion, recorded, None, false).await.or(Err(error))
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// A partial plan reads nothing of `left_out`, which yet shows where their import's objects belong.
+    pub(super) fn check_places_of_creates(&self, steps: &[Step], left_out: &[&Address]) {
+        let import = |address: &Address, binding: &Binding| {
+            (address.parent(), binding.alias.clone(), binding.library.clone())
+        };
+        let mut neighbours: HashMap<_, Vec<&Entry>> = HashMap::new();
+        for entry in
+            left_out.iter().filter_map(|it| self.state.at(it)).filter(|it| !it.place.is_empty())
+        {
+            let known = neighbours.entry(import(&entry.address, &entry.binding)).or_default();
+            if known.iter().all(|it| it.place != entry.place) {
+                known.push(entry);
+            }
+        }
+        for step in
+            steps.iter().filter(|step| step.decision == Decision::Create && !step.place.is_empty())
+        {
+            let Ok((client, kind)) = self.engine.libraries.resource(&step.binding) else {
+                continue;
+            };
+            let about = About { kind: &kind, config: &step.config, inputs: &step.inputs };
+            let check = |entry: &&Entry| {
+                relocations(&client, (&entry.config, &entry.place), about, &step.place)?;
+                let others = |place: &Place| place.without(&client.schema.location_fields);
+                require_place(
+                    &others(&entry.place).without(&kind.traits.global),
+                    &others(&step.place),
+                )
+            };
+            let others = neighbours.get(&import(&step.address, &step.binding));
+            if let Err(error) = others.into_iter().flatten().try_for_each(check) {
+                self.report(Problem::at(&step.address, error));
+            }
+        }
+    }
+}
+
+/// Today's values of the location fields that `recorded` leaves unset.
+fn written_since(client: &Client, recorded: &Value, today: Option<&Value>) -> Map {
+    let unset = client.schema.location_fields.iter().filter(|name| recorded.field(name).is_null());
+    let values = unset.filter_map(|name| Some((name.clone(), today?.field(name))));
+    values.filter(|(_, value)| !value.is_null()).collect()
+}
