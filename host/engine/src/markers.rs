@@ -172,6 +172,24 @@ pub(crate) fn stamped(
     Ok(if tags.is_unknown() { inputs } else { stamp.onto(kind, inputs) })
 }
 
+/// The `recorded` inputs, with each tag that an update which was cut off has `intended` and made `live`.
+/// Left out, it would pass for somebody else's.
+pub(crate) fn with_written_tags(
+    kind: &KindSchema,
+    recorded: &Value,
+    intended: &Value,
+    live: &Value,
+) -> Value {
+    let Some(field) = &kind.marker_field else { return recorded.clone() };
+    let (intended, live) = (intended.field(field), live.field(field));
+    let written = intended.fields().filter(|(name, value)| value.same(&live.field(name)));
+    let written: Map = written.map(|(name, value)| (name.clone(), value.clone())).collect();
+    match written.is_empty() {
+        true => recorded.clone(),
+        false => with_field(recorded, field, recorded.field(field).overlaid(&written.into())),
+    }
+}
+
 /// What was `observed`, without the tags that others have set and `own` does not name.
 pub(crate) fn without_foreign_tags(kind: &KindSchema, observed: &Value, own: &Value) -> Value {
     let field = kind.marker_field.as_ref();

@@ -15,7 +15,7 @@ use crate::Address;
 use crate::fields::no_fields;
 use crate::instance::Instance;
 use crate::object::ObjectKey;
-use crate::plan::{Decision, Recovery, Step, shared_object};
+use crate::plan::{Decision, Observation, Recovery, Step, shared_object};
 use crate::provider::{About, Attributes, Checkpoints};
 use crate::state::{Entry, Intent, Operation, Record, Session};
 
@@ -124,7 +124,7 @@ impl Run<'_> {
 
     async fn update(&self, leaf: &mut Leaf<'_>, prior: &Entry) -> Result<Value, Diagnostic> {
         self.check_unread_owner(leaf, prior).await?;
-        self.record_adoption(leaf.step);
+        self.record_recovery(leaf.step);
         // Should the call be cut off, the object may use what it did before or what it should now.
         let used: BTreeSet<_> = prior.depends_on.iter().chain(&*leaf.entry.depends_on).collect();
         let depends_on = used.into_iter().cloned().collect();
@@ -202,7 +202,7 @@ impl Run<'_> {
             self.put(old.entry.clone());
         }
         self.check_unread_owner(&old, &old.entry).await?;
-        self.record_adoption(step);
+        self.record_recovery(step);
 
         let intent = self.intent(Operation::Delete, Arc::new(old.entry.clone()));
         old.occasion.idempotency_token.clone_from(&intent.idempotency_token);
@@ -222,11 +222,13 @@ impl Run<'_> {
         matches!(leaf.client.read(&leaf.occasion, leaf.about(), Some(checkpoint)).await, Ok(None))
     }
 
-    /// Turns the intent of a create into an entry before another intent takes its place. The entry counts
-    /// as drifted, since the create may have stopped half way.
-    fn record_adoption(&self, step: &Step) {
-        if let (Some(Recovery::Adopted), Some(prior)) = (step.recovery, &step.prior) {
-            self.put(Entry { drifted: true, unfinished: true, ..Entry::clone(prior) });
+    /// Stores what the plan found of a call that was cut off, before another intent takes its place. The
+    /// entry counts as drifted, since that call may have stopped half way.
+    fn record_recovery(&self, step: &Step) {
+        let is_found = matches!(step.observation, Observation::Found { .. });
+        if let (Some(recovery), Some(prior), true) = (step.recovery, &step.prior, is_found) {
+            let unfinished = prior.unfinished || recovery == Recovery::Adopted;
+            self.put(Entry { drifted: true, unfinished, ..Entry::clone(prior) });
         }
     }
 }

@@ -11,7 +11,7 @@ use gabion_lang::value::{Map, Value};
 use super::{Observation, Planner, Recovery};
 use crate::Address;
 use crate::fields::Fields;
-use crate::markers::Stamp;
+use crate::markers::{Stamp, with_written_tags};
 use crate::provider::{About, Attributes, Client, Occasion, conceal_outputs};
 use crate::state::{Entry, Intent, Operation};
 
@@ -110,6 +110,12 @@ impl Planner<'_> {
             true => Observation::NotRead,
             false => self.read_once(&client, occasion, about, &entry).await?,
         };
+        if let (Some(intent), Observation::Found { inputs: live, .. }) =
+            (self.state.intents.get(&entry.address), &observation)
+        {
+            let inputs = with_written_tags(kind, &entry.inputs, &intent.entry.inputs, live);
+            Arc::make_mut(&mut entry).inputs = inputs;
+        }
         let observation = self.vetted(kind, &entry, observation)?;
         Ok(Prior { entry, observation, recovery })
     }
