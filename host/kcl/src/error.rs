@@ -56,12 +56,23 @@ pub(crate) struct Details {
     pub span: Option<Span>,
     pub related: Vec<(Span, String)>,
     pub hint: Option<String>,
+    /// What `runtime.catch` gives, where programs compare that with a text of their own.
+    pub caught: Option<String>,
 }
 
 impl Fault {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { kind, message, span: None, related: Vec::new(), hint: None }))
+        let (span, related, hint, caught) = Default::default();
+        Self(Box::new(Details { kind, message, span, related, hint, caught }))
+    }
+
+    /// `own` is the message that the program gives the check, and may be empty.
+    pub fn failed_check(subject: &str, own: String) -> Self {
+        let colon = if own.is_empty() { "" } else { ": " };
+        let mut fault = Self::new(ErrorKind::Check, format!("{subject} fails{colon}{own}"));
+        fault.0.caught = Some(own);
+        fault
     }
 
     pub fn evaluation(message: impl Into<String>) -> Self {

@@ -15,6 +15,8 @@
 //! ```
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod digits;
 mod encoding;
 mod error;
 mod format;

@@ -45,6 +45,20 @@ impl Checker<'_> {
         Ty::ANY
     }
 
+    /// Reports a key that is not among the literals of the schema's index signature.
+    pub(super) fn expect_indexed_key(&mut self, id: SchemaId, name: &str, span: Span) {
+        let Some(key) = self.types.schema(id).key.filter(|key| *key != Ty::STR) else { return };
+        let found = self.types.text(&name.into());
+        if self.types.is_assignable(found, key) {
+            return;
+        }
+        let (owner, keys) = (&self.types.schema(id).tree.name, self.types.describe(key));
+        let fault = missing(&format!("`{}` takes no key", owner.text), name, span)
+            .related(owner.span, "the schema is declared here")
+            .hint(format!("its index signature allows {keys}"));
+        self.report(fault);
+    }
+
     /// Reports a name that none of these schemas declares.
     pub(super) fn unknown_attribute(&mut self, schemas: &[SchemaId], name: &str, span: Span) {
         if self.is_stopped {

@@ -173,6 +173,7 @@ impl Checker<'_> {
             Kind::Any => return Slot::ANY,
             Kind::List(item) => return Slot { ty: item, declared: None },
             Kind::Instance(schema) => {
+                self.expect_indexed_key(schema, name, span);
                 if let Some(attribute) = self.types.attribute(schema, name) {
                     return Slot { ty: attribute.ty, declared: Some(attribute.span) };
                 }

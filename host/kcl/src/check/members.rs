@@ -21,6 +21,8 @@ pub(super) struct SchemaType {
     pub attributes: IndexMap<Rc<str>, Attribute, FxBuildHasher>,
     /// The value type of its index signature, which is not inherited.
     pub rest: Option<Ty>,
+    /// The key type of its index signature, unless that has `...`, which takes any key.
+    pub key: Option<Ty>,
     /// The attributes that only a configuration can give a value.
     pub required: Vec<Rc<str>>,
 }
@@ -50,6 +52,7 @@ impl SchemaType {
             protocol: None,
             attributes,
             rest: None,
+            key: None,
             required,
         }
     }

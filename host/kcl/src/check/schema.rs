@@ -104,7 +104,8 @@ impl Checker<'_> {
                     "the key of an index signature must be `str`",
                 );
             }
-            self.types.schemas[id.0].rest = Some(value);
+            let schema = &mut self.types.schemas[id.0];
+            (schema.rest, schema.key) = (Some(value), (!signature.is_rest).then_some(key));
             bound = (!signature.is_rest).then_some((value, signature.span));
         }
         for statement in &tree.body {

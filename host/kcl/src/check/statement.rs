@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::scope::Variable;
-use super::types::Ty;
+use super::types::{Kind, Ty};
 use crate::syntax::ast::{
     BinaryOperator, Check, Expression, Name, Statement, StatementKind, Step, Target, Type,
 };
@@ -125,7 +125,12 @@ impl Checker<'_> {
     /// The type at the end of a target's path.
     fn follow(&mut self, base: Ty, target: &Target) -> Ty {
         target.path.iter().fold(base, |ty, step| match step {
-            Step::Member(name) => self.member(ty, &name.text, name.span),
+            Step::Member(name) => {
+                if let Kind::Instance(schema) = *self.types.kind(ty) {
+                    self.expect_indexed_key(schema, &name.text, name.span);
+                }
+                self.member(ty, &name.text, name.span)
+            }
             Step::Index(index) => self.index(ty, index, target.span),
         })
     }

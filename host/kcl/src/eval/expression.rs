@@ -2,13 +2,15 @@
 
 use std::fmt::Write;
 
+use gabion_select::digits;
+
 use super::scope::Frame;
 use super::{Evaluator, operators};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::library;
 use crate::syntax::Span;
-use crate::syntax::ast::{BinaryOperator, Comparison, Expression, ExpressionKind, Piece};
+use crate::syntax::ast::{BinaryOperator, Comparison, Expression, ExpressionKind, Literal, Piece};
 use crate::value::Value;
 
 impl Evaluator<'_> {
@@ -20,11 +22,20 @@ impl Evaluator<'_> {
         Ok(self.evaluate(frame, condition)?.is_truthy())
     }
 
+    fn float(&self, float: f64, span: Span) -> Value {
+        if !digits::are_kept(self.sources.text(span), float) {
+            let message = "this number has more digits than a float keeps, and is rounded";
+            self.warn(span, message.into(), "round it yourself, or make it a string");
+        }
+        Value::Float(float)
+    }
+
     fn evaluate_unplaced(&self, frame: &Frame, expression: &Expression) -> Result<Value> {
         use ExpressionKind as Kind;
         self.budget.descend()?;
         let span = expression.span;
         match &expression.kind {
+            Kind::Literal(Literal::Float(float)) => Ok(self.float(*float, span)),
             Kind::Literal(literal) => Ok(literal.into()),
             Kind::Interpolation(pieces) => self.interpolate(frame, pieces),
             Kind::Name(name) => self.current(self.read(frame, name)?),

@@ -172,6 +172,7 @@ impl Evaluator<'_> {
         let instance =
             Rc::new(Instance { schema, name, configured, patched: None, skipped, arguments, span });
         let seal = |mut dict: Dict| {
+            self.order_keys(schema, &mut dict)?;
             dict.instance = Some(instance.clone());
             self.budget.admit(dict.into())
         };

@@ -1,9 +1,10 @@
 //! What all instances of one schema have in common, worked out once.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::Evaluator;
+use super::key_order::Pass;
 use super::types::Type;
 use super::variables::Declarations;
 use crate::error::{ErrorKind, Fault, Result};
@@ -14,6 +15,7 @@ use crate::value::{Dict, SchemaId, Value};
 pub(super) struct Definition {
     pub syntax: Rc<ast::Schema>,
     layout: OnceCell<Rc<Layout>>,
+    pub pass: Cell<Pass>,
     /// Those of derived schemas too, each with the package that made it.
     pub instances: RefCell<Vec<(PackageId, Value)>>,
 }
@@ -27,6 +29,8 @@ pub(super) struct Layout {
     pub required: Vec<(usize, usize)>,
     /// One is not inherited.
     pub index_signature: Option<IndexSignature>,
+    /// By [`Pass`], the attributes that an instance starts with, if those are not all.
+    pub first_keys: [OnceCell<Option<Declarations>>; 2],
 }
 
 pub(super) struct Body {
@@ -38,7 +42,12 @@ pub(super) struct Body {
 
 impl Definition {
     pub fn new(syntax: Rc<ast::Schema>) -> Self {
-        Self { syntax, layout: OnceCell::new(), instances: RefCell::default() }
+        Self {
+            syntax,
+            layout: OnceCell::new(),
+            pass: Cell::default(),
+            instances: RefCell::default(),
+        }
     }
 }
 
@@ -109,6 +118,7 @@ impl Evaluator<'_> {
                 .filter_map(|(name, unit)| declarations.position(name).zip(unit))
                 .collect(),
             index_signature: definition.syntax.index_signature.clone(),
+            first_keys: Default::default(),
             declarations,
             bodies,
         };
@@ -135,7 +145,7 @@ impl Evaluator<'_> {
             .try_for_each(|mixin| self.add_bodies(self.schema_of(mixin)?, Some(own), bodies))
     }
 
-    fn schema_of(&self, name: &QualifiedName) -> Result<SchemaId> {
+    pub(super) fn schema_of(&self, name: &QualifiedName) -> Result<SchemaId> {
         match *self.resolve_name(name)? {
             Type::Schema(schema) => Ok(schema),
             _ => Err(Fault::new(ErrorKind::Type, "this is not a schema").at(name.span)),

@@ -11,6 +11,7 @@ mod call;
 mod collections;
 mod expression;
 mod instance;
+mod key_order;
 mod layout;
 mod loops;
 mod merge;
@@ -161,6 +162,10 @@ impl Runtime for Caller<'_> {
 
     fn copy(&self, value: Value) -> Result<Value> {
         self.evaluator.copy(value)
+    }
+
+    fn warn(&self, message: String, hint: &str) {
+        self.evaluator.warn(self.span, message, hint);
     }
 
     fn option(&self, name: &str) -> Option<&str> {

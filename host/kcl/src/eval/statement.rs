@@ -6,7 +6,7 @@ use super::Evaluator;
 use super::merge::Policy;
 use super::scope::{Frame, FrameKind};
 use super::variables::Setter;
-use crate::error::{ErrorKind, Fault, Result};
+use crate::error::{Fault, Result};
 use crate::program::PackageId;
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Check, Expression, Statement, StatementKind, Target};
@@ -52,9 +52,7 @@ impl Evaluator<'_> {
                 self.assign_name(frame, &name.text, value.clone(), span).map(|()| value)
             }),
             StatementKind::Assert(check) => match self.failure(frame, check)? {
-                Some(reason) => {
-                    Err(Fault::new(ErrorKind::Check, format!("the assertion fails{reason}")))
-                }
+                Some(message) => Err(Fault::failed_check("the assertion", message)),
                 None => Ok(Value::Undefined),
             },
             StatementKind::If { condition, then, otherwise } => {
@@ -66,9 +64,11 @@ impl Evaluator<'_> {
                 self.with_target(name, || self.declare_attribute(frame, attribute, span))?;
                 Ok(Value::Undefined)
             }
-            StatementKind::Import(_)
-            | StatementKind::TypeAlias { .. }
-            | StatementKind::Schema(_) => Ok(Value::Undefined),
+            StatementKind::Schema(schema) => {
+                self.reach_schema(frame.package, &schema.name.text);
+                Ok(Value::Undefined)
+            }
+            StatementKind::Import(_) | StatementKind::TypeAlias { .. } => Ok(Value::Undefined),
         }
     }
 
@@ -99,7 +99,7 @@ impl Evaluator<'_> {
         })
     }
 
-    /// If the check does not hold, its message after a colon, or nothing if it has none.
+    /// If the check does not hold, its message, which is empty if it has none.
     pub(super) fn failure(&self, frame: &Frame, check: &Check) -> Result<Option<String>> {
         let applies = check.guard.as_ref().map_or(Ok(true), |guard| self.holds(frame, guard))?;
         if !applies {
@@ -108,7 +108,8 @@ impl Evaluator<'_> {
         let holds = self.holds(frame, &check.test)?;
         // `kcl-lib` evaluates the message in any case, and so runs the setters of what it reads.
         let message = check.message.as_ref().map(|it| self.evaluate(frame, it)).transpose()?;
-        Ok((!holds).then(|| message.map(|it| format!(": {it}")).unwrap_or_default()))
+        let message = message.filter(|it| !it.is_absent());
+        Ok((!holds).then(|| message.map(|it| it.to_string()).unwrap_or_default()))
     }
 
     /// Runs the statement that holds a setter, as far as that setter.

@@ -7,7 +7,9 @@ use rustc_hash::FxHashSet;
 use super::call::{Call, Text};
 use super::{NUMBER, Native, native, numbers, option, optional, required};
 use crate::error::Result;
-use crate::value::{Arguments, Dict, Value};
+use crate::eval::Closure;
+use crate::syntax::ast::{Parameter, TypeKind};
+use crate::value::{Arguments, Dict, Function, Value};
 
 const ITERABLE: &str = "str | {any:any} | [any]";
 
@@ -265,11 +267,17 @@ fn test_list(call: &Call, test: fn(&[Value]) -> bool) -> Result<Value> {
 
 fn reduce(call: &Call) -> Result<Value> {
     let (function, mut items) = (call.value(0)?, call.list(1)?.iter().cloned());
-    if !matches!(function, Value::Function(_)) {
-        return Err(call.wrong(0, "a function"));
+    let Value::Function(reducer) = function else { return Err(call.wrong(0, "a function")) };
+    let first = call.get(2).cloned().or_else(|| items.next());
+    if first.is_none()
+        && let Function::Lambda(Closure { lambda, .. }) = &**reducer
+        && let Some(Parameter { ty: Some(ty), .. }) = lambda.parameters.first()
+        && !matches!(ty.kind, TypeKind::Any)
+    {
+        let fault = call.fail("of an empty list has no value of its accumulator's type");
+        return Err(fault.hint("pass an initial value as the third argument"));
     }
-    let first = call.get(2).cloned().or_else(|| items.next()).unwrap_or(Value::None);
-    items.try_fold(first, |total, item| {
+    items.try_fold(first.unwrap_or(Value::None), |total, item| {
         call.runtime.call(function, Arguments { positional: vec![total, item], named: Vec::new() })
     })
 }

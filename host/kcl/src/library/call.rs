@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use gabion_select::digits;
+
 use super::{Native, Runtime};
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Fault, Result};
@@ -142,6 +144,31 @@ impl<'a> Call<'a> {
 
     pub fn fail(&self, message: impl fmt::Display) -> Fault {
         Fault::evaluation(format!("`{}` {message}", self.native.name))
+    }
+
+    pub fn warn(&self, message: impl fmt::Display, hint: &str) {
+        self.runtime.warn(format!("`{}` {message}, as in kcl-lib", self.native.name), hint);
+    }
+
+    pub fn warn_of_digits(&self) {
+        self.warn("changes the digits of a number", "to keep every digit, leave it a string");
+    }
+
+    /// Warns if `float` has other digits than the `text` that it was made from.
+    pub fn float_from(&self, text: &str, float: f64) -> Value {
+        if !digits::are_kept(text, float) {
+            self.warn_of_digits();
+        }
+        Value::Float(float)
+    }
+
+    /// Drops the fraction, and warns if the rest is beyond 64 bits.
+    pub fn truncated(&self, float: f64) -> Value {
+        const LOWEST: f64 = i64::MIN as f64;
+        if !(LOWEST..-LOWEST).contains(&float) {
+            self.warn_of_digits();
+        }
+        Value::Int(float as i64)
     }
 
     pub fn refuse(&self, message: impl fmt::Display) -> Fault {

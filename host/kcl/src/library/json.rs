@@ -1,6 +1,6 @@
 //! The module `json`.
 
-use gabion_select::Value as Node;
+use gabion_select::{Value as Node, digits};
 
 use super::call::{Call, Text, refuse_writing};
 use super::{Module, native, optional, required};
@@ -16,7 +16,7 @@ pub(super) const MODULE: Module = Module {
             required("data", "any"), optional("sort_keys", "bool"), optional("indent", "int"),
             optional("ignore_private", "bool"), optional("ignore_none", "bool"),
         ], "str", encode),
-        native("decode", &[required("value", "str")], "any", |call| read(call, call.str(0)?)),
+        native("decode", &[required("value", "str")], "any", |call| decode(call, call.str(0)?)),
         native("validate", &[required("value", "str")], "bool", |call| is_valid(read(call, call.str(0)?))),
         native("merge", &[required("src", "any"), required("patch", "any")], "any", |call| merge(call, call.value(0)?, call.whole(1)?)),
         native("dump_to_file", &[
@@ -52,8 +52,16 @@ pub(super) fn is_valid<T>(read: Result<T>) -> Result<Value> {
     }
 }
 
+pub(super) fn decode(call: &Call, text: &str) -> Result<Value> {
+    let value = read(call, text)?;
+    if digits::first_misfit(text).is_some() {
+        call.warn_of_digits();
+    }
+    Ok(value)
+}
+
 /// `gabion_select` would refuse a repeated key and accept several documents, where KCL does neither.
-pub(super) fn read(call: &Call, text: &str) -> Result<Value> {
+fn read(call: &Call, text: &str) -> Result<Value> {
     let nodes = text.bytes().filter(|it| b",:[{".contains(it)).count();
     call.budget.allocate_items(nodes.saturating_mul(2))?;
     call.budget.allocate(text.len())?;

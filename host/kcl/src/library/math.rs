@@ -24,8 +24,7 @@ pub(super) const MODULE: Module = Module {
         native("exp", X, "float", |call| apply(call, exp)),
         native("expm1", X, "float", |call| apply(call, libm::expm1)),
         native("log", &[required("x", NUMBER), optional("e", "float")], "float", log),
-        // KCL adds 1 twice.
-        native("log1p", X, "float", |call| apply(call, |x| libm::log1p(x + 1.0))),
+        native("log1p", X, "float", log1p),
         native("log2", X, "float", |call| Ok(like_argument(call, libm::log2(call.number(0)?)))),
         native("log10", X, "float", |call| apply(call, libm::log10)),
         native("pow", &[required("x", NUMBER), required("y", NUMBER)], "float", pow).ignoring_keywords(),
@@ -81,6 +80,9 @@ fn exp(x: f64) -> f64 {
 /// KCL cuts the fraction off some results if the argument is an integer.
 fn like_argument(call: &Call, result: f64) -> Value {
     if matches!(call.get(0), Some(Value::Int(_))) {
+        if result.fract() != 0.0 {
+            call.warn("of an integer drops the fraction of its result", "pass a float");
+        }
         Value::Int(result as i64)
     } else {
         Value::Float(result)
@@ -88,7 +90,7 @@ fn like_argument(call: &Call, result: f64) -> Value {
 }
 
 fn whole(call: &Call, round: fn(f64) -> f64) -> Result<Value> {
-    call.int(0).or_else(|_| Ok(round(call.number(0)?) as i64)).map(Value::Int)
+    call.int(0).map(Value::Int).or_else(|_| Ok(call.truncated(round(call.number(0)?))))
 }
 
 fn factorial(call: &Call) -> Result<Value> {
@@ -113,8 +115,15 @@ fn modf(call: &Call) -> Result<Value> {
     Ok(vec![Value::Float(number - number.trunc()), Value::Float(number.trunc())].into())
 }
 
-/// KCL takes no notice of a base that is an integer.
+fn log1p(call: &Call) -> Result<Value> {
+    call.warn("adds 1 twice", "write `math.log(1.0 + x)`");
+    apply(call, |x| libm::log1p(x + 1.0))
+}
+
 fn log(call: &Call) -> Result<Value> {
+    if let Some(Value::Int(_)) = call.get(1) {
+        call.warn("takes no notice of a base that is an integer", "pass a float");
+    }
     let divisor = if let Some(Value::Float(base)) = call.get(1) { libm::log(*base) } else { 1.0 };
     Ok(like_argument(call, libm::log(call.number(0)?) / divisor))
 }

@@ -69,6 +69,8 @@ pub(crate) trait Runtime {
     fn call(&self, function: &Value, arguments: Arguments) -> Result<Value>;
     /// A value that shares no collection with another.
     fn copy(&self, value: Value) -> Result<Value>;
+    /// Tells that this call gives what `kcl-lib` gives, but hardly what the program means.
+    fn warn(&self, message: String, hint: &str);
     /// The text that the request binds to an option.
     fn option(&self, name: &str) -> Option<&str>;
     /// Makes these documents the program's result.
@@ -118,6 +120,9 @@ impl Native {
     ) -> Result<Value> {
         let call = Call::new(self, runtime, receiver, arguments)?;
         let result = (self.run)(&call)?;
+        if let Some((keyword, _)) = call.arguments.named.first().filter(|_| !self.reads_keywords) {
+            call.warn(format!("takes no notice of `{keyword}=`"), "pass it without its name");
+        }
         call.pay_for(&result).map(|()| result)
     }
 }

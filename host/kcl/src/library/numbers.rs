@@ -7,9 +7,9 @@ use crate::value::{Unit, Value};
 pub(super) fn int(call: &Call) -> Result<Value> {
     Ok(Value::Int(match call.whole(0)? {
         Value::Int(number) => *number,
-        Value::Float(number) => *number as i64,
+        Value::Float(number) => return Ok(call.truncated(*number)),
         Value::Bool(truth) => i64::from(*truth),
-        Value::Unit(unit) => unit.amount() as i64,
+        Value::Unit(unit) => return Ok(call.truncated(unit.amount())),
         Value::Str(text) => {
             let number = match call.optional_int(1)?.unwrap_or(10) {
                 10 => quantity(text),
@@ -38,16 +38,16 @@ fn quantity(text: &str) -> Option<i64> {
 }
 
 pub(super) fn float(call: &Call) -> Result<Value> {
-    Ok(Value::Float(match call.whole(0)? {
-        Value::Bool(truth) => f64::from(*truth),
-        Value::Unit(unit) => unit.amount(),
-        Value::Str(text) => text
-            .parse()
-            .ok()
-            .filter(|it: &f64| !it.is_infinite())
-            .ok_or_else(|| unreadable(call))?,
-        _ => call.number(0)?,
-    }))
+    Ok(match call.whole(0)? {
+        Value::Bool(truth) => Value::Float(f64::from(*truth)),
+        Value::Unit(unit) => Value::Float(unit.amount()),
+        Value::Int(number) => call.float_from(&number.to_string(), *number as f64),
+        Value::Str(text) => {
+            let float = text.parse().ok().filter(|it: &f64| !it.is_infinite());
+            call.float_from(text, float.ok_or_else(|| unreadable(call))?)
+        }
+        _ => Value::Float(call.number(0)?),
+    })
 }
 
 fn unreadable(call: &Call) -> crate::error::Fault {
@@ -70,8 +70,8 @@ pub(super) fn abs(call: &Call) -> Result<Value> {
 pub(super) fn round(call: &Call) -> Result<Value> {
     Ok(match (call.value(0)?, call.optional_int(1)?) {
         (Value::Int(number), None) => Value::Int(*number),
-        (Value::Int(number), Some(_)) => Value::Float(*number as f64),
-        (Value::Float(number), None) => Value::Int(number.round() as i64),
+        (Value::Int(number), Some(_)) => call.float_from(&number.to_string(), *number as f64),
+        (Value::Float(number), None) => call.truncated(number.round()),
         (Value::Float(number), Some(digits)) => {
             let scale = libm::pow(10.0, digits as f64);
             let rounded = (number * scale).round_ties_even() / scale;
@@ -87,7 +87,13 @@ pub(super) fn pow(call: &Call) -> Result<Value> {
     }
     let power = libm::pow(call.number(0)?, call.number(1)?);
     Ok(match (call.value(0)?, call.value(1)?) {
-        (Value::Int(_), Value::Int(0..)) => Value::Int(power as i64),
+        (Value::Int(base), Value::Int(exponent @ 0..)) => {
+            let exact = base.checked_pow(u32::try_from(*exponent).unwrap_or(u32::MAX));
+            if exact != Some(power as i64) {
+                call.warn("rounds a large power", "write `base ** exponent`");
+            }
+            Value::Int(power as i64)
+        }
         _ => Value::Float(power),
     })
 }

@@ -16,7 +16,7 @@ pub(super) const PARAMETERS: &[Parameter] = &[
 pub(super) fn option(call: &Call) -> Result<Value> {
     let name = call.str(0)?;
     let value = match (call.runtime.option(name), call.get(3)) {
-        (Some(text), _) => match json::read(call, text) {
+        (Some(text), _) => match json::decode(call, text) {
             Err(fault) if !fault.is_fatal() => text.into(),
             read => read?,
         },
@@ -32,7 +32,18 @@ pub(super) fn option(call: &Call) -> Result<Value> {
         let fault = call.fail(format!("knows no type `{ty}`"));
         return Err(fault.hint("use bool, int, float, str, list or dict"));
     }
-    convert(&value, ty).ok_or_else(|| {
+    let is_altered = match (ty, &value, call.runtime.option(name)) {
+        ("str", Value::Float(number), Some(text)) => number.to_string() != text,
+        ("int", Value::Float(number), _) => *number as i64 as f64 != *number,
+        _ => false,
+    };
+    if is_altered {
+        call.warn(
+            "changes the digits of a number",
+            "to keep them, pass a string: `-D 'v=\"1.10\"'`",
+        );
+    }
+    convert(call, &value, ty).ok_or_else(|| {
         Fault::evaluation(format!(
             "the option `{name}` must be of type {ty}, but is {}",
             value.summary()
@@ -40,7 +51,7 @@ pub(super) fn option(call: &Call) -> Result<Value> {
     })
 }
 
-fn convert(value: &Value, ty: &str) -> Option<Value> {
+fn convert(call: &Call, value: &Value, ty: &str) -> Option<Value> {
     Some(match (ty, value) {
         _ if ty.is_empty() || ty == value.type_name() => value.clone(),
         ("bool", Value::Str(text)) => Value::Bool(matches!(&**text, "true" | "True")),
@@ -49,8 +60,8 @@ fn convert(value: &Value, ty: &str) -> Option<Value> {
         ("int", Value::Float(number)) => Value::Int(*number as i64),
         ("int", Value::Str(text)) => Value::Int(text.parse().ok()?),
         ("float", Value::Bool(truth)) => Value::Float(f64::from(*truth)),
-        ("float", Value::Int(number)) => Value::Float(*number as f64),
-        ("float", Value::Str(text)) => Value::Float(text.parse().ok()?),
+        ("float", Value::Int(number)) => call.float_from(&number.to_string(), *number as f64),
+        ("float", Value::Str(text)) => call.float_from(text, text.parse().ok()?),
         ("str", Value::Bool(truth)) => truth.to_string().into(),
         ("str", Value::Int(number)) => number.to_string().into(),
         ("str", Value::Float(number)) => number.to_string().into(),

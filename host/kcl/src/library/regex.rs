@@ -166,6 +166,8 @@ fn split(call: &Call) -> Result<Value> {
     })?;
     if parts.len() < most {
         parts.push(text[start..].into());
+    } else if start < text.len() {
+        call.warn("drops the text after `maxsplit` parts", "split it all, and take a slice");
     }
     Ok(parts.into())
 }

@@ -2,7 +2,7 @@
 
 use super::call::Call;
 use super::{Module, native, required};
-use crate::error::Result;
+use crate::error::{Fault, Result};
 use crate::value::{Arguments, Value};
 
 pub(super) const MODULE: Module = Module {
@@ -22,11 +22,7 @@ fn catch(call: &Call) -> Result<Value> {
     match call.runtime.call(function, Arguments::default()) {
         Ok(_) => Ok(Value::Undefined),
         Err(fault) if fault.is_fatal() => Err(fault),
-        Err(fault) => {
-            // Programs compare the result with the message that they gave to `assert`.
-            let message = &fault.0.message;
-            Ok(message.strip_prefix("the assertion fails: ").unwrap_or(message).into())
-        }
+        Err(Fault(fault)) => Ok(fault.caught.unwrap_or(fault.message).into()),
     }
 }
 

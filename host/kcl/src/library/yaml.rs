@@ -23,7 +23,7 @@ pub(super) const MODULE: Module = Module {
         native("encode_all", &[required("data", "[any]"), SORT, PRIVATE, NONE], "str", encode_all),
         native("decode", TEXT, "any", decode),
         native("decode_all", TEXT, "[any]", |call| yaml_read::read(call).map(Value::from)),
-        native("validate", TEXT, "bool", |call| call.str(0).and_then(|_| is_valid(yaml_read::read(call)))),
+        native("validate", TEXT, "bool", |call| call.str(0).and_then(|_| is_valid(yaml_read::check(call)))),
         native("dump_to_file", &[required("data", "any"), FILE, SORT, PRIVATE, NONE], "str", refuse_writing),
         native("dump_all_to_file", &[required("data", "[any]"), FILE, SORT, PRIVATE, NONE], "str", refuse_writing),
     ],

@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use gabion_select::digits;
 use rustc_hash::FxHashMap;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
@@ -12,12 +13,21 @@ use crate::value::{Dict, Value};
 
 /// The documents in the call's first argument. An empty text holds one, which is None.
 pub(super) fn read(call: &Call) -> Result<Vec<Value>> {
+    documents(call, true)
+}
+
+/// As [`read`], for a caller that uses no value, and so needs no warning about one.
+pub(super) fn check(call: &Call) -> Result<Vec<Value>> {
+    documents(call, false)
+}
+
+fn documents(call: &Call, warns: bool) -> Result<Vec<Value>> {
     let text = call.str(0)?.trim_start_matches('\u{feff}');
     call.budget.work(text.len())?;
     let parser = Parser::new_from_str(text);
     let last_line = text.rsplit(['\n', '\r']).next().filter(|line| !line.trim().is_empty());
     let open_end = last_line.map(|line| (text.matches('\n').count() + 1, line.chars().count()));
-    let mut reader = Reader { call, parser, open_end, anchors: FxHashMap::default() };
+    let mut reader = Reader { call, warns, parser, open_end, anchors: FxHashMap::default() };
     if text.contains(|it: char| it.is_control() && !"\t\n\r\u{85}".contains(it)) {
         return Err(reader.invalid("a control character must be escaped"));
     }
@@ -36,6 +46,7 @@ pub(super) fn read(call: &Call) -> Result<Vec<Value>> {
 
 struct Reader<'a> {
     call: &'a Call<'a>,
+    warns: bool,
     parser: Parser<'a, StrInput<'a>>,
     /// The line and column where the text ends, if that is not after a line break.
     open_end: Option<(usize, usize)>,
@@ -107,7 +118,13 @@ impl<'a> Reader<'a> {
             let event = self.next()?;
             let written = match &event {
                 Event::MappingEnd => return Ok(dict.into()),
-                Event::Scalar(text, ..) => Some(Rc::from(&**text)),
+                Event::Scalar(text, style, ..) => {
+                    if self.warns && text == "<<" && *style == ScalarStyle::Plain {
+                        self.call
+                            .warn("does not apply the merge key `<<`", "write the members out");
+                    }
+                    Some(Rc::from(&**text))
+                }
                 _ => None,
             };
             let ((Some(key), _) | (None, Value::Str(key))) = (written, self.node(event)?) else {
@@ -128,7 +145,16 @@ impl<'a> Reader<'a> {
         if !is_typed {
             return Ok(text.into());
         }
-        match (tag, resolve(text)) {
+        let resolved = resolve(text);
+        let float = match resolved {
+            Some(Value::Int(number)) if tag == Some("float") => Some(number as f64),
+            Some(Value::Float(float)) => Some(float),
+            _ => None,
+        };
+        if self.warns && float.is_some_and(|float| !digits::are_kept(text, float)) {
+            self.call.warn_of_digits();
+        }
+        match (tag, resolved) {
             (None, Some(value))
             | (Some("null"), Some(value @ Value::None))
             | (Some("bool"), Some(value @ Value::Bool(_)))

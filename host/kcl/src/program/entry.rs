@@ -15,7 +15,7 @@ pub(super) fn resolve(name: &str, host: &dyn Host) -> Result<String> {
     match host.resolve(name) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             Err(fault(format!("`{name}` does not exist"))
-                .hint("a relative name starts at the project's root"))
+                .hint("a relative name starts at the project's root, or for `gabion eval` at the working directory too"))
         }
         Err(error) => Err(fault(format!("cannot read `{name}`: {error}"))),
         Ok((_, FileKind::Directory)) => {

@@ -23,6 +23,12 @@ impl Sources {
         Some(Place { path, text, range: span.start as usize..span.end as usize })
     }
 
+    pub fn text(&self, span: Span) -> &str {
+        let file = self.files.get(span.file.0 as usize);
+        file.and_then(|(_, text)| text.get(span.start as usize..span.end as usize))
+            .unwrap_or_default()
+    }
+
     pub fn explain(&self, faults: Vec<Fault>) -> Error {
         let problem = |Fault(fault)| Problem {
             kind: fault.kind,

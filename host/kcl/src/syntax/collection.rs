@@ -30,7 +30,7 @@ impl<'a> Parser<'a> {
         self.eat(Kind::Newline);
         if !self.at_closing() {
             self.item(&mut items)?;
-            if self.at_clause() {
+            if self.reach_clause() {
                 return self.list_comprehension(opening, items);
             }
             self.elements(&mut items, Self::item)?;
@@ -75,7 +75,7 @@ impl<'a> Parser<'a> {
                 self.entry(&mut entries)?;
             } else {
                 let pair = self.pair()?;
-                if self.at_clause() {
+                if self.reach_clause() {
                     return self.dict_comprehension(opening, pair);
                 }
                 self.add_pair(pair, &mut entries)?;
@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
 
     /// `{name}` is `{name = name}`.
     fn shorthand(&self, key: Expression) -> Result<Pair> {
-        let is_last = self.peek_past_newline().kind == Kind::CloseBrace;
+        let is_last = self.peek_past_newline().kind == Kind::CloseBrace || self.word() == "for";
         if !(matches!(key.kind, ExpressionKind::Name(_)) && (is_last || self.at(Kind::Comma))) {
             return Err(self.expected("`=`, `:` or `+=` after the key"));
         }
@@ -188,7 +188,11 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn at_clause(&self) -> bool {
+    /// Whether a comprehension's clauses come next. A comma may stand before them, on their line.
+    fn reach_clause(&mut self) -> bool {
+        if self.source(self.ahead(1)) == "for" && self.ahead(2).kind == Kind::Word {
+            self.eat(Kind::Comma);
+        }
         self.source(self.peek_past_newline()) == "for"
     }
 

@@ -14,7 +14,7 @@ pub(super) fn number(text: &str, span: Span) -> Result<Literal> {
         [b'0', b'x', ..] => (16, &text[2..]),
         [b'0', b'o', ..] => (8, &text[2..]),
         [b'0', b'b', ..] => (2, &text[2..]),
-        _ if text.contains(['.', 'e', 'E']) => return float(text, span),
+        _ if is_float(text) => return float(text, span),
         [b'0', b'0'..=b'9', ..] => (8, text),
         _ => (10, text),
     };
@@ -36,7 +36,8 @@ pub(super) fn number(text: &str, span: Span) -> Result<Literal> {
         })?;
     match UNITS.iter().find(|known| **known == unit) {
         Some(unit) => Ok(Literal::Unit(value, unit)),
-        None if unit.is_empty() => Ok(Literal::Int(value)),
+        // `kcl-lib` takes the `i` of `Ki` alone, and drops it.
+        None if matches!(unit, "" | "i") => Ok(Literal::Int(value)),
         None => {
             let fault = invalid(span, "what follows this number is not a unit");
             Err(fault.hint(format!("the units are {}", UNITS.join(", "))))
@@ -44,13 +45,20 @@ pub(super) fn number(text: &str, span: Span) -> Result<Literal> {
     }
 }
 
+fn is_float(text: &str) -> bool {
+    text.trim_start_matches(|it: char| it == '_' || it.is_ascii_digit())
+        .starts_with(['.', 'e', 'E'])
+}
+
+/// `kcl-lib` drops the letters after a float, and published packages have such, as in `4.2e+09p`. A unit is
+/// refused all the same: `1.5Gi` would be 1.5.
 fn float(text: &str, span: Span) -> Result<Literal> {
-    text.parse().map(Literal::Float).map_err(|_| {
-        if UNITS.iter().any(|unit| text.ends_with(unit)) {
-            invalid(span, "only an integer can have a unit")
-                .hint("use a smaller unit, such as `1536Mi` for `1.5Gi`")
-        } else {
-            invalid(span, "this is not a number")
-        }
-    })
+    let number = text.trim_end_matches(|it: char| it.is_ascii_alphabetic());
+    let suffix = &text[number.len()..];
+    if UNITS.iter().any(|unit| suffix.starts_with(unit)) {
+        return Err(invalid(span, "only an integer can have a unit")
+            .hint("use a smaller unit, such as `1536Mi` for `1.5Gi`"));
+    }
+    let float = number.parse().ok().filter(|_| !suffix.starts_with(['e', 'E']));
+    float.map(Literal::Float).ok_or_else(|| invalid(span, "this is not a number"))
 }

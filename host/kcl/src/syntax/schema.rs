@@ -110,8 +110,12 @@ impl Parser<'_> {
             match (self.peek().kind, self.word()) {
                 (_, "check") if next == Kind::Colon => return self.check_block(schema, indent),
                 (_, "mixin") if next == Kind::OpenBracket => self.mixins(schema)?,
-                (_, word @ ("if" | "check" | "all" | "any" | "map" | "filter" | "lambda"))
-                    if matches!(next, Kind::Colon | Kind::Question) =>
+                (_, word @ ("if" | "check")) if matches!(next, Kind::Colon | Kind::Question) => {
+                    return Err(reserved(self.here(), word));
+                }
+                // With `?` after them these are names, as in `kcl-lib`.
+                (_, word @ ("all" | "any" | "map" | "filter" | "lambda"))
+                    if next == Kind::Colon =>
                 {
                     return Err(reserved(self.here(), word));
                 }

@@ -104,7 +104,7 @@ impl Parser<'_> {
     /// Explains a word that begins a statement in another place, or in another language.
     fn refuse_misplaced(&self) -> Result<()> {
         let (word, next) = (self.word(), self.ahead(1));
-        if matches!(word, "else" | "elif") {
+        if matches!(word, "else" | "elif") && next.kind != Kind::Assign {
             return Err(invalid(self.here(), format!("this `{word}` lines up with no `if`")));
         }
         if next.kind != Kind::Word

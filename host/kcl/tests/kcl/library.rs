@@ -2,7 +2,7 @@
 
 use gabion_kcl::ErrorKind;
 
-use crate::harness::{assert_fails, json, json_of};
+use crate::harness::{assert_fails, json, json_of, run};
 
 /// A program that imports what `expression` needs on line 1, and evaluates it on line 2.
 fn program(module: &str, expression: &str) -> String {
@@ -70,6 +70,42 @@ fn the_gabion_module_makes_markers() {
         ("gabion", "gabion.address('t.n:a@db')", r#""t.n[\"a.b\"]""#),
         ("gabion", "gabion.tags('prod', 't.n')", r#"{"tofu-estate": "prod", "tofu-address": "t.n"}"#),
     ]);
+}
+
+#[test]
+fn an_empty_list_reduces_to_none_unless_the_accumulator_has_a_type() {
+    assert_values(&[
+        ("", "reduce(lambda a, b: int { a }, [])", "null"),
+        ("", "reduce(lambda a: any, b { a }, [])", "null"),
+        ("", "reduce(lambda a: int, b { a }, [], 1)", "1"),
+    ]);
+    let source = program("", "reduce(lambda a: int, b { a }, [])");
+    assert_fails(&source, ErrorKind::Evaluation, 2, "an initial value");
+}
+
+#[test]
+fn a_call_warns_when_it_changes_digits_or_drops_a_part() {
+    for (module, surprising, plain) in [
+        ("", "0.12345678901234567890123", "0.1"),
+        ("", "1e-400", "1e-300"),
+        ("", "float('9007199254740993')", "float('1.10')"),
+        ("", "float(9007199254740993)", "float(3)"),
+        ("", "int(1e30)", "int(2.5)"),
+        ("", "pow(3, 39)", "pow(2, 62)"),
+        ("", "'aa'.replace('a', 'b', count=1)", "'aa'.replace('a', 'b', 1)"),
+        ("json", "json.decode('[17000000000000000123]')", "json.validate('17000000000000000123')"),
+        ("yaml", "yaml.decode('17000000000000000123')", "yaml.validate('17000000000000000123')"),
+        ("yaml", "yaml.decode('<<: {a: 1}')", "yaml.decode('a: 1.50')"),
+        ("math", "math.log2(9)", "math.log2(8)"),
+        ("math", "math.log(8.0, 2)", "math.log(8.0, 2.0)"),
+        ("regex", "regex.split('a,b,c', ',', 2)", "regex.split('a,b', ',', 2)"),
+    ] {
+        let counts = [surprising, plain].map(|expression| {
+            let outcome = run(&[("main.k", &program(module, expression))], "main.k", &[]);
+            outcome.json.map(|_| outcome.warnings.len()).unwrap()
+        });
+        assert_eq!(counts, [1, 0], "{surprising}");
+    }
 }
 
 #[test]

@@ -25,6 +25,39 @@ fn numbers_have_bases_and_units() {
 }
 
 #[test]
+fn letters_after_a_float_are_dropped_unless_they_are_a_unit() {
+    assert_eq!(json("[4.2e+09p, 4e9p, 1.5x, 1i]"), "[4200000000.0, 4000000000.0, 1.5, 1]");
+    for number in ["1e3k", "1.5GB", "0.5ms"] {
+        assert_fails(&format!("a = {number}"), ErrorKind::Syntax, 1, "only an integer");
+    }
+    for number in ["4p", "1e", "1.5e", "4.2e+09_"] {
+        assert_fails(&format!("a = {number}"), ErrorKind::Syntax, 1, "number");
+    }
+}
+
+#[test]
+fn a_comma_may_stand_before_the_first_for_only() {
+    assert_eq!(
+        json(
+            "[[k, for k in [1]], {k: 1, for k in ['a']}, {k, for k in ['a']}, {k for k in ['a']}]"
+        ),
+        r#"[[1], {"a": 1}, {"a": "a"}, {"a": "a"}]"#
+    );
+    for source in ["[k for k in [1],]", "[k for k in [1], for j in [2]]", "all k in [1] {k,}"] {
+        assert_fails(source, ErrorKind::Syntax, 1, "found `,`");
+    }
+}
+
+#[test]
+fn an_optional_attribute_may_have_the_name_of_a_quantifier() {
+    for word in ["any", "all", "map", "filter", "lambda"] {
+        let schema = format!("schema S:\n    {word}?: int\n");
+        assert_eq!(json(&format!("{schema}x = S {{${word} = 1}}.{word}")), r#"{"x": 1}"#);
+        assert_fails(&schema.replace('?', ""), ErrorKind::Syntax, 2, "is a keyword");
+    }
+}
+
+#[test]
 fn strings_have_escapes_and_interpolation() {
     assert_eq!(
         json(

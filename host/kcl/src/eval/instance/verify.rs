@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Building;
-use crate::error::{ErrorKind, Fault, Result};
+use crate::error::{Fault, Result};
 use crate::eval::Evaluator;
 use crate::eval::scope::Frame;
 use crate::syntax::Span;
@@ -14,7 +14,7 @@ impl Evaluator<'_> {
     pub(super) fn run_checks(&self, this: &Rc<Building>) -> Result<()> {
         for (unit, body) in this.layout.bodies.iter().enumerate() {
             for check in &body.syntax.checks {
-                let Some(reason) = self.in_body(this, unit, |frame| self.failure(frame, check))?
+                let Some(message) = self.in_body(this, unit, |frame| self.failure(frame, check))?
                 else {
                     continue;
                 };
@@ -25,13 +25,10 @@ impl Evaluator<'_> {
                 } else {
                     values.clone()
                 });
-                return Err(Fault::new(
-                    ErrorKind::Check,
-                    format!("a check of `{name}` fails{reason}"),
-                )
-                .at(this.span)
-                .related(check.span, "this does not hold")
-                .hint(format!("the instance is {name} {}", shown.summary())));
+                return Err(Fault::failed_check(&format!("a check of `{name}`"), message)
+                    .at(this.span)
+                    .related(check.span, "this does not hold")
+                    .hint(format!("the instance is {name} {}", shown.summary())));
             }
         }
         Ok(())
