@@ -1,8 +1,8 @@
-//! Pure functions: digests, JSON and network addresses.
+//! Pure functions: digests and network addresses.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use gabion_sdk::{Error, Opaque, Result, function};
+use gabion_sdk::{Error, Result, function};
 use ipnet::IpNet;
 
 use crate::files::Fingerprint;
@@ -14,36 +14,6 @@ pub(crate) fn sha256(
     text: String,
 ) -> Result<String> {
     Ok(hex::encode(Fingerprint::of(text.as_bytes()).digest()))
-}
-
-/// The value that a JSON text holds; the reverse of `@core.to-json`. Its type is `opaque`, so use
-/// `json-string` to take a part out of it.
-#[function]
-pub(crate) fn from_json(
-    /// One JSON document.
-    text: String,
-) -> Result<Opaque> {
-    serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(&text))
-        .map_err(|error| Error::invalid("text", format!("it is not JSON: {error}")))
-}
-
-/// One part of a JSON text, named by a JSON Pointer: `json-string(body, '/items/0/id')`. A string is
-/// given as it is, and any other part as JSON. A part that is not there is an error.
-#[function]
-pub(crate) fn json_string(
-    /// One JSON document.
-    text: String,
-    /// Keys and list positions, each after a `/`. In a key, write `/` as `~1` and `~` as `~0`.
-    pointer: String,
-) -> Result<String> {
-    if !pointer.is_empty() && !pointer.starts_with('/') {
-        return Err(Error::invalid("pointer", "it must start with `/`, as '/items/0/id' does"));
-    }
-    match from_json(text)?.pointer(&pointer) {
-        Some(Opaque::String(part)) => Ok(part.clone()),
-        Some(part) => Ok(part.to_string()),
-        None => Err(Error::invalid("pointer", format!("the text has nothing at '{pointer}'"))),
-    }
 }
 
 /// One of the equal parts of an IPv4 or IPv6 network, whose prefix is `new-bits` longer. They are
@@ -121,8 +91,6 @@ fn address(network: IpNet, offset: u128) -> IpAddr {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn shown(result: Result<String>) -> String {
@@ -133,29 +101,6 @@ mod tests {
     fn the_digest_is_the_published_one() {
         let expected = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
         assert_eq!(shown(sha256("abc".into())), expected);
-    }
-
-    #[test]
-    fn json_keeps_its_integers_and_a_fault_has_a_place() {
-        let value = from_json("\u{feff}[9007199254740993, 1.5, {\"a\": null}]".into());
-        assert_eq!(value, Ok(json!([9_007_199_254_740_993_i64, 1.5, { "a": null }])));
-        let error = from_json("{\n\"a\": }".into()).unwrap_err().to_string();
-        assert_eq!(error, "text: it is not JSON: expected value at line 2 column 6");
-        assert!(
-            from_json("[".repeat(100_000)).unwrap_err().to_string().contains("recursion limit")
-        );
-    }
-
-    #[test]
-    fn a_pointer_takes_one_part() {
-        let part = |pointer: &str| {
-            shown(json_string(r#"{"a": [{"b/c": "x"}, 7]}"#.into(), pointer.into()))
-        };
-        assert_eq!(part("/a/0/b~1c"), "x");
-        assert_eq!(part("/a/1"), "7");
-        assert_eq!(part("/a"), r#"[{"b/c":"x"},7]"#);
-        assert_eq!(part("/a/2"), "pointer: the text has nothing at '/a/2'");
-        assert!(part("a").contains("must start with `/`"));
     }
 
     #[test]

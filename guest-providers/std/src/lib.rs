@@ -11,6 +11,7 @@ mod file_reader;
 mod files;
 mod fs_file;
 mod functions;
+mod json;
 mod net_http;
 mod program;
 mod random_id;
@@ -29,8 +30,8 @@ gabion_sdk::provider! {
     functions: [
         functions::cidr_host,
         functions::cidr_subnet,
-        functions::from_json,
-        functions::json_string,
+        json::from_json,
+        json::json_string,
         functions::sha256,
     ],
 }
