@@ -39,7 +39,7 @@ fn a_factory_with_its_own_component_is_planned_applied_and_followed() {
     let apply = api.start_apply(&plan);
     let events: Vec<_> = api.events(&apply, None).collect();
     let (end, numbered) = events.split_last().unwrap();
-    assert!(numbered.iter().zip(1..).all(|(event, id)| event.id == Some(id)), "{events:#?}");
+    assert!(events.iter().zip(1..).all(|(event, id)| event.id == Some(id)), "{events:#?}");
     assert!(numbered.iter().all(|event| event.data["kind"] == event.kind.as_str()));
     let is_aside = |kind: &&str| ["log", "notice"].contains(kind);
     let kinds = events.iter().map(|event| event.kind.as_str()).filter(|kind| !is_aside(kind));
@@ -47,7 +47,7 @@ fn a_factory_with_its_own_component_is_planned_applied_and_followed() {
     assert_eq!(kinds.collect::<Vec<_>>().join(" "), expected);
     let log = numbered.iter().find(|event| event.kind == "log").unwrap();
     assert!(log.data["text"].as_str().unwrap().contains("from the provider"));
-    assert_eq!((end.id, &end.data["status"]), (None, &json!("succeeded")));
+    assert_eq!(end.data["status"], "succeeded");
     assert_eq!(end.data, api.run(&apply));
     assert_eq!(end.data["state-rev"], numbered.last().unwrap().data["detail"]["state-rev"]);
     assert_eq!(server.site.read(&stack_file("red/dev/good/echo")), "hello");
@@ -75,6 +75,7 @@ fn events_resume_after_any_id() {
     }
     assert_eq!(api.events(&apply, Some(9999)).collect::<Vec<_>>(), live[live.len() - 1..]);
     let path = format!("/v1/runs/{apply}/events");
+    api.send(Method::GET, &path, &[("last-event-id", &live.len().to_string())], b"").is(204);
     api.send(Method::GET, &path, &[("last-event-id", "-1")], b"").refuses(400, "bad-request");
 }
 

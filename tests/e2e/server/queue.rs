@@ -5,8 +5,8 @@ use serde_json::json;
 use super::harness::{Server, eventually};
 use super::http::Api;
 use super::projects::{
-    Gate, archive, gated, note, open_gate, passes, project, shell_policy, went_past_gate,
-    with_component,
+    Gate, archive, await_gate, gated, note, open_gate, passes, project, shell_policy,
+    went_past_gate, with_component,
 };
 
 /// A bundle whose plan never ends.
@@ -105,6 +105,35 @@ fn a_tenant_waits_for_its_own_runs_and_a_full_queue_answers_429() {
     assert_eq!(red.ends(&spinning, "cancelled")["cancelled-by"], "red-apply");
     red.ends(&kept, "succeeded");
     red.ends(&late, "succeeded");
+}
+
+#[test]
+fn a_run_that_is_delivered_twice_is_executed_once() {
+    let mut policy = shell_policy();
+    policy["concurrent-runs"] = json!(2);
+    let server = Server::start(json!({ "policy": policy }));
+    let api = server.api("red");
+    let plan = api.plan("dev", &api.upload(&archive(&gated())));
+    let ahead = ["one", "two"].map(|stack| Gate::reach(&server, stack));
+    let apply = api.start_apply(&plan);
+
+    // The sweep hands in again a waiting run for which a dead replica answered.
+    let duties = "data/store/server/records/duties";
+    assert!(server.site.names(duties).iter().any(|name| name.ends_with(&apply)));
+    let duty = format!("{duties}/0123456789abcdef.red.{apply}");
+    server.site.write(&duty, "");
+    eventually("the sweep", || (!server.site.path(&duty).exists()).then_some(()));
+
+    for (stack, gate) in ["one", "two"].into_iter().zip(ahead) {
+        open_gate(&server.site, stack);
+        api.ends(&gate.apply, "succeeded");
+    }
+    await_gate(&server.site, &api, "dev", &apply);
+    // This needs the slot that the second delivery had.
+    api.up("three", &api.upload(&archive(&note())));
+    open_gate(&server.site, "dev");
+    api.ends(&apply, "succeeded");
+    assert_eq!((passes(&server.site, "dev"), went_past_gate(&server.site, "dev")), (1, true));
 }
 
 #[test]

@@ -24,7 +24,8 @@ pub(super) struct Follower {
 
 pub(super) enum Step {
     Events(Vec<(u64, Event)>),
-    End(Box<Run>),
+    /// With the number after that of the last event.
+    End(u64, Box<Run>),
 }
 
 impl Follower {
@@ -38,6 +39,16 @@ impl Follower {
         let next_batch = batches.into_iter().filter(|first| *first <= seen).max().unwrap_or(1);
         let listener = server.ledger.listen(ticket.run);
         Ok(Self { listener, server, ticket, seen, next_batch, room, place: None })
+    }
+
+    /// Whether the client has the `end` too, of a run that had ended before this follower was made.
+    pub(super) async fn has_seen_end(&self) -> Result<bool> {
+        if self.seen == 0 {
+            return Ok(false);
+        }
+        let _place = self.room.acquire().await;
+        let last = self.server.records.events(&self.ticket, self.next_batch).await?;
+        Ok(self.seen == self.next_batch + last.map_or(0, |batch| batch.len().max(1) as u64))
     }
 
     pub(super) fn free_room(&mut self) {
@@ -61,7 +72,7 @@ impl Follower {
             drop(place);
             match record {
                 Some(record) if record.run.status.has_ended() => {
-                    return Ok(Step::End(Box::new(record.run)));
+                    return Ok(Step::End(self.next_batch, Box::new(record.run)));
                 }
                 _ => self.listener.changed().await,
             }

@@ -27,13 +27,14 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 type Ending = (Status, Fault);
 
 pub(super) async fn execute(server: &Server, ticket: &Ticket) {
+    let Some(turn) = server.replica.take_turn(ticket) else { return };
     let _in_progress = server.executions.token();
     let tenant = server.config.tenants.get(&ticket.tenant).filter(|_| !server.is_stopping());
     let claim = || async {
         if !server.replica.attends(ticket) {
             server.replica.take_on(ticket).await.inspect_err(|_| server.replica.abandon(ticket))?;
         }
-        server.ledger.claim(ticket, &server.replica.id).await
+        server.ledger.claim(&turn).await
     };
     let claimed = match tenant {
         Some(tenant) => insist(claim).await.map(|record| (tenant, record.run)),

@@ -8,6 +8,7 @@ use tokio::sync::broadcast;
 
 use super::metrics::Metrics;
 use super::records::{Records, Result, RunRecord, Stop, Ticket};
+use super::replica::Turn;
 use crate::protocol::{Fault, Kind, Run, RunId, Status, spelling};
 
 /// Another replica's changes are not announced here, so listeners also look this often.
@@ -40,9 +41,11 @@ impl Ledger {
         Ok(is_new)
     }
 
-    /// Starts a waiting run on `replica`, and gives its record if it is running there.
-    pub(super) async fn claim(&self, ticket: &Ticket, replica: &str) -> Result<Option<RunRecord>> {
-        let record = self.change(ticket, |record| {
+    /// Starts a waiting run on this replica, and gives its record if it is running there. So a claim whose
+    /// answer was lost may be repeated, and the turn keeps any other task from passing for that.
+    pub(super) async fn claim(&self, turn: &Turn<'_>) -> Result<Option<RunRecord>> {
+        let replica = turn.replica();
+        let record = self.change(turn.ticket(), |record| {
             let is_free = record.run.status == Status::Queued;
             if is_free {
                 record.run.status = Status::Running;

@@ -210,8 +210,8 @@ paths:
       summary: A run's events, from its start and as they happen
       description: >-
         Server-sent events. Each has a number from 1 as its `id`, its kind as its `event`, and an `Event` as
-        its `data`. The last is `end`: it has no `id`, its `data` is the `Run`, and a client should close
-        upon it. A stream that stops before that can be resumed.
+        its `data`. The last is `end`: it has the next number, its `data` is the `Run`, and a client
+        should close upon it. A stream that stops before that can be resumed.
       parameters:
         - $ref: '#/components/parameters/Id'
         - name: Last-Event-ID
@@ -223,6 +223,8 @@ paths:
           description: The events.
           content:
             text/event-stream: {}
+        '204':
+          description: '`Last-Event-ID` is that of `end`, so there is nothing more.'
         '400': { $ref: '#/components/responses/Problem' }
         '401': { $ref: '#/components/responses/Problem' }
         '404': { $ref: '#/components/responses/Problem' }

@@ -27,13 +27,38 @@ pub(super) struct Replica {
     records: Records,
     /// The runs that some task of this process is attending to.
     attended: Mutex<HashSet<Ticket>>,
+    /// Those among them that a task is claiming or executing.
+    executing: Mutex<HashSet<Ticket>>,
     reaches_store: AtomicBool,
+}
+
+/// The sole right, in this process, to claim a run. Its record names the replica, and not the task.
+pub(super) struct Turn<'a> {
+    replica: &'a Replica,
+    ticket: &'a Ticket,
+}
+
+impl Turn<'_> {
+    pub(super) fn ticket(&self) -> &Ticket {
+        self.ticket
+    }
+
+    pub(super) fn replica(&self) -> &str {
+        &self.replica.id
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        lock(&self.replica.executing).remove(self.ticket);
+    }
 }
 
 impl Replica {
     pub(super) fn new(records: Records) -> Self {
         let id = hex::encode(random_bytes::<8>());
-        Self { id, records, attended: Mutex::default(), reaches_store: true.into() }
+        let (attended, executing) = Default::default();
+        Self { id, records, attended, executing, reaches_store: true.into() }
     }
 
     pub(super) fn reaches_store(&self) -> bool {
@@ -41,12 +66,23 @@ impl Replica {
     }
 
     pub(super) fn attends(&self, ticket: &Ticket) -> bool {
-        self.attended().contains(ticket)
+        lock(&self.attended).contains(ticket)
+    }
+
+    /// `None` if the ticket was delivered twice, and another task has it.
+    pub(super) fn take_turn<'a>(&'a self, ticket: &'a Ticket) -> Option<Turn<'a>> {
+        let is_first = lock(&self.executing).insert(ticket.clone());
+        is_first.then(|| Turn { replica: self, ticket })
+    }
+
+    /// Whether `duty` is this replica's, and one of its tasks is at it.
+    fn executes(&self, duty: &Duty) -> bool {
+        duty.replica == self.id && lock(&self.executing).contains(&duty.ticket)
     }
 
     /// Whether it fails or not, [`Self::discharge`] or [`Self::abandon`] must follow.
     pub(super) async fn take_on(&self, ticket: &Ticket) -> Result<()> {
-        self.attended().insert(ticket.clone());
+        lock(&self.attended).insert(ticket.clone());
         self.records.add_duty(&self.duty(ticket)).await
     }
 
@@ -59,16 +95,16 @@ impl Replica {
 
     /// Leaves the run to the next sweep, this replica's or its successor's.
     pub(super) fn abandon(&self, ticket: &Ticket) {
-        self.attended().remove(ticket);
+        lock(&self.attended).remove(ticket);
     }
 
     fn duty(&self, ticket: &Ticket) -> Duty {
         Duty { replica: self.id.clone(), ticket: ticket.clone() }
     }
+}
 
-    fn attended(&self) -> MutexGuard<'_, HashSet<Ticket>> {
-        self.attended.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn lock(tickets: &Mutex<HashSet<Ticket>>) -> MutexGuard<'_, HashSet<Ticket>> {
+    tickets.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Holds the replica's lock, and sweeps.
@@ -156,7 +192,8 @@ impl Presence {
     async fn settle(&self, duty: &Duty) -> Result<()> {
         let (server, ticket) = (&self.server, &duty.ticket);
         let record = server.ledger.change(ticket, |record| {
-            let was_cut_off = record.runs_on(&duty.replica);
+            // A delivery may have started it since the duties were listed.
+            let was_cut_off = record.runs_on(&duty.replica) && !server.replica.executes(duty);
             if was_cut_off {
                 record.end(Status::Crashed, Some(crashed("the server died during the run")));
             }
@@ -176,6 +213,9 @@ impl Presence {
             }
             // Its runner's own duty is gone if that was once taken for dead.
             Some((Status::Running, Some(replica))) => {
+                if replica == duty.replica {
+                    return Ok(());
+                }
                 server.records.add_duty(&Duty { replica, ticket: ticket.clone() }).await?;
             }
             _ => {}

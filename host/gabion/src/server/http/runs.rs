@@ -92,13 +92,17 @@ pub(super) async fn follow(
 ) -> Result<Response> {
     let seen = header(&headers, LAST_EVENT_ID, LONGEST_EVENT_ID, u8::is_ascii_digit)?;
     let seen = seen.and_then(|digits| digits.parse().ok()).unwrap_or(0);
-    caller.run(id).await?;
+    let has_ended = caller.run(id).await?.run.status.has_ended();
     let place = caller.share.followers.clone().try_acquire_owned().map_err(|_| {
         let detail = format!("the tenant already follows {MOST_FOLLOWERS} runs");
         Problem::new(StatusCode::TOO_MANY_REQUESTS, "too-many-followers", detail)
     })?;
     let (server, room) = (caller.app.server.clone(), caller.share.batches.clone());
     let follower = Follower::new(server, caller.ticket(id), seen, room).await?;
+    // Nothing else keeps a browser's `EventSource` from connecting again.
+    if has_ended && follower.has_seen_end().await? {
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    }
 
     let batches = stream::unfold(Some(follower), async |follower| {
         let mut follower = follower?;
@@ -106,7 +110,7 @@ pub(super) async fn follow(
         let step =
             follower.next().await.inspect_err(|error| tracing::error!(%error, "cannot follow"));
         Some(match step.ok()? {
-            Step::End(run) => (vec![frame(END_EVENT, &run)], None),
+            Step::End(id, run) => (vec![frame(END_EVENT, &run).id(id.to_string())], None),
             Step::Events(events) => {
                 if events.iter().map(|(_, event)| event.size()).sum::<usize>() <= PIECE {
                     follower.free_room();
