@@ -64,6 +64,9 @@ pub(crate) enum Operation {
     List,
     /// Opens `path` again and again, and closes nothing.
     HogFiles,
+    /// Makes `path`, and uses it through descriptors and streams while it moves to `to` and is removed.
+    /// The result is its content at the end, with `0` for a zero byte.
+    UseOpenFile,
     /// Makes a TCP socket, and connects it to nothing.
     MakeSocket,
     MakeUdpSocket,
@@ -161,6 +164,7 @@ impl Attempt {
             Operation::HogFiles => loop {
                 std::mem::forget(open(path)?);
             },
+            Operation::UseOpenFile => result = crate::open_file::exercise(path, to)?,
             Operation::MakeSocket => socket(create_tcp_socket(IpAddressFamily::Ipv4))?,
             Operation::MakeUdpSocket => socket(create_udp_socket(IpAddressFamily::Ipv4))?,
             Operation::LookUp => socket(resolve_addresses(&instance_network(), text))?,
@@ -217,9 +221,13 @@ fn link(to: &str, make: impl FnOnce(&Descriptor, &str) -> Result<(), ErrorCode>)
 
 /// The SDK tidies paths, so this too asks WASI itself. `path` starts at the root.
 fn open(path: &str) -> Result<Descriptor> {
+    open_for(path, DescriptorFlags::READ)
+}
+
+pub(crate) fn open_for(path: &str, access: DescriptorFlags) -> Result<Descriptor> {
     let path = format!("{}/{path}", &fs::absolute(".")?[1..]);
     let follow = PathFlags::SYMLINK_FOLLOW;
-    preopen()?.open_at(follow, &path, OpenFlags::empty(), DescriptorFlags::READ).map_err(failed)
+    preopen()?.open_at(follow, &path, OpenFlags::empty(), access).map_err(failed)
 }
 
 fn preopen() -> Result<Descriptor> {
@@ -231,6 +239,6 @@ fn socket<T>(made: Result<T, network::ErrorCode>) -> Result<()> {
     made.map(drop).map_err(|code| Error::failed(code.name()))
 }
 
-fn failed(code: ErrorCode) -> Error {
+pub(crate) fn failed(code: ErrorCode) -> Error {
     Error::failed(code.name())
 }

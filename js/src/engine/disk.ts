@@ -15,6 +15,14 @@ interface Extras {
   readonly modes: Map<string, number>;
 }
 
+/** A file or a directory, whatever it is called now. Descriptors hold these. */
+export interface Inode {
+  readonly number: bigint;
+  /** After its removal, a disk of its own that nothing else leads to. */
+  disk: Disk;
+  path: string;
+}
+
 const extras = new WeakMap<Files, Extras>();
 
 export class Disk {
@@ -24,6 +32,10 @@ export class Disk {
   readonly #lent = new Map<string, { bytes: Uint8Array | undefined; mode: number }>();
   /** The latest content of each file that has room to grow where it is. */
   readonly #growing = new WeakSet<Uint8Array>();
+  readonly #inodes = new Map<string, Inode>();
+  #inodesMade = 0n;
+  /** The text that was read last, since a stream asks for it again with each piece. */
+  #encoded: [string, Uint8Array] = ["", new Uint8Array()];
 
   constructor(files: Files) {
     this.#files = files;
@@ -58,6 +70,12 @@ export class Disk {
       this.lend(parent(path), undefined, 0o755);
   }
 
+  inode(path: string): Inode {
+    const inode = this.#inodes.get(path) ?? { number: ++this.#inodesMade, disk: this, path };
+    this.#inodes.set(path, inode);
+    return inode;
+  }
+
   /** `undefined` if nothing is there. */
   isDirectory(path: string): boolean | undefined {
     const lent = this.#lent.get(path);
@@ -67,7 +85,9 @@ export class Disk {
 
   read(path: string): Uint8Array | undefined {
     const content = this.#files.get(key(path)) ?? this.#lent.get(path)?.bytes;
-    return typeof content === "string" ? new TextEncoder().encode(content) : content;
+    if (typeof content !== "string") return content;
+    if (content !== this.#encoded[0]) this.#encoded = [content, new TextEncoder().encode(content)];
+    return this.#encoded[1];
   }
 
   list(directory: string): string[] {
@@ -130,6 +150,12 @@ export class Disk {
     if (found === undefined) throw refusal("no-entry");
     if (found !== isDirectory) throw refusal(found ? "is-directory" : "not-directory");
     if (found && this.list(path).length > 0) throw refusal("not-empty");
+    const inode = this.#inodes.get(path);
+    if (inode) {
+      inode.disk = new Disk(new Map(found ? [] : [[key(path), this.#files.get(key(path)) ?? ""]]));
+      if (found) inode.disk.makeDirectories(path);
+    }
+    this.#inodes.delete(path);
     this.#files.delete(key(path));
     for (const set of [this.#directories, this.#extras.directories, this.#extras.modes])
       set.delete(path);
@@ -146,9 +172,16 @@ export class Disk {
     if (isDirectory) this.makeDirectories(to);
     else this.#files.set(key(to), this.#files.get(key(from)) ?? "");
     this.setMode(to, this.mode(from));
+    const inode = this.#inodes.get(from);
+    if (inode) this.#inodes.set(to, Object.assign(inode, { path: to }));
+    this.#inodes.delete(from);
     for (const name of isDirectory ? this.list(from) : [])
       this.rename(`${from}/${name}`, `${to}/${name}`);
     this.remove(from, isDirectory);
+  }
+
+  requireDirectory(path: string): void {
+    if (!this.isDirectory(path)) throw refusal(this.#fileAt(path) ? "not-directory" : "no-entry");
   }
 
   /** The file that is at `path`, or on the way to it. */
@@ -159,17 +192,18 @@ export class Disk {
   }
 
   #requireParent(path: string): void {
-    const found = this.isDirectory(parent(path));
-    if (!found) throw refusal(found === undefined ? "no-entry" : "not-directory");
+    this.requireDirectory(parent(path));
   }
 }
 
-/** `path` from `base`, with no `.` or `..`. */
-export function resolve(base: string, path: string): string {
+/** `path` from `base`, with no `.` or `..`. `onLeave` hears of each place that a `..` goes back from. */
+export function resolve(base: string, path: string, onLeave?: (place: string) => void): string {
   const parts: string[] = [];
   for (const part of (path.startsWith("/") ? path : `${base}/${path}`).split("/")) {
-    if (part === "..") parts.pop();
-    else if (part !== "" && part !== ".") parts.push(part);
+    if (part === "..") {
+      onLeave?.(`/${parts.join("/")}`);
+      parts.pop();
+    } else if (part !== "" && part !== ".") parts.push(part);
   }
   return `/${parts.join("/")}`;
 }

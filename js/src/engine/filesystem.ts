@@ -1,7 +1,7 @@
 // `wasi:filesystem` and `file-modes`. Every path is put to the guard before it is used.
 
 import { type Context, refusal } from "./context.js";
-import { ROOT, resolve } from "./disk.js";
+import { type Inode, ROOT, resolve } from "./disk.js";
 import { InputStream, OutputStream } from "./io.js";
 
 type Intent = "inspect" | "read" | "write" | "make-directory" | "move";
@@ -19,18 +19,37 @@ function permit(context: Context, path: string, intent: Intent): boolean {
   return verdict === "implied";
 }
 
-function stat(context: Context, path: string): Stat {
-  const isDirectory = permit(context, path, "inspect") || context.disk.isDirectory(path);
-  if (isDirectory === undefined) throw refusal("no-entry");
-  const size = BigInt(isDirectory ? 0 : (context.disk.read(path)?.length ?? 0));
-  return { type: isDirectory ? "directory" : "regular-file", linkCount: 1n, size };
+/** A path that may be used as intended, and leads through directories only, as POSIX asks. */
+function reach(
+  context: Context,
+  base: string,
+  name: string,
+  intent: Intent,
+): { path: string; isImplied: boolean } {
+  const { disk, guard } = context;
+  const left: string[] = [];
+  const path = resolve(base, name, (place) => left.push(place));
+  const isImplied = permit(context, path, intent);
+  // A place that the guest may not look at passes, or the answer would tell what exists there.
+  for (const place of left)
+    if (guard.may_inspect(place, disk.isDirectory(place))) disk.requireDirectory(place);
+  if (namesDirectory(name) && !isImplied) {
+    const found = disk.isDirectory(path);
+    if (found === false) throw refusal("not-directory");
+    if (found === undefined && intent === "write") throw refusal("is-directory");
+  }
+  return { path, isImplied };
 }
 
-/** FNV-1a. It only has to tell files apart, and a file has no identity here but its path. */
-function hash(path: string): Hash {
-  const step = (sum: bigint, byte: number): bigint =>
-    BigInt.asUintN(64, (sum ^ BigInt(byte)) * 0x100000001b3n);
-  return { lower: new TextEncoder().encode(path).reduce(step, 0xcbf29ce484222325n), upper: 0n };
+function namesDirectory(name: string): boolean {
+  return name.endsWith("/") || name.endsWith("/.");
+}
+
+function stat({ disk, path }: Omit<Inode, "number">, isImplied: boolean, linkCount = 1n): Stat {
+  const isDirectory = isImplied || disk.isDirectory(path);
+  if (isDirectory === undefined) throw refusal("no-entry");
+  const size = BigInt(isDirectory ? 0 : (disk.read(path)?.length ?? 0));
+  return { type: isDirectory ? "directory" : "regular-file", linkCount, size };
 }
 
 export class DirectoryEntryStream {
@@ -47,20 +66,20 @@ export class DirectoryEntryStream {
 
 export class Descriptor {
   readonly #context: Context;
-  readonly #path: string;
+  readonly #inode: Inode;
   readonly #flags: Flags;
 
   constructor(context: Context, path: string, flags: Flags) {
     this.#context = context;
-    this.#path = path;
+    this.#inode = context.disk.inode(path);
     this.#flags = flags;
   }
 
   openAt(_links: unknown, name: string, how: Flags, flags: Flags): Descriptor {
-    const [context, path] = [this.#context, resolve(this.#path, name)];
+    const context = this.#context;
     const changes = how.create || how.truncate || flags.write;
-    const isDirectory =
-      permit(context, path, changes ? "write" : "read") || context.disk.isDirectory(path);
+    const { path, isImplied } = this.#reach(name, changes ? "write" : "read");
+    const isDirectory = isImplied || context.disk.isDirectory(path);
     if (isDirectory === undefined && !how.create) throw refusal("no-entry");
     if (isDirectory !== undefined && how.create && how.exclusive) throw refusal("exist");
     if (isDirectory && changes) throw refusal("is-directory");
@@ -71,11 +90,12 @@ export class Descriptor {
   }
 
   stat(): Stat {
-    return stat(this.#context, this.#path);
+    return stat(this.#inode, this.#permit("inspect"), this.#isRemoved ? 0n : 1n);
   }
 
   statAt(_links: unknown, name: string): Stat {
-    return stat(this.#context, resolve(this.#path, name));
+    const { path, isImplied } = this.#reach(name, "inspect");
+    return stat({ disk: this.#context.disk, path }, isImplied);
   }
 
   getType(): Kind {
@@ -87,16 +107,16 @@ export class Descriptor {
   }
 
   metadataHash(): Hash {
-    return hash(this.#path);
+    return { lower: this.#inode.number, upper: 0n };
   }
 
   metadataHashAt(links: unknown, name: string): Hash {
     this.statAt(links, name);
-    return hash(resolve(this.#path, name));
+    return { lower: this.#context.disk.inode(resolve(this.#inode.path, name)).number, upper: 0n };
   }
 
   isSameObject(other: Descriptor): boolean {
-    return this.#path === other.#path;
+    return this.#inode === other.#inode;
   }
 
   read(length: bigint, offset: bigint): [Uint8Array, boolean] {
@@ -105,12 +125,15 @@ export class Descriptor {
   }
 
   readViaStream(offset: bigint): InputStream {
-    return new InputStream(this.#context, this.#content().subarray(Number(offset)));
+    this.#content();
+    return new InputStream(this.#context, (taken) =>
+      this.#content().subarray(Number(offset) + taken),
+    );
   }
 
   write(bytes: Uint8Array, offset: bigint): bigint {
     this.#requireWritable();
-    this.#context.disk.write(this.#path, Number(offset), bytes);
+    this.#inode.disk.write(this.#inode.path, Number(offset), bytes);
     return BigInt(bytes.length);
   }
 
@@ -122,29 +145,29 @@ export class Descriptor {
   }
 
   appendViaStream(): OutputStream {
-    return this.writeViaStream(this.stat().size);
+    return new OutputStream(this.#context, (bytes) => this.write(bytes, this.stat().size));
   }
 
   setSize(size: bigint): void {
     this.#requireWritable();
-    this.#context.disk.resize(this.#path, Number(size));
+    this.#inode.disk.resize(this.#inode.path, Number(size));
   }
 
   readDirectory(): DirectoryEntryStream {
-    const { disk, guard } = this.#context;
-    const isImplied = permit(this.#context, this.#path, "read");
-    if (!isImplied && !disk.isDirectory(this.#path)) throw refusal("not-directory");
-    const names = (isImplied ? [] : disk.list(this.#path)).filter(
-      (name) => !guard.is_hidden(resolve(this.#path, name)),
+    const { disk, path } = this.#inode;
+    const isImplied = this.#permit("read");
+    if (!isImplied && !disk.isDirectory(path)) throw refusal("not-directory");
+    const names = (isImplied ? [] : disk.list(path)).filter(
+      (name) => !this.#context.guard.is_hidden(resolve(path, name)),
     );
     const kind = (name: string): Kind =>
-      disk.isDirectory(resolve(this.#path, name)) ? "directory" : "regular-file";
+      disk.isDirectory(resolve(path, name)) ? "directory" : "regular-file";
     return new DirectoryEntryStream(names.map((name) => ({ type: kind(name), name })));
   }
 
   createDirectoryAt(name: string): void {
-    const path = resolve(this.#path, name);
-    if (permit(this.#context, path, "make-directory")) throw refusal("exist");
+    const { path, isImplied } = this.#reach(name, "make-directory");
+    if (isImplied) throw refusal("exist");
     this.#context.disk.makeDirectory(path);
     this.#context.guard.note("creation", path);
   }
@@ -158,10 +181,11 @@ export class Descriptor {
   }
 
   renameAt(name: string, other: Descriptor, newName: string): void {
-    const paths = [resolve(this.#path, name), resolve(other.#path, newName)] as const;
-    for (const path of paths) permit(this.#context, path, "move");
-    this.#context.disk.rename(...paths);
-    this.#context.guard.note("action", "");
+    const { disk, guard } = this.#context;
+    const [from, to] = [this.#reach(name, "move").path, other.#reach(newName, "move").path];
+    if (namesDirectory(newName)) disk.requireDirectory(from);
+    disk.rename(from, to);
+    guard.note("action", "");
   }
 
   linkAt(_links: unknown, _name: string, other: Descriptor, link: string): never {
@@ -169,7 +193,7 @@ export class Descriptor {
   }
 
   symlinkAt(_target: string, link: string): never {
-    this.#context.guard.refuse_link(resolve(this.#path, link));
+    this.#context.guard.refuse_link(resolve(this.#inode.path, link));
     throw refusal("not-permitted");
   }
 
@@ -192,24 +216,35 @@ export class Descriptor {
 
   advise(): void {}
 
+  get #isRemoved(): boolean {
+    return this.#inode.disk !== this.#context.disk;
+  }
+
+  /** What was removed has no path left to judge, and no effect on the project. */
+  #permit(intent: Intent): boolean {
+    return !this.#isRemoved && permit(this.#context, this.#inode.path, intent);
+  }
+
+  #reach(name: string, intent: Intent): { path: string; isImplied: boolean } {
+    if (this.#isRemoved) throw refusal("no-entry");
+    return reach(this.#context, this.#inode.path, name, intent);
+  }
+
   #content(): Uint8Array {
-    const bytes = permit(this.#context, this.#path, "read")
-      ? undefined
-      : this.#context.disk.read(this.#path);
-    if (!bytes)
-      throw refusal(this.#context.disk.isDirectory(this.#path) ? "is-directory" : "no-entry");
+    const { disk, path } = this.#inode;
+    const bytes = this.#permit("read") ? undefined : disk.read(path);
+    if (!bytes) throw refusal(disk.isDirectory(path) ? "is-directory" : "no-entry");
     return bytes;
   }
 
   #requireWritable(): void {
     if (!this.#flags.write) throw refusal("bad-descriptor");
-    permit(this.#context, this.#path, "write");
-    this.#context.guard.note("change", this.#path);
+    this.#permit("write");
+    if (!this.#isRemoved) this.#context.guard.note("change", this.#inode.path);
   }
 
   #remove(name: string, isDirectory: boolean): void {
-    const path = resolve(this.#path, name);
-    permit(this.#context, path, "move");
+    const { path } = this.#reach(name, "move");
     this.#context.disk.remove(path, isDirectory);
     this.#context.guard.note("removal", path);
   }

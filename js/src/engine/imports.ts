@@ -47,7 +47,7 @@ export function hostImports(context: Context): object {
       getArguments: () => [],
       initialCwd: () => ROOT,
     },
-    "wasi:cli/stdin": { getStdin: () => new InputStream(context, new Uint8Array()) },
+    "wasi:cli/stdin": { getStdin: () => new InputStream(context, () => new Uint8Array()) },
     "wasi:cli/stdout": { getStdout: log },
     "wasi:cli/stderr": { getStderr: log },
     "wasi:cli/terminal-stdin": { getTerminalStdin: () => undefined },

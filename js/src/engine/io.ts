@@ -49,20 +49,44 @@ function pause(milliseconds: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }
 
+/** The most that one write takes. */
+const MOST_WRITTEN = 1n << 20n;
+
+/** Gives a refusal of the file system the form that a stream's errors have. */
+function streaming<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (thrown) {
+    const code = (thrown as { payload?: string }).payload;
+    throw code ? refusal({ tag: "last-operation-failed", val: new IoError(code) }) : thrown;
+  }
+}
+
 export class InputStream {
   readonly #context: Context;
-  #rest: Uint8Array;
+  readonly #after: (taken: number) => Uint8Array;
+  #taken = 0;
 
-  constructor(context: Context, bytes: Uint8Array) {
+  /** `after` gives what is left once so many bytes have been read. */
+  constructor(context: Context, after: (taken: number) => Uint8Array) {
     this.#context = context;
-    this.#rest = bytes;
+    this.#after = after;
   }
 
   read(length: bigint): Uint8Array {
-    if (this.#rest.length === 0) throw refusal({ tag: "closed" });
-    const chunk = this.#rest.subarray(0, Number(length));
-    this.#rest = this.#rest.subarray(chunk.length);
+    const rest = streaming(() => this.#after(this.#taken));
+    if (rest.length === 0) throw refusal({ tag: "closed" });
+    const chunk = rest.subarray(0, Number(length));
+    this.#taken += chunk.length;
     return chunk;
+  }
+
+  skip(length: bigint): bigint {
+    return BigInt(this.read(length).length);
+  }
+
+  blockingSkip(length: bigint): bigint {
+    return this.skip(length);
   }
 
   blockingRead(length: bigint): Uint8Array {
@@ -84,16 +108,30 @@ export class OutputStream {
   }
 
   checkWrite(): bigint {
-    return 1n << 20n;
+    return MOST_WRITTEN;
   }
 
   write(bytes: Uint8Array): void {
-    try {
-      this.#take(bytes);
-    } catch (thrown) {
-      const code = (thrown as { payload?: string }).payload;
-      throw code ? refusal({ tag: "last-operation-failed", val: new IoError(code) }) : thrown;
-    }
+    streaming(() => this.#take(bytes));
+  }
+
+  writeZeroes(length: bigint): void {
+    if (length > MOST_WRITTEN) throw new Error("it wrote more than `check-write` allows");
+    this.write(new Uint8Array(Number(length)));
+  }
+
+  blockingWriteZeroesAndFlush(length: bigint): void {
+    this.writeZeroes(length);
+  }
+
+  splice(source: InputStream, length: bigint): bigint {
+    const bytes = source.read(length < MOST_WRITTEN ? length : MOST_WRITTEN);
+    this.write(bytes);
+    return BigInt(bytes.length);
+  }
+
+  blockingSplice(source: InputStream, length: bigint): bigint {
+    return this.splice(source, length);
   }
 
   blockingWriteAndFlush(bytes: Uint8Array): void {

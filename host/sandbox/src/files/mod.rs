@@ -17,11 +17,13 @@ use std::path::Path;
 use gabion_engine::grants::conduct::Reason;
 use gabion_engine::grants::files::Intent;
 use gabion_engine::provider::Access;
+use rustix::io::Errno;
 
 pub(crate) use self::policy::FilePolicy;
 pub(crate) use self::wasi::OpenDirectories;
 
 use self::policy::Permit;
+use self::resolve::names_directory;
 use crate::bindings::types::Failure;
 use crate::instance::Host;
 
@@ -37,6 +39,12 @@ impl From<io::Error> for FileError {
     }
 }
 
+impl From<Errno> for FileError {
+    fn from(error: Errno) -> Self {
+        Self::Io(error.into())
+    }
+}
+
 impl Host {
     /// Judges `path`, which starts at the real directory `base`, and records a refusal.
     fn permit(
@@ -47,7 +55,10 @@ impl Host {
         intent: Intent,
     ) -> Result<Permit, FileError> {
         let files = &self.policy.files;
-        let found = files.resolve(base, path, follow_last)?;
+        let needs_directory = names_directory(path);
+        let follow_last = follow_last || needs_directory && intent != Intent::Move;
+        let mut found = files.resolve(base, path, follow_last)?;
+        let dead_ends = std::mem::take(&mut found.dead_ends);
         if lent::concerns(&found, intent) {
             return self.permit_lent(found.path, intent);
         }
@@ -57,7 +68,12 @@ impl Host {
                 if permit.anchor.is_some() {
                     self.conduct.note_look(&permit.path, intent, is_directory);
                 }
-                Ok(permit)
+                dead_ends.iter().try_for_each(|it| files.refuse_dead_end(it, self.access))?;
+                match permit.metadata {
+                    Some(_) if needs_directory && !is_directory => Err(Errno::NOTDIR.into()),
+                    None if needs_directory && intent == Intent::Write => Err(Errno::ISDIR.into()),
+                    _ => Ok(permit),
+                }
             }
             Err(reason) => Err(self.refuse(&base.join(path), intent, reason)),
         }

@@ -132,6 +132,16 @@ impl FilePolicy {
         self.directories.foresee(&Seen(self, &found), &spelt, intent)
     }
 
+    /// Fails as the system would at a `..` after `path`. One that the guest may not look at passes, or the
+    /// answer would tell what exists there.
+    pub(super) fn refuse_dead_end(&self, path: &Path, access: Access) -> io::Result<()> {
+        let found = resolve(&self.directories.root, path, false)?;
+        match self.judge(found, Intent::Inspect, access, false) {
+            Ok(Permit { anchor: Some(_), .. }) => fs::metadata(path.join("..")).map(drop),
+            _ => Ok(()),
+        }
+    }
+
     /// Where a program may run: in the root or in a granted directory, unless it may run `anywhere`.
     pub(crate) fn working_directory(&self, path: &str, anywhere: bool) -> Result<PathBuf, Reason> {
         let found = self

@@ -28,12 +28,14 @@ pub(super) struct Resolved {
     pub(super) ids: Vec<FileId>,
     /// The links that were followed.
     pub(super) links: Vec<PathBuf>,
+    /// What a `..` came back from though it is no directory. The system would have stopped there.
+    pub(super) dead_ends: Vec<PathBuf>,
 }
 
 /// `path` is absolute. `root` is a real path that guests cannot move, so the way to it is not examined.
 /// Links in `/proc` are not followed, because they lead to whatever the host has open.
 pub(super) fn resolve(root: &Path, path: &Path, follow_last: bool) -> io::Result<Resolved> {
-    let mut links = Vec::new();
+    let (mut links, mut dead_ends) = (Vec::new(), Vec::new());
     let mut spelling = path.to_owned();
     'spelling: loop {
         if spelling.as_os_str().len() > LONGEST_PATH {
@@ -48,8 +50,10 @@ pub(super) fn resolve(root: &Path, path: &Path, follow_last: bool) -> io::Result
         while let Some(component) = rest.next() {
             match component {
                 Component::ParentDir => {
+                    if seen.pop().is_some_and(|left| !left.is_some_and(|it| it.is_dir())) {
+                        dead_ends.push(real.clone());
+                    }
                     real.pop();
-                    seen.pop();
                 }
                 Component::Normal(name) => {
                     real.push(name);
@@ -74,8 +78,13 @@ pub(super) fn resolve(root: &Path, path: &Path, follow_last: bool) -> io::Result
         }
         let ids = seen.iter().flatten().map(file_id).collect();
         let metadata = seen.pop().unwrap_or_else(|| fs::symlink_metadata(&real).ok());
-        return Ok(Resolved { path: real, metadata, is_absent, ids, links });
+        return Ok(Resolved { path: real, metadata, is_absent, ids, links, dead_ends });
     }
+}
+
+/// Whether a spelling can only name a directory. [`Path`] drops such an ending.
+pub(super) fn names_directory(path: &str) -> bool {
+    path.ends_with('/') || path.ends_with("/.")
 }
 
 /// A link that is `path` or lies beneath it, if there is one.

@@ -22,7 +22,7 @@ use wasmtime_wasi::{FsPerms, OpenMode};
 
 use super::FileError;
 use super::policy::Permit;
-use super::resolve::first_link;
+use super::resolve::{first_link, names_directory};
 use crate::instance::Host;
 
 const NO_LINKS: Reason = Reason::Never(files::NO_LINKS);
@@ -276,8 +276,12 @@ impl HostDescriptor for Host {
     }
 
     async fn rename_at(&mut self, fd: Fd, from: String, to_fd: Fd, to: String) -> FsResult<()> {
+        let needs_directory = names_directory(&to);
         let from = self.permit_at(&fd, PathFlags::empty(), &from, Intent::Move)?;
         let to = self.permit_at(&to_fd, PathFlags::empty(), &to, Intent::Move)?;
+        if needs_directory && from.metadata.as_ref().is_some_and(|it| !it.is_dir()) {
+            return Err(ErrorCode::NotDirectory.into());
+        }
         // A link that moves with its directory is as good as a new one, and may lead somewhere else.
         if let Some(metadata) = &from.metadata
             && let Some(link) = first_link(&from.path, metadata)?

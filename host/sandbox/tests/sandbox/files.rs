@@ -299,3 +299,35 @@ fn an_absent_grant_is_never_an_absent_object() {
     assert_eq!(remedy(read("logs/a")), "write: ['logs']");
     assert_eq!(remedy(delete("logs/a")), "write: ['logs']");
 }
+
+#[test]
+fn a_path_leads_only_through_directories() {
+    let project = Project::new();
+    for name in ["in/a", "in/sub/b", "outside/file"] {
+        project.write(name, "text");
+    }
+    let guest = project.misbehaving(json!({ "read": ["in"], "write": ["out"] }));
+    for (path, code) in [
+        ("in/missing/../a", "no-entry"),
+        ("in/a/../a", "not-directory"),
+        ("in/a/", "not-directory"),
+        ("in/a/.", "not-directory"),
+    ] {
+        assert_eq!(guest.on("read-verbatim", path), Err(Failure::Failed(code.into())), "{path}");
+    }
+    assert_eq!(guest.on("list", "in/sub/").unwrap(), "b");
+    // The answer is the same whatever is, or is not, beyond the grants.
+    for detour in ["in/sub", "outside/file", "outside/missing"] {
+        assert_eq!(guest.on("read-verbatim", &format!("{detour}/../../in/a")).unwrap(), "text");
+    }
+}
+
+#[test]
+fn an_open_file_outlives_its_name() {
+    let project = Project::new();
+    let attempt = json!({ "operation": "use-open-file", "path": "out/a", "to": "out/b" });
+    assert_eq!(
+        project.misbehaving(json!({ "write": ["out"] })).apply(attempt).unwrap(),
+        "abc1200bc"
+    );
+}

@@ -158,6 +158,13 @@ impl Guard {
         .into()
     }
 
+    /// Whether a grant lets the guest see what is at `path`. A refusal is not held against it.
+    pub fn may_inspect(&self, path: &str, is_directory: Option<bool>) -> bool {
+        let Watch { policy, access, .. } = &*self.0;
+        let place = Seen { policy, path: path.as_ref(), is_directory };
+        matches!(policy.directories.judge(&place, Intent::Inspect, *access, false), Ok(Some(_)))
+    }
+
     pub fn is_hidden(&self, path: &str) -> bool {
         self.0.policy.hidden.contains(Path::new(path))
     }
