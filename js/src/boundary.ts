@@ -73,17 +73,24 @@ export function checkedPath(path: string): string {
   return checkedString(path, "a path in files");
 }
 
-/** Refuses what `JSON.stringify` would change or drop, but for a member that is `undefined`. */
-export function checkedJson(value: unknown, name: string): string {
-  return JSON.stringify(value, function (this: Record<string, unknown>, key: string) {
+/**
+ * Refuses what `JSON.stringify` would change or drop, but for a member that is `undefined`. With
+ * `takesBigInt`, one is written with all its digits.
+ */
+export function checkedJson(value: unknown, name: string, takesBigInt = false): string {
+  // No other string has a lone surrogate, so this one marks the digits.
+  const mark = "\ud800";
+  const json = JSON.stringify(value, function (this: Record<string, unknown>, key: string) {
     const part = this[checkedString(key, `a key in ${name}`)];
     if (typeof part === "string") return checkedString(part, name);
+    if (typeof part === "bigint" && takesBigInt) return `${mark}${part}`;
     const isAbsent = part === undefined && !Array.isArray(this);
     const isData = ["null", "boolean", "Array", "Object"].includes(kindOf(part));
     if (isAbsent || isData || Number.isFinite(part)) return part;
     if (typeof part === "number") throw new TypeError(`${name} must be JSON data, not ${part}`);
     throw wrongType(name, "JSON data", part);
   });
+  return json?.replace(/"\\ud800(-?\d+)"/g, "$1");
 }
 
 export function wrongType(name: string, expected: string, value: unknown): TypeError {

@@ -12,13 +12,17 @@ import {
 import { compile } from "./engine/compile.js";
 import { Instances } from "./engine/component.js";
 import { Disk } from "./engine/disk.js";
+import { parseExactly } from "./engine/integers.js";
 import { Run, restart } from "./engine/run.js";
 import { MemoryStore } from "./engine/stores.js";
 
 wasm.initSync({ module: embeddedModule() });
 
-/** A value as `JSON.parse` gives it. A secret is `"<sensitive>"`, and an unknown is `null`. */
-export type Value = null | boolean | number | string | Value[] | { [key: string]: Value };
+/**
+ * A value as `JSON.parse` gives it, but an integer beyond 2^53 is a `bigint`. A secret is `"<sensitive>"`,
+ * and an unknown is `null`.
+ */
+export type Value = null | boolean | number | bigint | string | Value[] | { [key: string]: Value };
 export type Values = Readonly<Record<string, Value>>;
 
 /** A project's files, by paths such as `out/a.txt`. Providers read and write this very map. */
@@ -261,7 +265,7 @@ export async function plan(project: Project, options: PlanOptions = {}): Promise
   });
   const run = open(project);
   const [json, text = "", warnings = ""] = await perform(run, (session) => session.plan(request));
-  const whole = JSON.parse(json);
+  const whole = parseExactly(json);
   const steps = whole.steps.map((step: Step & Record<string, unknown>) => {
     const { address, decision, composite, drift, gone, inputs } = step;
     const [changedInputs, dependsOn] = [step["changed-inputs"], step["depends-on"]];
@@ -316,7 +320,7 @@ export async function outputs(
     "options.reveal",
   );
   const [json] = await perform(open(project), (session) => session.outputs(reveal));
-  return JSON.parse(json).outputs;
+  return parseExactly(json).outputs;
 }
 
 /** The history of the stack's state, newest first. */
@@ -335,7 +339,7 @@ export async function state(
   const reveal = checkedFlag(given.reveal, "options.reveal");
   const lines = await perform(open(project), (session) => session.state(revision, reveal));
   return lines.map((line) => {
-    const { address, inputs, outputs } = JSON.parse(line).entry;
+    const { address, inputs, outputs } = parseExactly(line).entry;
     return { address, inputs, outputs };
   });
 }
@@ -376,7 +380,8 @@ function open(project: Project): Run {
   optional(onLog, "project.onLog", checkedFunction);
   const record = optional(inputs, "project.inputs", checkedRecord);
   const path = stack === undefined ? stack : String(stack).replace(/^(\.\/)+/, "");
-  return new Run({ ...project, stack: path }, record && checkedJson(record, "project.inputs"));
+  const json = record && checkedJson(record, "project.inputs", true);
+  return new Run({ ...project, stack: path }, json);
 }
 
 async function perform(

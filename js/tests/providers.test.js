@@ -41,6 +41,10 @@ for (const [fields, result] of [
   ["operation: 'environment'", ""],
   ["operation: 'rename', path: 'out/b', to: 'out/c'", ""],
   ["operation: 'sleep', amount: 5", ""],
+  ["operation: 'use-open-file', path: 'out/c', to: 'out/d'", "abc1200bc"],
+  ["operation: 'list', path: 'in/'", "a"],
+  ["operation: 'read-verbatim', path: 'secret/../in/a'", "inside"],
+  ["operation: 'read-verbatim', path: 'absent/../in/a'", "inside"],
 ]) {
   test(`allowed: ${fields}`, async () => assert.equal(await up(attempt("action", fields)), result));
 }
@@ -48,6 +52,9 @@ for (const [fields, result] of [
 for (const [fields, message, grants] of [
   ["operation: 'read', path: 'secret'", /no grant to read 'secret'/],
   ["operation: 'read-verbatim', path: 'in/../secret'", /no grant to read 'secret'/],
+  ["operation: 'read-verbatim', path: 'in/missing/../a'", /no-entry/],
+  ["operation: 'read-verbatim', path: 'in/a/../a'", /not-directory/],
+  ["operation: 'read-verbatim', path: 'in/a/'", /not-directory/],
   ["operation: 'read', path: '/etc/passwd'", /no files but the project's/],
   ["operation: 'write', path: 'in/a'", /no grant to write 'in\/a'/],
   ["operation: 'rename', path: 'in/a', to: 'out/a'", /no grant to replace or remove/],
@@ -141,4 +148,31 @@ test("a component that imports `aws` loads, and its call fails", async () => {
   project.files.set("bad.wasm", component("caller"));
   assert.equal((await check(project)).ok, true);
   await assert.rejects(up(project), /JavaScript does not offer/);
+});
+
+test("an integer of 64 bits keeps its digits on its way in and out", async () => {
+  const factory = `factory: {
+    inputs: { id: { type: integer }, text: { type: string } }
+    outputs: { result: { value: { next: input.id + 1, text: input.text, float: 0.1 + 0.2 } } }
+  }`;
+  const files = new Map(Object.entries({ "factory.ub": factory, "dev.ub": stackFile() }));
+  const text = '"\\ud8001" 9007199254740993';
+  assert.deepEqual(await up({ files, inputs: { id: 9007199254740994n, text } }), {
+    next: 9007199254740995n,
+    text,
+    float: 0.30000000000000004,
+  });
+  await assert.rejects(plan({ files, inputs: { id: 2n ** 64n + 1n, text } }), /more digits/);
+});
+
+test("no diagnostic quotes a stack file, and a destroy needs no password", async () => {
+  const factory = "factory: { inputs: { pw: { type: string, @sensitive: true } } }";
+  const files = new Map(Object.entries({ "factory.ub": factory, "dev.ub": stackFile() }));
+  assert.equal((await plan({ files }, { destroy: true })).hasChanges, false);
+  for (const value of ["hunter2", "hunter_2", "'a' hunter2"]) {
+    files.set("dev.ub", `stack: { factory: { inputs: { pw: ${value} } } encryption: noop {} }`);
+    const { ok, diagnostics } = await check({ files });
+    assert.deepEqual([ok, diagnostics[0].path], [false, "dev.ub"]);
+    assert.doesNotMatch(JSON.stringify(diagnostics), /hunter/);
+  }
 });

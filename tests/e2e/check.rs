@@ -81,12 +81,20 @@ fn only_validate_holds_the_factory_to_the_pin() {
 
 #[test]
 fn warnings_do_not_fail_a_check() {
-    let world = World::with("locals: { mode: 0644 }", "");
+    let world = World::with("", "");
     world.edit("dev.ub", "'gabion:std'", "'./gone.wasm'");
     let answer = &world.ok("validate --format json").json()[0];
-    assert_eq!(codes(answer), ["gabion.syntax.leading-zero", "gabion.stack.unused-grant"]);
-    world.ok("check").says("warning: a leading zero").says("`420`");
-    world.ok("plan").says("warning: a leading zero");
+    assert_eq!(codes(answer), ["gabion.stack.unused-grant"]);
+}
+
+#[test]
+fn a_value_that_would_be_misread_fails_all_but_the_formatter() {
+    let world = World::with("locals: { mode: 0644 }", "");
+    for command in ["check", "validate", "plan"] {
+        world.fails(command).says("error: a number cannot start with a zero").says("`420`");
+    }
+    world.ok("fmt");
+    world.fails("check");
 }
 
 #[test]
@@ -130,4 +138,44 @@ fn constraints_are_checked_on_inputs_from_every_source() {
     world.ok("check -c dev.ub --input a=x");
     world.ok("validate --inputs b.yaml");
     world.fails("check --input a=x --inputs b.yaml");
+}
+
+#[test]
+fn no_advice_leads_to_another_object() {
+    let world = World::empty();
+    let check = |import: &str, body: &str| {
+        let head = format!("imports: {{ aws: '{import}' }} library-configs: {{ aws: {{}} }}");
+        world.write("factory.ub", format!("factory: {{ {head} {body} }}"));
+        world.fails("check")
+    };
+    let run = check("gabion:aws", "data-sources: { net: aws.ec2-vpc {} }");
+    run.says("makes an object of its own")
+        .says("`sts-caller-identity`")
+        .never_says("belongs under");
+    let run = check("github.com/cloudboss/unobin-library-aws//service/ecs", "");
+    run.says("does not support the service `ecs`").never_says("did you mean");
+}
+
+#[test]
+fn a_composite_is_told_to_take_its_callers_configuration() {
+    let world = World::empty();
+    let factory = "factory: {
+        imports: { aws: 'gabion:aws', lib: './lib' }
+        locals: { aws: { region: 'eu-west-1' } }
+        library-configs: { aws: local.aws }
+        resources: { jobs: lib.queue {} }
+    }";
+    world.write("factory.ub", factory);
+    let nodes = "resources: { it: aws.sqs-queue { name: 'jobs' } }";
+    world.write(
+        "lib/queue.ub",
+        format!("queue: resource {{ imports: {{ aws: 'gabion:aws' }} {nodes} }}"),
+    );
+    let input = "aws-config: { type: library-config('gabion:aws') }";
+    let config = "library-configs: { aws: input.aws-config }";
+    world.fails("check").says(input).says(config).never_says("aws: {}");
+
+    world.edit("lib/queue.ub", "resources:", &format!("inputs: {{ {input} }} {config} resources:"));
+    world.edit("factory.ub", "lib.queue {}", "lib.queue { aws-config: local.aws }");
+    world.ok("check");
 }

@@ -138,3 +138,11 @@ fn pin_keeps_the_rest_of_a_file_as_it_is_written() {
             .contains("{ version: 'v1', content-revision: 'abc' }, # why\n] } },   state")
     );
 }
+
+#[test]
+fn its_help_and_its_completions_have_its_own_name() {
+    let world = deployed("dev.ub");
+    world.ok("--help").says("Usage: site ");
+    world.run("plan --nothing").exits(64).says("Usage: site plan");
+    world.ok("completion fish").says("complete -c site ");
+}

@@ -53,6 +53,31 @@ fn every_subdirectory_gives_the_same_answer() {
 }
 
 #[test]
+fn a_name_starts_at_the_working_directory_or_the_root_and_means_one_file() {
+    let world = World::empty();
+    world.write(".git/HEAD", "");
+    for name in ["main", "top", "sub/main", "sub/only"] {
+        world.write(&format!("{name}.k"), format!("a = '{name}'"));
+    }
+    world.write("../main.k", "a = 'outside'");
+    symlink("../top.k", world.path("sub/top.k")).unwrap();
+    let absolute = world.path("sub/main.k").display().to_string();
+    for (name, found) in [
+        ("only.k", "sub/only"),
+        ("./only.k", "sub/only"),
+        ("sub/main.k", "sub/main"),
+        ("../main.k", "main"),
+        ("top.k", "top"),
+        (&absolute, "sub/main"),
+    ] {
+        assert_eq!(world.ok(&format!("-C sub eval {name} {RAW}")).stdout, found);
+    }
+    for name in ["main.k", "./main.k"] {
+        assert_eq!(world.fails(&format!("-C sub eval {name}")).says("names two files").stdout, "");
+    }
+}
+
+#[test]
 fn each_wrong_entry_has_its_own_error() {
     let world = World::empty();
     world.write("d.k/a.txt", "a = 1");
@@ -152,6 +177,34 @@ fn a_kcl_file_feeds_a_stack_and_a_compiled_factory() {
     world.edit("dev.ub", "stack: {", "stack: { factory: { name: 'site' }");
     let plan = "up --yes -c dev.ub --allow-version-mismatch --inputs conf/in.k";
     world.ok(plan).says("21");
+}
+
+#[test]
+fn a_kcl_file_that_gives_nothing_is_refused() {
+    let world = factory("");
+    world.edit("factory.ub", "type: integer", "type: integer, default: 1");
+    for source in
+        ["", "\u{feff}\r\n", "# size = 2", "_size = 2", "size = Undefined", "schema A:\n  size = 2"]
+    {
+        world.write("in.k", source);
+        world.fails("plan --inputs in.k").says("in.k: it gives no value");
+    }
+}
+
+#[test]
+fn what_eval_warns_of_is_refused_as_inputs() {
+    let world = factory("");
+    world.edit("factory.ub", "type: integer", "type: number");
+    for source in [
+        "size = 0.12345678901234567890123",
+        "import json\nsize = json.decode('17000000000000000123')",
+    ] {
+        world.write("in.k", source);
+        world.ok("eval in.k").says("warning: in.k:");
+        world.fails("plan --inputs in.k").says("digits");
+    }
+    world.write("in.k", "size = 0.1");
+    world.ok("plan --inputs in.k").says("0.1");
 }
 
 #[test]

@@ -84,10 +84,7 @@ fn mistakes_in_grants_are_refused() {
     assert_snapshot!(world.fails("plan"), @r"
     --- stderr
     error: grants['gabion:std']: there is no grant 'wirte'
-        ╭─[dev.ub:10:11]
-     10 │   grants: { 'gabion:std': { wirte: ['out'] } }
-        ·           ────────────────────────────────────
-        ╰────
+      │ at dev.ub:10:11
       help: did you mean `write`?
     ");
 }

@@ -226,10 +226,12 @@ fn inputs_files_the_plan_and_a_second_stack_file_are_guarded_like_sources() {
 #[test]
 fn all_that_a_kcl_inputs_file_reads_is_guarded() {
     let world = world("", "write: ['.']");
-    world.write("in.k", "import lib");
+    world.write("in.k", "import lib\nn = 1");
     world.write("lib/a.k", "");
     let writes = ["in.k", "lib/a.k", "lib/new.k"].map(|it| (on("write", it), PROTECTED));
-    refused(&world, "--inputs in.k", &writes);
+    attempt(&world, &writes.each_ref().map(|(fields, _)| fields));
+    world.edit("factory.ub", "actions:", "inputs: { n: { type: integer } } actions:");
+    assert_refusals(&world.fails("up --yes --format json --inputs in.k"), &writes);
 }
 
 #[test]

@@ -68,19 +68,113 @@ fn a_saved_plan_keeps_its_inputs_and_constraints_see_them() {
 }
 
 #[test]
-fn a_doubtful_value_is_a_warning_or_in_a_flag_an_error() {
-    let world = world(
-        "n: { type: integer }, pin: { type: optional(integer), @sensitive: true }",
-        "input.n",
-    );
+fn a_value_that_would_be_misread_is_refused_in_every_source() {
+    let world = world("n: { type: integer }", "input.n");
     world.fails("plan --input n=0644").says("`420`");
     let variables = [("UB_INPUT_n", "0644")];
-    run(&world, "plan", &variables).exits(0).says("warning: in `n`, a leading zero").says("v: 644");
-    let checked = run(&world, "validate --format json", &variables).exits(0).json();
+    run(&world, "plan", &variables).exits(1).says("in `n`, a number cannot start with a zero");
+    let checked = run(&world, "validate --format json", &variables).exits(1).json();
     assert_eq!(checked[0]["diagnostics"][0]["code"], "gabion.syntax.leading-zero");
 
-    world.edit("dev.ub", "stack: {", "stack: { factory: { inputs: { n: 1, pin: 07531 } }");
-    world.ok("plan").says("not make a number octal (dev.ub:").never_says("7531");
+    world.edit("dev.ub", "stack: {", "stack: { factory: { inputs: { n: 07531 } }");
+    world.fails("plan").says("at dev.ub:1:34").never_says("7531");
+}
+
+#[test]
+fn no_command_quotes_a_stack_file() {
+    for value in [
+        "\"hunter2\"",
+        "hunter2",
+        "['hunter2']",
+        "'hunter2' } } grants: { 'gabion:std': { net: ['https://a:hunter2@b'] ",
+    ] {
+        for factory in ["factory: { inputs: { pw: { type: string } } }", "factory: {"] {
+            let world = World::empty();
+            world.write("factory.ub", factory);
+            let rest = "state: local { path: 's' } encryption: noop {}";
+            world.write(
+                "dev.ub",
+                format!("stack: {{ factory: {{ inputs: {{ pw: {value} }} }} {rest} }}"),
+            );
+            let commands =
+                ["plan", "validate --format json", "check dev.ub", "fmt --check", "pin", "output"];
+            let said = commands.map(|command| world.run(command).never_says("hunter2").stderr);
+            assert!(!factory.ends_with('}') || said[0].contains("at dev.ub:1:"), "{said:?}");
+        }
+    }
+}
+
+#[test]
+fn nor_does_an_error_about_its_store() {
+    let world = World::with("", "");
+    for field in ["endpoints", "retry-mode"] {
+        let store = format!("s3 {{ bucket: 'abc', aws: {{ {field}: 'hunter2' }} }}");
+        world.write("dev.ub", format!("stack: {{ state: {store} encryption: noop {{}} }}"));
+        world.fails("validate").says(&format!("aws.{field}")).never_says("hunter2");
+    }
+}
+
+#[test]
+fn a_value_that_a_space_has_cut_off_is_not_echoed() {
+    let world = world("pw: { type: string, @sensitive: true }", "1");
+    for arguments in ["--input pw hunter2", "--input pw=my hunter2", "--input=pw= --hunter2"] {
+        for command in ["plan", "up -y", "validate", "check", "refresh"] {
+            let run = world.run(&format!("{command} {arguments}"));
+            run.says("`--input` takes one argument").never_says("hunter2");
+        }
+    }
+    world.run("plan --input pw hunter2").exits(64).says("argument number 4");
+    world.run("plan --input pw=a --destory").exits(64).says("'--destroy'");
+}
+
+#[test]
+fn a_destroy_and_a_refresh_do_without_the_inputs_of_objects() {
+    let body = "inputs: { pw: { type: string, @sensitive: true, min-length: 3 } }
+        constraints: [{ kind: predicate, when: true, require: input.pw != 'abc' }]
+        resources: { note: std.fs-file { path: 'out/note', content: input.pw } }
+        outputs: { pw: { value: input.pw } }";
+    let world = World::with(body, "write: ['out']");
+    world.ok("up -y --input pw=hunter2-hunter2");
+    world.fails("plan").says("`pw` is required");
+    world.ok("refresh");
+    world.ok("state show resource.note").never_says("hunter2");
+    world.fails("plan --destroy --input pw=a").says("at least 3");
+    world.ok("plan --destroy -o saved").never_says("hunter2");
+    world.ok("show saved --format json").never_says("hunter2");
+    world.ok("apply saved");
+    assert_eq!(world.names("out"), [""; 0]);
+    world.ok("up -y --input pw=hunter2-hunter2");
+    world.ok("destroy -y");
+    assert_eq!(world.names("out"), [""; 0]);
+}
+
+#[test]
+fn a_destroy_asks_for_the_inputs_that_configure_a_library() {
+    let body = "inputs: { a: { type: string }, b: { type: string }, c: { type: map(string) }, d: { type: string } }
+        locals: { config: { region: local.a }, a: input.a }
+        library-configs: { aws: local.config }
+        data-sources: { part: lib.part { @for-each: input.c, region: input.b, secret: input.d } }";
+    let world = World::with(body, "");
+    world.edit("factory.ub", "imports: {", "imports: { aws: 'gabion:aws', lib: './lib',");
+    let library = "part: data-source {
+        inputs: { region: { type: string }, secret: { type: string } }
+        imports: { aws: 'gabion:aws' }
+        library-configs: { aws: { region: input.region } }
+        outputs: { secret: { value: input.secret } }
+    }";
+    world.write("lib/part.ub", library);
+    let run = world.fails("plan --destroy").never_says("`d`");
+    run.says("`a` is required").says("`b` is required").says("`c` is required");
+}
+
+#[test]
+fn a_number_in_json_text_keeps_its_digits_or_is_refused() {
+    let world = world("", r#"std.json-string('{"id": 17000000000000000123}', '/id')"#);
+    world.ok("up -y");
+    assert_eq!(world.ok("output v --format raw").stdout, "17000000000000000123");
+    world.edit("factory.ub", "json-string", "from-json");
+    world.edit("factory.ub", ", '/id'", "");
+    world.fails("plan").says("more digits than 64 bits hold");
 }
 
 #[test]

@@ -156,3 +156,10 @@ fn what_is_no_provider_is_refused_at_its_import_and_nothing_changes() {
     world.write("bad.wasm", component("misbehaving"));
     world.ok("plan").says("No changes.");
 }
+
+#[test]
+fn a_reply_with_a_number_that_would_be_rounded_is_refused() {
+    let reply = r#"operation: 'ill-typed', text: '{"result": "", "id": 17000000000000000123}'"#;
+    let world = world(&format!("data-sources: {{ it: bad.attempt {{ {reply} }} }}"), "");
+    world.fails("plan").says("more digits than 64 bits hold");
+}

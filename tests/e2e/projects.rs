@@ -92,11 +92,7 @@ fn a_store_outside_the_project_needs_a_factory_name() {
     assert_snapshot!(world.fails("plan"), @r"
     --- stderr
     error: the factory needs a name, because its state is kept outside the project
-       ╭─[dev.ub:3:8]
-     3 │ state: local { path: '../shared' }
-       ·        ──┬──
-       ·          ╰── other factories may keep their state here too
-       ╰────
+      │ at dev.ub:3:8: other factories may keep their state here too
       help: name it in the stack file: factory: { name: 'my-app' }
     ");
 
@@ -135,10 +131,7 @@ fn faults_in_inputs_point_to_their_place() {
       help: set it in dev.ub: factory: { inputs: { greetings: … } }, or with `--input greetings=…` or UB_INPUT_greetings
 
     error: `greeting` is not declared
-       ╭─[dev.ub:5:7]
-     5 │       greeting: { en: 'Hello', fr: 'Bonjour' }
-       ·       ────────
-       ╰────
+      │ at dev.ub:5:7
       help: did you mean `greetings`?
     ");
 }

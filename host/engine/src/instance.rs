@@ -1,6 +1,7 @@
 //! One instance of a declared node, and what its body evaluates to.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use gabion_lang::body::Node;
 use gabion_lang::constraints::Subject;
@@ -33,6 +34,20 @@ impl Instance {
 
     pub(crate) fn node(&self) -> &Node {
         &self.scope.module.body.nodes[self.index]
+    }
+
+    /// Its own, or else that of the nearest call around it.
+    pub(crate) fn timeout(&self) -> Option<Duration> {
+        self.outwards().find_map(|node| node.timeout)
+    }
+
+    /// Its own, or that of a call around it. A program in which they differ does not load.
+    pub(crate) fn lock(&self) -> Option<&Name> {
+        self.outwards().find_map(|node| node.lock.as_ref())
+    }
+
+    fn outwards(&self) -> impl Iterator<Item = &Node> {
+        std::iter::successors(Some(self), |it| it.scope.caller.as_ref()).map(Self::node)
     }
 
     pub(crate) fn implementation(&self) -> &Implementation {

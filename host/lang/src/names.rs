@@ -96,9 +96,9 @@ impl<'a> Names<'a> {
             match pair.key() {
                 None => self.reader.stray_selector(pair),
                 Some(key) if key.form == KeyForm::Dotted => {
+                    let key_text = if self.reader.file.is_private() { "a.b" } else { &key.name };
                     let hint = format!(
-                        "nest objects, or write '{}' in quotes for one key with dots",
-                        key.name
+                        "nest objects, or write '{key_text}' in quotes for one key with dots"
                     );
                     self.reader.error(
                         "gabion.shape.key",
@@ -276,13 +276,17 @@ impl<'a> Names<'a> {
             }
             _ => match self.declared_as(name) {
                 Some(target) => format!("did you mean `{target}`?"),
+                None if self.reader.file.is_private() => "text needs single quotes, and a local is read as `local.name`".to_owned(),
                 None if path.steps.is_empty() => format!("for text, write '{name}' in quotes"),
                 None => "a reference starts with `input`, `local`, `resource`, `data-source` or `action`".to_owned(),
             },
         };
         let diagnostic = Diagnostic::error(
             "gabion.name.unknown",
-            format!("the name `{name}` means nothing here"),
+            match self.reader.file.is_private() {
+                true => "this name means nothing here".to_owned(),
+                false => format!("the name `{name}` means nothing here"),
+            },
         )
         .with_hint(hint);
         let words: &[&str] = match place {

@@ -232,7 +232,10 @@ impl Reader {
     pub fn is_plain(&mut self, entry: Entry<'_>) -> bool {
         let is_meta = entry.name.starts_with('@');
         if is_meta {
-            let message = format!("the meta key `{}` is not allowed here", entry.name);
+            let message = format!(
+                "{} is a meta key, which is not allowed here",
+                self.file.quote(entry.name, "this")
+            );
             self.error("gabion.shape.key", entry.span, message, "use a plain name, without `@`");
         }
         !is_meta
@@ -253,8 +256,12 @@ impl Reader {
                     .to_owned(),
             ),
             head => {
-                let key = self.file.slice(head.span());
-                (format!("`{key}` needs a `:` before its block"), format!("write `{key}: {{ … }}`"))
+                let key = if self.file.is_private() { "key" } else { self.file.slice(head.span()) };
+                let subject = self.file.quote(key, "this key");
+                (
+                    format!("{subject} needs a `:` before its block"),
+                    format!("write `{key}: {{ … }}`"),
+                )
             }
         };
         self.error("gabion.shape.selector", pair.head.span(), message, hint);
@@ -271,7 +278,7 @@ impl<'a> Seen<'a> {
         if first != span {
             let diagnostic = Diagnostic::error(
                 "gabion.shape.repeated-key",
-                format!("`{}` is given twice", key.escape_debug()),
+                format!("{} is given twice", reader.file.quote(key.escape_debug(), "this key")),
             )
             .with_related(&reader.file, first, "first given here")
             .with_hint("remove or rename one of them");

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::Diagnostic;
+use crate::program::may_be_stack;
 
 /// The size of the largest source file, in bytes.
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
@@ -13,6 +14,7 @@ pub const MAX_SOURCE_BYTES: usize = 64 << 20;
 pub struct SourceFile {
     name: String,
     text: String,
+    is_private: bool,
     line_starts: OnceLock<Vec<usize>>,
     /// How many characters start before each multiple of [`STRIDE`] bytes.
     character_counts: OnceLock<Vec<usize>>,
@@ -23,9 +25,20 @@ const STRIDE: usize = 1024;
 
 impl SourceFile {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<SourceFile> {
+        SourceFile::with_privacy(name.into(), text.into(), false)
+    }
+
+    /// A `.ub` file, which is [private](Self::is_private) unless it is plainly no stack file.
+    fn of_any_kind(name: String, text: String) -> Arc<SourceFile> {
+        let is_private = may_be_stack(&name, &text);
+        SourceFile::with_privacy(name, text, is_private)
+    }
+
+    fn with_privacy(name: String, text: String, is_private: bool) -> Arc<SourceFile> {
         Arc::new(SourceFile {
-            name: name.into(),
-            text: text.into(),
+            name,
+            text,
+            is_private,
             line_starts: OnceLock::new(),
             character_counts: OnceLock::new(),
         })
@@ -45,17 +58,34 @@ impl SourceFile {
         if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] = bytes {
             let text =
                 gabion_select::decode(bytes).map_err(|error| refuse(&format!(": {error}")))?;
-            return Ok(SourceFile::new(name, text));
+            return Ok(SourceFile::of_any_kind(name, text.into()));
         }
         let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
         let text = str::from_utf8(bytes).map_err(|error| {
             let readable = String::from_utf8_lossy(&bytes[..=error.valid_up_to()]);
             let span = Span::from(error.valid_up_to()..readable.len());
             refuse("")
-                .at(&SourceFile::new(&name, readable), span)
+                .at(&SourceFile::of_any_kind(name.clone(), readable.into()), span)
                 .with_hint("save the file as UTF-8")
         })?;
-        Ok(SourceFile::new(name, text))
+        Ok(SourceFile::of_any_kind(name, text.into()))
+    }
+
+    /// Whether any part of the text may be a secret. A diagnostic then gives places, and quotes no value.
+    pub fn is_private(&self) -> bool {
+        self.is_private
+    }
+
+    pub fn as_private(self: &Arc<Self>) -> Arc<SourceFile> {
+        if self.is_private {
+            return self.clone();
+        }
+        SourceFile::with_privacy(self.name.clone(), self.text.clone(), true)
+    }
+
+    /// `text` from this file in backticks, or `otherwise` if the file is private.
+    pub(crate) fn quote(&self, text: impl fmt::Display, otherwise: &str) -> String {
+        if self.is_private { otherwise.to_owned() } else { format!("`{text}`") }
     }
 
     /// The path from the root, for display.

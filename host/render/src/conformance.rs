@@ -18,6 +18,19 @@ impl CaseReport {
         !self.was_interrupted && !self.checks.iter().any(|check| self.counts(check))
     }
 
+    /// What would pass a case that fails only because there is no outside object to find or to lose.
+    fn waiver_for_state_alone(&self) -> Option<String> {
+        let failed = || self.checks.iter().filter(|it| self.counts(it)).map(|it| it.rule);
+        let is_about_finding =
+            |rule| matches!(rule, Rule::Recoverable | Rule::Repeatable | Rule::Gone);
+        let rules = Rule::ALL
+            .iter()
+            .filter(|it| self.waived.contains(it) || failed().any(|rule| rule == **it));
+        let names: Vec<_> = rules.map(|rule| format!("'{}'", rule.name())).collect();
+        (failed().next().is_some() && failed().all(is_about_finding))
+            .then(|| format!("waive: [{}]", names.join(", ")))
+    }
+
     /// Whether the check found a breach that the case does not waive.
     pub(super) fn counts(&self, check: &Check) -> bool {
         check.breach.is_some() && !self.waived.contains(&check.rule)
@@ -39,6 +52,9 @@ pub fn case(report: &CaseReport, colour: bool) -> String {
             message.lines().for_each(|line| page.line(7, line));
             hint(breach).iter().flat_map(|hint| hint.lines()).for_each(|line| page.line(9, line));
         }
+    }
+    if let Some(waiver) = report.waiver_for_state_alone() {
+        page.line(2, format!("If the object lives only in state, add to the case: {waiver}"));
     }
     if report.was_interrupted {
         page.coloured(2, Some(Colour::Red), "interrupted");

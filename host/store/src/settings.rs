@@ -155,6 +155,19 @@ pub(crate) fn resolve(root: &Path, path: &str) -> PathBuf {
     root.join(path).components().collect()
 }
 
+/// Serde quotes the text that it refuses, and any value of a stack file may be a secret.
+fn without_value(
+    error: &serde_path_to_error::Error<serde_json::Error>,
+    fields: &serde_json::Value,
+) -> String {
+    let pointer: String = error.path().iter().map(|step| format!("/{step}")).collect();
+    let text = fields.pointer(&pointer).and_then(|it| it.as_str()).unwrap_or_default();
+    error
+        .to_string()
+        .replace(&format!(" {text:?}"), "")
+        .replace(&format!("variant `{text}`"), "variant")
+}
+
 #[derive(Clone, Copy)]
 struct Block<'a> {
     backend: &'a Backend,
@@ -169,8 +182,9 @@ impl<'a> Block<'a> {
     ) -> Result<Box<T>, StateError> {
         let fields =
             serde_json::to_value(Plain(&self.backend.fields)).map_err(|error| error.to_string());
-        let settings = fields
-            .and_then(|it| serde_path_to_error::deserialize(it).map_err(|error| error.to_string()));
+        let settings = fields.and_then(|it| {
+            serde_path_to_error::deserialize(&it).map_err(|error| without_value(&error, &it))
+        });
         let settings = settings.and_then(|it| check(&it).map(|()| Box::new(it)));
         settings.map_err(|reason| self.error(&format!("cannot be used: {reason}")))
     }

@@ -202,7 +202,7 @@ fn mistakes_in_the_grant_are_reported() {
     let world =
         caller("services: ['kms'], regions: [], endpoint: 'http://user@localhost', role: 'x'");
     (plan(&world, WHO).exits(1))
-        .says("'kms' is not one of the services")
+        .says("services[0]: it is not one of the services")
         .says("the list is empty")
         .says("with no user or query")
         .says("there is no field 'role'");

@@ -126,3 +126,17 @@ fn the_built_in_file_keeps_the_contract_and_spares_one_that_exists() {
     world.fails(&format!("{command}/mine")).says("absent: ");
     assert_eq!(world.files("out"), [("mine".to_owned(), b"precious".to_vec())].into());
 }
+
+#[test]
+fn a_resource_that_lives_only_in_state_is_told_its_waiver() {
+    let world = World::empty();
+    let case = "it: { kind: 'random-id', create: { byte-length: 4 } }";
+    world.write(
+        "tests/cases.ub",
+        format!("test: {{ provider: 'gabion:std', cases: {{ {case} }} }}"),
+    );
+    let said = world.fails("provider test").stdout;
+    let (_, waiver) = said.lines().find_map(|line| line.split_once("add to the case: ")).unwrap();
+    world.edit("tests/cases.ub", "create:", &format!("{waiver}, create:"));
+    world.ok("provider test").never_says("add to the case");
+}

@@ -135,10 +135,9 @@ fn inputs_come_from_flags_and_files_but_not_from_the_clients_variables() {
     project.write("three.k", "d = 'k' + 'cl'\n");
     let flags = "--input a=x=1 --inputs ../home/one.json --inputs two.yaml --inputs three.k";
     let mut command = server.command(&project, &format!("up --yes {flags}"));
-    project
-        .execute(command.env("UB_INPUT_f", "client"))
-        .exits(0)
-        .says("x=1 yaml json kcl stack default");
+    command.envs(["a", "c", "e", "other"].map(|name| (format!("UB_INPUT_{name}"), "client")));
+    project.execute(&mut command).exits(0).says("x=1 yaml json kcl stack default");
+    project.execute(command.env("UB_INPUT_f", "client")).exits(1).says("UB_INPUT_f is set");
 
     project.write("two.yaml", "a: [1]\n");
     same(&server, &project, "plan --inputs two.yaml").exits(1).says("(from two.yaml)");

@@ -1,4 +1,4 @@
-import type { ApplyEvent, Log, Values } from "gabion/engine";
+import type { ApplyEvent, Log, Value, Values } from "gabion/engine";
 import { html, pairs } from "../dom.js";
 
 const MARKS = { start: "…", done: "✓", fail: "✗" };
@@ -46,5 +46,14 @@ export class ActivityView {
 }
 
 export function valuePairs(values: Values): HTMLElement {
-  return pairs(Object.entries(values).map(([name, value]) => [name, JSON.stringify(value)]));
+  return pairs(Object.entries(values).map(([name, value]) => [name, jsonText(value)]));
+}
+
+/** `JSON.stringify` refuses a `bigint`. */
+function jsonText(value: Value): string {
+  if (typeof value === "bigint") return String(value);
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(jsonText)}]`;
+  const member = ([key, part]: [string, Value]) => `${JSON.stringify(key)}:${jsonText(part)}`;
+  return `{${Object.entries(value).map(member)}}`;
 }

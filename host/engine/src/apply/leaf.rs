@@ -48,7 +48,7 @@ impl Run<'_> {
     }
 
     pub(super) fn occasion(&self, step: &Step, instance: Option<&Instance>) -> Occasion {
-        let timeout = instance.and_then(|instance| instance.node().timeout);
+        let timeout = instance.and_then(|instance| instance.timeout());
         Occasion::start(&*self.engine.platform, Some(&step.address), Access::Full, timeout)
     }
 

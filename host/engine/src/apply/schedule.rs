@@ -242,5 +242,5 @@ fn is_counted(task: &Task<'_>) -> bool {
 }
 
 fn lock_of<'a>(work: &'a Work<'_>) -> Option<&'a Name> {
-    work.instance()?.node().lock.as_ref().filter(|_| work.step.is_call())
+    work.instance()?.lock().filter(|_| work.step.is_call())
 }

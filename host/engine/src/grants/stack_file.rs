@@ -188,14 +188,17 @@ fn text(value: &Value) -> Result<&str, String> {
     }
 }
 
+// No message below quotes its value, which may hold a password. The error's path says which is meant.
+
 fn directory(value: &Value) -> Result<String, String> {
     match text(value)? {
         "" => Err("the directory is empty; the project's root is '.'".to_owned()),
-        path if path.contains('*') => Err(format!(
-            "{value} looks like a pattern; name a directory, which covers all that is beneath it"
-        )),
+        path if path.contains('*') => {
+            Err("it looks like a pattern; name a directory, which covers all that is beneath it"
+                .to_owned())
+        }
         path if path == "~" || path.starts_with("~/") => {
-            Err(format!("`~` is not expanded in {value}; write the absolute path"))
+            Err("`~` is not expanded; write the absolute path".to_owned())
         }
         path => Ok(path.to_owned()),
     }
@@ -214,7 +217,7 @@ fn argv(value: &Value) -> Result<Vec<String>, String> {
 fn variable(value: &Value) -> Result<String, String> {
     match text(value)? {
         name if name.is_empty() || name.contains(['=', '*']) => {
-            Err(format!("{value} is not the name of a variable"))
+            Err("it is not the name of a variable".to_owned())
         }
         name => Ok(name.to_owned()),
     }
@@ -223,32 +226,31 @@ fn variable(value: &Value) -> Result<String, String> {
 fn origin(value: &Value) -> Result<String, String> {
     match text(value)?.parse::<Origin>() {
         Ok(origin) => Ok(origin.to_string()),
-        Err(reason) => Err(format!("{value} is not an origin: {reason}")),
+        Err(reason) => Err(format!("it is not an origin: {reason}")),
     }
 }
 
 fn service(value: &Value) -> Result<String, String> {
     match text(value)? {
         name if AWS_SERVICES.contains(&name) => Ok(name.to_owned()),
-        _ => Err(format!("{value} is not one of the services {}", AWS_SERVICES.join(", "))),
+        _ => Err(format!("it is not one of the services {}", AWS_SERVICES.join(", "))),
     }
 }
 
 fn region(value: &Value) -> Result<String, String> {
     match text(value)? {
         name if is_aws_region(name) => Ok(name.to_owned()),
-        _ => Err(format!("{value} is not a region")),
+        _ => Err("it is not a region".to_owned()),
     }
 }
 
 fn exact_name(value: &Value) -> Result<String, String> {
     match text(value)? {
-        name if name.is_empty() || name.contains('*') => Err(format!("{value} is not a full name")),
+        name if name.is_empty() || name.contains('*') => Err("it is not a full name".to_owned()),
         name => Ok(name.to_owned()),
     }
 }
 
-/// The text is not shown in an error, since it may hold a password.
 fn endpoint(value: &Value) -> Result<String, String> {
     let url = text(value)?.trim_end_matches('/');
     let path = url.match_indices('/').nth(2).map_or(url.len(), |(at, _)| at);
@@ -269,5 +271,5 @@ pub fn size(value: &Value) -> Result<u64, String> {
             text.strip_suffix(unit)?.trim().parse::<u64>().ok()?.checked_mul(size)
         })
         .filter(|bytes| *bytes > 0)
-        .ok_or_else(|| format!("{value} is not a positive whole number of KiB, MiB or GiB"))
+        .ok_or_else(|| "it is not a positive whole number of KiB, MiB or GiB".to_owned())
 }

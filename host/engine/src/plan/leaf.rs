@@ -30,7 +30,7 @@ impl Planner<'_> {
         }
         let client = self.engine.libraries.client(&step.binding.library)?;
         let _slot = self.slots.acquire().await;
-        let occasion = self.occasion(&step.address, instance.node().timeout);
+        let occasion = self.occasion(&step.address, instance.timeout());
         let about = About { kind, config: &step.config, inputs: &step.inputs };
         let outputs = client.read_data_source(&occasion, about).await?;
         step.observation = Observation::Found { inputs: no_fields(), outputs: outputs.clone() };

@@ -39,7 +39,7 @@ impl Planner<'_> {
         let mut rebound = binding_changed(&recorded.binding, &step.binding)?;
         let client = self.engine.libraries.client(&step.binding.library)?;
         let _slot = self.slots.acquire().await;
-        let occasion = self.occasion(&step.address, instance.node().timeout);
+        let occasion = self.occasion(&step.address, instance.timeout());
 
         let config = match recorded.binding.library == step.binding.library {
             true => Some(step.config.clone()),

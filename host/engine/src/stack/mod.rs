@@ -1,14 +1,10 @@
 //! The rules that tie a stack file to a factory, wherever the two are kept.
 
-mod redaction;
-
 use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::{FACTORY_FILE, Program};
 use gabion_lang::stack::{PinnedVersion, Selection, Stack};
-use gabion_lang::syntax;
 
-pub use self::redaction::redacted;
 use crate::grants::Grants;
 use crate::state::{Backend, FactoryInfo};
 
@@ -86,14 +82,6 @@ pub fn check_pin(stack: &Stack, factory: &FactoryInfo) -> Result<(), Diagnostic>
     Err(Diagnostic::error("gabion.stack.pin", message)
         .at(&stack.file, pin.span)
         .with_hint("run `pin` to list it, or pass `--allow-version-mismatch`"))
-}
-
-pub fn source_warnings(program: &Program, stack: Option<&Stack>) -> Vec<Diagnostic> {
-    let mut warnings = program.warnings().to_vec();
-    let has_secrets = gabion_lang::inputs::has_secrets(&program.root.body);
-    let of_stack = if has_secrets { syntax::discreet_warnings } else { syntax::warnings };
-    warnings.extend(stack.iter().flat_map(|stack| of_stack(&stack.file)));
-    warnings
 }
 
 pub fn unused_grants(grants: &Grants, program: &Program, stack: &Stack) -> Vec<Diagnostic> {

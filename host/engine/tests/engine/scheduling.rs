@@ -7,6 +7,7 @@ use gabion_engine::Platform;
 use gabion_engine::apply::{ApplyError, Report, StepFailure};
 use gabion_engine::plan::PlanOptions;
 
+use crate::composites::with_library;
 use crate::model::{Fault, World, changes};
 
 fn most_at_once(world: &World) -> usize {
@@ -215,4 +216,19 @@ fn stored_bytes_grow_in_step_with_the_stack() {
         world.store.objects().values().map(|bytes| bytes.len()).sum::<usize>()
     };
     assert!(bytes(200) < 11 * bytes(20));
+}
+
+#[test]
+fn the_lock_and_the_timeout_of_a_call_reach_the_nodes_inside() {
+    let world = with_library(
+        "resources: {
+           a: lib.network { @lock: 'db', @timeout: '90s', name: 'a', subnets: { x: '', y: '' } }
+           b: cloud.thing { @lock: 'db', name: 'b' }
+         }",
+    );
+    assert_eq!(world.up().len(), 4);
+    assert_eq!(world.clock.uptime(), Duration::from_secs(4));
+    world.befall("read a-x", Fault::Hangs);
+    assert!(world.problems()[0].starts_with("gabion.provider.timeout resource.a/"));
+    assert!(world.clock.uptime() < Duration::from_secs(100));
 }

@@ -130,6 +130,9 @@ impl RunFlags {
     }
 }
 
+pub(super) const ONE_ARGUMENT: &str =
+    "`--input` takes one argument, NAME=VALUE; put it in quotes if it has a space";
+
 #[derive(Args)]
 pub(super) struct InputFlags {
     /// Set an input, over any other source; may be repeated

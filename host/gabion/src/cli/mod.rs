@@ -13,15 +13,17 @@ mod session;
 mod signals;
 mod terminal;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::rc::Rc;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 use tokio::runtime::Builder;
 
 use self::commands::Command;
-use self::flags::Format;
+use self::flags::{Format, ONE_ARGUMENT};
 use self::session::Session;
 use self::terminal::Terminal;
 use crate::project::{Error, NO_SUCH_OUTPUT};
@@ -62,12 +64,15 @@ pub fn main() -> ExitCode {
         Terminal::new(false).note(&refusal);
         return ExitCode::from(Exit::Usage as u8);
     }
-    let parsed = Arguments::command()
-        .try_get_matches_from(words)
-        .and_then(|matches| Ok((Arguments::from_arg_matches(&matches)?, matches)));
-    let exit = match parsed {
+    let parse = |command: clap::Command| {
+        let matches = command.try_get_matches_from(&words)?;
+        Ok((Arguments::from_arg_matches(&matches)?, matches))
+    };
+    // Only help and errors need the name, and finding it reads a compiled factory whole.
+    let named = |_| parse(Arguments::command().bin_name(session::program_name()));
+    let exit = match parse(Arguments::command()).or_else::<clap::Error, _>(named) {
         Ok((arguments, matches)) => run(arguments, &matches),
-        Err(error) => explain_usage(&error),
+        Err(error) => explain_usage(&error, &words),
     };
     ExitCode::from(exit as u8)
 }
@@ -124,13 +129,34 @@ fn innermost_command(mut matches: &ArgMatches) -> (String, &ArgMatches) {
     (names.join(" "), matches)
 }
 
-fn explain_usage(error: &clap::Error) -> Exit {
+fn explain_usage(error: &clap::Error, words: &[OsString]) -> Exit {
     // Either stream may be closed, and then there is nobody to tell.
     if !error.use_stderr() {
         _ = error.print();
         return Exit::Success;
     }
+    let message = match stray_after_input(error, words) {
+        Some(number) => format!(
+            "error: argument number {number} is unexpected, and is not quoted since it may be a secret\n  help: {ONE_ARGUMENT}"
+        ),
+        None => error.render().to_string(),
+    };
     // The message quotes the arguments, which may hold anything.
-    Terminal::new(false).note(&text::escape_lines(&error.render().to_string()));
+    Terminal::new(false).note(&text::escape_lines(&message));
     Exit::Usage
+}
+
+/// The place of an unexpected argument that may be an input's value, or a part of one, cut off by a space.
+fn stray_after_input(error: &clap::Error, words: &[OsString]) -> Option<usize> {
+    let is_misspelt_flag = error.get(ContextKind::SuggestedArg).is_some();
+    if error.kind() != ErrorKind::UnknownArgument || is_misspelt_flag {
+        return None;
+    }
+    let stray = error.get(ContextKind::InvalidArg)?.to_string();
+    let words = words.iter().map(|word| word.to_string_lossy()).enumerate();
+    let mut after =
+        words.skip_while(|(_, word)| word != "--input" && !word.starts_with("--input="));
+    let (_, flag) = after.next()?;
+    let mut after = after.skip(usize::from(flag == "--input"));
+    after.find(|(_, word)| word.starts_with(&stray)).map(|(number, _)| number)
 }

@@ -101,6 +101,14 @@ pub(super) fn this_program() -> io::Result<PathBuf> {
         .map_or_else(env::current_exe, Ok)
 }
 
+/// `gabion`, or the name under which a compiled factory was started.
+pub(super) fn program_name() -> String {
+    let started_as =
+        || Some(PathBuf::from(env::args_os().next()?).file_name()?.to_str()?.to_owned());
+    let own = own_bundle().ok().flatten().and_then(|_| started_as());
+    own.unwrap_or_else(|| "gabion".to_owned())
+}
+
 fn own_bundle() -> Result<Option<Bundle>> {
     match this_program().and_then(|path| Bundle::of_executable(&path)) {
         // A program that may be run but not read cannot be carrying a factory of any use.

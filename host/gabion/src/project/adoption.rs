@@ -5,6 +5,8 @@ use gabion_engine::plan::{Findings, PlanOptions};
 use gabion_engine::state::LockRequest;
 use gabion_engine::{Address, Engine};
 
+use gabion_lang::inputs::Need;
+
 use super::planned::Prepared;
 use super::storage::Storage;
 use super::{Project, Result, RunRequest, Stack};
@@ -23,7 +25,8 @@ impl Project {
         request: RunRequest,
         one: Option<(&Address, &str)>,
     ) -> Result<Search> {
-        let Prepared { engine, storage, inputs, parallelism, .. } = self.prepare(stack, request)?;
+        let Prepared { engine, storage, inputs, parallelism, .. } =
+            self.prepare(stack, request, Need::All)?;
         let options =
             PlanOptions { inputs, parallelism, estate: stack.estate(), ..PlanOptions::default() };
         let repository = storage.for_reading().await?;

@@ -6,9 +6,8 @@ use std::rc::Rc;
 
 use gabion_engine::{Problem, stack as rules};
 use gabion_lang::diagnostic::Severity;
-use gabion_lang::program::{self, Loader, Program, SourceKind};
-use gabion_lang::source::SourceFile;
-use gabion_lang::syntax;
+use gabion_lang::inputs::Need;
+use gabion_lang::program::{self, SourceKind};
 
 use super::{Error, FACTORY_FILE, GivenInputs, Project, Result, Stack, Surroundings, paths};
 
@@ -82,17 +81,11 @@ impl Project {
         let mut findings = Findings::new(path.to_owned(), None);
         if path == FACTORY_FILE {
             findings.kind = Some(SourceKind::Factory);
-            if let Some(program) = findings.keep(self.program()) {
-                findings.problems.extend(source_warnings(&program, None));
-            }
+            findings.keep(self.program());
             return Ok(findings);
         }
         let mut loader = self.loader()?;
         findings.kind = findings.keep(program::check_file(&mut loader, path).map_err(Error::from));
-        if let Some(file) = loader.read(path).ok().and_then(|it| SourceFile::decode(path, it).ok())
-        {
-            findings.problems.extend(syntax::warnings(&file).into_iter().map(Problem::from));
-        }
         Ok(findings)
     }
 
@@ -115,7 +108,7 @@ impl Project {
         let Some(engine) = engine else { return Ok(findings) };
 
         let program = engine.program();
-        if let Some(inputs) = findings.keep(self.inputs(&program.root.body, &stack, inputs)) {
+        if let Some(inputs) = findings.keep(self.inputs(&program.root, &stack, inputs, Need::All)) {
             findings.problems.extend(inputs.warnings);
             findings
                 .problems
@@ -127,14 +120,8 @@ impl Project {
         if check_pin {
             findings.keep(stack.check_pin(engine.factory()));
         }
-        findings.problems.extend(source_warnings(program, Some(&stack)));
         let unused = grants.iter().flat_map(|it| rules::unused_grants(it, program, &stack.written));
         findings.problems.extend(unused.map(Problem::from));
         Ok(findings)
     }
-}
-
-pub(super) fn source_warnings(program: &Program, stack: Option<&Stack>) -> Vec<Problem> {
-    let warnings = rules::source_warnings(program, stack.map(|it| &it.written));
-    warnings.into_iter().map(Problem::from).collect()
 }

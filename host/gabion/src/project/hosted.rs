@@ -136,8 +136,7 @@ impl Hosted {
                 .with_hint("add it, or name another with `stack-file`")
         })?;
         let file = SourceFile::decode(path, bytes)?;
-        let written =
-            stack::Stack::read(&file).map_err(|faults| self.project.redacted(&file, faults))?;
+        let written = stack::Stack::read(&file)?;
 
         let id = &self.hosting.id;
         let factory = written.factory_name.as_deref().unwrap_or(&id.factory);

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use gabion_engine::Problem;
 use gabion_lang::body::Body;
-use gabion_lang::inputs::{Document, Sources, VARIABLE_PREFIX, has_secrets};
+use gabion_lang::inputs::{Document, Need, Sources, VARIABLE_PREFIX, has_secrets};
+use gabion_lang::program::Module;
 use gabion_lang::source::MAX_SOURCE_BYTES;
 use gabion_lang::value::Map;
-use gabion_select::Format;
+use gabion_select::{Format, Value as Parsed};
 
 use super::kcl::{self, Evaluated, Evaluation};
 use super::{Error, Project, Result, Stack, Surroundings, paths};
@@ -39,11 +40,12 @@ pub(super) struct Inputs {
 impl Project {
     pub(super) fn inputs(
         &self,
-        factory: &Body,
+        factory: &Module,
         stack: &Stack,
         given: &GivenInputs,
+        need: Need,
     ) -> Result<Inputs> {
-        let (documents, read) = self.input_documents(factory, given)?;
+        let (documents, read) = self.input_documents(&factory.body, given)?;
         let given_variables = self.surroundings.input_variables()?;
         let (imposed, variables) = match self.hosting {
             Some(_) => (&*given_variables, &[][..]),
@@ -61,7 +63,7 @@ impl Project {
                 .map_err(|error| Error::io("read the inputs file", path, &error))
         };
         let files = read.iter().map(from_root).collect::<Result<_>>()?;
-        let (values, warnings) = sources.resolve_with_warnings(factory)?;
+        let (values, warnings) = sources.resolve(factory, need)?;
         Ok(Inputs { values, files, warnings: warnings.into_iter().map(Problem::from).collect() })
     }
 
@@ -80,7 +82,11 @@ impl Project {
                     path.parent().unwrap_or(&path).canonicalize().map_err(unreadable)?;
                 let evaluated = self.evaluate_inputs(&directory, &path, has_secrets(factory))?;
                 read.extend(evaluated.sources);
-                evaluated.document.into_value().render(Format::Json)?.into_bytes()
+                let value = evaluated.document.into_value();
+                if matches!(&value, Parsed::Object(members) if members.is_empty()) {
+                    return Err(no_inputs(name));
+                }
+                value.render(Format::Json)?.into_bytes()
             } else {
                 read_stream(&path).map_err(unreadable)?
             };
@@ -105,16 +111,18 @@ impl Project {
         let root =
             if directory.starts_with(&self.root) { &self.root } else { kcl::root(directory) };
         let (options, packages) = Default::default();
-        Evaluation { root, entry, options, packages, has_secrets }.run(|text| {
-            if !has_secrets {
-                self.surroundings.observer.notice(text.strip_suffix('\n').unwrap_or(text));
-            }
-        })
+        Evaluation { root, entry, options, packages, has_secrets, refuses_surprises: true }.run(
+            |text| {
+                if !has_secrets {
+                    self.surroundings.observer.notice(text.strip_suffix('\n').unwrap_or(text));
+                }
+            },
+        )
     }
 }
 
 impl Surroundings {
-    fn input_variables(&self) -> Result<Vec<(String, String)>> {
+    pub(super) fn input_variables(&self) -> Result<Vec<(String, String)>> {
         let variables = self.variables.iter().filter(|(name, _)| is_input_variable(name));
         variables
             .map(|(name, value)| {
@@ -131,6 +139,13 @@ impl Surroundings {
 /// Such a variable may hold a secret, which a provider gets only as an argument.
 pub(super) fn is_input_variable(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(VARIABLE_PREFIX.as_bytes())
+}
+
+/// A file that was cut short looks like this, and the defaults must not step in.
+fn no_inputs(name: &Path) -> Error {
+    let message = format!("cannot take inputs from {}: it gives no value", name.display());
+    Error::new("gabion.inputs.file", message)
+        .with_hint("each input is a top-level variable with no `_` before its name; for none, leave out `--inputs`")
 }
 
 fn unreadable_file(name: &Path, error: &io::Error) -> Error {

@@ -62,7 +62,7 @@ impl Project {
         }
         let was_there = edited.text() == source.text();
         if !was_there {
-            Stack::read(&edited).map_err(|faults| self.redacted(&edited, faults))?;
+            Stack::read(&edited)?;
             let was_canonical = format(&source)? == source.text();
             let text = if was_canonical { format(&edited)? } else { edited.text().to_owned() };
             formatting::rewrite(&self.root, &path, &text)?;
@@ -122,5 +122,5 @@ fn insert(
     }
     // First in its list or object, it needs to know nothing of the commas and comments after it.
     let (before, after) = source.text().split_at(parent.span().start as usize + 1);
-    Ok(SourceFile::new(source.name(), format!("{before}\n{addition},{after}")))
+    Ok(SourceFile::new(source.name(), format!("{before}\n{addition},{after}")).as_private())
 }

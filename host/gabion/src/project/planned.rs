@@ -11,12 +11,13 @@ use gabion_engine::plan::{
 };
 use gabion_engine::state::FactoryInfo;
 use gabion_engine::{Address, Engine};
+use gabion_lang::inputs::Need;
 use gabion_lang::value::Map;
 
 use super::factory::Factory;
 use super::inputs::Inputs;
 use super::storage::{Location, Storage};
-use super::{GivenInputs, Project, Result, Stack, Surroundings, check};
+use super::{GivenInputs, Project, Result, Stack, Surroundings};
 use crate::render;
 
 /// A plan, with all that it takes to save or apply it.
@@ -69,7 +70,7 @@ impl Project {
     pub(crate) async fn plan(&self, stack: &Stack, request: PlanRequest) -> Result<Planned> {
         let PlanRequest { run, destroy, targets, excludes, replace } = request;
         let Prepared { engine, storage, inputs, input_files, grants, parallelism } =
-            self.prepare(stack, run)?;
+            self.prepare(stack, run, if destroy { Need::Configurations } else { Need::All })?;
         let options = PlanOptions {
             inputs,
             destroy,
@@ -100,7 +101,8 @@ impl Project {
         request: RunRequest,
         lock_timeout: Duration,
     ) -> Result<(FactoryInfo, Refreshed)> {
-        let Prepared { engine, storage, inputs, parallelism, .. } = self.prepare(stack, request)?;
+        let Prepared { engine, storage, inputs, parallelism, .. } =
+            self.prepare(stack, request, Need::Configurations)?;
         let refreshed = if storage.has_state().await? {
             let lock = self.surroundings.lock_request("refresh", lock_timeout);
             engine
@@ -116,11 +118,15 @@ impl Project {
         Ok((engine.factory().clone(), refreshed))
     }
 
-    pub(super) fn prepare(&self, stack: &Stack, request: RunRequest) -> Result<Prepared> {
+    pub(super) fn prepare(
+        &self,
+        stack: &Stack,
+        request: RunRequest,
+        need: Need,
+    ) -> Result<Prepared> {
         let mut factory = Factory::load(self, &stack.location)?;
-        self.surroundings.observer.warn(&check::source_warnings(&factory.program, Some(stack)));
         let Inputs { values: inputs, files: input_files, warnings } =
-            self.inputs(&factory.program.root.body, stack, &request.inputs)?;
+            self.inputs(&factory.program.root, stack, &request.inputs, need)?;
         self.surroundings.observer.warn(&warnings);
         factory.protect(&input_files);
         let mut grants = self.grants_of(stack)?;

@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use gabion_engine::grants::Grants;
 use gabion_engine::stack as rules;
 use gabion_engine::state::{FactoryInfo, StackId};
-use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::source::{MAX_SOURCE_BYTES, SourceFile};
 use gabion_lang::stack;
 
 use super::storage::Location;
-use super::{DEFAULT_NAME, Error, FACTORY_FILE, Project, Result, paths, read_file};
+use super::{DEFAULT_NAME, Error, Project, Result, paths, read_file};
 
 /// One deployment of a project's factory.
 pub(crate) struct Stack {
@@ -44,7 +43,7 @@ impl Project {
         let bytes = read_file(path, MAX_SOURCE_BYTES).map_err(unreadable)?;
         let stack_file = paths::from_root(&self.root, path).map_err(unreadable)?;
         let file = SourceFile::decode(&stack_file, bytes)?;
-        let written = stack::Stack::read(&file).map_err(|faults| self.redacted(&file, faults))?;
+        let written = stack::Stack::read(&file)?;
         self.check_library_path(&written)?;
         Ok(written)
     }
@@ -85,15 +84,6 @@ impl Project {
             )));
         }
         Ok(rules::factory_name(written, |path| paths::is_inside(&self.root, path))?)
-    }
-
-    /// The faults of a stack file, with no secret in their excerpts.
-    pub(super) fn redacted(&self, file: &SourceFile, faults: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        let factory = match &self.bundle {
-            Some(bundle) => bundle.file(FACTORY_FILE).map(<[u8]>::to_vec),
-            None => read_file(&self.root.join(FACTORY_FILE), MAX_SOURCE_BYTES).ok(),
-        };
-        rules::redacted(factory, file, faults)
     }
 
     /// The stack file's grants, as far as a server's policy lets them stand.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gabion_engine::stack as rules;
 use gabion_lang::LibraryPath;
-use gabion_lang::inputs::Document;
+use gabion_lang::inputs::{Document, Sources};
 use gabion_lang::source::MAX_SOURCE_BYTES;
 use gabion_lang::stack::Stack;
 use gabion_sandbox::MAX_COMPONENT_SIZE;
@@ -39,7 +39,21 @@ impl Project {
         let written = self.read_written(&path)?;
         let (name, stack_file) = (StackName::of(&written)?, written.file.name().to_owned());
         let (engine, mut bundle) = self.record_factory(&name.factory)?;
-        let (input_files, _) = self.input_documents(&engine.program().root.body, inputs)?;
+        let factory = &engine.program().root.body;
+        let (input_files, _) = self.input_documents(factory, inputs)?;
+        let sources = Sources {
+            assignments: &inputs.assignments,
+            documents: &input_files,
+            stack: Some(&written),
+            variables: &self.surroundings.input_variables()?,
+            ..Sources::default()
+        };
+        // The server would plan with the default in its place.
+        if let Some(variable) = sources.deciding_variables(factory).first() {
+            let message = format!("{variable} is set, and no variable is sent to a server");
+            return Err(Error::new("gabion.inputs.variable", message)
+                .with_hint("pass the value with `--input` or `--inputs`, or unset the variable"));
+        }
 
         let unreadable = |error| Error::io("read the stack file", &path, &error);
         bundle.add_file(&stack_file, &read_file(&path, MAX_SOURCE_BYTES).map_err(unreadable)?);

@@ -152,6 +152,7 @@ impl Report {
         if let Some((file, span)) = place.filter(|_| excerpt.is_none()) {
             let (line, column) = file.line_column(span.start);
             message += &format!("\nat {}:{line}:{column}", escape(file.name()));
+            message.extend(label.map(|label| format!(": {}", abridged(&escape(label)))));
         }
         Self { severity, message, excerpt, help: None }
     }
@@ -175,7 +176,7 @@ impl miette::Diagnostic for Report {
     }
 }
 
-/// The line on which a span starts. Its neighbours are left out: in a stack file they may be secrets.
+/// The line on which a span starts. A private file has none.
 #[derive(Debug)]
 struct Excerpt {
     file: String,
@@ -187,6 +188,9 @@ struct Excerpt {
 
 impl Excerpt {
     fn new(file: &SourceFile, span: Span, label: Option<&str>) -> Option<Self> {
+        if file.is_private() {
+            return None;
+        }
         let (before, after) = file.text().split_at_checked(span.start as usize)?;
         let before = before.rsplit('\n').next()?;
         let after = after.lines().next().unwrap_or_default();

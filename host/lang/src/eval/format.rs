@@ -9,6 +9,7 @@ use super::budget::{Budget, check_size};
 use super::text::{fixed, general, scientific, text_form};
 use super::{code, wrong_kind};
 use crate::diagnostic::Diagnostic;
+use crate::value::number::widen;
 use crate::value::{Data, Value};
 
 /// The text that a slot inserts; `None` if the value is unknown.
@@ -130,7 +131,13 @@ impl Directive {
                 )
             }
             (Data::Integer(number), 'f' | 'F' | 'e' | 'E' | 'g' | 'G') => {
-                self.float(*number as f64)
+                // `%f` prints the float's binary value, and the others its shortest digits.
+                let is_exact = |float: &f64| *float as i128 == i128::from(*number);
+                self.float(widen(*number).filter(is_exact).ok_or_else(|| {
+                    let message =
+                        format!("`%{}` would change the digits of an integer this long", self.verb);
+                    Diagnostic::error(code::FORMAT, message).with_hint("use `%d`")
+                })?)
             }
             (Data::Float(number), 'v' | 'f' | 'F' | 'e' | 'E' | 'g' | 'G') => self.float(*number),
             (Data::String(text), 'v') if self.alternate => self.pad(self.quote(text)?),

@@ -5,13 +5,14 @@ use std::io;
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::BASE64_STANDARD;
+use gabion_select::digits;
 use serde::Serialize;
 
 use super::budget::{Budget, check_size};
 use super::text::{json_number, text_form};
 use super::{code, wrong_kind};
 use crate::diagnostic::{Diagnostic, did_you_mean};
-use crate::value::{Brief, Data, Map, Value, json};
+use crate::value::{Brief, Data, Map, Value, json, number};
 
 /// Checks that `@core` has this function, and that it takes so many arguments. The error has no
 /// place yet.
@@ -225,10 +226,9 @@ fn to_boolean(argument: &Value) -> Outcome {
 }
 
 fn to_integer(argument: &Value) -> Outcome {
-    const LOWEST: f64 = i64::MIN as f64;
     let integer = match argument.data() {
         Data::Integer(number) => Some(*number),
-        Data::Float(number) => (LOWEST..-LOWEST).contains(number).then_some(*number as i64),
+        Data::Float(float) => number::truncate(*float),
         Data::String(text) => text.parse().ok(),
         _ => return Err(unfit("a string or a number", argument)),
     };
@@ -237,15 +237,23 @@ fn to_integer(argument: &Value) -> Outcome {
         .ok_or_else(|| failure(format!("{} is not an integer of 64 bits", Brief(argument))))
 }
 
+/// A float, but an integer stays one if a float would change its digits.
 fn to_number(argument: &Value) -> Outcome {
-    let number = match argument.as_str() {
-        // Beyond decimal numbers, the parser takes only infinities and NaN, which are refused next.
-        Some(text) => text.parse().ok(),
-        None => Some(argument.as_number().ok_or_else(|| unfit("a string or a number", argument))?),
+    let of_integer = |it: i64| number::widen(it).and_then(Value::float).unwrap_or(it.into());
+    let text = match argument.data() {
+        Data::Float(_) => return Ok(argument.clone()),
+        Data::Integer(integer) => return Ok(of_integer(*integer)),
+        Data::String(text) => text,
+        _ => return Err(unfit("a string or a number", argument)),
     };
-    number
-        .and_then(Value::float)
-        .ok_or_else(|| failure(format!("{} is not a finite decimal number", Brief(argument))))
+    let refuse = |fault| failure(format!("{} {fault}", Brief(argument)));
+    // Beyond decimal numbers, the parser takes only infinities and NaN.
+    let float = text.parse().ok().filter(|float: &f64| float.is_finite());
+    let float = float.ok_or_else(|| refuse("is not a finite decimal number"))?;
+    if digits::are_kept(text, float) {
+        return Ok(Data::Float(float).into());
+    }
+    text.parse().map(of_integer).map_err(|_| refuse("has more digits than 64 bits hold"))
 }
 
 fn to_string(argument: &Value) -> Outcome {

@@ -123,6 +123,18 @@ mod code {
     pub const UNDEFINED: &str = "gabion.eval.undefined";
 }
 
+/// A failure of an expression that calls nothing, in words that show no value and no key.
+pub(crate) fn without_values(mut failure: Diagnostic) -> Diagnostic {
+    let message = match failure.code {
+        code::NO_SUCH_FIELD => "this reads a key or an element that is not there",
+        code::KEY => "a key comes up twice",
+        code::FORMAT => "this format is malformed, or does not fit its value",
+        _ => return failure,
+    };
+    (failure.message, failure.hint) = (message.to_owned(), None);
+    failure
+}
+
 /// Says that `subject` needs `expected`, naming the kind of `found` and never its content.
 fn wrong_kind(subject: impl std::fmt::Display, expected: &str, found: &Value) -> Diagnostic {
     let message = format!("{subject} must be {expected}, but is {}", found.kind_phrase());

@@ -248,12 +248,11 @@ fn out_of_range(list: &Value, index: &Value, length: usize) -> Diagnostic {
 }
 
 fn not_a_collection(target: &Value, key: &Value) -> Diagnostic {
-    let message = format!("cannot read {} of {}", Brief(key), target.kind_phrase());
     if target.is_null() {
-        Diagnostic::error(code::NO_SUCH_FIELD, message)
+        Diagnostic::error(code::NO_SUCH_FIELD, format!("cannot read {} of null", Brief(key)))
             .with_hint("test the value with `!= null` first, or step into it with `?.`")
     } else {
-        Diagnostic::error(code::TYPE, message)
+        Diagnostic::error(code::TYPE, format!("cannot read a member of {}", target.kind_phrase()))
     }
 }
 

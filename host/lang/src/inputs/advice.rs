@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use gabion_select::Value as Parsed;
 
+use crate::diagnostic::Diagnostic;
 use crate::source::is_invisible;
-use crate::syntax::{Doubt, for_leading_zero};
+use crate::syntax::{Misreading, for_leading_zero};
 use crate::types::Type;
 use crate::value::{Data, Value, json};
 
@@ -43,36 +44,18 @@ pub(super) fn for_mismatch(ty: &Type, value: &Value, is_secret: bool) -> Option<
     Some(hint.to_owned())
 }
 
-/// What a page or a Windows file leaves around a string, where no quotes show its ends.
-pub(super) fn for_pasted_text(value: &Value) -> Option<Doubt> {
+/// What a page leaves around a string, where no quotes show its ends. The value is still as it was given.
+pub(super) fn for_pasted_text(value: &Value) -> Option<Diagnostic> {
     let Some(text) = value.as_str() else { return value.members().find_map(for_pasted_text) };
     let is_between = |open, close| text.starts_with(open) && text.ends_with(close);
-    let (message, hint) = if text.ends_with('\r') {
-        ("the text ends in a carriage return", "save the file that sets it with LF line ends")
-    } else if text.starts_with(is_invisible) || text.ends_with(is_invisible) {
+    let (message, hint) = if text.starts_with(is_invisible) || text.ends_with(is_invisible) {
         ("the text starts or ends with an invisible character", "if it was pasted, type it again")
     } else if is_between('“', '”') || is_between('‘', '’') {
         ("curly quotes are a part of the text", "if they were meant to enclose it, type plain ones")
     } else {
         return None;
     };
-    Some(Doubt::new("gabion.inputs.pasted", message, hint))
-}
-
-/// An integer beyond 64 bits is read as a float, which may not have all its digits.
-pub(super) fn for_lost_digits(parsed: &Parsed) -> Option<Doubt> {
-    let text = match parsed {
-        Parsed::Number(number) => number.as_str(),
-        Parsed::List(items) => return items.iter().find_map(for_lost_digits),
-        Parsed::Object(members) => return members.iter().find_map(|(_, it)| for_lost_digits(it)),
-        _ => return None,
-    };
-    let is_long_integer = !text.contains(['.', 'e', 'E']) && text.parse::<i64>().is_err();
-    let is_rounded = is_long_integer && text.parse::<f64>().ok()?.to_string() != text;
-    is_rounded.then(|| {
-        let hint = "to keep every digit, make it a string";
-        Doubt::new("gabion.inputs.rounded", "an integer beyond 64 bits is rounded", hint)
-    })
+    Some(Diagnostic::warning("gabion.inputs.pasted", message).with_hint(hint))
 }
 
 /// The keys of YAML lines like `color: #ff0000` or `password: &x1`, where what follows is no value.
@@ -89,9 +72,9 @@ impl<'a> KeysBeforeSigns<'a> {
     }
 
     /// If one of them came out as null, in `member` or beneath it.
-    pub(super) fn for_lost_text(&self, key: &str, member: &Parsed) -> Option<Doubt> {
+    pub(super) fn for_lost_text(&self, key: &str, member: &Parsed) -> Option<Misreading> {
         match member {
-            Parsed::Null if self.0.contains(key) => Some(Doubt::new(
+            Parsed::Null if self.0.contains(key) => Some(Misreading::new(
                 "gabion.inputs.unquoted",
                 "a value that starts with `#` or `&` is read as null",
                 "put it in quotes, or write `null`",

@@ -2,9 +2,10 @@
 
 use gabion_select::{Syntax, Value as Parsed};
 
-use super::{Reading, advice};
+use super::{ROUNDED, Reading, advice};
 use crate::Name;
 use crate::diagnostic::Diagnostic;
+use crate::syntax::Misreading;
 use crate::value::{Map, Value, json};
 
 const READS: &str = "`--inputs` reads JSON, YAML and KCL";
@@ -55,28 +56,26 @@ impl Document {
             _ => {}
         }
         let parsed = gabion_select::parse(&text, syntax).map_err(malformed)?;
-        let value_of = |parsed| {
-            convert(parsed).ok_or_else(|| {
-                let hint = "if it is text, put it in quotes";
-                self.refuse("it holds a number that is too large", hint)
-            })
-        };
         let (found, hint) = match &parsed {
             Parsed::Object(members) => {
                 let suspects = advice::KeysBeforeSigns::among(lines());
-                let read = |(name, it)| {
-                    let doubt = advice::for_lost_digits(it).or(suspects.for_lost_text(name, it));
-                    Ok((name.into(), (value_of(it)?, doubt)))
+                let read = |(name, it): (&str, _)| {
+                    (name.into(), suspects.for_lost_text(name, it).map_or_else(|| convert(it), Err))
                 };
-                return members.iter().map(read).collect();
+                return Ok(members.iter().map(read).collect());
             }
             Parsed::List(_) => ("a list, or several documents", ONE_OBJECT),
             Parsed::String(text) if text.contains(':') => {
                 ("a string", "put a plain space after the `:` of each key")
             }
-            scalar => (value_of(scalar)?.kind_phrase(), ONE_OBJECT),
+            scalar => (convert(scalar).map_or("a number", |it| it.kind_phrase()), ONE_OBJECT),
         };
         Err(self.refuse(&format!("it holds {found}"), hint))
+    }
+
+    pub(super) fn stray_key(&self, number: usize) -> Diagnostic {
+        let hint = "it is not quoted, because some inputs are sensitive; put a space after each `:`, and quotes around text with a `,`";
+        self.refuse(&format!("its key number {number} names no input, and has no value"), hint)
     }
 
     pub(super) fn is_json(&self) -> bool {
@@ -103,16 +102,18 @@ fn is_assignment(line: &str) -> bool {
 }
 
 /// The parser has bounded the depth.
-fn convert(parsed: &Parsed) -> Option<Value> {
-    Some(match parsed {
+fn convert(parsed: &Parsed) -> Reading {
+    Ok(match parsed {
         Parsed::Null => Value::NULL,
         Parsed::Bool(truth) => (*truth).into(),
-        Parsed::Number(number) => json::parse(number.as_str()).ok()?,
+        Parsed::Number(number) => {
+            json::parse(number.as_str()).map_err(|_| Misreading::of_digits(ROUNDED))?
+        }
         Parsed::String(text) => text.as_str().into(),
-        Parsed::List(items) => items.iter().map(convert).collect::<Option<Vec<_>>>()?.into(),
+        Parsed::List(items) => items.iter().map(convert).collect::<Result<Vec<_>, _>>()?.into(),
         Parsed::Object(members) => (members.iter())
-            .map(|(key, member)| Some((key.into(), convert(member)?)))
-            .collect::<Option<Map>>()?
+            .map(|(key, member)| Ok((key.into(), convert(member)?)))
+            .collect::<Result<Map, _>>()?
             .into(),
     })
 }

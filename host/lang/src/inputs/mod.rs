@@ -7,16 +7,18 @@ mod sources;
 mod text;
 
 use crate::Name;
-use crate::syntax::Doubt;
+use crate::syntax::Misreading;
 use crate::types::Declaration;
 use crate::value::{Map, Value};
 
 pub use document::Document;
 use resolver::Resolver;
-pub use sources::{Sources, VARIABLE_PREFIX, has_secrets};
+pub use sources::{Need, Sources, VARIABLE_PREFIX, has_secrets};
 
-/// A value as it was read, and any reason to think that another was meant.
-type Reading = (Value, Option<Doubt>);
+/// A value, unless it would be another than the one that was written.
+type Reading = Result<Value, Misreading>;
+
+const ROUNDED: &str = "gabion.inputs.rounded";
 
 /// Checks `given` against `declarations`, and completes it so that every declared field is there.
 /// Unknown parts pass, and marks are kept. The first hundred faults are reported.

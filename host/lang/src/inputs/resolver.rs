@@ -19,6 +19,8 @@ const MAX_ERRORS: usize = 100;
 pub(super) struct Resolver {
     /// Whether a person wrote the values out, and so can be told how to spell them.
     is_written: bool,
+    /// The top-level fields whose values no error may quote, though it may name their keys.
+    unquoted: HashSet<Name>,
     /// The way to the current value. `None` stands for a key that is a secret.
     path: Vec<Option<Step>>,
     /// Whether the current value is, or is inside, a secret.
@@ -30,8 +32,8 @@ pub(super) struct Resolver {
 }
 
 impl Resolver {
-    pub(super) fn of_written_values() -> Resolver {
-        Resolver { is_written: true, ..Resolver::default() }
+    pub(super) fn of_written_values(unquoted: HashSet<Name>) -> Resolver {
+        Resolver { is_written: true, unquoted, ..Resolver::default() }
     }
 
     pub(super) fn resolve(
@@ -91,8 +93,11 @@ impl Resolver {
                 let description = declaration.description.trim();
                 let hint = (self.errors.len() == errors_before && !description.is_empty())
                     .then(|| format!("its description says: {description}"));
-                let shown = value.clone().sensitive_if(self.secret);
-                self.fail(format_args!("must {demand}, but is {}", Brief(shown)), hint);
+                let found = match self.is_unquoted() {
+                    true => String::new(),
+                    false => format!(", but is {}", Brief(value.clone().sensitive_if(self.secret))),
+                };
+                self.fail(format_args!("must {demand}{found}"), hint);
             }
         }
         value
@@ -211,16 +216,22 @@ impl Resolver {
         None
     }
 
+    fn is_unquoted(&self) -> bool {
+        matches!(self.path.first(), Some(Some(Step::Key(field))) if self.unquoted.contains(field))
+    }
+
     fn mismatch(&mut self, ty: &Type, value: &Value) {
+        let is_hidden = self.secret || self.is_unquoted();
         let found = match value.data() {
             _ if self.secret => value.kind_phrase().into(),
+            Data::List(items) => format!("a list of {}", items.len()),
+            _ if is_hidden => value.kind_phrase().into(),
             Data::Bool(_) | Data::Integer(_) | Data::Float(_) | Data::String(_) => {
                 format!("the {} {}", value.kind_name(), Brief(value))
             }
-            Data::List(items) => format!("a list of {}", items.len()),
             _ => value.kind_phrase().into(),
         };
-        let hint = advice::for_mismatch(ty, value, self.secret).filter(|_| self.is_written);
+        let hint = advice::for_mismatch(ty, value, is_hidden).filter(|_| self.is_written);
         self.fail(format_args!("must be of type `{}`, but is {found}", Brief(ty)), hint);
     }
 

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::text::{from_text, holds_secret};
-use super::{Document, InputError, Resolver, advice};
+use super::{Document, InputError, Reading, Resolver, advice};
 use crate::Name;
 use crate::body::Body;
-use crate::diagnostic::{Diagnostic, Severity, did_you_mean};
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::program::Module;
 use crate::stack::Stack;
-use crate::syntax::Doubt;
-use crate::types::Declaration;
 use crate::value::{Brief, Map, Value};
 
 /// `UB_INPUT_my_name` supplies the input `my-name`.
@@ -28,6 +27,14 @@ pub struct Sources<'a> {
     pub stack: Option<&'a Stack>,
     /// Names and values. Those without [`VARIABLE_PREFIX`] are passed over.
     pub variables: &'a [(String, String)],
+}
+
+/// The required inputs that a run cannot do without. Any other that is missing is an unknown value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    All,
+    /// A destroy and a refresh take each object's inputs from state, and only configure its library.
+    Configurations,
 }
 
 #[derive(Clone, Copy)]
@@ -51,53 +58,80 @@ impl fmt::Display for Origin<'_> {
 
 /// The value of an input, from the source that won.
 struct Given<'a> {
-    value: Value,
+    reading: Reading,
     origin: Origin<'a>,
-    doubt: Option<Doubt>,
 }
 
 impl<'a> Sources<'a> {
-    /// The inputs of `factory`, checked against their declarations and with defaults filled in.
-    /// Its constraints may call providers, so they are left to the engine.
-    pub fn resolve(&self, factory: &Body) -> Result<Map, Vec<Diagnostic>> {
-        self.resolve_with_warnings(factory).map(|(values, _)| values)
-    }
-
-    /// As [`Self::resolve`], with a warning for each value that is unlikely to be what was meant.
-    pub fn resolve_with_warnings(
+    /// The inputs of `factory`, checked against their declarations and with defaults filled in, and the
+    /// warnings about them. Its constraints may call providers, so they are left to the engine.
+    pub fn resolve(
         &self,
-        factory: &Body,
+        module: &Module,
+        need: Need,
     ) -> Result<(Map, Vec<Diagnostic>), Vec<Diagnostic>> {
-        let has_secrets = has_secrets(factory);
-        let mut given = self.gather(factory, has_secrets)?;
-        let (mut faults, warnings): (Vec<_>, Vec<_>) = (factory.inputs.iter())
-            .filter_map(|input| given.get_mut(&input.name)?.question(input))
-            .partition(|it| it.severity == Severity::Error);
-        let values = given.iter().map(|(name, it)| (name.clone(), it.value.clone())).collect();
-        match Resolver::of_written_values().resolve(&factory.inputs, &values) {
+        let factory = &module.body;
+        let (mut values, mut origins) = (Map::new(), BTreeMap::new());
+        let (mut faults, mut warnings) = (Vec::new(), Vec::new());
+        let unknown = |name: &str| Value::unknown(format!("input.{name}"));
+        for (name, Given { reading, origin }) in self.gather(factory)? {
+            let input = factory.input_index(&name).map(|index| &factory.inputs[index]);
+            let about = |mut diagnostic: Diagnostic| {
+                diagnostic.message = format!("in `{name}`, {} ({origin})", diagnostic.message);
+                diagnostic
+            };
+            let value = reading.unwrap_or_else(|misreading| {
+                faults.extend(input.map(|input| about(misreading.error(holds_secret(input)))));
+                unknown(&name)
+            });
+            if origin.has_bare_text() {
+                warnings.extend(advice::for_pasted_text(&value).map(about));
+            }
+            origins.insert(name.clone(), origin);
+            values.insert(name, value);
+        }
+        for input in factory.inputs.iter().filter(|input| input.is_required()) {
+            if need == Need::Configurations && !module.configuring_inputs.contains(&input.name) {
+                values.entry(input.name.clone()).or_insert_with(|| unknown(&input.name));
+            }
+        }
+        let from_stack = origins.iter().filter(|(_, origin)| matches!(origin, Origin::Stack(_)));
+        let resolver =
+            Resolver::of_written_values(from_stack.map(|(name, _)| name.clone()).collect());
+        match resolver.resolve(&factory.inputs, &values) {
             Ok(values) if faults.is_empty() => return Ok((values, warnings)),
             Ok(_) => {}
             Err(errors) => faults.extend(errors.into_iter().map(|error| {
-                let origin = given.get(&error.field).map(|it| it.origin);
-                self.locate(factory, error, origin, has_secrets)
+                let origin = origins.get(&error.field).copied();
+                self.locate(factory, error, origin)
             })),
         }
         Err(faults)
     }
 
+    /// The variables that would give an input its value, since no other source has one.
+    pub fn deciding_variables(&self, factory: &Body) -> Vec<&'a str> {
+        let given = self.gather(factory).unwrap_or_default().into_iter();
+        let declared = given.filter(|(name, _)| factory.input_index(name).is_some());
+        let variable = |(_, given): (_, Given<'a>)| match given.origin {
+            Origin::Variable(variable) => Some(variable),
+            _ => None,
+        };
+        declared.filter_map(variable).collect()
+    }
+
     /// Fails if a source is unreadable, so that what it would have given is not reported as missing.
-    fn gather(
-        &self,
-        factory: &Body,
-        has_secrets: bool,
-    ) -> Result<BTreeMap<Name, Given<'a>>, Vec<Diagnostic>> {
+    fn gather(&self, factory: &Body) -> Result<BTreeMap<Name, Given<'a>>, Vec<Diagnostic>> {
+        let has_secrets = has_secrets(factory);
+        // A name with no value may be a secret, or a part of one, that has lost its own name.
+        let may_be_secret = |name: &str| has_secrets && factory.input_index(name).is_none();
         let (mut given, mut faults) = (BTreeMap::new(), Vec::new());
-        let mut give = |name: &str, (value, doubt), origin| {
-            given.insert(name.into(), Given { value, origin, doubt });
+        let mut give = |name: &str, reading, origin| {
+            given.insert(name.into(), Given { reading, origin });
         };
         let read = |name: &str, text: &str| match factory.input_index(name) {
             Some(index) => from_text(&factory.inputs[index].ty, text),
-            None => (Value::NULL, None),
+            None => Ok(Value::NULL),
         };
 
         for (variable, name, text) in input_variables(self.variables) {
@@ -105,22 +139,30 @@ impl<'a> Sources<'a> {
         }
         if let Some(stack) = self.stack {
             for (name, value) in &stack.inputs {
-                give(name, (value.clone(), None), Origin::Stack(stack));
+                give(name, Ok(value.clone()), Origin::Stack(stack));
             }
         }
         for document in self.documents {
             let values = document.values(has_secrets).map_err(|fault| faults.push(fault));
-            for (name, reading) in values.unwrap_or_default() {
-                give(&name, reading, Origin::Document(document));
+            for ((name, reading), number) in values.unwrap_or_default().into_iter().zip(1..) {
+                if may_be_secret(&name) && reading.as_ref().is_ok_and(Value::is_null) {
+                    faults.push(document.stray_key(number));
+                } else {
+                    give(&name, reading, Origin::Document(document));
+                }
             }
         }
         for (assignment, number) in self.assignments.iter().zip(1..) {
-            match assignment.split_once('=').filter(|(name, _)| !name.is_empty()) {
+            let is_stray = |(name, text): &(&str, &str)| {
+                name.is_empty() || may_be_secret(name) && text.trim_matches('=').is_empty()
+            };
+            match assignment.split_once('=').filter(|it| !is_stray(it)) {
                 Some((name, text)) => give(name, read(name, text), Origin::Assignment),
                 None => {
                     // It is not quoted, since it may be a secret without its name.
-                    let message =
-                        format!("`--input` number {number} is not of the form NAME=VALUE");
+                    let message = format!(
+                        "`--input` number {number} is not of the form NAME=VALUE, with the name of an input"
+                    );
                     let hint = "write `--input name=value`; a file is named with `--inputs`";
                     faults.push(Diagnostic::error("gabion.inputs.flag", message).with_hint(hint));
                 }
@@ -134,13 +176,7 @@ impl<'a> Sources<'a> {
         if faults.is_empty() { Ok(given) } else { Err(faults) }
     }
 
-    fn locate(
-        &self,
-        factory: &Body,
-        error: InputError,
-        origin: Option<Origin<'_>>,
-        has_secrets: bool,
-    ) -> Diagnostic {
+    fn locate(&self, factory: &Body, error: InputError, origin: Option<Origin<'_>>) -> Diagnostic {
         let field = &error.field;
         let mut diagnostic = Diagnostic::error("gabion.stack.input", error.message);
         diagnostic.hint = error.hint;
@@ -154,13 +190,7 @@ impl<'a> Sources<'a> {
                 return diagnostic.at(&factory.file, declaration.span);
             }
             Some(Origin::Stack(Stack { file, input_spans, .. })) => {
-                let span = input_spans.get(field).copied().unwrap_or_default();
-                // An excerpt could show a secret: this input's value, or another on the same line.
-                if !has_secrets {
-                    return diagnostic.at(file, span);
-                }
-                let (line, column) = file.line_column(span.start);
-                format!("{}:{line}:{column}", file.name())
+                return diagnostic.at(file, input_spans.get(field).copied().unwrap_or_default());
             }
             Some(origin @ Origin::Variable(_)) if declaration.is_none() => {
                 let names = factory.inputs.iter().map(|input| &input.name);
@@ -186,22 +216,14 @@ impl<'a> Sources<'a> {
     }
 }
 
-impl Given<'_> {
-    /// The language says what a variable's text means, so there a doubt is only a warning.
-    fn question(&mut self, input: &Declaration) -> Option<Diagnostic> {
-        let is_refused = self.doubt.is_some() && matches!(self.origin, Origin::Assignment);
-        let doubt = self.doubt.take().or_else(|| match self.origin {
-            Origin::Stack(_) => None,
-            Origin::Document(document) if document.is_json() => None,
-            _ => advice::for_pasted_text(&self.value),
-        })?;
-        let mut diagnostic = doubt.warning(holds_secret(input));
-        diagnostic.message =
-            format!("in `{}`, {} ({})", input.name, diagnostic.message, self.origin);
-        if is_refused {
-            diagnostic.severity = Severity::Error;
+impl Origin<'_> {
+    /// Whether a string can stand there with no quotes to show its ends.
+    fn has_bare_text(self) -> bool {
+        match self {
+            Origin::Stack(_) => false,
+            Origin::Document(document) => !document.is_json(),
+            Origin::Assignment | Origin::Variable(_) => true,
         }
-        Some(diagnostic)
     }
 }
 

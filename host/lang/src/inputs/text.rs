@@ -2,67 +2,71 @@
 
 use gabion_select::{ErrorKind, Syntax};
 
-use super::{Reading, advice};
+use super::{ROUNDED, Reading};
 use crate::eval::constant_with_words;
 use crate::references::walk;
 use crate::source::SourceFile;
 use crate::syntax::ast::{Expr, ExprKind};
-use crate::syntax::{Doubt, parse_expression};
+use crate::syntax::{Misreading, parse_expression};
 use crate::types::{Declaration, Type};
-use crate::value::{Value, json};
+use crate::value::Value;
+use crate::value::json::{self, JsonError};
 
 const CODE: &str = "gabion.inputs.ambiguous";
 
 /// Text that is nothing else is a string, which the type may then refuse.
 pub(super) fn from_text(ty: &Type, text: &str) -> Reading {
     if ty.is_optional() && text == "null" {
-        return (Value::NULL, None);
+        return Ok(Value::NULL);
     }
     if matches!(ty.required(), Type::String) {
-        return (text.into(), None);
+        // No quotes show the end of the text, so what a file with CR LF leaves there goes unseen.
+        if text.ends_with('\r') && !text.contains('\n') {
+            let hint = "save the file that sets it with LF line ends, or pass it in an inputs file";
+            return Err(Misreading::new(
+                "gabion.inputs.pasted",
+                "the text ends in a carriage return",
+                hint,
+            ));
+        }
+        return Ok(text.into());
     }
     let file = SourceFile::new("input", text);
     if let Ok(expr) = parse_expression(&file)
         && let Ok(value) = constant_with_words(&file, &expr)
     {
-        return (value, doubt_of_expression(&file, &expr));
+        return misreading(&file, &expr).map_or(Ok(value), Err);
     }
-    match json::parse(text) {
-        // The type's own refusal says all that there is to say.
-        Ok(value) if matches!(ty.required(), Type::Integer) => (value, None),
-        Ok(value) => (value, doubt_of_json(text)),
+    match (json::parse(text), gabion_select::parse(text, Syntax::Json)) {
+        (Ok(_), Err(error)) if error.kind() == ErrorKind::DuplicateKey => {
+            let hint = "remove or rename one of them";
+            Err(Misreading::new(CODE, "an object has the same key twice", hint))
+        }
+        (Ok(value), _) => Ok(value),
+        (Err(JsonError::Inexact { .. }), _) => Err(Misreading::of_digits(ROUNDED)),
         // No field's own mark can reach a secret in text that was not understood.
-        Err(_) => (Value::from(text).sensitive_if(has_secret_field(ty)), None),
+        (Err(_), _) => Ok(Value::from(text).sensitive_if(has_secret_field(ty))),
     }
 }
 
-fn doubt_of_expression(file: &SourceFile, whole: &Expr) -> Option<Doubt> {
+fn misreading(file: &SourceFile, whole: &Expr) -> Option<Misreading> {
     const QUOTE: &str = "text that is more than a name needs single quotes, inside the shell's own";
-    let mut doubt = (file.text()[whole.span().range().end..].starts_with('#'))
-        .then(|| Doubt::new(CODE, "`#` starts a comment", QUOTE));
+    let mut found = (file.text()[whole.span().range().end..].starts_with('#'))
+        .then(|| Misreading::new(CODE, "`#` starts a comment", QUOTE));
     walk(whole, &mut |expr, bindings| match expr.kind() {
-        _ if doubt.is_some() => {}
+        _ if found.is_some() => {}
         ExprKind::Binary { first, .. }
             if first.as_word().is_some_and(|it| !bindings.contains(it)) =>
         {
             let is_one_word = !file.slice(expr.span()).contains(' ');
-            doubt =
-                is_one_word.then(|| Doubt::new(CODE, "the sign in a word is an operator", QUOTE));
+            found = is_one_word
+                .then(|| Misreading::new(CODE, "the sign in a word is an operator", QUOTE));
         }
         // Nothing can be interpolated here, so braces in a string are meant as they are.
         ExprKind::String { .. } => {}
-        _ => doubt = Doubt::of(file, expr),
+        _ => found = Misreading::of(file, expr),
     });
-    doubt
-}
-
-fn doubt_of_json(text: &str) -> Option<Doubt> {
-    match gabion_select::parse(text, Syntax::Json) {
-        Ok(parsed) => advice::for_lost_digits(&parsed),
-        Err(error) => (error.kind() == ErrorKind::DuplicateKey).then(|| {
-            Doubt::new(CODE, "an object has the same key twice", "remove or rename one of them")
-        }),
-    }
+    found
 }
 
 pub(super) fn holds_secret(declaration: &Declaration) -> bool {

@@ -9,6 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::shape::Reader;
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::{Ident, Pair, PairHead};
+use crate::syntax::misreadings;
 
 const EXPORT_FORM: &str =
     "write `name: resource { … }`, `name: data-source { … }` or `name: action { … }`";
@@ -52,6 +53,7 @@ impl Exports {
             self.written.push(Written { category, name: name.clone(), body, reader });
         }
         self.faults.append(&mut outer.diagnostics);
+        self.faults.extend(misreadings(file, pairs));
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::exports::Exports;
 use super::imports::Importer;
 use super::{FACTORY_FILE, Loader, load_factory, manifests};
+use crate::Category;
 use crate::diagnostic::Diagnostic;
 use crate::library_path::simplify;
 use crate::shape::Reader;
@@ -47,6 +48,21 @@ impl SourceKind {
     pub(super) fn declared_by(pairs: &[Pair]) -> SourceKind {
         let is_stack = pairs.iter().filter_map(Pair::key).any(|key| &*key.name == "stack");
         if is_stack { SourceKind::Stack } else { SourceKind::Library }
+    }
+}
+
+/// It looks at words and not at a tree, since the files that draw errors are those that do not parse.
+pub(crate) fn may_be_stack(name: &str, text: &str) -> bool {
+    let starts_export = |line: &str| {
+        let after_name = line.split_once(':').map(|(_, rest)| syntax::first_word(rest));
+        after_name.is_some_and(|word| word.parse::<Category>().is_ok()) && line.contains('{')
+    };
+    match syntax::first_word(text) {
+        "stack" => true,
+        _ if SourceKind::reserving(name).is_some() => false,
+        // Under another `.ub` name, `factory` is a stack's block that has lost its surroundings.
+        "factory" | "project" | "project-lock" => name.ends_with(".ub"),
+        _ => !text.lines().any(starts_export),
     }
 }
 

@@ -12,7 +12,7 @@ use crate::diagnostic::Diagnostic;
 use crate::library_path::UNOBIN_STD;
 use crate::library_path::is_relative;
 use crate::schema::{KindSchema, LibrarySchema};
-use crate::shape::Reader;
+use crate::shape::{Reader, quoted_list};
 use crate::source::Span;
 use crate::types::{Declaration, Type};
 use crate::{Category, LibraryPath, Name};
@@ -129,13 +129,14 @@ impl<'a> Importer<'a> {
                 .keys()
                 .filter_map(|(_, name)| Some(name.split_once('-')?.0))
                 .collect();
-            let message = format!("'{}' has no service `{}`", import.path, service.escape_debug());
-            reader.unknown(
-                span,
-                Diagnostic::error("gabion.import.unknown-service", message),
-                service,
-                services,
+            let message = format!(
+                "'{}' does not support the service `{}`",
+                import.path,
+                service.escape_debug()
             );
+            // Services differ by one letter, as `ecs` and `ec2` do, so the nearest name is no help.
+            let hint = format!("its services are {}", quoted_list(&Vec::from_iter(services)));
+            reader.error("gabion.import.unknown-service", span, message, hint);
             return None;
         }
         Some(import)

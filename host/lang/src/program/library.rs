@@ -40,8 +40,7 @@ pub(super) struct Libraries {
     read: HashMap<String, Result<Arc<Library>, Diagnostic>>,
     /// The directories being read, outermost first, each with the greatest height of its imports.
     open: Vec<(String, usize)>,
-    /// Each with its warnings.
-    pub sources: Vec<(Arc<SourceFile>, Vec<Diagnostic>)>,
+    pub sources: Vec<Arc<SourceFile>>,
     pub faults: Vec<Diagnostic>,
 }
 
@@ -189,7 +188,7 @@ impl Importer<'_> {
         if SourceKind::declared_by(&parsed.file.pairs) != SourceKind::Stack {
             let pairs = parsed.into_result()?.pairs;
             exports.add_file(&file, &pairs);
-            self.libraries.sources.push((file.clone(), syntax::warnings_in(&file, &pairs)));
+            self.libraries.sources.push(file);
         }
         Ok(())
     }

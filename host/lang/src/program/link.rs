@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::library::Library;
-use super::{Implementation, ProviderImport};
+use super::{Implementation, ProviderImport, SourceKind};
 use crate::body::{Body, Node, meta_keys};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::names::expressions;
@@ -96,6 +96,20 @@ fn link_composite(reader: &mut Reader, node: &Node, library: &Library) -> Option
         &module.body.inputs,
         meta_keys(node.category),
     );
+    if let Some(lock) = &node.lock
+        && let Some(other) = module.locks.iter().find(|other| *other != lock)
+    {
+        let message = format!(
+            "a node inside {selector} has the lock '{}', and can hold only one",
+            other.escape_debug()
+        );
+        reader.error(
+            "gabion.library.lock",
+            node.span,
+            message,
+            "give the call that `@lock`, or none",
+        );
+    }
     for fault in &mut reader.diagnostics[faults..] {
         *fault =
             fault.clone().with_related(&export.file, export.span, "the composite is declared here");
@@ -113,8 +127,19 @@ fn report_unknown_kind<'a>(
     let diagnostic = Diagnostic::error("gabion.name.unknown-kind", message);
     let (same, others): (Vec<_>, Vec<_>) = known.partition(|(other, _)| other == category);
     match others.iter().find(|(_, name)| *name == &**kind) {
+        Some((Category::DataSource, _)) => {
+            let hint = format!("`{alias}.{kind}` only reads, and belongs under `data-sources`");
+            reader.report(node.selector_span, diagnostic.with_hint(hint));
+        }
+        // Moving the node would do more than its author asked for.
         Some((other, _)) => {
-            let hint = format!("`{alias}.{kind}` belongs under `{}`", other.block());
+            let effect = match other {
+                Category::Resource => "a resource, which makes an object of its own",
+                _ => "an action, which runs at apply and stands under `actions`",
+            };
+            let names: Vec<_> = same.iter().map(|(_, name)| name).collect();
+            let choices = if names.is_empty() { "none".to_owned() } else { quoted_list(&names) };
+            let hint = format!("`{alias}.{kind}` is {effect}; the {category} kinds are {choices}");
             reader.report(node.selector_span, diagnostic.with_hint(hint));
         }
         None => {
@@ -185,7 +210,17 @@ fn check_configs(reader: &mut Reader, body: &Body, providers: &Providers) {
                 .filter(|field| field.is_required())
                 .map(|field| format!(" {}: … ", field.name))
                 .collect();
-            let hint = format!("add `library-configs: {{ {alias}: {{{required}}} }}`");
+            let is_root = SourceKind::reserving(body.file.name()) == Some(SourceKind::Factory);
+            let hint = match body.import_index(alias).filter(|_| !is_root) {
+                None => format!("add `library-configs: {{ {alias}: {{{required}}} }}`"),
+                // A configuration of its own would be for another region or account than its caller's.
+                Some(index) => format!(
+                    "a composite inherits none, so pass the caller's in: declare the input `{alias}-config: {{ type: library-config('{}') }}`, \
+                     and add `library-configs: {{ {alias}: input.{alias}-config }}`\n\
+                     in the caller, keep the configuration in a local, and give that to its own `library-configs` and to `{alias}-config`",
+                    body.imports[index].path.escape_debug()
+                ),
+            };
             reader.error(
                 "gabion.name.missing-config",
                 *selector_span,

@@ -8,6 +8,7 @@ mod library;
 mod link;
 mod loader;
 mod manifests;
+mod needs;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -24,6 +25,7 @@ use crate::shape::Reader;
 use crate::source::SourceFile;
 use crate::types::Declaration;
 use crate::{LibraryPath, Name, check, syntax};
+pub(crate) use files::may_be_stack;
 pub use files::{SourceKind, check_file};
 use imports::Importer;
 pub use imports::ProviderImport;
@@ -47,15 +49,14 @@ fn load_factory(loader: &mut dyn Loader, path: &str) -> Result<Program, Vec<Diag
         let body = Body::read(&mut reader, pairs);
         Module::check(&mut reader, &mut importer, body)
     });
+    reader.diagnostics.extend(syntax::misreadings(&file, &tree.pairs));
     reader.diagnostics.append(&mut importer.libraries.faults);
     let root = Arc::new(files::conclude(reader, root)?);
     let mut sources = std::mem::take(&mut importer.libraries.sources);
-    sources.push((file.clone(), syntax::warnings_in(&file, &tree.pairs)));
-    sources.sort_by(|(a, _), (b, _)| a.name().cmp(b.name()));
-    let warnings = sources.iter_mut().flat_map(|(_, warnings)| warnings.drain(..)).collect();
-    let sources = sources.into_iter().map(|(file, _)| file).collect();
+    sources.push(file);
+    sources.sort_by(|a, b| a.name().cmp(b.name()));
     let assets = importer.captures.all();
-    Ok(Program { root, assets, libraries: importer.into_libraries(), sources, warnings })
+    Ok(Program { root, assets, libraries: importer.into_libraries(), sources })
 }
 
 #[derive(Debug)]
@@ -64,7 +65,6 @@ pub struct Program {
     libraries: BTreeSet<LibraryPath>,
     /// Sorted by name.
     sources: Vec<Arc<SourceFile>>,
-    warnings: Vec<Diagnostic>,
     assets: Vec<Arc<Asset>>,
 }
 
@@ -76,11 +76,6 @@ impl Program {
 
     pub fn sources(&self) -> &[Arc<SourceFile>] {
         &self.sources
-    }
-
-    /// Those of every source, file by file.
-    pub fn warnings(&self) -> &[Diagnostic] {
-        &self.warnings
     }
 
     /// The assets of every body, sorted by source, each once.
@@ -111,6 +106,10 @@ pub struct Module {
     implementations: Vec<Implementation>,
     output_types: Vec<Declaration>,
     providers: BTreeMap<Name, ProviderImport>,
+    /// The inputs that a library's configuration reads, here or in a composite.
+    pub(crate) configuring_inputs: BTreeSet<Name>,
+    /// Those of its nodes, and of all inside them.
+    locks: BTreeSet<Name>,
 }
 
 #[derive(Clone, Debug)]
@@ -121,13 +120,19 @@ pub enum Implementation {
     Composite { library: Name, module: Arc<Module> },
 }
 
-impl Module {
-    /// The body that a node calls, if it is a composite.
-    pub fn inner(&self, index: usize) -> Option<&Module> {
-        match self.implementation(index) {
+impl Implementation {
+    fn module(&self) -> Option<&Module> {
+        match self {
             Implementation::Composite { module, .. } => Some(module),
             Implementation::Leaf { .. } => None,
         }
+    }
+}
+
+impl Module {
+    /// The body that a node calls, if it is a composite.
+    pub fn inner(&self, index: usize) -> Option<&Module> {
+        self.implementation(index).module()
     }
 
     /// `node_index` must be a position in `body.nodes`.
@@ -167,7 +172,21 @@ impl Module {
         let linked = link::link(reader, &body, &providers, &libraries);
         let output_types = check::check_body(reader, &body, &graph, &providers, &linked);
         let implementations = linked.into_iter().collect::<Option<Vec<_>>>()?;
-        let module = Module { body, graph, assets, implementations, output_types, providers };
+        let inner_locks =
+            implementations.iter().filter_map(Implementation::module).flat_map(|it| &it.locks);
+        let locks =
+            body.nodes.iter().flat_map(|node| &node.lock).chain(inner_locks).cloned().collect();
+        let configuring_inputs = needs::configuring_inputs(&body, &implementations);
+        let module = Module {
+            body,
+            graph,
+            assets,
+            implementations,
+            output_types,
+            providers,
+            configuring_inputs,
+            locks,
+        };
         crate::constraints::check_constant_arguments(reader, &module);
         Some(module)
     }

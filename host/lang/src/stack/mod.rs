@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::Name;
 use crate::body::Body;
 use crate::diagnostic::Diagnostic;
-use crate::eval::{Environment, Evaluator};
+use crate::eval::{Environment, Evaluator, without_values};
 use crate::shape::Reader;
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::Expr;
@@ -60,6 +60,7 @@ impl Stack {
     }
 
     pub fn read(file: &Arc<SourceFile>) -> Result<Stack, Vec<Diagnostic>> {
+        let file = &file.as_private();
         let written = Written::read(file)?;
         let mut values = Values {
             reader: Reader::new(file),
@@ -113,7 +114,7 @@ impl Values<'_> {
     fn of(&mut self, expr: &Expr) -> Option<Value> {
         let failure = match self.evaluator.evaluate(&self.locals, expr, None) {
             Ok(value) => return Some(value),
-            Err(failure) => failure,
+            Err(failure) => without_values(failure),
         };
         // A local that fails does so for each of its users.
         if self.reader.diagnostics.last() != Some(&failure) {

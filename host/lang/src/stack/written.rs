@@ -10,7 +10,7 @@ use crate::names::{Names, Place};
 use crate::shape::{Entry, Reader};
 use crate::source::SourceFile;
 use crate::syntax::ast::{Expr, Ident, PairHead};
-use crate::syntax::parse;
+use crate::syntax::{misreadings, parse};
 
 const KEYS: [&str; 7] =
     ["locals", "factory", "state", "encryption", "parallelism", "estate", "grants"];
@@ -36,11 +36,13 @@ pub(super) struct Choice {
 
 impl Written {
     pub fn read(file: &Arc<SourceFile>) -> Result<Written, Vec<Diagnostic>> {
+        let file = &file.as_private();
         let tree = parse(file).into_result()?;
         let mut reader = Reader::new(file);
         let written = reader
             .declaration(&tree.pairs, "stack")
             .and_then(|stack| Written::from_entry(&mut reader, stack));
+        reader.diagnostics.extend(misreadings(file, &tree.pairs));
         reader.finish(written)
     }
 

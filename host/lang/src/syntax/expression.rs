@@ -172,7 +172,7 @@ impl Parser<'_> {
                 "gabion.syntax.number",
                 span,
                 "this is not a number",
-                &hints::for_bad_number(spelling, suffix),
+                &hints::for_bad_number(self.source, spelling, suffix),
             ));
         }
         let kind = match fraction {

@@ -3,7 +3,7 @@
 use super::parser::Parser;
 use super::{is_name, scan};
 use crate::diagnostic::Diagnostic;
-use crate::source::{RETYPE, Span, is_invisible};
+use crate::source::{RETYPE, SourceFile, Span, is_invisible};
 
 const INTERPOLATION: &str = "to put a value into a string, write $'text {{ input.name }}'";
 pub(super) const CONDITIONAL: &str =
@@ -45,7 +45,10 @@ pub(super) fn for_double_quotes(string: &str, after: &str) -> &'static str {
 }
 
 /// For digits that run into letters, as in `0o644` or `30s`.
-pub(super) fn for_bad_number(digits: &str, suffix: &str) -> String {
+pub(super) fn for_bad_number(source: &SourceFile, digits: &str, suffix: &str) -> String {
+    if source.is_private() {
+        return NUMBER.to_owned();
+    }
     let radix = match (digits, suffix.as_bytes()) {
         ("0", [b'x', ..]) => Some(16),
         ("0", [b'o', ..]) => Some(8),
@@ -89,13 +92,13 @@ pub(super) fn for_stray_word(word: &str, rest: &str) -> Option<&'static str> {
 }
 
 /// What to call the token that `rest` starts with, and its length.
-pub(super) fn describe(rest: &str) -> (String, usize) {
+pub(super) fn describe(source: &SourceFile, rest: &str) -> (String, usize) {
     const LONGEST_SHOWN: usize = 40;
     let word = scan::word(rest);
     match rest.chars().next() {
         None | Some('\n') => ("the end of the line".to_owned(), 0),
         Some(_) if word.len() > LONGEST_SHOWN => ("a name".to_owned(), word.len()),
-        Some(_) if !word.is_empty() => (format!("`{word}`"), word.len()),
+        Some(_) if !word.is_empty() => (source.quote(word, "a name"), word.len()),
         Some('\'' | '"') => ("a string".to_owned(), 1),
         Some('0'..='9') => ("a number".to_owned(), rest.len() - scan::after_digits(rest).len()),
         Some(other) if other.is_ascii_graphic() => (format!("`{other}`"), 1),
@@ -103,15 +106,15 @@ pub(super) fn describe(rest: &str) -> (String, usize) {
     }
 }
 
-pub(super) fn for_bad_name(word: &str) -> String {
+/// Quotes come first: a key that is respelled names another variable, header or tag.
+pub(super) fn for_bad_name(source: &SourceFile, word: &str) -> String {
+    let word = if source.is_private() { "a_b" } else { word };
+    let quoted = format!("a map key needs quotes, as in `{{ '{word}': … }}` and `x['{word}']`");
     let respelled = word.trim_matches('_').replace('_', "-");
-    if is_name(respelled.trim_start_matches('@')) {
-        format!(
-            "write `{respelled}`; a map key with other characters needs quotes, as in `{{ 'a_b': 1 }}` and `x['a_b']`"
-        )
-    } else {
-        "a map key with other characters needs quotes, as in `{ 'a_b': 1 }` and `x['a_b']`"
-            .to_owned()
+    match is_name(respelled.trim_start_matches('@')) {
+        true if word.starts_with('@') => format!("write `{respelled}`"),
+        true => format!("{quoted}; an input, a node or an argument is spelt `{respelled}`"),
+        false => quoted,
     }
 }
 

@@ -8,12 +8,12 @@ pub mod ast;
 mod block;
 mod expression;
 mod hints;
+mod misreadings;
 mod pair;
 mod parser;
 mod recovery;
 mod scan;
 mod string;
-mod warnings;
 
 use std::sync::Arc;
 
@@ -21,9 +21,9 @@ use crate::diagnostic::Diagnostic;
 use crate::source::{SourceFile, check_size};
 use ast::{Expr, File};
 pub(crate) use hints::for_leading_zero;
+pub use misreadings::misreadings;
+pub(crate) use misreadings::{Misreading, unspaced_run};
 use parser::Parser;
-pub(crate) use warnings::{Doubt, unspaced_run, warnings_in};
-pub use warnings::{discreet_warnings, warnings};
 
 pub fn parse(source: &Arc<SourceFile>) -> Parsed {
     if let Err(diagnostic) = check_size(source.name(), source.text().len()) {
@@ -67,6 +67,11 @@ impl Parsed {
 /// How deep source may nest. No tree from the parser has more levels above its leaves, so
 /// recursion over an expression is bounded.
 pub const MAX_NESTING: usize = 256;
+
+/// The word that `text` starts with, after any space and comments.
+pub(crate) fn first_word(text: &str) -> &str {
+    scan::word(scan::after_space(text))
+}
 
 /// Whether `text` can be written as a key without quotes.
 pub fn is_name(text: &str) -> bool {

@@ -162,7 +162,12 @@ impl<'a> Parser<'a> {
         let span = self.span_ahead(word.len());
         if !is_name(word.strip_prefix('@').unwrap_or(word)) {
             let message = "a name may hold only ASCII letters, digits and hyphens";
-            self.error("gabion.syntax.name", span, message, &hints::for_bad_name(word));
+            self.error(
+                "gabion.syntax.name",
+                span,
+                message,
+                &hints::for_bad_name(self.source, word),
+            );
         }
         self.advance(word.len());
         Ok(Ident { name: word.into(), span })

@@ -50,7 +50,7 @@ impl Parser<'_> {
         if rest.is_empty() {
             return self.unexpected_end(expected);
         }
-        let (found, length) = hints::describe(rest);
+        let (found, length) = hints::describe(self.source, rest);
         let mut diagnostic = Diagnostic::error(
             "gabion.syntax.unexpected",
             format!("expected {expected}, found {found}"),

@@ -3,15 +3,18 @@
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use gabion_select::digits;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::ser::{self, Serialize, Serializer};
 
 use super::{BASE_SIZE, Data, MAX_DEPTH, MAX_SIZE, Map, Value};
 use crate::Name;
 
-/// Reads one JSON document. A whole number beyond 64 signed bits becomes a float.
+/// Reads one JSON document. A whole number beyond 64 signed bits becomes a float, and a number that would
+/// lose digits is an error.
 pub fn parse(text: &str) -> Result<Value, JsonError> {
-    parse_within(text, MAX_DEPTH, MAX_SIZE)
+    let value = parse_within(text, MAX_DEPTH, MAX_SIZE)?;
+    digits::first_misfit(text).map_or(Ok(value), |offset| Err(JsonError::Inexact { offset }))
 }
 
 /// Writes compact JSON with sorted keys. Bytes become base64 and an asset path its text.
@@ -22,8 +25,12 @@ pub fn to_string(value: &Value) -> Result<String, JsonError> {
 
 /// Text that is not JSON or passes a limit, or a value that JSON cannot hold.
 #[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub struct JsonError(#[from] serde_json::Error);
+pub enum JsonError {
+    #[error(transparent)]
+    Malformed(#[from] serde_json::Error),
+    #[error("the number at byte {offset} has more digits than 64 bits hold; a string keeps them")]
+    Inexact { offset: usize },
+}
 
 /// Serialises a value as [`to_string`] does, for use inside a larger document.
 pub struct Plain<'a>(pub &'a Value);

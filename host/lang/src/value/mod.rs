@@ -3,6 +3,7 @@
 mod display;
 pub mod json;
 mod mask;
+pub(crate) mod number;
 mod path;
 mod stored;
 mod unknown;

@@ -22,6 +22,24 @@ fn operators_keep_the_kind_of_a_number_and_refuse_overflow() {
 }
 
 #[test]
+fn a_conversion_keeps_the_digits_or_fails() {
+    World::new("odd: 9007199254740993").check(&[
+        (
+            "[@core.to-number('9007199254740993'), @core.to-number(local.odd)]",
+            "[9007199254740993, 9007199254740993]",
+        ),
+        (
+            "[@core.to-number('0.1'), @core.to-number(3), 1000000000000000000 * 0.5]",
+            "[0.1, 3.0, 500000000000000000.0]",
+        ),
+        ("@core.to-integer(1152921504606847000.0)", "1152921504606847000"),
+        ("@core.to-number('17000000000000000123')", "! more digits"),
+        ("@core.to-number('0.12345678901234567890123')", "! more digits"),
+        ("$'{{ local.odd:%.0f }}'", "! would change the digits"),
+    ]);
+}
+
+#[test]
 fn paths_and_comprehensions() {
     World::new("none: null, rows: [{ t: [1, 2] }, { t: [3] }], m: { b: 1, a: 2 }, leak: x").check(
         &[

@@ -1,5 +1,5 @@
 use gabion_lang::constraints::violations;
-use gabion_lang::inputs::Sources;
+use gabion_lang::inputs::{Need, Sources};
 use gabion_lang::program::{MemoryFiles, load};
 use gabion_lang::source::SourceFile;
 use gabion_lang::stack::Stack;
@@ -22,7 +22,8 @@ fn outcome(case: &serde_json::Value) -> Result<Value, &'static str> {
     let file = SourceFile::new("factory.ub", source);
     let tree = parse(&file).into_result().map_err(|_| "syntax")?;
     let program = load(&mut MemoryFiles::from_iter([("factory.ub", source)]));
-    let body = &program.as_ref().map_err(|_| "static")?.root.body;
+    let root = &program.as_ref().map_err(|_| "static")?.root;
+    let body = &root.body;
 
     let texts = |key: &str| {
         let entries = case[key].as_object().into_iter().flatten();
@@ -36,7 +37,7 @@ fn outcome(case: &serde_json::Value) -> Result<Value, &'static str> {
     let stack = Stack::read(&SourceFile::new("dev.ub", stack)).map_err(|_| "input")?;
     let variables: Vec<_> = texts("env").collect();
     let sources = Sources { stack: Some(&stack), variables: &variables, ..Sources::default() };
-    let inputs = sources.resolve(body).map_err(|_| "input")?;
+    let (inputs, _) = sources.resolve(root, Need::All).map_err(|_| "input")?;
     let no_providers = |_: &str, _: &str, _: &[Value]| Err("there are no providers".to_owned());
     if !violations(&body.constraints, &inputs.clone().into(), &no_providers).is_empty() {
         return Err("input");

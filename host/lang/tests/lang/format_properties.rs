@@ -4,7 +4,7 @@ use gabion_lang::source::SourceFile;
 use gabion_lang::syntax::ast::{
     Expr, ExprKind, KeyForm, Pair, PairHead, StepKind, TemplatePart, UnaryOperator,
 };
-use gabion_lang::syntax::{parse, warnings};
+use gabion_lang::syntax::{misreadings, parse};
 
 use crate::format::formatted;
 use crate::generate;
@@ -37,7 +37,8 @@ pub fn assert_faithful(source: &str) {
     assert_eq!(read(&once), Some(before), "\n{source}\nbecame\n{once}");
     assert_eq!(formatted(&once), once, "from\n{source}");
     let codes = |text: &str| -> Vec<_> {
-        warnings(&SourceFile::new("test.ub", text)).iter().map(|warning| warning.code).collect()
+        let file = SourceFile::new("test.ub", text);
+        misreadings(&file, &parse(&file).file.pairs).iter().map(|error| error.code).collect()
     };
     let kept = codes(&once);
     assert!(codes(source).iter().all(|code| kept.contains(code)), "\n{source}\nbecame\n{once}");

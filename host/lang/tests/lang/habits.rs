@@ -1,9 +1,10 @@
 //! What someone who comes from HCL, JSON or YAML writes first, and what they are told.
 
+use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::{MemoryFiles, load};
 use gabion_lang::source::SourceFile;
 use gabion_lang::stack::Stack;
-use gabion_lang::syntax::{discreet_warnings, parse, warnings};
+use gabion_lang::syntax::{misreadings, parse};
 
 use crate::support::render;
 
@@ -39,6 +40,7 @@ fn each_habit_gets_its_own_hint() {
         ("\0a\0:", "UTF-16"),
         ("a: 1\n\x1a", "remove this control character"),
         ("```ub\na: 1\n```", "code fence"),
+        ("a: { QUEUE_URL: 'a' }", "hint: a map key needs quotes, as in `{ 'QUEUE_URL': … }`"),
         ("a: 1,000", "no exponent, radix, separator"),
         ("a: +1", "takes no `+`"),
         ("a: { b: }", "needs a value"),
@@ -64,22 +66,28 @@ fn lines_that_end_in_cr_alone_are_named_when_they_matter() {
     assert_eq!(faults("a: 1\rb: 2 # note\r"), "");
 }
 
+fn misread(source: &str) -> Vec<Diagnostic> {
+    let file = SourceFile::new("factory.ub", source);
+    misreadings(&file, &parse(&file).file.pairs)
+}
+
 #[test]
-fn an_integer_that_looks_octal_is_a_warning() {
-    let source = "a: 0644\nb: [007, 0, 089, 0.10, 10644, '0644'] # 0644\nc: $'{{ 010 }}'";
-    insta::assert_snapshot!(render(&warnings(&SourceFile::new("factory.ub", source))), @"
-    1:4 a leading zero does not make a number octal: this is 644
+fn a_leading_zero_is_refused() {
+    let source = "a: 0644\nb: [0, 08901, 0.10, 10644, '0644'] # 0644\nc: $'{{ 010 }}'";
+    insta::assert_snapshot!(render(&misread(source)), @"
+    1:4 a number cannot start with a zero
       hint: write `420` for the octal number, or `644` for the decimal one
-    3:9 a leading zero does not make a number octal: this is 10
+    2:8 a number cannot start with a zero
+      hint: a number is decimal and has no separator, like `10000`; text needs quotes
+    3:9 a number cannot start with a zero
       hint: write `8` for the octal number, or `10` for the decimal one
     ");
 }
 
 #[test]
-fn a_date_a_range_a_fraction_and_plain_braces_are_warnings() {
+fn a_date_a_range_a_fraction_and_plain_braces_are_refused() {
     let codes = |value: &str| -> Vec<_> {
-        let found = warnings(&SourceFile::new("dev.ub", format!("a: {value}")));
-        found.iter().map(|warning| warning.code).collect()
+        misread(&format!("a: {value}")).iter().map(|error| error.code).collect()
     };
     let with_minus = ["2024-12-25", "[80, 8000-8080]", "[80,8000-8080]", "1.5-2.5", "1.2-3"];
     let with_slash = ["1/2", "-1/2", "1/2*100", "12/4/2024", "1/0"];
@@ -90,19 +98,16 @@ fn a_date_a_range_a_fraction_and_plain_braces_are_warnings() {
         assert_eq!(codes(value), ["gabion.syntax.plain-braces"], "{value}");
     }
     assert_eq!(codes("[10,000, 20, 000]"), ["gabion.syntax.thousands"; 2]);
-    let meant = "[000, 5 - 1, 1 / 2, 4/2, 1024*3/4, 60*60-1, 1.0/2, local.n-1, \
+    assert_eq!(codes("[1,050, 1,050.5]"), ["gabion.syntax.leading-zero"; 2]);
+    assert_eq!(
+        codes("[0.12345678901234567891, 9007199254740993.0]"),
+        ["gabion.syntax.number-range"; 2]
+    );
+    let meant = "[000, 007, 1--1, 0.1, 1.50, 0.30000000000000004, 5 - 1, 1 / 2, 4/2, 1024*3/4, 60*60-1, 1.0/2, local.n-1, \
         '2024-12-25', '${HOME}', '{{ .Name }}', \
         $'{{ input.x }}', $'\\{{ input.x }}', '''${input.x}''']";
     assert_eq!(faults(&format!("a: {meant}")), "");
     assert_eq!(codes(meant), [""; 0]);
-}
-
-#[test]
-fn a_discreet_warning_gives_only_the_place() {
-    assert_eq!(
-        render(&discreet_warnings(&SourceFile::new("dev.ub", "\npin: 0644"))),
-        "a leading zero does not make a number octal (dev.ub:2:6)\n  hint: write the number in decimal\n"
-    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Inputs as people type them in flags and variables, and save them in files.
 
-use gabion_lang::inputs::{Document, Sources};
+use gabion_lang::inputs::{Document, Need, Sources};
 use gabion_lang::program::{MemoryFiles, load};
 
 use crate::support::render;
@@ -9,7 +9,7 @@ use crate::support::render;
 fn outcome(declaration: &str, sources: Sources<'_>) -> String {
     let factory = format!("factory: {{ inputs: {{ x: {{ type: {declaration} }} }} }}");
     let program = load(&mut MemoryFiles::from_iter([("factory.ub", factory)])).unwrap();
-    match sources.resolve_with_warnings(&program.root.body) {
+    match sources.resolve(&program.root, Need::All) {
         Ok((values, warnings)) => format!("{}\n{}", values["x"], render(&warnings)),
         Err(faults) => format!("refused\n{}", render(&faults)),
     }
@@ -35,36 +35,43 @@ fn assert_gives(outcome: &str, first_line: &str, part: &str) {
 }
 
 #[test]
-fn ambiguous_text_is_refused_in_a_flag_and_a_warning_in_a_variable() {
-    for (ty, text, read_as, part) in [
-        ("integer", "0644", "644", "write `420` for the octal number"),
-        ("opaque", "2024-01-02", "2021", "a date or a range needs quotes"),
-        ("list(integer)", "[80,8000-8080]", "[80, -80]", "subtracts"),
-        ("number", "1/2", "0", "drops the remainder"),
-        ("opaque", "a#b", "'a'", "starts a comment"),
-        ("list(string)", "[a+b]", "['ab']", "is an operator"),
-        ("map(integer)", r#"{"a": 1, "a": 2}"#, "{ a: 2 }", "the same key twice"),
+fn ambiguous_text_is_refused_in_a_flag_and_in_a_variable() {
+    for (ty, text, part) in [
+        ("integer", "0644", "write `420` for the octal number"),
+        ("opaque", "2024-01-02", "a date or a range needs quotes"),
+        ("list(integer)", "[80,8000-8080]", "subtracts"),
+        ("number", "1/2", "drops the remainder"),
+        ("opaque", "a#b", "starts a comment"),
+        ("list(string)", "[a+b]", "is an operator"),
+        ("map(integer)", r#"{"a": 1, "a": 2}"#, "the same key twice"),
+        ("string", "eu\r", "carriage return"),
     ] {
         assert_gives(&flag(ty, text), "refused", part);
-        assert_gives(&variable(ty, text), read_as, part);
+        assert_gives(&variable(ty, text), "refused", part);
     }
 }
 
 #[test]
-fn an_integer_is_never_rounded_in_silence() {
-    const SAID: &str = "in `x`, an integer beyond 64 bits is rounded";
-    for long in ["9223372036854775808", "-89014103211118510720"] {
-        assert_gives(&flag("number", long), "refused", SAID);
-        assert!(!flag("integer", long).contains(SAID));
+fn no_source_rounds_a_number() {
+    for long in [
+        "9223372036854775808",
+        "-89014103211118510720",
+        "0.12345678901234567890123",
+        "9007199254740993.0",
+        "1e-400",
+    ] {
         for said in [
+            flag("number", long),
+            flag("opaque", long),
             variable("opaque", &format!("[{long}]")),
             file("opaque", "in.json", &format!(r#"{{"x": {{"id": {long}}}}}"#)),
             file("list(number)", "in.yaml", &format!("x:\n- {long}")),
         ] {
-            assert!(said.contains(SAID) && !said.starts_with("refused"), "{said}");
+            assert_gives(&said, "refused", "in `x`, a number has more digits than 64 bits hold");
+            assert_eq!(said.lines().count(), 3, "{said}");
         }
     }
-    for exact in ["9223372036854775807", "123456789012345680000", "1e30", "0.1"] {
+    for exact in ["9223372036854775807", "123456789012345680000", "1e30", "0.1", "1.10"] {
         for said in [flag("number", exact), file("number", "in.yaml", &format!("x: {exact}"))] {
             assert_eq!(said.lines().count(), 1, "{said}");
         }
@@ -72,9 +79,9 @@ fn an_integer_is_never_rounded_in_silence() {
 }
 
 #[test]
-fn unquoted_text_that_yaml_reads_as_null_is_a_warning() {
+fn unquoted_text_that_yaml_reads_as_null_is_refused() {
     for text in ["x: #ff0000", "x: &abc123\n", "x:\r\n  - \"color\":  #fff\r\n"] {
-        assert!(file("opaque", "in.yaml", text).contains("is read as null"), "{text}");
+        assert_gives(&file("opaque", "in.yaml", text), "refused", "is read as null");
     }
     for text in ["x:", "x: # none yet", "x: null #none", "x: #list\n- 1", "x: &a\n  b: ~"] {
         assert_eq!(file("opaque", "in.yaml", text).lines().count(), 1, "{text}");
@@ -116,11 +123,6 @@ fn only_the_source_that_wins_is_questioned() {
 
 #[test]
 fn pasted_text_is_kept_with_a_warning() {
-    assert_gives(
-        &variable("string", "eu\r"),
-        "'eu\\r'",
-        "carriage return (from the variable UB_INPUT_x)",
-    );
     assert_gives(&flag("string", "“eu”"), "'“eu”'", "curly quotes");
     assert_gives(&flag("string", "\u{feff}eu"), "'\u{feff}eu'", "invisible");
     assert_gives(&file("list(string)", "in.yaml", "x:\n- ‘eu’"), "['‘eu’']", "curly quotes");
@@ -136,6 +138,22 @@ fn advice_gives_no_secret_away() {
             said.contains("decimal") && !said.contains("644") && !said.contains("420"),
             "{said}"
         );
+    }
+}
+
+#[test]
+fn a_secret_that_is_read_as_a_name_is_not_quoted() {
+    let secret = "optional(string), @sensitive: true";
+    for (said, place) in [
+        (file(secret, "in.yaml", "{x:hunter2}"), "key number 1"),
+        (file(secret, "in.yaml", "{x: a,hunter2}"), "key number 2"),
+        (
+            outcome(secret, Sources { assignments: &["hunter2==".into()], ..Sources::default() }),
+            "number 1",
+        ),
+    ] {
+        assert_gives(&said, "refused", place);
+        assert!(!said.contains("hunter2"), "{said}");
     }
 }
 

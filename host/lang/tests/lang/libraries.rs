@@ -140,15 +140,31 @@ fn sources_and_components_are_named_from_the_root() {
 }
 
 #[test]
-fn a_program_has_the_warnings_of_every_source() {
+fn a_value_that_would_be_misread_is_refused_in_every_source() {
     let doubtful = ECHO.replace("value: 1", "value: 0644");
     let factory = factory("./z").replace("imports", "locals: { day: 2024-12-25 } imports");
     let mut files = MemoryFiles::from_iter([("factory.ub", factory), ("z/x.ub", doubtful)]);
-    let warnings = load(&mut files).unwrap().warnings().to_vec();
     assert_eq!(
-        places::<()>(Err(warnings)),
+        places(load(&mut files)),
         ["factory.ub gabion.syntax.unspaced-arithmetic", "z/x.ub gabion.syntax.leading-zero"]
     );
+}
+
+#[test]
+fn a_call_cannot_add_a_second_lock() {
+    let library = "outer: data-source {
+        imports: { z: '../z' }
+        data-sources: { it: z.echo { @lock: 'db' } }
+        outputs: { n: { value: 1 } }
+    }";
+    let check = |lock: &str| {
+        let node = format!("data-sources: {{ it: y.outer {{ @lock: '{lock}' }} }}");
+        let factory = format!("factory: {{ imports: {{ y: './y' }} {node} }}");
+        let files = [("factory.ub", &*factory), ("y/y.ub", library), ("z/z.ub", ECHO)];
+        load(&mut MemoryFiles::from_iter(files))
+    };
+    check("db").unwrap();
+    assert_eq!(places(check("other")), ["factory.ub gabion.library.lock"]);
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod habits;
 mod input_sources;
 mod inputs;
 mod libraries;
+mod privacy;
 mod program;
 mod robustness;
 mod stack;

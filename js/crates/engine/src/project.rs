@@ -9,8 +9,8 @@ use gabion_engine::state::{Backend, Encrypter, Noop, Repository, StackId};
 use gabion_engine::{Engine, stack as rules};
 use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::inputs::{Document, Sources};
-use gabion_lang::program::{self, FACTORY_FILE, Program};
+use gabion_lang::inputs::{Document, Need, Sources};
+use gabion_lang::program::{self, Program};
 use gabion_lang::source::SourceFile;
 use gabion_lang::stack::Stack as Written;
 use gabion_lang::value::Map;
@@ -70,8 +70,7 @@ impl Project {
             Diagnostic::error("gabion.stack.not-found", format!("there is no stack file {path}"))
         };
         let file = SourceFile::decode(path, self.bridge.read(path).ok_or_else(missing)?)?;
-        let written = Written::read(&file)
-            .map_err(|faults| rules::redacted(self.bridge.read(FACTORY_FILE), &file, faults))?;
+        let written = Written::read(&file)?;
         let (store, encrypter) = rules::backends(&written)?;
         gabion_store::check(&store, &encrypter)?;
         let name = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
@@ -127,14 +126,20 @@ impl Project {
         )?)
     }
 
-    pub fn inputs(&self, program: &Program, stack: &Stack) -> Result<Map, Error> {
+    /// With their warnings.
+    pub fn inputs(
+        &self,
+        program: &Program,
+        stack: &Stack,
+        need: Need,
+    ) -> Result<(Map, Vec<Diagnostic>), Error> {
         let given = self
             .inputs
             .iter()
             .map(|json| Document { name: "inputs.json".into(), bytes: json.clone().into() });
         let documents = &Vec::from_iter(given);
         let sources = Sources { documents, stack: Some(&stack.written), ..Sources::default() };
-        Ok(sources.resolve(&program.root.body)?)
+        Ok(sources.resolve(&program.root, need)?)
     }
 
     /// State in memory ends with the program, and so needs no key.

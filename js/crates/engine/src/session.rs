@@ -11,6 +11,7 @@ use gabion_engine::plan::{DEFAULT_PARALLELISM, Plan, PlanOptions};
 use gabion_engine::state::{Holder, LockRequest, Repository, StateRevision};
 use gabion_engine::{Address, Engine, Problem, stack as rules};
 use gabion_lang::diagnostic::{Diagnostic, Severity};
+use gabion_lang::inputs::Need;
 use gabion_render::json::{self, Factory, Subject};
 use gabion_render::{graph, plan};
 use serde::Deserialize;
@@ -71,7 +72,10 @@ impl Session {
         let stack = stack.and_then(|it| keep(&mut problems, it));
         let grants = stack.as_ref().and_then(|stack| keep(&mut problems, stack.grants()));
         if let Some((engine, stack)) = engine.as_ref().zip(stack.as_ref()) {
-            if let Some(inputs) = keep(&mut problems, project.inputs(engine.program(), stack)) {
+            if let Some((inputs, warnings)) =
+                keep(&mut problems, project.inputs(engine.program(), stack, Need::All))
+            {
+                problems.extend(warnings.into_iter().map(Problem::from));
                 problems.extend(engine.check_markers(&inputs, stack.written.estate.as_deref()));
                 problems.extend(engine.violations(inputs).into_iter().map(Problem::from));
             }
@@ -86,12 +90,7 @@ impl Session {
                 .iter()
                 .zip(written)
                 .flat_map(|(grants, it)| rules::unused_grants(grants, program, it));
-            problems.extend(
-                rules::source_warnings(program, written)
-                    .into_iter()
-                    .chain(unused)
-                    .map(Problem::from),
-            );
+            problems.extend(unused.map(Problem::from));
         }
         let ok = problems.iter().all(|it| it.diagnostic.severity != Severity::Error);
         json::result("check-result", serde_json::json!({ "ok": ok }), &problems)
@@ -111,8 +110,9 @@ impl Session {
                 [addresses(&targets)?, addresses(&excludes)?, addresses(&replace)?];
             let stack = project.stack()?;
             let (program, files) = project.load()?;
-            let Error(warnings) = rules::source_warnings(&program, Some(&stack.written)).into();
-            let (inputs, grants) = (project.inputs(&program, &stack)?, stack.grants()?);
+            let need = if destroy { Need::Configurations } else { Need::All };
+            let (inputs, warnings) = project.inputs(&program, &stack, need)?;
+            let (Error(warnings), grants) = (warnings.into(), stack.grants()?);
             let engine = project.engine(program, files, &stack.id.factory, grants.clone())?;
             rules::check_pin(&stack.written, engine.factory())?;
             let repository = project.repository(&stack)?;

@@ -101,7 +101,7 @@ impl Planner<'_> {
             .then_some(())?;
         let client = self.engine.libraries.client(&step.binding.library).ok()?;
         let _slot = self.slots.acquire().await;
-        let occasion = self.occasion(&step.address, instance.node().timeout);
+        let occasion = self.occasion(&step.address, instance.timeout());
         let about = About { kind, config: &step.config, inputs: &step.inputs };
         let found = client.read(&occasion, about, None).await.ok()??;
         // A replacement that keeps its name finds its own object, which takes no search of state.

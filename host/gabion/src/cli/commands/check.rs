@@ -4,9 +4,9 @@ use clap::Args;
 use gabion_lang::program::{FACTORY_FILE, SourceKind};
 
 use crate::cli::Exit;
-use crate::cli::flags::{Format, FormatFlag, InputFlags, StackFlag};
+use crate::cli::flags::{Format, FormatFlag, InputFlags, ONE_ARGUMENT, StackFlag};
 use crate::cli::session::Session;
-use crate::project::{Findings, Project, Result};
+use crate::project::{Error, Findings, Project, Result};
 use crate::render::json::source::{self, Target};
 use crate::render::text::escape;
 
@@ -44,13 +44,18 @@ pub(in crate::cli) struct Validate {
 
 impl Check {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let inputs = self.inputs.given();
         let (project, path) = match &self.file {
             Some(file) => {
-                Project::around(&session.working_directory()?, file, session.surroundings())?
+                let directory = session.working_directory()?;
+                if !inputs.assignments.is_empty() && !directory.join(file).exists() {
+                    let message = "the file to check does not exist, and is not named since it may be a secret";
+                    return Err(Error::new("gabion.io", message).with_hint(ONE_ARGUMENT));
+                }
+                Project::around(&directory, file, session.surroundings())?
             }
             None => (session.project()?, FACTORY_FILE.to_owned()),
         };
-        let inputs = self.inputs.given();
         let has_inputs = !(inputs.assignments.is_empty() && inputs.files.is_empty());
         let findings = if self.config.is_some() || has_inputs {
             let mut findings = project.check_stack(self.config.as_deref(), &inputs, false)?;

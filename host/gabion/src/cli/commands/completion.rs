@@ -4,7 +4,7 @@ use clap::builder::Resettable;
 use clap::{Arg, ArgGroup, Args, Command, CommandFactory};
 use clap_complete::Shell;
 
-use crate::cli::session::Session;
+use crate::cli::session::{Session, program_name};
 use crate::cli::{Arguments, Exit};
 
 #[derive(Args)]
@@ -18,7 +18,7 @@ impl Completion {
         static PROGRAM: LazyLock<Command> = LazyLock::new(Arguments::command);
         // The generator panics when a write fails, so it never gets the real stream.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut visible(&PROGRAM), "gabion", &mut script);
+        clap_complete::generate(self.shell, &mut visible(&PROGRAM), program_name(), &mut script);
         session.terminal.print(&String::from_utf8_lossy(&script));
         Exit::Success
     }

@@ -10,7 +10,7 @@ use crate::project::{Error, Result};
 
 #[derive(Args)]
 pub(in crate::cli) struct Eval {
-    /// A .k file, from the project's root
+    /// A .k file, from the working directory or the project's root
     // Clap's parser of paths would refuse the empty name in words of its own.
     file: String,
 
@@ -43,10 +43,11 @@ impl Eval {
         };
         let evaluation = Evaluation {
             root: kcl::root(&directory),
-            entry: self.file.as_ref(),
+            entry: &kcl::entry(&directory, self.file.as_ref())?,
             options: self.options,
             packages: self.packages.into_iter().map(package).collect::<Result<_>>()?,
             has_secrets: false,
+            refuses_surprises: false,
         };
         let evaluated = evaluation.run(|text| {
             session.terminal.progress(&selection::terminal_safe(text));

@@ -7,7 +7,7 @@ use std::sync::mpsc::SyncSender;
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
-use gabion_kcl::{FileKind, Host};
+use gabion_kcl::{FileKind, Host, Problem};
 use gabion_lang::source::MAX_SOURCE_BYTES;
 
 use crate::project::read_file;
@@ -17,13 +17,16 @@ pub(super) struct Disk<'a> {
     root: &'a str,
     packages: &'a [PathBuf],
     printer: SyncSender<String>,
+    /// The warnings, if they are kept and not printed.
+    pub surprises: Option<RefCell<Vec<Problem>>>,
     read: RefCell<BTreeSet<PathBuf>>,
     listed: RefCell<BTreeSet<PathBuf>>,
 }
 
 impl<'a> Disk<'a> {
     pub(super) fn new(root: &'a str, packages: &'a [PathBuf], printer: SyncSender<String>) -> Self {
-        Self { root, packages, printer, read: RefCell::default(), listed: RefCell::default() }
+        let (surprises, read, listed) = Default::default();
+        Self { root, packages, printer, surprises, read, listed }
     }
 
     /// The files that were read, and the directories in which a new file would join a package.
@@ -91,5 +94,12 @@ impl Host for Disk<'_> {
     fn print(&self, text: &str) {
         // The receiver outlives the evaluation.
         _ = self.printer.send(text.to_owned());
+    }
+
+    fn warn(&self, problem: &Problem) {
+        match &self.surprises {
+            Some(surprises) => surprises.borrow_mut().push(problem.clone()),
+            None => self.print(&format!("warning: {problem}\n")),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod disk;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
@@ -12,7 +13,7 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::source::{SourceFile, Span};
 
 use self::disk::Disk;
-use super::{Error, FACTORY_FILE, Result};
+use super::{Error, FACTORY_FILE, Result, paths};
 
 /// Address space, of which only what a recursion touches becomes memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -29,6 +30,8 @@ pub(crate) struct Evaluation<'a> {
     pub packages: Vec<(String, PathBuf)>,
     /// Keeps the program's text and values out of errors.
     pub has_secrets: bool,
+    /// Makes an error of each warning that the program's result is hardly what it means.
+    pub refuses_surprises: bool,
 }
 
 pub(crate) struct Evaluated {
@@ -46,6 +49,33 @@ pub(crate) fn root(directory: &Path) -> &Path {
     directory.ancestors().find(is_project).or_else(outermost_module).unwrap_or(directory)
 }
 
+/// The entry that `name` means, from the root or absolute. It may start at `directory` or at the root.
+pub(crate) fn entry(directory: &Path, name: &Path) -> Result<PathBuf> {
+    let root = root(directory);
+    let [near, far] = [directory, root].map(|start| start.join(name));
+    // What cannot be an entry is left to the evaluator's own words.
+    let is_there = |path: &Path| path.symlink_metadata().is_ok() && !path.is_dir();
+    if !is_there(&near) {
+        return Ok(name.to_owned());
+    }
+    // `..` from the root leads out of the project, where no entry is.
+    let is_other = is_there(&far)
+        && paths::from_root(root, &far).is_ok_and(|it| !it.starts_with("../"))
+        && near.canonicalize().ok() != far.canonicalize().ok();
+    if is_other {
+        let message = format!(
+            "`{}` names two files: {} and {}",
+            name.display(),
+            near.display(),
+            far.display()
+        );
+        return Err(
+            Error::new(ErrorKind::Entry.code(), message).with_hint("name one by its full path")
+        );
+    }
+    Ok(directory.strip_prefix(root).unwrap_or(directory).join(name))
+}
+
 impl Evaluation<'_> {
     /// `print` is called on this thread, with what the program prints.
     pub(crate) fn run(self, mut print: impl FnMut(&str)) -> Result<Evaluated> {
@@ -59,8 +89,13 @@ impl Evaluation<'_> {
         let packages: Vec<_> = self.packages.into_iter().map(|(_, directory)| directory).collect();
         let (printer, printed) = mpsc::sync_channel(64);
         let evaluate = || {
-            let disk = Disk::new(root, &packages, printer);
+            let mut disk = Disk::new(root, &packages, printer);
+            disk.surprises = self.refuses_surprises.then(RefCell::default);
             let document = gabion_kcl::evaluate(&request, &disk)?;
+            let problems = disk.surprises.take().unwrap_or_default().into_inner();
+            if !problems.is_empty() {
+                return Err(gabion_kcl::Error { problems });
+            }
             Ok(Evaluated { document, sources: disk.into_sources() })
         };
         let outcome: io::Result<Result<_, gabion_kcl::Error>> = thread::scope(|scope| {

@@ -152,7 +152,7 @@ fn digest<'de, D: Deserializer<'de>>(from: D) -> Result<Digest, D::Error> {
 
 fn grant<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Grant>, D::Error> {
     Grant::from_value("grants", &value(from)?).map(Some).map_err(|errors| {
-        D::Error::custom(errors.into_iter().map(|it| it.message).collect::<Vec<_>>().join("; "))
+        D::Error::custom(errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
     })
 }
 

@@ -1,65 +1,57 @@
-//! Source that is legal, but seldom means what its author thought.
+//! Text that parses, but would give another value than it seems to. The formatter takes it; nothing else does.
 
 use std::mem;
 use std::sync::Arc;
 
+use gabion_select::digits;
+
 use super::ast::{BinaryOperator, Expr, ExprKind, Operation, Pair, StringForm, TemplatePart};
-use super::{hints, parse};
+use super::hints;
 use crate::diagnostic::Diagnostic;
 use crate::references::{ROOTS, walk};
-use crate::source::{SourceFile, Span};
+use crate::source::SourceFile;
 
-/// The warnings of one file, in source order.
-pub fn warnings(source: &Arc<SourceFile>) -> Vec<Diagnostic> {
-    warnings_in(source, &parse(source).file.pairs)
-}
-
-/// As [`warnings`], for a file that has been parsed already.
-pub(crate) fn warnings_in(source: &Arc<SourceFile>, pairs: &[Pair]) -> Vec<Diagnostic> {
-    let locate = |(span, doubt): (Span, Doubt)| doubt.warning(false).at(source, span);
-    doubts(source, pairs).into_iter().map(locate).collect()
-}
-
-/// As [`warnings`], for a file that may hold secrets: they name places, and quote nothing.
-pub fn discreet_warnings(source: &Arc<SourceFile>) -> Vec<Diagnostic> {
-    let place = |(span, doubt): (Span, Doubt)| {
-        let (mut warning, (line, column)) = (doubt.warning(true), source.line_column(span.start));
-        warning.message += &format!(" ({}:{line}:{column})", source.name());
-        warning
-    };
-    doubts(source, &parse(source).file.pairs).into_iter().map(place).collect()
-}
-
-fn doubts(source: &SourceFile, pairs: &[Pair]) -> Vec<(Span, Doubt)> {
+/// The errors of this kind in one file, in source order.
+pub fn misreadings(source: &Arc<SourceFile>, pairs: &[Pair]) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for pair in pairs {
         walk(&pair.value, &mut |expr, _| {
-            found.extend(Doubt::of(source, expr).map(|doubt| (expr.span(), doubt)));
+            let error = Misreading::of(source, expr).map(|it| it.error(source.is_private()));
+            found.extend(error.map(|error| error.at(source, expr.span())));
         });
     }
-    found.sort_by_key(|(span, _)| *span);
+    found.sort_by_key(|error| error.span);
     found
 }
 
-/// A likely gap between what was meant and what is read.
-pub(crate) struct Doubt {
+/// A gap between what was written and what would be read.
+pub(crate) struct Misreading {
     code: &'static str,
     message: &'static str,
     hint: &'static str,
-    /// How the value is read, and a better hint. Both give the value away.
-    particulars: Option<(String, String)>,
+    /// A better hint, which gives the value away.
+    particular_hint: Option<String>,
 }
 
-impl Doubt {
-    pub fn new(code: &'static str, message: &'static str, hint: &'static str) -> Doubt {
-        Doubt { code, message, hint, particulars: None }
+impl Misreading {
+    pub fn new(code: &'static str, message: &'static str, hint: &'static str) -> Misreading {
+        Misreading { code, message, hint, particular_hint: None }
+    }
+
+    pub fn of_digits(code: &'static str) -> Misreading {
+        let hint = "to keep every digit, make it a string; or round it to 15 digits";
+        Misreading::new(code, "a number has more digits than 64 bits hold", hint)
     }
 
     /// About `expr` itself, and not what is inside it.
-    pub fn of(source: &SourceFile, expr: &Expr) -> Option<Doubt> {
+    pub fn of(source: &SourceFile, expr: &Expr) -> Option<Misreading> {
         let text = source.slice(expr.span());
         match expr.kind() {
-            ExprKind::Integer(decimal) => looks_octal(text, *decimal).or_else(|| {
+            ExprKind::Float(float) if !digits::are_kept(text, *float) => {
+                Some(Misreading::of_digits("gabion.syntax.number-range"))
+            }
+            ExprKind::Float(float) => has_leading_zero(text, *float as i64),
+            ExprKind::Integer(integer) => has_leading_zero(text, *integer).or_else(|| {
                 looks_like_thousands(&source.text()[..expr.span().range().start], text)
             }),
             ExprKind::Binary { first, rest } => looks_like_one_value(first, rest),
@@ -77,33 +69,32 @@ impl Doubt {
         }
     }
 
-    pub fn warning(self, is_secret: bool) -> Diagnostic {
-        match self.particulars.filter(|_| !is_secret) {
-            Some((reading, hint)) => {
-                Diagnostic::warning(self.code, format!("{}: {reading}", self.message))
-                    .with_hint(hint)
-            }
-            None => Diagnostic::warning(self.code, self.message).with_hint(self.hint),
-        }
+    pub fn error(self, is_secret: bool) -> Diagnostic {
+        let hint = self.particular_hint.filter(|_| !is_secret);
+        Diagnostic::error(self.code, self.message).with_hint(hint.unwrap_or(self.hint.to_owned()))
     }
 }
 
-fn looks_octal(digits: &str, decimal: i64) -> Option<Doubt> {
-    let hint = hints::for_leading_zero(digits)?;
-    let message = "a leading zero does not make a number octal";
-    let doubt = Doubt::new("gabion.syntax.leading-zero", message, "write the number in decimal");
-    Some(Doubt { particulars: Some((format!("this is {decimal}"), hint)), ..doubt })
+/// A mode such as `0644`, or a postal code. Below 8, no base reads it otherwise.
+fn has_leading_zero(number: &str, value: i64) -> Option<Misreading> {
+    let has_zero = number.trim_start_matches('-').starts_with('0');
+    (has_zero && value.unsigned_abs() >= 8).then(|| Misreading {
+        code: "gabion.syntax.leading-zero",
+        message: "a number cannot start with a zero",
+        hint: "a number is decimal and has no separator, like `10000`; text needs quotes",
+        particular_hint: hints::for_leading_zero(number),
+    })
 }
 
 /// The end of `10,000`. `before` is the text that leads up to the digits.
-fn looks_like_thousands(before: &str, digits: &str) -> Option<Doubt> {
+fn looks_like_thousands(before: &str, digits: &str) -> Option<Misreading> {
     let follows_number = || {
         let number = before.trim_end().strip_suffix(',');
         number.is_some_and(|it| it.ends_with(|last: char| last.is_ascii_digit()))
     };
     (digits == "000" && follows_number()).then(|| {
         let hint = "write a number with no separator, like `10000`";
-        Doubt::new("gabion.syntax.thousands", "a comma between digits makes two numbers", hint)
+        Misreading::new("gabion.syntax.thousands", "a comma between digits makes two numbers", hint)
     })
 }
 
@@ -124,7 +115,8 @@ pub(crate) fn unspaced_run<'a>(
     let run = rest.take_while(|Operation { operator, operand, .. }| {
         let left = mem::replace(&mut left, operand);
         let is_unspaced = left.span().end + 1 == operand.span().start;
-        operator == sign && is_unspaced && is_part(left) && is_part(operand)
+        let is_negative = matches!(operand.kind(), ExprKind::Integer(..0));
+        operator == sign && is_unspaced && !is_negative && is_part(left) && is_part(operand)
     });
     match (run.count(), sign, first.kind(), second.kind()) {
         (1, BinaryOperator::Divide, ExprKind::Integer(whole), ExprKind::Integer(part))
@@ -136,7 +128,7 @@ pub(crate) fn unspaced_run<'a>(
     }
 }
 
-fn looks_like_one_value(first: &Expr, rest: &[Operation]) -> Option<Doubt> {
+fn looks_like_one_value(first: &Expr, rest: &[Operation]) -> Option<Misreading> {
     let (message, hint) = match rest.first().filter(|_| unspaced_run(first, rest) > 0)?.operator {
         BinaryOperator::Subtract => (
             "`-` between numbers subtracts them",
@@ -147,16 +139,20 @@ fn looks_like_one_value(first: &Expr, rest: &[Operation]) -> Option<Doubt> {
             "a fraction is written like `0.5`, and text needs quotes; to divide, put spaces around `/`",
         ),
     };
-    Some(Doubt::new("gabion.syntax.unspaced-arithmetic", message, hint))
+    Some(Misreading::new("gabion.syntax.unspaced-arithmetic", message, hint))
 }
 
-fn looks_interpolated(text: &str, opener: &str) -> Option<Doubt> {
+fn looks_interpolated(text: &str, opener: &str) -> Option<Misreading> {
     let is_reference = |inside: &str| {
         (inside.trim_start().split_once('.'))
             .is_some_and(|(root, _)| ROOTS.contains(&root) || matches!(root, "@each" | "var"))
     };
     let hint = "to put a value into a string, write $'text {{ input.name }}'; to keep the braces, write the string between ''' and '''";
     (text.split(opener).skip(1).any(is_reference)).then(|| {
-        Doubt::new("gabion.syntax.plain-braces", "the braces in this string are plain text", hint)
+        Misreading::new(
+            "gabion.syntax.plain-braces",
+            "the braces in this string are plain text",
+            hint,
+        )
     })
 }
