@@ -50,7 +50,7 @@ impl Run<'_> {
     }
 
     pub(super) fn occasion(&self, step: &Step, instance: Option<&Instance>) -> Occasion {
-        let timeout = instance.and_then(|instance| instance.node().timeout);
+        let timeout = instance.and_then(|instance| instance.timeout());
         let mut occasion =
             Occasion::start(&*self.engine.platform, Some(&step.address), Access::Full, timeout);
         occasion.reads_secret = step.reads_secret;

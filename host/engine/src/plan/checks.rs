@@ -7,6 +7,7 @@ use gabion_lang::diagnostic::Diagnostic;
 
 use super::addressing::node_at;
 use super::{Decision, Need, Planner, Precedence, Recovery, Step};
+use crate::Address;
 use crate::object::{ByObject, ObjectKey};
 use crate::provider::{About, Access, CallError};
 
@@ -71,11 +72,11 @@ impl Planner<'_> {
             let notes = all.get(&step.address);
             (notes.is_some_and(|it| it.pending), notes.is_some_and(|it| it.writer.is_some()))
         };
-        let node = node_at(&self.engine.program.root, &step.address);
-        let occasion = self.occasion(
-            &step.address,
-            node.and_then(|(module, index)| module.body.nodes[index].timeout),
-        );
+        let timeout = |it: Address| {
+            let (module, index) = node_at(&self.engine.program.root, &it)?;
+            module.body.nodes[index].timeout
+        };
+        let occasion = self.occasion(&step.address, step.address.covering().find_map(timeout));
         if let Err(error) = client.validate(&occasion, about).await {
             // A verdict that needed a look outside may change with the steps that come first.
             let is_early = (pending || after_writer || step.rereads_after.is_some())

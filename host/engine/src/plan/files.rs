@@ -80,7 +80,7 @@ impl Planner<'_> {
 
     /// For the calls of `step`. A kind that does not name its files is watched to learn them.
     pub(super) fn watching(&self, kind: &KindSchema, step: &Step, instance: &Instance) -> Occasion {
-        let mut occasion = self.occasion(&step.address, instance.node().timeout);
+        let mut occasion = self.occasion(&step.address, instance.timeout());
         occasion.reads_secret = step.reads_secret;
         occasion.looks = (!names_its_files(kind)).then(Looks::default);
         occasion
