@@ -11,15 +11,17 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
 use crate::harness::World;
 
-/// Answers every request with `pong`, and gives its port.
+/// Answers every request with `pong`, under the status 500 if its path is `/broken`, and gives its port.
 fn serve<S: Read + Write>(open: impl Fn(TcpStream) -> S + Send + 'static) -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     let answer = move |stream| -> io::Result<()> {
         let mut stream = BufReader::new(open(stream));
-        while stream.read_line(&mut String::new())? > 2 {}
-        let response = b"HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: 4\r\n\r\npong";
-        stream.get_mut().write_all(response)?;
+        let mut head = String::new();
+        while stream.read_line(&mut head)? > 2 {}
+        let status = if head.starts_with("GET /broken ") { 500 } else { 200 };
+        let rest = "connection: close\r\ncontent-length: 4\r\n\r\npong";
+        stream.get_mut().write_all(format!("HTTP/1.1 {status} Whatever\r\n{rest}").as_bytes())?;
         stream.get_mut().flush()
     };
     // A client that distrusts the certificate hangs up, which is no fault of the server's.
@@ -48,6 +50,16 @@ fn a_request_needs_its_grant_from_the_stack_file_or_a_flag() {
     pinging(&origin, "").ok(&format!("up --yes --allow-net {origin}/")).says("answer: 'pong'");
     pinging(&origin, "").ok("up --yes --allow-all").says("answer: 'pong'");
     pinging(&origin, "").run("plan --allow-net 127.0.0.1").exits(64).says("must start with https");
+}
+
+#[test]
+fn an_error_status_fails_the_step_unless_that_is_turned_off() {
+    let origin = format!("http://127.0.0.1:{}", serve(|stream| stream));
+    let world = pinging(&origin, &format!("net: ['{origin}']"));
+    world.edit("factory.ub", "/ping'", "/broken'");
+    world.fails("up --yes").says("answered 500 Internal Server Error: pong");
+    world.edit("factory.ub", "timeout:", "fail-on-error: false, timeout:");
+    world.ok("up --yes").says("answer: 'pong'");
 }
 
 #[test]

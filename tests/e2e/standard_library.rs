@@ -50,8 +50,8 @@ fn a_factory_written_for_unobin_runs_once_it_has_grants() {
       actions: {
         wait: std.exec-wait-for { argv: ['cat', resource.note.path], interval: 1000000, timeout: 300000000000 }
         back: std.exec-command { @trigger: resource.zip.base64-sha256, argv: ['cat', 'note'], working-dir: 'out/d' }
-        greet: std.exec-script { script: 'echo $WHO >&2; exit 3', environment: { WHO: action.back.stdout } }
-        ping: std.net-http { url: 'ORIGIN/x', headers: { accept: 'text/plain' }, timeout: 300000000000 }
+        greet: std.exec-script { script: 'echo $WHO >&2; exit 3', fail-on-error: false, environment: { WHO: action.back.stdout } }
+        ping: std.net-http { url: 'ORIGIN/x', fail-on-error: false, headers: { accept: 'text/plain' }, timeout: 300000000000 }
       }
       outputs: {
         ran: { value: [action.wait.stdout, action.greet.stderr, action.ping.status-text, action.ping.body] }
@@ -142,19 +142,19 @@ fn waiting_repeats_until_success_or_the_deadline() {
 }
 
 #[test]
-fn a_script_fails_the_step_on_request_and_its_output_is_bounded() {
+fn a_script_with_too_much_output_fails_unless_it_may_be_cut() {
     let world = World::with(
-        "actions: { run: std.exec-script { script: 'yes | head -c 9000000; exit 4', fail-on-error: true } }
+        "actions: { run: std.exec-script { script: 'yes | head -c 9000000; echo the $((1+1))nd cause; exit 4' } }
          outputs: { length: { value: @core.length(action.run.stdout) } }",
         "exec: ['sh']",
     );
-    let failed = world.fails(UP).says("exited with code 4");
+    let failed = world.fails(UP).says("exited with code 4").says("the 2nd cause");
     assert!(failed.stderr.len() < 100_000);
-    world.edit("factory.ub", "fail-on-error: true", "fail-on-error: false");
+    world.edit("factory.ub", "exit 4", "exit 0");
+    world.fails(UP).says("its standard output is too long").says("`cut-output: true`");
+    world.edit("factory.ub", "script: ", "cut-output: true, script: ");
     world.ok(UP);
     assert_eq!(output(&world, "length"), (8 << 20) + "\n[cut off after 8 MiB]\n".len());
-    world.edit("factory.ub", "yes | head -c 9000000; exit 4", "");
-    world.fails(UP).says("it is empty");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::time::Duration;
 use gabion_sdk::{Action, Error, Result, Shape, clock};
 
 use crate::program;
+use crate::tolerance::Tolerance;
 
 /// Runs a program again and again until it exits with 0, and fails the step if `timeout` passes first.
 /// A program that cannot be started fails it at once. Needs an `exec` grant.
@@ -23,6 +24,8 @@ pub(crate) struct ExecWaitFor {
     environment: Option<BTreeMap<String, String>>,
     /// Where to run: a directory inside a `read` or `write` grant. By default the project's root.
     working_dir: Option<String>,
+    /// With `true`, a stream of over 8 MiB is cut, and a line says where. Otherwise it fails the step.
+    cut_output: Option<bool>,
 }
 
 #[derive(Shape)]
@@ -31,9 +34,9 @@ pub(crate) struct Waited {
     attempts: u64,
     /// How long the whole wait took, in nanoseconds.
     duration: Duration,
-    /// The last try's standard output, cut off after 8 MiB.
+    /// The last try's standard output.
     stdout: String,
-    /// The last try's standard error, cut off after 8 MiB.
+    /// The last try's standard error.
     stderr: String,
 }
 
@@ -53,7 +56,8 @@ impl Action for ExecWaitFor {
             command.timeout = left();
             let Some(finished) = program::attempt(command.clone())? else { break };
             if finished.exit_code == 0 {
-                let (stdout, stderr) = (finished.stdout, finished.stderr);
+                let tolerance = Tolerance::new(None, self.cut_output);
+                let program::Finished { stdout, stderr, .. } = finished.judge(tolerance)?;
                 return Ok(Waited { attempts, duration: elapsed(), stdout, stderr });
             }
             last = Some(finished);
@@ -73,6 +77,7 @@ impl Action for ExecWaitFor {
     }
 
     fn validate(&self, _: &()) -> Result<()> {
-        program::check_argv(&self.argv)
+        program::check_argv(&self.argv)?;
+        program::check_setting(self.environment.as_ref(), self.working_dir.as_deref())
     }
 }

@@ -14,6 +14,7 @@ mod functions;
 mod net_http;
 mod program;
 mod random_id;
+mod tolerance;
 
 gabion_sdk::provider! {
     name: "std",

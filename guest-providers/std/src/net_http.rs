@@ -3,6 +3,20 @@ use std::collections::BTreeMap;
 use gabion_sdk::http::{Request, Response};
 use gabion_sdk::{Action, Duration, Error, Result, Shape, clock};
 
+use crate::tolerance::Tolerance;
+
+/// Those that the host keeps to itself.
+const HOST_HEADERS: [&str; 8] = [
+    "host",
+    "http2-settings",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "proxy-connection",
+    "transfer-encoding",
+    "upgrade",
+];
+
 /// Sends an HTTP request, and follows up to 10 redirects. Each origin needs a `net` grant.
 #[derive(Shape)]
 pub(crate) struct NetHttp {
@@ -17,8 +31,12 @@ pub(crate) struct NetHttp {
     body: Option<String>,
     /// A limit on the whole exchange. By default, or with 0, only the step's deadline applies.
     timeout: Option<Duration>,
-    /// Fail the step if the status is 400 or above. By default any status is a success.
+    /// A status of 400 or above fails the step, and shows the start of the response. With `false`, any
+    /// status is a success, and `cut-output` is `true` unless it is set.
     fail_on_error: Option<bool>,
+    /// With `true`, a body of over 20 MiB, or less if it is binary, is cut, and a last line says so.
+    /// Otherwise it fails the step. One of over 32 MiB always does.
+    cut_output: Option<bool>,
 }
 
 #[derive(Shape)]
@@ -29,8 +47,7 @@ pub(crate) struct Answered {
     status_text: String,
     /// The values of each header, with its name spelt like `Content-Type`.
     headers: BTreeMap<String, Vec<String>>,
-    /// The body, with U+FFFD for what is not UTF-8. It is cut at 20 MiB, or sooner if it is binary, and a
-    /// last line says so. One of over 32 MiB fails the step.
+    /// The body, with U+FFFD for what is not UTF-8.
     body: String,
     /// How long it took, in nanoseconds.
     duration: Duration,
@@ -43,19 +60,35 @@ impl Action for NetHttp {
     fn run(&self, _: &()) -> Result<Answered> {
         let start = clock::monotonic();
         let response = self.request().send()?;
-        if self.fail_on_error == Some(true) && response.status() >= 400 {
+        let tolerance = Tolerance::new(self.fail_on_error, self.cut_output);
+        if response.status() >= 400 && !tolerance.takes_failure {
             return Err(Error::failed(response.summary()));
         }
         Ok(Answered {
             status: response.status(),
             status_text: response.status_text(),
             headers: headers(&response),
-            body: crate::program::text(response.bytes()),
+            body: tolerance.text(
+                "the request was answered, but the body",
+                response.bytes(),
+                false,
+            )?,
             duration: clock::monotonic().saturating_sub(start),
         })
     }
 
     fn validate(&self, _: &()) -> Result<()> {
+        if self.method.as_deref().is_some_and(|method| method.eq_ignore_ascii_case("CONNECT")) {
+            return Err(Error::invalid(
+                "method",
+                "a tunnel is a raw socket, which no grant allows",
+            ));
+        }
+        let mut names = self.headers.iter().flatten().map(|(name, _)| name.to_ascii_lowercase());
+        if let Some(name) = names.find(|name| HOST_HEADERS.contains(&name.as_str())) {
+            let message = format!("a provider cannot set the header '{name}'");
+            return Err(Error::invalid("headers", message));
+        }
         self.request().check()
     }
 }

@@ -54,3 +54,15 @@ pub(super) fn judge(
         reason,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_grant_opens_a_tunnel() {
+        let (all, origin) = (Grant { all: true, ..Grant::default() }, "http://127.0.0.1:1");
+        let passes = |method| judge(&all, Access::Full, &method, &origin.parse().unwrap()).is_ok();
+        assert!(passes(Method::DELETE) && !passes(Method::CONNECT));
+    }
+}
