@@ -55,7 +55,7 @@ fn an_action_needs_its_grant() {
 #[test]
 fn a_failure_stops_only_its_dependents_unless_asked() {
     let body = r#"actions: {
-        bad: std.exec-command { argv: ['sh', '-c', 'printf "\\033[2Jno" >&2; exit 3'], fail-on-error: true }
+        bad: std.exec-command { argv: ['sh', '-c', 'printf "\\033[2Jno" >&2; exit 3'] }
         dependent: std.exec-command { @depends-on: [action.bad], argv: ['touch', 'dependent'] }
         unrelated: std.exec-command { argv: ['touch', 'unrelated'] }
     }"#;
@@ -71,11 +71,45 @@ fn a_failure_stops_only_its_dependents_unless_asked() {
     [TIME] ran action.unrelated ([ELAPSED])
     error: action.bad: 'gabion:std' could not run exec-command: the program exited with code 3: \u{1b}[2Jno
        ╭─[factory.ub:4:9]
-     4 │         bad: std.exec-command { argv: ['sh', '-c', 'printf "\\033[2Jno" >&2; exit 3'], fail-on-error: true }
+     4 │         bad: std.exec-command { argv: ['sh', '-c', 'printf "\\033[2Jno" >&2; exit 3'] }
        ·         ───
        ╰────
     Apply failed after [ELAPSED]: 1 step done, 1 failed, 1 skipped.
       rerun action.bad (gabion:std) failed after [ELAPSED], and held back 1 step
     "#);
     assert!(world.path("unrelated").exists() && !world.path("dependent").exists());
+}
+
+#[test]
+fn a_failed_script_shows_its_errors_without_secrets_and_runs_again() {
+    let body = "inputs: { word: { type: string, @sensitive: true } }
+        actions: { migrate: std.exec-script {
+          script: 'echo $WORD, $STAGE and $API_TOKEN are wrong >&2; test -e mended || exit 3'
+          environment: { WORD: input.word }
+        } }";
+    let grant = "exec: ['sh'], exec-env: ['WORD'], env: ['STAGE', 'API_TOKEN']";
+    let mut world = World::with(body, grant);
+    world.variables = &[("STAGE", "blue-seven"), ("API_TOKEN", "tok-31337")];
+    let up = "up --yes --input word=hunter2";
+    world.fails(up).says("code 3: <sensitive>, <sensitive> and <sensitive> are wrong");
+    world.write("mended", "");
+    world.ok(up).says("1 to rerun");
+    world.ok(up).says("No changes.");
+}
+
+#[test]
+fn a_credential_from_the_environment_is_secret_in_outputs_and_a_setting_is_not() {
+    let body = "actions: {
+          stage: std.exec-command { argv: ['printenv', 'STAGE'] }
+          token: std.exec-command { argv: ['printenv', 'API_TOKEN'] }
+        }
+        outputs: { stage: { value: action.stage.stdout }, token: { value: action.token.stdout } }";
+    for (grant, flag) in
+        [("exec: ['printenv'], env: ['STAGE', 'API_TOKEN']", ""), ("", "--allow-all")]
+    {
+        let mut world = World::with(body, grant);
+        world.variables = &[("STAGE", "blue-seven"), ("API_TOKEN", "tok-31337")];
+        world.ok(&format!("up --yes {flag}")).says("blue-seven").never_says("tok-31337");
+        world.ok("state show action.token").never_says("tok-31337");
+    }
 }

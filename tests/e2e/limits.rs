@@ -4,6 +4,8 @@
 use std::fs::File;
 use std::process::{Command, Stdio};
 
+use serde_json::{Value, json};
+
 use crate::harness::{WRITE_OUT, World};
 
 #[test]
@@ -66,4 +68,46 @@ fn the_program_runs_in_four_gigabytes_of_address_space() {
     limited.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     world.execute(&mut limited).exits(0);
     assert_eq!(world.names("out").len(), 40);
+}
+
+/// With a small grant, so that small inputs stand for large ones.
+#[test]
+fn the_largest_object_that_up_accepts_can_be_planned_updated_and_destroyed() {
+    let text = |size| json!("a line of text, \"quoted\"\n".repeat(size / 25));
+    let entries = |size| {
+        Value::from_iter((0..size / 400).map(|n| json!({ "name": format!("{n}"), "content": "" })))
+    };
+    let members = "list(object({ name: string, content: string }))";
+    let kinds: [(&str, &str, &dyn Fn(usize) -> Value); 2] = [
+        ("fs-file { content: input.v", "string", &text),
+        ("archive-zipfile { entries: input.v", members, &entries),
+    ];
+    for (node, input_type, value) in kinds {
+        let body = format!(
+            "inputs: {{ v: {{ type: {input_type} }} }}
+             resources: {{ a: std.{node}, path: 'out/a', mode: 420 }} }}"
+        );
+        let world = World::with(&body, "write: ['out'], memory: '4MiB'");
+        let run = |command: &str| world.run(&format!("{command} --inputs in.json"));
+        let mut size = 2 << 20;
+        let mut is_accepted = || {
+            size = size * 3 / 4;
+            world.write("in.json", json!({ "v": value(size) }).to_string());
+            let up = run("up --yes");
+            let is_accepted = up.code == Some(0);
+            if !is_accepted {
+                up.says("memory: '8MiB'").never_says("author");
+            }
+            is_accepted
+        };
+        assert!(!is_accepted(), "{node}");
+        while !is_accepted() {}
+
+        run("plan --detailed-exitcode").exits(0);
+        world.edit("factory.ub", "420", "384");
+        for command in ["up --yes", "refresh", "plan --detailed-exitcode", "destroy --yes"] {
+            run(command).exits(0);
+        }
+        assert_eq!(world.names("out"), [""; 0]);
+    }
 }

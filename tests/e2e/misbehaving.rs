@@ -65,7 +65,9 @@ fn an_endless_sleep() {
 #[test]
 fn a_memory_hog() {
     let remedy = "grants: { './bad.wasm': { memory: '512MiB' } }";
-    fails_alone("operation: 'hog-memory'", "", &["more than its 256MiB of memory", remedy]);
+    fails_alone("operation: 'hog-memory'", "", &["more than its `memory` grant of 256MiB", remedy]);
+    let world = world(&among_others("operation: 'hog-memory'"), "");
+    world.fails("up --yes").never_says("author");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use futures::StreamExt;
 use futures::channel::{mpsc, oneshot};
 use futures::future::{AbortHandle, Abortable, select};
-use gabion_engine::grants::Grant;
+use gabion_engine::grants::{Grant, memory_text};
 use gabion_engine::provider::component::panic_message;
 use gabion_engine::provider::{Access, Call, Failure, Reply};
 use gabion_lang::LibraryPath;
@@ -21,7 +21,7 @@ use crate::bindings::types;
 use crate::exports::{Interface, Template};
 use crate::files::FilePolicy;
 use crate::instance::{Host, Instance, Policy};
-use crate::limits::{MAX_HANDLES, MAX_IDLE_MEMORY, MAX_REPLY_SIZE, OutOfMemory};
+use crate::limits::{Cargo, MAX_HANDLES, MAX_IDLE_MEMORY, MAX_REPLY_SIZE, OutOfMemory};
 use crate::process::ChildSlot;
 use crate::sandbox::Sandbox;
 use crate::step::Step;
@@ -38,7 +38,7 @@ pub(crate) type Answer<T> = wasmtime::Result<Result<T, types::Failure>>;
 pub(crate) struct Runner {
     library: LibraryPath,
     template: Arc<Template>,
-    policy: Arc<Policy>,
+    pub(crate) policy: Arc<Policy>,
     workers: Arc<Workers>,
     /// Instances whose last call ended well. A fresh one costs many times as much as a short call.
     idle: RefCell<HashMap<Access, Vec<Instance>>>,
@@ -81,6 +81,17 @@ impl Runner {
         call: Call,
         function: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<T> + Send + 'static,
     ) -> Reply<T> {
+        self.call_with(Cargo::default(), operation, interface, call, function).await
+    }
+
+    pub(crate) async fn call_with<G: 'static, T: Send + 'static>(
+        &self,
+        cargo: Cargo,
+        operation: &str,
+        interface: Interface<G>,
+        call: Call,
+        function: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<T> + Send + 'static,
+    ) -> Reply<T> {
         if !self.template.exports(&interface) {
             let (library, name) = (&self.library, interface.name);
             return Err(Failure::Unsupported(format!("'{library}' does not export `{name}`")));
@@ -107,7 +118,7 @@ impl Runner {
                 if access == Access::Full {
                     policy.files.make_write_directories();
                 }
-                let (exports, store) = instance.enter(&template).await?;
+                let (exports, store) = instance.enter(&template, cargo).await?;
                 let Some(guest) = (interface.of)(exports) else {
                     wasmtime::bail!("no such export")
                 };
@@ -186,11 +197,12 @@ impl Runner {
         let conduct = std::mem::take(&mut host.conduct);
         let reply = match answer {
             Ok(reply) => {
-                if host.memory.used() <= MAX_IDLE_MEMORY {
+                if host.memory.used() <= MAX_IDLE_MEMORY.min(self.policy.grant.memory_limit()) {
                     self.idle.borrow_mut().entry(host.access).or_default().push(instance);
                 }
                 reply.map_err(Failure::from)
             }
+            Err(error) if error.is::<OutOfMemory>() => Err(self.out_of_memory()),
             Err(error) => Err(self.crashed(operation, &self.cause(&error, log))),
         };
         reply.map_err(|failure| conduct.explain(failure, &self.library))
@@ -200,11 +212,16 @@ impl Runner {
         Failure::Crashed(format!("'{}' crashed in `{operation}`: {cause}", self.library))
     }
 
-    fn cause(&self, error: &wasmtime::Error, log: &str) -> String {
-        if let Some(error) = error.downcast_ref::<OutOfMemory>() {
-            let more = Grant { memory: Some(error.limit.saturating_mul(2)), ..Grant::default() };
-            return format!("{error}. To give it more: {}", more.stack_file_text(&self.library));
+    fn out_of_memory(&self) -> Failure {
+        let granted = self.policy.grant.memory_limit();
+        let more = Grant { memory: Some(granted.saturating_mul(2)), ..Grant::default() };
+        Failure::OutOfMemory {
+            message: format!("it needed more than its `memory` grant of {}", memory_text(granted)),
+            remedy: more.stack_file_text(&self.library),
         }
+    }
+
+    fn cause(&self, error: &wasmtime::Error, log: &str) -> String {
         if let Some(wasmtime::component::ResourceTableError::Full) = error.downcast_ref() {
             return format!("it held more than {MAX_HANDLES} files and streams open");
         }

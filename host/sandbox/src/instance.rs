@@ -16,7 +16,7 @@ use crate::bindings;
 use crate::exports::{Exports, Template};
 use crate::files::{FilePolicy, OpenDirectories};
 use crate::http::{self, Clients, HttpState};
-use crate::limits::{MAX_HANDLES, MAX_REPLY_SIZE, MemoryBudget};
+use crate::limits::{Cargo, MAX_HANDLES, MAX_REPLY_SIZE, MemoryBudget};
 use crate::log::Log;
 use crate::sandbox::Settings;
 use crate::step::Step;
@@ -54,17 +54,6 @@ pub(crate) struct Policy {
     pub(crate) lender: Weak<Lender>,
 }
 
-impl Policy {
-    /// The host's variables that the `env` grant names. WASI has no way to pass one that is not UTF-8.
-    fn guest_variables(&self, access: Access) -> Vec<(&str, &str)> {
-        let variables = self.settings.environment.iter();
-        variables
-            .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)))
-            .filter(|(name, _)| access != Access::Pure && self.grant.may_see(name))
-            .collect()
-    }
-}
-
 impl Instance {
     pub(crate) fn new(engine: &Engine, policy: Arc<Policy>, access: Access) -> Self {
         let log = Log::default();
@@ -82,7 +71,7 @@ impl Instance {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         let host = Host {
-            memory: MemoryBudget::new(policy.grant.memory_limit()),
+            memory: MemoryBudget::default(),
             policy,
             access,
             wasi,
@@ -95,7 +84,6 @@ impl Instance {
         };
         let mut store = Store::new(engine, host);
         store.limiter(|host| &mut host.memory);
-        store.set_hostcall_fuel(MAX_REPLY_SIZE);
         // Yielding lets the worker notice that the call was ended.
         store.epoch_deadline_async_yield_and_update(1);
         Self { store, exports: None }
@@ -105,7 +93,11 @@ impl Instance {
     pub(crate) async fn enter(
         &mut self,
         template: &Template,
+        cargo: Cargo,
     ) -> wasmtime::Result<(&Exports, &mut Store<Host>)> {
+        let host = self.store.data_mut();
+        host.memory.limit = cargo.memory_limit(host.policy.grant.memory_limit());
+        self.store.set_hostcall_fuel(cargo.reply_limit());
         self.store.set_epoch_deadline(1);
         let exports = match self.exports.take() {
             Some(exports) => exports,

@@ -24,6 +24,7 @@ mod provider;
 mod sandbox;
 mod sockets;
 mod step;
+mod variables;
 mod workers;
 
 pub use component::{Component, LoadError};

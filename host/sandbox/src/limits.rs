@@ -1,6 +1,5 @@
 //! How much memory and data a guest may use.
 
-use gabion_engine::grants::memory_text;
 use wasmtime::{Config, ResourceLimiter};
 
 /// The most that a guest hands over at once, in a reply or in a call to the host.
@@ -9,6 +8,45 @@ pub(crate) const MAX_REPLY_SIZE: usize = 64 << 20;
 pub(crate) const MAX_HANDLES: usize = 256;
 /// Memory never shrinks, so an instance that has grown beyond this is not kept for another call.
 pub(crate) const MAX_IDLE_MEMORY: u64 = 64 << 20;
+
+/// How many bytes a guest may need for each one that it is sent: the text, its tree, the typed form, and
+/// the copies by which it compares them.
+const ROOM_PER_BYTE: u64 = 8;
+/// The same for each item of a list or a map, which costs a node in each of those trees.
+const ROOM_PER_ITEM: u64 = 1024;
+/// Room is at most this many times the grant, since a provider's own outputs are part of what it is sent.
+const MOST_ROOM: u64 = 7;
+/// A guest may write with an escape what it was sent as UTF-8.
+const REPLY_PER_BYTE: usize = 3;
+
+/// The size of the objects in a call that carries what was accepted earlier, up to three times over.
+///
+/// The limits grow with it, or an object that one call could make would be too large to read, plan or
+/// delete. Calls that accept new inputs carry nothing in this sense, and so the grant bounds those.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cargo {
+    bytes: usize,
+    items: usize,
+}
+
+impl Cargo {
+    pub(crate) fn of<'a>(documents: impl IntoIterator<Item = &'a String>) -> Self {
+        documents.into_iter().fold(Self::default(), |sum, json| Self {
+            bytes: sum.bytes + json.len(),
+            // Those inside strings count too, which only errs on the generous side.
+            items: sum.items + json.bytes().filter(|it| matches!(it, b',' | b'[' | b'{')).count(),
+        })
+    }
+
+    pub(crate) fn memory_limit(self, granted: u64) -> u64 {
+        let room = self.bytes as u64 * ROOM_PER_BYTE + self.items as u64 * ROOM_PER_ITEM;
+        granted.saturating_add(room.min(granted.saturating_mul(MOST_ROOM)))
+    }
+
+    pub(crate) fn reply_limit(self) -> usize {
+        MAX_REPLY_SIZE + self.bytes * REPLY_PER_BYTE
+    }
+}
 
 pub(crate) fn configure(config: &mut Config) {
     config.epoch_interruption(true);
@@ -23,22 +61,18 @@ pub(crate) fn configure(config: &mut Config) {
 }
 
 /// One budget for all the memories and tables of an instance.
+#[derive(Default)]
 pub(crate) struct MemoryBudget {
-    limit: u64,
+    /// That of the call in progress.
+    pub(crate) limit: u64,
     used: u64,
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("it needed more than its {} of memory", memory_text(*.limit))]
-pub(crate) struct OutOfMemory {
-    pub(crate) limit: u64,
-}
+#[error("out of memory")]
+pub(crate) struct OutOfMemory;
 
 impl MemoryBudget {
-    pub(crate) fn new(limit: u64) -> Self {
-        Self { limit, used: 0 }
-    }
-
     pub(crate) fn used(&self) -> u64 {
         self.used
     }
@@ -47,7 +81,7 @@ impl MemoryBudget {
     fn spend(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         self.used = self.used.saturating_add(bytes as u64);
         if self.used > self.limit {
-            return Err(OutOfMemory { limit: self.limit }.into());
+            return Err(OutOfMemory.into());
         }
         Ok(true)
     }

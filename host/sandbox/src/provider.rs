@@ -7,7 +7,7 @@ use gabion_engine::Digest;
 use gabion_engine::grants::conduct::{Denial, Purpose};
 use gabion_engine::grants::files::Intent;
 use gabion_engine::provider::{
-    Advice, Call, Footprint, Json, Object, Page, Provider, Reply, Subject, description,
+    Advice, Call, Confidences, Footprint, Json, Object, Page, Provider, Reply, Subject, description,
 };
 
 use crate::bindings::types::Entry;
@@ -18,6 +18,7 @@ use crate::exports::{
     ACTION_HOOKS, ACTIONS, DATA_SOURCES, DISCOVERY, FOOTPRINTS, FUNCTIONS, HOOKS, IDENTITIES,
     PLACES, RESOURCES,
 };
+use crate::limits::Cargo;
 
 pub(crate) struct SandboxedProvider {
     pub(crate) component: Component,
@@ -34,6 +35,10 @@ impl Provider for SandboxedProvider {
         self.component.description()
     }
 
+    fn confidences(&self) -> Confidences {
+        self.runner.policy.confidences()
+    }
+
     async fn create(&self, call: Call, subject: Subject) -> Reply<Json> {
         let reply = self.runner.call("create", RESOURCES, call, async move |guest, store| {
             store.data_mut().conduct.purpose = Purpose::ChangeObject;
@@ -48,11 +53,13 @@ impl Provider for SandboxedProvider {
         subject: Subject,
         outputs: Option<Json>,
     ) -> Reply<Option<Object>> {
-        let reply = self.runner.call("read", RESOURCES, call, async move |guest, store| {
-            store.data_mut().conduct.purpose = Purpose::ReadObject;
-            let reply = guest.call_read(&mut *store, &subject.into(), outputs.as_ref()).await?;
-            Ok(store.data().conduct.doubt_absence(reply, Option::is_none))
-        });
+        let cargo = Cargo::of([&subject.inputs].into_iter().chain(&outputs));
+        let reply =
+            self.runner.call_with(cargo, "read", RESOURCES, call, async move |guest, store| {
+                store.data_mut().conduct.purpose = Purpose::ReadObject;
+                let reply = guest.call_read(&mut *store, &subject.into(), outputs.as_ref()).await?;
+                Ok(store.data().conduct.doubt_absence(reply, Option::is_none))
+            });
         Ok(reply.await?.map(Into::into))
     }
 
@@ -63,20 +70,24 @@ impl Provider for SandboxedProvider {
         prior: Object,
         observed: Option<Object>,
     ) -> Reply<Json> {
+        let cargo = cargo_of_change(&subject, &prior, observed.as_ref());
         let observed = observed.map(Entry::from);
-        let reply = self.runner.call("update", RESOURCES, call, async move |guest, store| {
-            store.data_mut().conduct.purpose = Purpose::ChangeObject;
-            guest.call_update(store, &subject.into(), &prior.into(), observed.as_ref()).await
-        });
+        let reply =
+            self.runner.call_with(cargo, "update", RESOURCES, call, async move |guest, store| {
+                store.data_mut().conduct.purpose = Purpose::ChangeObject;
+                guest.call_update(store, &subject.into(), &prior.into(), observed.as_ref()).await
+            });
         reply.await
     }
 
     async fn delete(&self, call: Call, subject: Subject, outputs: Json) -> Reply<()> {
-        let reply = self.runner.call("delete", RESOURCES, call, async move |guest, store| {
-            store.data_mut().conduct.purpose = Purpose::ChangeObject;
-            let reply = guest.call_delete(&mut *store, &subject.into(), &outputs).await?;
-            Ok(store.data().conduct.doubt_absence(reply, |()| true))
-        });
+        let cargo = Cargo::of([&subject.inputs, &outputs]);
+        let reply =
+            self.runner.call_with(cargo, "delete", RESOURCES, call, async move |guest, store| {
+                store.data_mut().conduct.purpose = Purpose::ChangeObject;
+                let reply = guest.call_delete(&mut *store, &subject.into(), &outputs).await?;
+                Ok(store.data().conduct.doubt_absence(reply, |()| true))
+            });
         reply.await
     }
 
@@ -95,10 +106,12 @@ impl Provider for SandboxedProvider {
         observed: Option<Object>,
         unknown_inputs: Vec<String>,
     ) -> Reply<Advice> {
+        let cargo = cargo_of_change(&subject, &prior, observed.as_ref());
         let (subject, prior, observed) = (subject.into(), prior.into(), observed.map(Entry::from));
-        let reply = self.runner.call("advise", HOOKS, call, async move |guest, store| {
-            guest.call_advise(store, &subject, &prior, observed.as_ref(), &unknown_inputs).await
-        });
+        let reply =
+            self.runner.call_with(cargo, "advise", HOOKS, call, async move |guest, store| {
+                guest.call_advise(store, &subject, &prior, observed.as_ref(), &unknown_inputs).await
+            });
         reply.await.map(Into::into)
     }
 
@@ -109,16 +122,23 @@ impl Provider for SandboxedProvider {
         from_version: u32,
         prior: Object,
     ) -> Reply<Object> {
-        let reply = self.runner.call("migrate", HOOKS, call, async move |guest, store| {
-            guest.call_migrate(store, &kind, from_version, &prior.into()).await
-        });
+        let cargo = Cargo::of([&prior.inputs, &prior.outputs]);
+        let reply =
+            self.runner.call_with(cargo, "migrate", HOOKS, call, async move |guest, store| {
+                guest.call_migrate(store, &kind, from_version, &prior.into()).await
+            });
         reply.await.map(Into::into)
     }
 
     async fn identify(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Option<String>>> {
-        let reply = self.runner.call("identify", IDENTITIES, call, async move |guest, store| {
-            guest.call_identify(store, &each(subjects)).await
-        });
+        let cargo = cargo_of_batch(&subjects);
+        let reply = self.runner.call_with(
+            cargo,
+            "identify",
+            IDENTITIES,
+            call,
+            async move |guest, store| guest.call_identify(store, &each(subjects)).await,
+        );
         reply.await
     }
 
@@ -135,16 +155,20 @@ impl Provider for SandboxedProvider {
         kind: String,
         recorded: Object,
     ) -> Reply<Vec<(String, String)>> {
-        let reply = self.runner.call("recall", PLACES, call, async move |guest, store| {
-            guest.call_recall(store, &kind, &recorded.into()).await
-        });
+        let cargo = Cargo::of([&recorded.inputs, &recorded.outputs]);
+        let reply =
+            self.runner.call_with(cargo, "recall", PLACES, call, async move |guest, store| {
+                guest.call_recall(store, &kind, &recorded.into()).await
+            });
         reply.await
     }
 
     async fn survey(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Footprint>> {
-        let reply = self.runner.call("survey", FOOTPRINTS, call, async move |guest, store| {
-            guest.call_survey(store, &each(subjects)).await
-        });
+        let cargo = cargo_of_batch(&subjects);
+        let reply =
+            self.runner.call_with(cargo, "survey", FOOTPRINTS, call, async move |guest, store| {
+                guest.call_survey(store, &each(subjects)).await
+            });
         reply.await.map(each)
     }
 
@@ -222,4 +246,13 @@ impl Provider for SandboxedProvider {
             guest.call_call(store, &name, &arguments).await
         })
     }
+}
+
+fn cargo_of_change(subject: &Subject, prior: &Object, observed: Option<&Object>) -> Cargo {
+    let earlier = observed.into_iter().chain([prior]).flat_map(|it| [&it.inputs, &it.outputs]);
+    Cargo::of(earlier.chain([&subject.inputs]))
+}
+
+fn cargo_of_batch(subjects: &[Subject]) -> Cargo {
+    Cargo::of(subjects.iter().flat_map(|it| [&it.config, &it.inputs]))
 }

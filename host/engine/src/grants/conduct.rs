@@ -130,6 +130,7 @@ impl Conduct {
             None => format!("{text}\n{message}"),
         };
         match failure {
+            failure @ Failure::OutOfMemory { .. } => failure,
             Failure::Crashed(text) => Failure::Crashed(appended(text)),
             Failure::Denied { .. } if self.has_acted() => {
                 Failure::Failed(appended("it was stopped after it had made changes".to_owned()))

@@ -14,7 +14,10 @@ use gabion_lang::{Category, LibraryPath, Name, inputs};
 use super::exchange::{CallError, Exchange, Occasion, masked};
 use super::reply::{self, inherit_sensitivity};
 use super::secrets::Secrets;
-use super::{Access, Advice, Failure, Json, Object, PURE_CALL_DEADLINE, Provider, Reply, Subject};
+use super::{
+    Access, Advice, Confidences, Failure, Json, Object, PURE_CALL_DEADLINE, Provider, Reply,
+    Subject,
+};
 use crate::fields::Fields;
 use crate::plan::MAX_INSTANCES;
 use crate::problem::summary;
@@ -28,6 +31,8 @@ pub(crate) struct Client {
     host: Rc<dyn Host>,
     platform: Rc<dyn Platform>,
     factory_secrets: Rc<RefCell<Secrets>>,
+    granted_secrets: Secrets,
+    private: Secrets,
 }
 
 /// What a call is about.
@@ -56,7 +61,18 @@ impl Client {
         factory_secrets: Rc<RefCell<Secrets>>,
     ) -> Result<Self, String> {
         let schema = super::schema_of(provider.description())?;
-        Ok(Self { library, provider, schema, host, platform, factory_secrets })
+        let Confidences { secret, private } = provider.confidences();
+        let [granted_secrets, private] = [secret, private].map(|texts| Secrets::of_texts(&texts));
+        Ok(Self {
+            library,
+            provider,
+            schema,
+            host,
+            platform,
+            factory_secrets,
+            granted_secrets,
+            private,
+        })
     }
 
     pub(crate) fn digest(&self) -> Digest {
@@ -331,7 +347,8 @@ impl Client {
             library: self.library.clone(),
             operation,
             occasion: occasion.clone(),
-            secrets: secrets.and(&self.factory_secrets.borrow()),
+            secrets: secrets.and(&self.factory_secrets.borrow()).and(&self.granted_secrets),
+            private: self.private.clone(),
             host: self.host.clone(),
             platform: self.platform.clone(),
             read_checkpoint: None,

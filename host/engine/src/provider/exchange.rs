@@ -94,6 +94,10 @@ impl From<CallError> for Diagnostic {
             ),
             Failure::Unsupported(_) => ("gabion.provider.unsupported", None),
             Failure::Failed(_) => ("gabion.provider.failed", None),
+            Failure::OutOfMemory { remedy, .. } => (
+                "gabion.provider.crashed",
+                Some(format!("to give it more, add this to the stack file, or merge it with its `grants`:\n{remedy}")),
+            ),
             Failure::Crashed(_) => (
                 "gabion.provider.crashed",
                 Some("this is a fault in the provider: tell its author".into()),
@@ -121,6 +125,8 @@ pub(super) struct Exchange {
     pub operation: String,
     pub occasion: Occasion,
     pub secrets: Secrets,
+    /// Masked too, in logs and errors alone.
+    pub private: Secrets,
     pub host: Rc<dyn Host>,
     pub platform: Rc<dyn Platform>,
     pub read_checkpoint: Option<CheckpointReader>,
@@ -158,6 +164,10 @@ impl Exchange {
         }
     }
 
+    fn unspeakable(&self) -> Secrets {
+        self.secrets.clone().and(&self.private)
+    }
+
     fn time_left(&self) -> Option<Duration> {
         self.occasion.deadline.map(|(_, end)| end.saturating_sub(self.platform.uptime()))
     }
@@ -171,7 +181,7 @@ impl Exchange {
         let failure = match (failure, self.occasion.deadline) {
             // The host knows only how much of the step's time was left for this call.
             (Failure::TimedOut(_), Some((allowed, _))) => Failure::TimedOut(allowed),
-            (failure, _) => masked(failure, &self.secrets),
+            (failure, _) => masked(failure, &self.unspeakable()),
         };
         CallError { library: self.library.clone(), operation: self.operation.clone(), failure }
     }
@@ -190,7 +200,7 @@ pub(super) fn masked(failure: Failure, secrets: &Secrets) -> Failure {
         Failure::Unsupported(message) => Failure::Unsupported(mask(message)),
         Failure::Failed(message) => Failure::Failed(mask(message)),
         Failure::Crashed(message) => Failure::Crashed(mask(message)),
-        Failure::TimedOut(limit) => Failure::TimedOut(limit),
+        own @ (Failure::OutOfMemory { .. } | Failure::TimedOut(_)) => own,
     }
 }
 
@@ -198,7 +208,11 @@ pub(super) fn masked(failure: Failure, secrets: &Secrets) -> Failure {
 impl Listener for Exchange {
     fn log(&self, text: &str) {
         if !text.is_empty() {
-            self.host.log(&self.library, self.occasion.address.as_ref(), &self.secrets.mask(text));
+            self.host.log(
+                &self.library,
+                self.occasion.address.as_ref(),
+                &self.unspeakable().mask(text),
+            );
         }
     }
 

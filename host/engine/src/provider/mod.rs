@@ -37,6 +37,10 @@ pub trait Provider {
 
     fn description(&self) -> &description::Library;
 
+    fn confidences(&self) -> Confidences {
+        Confidences::default()
+    }
+
     async fn create(&self, call: Call, subject: Subject) -> Reply<Json>;
 
     async fn read(
@@ -128,6 +132,15 @@ pub type Reply<T> = Result<T, Failure>;
 
 /// How long a call with [`Access::Pure`] may take.
 pub const PURE_CALL_DEADLINE: Duration = Duration::from_secs(10);
+
+/// Texts that a provider gets from its host and not in a call, such as the values of variables.
+#[derive(Debug, Clone, Default)]
+pub struct Confidences {
+    /// Treated as if they were sensitive inputs of every call.
+    pub secret: Vec<String>,
+    /// Masked in logs and errors. An output may repeat one, as it may a region or a stage.
+    pub private: Vec<String>,
+}
 
 /// The circumstances of one call.
 #[derive(Clone)]
@@ -244,7 +257,10 @@ pub enum Failure {
     Unsupported(String),
     #[error("{0}")]
     Failed(String),
-    /// A panic, a trap, or a limit other than time. The text names the operation and the cause.
+    /// `remedy` is the line of the stack file that gives it more.
+    #[error("{message}")]
+    OutOfMemory { message: String, remedy: String },
+    /// A panic, a trap, or a limit other than time and memory. The text names the operation and the cause.
     #[error("{0}")]
     Crashed(String),
     #[error("no answer within {0:?}")]
@@ -254,6 +270,9 @@ pub enum Failure {
 impl Failure {
     /// Whether the outside world may have been changed.
     pub fn may_have_acted(&self) -> bool {
-        matches!(self, Self::Failed(_) | Self::Crashed(_) | Self::TimedOut(_))
+        matches!(
+            self,
+            Self::Failed(_) | Self::OutOfMemory { .. } | Self::Crashed(_) | Self::TimedOut(_)
+        )
     }
 }

@@ -48,6 +48,12 @@ impl Secrets {
         secrets
     }
 
+    pub(super) fn of_texts(texts: &[String]) -> Self {
+        let mut secrets = Self::default();
+        texts.iter().for_each(|text| secrets.add_text(text));
+        secrets
+    }
+
     pub(super) fn and(mut self, more: &Self) -> Self {
         self.0.extend(more.0.iter().cloned());
         self

@@ -14,10 +14,6 @@ fn a_crash_names_its_cause_and_fails_that_call_alone() {
     for (operation, cause) in [
         ("panic", "out of cheese"),
         ("overflow-stack", "stack overflow"),
-        (
-            "hog-memory",
-            "256MiB of memory. To give it more: grants: { './test.wasm': { memory: '512MiB' } }",
-        ),
         ("hog-files", "more than 256 files and streams open"),
     ] {
         let reply =
@@ -39,7 +35,10 @@ fn the_memory_grant_moves_the_cap() {
         guest.apply(json!({ "operation": "hog-memory", "amount": amount << 20 }))
     };
     assert!(hog(320, 270).is_ok());
-    assert!(matches!(hog(16, 20), Err(Failure::Crashed(_))));
+    let Err(Failure::OutOfMemory { remedy, .. }) = hog(16, 20) else {
+        panic!("the cap is not kept")
+    };
+    assert_eq!(remedy, "grants: { './test.wasm': { memory: '32MiB' } }");
 }
 
 #[test]

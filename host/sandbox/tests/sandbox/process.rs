@@ -40,6 +40,7 @@ fn a_program_gets_a_clean_environment() {
     let variables = |grant, set| {
         let printed = project.misbehaving(grant).apply(with(run(&["env"]), "environment", set))?;
         let mut lines: Vec<_> = printed.lines().collect();
+        lines.retain(|line| !line.starts_with("GABION_PROCESS="));
         lines.sort_unstable();
         Ok(lines.join(" "))
     };
@@ -113,14 +114,14 @@ fn calls_overlap() {
     assert_eq!(block_on(join_all(calls)), vec![Ok(String::new()); 50]);
 }
 
-/// A grandchild holds a pipe open, so the pipe's end proves that the grandchild is gone.
+/// A grandchild in a group of its own holds a pipe open, so the pipe's end proves that it is gone.
 #[test]
-fn a_deadline_a_timeout_and_a_drop_each_end_the_process_group() {
+fn a_deadline_a_timeout_and_a_drop_each_end_all_that_the_program_started() {
     let project = Project::new();
     let pipe = project.root.join("pipe");
     assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     let guest = project.misbehaving(json!({ "exec": [["sh"]] }));
-    let script = run(&["sh", "-c", "(sleep 100; echo survived) > pipe & wait"]);
+    let script = run(&["sh", "-c", "timeout 200 sh -c 'sleep 100; echo survived' > pipe & wait"]);
     let short = Duration::from_secs(3);
 
     for (limit, timeout_ms, expected) in [

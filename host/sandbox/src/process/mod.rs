@@ -1,28 +1,31 @@
 //! The `process` import: runs a program on the host, under the `exec` grant.
 
+mod output;
+mod slot;
+mod watcher;
+
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use gabion_engine::grants::Grant;
 use gabion_engine::grants::conduct::{Denial, PLANNING, PURE, Reason, quote};
 use gabion_engine::provider::Access;
-use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::process::Child;
 
+use self::output::Output;
+pub(crate) use self::slot::ChildSlot;
 use crate::assets::Shelf;
 use crate::bindings::process::{self, Command, Outcome};
 use crate::bindings::types::{Failure, InvalidInput};
 use crate::instance::{Host, Policy};
+use crate::variables::is_always_inherited;
 
-/// Of each of standard output and standard error.
-const MAX_OUTPUT_SIZE: usize = 8 << 20;
 /// How long output is awaited after the program has ended. A daemon that it started may hold the pipes.
 const TIME_TO_DRAIN: Duration = Duration::from_secs(1);
 /// Where programs are looked for when the host has no `PATH`.
@@ -155,9 +158,7 @@ fn prepare(
     }
     let is_inherited = |name: &OsString| {
         let name = name.to_string_lossy();
-        policy.grant.may_see(&name)
-            || matches!(&*name, "PATH" | "HOME" | "LANG" | "LANGUAGE")
-            || name.starts_with("LC_")
+        policy.grant.may_see(&name) || is_always_inherited(&name)
     };
     let inherited = policy.settings.environment.iter().filter(|(name, _)| is_inherited(name));
 
@@ -193,7 +194,7 @@ fn find_program(policy: &Policy, name: &str) -> io::Result<PathBuf> {
 
 async fn supervise(mut child: Child, slot: &ChildSlot, command: &Command) -> io::Result<Outcome> {
     let (input, output, errors) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let (mut stdout, mut stderr) = (Output::default(), Output::default());
     let (status, timed_out) = {
         let feed = async {
             if let Some(mut input) = input {
@@ -201,9 +202,8 @@ async fn supervise(mut child: Child, slot: &ChildSlot, command: &Command) -> io:
                 let _ = input.write_all(&command.stdin).await;
             }
         };
-        let mut pipes = pin!(async {
-            tokio::join!(feed, collect(output, &mut stdout), collect(errors, &mut stderr))
-        });
+        let mut pipes =
+            pin!(async { tokio::join!(feed, stdout.collect(output), stderr.collect(errors)) });
         let mut exit = pin!(async {
             let limit = command.timeout_ms.map_or(Duration::MAX, Duration::from_millis);
             let timed_out = tokio::time::timeout(limit, child.wait()).await.is_err();
@@ -222,60 +222,7 @@ async fn supervise(mut child: Child, slot: &ChildSlot, command: &Command) -> io:
             }
         }
     };
-    Ok(Outcome { exit_code: status?.code().unwrap_or(-1), timed_out, stdout, stderr })
-}
-
-/// Reads to the end, so that the program is never blocked, and says so if it kept only a part.
-async fn collect(pipe: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) -> io::Result<()> {
-    let Some(mut pipe) = pipe else { return Ok(()) };
-    (&mut pipe).take(MAX_OUTPUT_SIZE as u64 + 1).read_to_end(kept).await?;
-    if kept.len() > MAX_OUTPUT_SIZE {
-        kept.truncate(MAX_OUTPUT_SIZE);
-        kept.extend(format!("\n[cut off after {} MiB]\n", MAX_OUTPUT_SIZE >> 20).bytes());
-        tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await?;
-    }
-    Ok(())
-}
-
-/// The process group that a call is waiting for, shared with whoever can end the call.
-#[derive(Clone, Default)]
-pub(crate) struct ChildSlot(Arc<Mutex<Slot>>);
-
-#[derive(Default)]
-struct Slot {
-    group: Option<Pid>,
-    is_closed: bool,
-}
-
-impl ChildSlot {
-    /// Kills the group, and lets no other start.
-    pub(crate) fn close(&self) {
-        self.slot().is_closed = true;
-        self.kill();
-    }
-
-    fn spawn(&self, command: std::process::Command) -> io::Result<Child> {
-        let mut slot = self.slot();
-        if slot.is_closed {
-            return Err(io::Error::other("the call has ended"));
-        }
-        let child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
-        slot.group = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
-        Ok(child)
-    }
-
-    fn kill(&self) {
-        if let Some(group) = self.slot().group.take() {
-            let _ = kill_process_group(group, Signal::KILL);
-        }
-    }
-
-    /// What a program leaves running when it ends by itself is its own affair.
-    fn release(&self) {
-        self.slot().group = None;
-    }
-
-    fn slot(&self) -> MutexGuard<'_, Slot> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+    let exit_code = status?.code().unwrap_or(-1);
+    let [stdout, stderr] = [stdout, stderr].map(|it| it.into_bytes(exit_code != 0));
+    Ok(Outcome { exit_code, timed_out, stdout, stderr })
 }

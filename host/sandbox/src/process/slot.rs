@@ -1,0 +1,69 @@
+//! The program that a call is waiting for, shared with whoever can end the call.
+
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::process::{Child, Command};
+
+use super::watcher::Watcher;
+
+#[derive(Clone, Default)]
+pub(crate) struct ChildSlot(Arc<Mutex<Slot>>);
+
+#[derive(Default)]
+struct Slot {
+    group: Option<Pid>,
+    watcher: Option<Watcher>,
+    is_closed: bool,
+}
+
+impl ChildSlot {
+    /// Kills the program, and lets no other start.
+    pub(crate) fn close(&self) {
+        self.slot().is_closed = true;
+        self.kill();
+    }
+
+    pub(super) fn spawn(&self, command: std::process::Command) -> io::Result<Child> {
+        let mut slot = self.slot();
+        if slot.is_closed {
+            return Err(io::Error::other("the call has ended"));
+        }
+        let mut command = Command::from(command);
+        let watcher = Watcher::start(&mut command)?;
+        let child = command.kill_on_drop(true).spawn();
+        match &child {
+            Ok(child) => {
+                slot.group = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
+                slot.watcher = watcher;
+            }
+            Err(_) => watcher.into_iter().for_each(Watcher::dismiss),
+        }
+        child
+    }
+
+    /// Kills the program, with all that it has started.
+    pub(super) fn kill(&self) {
+        let mut slot = self.slot();
+        if let Some(group) = slot.group.take() {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+        if let Some(watcher) = slot.watcher.take() {
+            watcher.strike();
+        }
+    }
+
+    /// What a program leaves running when it ends by itself is its own affair.
+    pub(super) fn release(&self) {
+        let mut slot = self.slot();
+        slot.group = None;
+        if let Some(watcher) = slot.watcher.take() {
+            watcher.dismiss();
+        }
+    }
+
+    fn slot(&self) -> MutexGuard<'_, Slot> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
