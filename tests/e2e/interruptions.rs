@@ -1,11 +1,14 @@
 //! Signals, kills and a second run, in the middle of an apply.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::fs::{Mode, OFlags, open};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use crate::harness::{WRITE_OUT, World};
+use crate::harness::{WRITE_OUT, World, pseudo_terminal};
 
 /// `gate` runs until the file `open` exists or the project is gone, and `after` waits for it.
 const GATED: &str = "
@@ -23,6 +26,10 @@ fn at_the_gate() -> (World, Child) {
     let mut child = world.start("up --yes");
     world.await_file(&mut child, "started");
     (world, child)
+}
+
+fn make_pipe(world: &World) {
+    assert!(Command::new("mkfifo").arg(world.path("pipe")).status().unwrap().success());
 }
 
 fn send(child: &Child, signal: Signal) {
@@ -79,8 +86,94 @@ fn a_second_apply_names_the_holder_or_waits_for_it() {
     await_message(&mut patient, &holder);
     world.write("open", "");
     world.finish(first).exits(0);
-    world.finish(patient).exits(1).says("Nothing was applied.");
+    world.finish(patient).exits(0).says("No changes.").never_says("to create");
     assert_eq!(world.read("started"), "run\n");
+}
+
+#[test]
+fn a_run_that_gives_up_waiting_has_shown_no_plan() {
+    let (world, first) = at_the_gate();
+    let late = world.fails("destroy --yes --lock-timeout 10ms --format json").json();
+    assert_eq!(late.len(), 1);
+    assert_eq!(late[0]["kind"], "apply-error");
+    assert_eq!(late[0]["diagnostics"][0]["code"], "gabion.state.locked");
+
+    for command in ["up --yes", "state import resource.after out/after", "state recover"] {
+        let mut patient = world.start(&format!("{command} --lock-timeout 10m"));
+        await_message(&mut patient, "is locked by");
+        send(&patient, Signal::INT);
+        assert_eq!(world.finish(patient).exits(130).stdout, "");
+    }
+    world.write("open", "");
+    world.finish(first).exits(0);
+}
+
+/// Starts `up --lock-timeout` on a terminal, and gives that once the question has been asked.
+pub fn at_the_prompt(world: &World) -> (Child, File) {
+    let (mut controller, device) = pseudo_terminal();
+    let mut command = world.command("up --lock-timeout 10m");
+    command.stdin(device.try_clone().unwrap()).stderr(device);
+    let child = command.spawn().unwrap();
+    drop(command);
+    let mut screen = Vec::new();
+    while !screen.ends_with(b"to go on: ") {
+        let mut byte = [0];
+        controller.read_exact(&mut byte).unwrap();
+        screen.extend(byte);
+    }
+    (child, controller)
+}
+
+#[test]
+fn a_lock_that_is_taken_away_at_the_prompt_ends_the_run() {
+    let world = World::hello();
+    world.ok("up --yes");
+    std::fs::remove_dir_all(world.path("out")).unwrap();
+    let (child, mut terminal) = at_the_prompt(&world);
+    world.fails("refresh").says(&format!("process {}", child.id()));
+    world.ok("state force-unlock");
+    terminal.write_all(b"yes\n").unwrap();
+    world.finish(child).exits(1);
+    assert!(!world.path("out").exists());
+}
+
+/// Each descendant holds a pipe open, so the pipe's end proves that all are gone.
+#[cfg(target_os = "linux")]
+#[test]
+fn no_part_of_a_script_outlives_its_run() {
+    let script = "exec 3> pipe
+        linger='echo ready >&3; sleep 100; echo survived >&3'
+        sh -c \"$linger\" &
+        env -i sh -c \"$linger\" &
+        timeout 200 sh -c \"$linger\" &
+        (setsid nohup sh -c \"$linger\" &)
+        wait";
+    for signal in [Signal::TERM, Signal::HUP, Signal::KILL] {
+        let body = "actions: { a: std.exec-command { argv: ['sh', 'script'] } }";
+        let world = World::with(body, "exec: ['sh']");
+        world.write("script", script);
+        make_pipe(&world);
+        let child = world.command("up --yes").process_group(0).spawn().unwrap();
+        let mut heard = BufReader::new(File::open(world.path("pipe")).unwrap()).lines();
+        assert_eq!(heard.by_ref().take(4).count(), 4);
+        kill_process_group(Pid::from_child(&child), signal).unwrap();
+        assert_eq!(heard.next().map(Result::unwrap), None, "{signal:?}");
+        world.finish(child);
+    }
+}
+
+#[test]
+fn a_daemon_of_a_program_that_ended_by_itself_stays() {
+    let script = "exec 3<> pipe; read word <&3 > /dev/null 2>&1 &";
+    let body = format!("actions: {{ a: std.exec-script {{ script: '{script}' }} }}");
+    let world = World::with(&body, "exec: ['sh']");
+    make_pipe(&world);
+    world.ok("up --yes");
+    // With no reader left, this fails.
+    let flags = OFlags::WRONLY | OFlags::NONBLOCK;
+    File::from(open(world.path("pipe"), flags, Mode::empty()).unwrap())
+        .write_all(b"bye\n")
+        .unwrap();
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! State in MinIO and keys in moto: races, pauses, kills and a network that fails.
 
+use std::io::Write;
 use std::process::Child;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::channel;
@@ -10,6 +11,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::crashes::{check_finish, files, kill_at_random};
 use crate::harness::{LOCAL_STATE, World};
+use crate::interruptions::at_the_prompt;
 
 /// Long enough for any dead holder's lease to end. It only turns a hang into a failure.
 const WAIT: &str = "--lock-timeout 120s";
@@ -97,6 +99,29 @@ fn a_holder_paused_past_its_lease_changes_nothing() {
         assert_eq!(world.names("out"), [""; 0]);
         world.ok("state verify");
     }
+}
+
+#[test]
+fn a_lease_is_renewed_at_the_prompt_and_given_back_at_an_interrupt() {
+    let world = on_s3(files(1), minio(), "10m");
+    let (asking, _terminal) = at_the_prompt(&world);
+    signal(&asking, Signal::INT);
+    world.finish(asking).exits(130);
+    world.ok("up --yes");
+
+    let (proxy, (sender, renewals)) = (Proxy::to(minio()), channel());
+    let world = on_s3(files(1), &proxy.url, "1s");
+    let (asking, mut terminal) = at_the_prompt(&world);
+    proxy.follow(move |request| {
+        if request.method() == "PUT" && request.uri().path().ends_with("/lock") {
+            _ = sender.send(());
+        }
+        Fault::None
+    });
+    (0..2).for_each(|_| renewals.recv_timeout(Duration::from_secs(120)).unwrap());
+    terminal.write_all(b"yes\n").unwrap();
+    world.finish(asking).exits(0);
+    world.ok("plan --detailed-exitcode");
 }
 
 #[test]

@@ -161,3 +161,11 @@ fn saving_never_overwrites_a_source() {
     refused(&world, "plan -o .").says("is not a regular file");
     refused(&world, "plan -o missing/dev.plan").says("cannot write");
 }
+
+#[test]
+fn what_a_killed_save_left_is_removed_by_the_next() {
+    let world = World::hello();
+    world.write("plans/.gabion-tmp-half", "{");
+    world.ok("plan -o plans/dev.plan");
+    assert_eq!(world.names("plans"), ["dev.plan"]);
+}

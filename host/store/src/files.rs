@@ -3,14 +3,14 @@
 //! A write takes two syncs: the data before the rename, so that the name never stands for less than
 //! all of it, and the directory after, so that the name is kept.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-const TEMPORARY_PREFIX: &str = ".gabion-tmp-";
+use crate::temporary;
 
 /// Gives `false`, and changes nothing, if `path` exists. `staging` is on the same file system.
 pub(crate) fn create_new(staging: &Path, path: &Path, bytes: &[u8]) -> io::Result<bool> {
@@ -24,6 +24,7 @@ pub(crate) fn create_new(staging: &Path, path: &Path, bytes: &[u8]) -> io::Resul
 /// Like [`create_new`], for a directory that no lock's holder tidies. Where the system allows it, the file
 /// has no name until it is whole, so a kill leaves nothing.
 pub(crate) fn create_without_trace(path: &Path, bytes: &[u8]) -> io::Result<bool> {
+    temporary::remove_abandoned(parent(path));
     #[cfg(target_os = "linux")]
     if link_nameless(path, bytes).is_ok() {
         return sync_directory(parent(path)).map(|()| true);
@@ -63,17 +64,6 @@ pub(crate) fn create_directories(directory: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Removes what a killed writer left in `staging`.
-pub(crate) fn remove_temporaries(staging: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(staging)? {
-        let entry = entry?;
-        if entry.file_name().as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes()) {
-            unless_absent(fs::remove_file(entry.path()))?;
-        }
-    }
-    Ok(())
-}
-
 pub(crate) fn unless_absent<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     match outcome {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -87,7 +77,7 @@ pub(crate) fn parent(path: &Path) -> &Path {
 
 /// A synced file with mode 0600, which is removed again unless it is given its name.
 fn stage(staging: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(staging)?;
+    let file = temporary::create(staging, 0o600)?;
     file.as_file().write_all(bytes)?;
     file.as_file().sync_data()?;
     Ok(file)

@@ -21,6 +21,8 @@ mod lock;
 #[cfg(unix)]
 mod s3;
 mod settings;
+#[cfg(unix)]
+pub mod temporary;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

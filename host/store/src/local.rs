@@ -1,4 +1,4 @@
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::{fs, io};
@@ -8,6 +8,7 @@ use gabion_engine::state::{ErrorKind, Holder, Lock, LockAttempt, StateError, Sto
 
 use crate::files::{self, unless_absent};
 use crate::lock::{LockFile, Locked};
+use crate::temporary;
 
 const LOCK: &str = "lock";
 
@@ -15,16 +16,22 @@ const LOCK: &str = "lock";
 pub(crate) struct LocalStore {
     directory: Arc<Path>,
     lock: RefCell<Weak<LockFile>>,
+    has_written: Cell<bool>,
 }
 
 struct LocalLock {
-    _file: Arc<LockFile>,
+    file: Arc<LockFile>,
+    path: PathBuf,
     taken_over: bool,
 }
 
 impl LocalStore {
     pub fn new(directory: PathBuf) -> Self {
-        Self { directory: directory.into(), lock: RefCell::default() }
+        Self {
+            directory: directory.into(),
+            lock: RefCell::default(),
+            has_written: Cell::new(false),
+        }
     }
 
     /// Runs `work` off the engine's thread, with the stack's directory and the path of `key`.
@@ -65,8 +72,12 @@ impl Store for LocalStore {
     }
 
     async fn put_if_absent(&self, key: &str, bytes: &[u8]) -> Result<bool, StateError> {
-        let bytes = bytes.to_vec();
+        let (bytes, is_first) = (bytes.to_vec(), !self.has_written.replace(true));
         self.run("write", key, move |directory, path| {
+            // A server's records are written under no lock, whose taking would tidy up.
+            if is_first {
+                temporary::remove_abandoned(directory);
+            }
             files::create_directories(files::parent(path))?;
             files::create_new(directory, path, &bytes)
         })
@@ -117,14 +128,15 @@ impl Store for LocalStore {
                 Ok(file) => file,
                 Err(other) => return Ok(Err(other)),
             };
-            files::remove_temporaries(directory)?;
+            temporary::remove_abandoned(directory);
             // Someone may still hold a lock on the file that was removed.
             Ok(Ok((Arc::new(file), was_removed)))
         });
         Ok(match attempt.await? {
             Ok((file, taken_over)) => {
                 self.lock.replace(Arc::downgrade(&file));
-                LockAttempt::Acquired(Box::new(LocalLock { _file: file, taken_over }))
+                let path = self.directory.join(LOCK);
+                LockAttempt::Acquired(Box::new(LocalLock { file, path, taken_over }))
             }
             Err(other) => LockAttempt::Held(other),
         })
@@ -139,6 +151,10 @@ impl Store for LocalStore {
 impl Lock for LocalLock {
     fn was_taken_over(&self) -> bool {
         self.taken_over
+    }
+
+    async fn is_still_held(&self) -> Result<bool, StateError> {
+        Ok(self.file.is_at(&self.path))
     }
 
     async fn release(self: Box<Self>) {}

@@ -51,8 +51,14 @@ impl LockFile {
 
     fn sign(mut locked: Locked, holder: &Holder) -> io::Result<Self> {
         locked.0.set_len(0)?;
-        locked.0.write_all(&serde_json::to_vec(holder)?)?;
+        // The lock holds without the name, and whoever frees a full disk needs it.
+        _ = locked.0.write_all(&serde_json::to_vec(holder)?);
         Ok(Self(locked))
+    }
+
+    /// Whether it is still the file at `path`, which breaking the lock removes.
+    pub fn is_at(&self, path: &Path) -> bool {
+        self.0.is_at(path).unwrap_or(false)
     }
 }
 
@@ -68,10 +74,14 @@ impl Locked {
         loop {
             let locked = Self(OpenOptions::new().read(true).write(true).open(path)?);
             locked.0.lock()?;
-            if locked.0.metadata()?.ino() == path.metadata()?.ino() {
+            if locked.is_at(path)? {
                 return Ok(locked);
             }
         }
+    }
+
+    fn is_at(&self, path: &Path) -> io::Result<bool> {
+        Ok(self.0.metadata()?.ino() == path.metadata()?.ino())
     }
 }
 

@@ -296,3 +296,35 @@ fn a_large_output_arrives_whole() {
     same(&server, &project, "up --yes").exits(0);
     assert_eq!(server.run(&project, "output long --format raw").stdout.trim_end().len(), 400_000);
 }
+
+#[test]
+fn clients_that_wait_for_the_lock_each_get_their_turn() {
+    let (server, project) = (Server::start(json!({ "policy": shell_policy() })), gated());
+    let start = |arguments| server.command(&project, arguments).spawn().unwrap();
+    let first = start("up --yes");
+    eventually("the gate", || (passes(&server.site, "dev") > 0).then_some(()));
+    let mut waiting = [(); 2].map(|()| start("up --yes --lock-timeout 10m --replace action.gate"));
+    waiting.iter_mut().for_each(|client| await_message(client, "is locked by"));
+    open_gate(&server.site, "dev");
+    project.finish(first).exits(0);
+    for client in waiting {
+        project.finish(client).exits(0).never_says("cut off").never_says("error");
+    }
+    assert_eq!(passes(&server.site, "dev"), 3);
+
+    let mut planner = server.command(&project, "up --yes --lock-timeout 10m");
+    let refused = project.execute(planner.env("GABION_TOKEN", token("red", "plan")));
+    refused.exits(1).says("`apply`").never_says("No changes");
+}
+
+#[test]
+fn a_program_ends_when_its_worker_is_killed() {
+    let server = Server::start(json!({ "policy": shell_policy() }));
+    let script = "sleep 600 & echo $! > ../pid; kill -9 $PPID; wait";
+    let body = format!("actions: {{ a: std.exec-script {{ script: '{script}' }} }}");
+    server.run(&project(&body, "exec: ['sh']"), "up --yes").exits(1).says("its process died");
+    let status = format!("/proc/{}/stat", server.site.read(&stack_file("red/pid")).trim());
+    eventually("the program's end", || {
+        std::fs::read_to_string(&status).map_or(true, |it| it.contains(") Z ")).then_some(())
+    });
+}

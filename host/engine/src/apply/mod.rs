@@ -26,11 +26,11 @@ pub use self::graph::GraphNode;
 pub use self::report::{ApplyError, Event, Report, Stage, StepFailure};
 use self::schedule::Tally;
 use crate::plan::{Decision, ObjectKey, Plan};
-use crate::state::{Entry, LockRequest, Record, Repository, Session, StateRevision};
+use crate::state::{Entry, Locking, Record, Repository, Session, StateRevision};
 use crate::{Address, Engine};
 
 pub struct ApplyOptions {
-    pub lock: LockRequest,
+    pub lock: Locking,
     /// Overrides the plan's.
     pub parallelism: Option<NonZeroUsize>,
     /// After a failure, start nothing more, even on unrelated branches.
@@ -76,7 +76,7 @@ impl Engine {
         let graph = Graph::build(plan, &root).map_err(refuse)?;
 
         let ApplyOptions { lock, parallelism, fail_fast, control } = options;
-        let locked = control.unless_stopped(repository.lock(lock)).await;
+        let locked = control.unless_stopped(repository.enter(lock)).await;
         let session = locked
             .ok_or(ApplyError::Interrupted(Vec::new()))?
             .map_err(|error| refuse(error.into()))?;

@@ -20,7 +20,7 @@ use crate::editing::Edited;
 use crate::fields::{Fields, no_fields};
 use crate::markers::{Stamp, without_foreign_tags};
 use crate::provider::{About, Attributes, conceal_echoes};
-use crate::state::{Entry, LockRequest, Record, Repository, StateRevision};
+use crate::state::{Entry, Locking, Record, Repository, StateRevision};
 use crate::{Address, Engine, Problem};
 
 /// What was found. Nothing is written before [`Engine::adopt`].
@@ -81,10 +81,10 @@ impl Engine {
         &self,
         repository: &Repository,
         findings: &Findings,
-        lock: LockRequest,
+        lock: Locking,
     ) -> Result<Edited, Vec<Problem>> {
         let failed = |error| vec![Diagnostic::from(error).into()];
-        let session = repository.lock(lock).await.map_err(failed)?;
+        let session = repository.enter(lock).await.map_err(failed)?;
         if session.revision() != findings.revision {
             session.release().await;
             let stale =

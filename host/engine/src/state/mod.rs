@@ -39,7 +39,7 @@ pub use moves::Move;
 pub use objects::has_state;
 pub use push::Pushed;
 pub use rekey::sealed_by;
-pub use repository::{Loaded, LockRequest, OnWait, Repository};
+pub use repository::{Loaded, LockRequest, Locking, OnWait, Repository};
 pub use rescue::is_rescue;
 pub use reset::Reset;
 pub use session::Session;

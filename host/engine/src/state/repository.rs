@@ -46,6 +46,19 @@ impl LockRequest {
     }
 }
 
+/// How work that was prepared beforehand comes by the lock.
+pub enum Locking {
+    Request(LockRequest),
+    /// It was taken before the preparation, so that state could not change meanwhile.
+    Held(Box<Session>),
+}
+
+impl From<LockRequest> for Locking {
+    fn from(request: LockRequest) -> Self {
+        Self::Request(request)
+    }
+}
+
 impl Repository {
     /// `stack_file` is the stack file's path from the root. State written for another one is refused.
     pub fn new(
@@ -152,6 +165,15 @@ impl Repository {
                 lock.release().await;
                 Err(error)
             }
+        }
+    }
+
+    pub(crate) async fn enter(&self, locking: Locking) -> Result<Session, StateError> {
+        match locking {
+            Locking::Request(request) => self.lock(request).await,
+            // The fence would stop it in any case, but only at its first record.
+            Locking::Held(session) if session.is_still_held().await? => Ok(*session),
+            Locking::Held(_) => Err(self.0.lock_lost()),
         }
     }
 

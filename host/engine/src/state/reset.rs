@@ -7,7 +7,7 @@ use super::push::Pushed;
 use super::rekey::finish_rekey;
 use super::salvage::Salvage;
 use super::survey::Survey;
-use super::writer::{Writer, swap_head, write_batch};
+use super::writer::{swap_head, sweep, write_batch};
 use super::{ErrorKind, FactoryInfo, LockRequest, Repository, State, StateError, StateRevision};
 
 /// Where files that cannot be used are kept.
@@ -203,7 +203,7 @@ impl<'a> Found<'a> {
         write_batch(objects, &mut position, &[]).await?;
         unusable.retain(|key| key != CURRENT);
         objects.store.delete(&unusable).await?;
-        Writer::sweep_at(objects, &position).await;
+        sweep(objects, &position.head).await;
         Ok(Reset {
             revision: position.revision,
             restored: None,

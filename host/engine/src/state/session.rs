@@ -66,6 +66,10 @@ impl Session {
         self.loaded_revision
     }
 
+    pub(super) async fn is_still_held(&self) -> Result<bool, StateError> {
+        self.lock.is_still_held().await
+    }
+
     /// The factory that wrote the snapshot, for a change that no factory makes.
     pub fn last_factory(&self) -> &FactoryInfo {
         &self.last_factory
@@ -151,7 +155,6 @@ impl Session {
         let mut writer = self.journal.writer.lock().await;
         if writer.is_ahead() {
             let state = StoredState::from(&*self.state());
-            writer.sweep().await;
             writer.fold(state, &self.last_factory).await?;
         }
         Ok(())
@@ -166,12 +169,9 @@ impl Session {
     async fn fold(&self, factory: &FactoryInfo) -> Result<Option<StateRevision>, StateError> {
         self.durable().await?;
         let mut writer = self.journal.writer.lock().await;
-        // An earlier run may have ended between its fold and its sweep.
-        writer.sweep().await;
         if self.journal.appended.get() > 0 {
             let state = StoredState::from(&self.state.take());
             writer.fold(state, factory).await?;
-            writer.sweep().await;
         }
         Ok(writer.revision())
     }

@@ -1,12 +1,16 @@
 //! Changes to a stack's store that leave its state as it is.
 
+use std::collections::HashMap;
+use std::iter::successors;
+
 use super::format::Head;
-use super::history::History;
+use super::history::{History, Position};
 use super::objects::{CURRENT, Objects, snapshot_key};
 use super::rekey::finish_rekey;
-use super::survey::Survey;
-use super::writer::{Writer, rewrite_head};
-use super::{Holder, LockAttempt, LockRequest, Repository, StateError, StateRevision};
+use super::survey::{SnapshotInfo, Survey};
+use super::writer::{Writer, rewrite_head, sweep};
+use super::{ErrorKind, Holder, LockAttempt, LockRequest, Repository, StateError, StateRevision};
+use crate::Digest;
 
 #[derive(Debug, Clone)]
 pub struct Collected {
@@ -22,22 +26,62 @@ impl Repository {
         keep: usize,
         lock: LockRequest,
     ) -> Result<Collected, StateError> {
-        self.under_lock(lock, async || {
-            let mut position = History::read(&self.0).await?.position;
-            let current = position.head.snapshot.map(StateRevision);
-            finish_rekey(&self.0).await?;
-            let snapshots = Survey::take(&self.0).await?.snapshots;
-            // The oldest go first, so that a kill leaves an unbroken line of descent.
-            let old = snapshots.iter().skip(keep).rev().filter(|snapshot| !snapshot.is_current);
-            let keys: Vec<_> = old.map(|snapshot| snapshot_key(snapshot.revision.0)).collect();
-            // If the lock was lost meanwhile, one of these may be a successor's current snapshot.
-            if !keys.is_empty() && !rewrite_head(&self.0, &mut position).await? {
-                return Err(self.0.lock_lost());
-            }
-            self.0.store.delete(&keys).await?;
-            Ok(Collected { deleted: keys.len(), kept: snapshots.len() - keys.len(), current })
-        })
-        .await
+        let collect =
+            async || self.under_lock(lock.clone(), async || self.collect(keep).await).await;
+        let failure = match collect().await {
+            Err(error) if error.kind() == ErrorKind::Store => error,
+            outcome => return outcome,
+        };
+        // A store that is full may refuse the lock and the fence, and still delete.
+        let Ok(freed) = self.collect_ancestors(keep).await else { return Err(failure) };
+        if freed.kept <= keep.max(1) {
+            return Ok(freed);
+        }
+        let rest = collect().await?;
+        Ok(Collected { deleted: freed.deleted + rest.deleted, ..rest })
+    }
+
+    async fn collect(&self, keep: usize) -> Result<Collected, StateError> {
+        let mut position = History::read(&self.0).await?.position;
+        finish_rekey(&self.0).await?;
+        let snapshots = Survey::take(&self.0).await?.snapshots;
+        let old: Vec<_> = snapshots.iter().skip(keep).filter(|it| !it.is_current).collect();
+        // If the lock was lost meanwhile, one of these may be a successor's current snapshot.
+        if !old.is_empty() && !rewrite_head(&self.0, &mut position).await? {
+            return Err(self.0.lock_lost());
+        }
+        self.discard(&old, snapshots.len(), keep, &position).await
+    }
+
+    /// Needs no lock and writes nothing. Every snapshot is salted, and a restore makes a new one, so one
+    /// that a current snapshot descends from is never current again, whoever is writing.
+    async fn collect_ancestors(&self, keep: usize) -> Result<Collected, StateError> {
+        let position = History::read(&self.0).await?.position;
+        let snapshots = Survey::take(&self.0).await?.snapshots;
+        let by_revision: HashMap<_, _> = snapshots.iter().map(|it| (it.revision.0, it)).collect();
+        let find = |revision: Option<Digest>| by_revision.get(&revision?).copied();
+        let descent = successors(find(position.head.snapshot), |child| find(child.parent));
+        let old: Vec<_> = descent.skip(keep.max(1)).collect();
+        self.discard(&old, snapshots.len(), keep, &position).await
+    }
+
+    /// Deletes `old`, which lists the newest first, of `total` snapshots.
+    async fn discard(
+        &self,
+        old: &[&SnapshotInfo],
+        total: usize,
+        keep: usize,
+        position: &Position,
+    ) -> Result<Collected, StateError> {
+        // The oldest go first, so that a kill leaves an unbroken line of descent.
+        let keys: Vec<_> = old.iter().rev().map(|it| snapshot_key(it.revision.0)).collect();
+        self.0.store.delete(&keys).await?;
+        // The last run's batches are history too, and of no use without the snapshot that they follow.
+        if keep <= 1 {
+            sweep(&self.0, &position.head).await;
+        }
+        let current = position.head.snapshot.map(StateRevision);
+        Ok(Collected { deleted: keys.len(), kept: total - keys.len(), current })
     }
 
     /// Takes the lock from a holder that is still running, which can then record nothing more. `None`

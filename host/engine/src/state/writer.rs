@@ -84,13 +84,15 @@ impl Writer {
         Err(self.objects.lock_lost())
     }
 
-    /// Makes `state`, which must be what the journal adds up to, the current snapshot.
+    /// Makes `state`, which must be what the journal adds up to, the current snapshot. Its batches stay
+    /// until the next fold, so that it can be made again if it is damaged.
     pub async fn fold(
         &mut self,
         state: StoredState,
         factory: &FactoryInfo,
     ) -> Result<(), StateError> {
         let (objects, old) = (&*self.objects, &self.position.head);
+        sweep(objects, old).await;
         let snapshot =
             Snapshot::new(objects, old.lineage.clone(), old.snapshot, factory.clone(), state);
         let revision = objects.put_snapshot(snapshot).await?;
@@ -111,22 +113,16 @@ impl Writer {
         self.objects.store.is_remote().then_some(())?;
         super::rescue::seal(&self.objects, &self.position, state, factory).await
     }
+}
 
-    /// Deletes the batches that the last fold took in. They are never read again, so a failure only
-    /// leaves them to the next run.
-    pub async fn sweep(&self) {
-        Self::sweep_at(&self.objects, &self.position).await;
-    }
-
-    pub async fn sweep_at(objects: &Objects, position: &Position) {
-        let Folded { after, through, claims } = &position.head.folded;
-        let Ok(numbers) = journal_numbers(&*objects.store).await else { return };
-        let is_spent =
-            |number: &u64| after < number && number <= through && !claims.contains(number);
-        let keys: Vec<_> = numbers.into_iter().filter(is_spent).map(batch_key).collect();
-        if !keys.is_empty() {
-            _ = objects.store.delete(&keys).await;
-        }
+/// Deletes the batches that `head`'s fold took in. The state does not need them, so a failure costs only space.
+pub(super) async fn sweep(objects: &Objects, head: &Head) {
+    let Folded { after, through, claims } = &head.folded;
+    let Ok(numbers) = journal_numbers(&*objects.store).await else { return };
+    let is_spent = |number: &u64| after < number && number <= through && !claims.contains(number);
+    let keys: Vec<_> = numbers.into_iter().filter(is_spent).map(batch_key).collect();
+    if !keys.is_empty() {
+        _ = objects.store.delete(&keys).await;
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::executor::block_on;
 use futures::stream::{FuturesUnordered, StreamExt};
 use futures::{join, poll};
-use gabion_engine::state::{ErrorKind, LockRequest, MemoryStore, Noop, Repository, Store};
+use gabion_engine::state::{ErrorKind, LockRequest, MemoryStore, Noop, Repository};
 
 use crate::support::*;
 
@@ -18,13 +18,6 @@ fn watched(fate: impl Fn(usize) -> Fate + 'static) -> (Rc<Unreliable>, Repositor
 fn batches(store: &Unreliable) -> usize {
     let writes = store.writes.borrow();
     writes.iter().filter(|(key, size)| key.starts_with("journal/") && *size > 0).count()
-}
-
-/// Lets other futures run for this many turns.
-async fn idle(turns: usize) {
-    for _ in 0..turns {
-        MemoryStore::new().get("current").await.unwrap();
-    }
 }
 
 /// Creates entries as apply does, and gives the number of batches and of bytes written.

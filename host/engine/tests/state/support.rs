@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use gabion_engine::Platform;
 use gabion_engine::state::{
     Binding, Encrypter, Entry, ErrorKind, FactoryInfo, Holder, Intent, LockAttempt, LockRequest,
-    Operation, Record, Repository, Session, StackId, StateError, Store,
+    MemoryStore, Operation, Record, Repository, Session, StackId, StateError, Store,
 };
 use gabion_lang::value::{Value, json};
 use jiff::Timestamp;
@@ -109,6 +109,13 @@ pub async fn keys(repository: &Repository) -> Vec<String> {
     state.entries.keys().map(|address| address.key().unwrap().to_string()).collect()
 }
 
+/// Lets other futures run for this many turns.
+pub async fn idle(turns: usize) {
+    for _ in 0..turns {
+        MemoryStore::new().get("current").await.unwrap();
+    }
+}
+
 /// What becomes of one write.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fate {
@@ -125,13 +132,20 @@ pub enum Fate {
 pub struct Unreliable {
     inner: Rc<dyn Store>,
     fate: Box<dyn Fn(usize) -> Fate>,
+    /// It refuses every write that needs space, and still deletes.
+    is_full: bool,
     /// The key and size of each write.
     pub writes: RefCell<Vec<(String, usize)>>,
 }
 
 impl Unreliable {
     pub fn new(inner: Rc<dyn Store>, fate: impl Fn(usize) -> Fate + 'static) -> Rc<Self> {
-        Rc::new(Self { inner, fate: Box::new(fate), writes: RefCell::default() })
+        Rc::new(Self { inner, fate: Box::new(fate), is_full: false, writes: RefCell::default() })
+    }
+
+    pub fn full(inner: Rc<dyn Store>) -> Rc<Self> {
+        let fate = Box::new(|_| Fate::Succeeds);
+        Rc::new(Self { inner, fate, is_full: true, writes: RefCell::default() })
     }
 
     async fn attempt(
@@ -140,7 +154,10 @@ impl Unreliable {
         size: usize,
         write: impl Future<Output = Result<bool, StateError>>,
     ) -> Result<bool, StateError> {
-        let fate = (self.fate)(self.writes.borrow().len());
+        let fate = match self.is_full && size > 0 {
+            true => Fate::Refused,
+            false => (self.fate)(self.writes.borrow().len()),
+        };
         self.writes.borrow_mut().push((key.to_owned(), size));
         let written = fate != Fate::Refused && write.await?;
         match fate {

@@ -164,3 +164,112 @@ fn collecting_never_touches_the_state() {
         outcome.is_ok()
     });
 }
+
+/// One snapshot for each of `count` entries.
+async fn with_snapshots(count: usize) -> Rc<MemoryStore> {
+    let store = Rc::new(MemoryStore::new());
+    for key in 0..count {
+        let session = lock(&repository(store.clone(), Rc::new(Noop))).await;
+        session.append(put(key));
+        session.commit(&factory()).await.unwrap();
+    }
+    store
+}
+
+#[test]
+fn a_full_store_is_collected_even_if_its_last_holder_cannot_be_fenced_out() {
+    for is_taken_over in [false, true] {
+        block_on(async {
+            let store = with_snapshots(5).await;
+            let sound = repository(store.clone(), Rc::new(Noop));
+            let former = lock(&sound).await;
+            record(&former, put("late")).await.unwrap();
+            match is_taken_over {
+                true => store.expire_lock(),
+                false => former.release().await,
+            }
+            let before = sound.inventory().await.unwrap().snapshots;
+            let full = repository(Unreliable::full(store), Rc::new(Noop));
+            let collected = full.collect_snapshots(2, request("")).await.unwrap();
+            assert_eq!((collected.deleted, collected.kept), (3, 2));
+            let after = sound.inventory().await.unwrap().snapshots;
+            assert!(
+                after.iter().map(|it| it.revision).eq(before[..2].iter().map(|it| it.revision))
+            );
+            assert_eq!(keys(&sound).await.len(), 6);
+        });
+    }
+}
+
+#[test]
+fn collecting_a_full_store_spares_what_a_former_holder_is_folding() {
+    for delay in 0..80 {
+        for (collector_delay, folder_delay) in [(delay, 0), (0, delay)] {
+            block_on(async {
+                let store = with_snapshots(2).await;
+                let sound = repository(store.clone(), Rc::new(Noop));
+                let former = lock(&sound).await;
+                record(&former, put("late")).await.unwrap();
+                store.expire_lock();
+                let full = repository(Unreliable::full(store), Rc::new(Noop));
+                let collect = async {
+                    idle(collector_delay).await;
+                    _ = full.collect_snapshots(0, request("")).await;
+                };
+                let fold = async {
+                    idle(folder_delay).await;
+                    former.commit(&factory()).await.unwrap();
+                };
+                futures::join!(collect, fold);
+                assert_eq!(keys(&sound).await, ["0", "1", "late"]);
+            });
+        }
+    }
+}
+
+#[test]
+fn a_lost_current_snapshot_is_made_again_from_its_parent_and_its_batches() {
+    for count in 1..=3 {
+        block_on(async {
+            let store = with_snapshots(count).await;
+            let sound = repository(store.clone(), Rc::new(Noop));
+            let current = sound.load().await.unwrap().revision.unwrap();
+            lock(&sound).await.commit(&factory()).await.unwrap();
+            record(&lock(&sound).await, intend("open")).await.unwrap();
+            let before = sound.load().await.unwrap().state;
+            store.delete(&[format!("snapshots/{current}")]).await.unwrap();
+            sound.load().await.unwrap_err();
+
+            assert!(!sound.restore(None, false, request("")).await.unwrap().lost_snapshot);
+            assert_eq!(sound.load().await.unwrap().state, before);
+            assert_sound(&sound).await;
+        });
+    }
+}
+
+#[test]
+fn only_the_last_folds_batches_are_kept_and_not_without_its_parent() {
+    block_on(async {
+        let store = with_snapshots(4).await;
+        let batches = || store.objects().keys().filter(|key| key.starts_with("journal/")).count();
+        let claims = 4;
+        assert_eq!(batches(), claims + 1);
+
+        let sound = repository(store.clone(), Rc::new(Noop));
+        let current = sound.collect_snapshots(1, request("")).await.unwrap().current.unwrap();
+        assert_eq!(batches(), claims);
+        store.delete(&[format!("snapshots/{current}")]).await.unwrap();
+        sound.restore(None, false, request("")).await.unwrap_err();
+    });
+}
+
+#[test]
+fn a_repair_of_current_sets_no_folded_batch_aside() {
+    block_on(async {
+        let store = with_snapshots(2).await;
+        store.compare_and_swap("current", &store.objects()["current"], b"damaged\n").await.unwrap();
+        let sound = repository(store, Rc::new(Noop));
+        assert_eq!(sound.restore(None, false, request("")).await.unwrap().set_aside.len(), 1);
+        assert_eq!(keys(&sound).await, ["0", "1"]);
+    });
+}

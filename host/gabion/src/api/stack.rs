@@ -75,6 +75,7 @@ impl Stack {
             targets: addresses(&options.targets)?,
             excludes: addresses(&options.excludes)?,
             replace: addresses(&options.replace)?,
+            lock_timeout: Duration::ZERO,
         };
         self.project.plan(&self.stack, request).await.map(Plan).map_err(Error::of)
     }

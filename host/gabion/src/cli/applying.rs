@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use gabion_engine::apply::{ApplyError, Control};
+use gabion_engine::apply::{ApplyError, Control, Report};
 
 use super::Exit;
 use super::flags::ApplyFlags;
@@ -10,30 +10,45 @@ use super::progress::Progress;
 use super::remote::RemotePlan;
 use super::session::Session;
 use super::signals::Signals;
-use crate::project::{ApplyRequest, Planned, Result};
+use crate::project::{ApplyRequest, Error, Planned, Result};
 
 pub(super) enum Runnable {
     Here(Box<Planned>),
     There(RemotePlan),
 }
 
-/// Prints its own failures: the JSON of an apply ends in `apply-error`, however early it fails.
+/// The code with which an apply refuses a plan that was made from an earlier state.
+pub(super) const STALE: &str = "gabion.apply.stale-plan";
+
+/// An error means that nothing was started, and is for [`refuse`] to print. `signals` are those that the
+/// command has caught already.
 pub(super) async fn apply(
     session: &Session,
-    plan: Result<Runnable>,
+    plan: Runnable,
     flags: &ApplyFlags,
     parallelism: Option<NonZeroUsize>,
-) -> Exit {
+    signals: Option<Signals>,
+) -> Result<Exit> {
     let progress = Progress::new(session);
-    let ended = match plan {
-        Ok(Runnable::Here(plan)) => apply_here(&plan, session, &progress, flags, parallelism).await,
-        Ok(Runnable::There(plan)) => plan.apply(session, &progress, flags, parallelism).await,
-        Err(error) => Err(error),
-    };
-    ended.unwrap_or_else(|error| {
-        progress.finish(&error.into_report());
-        Exit::Failure
-    })
+    match plan {
+        Runnable::Here(plan) => {
+            let signals = signals.map_or_else(Signals::catch, Ok)?;
+            Ok(apply_here(&plan, session, &progress, flags, parallelism, signals).await)
+        }
+        Runnable::There(plan) => plan.apply(session, &progress, flags, parallelism).await,
+    }
+}
+
+/// The JSON of an apply ends in `apply-error`, however early it fails.
+pub(super) fn refuse(session: &Session, error: Error) -> Exit {
+    Progress::new(session).finish(&error.into_report());
+    Exit::Failure
+}
+
+/// Ends an apply that a signal kept from starting.
+pub(super) fn abandon(session: &Session) {
+    let outcome = Err(ApplyError::Interrupted(Vec::new()));
+    Progress::new(session).finish(&Report { outcome, ..Error::already_told().into_report() });
 }
 
 async fn apply_here(
@@ -42,8 +57,9 @@ async fn apply_here(
     progress: &Progress<'_>,
     flags: &ApplyFlags,
     parallelism: Option<NonZeroUsize>,
-) -> Result<Exit> {
-    let (signals, control) = (Signals::catch()?, Control::default());
+    signals: Signals,
+) -> Exit {
+    let control = Control::default();
     progress.start(planned.calls());
     let request = ApplyRequest {
         lock_timeout: flags.lock.timeout(),
@@ -54,16 +70,17 @@ async fn apply_here(
     let stop = async |force| if force { control.cancel() } else { control.drain() };
     let on_event = |event| progress.event(event);
     let report = tokio::select! {
-        report = planned.apply(request, &on_event) => report,
+        biased;
         never = signals.steer(stop, &session.terminal) => match never {},
         never = progress.keep_showing() => match never {},
+        report = planned.apply(request, &on_event) => report,
     };
     progress.finish(&report);
-    Ok(match report.outcome {
+    match report.outcome {
         Ok(_) => Exit::Success,
         Err(ApplyError::Interrupted(_)) => Exit::Interrupted,
         Err(_) => Exit::Failure,
-    })
+    }
 }
 
 pub(super) fn refuse_ui(session: &Session) -> Exit {

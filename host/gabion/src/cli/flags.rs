@@ -115,7 +115,8 @@ pub(super) struct ReplaceFlag {
 impl PlanFlags {
     pub(super) fn request(&self, destroy: bool, replace: Vec<Address>) -> PlanRequest {
         let (targets, excludes) = (self.target.clone(), self.exclude.clone());
-        PlanRequest { run: self.run.request(), destroy, targets, excludes, replace }
+        let (run, lock_timeout) = (self.run.request(), Duration::ZERO);
+        PlanRequest { run, destroy, targets, excludes, replace, lock_timeout }
     }
 }
 

@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use gabion_engine::Address;
-
 use super::applying::Runnable;
 use super::flags::{Format, PlanFlags};
 use super::remote::RemotePlan;
 use super::session::Session;
-use crate::project::{Result, WrittenPlan};
+use crate::project::{PlanRequest, Result, WrittenPlan};
 use crate::render::json::plan::PlanFile;
 use crate::render::{self, json};
 
@@ -22,10 +20,8 @@ impl Proposal {
     pub(super) async fn make(
         session: &Session,
         flags: &PlanFlags,
-        destroy: bool,
-        replace: Vec<Address>,
+        request: PlanRequest,
     ) -> Result<Self> {
-        let request = flags.request(destroy, replace);
         if let Some(url) = &flags.server.url {
             let (plan, has_changes) =
                 RemotePlan::make(session, url, &flags.run.stack, request).await?;

@@ -1,6 +1,7 @@
 //! Turns signals into a drain or a cancellation of the running apply.
 //!
-//! Before an apply, signals keep their default effect: nothing has been changed or locked yet.
+//! Until something is locked, signals keep their default effect. SIGHUP always does, so that `nohup` works:
+//! it is as safe as any kill, and the sandbox ends the programs that were running.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -55,6 +56,25 @@ impl Signals {
         // If even that hangs, leaving is as safe as any kill: the journal has every intent.
         self.until_next(cancelling).await;
         terminal.flush();
+        std::process::exit(Exit::Interrupted as i32)
+    }
+
+    /// For `work` that may hold the lock, and calls nothing that changes an object. A signal drops it, which gives a lease back
+    /// where a kill would leave it to run out, and then ends the program after `farewell`.
+    pub(super) async fn guard<T>(
+        &mut self,
+        work: impl Future<Output = T>,
+        terminal: &Terminal,
+        farewell: impl FnOnce(),
+    ) -> T {
+        tokio::select! {
+            biased;
+            _ = self.next() => {}
+            output = work => return output,
+        }
+        farewell();
+        terminal.flush();
+        // Returning would wait for the thread that reads an answer from the terminal.
         std::process::exit(Exit::Interrupted as i32)
     }
 

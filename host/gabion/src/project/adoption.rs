@@ -1,8 +1,9 @@
 //! Finding live objects, and recording them.
 
+use std::time::Duration;
+
 use gabion_engine::editing::Edited;
 use gabion_engine::plan::{Findings, PlanOptions};
-use gabion_engine::state::LockRequest;
 use gabion_engine::{Address, Engine};
 
 use super::planned::Prepared;
@@ -13,30 +14,35 @@ pub(crate) struct Search {
     pub findings: Findings,
     engine: Engine,
     storage: Storage,
+    operation: &'static str,
 }
 
 impl Project {
-    /// Looks for `one` address and id, or else for the whole estate. It changes nothing.
+    /// Looks for `one` address and id, or else for the whole estate. It records nothing.
     pub(crate) async fn search(
         &self,
         stack: &Stack,
         request: RunRequest,
         one: Option<(&Address, &str)>,
+        lock_timeout: Duration,
     ) -> Result<Search> {
         let Prepared { engine, storage, inputs, parallelism, .. } = self.prepare(stack, request)?;
         let options =
             PlanOptions { inputs, parallelism, estate: stack.estate(), ..PlanOptions::default() };
+        let operation = if one.is_some() { "state import" } else { "state recover" };
+        storage.wait_for_turn(operation, lock_timeout).await?;
         let repository = storage.for_reading().await?;
         let findings = match one {
             Some((address, id)) => engine.find_object(&repository, options, address, id).await?,
             None => engine.find_estate(&repository, options).await?,
         };
-        Ok(Search { findings, engine, storage })
+        Ok(Search { findings, engine, storage, operation })
     }
 }
 
 impl Search {
-    pub(crate) async fn record(&self, lock: LockRequest) -> Result<Edited> {
+    pub(crate) async fn record(&self) -> Result<Edited> {
+        let lock = self.storage.locking(self.operation, Duration::ZERO);
         Ok(self.engine.adopt(&self.storage.for_writing().await?, &self.findings, lock).await?)
     }
 }

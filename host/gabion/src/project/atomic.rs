@@ -1,9 +1,10 @@
 //! Writes a file that appears whole or not at all.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+
+use gabion_store::temporary;
 
 /// Replaces `path` with what `fill` writes. The file has `mode`, less the umask, from the start.
 pub(crate) fn write_atomically(
@@ -14,10 +15,8 @@ pub(crate) fn write_atomically(
     let directory = path.parent().unwrap_or(path);
     // Otherwise the error for an absent directory would name the temporary file.
     fs::metadata(directory)?;
-    let mut file = tempfile::Builder::new()
-        .prefix(".gabion-")
-        .permissions(Permissions::from_mode(mode))
-        .tempfile_in(directory)?;
+    temporary::remove_abandoned(directory);
+    let mut file = temporary::create(directory, mode)?;
     fill(file.as_file_mut())?;
     file.as_file().sync_all()?;
     file.persist(path)?;

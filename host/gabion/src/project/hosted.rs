@@ -156,7 +156,7 @@ impl Hosted {
         let grants = self.project.grants_of(&stack)?;
         let engine = Factory::load(&self.project, &stack.location)?.into_engine(grants)?;
         let storage = self.project.storage(&stack)?;
-        Ok(Planned { saved, engine, storage, surroundings: self.project.surroundings.clone() })
+        Ok(Planned { saved, engine, storage })
     }
 
     /// Needs no bundle.

@@ -1,7 +1,6 @@
 //! Planning, applying and refreshing.
 
 use std::num::NonZeroUsize;
-use std::rc::Rc;
 use std::time::Duration;
 
 use gabion_engine::apply::{ApplyOptions, Control, Event, GraphNode, Report};
@@ -16,7 +15,7 @@ use gabion_lang::value::Map;
 use super::factory::Factory;
 use super::inputs::Inputs;
 use super::storage::{Location, Storage};
-use super::{GivenInputs, Project, Result, Stack, Surroundings, check};
+use super::{GivenInputs, Project, Result, Stack, check};
 use crate::render;
 
 /// A plan, with all that it takes to save or apply it.
@@ -24,7 +23,6 @@ pub(crate) struct Planned {
     pub(super) saved: SavedPlan,
     pub(super) engine: Engine,
     pub(super) storage: Storage,
-    pub(super) surroundings: Rc<Surroundings>,
 }
 
 /// What a plan and a refresh both take.
@@ -43,6 +41,8 @@ pub(crate) struct PlanRequest {
     pub targets: Vec<Address>,
     pub excludes: Vec<Address>,
     pub replace: Vec<Address>,
+    /// Unless it is zero, the plan waits this long for the lock, and keeps it for its apply.
+    pub lock_timeout: Duration,
 }
 
 /// A factory with a stack's inputs and grants.
@@ -65,9 +65,9 @@ pub(crate) struct ApplyRequest {
 }
 
 impl Project {
-    /// Changes nothing but the compile cache.
+    /// Unless it takes the lock, it changes nothing but the compile cache.
     pub(crate) async fn plan(&self, stack: &Stack, request: PlanRequest) -> Result<Planned> {
-        let PlanRequest { run, destroy, targets, excludes, replace } = request;
+        let PlanRequest { run, destroy, targets, excludes, replace, lock_timeout } = request;
         let Prepared { engine, storage, inputs, input_files, grants, parallelism } =
             self.prepare(stack, run)?;
         let options = PlanOptions {
@@ -79,6 +79,7 @@ impl Project {
             replace,
             estate: stack.estate(),
         };
+        storage.wait_for_turn("apply", lock_timeout).await?;
         let plan = engine.plan(&storage.for_reading().await?, options).await?;
 
         let Location { stack_file, store, encrypter, .. } = stack.location.clone();
@@ -91,7 +92,7 @@ impl Project {
             encrypter,
             grants,
         };
-        Ok(Planned { saved, engine, storage, surroundings: self.surroundings.clone() })
+        Ok(Planned { saved, engine, storage })
     }
 
     pub(crate) async fn refresh(
@@ -166,7 +167,7 @@ impl Planned {
             Ok(repository) => repository,
             Err(error) => return error.into_report(),
         };
-        let lock = self.surroundings.lock_request("apply", request.lock_timeout);
+        let lock = self.storage.locking("apply", request.lock_timeout);
         let ApplyRequest { parallelism, fail_fast, control, .. } = request;
         let options = ApplyOptions { lock, parallelism, fail_fast, control };
         let mut report = self.engine.apply(&repository, self.plan(), options, on_event).await;

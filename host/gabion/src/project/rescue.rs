@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use gabion_engine::apply::{ApplyError, Report};
 
+use super::{random_bytes, write_atomically};
+
 /// Writes the report's rescue file, if it has one, and has its error say what to do with it.
 pub(super) fn keep(report: &mut Report, root: &Path, stack_file: &str) {
     let Some(sealed) = report.rescue.take() else { return };
@@ -29,11 +31,8 @@ pub(super) fn keep(report: &mut Report, root: &Path, stack_file: &str) {
 
 fn write(directory: &Path, sealed: &[u8]) -> io::Result<PathBuf> {
     std::fs::create_dir_all(directory)?;
-    let mut file =
-        tempfile::Builder::new().prefix("rescue-").suffix(".state").tempfile_in(directory)?;
-    file.write_all(sealed)?;
-    file.as_file().sync_all()?;
-    let (_, path) = file.keep()?;
+    let path = directory.join(format!("rescue-{}.state", hex::encode(random_bytes::<6>())));
+    write_atomically(&path, 0o600, |file| file.write_all(sealed))?;
     _ = std::fs::File::open(directory).and_then(|directory| directory.sync_all());
     Ok(path)
 }

@@ -134,7 +134,7 @@ impl Project {
         factory.protect(stack.as_ref().map(|stack| &stack.location.stack_file));
         let engine = factory.into_engine(grants)?;
         let storage = Storage::new(&project, location)?;
-        Ok(Planned { saved, engine, storage, surroundings: project.surroundings.clone() })
+        Ok(Planned { saved, engine, storage })
     }
 
     /// A saved plan and where its state is kept, for looking at. It needs neither sources nor grants.

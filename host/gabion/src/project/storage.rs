@@ -1,12 +1,15 @@
 //! A stack's store and key.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::Duration;
 
 use gabion_engine::apply::Report;
 use gabion_engine::state::{
-    self, Backend, Encrypter, ErrorKind, LockRequest, Noop, Repository, StackId, StateError, Store,
+    self, Backend, Encrypter, ErrorKind, LockRequest, Locking, Noop, Repository, Session, StackId,
+    StateError, Store,
 };
 use gabion_lang::source::SourceFile;
 use gabion_store::{Context, Hidden};
@@ -28,6 +31,8 @@ pub(crate) struct Storage {
     project: Project,
     location: Location,
     store: Rc<dyn Store>,
+    /// The lock, from [`Storage::wait_for_turn`] until the work that it was taken for.
+    held: Cell<Option<Box<Session>>>,
 }
 
 impl Project {
@@ -91,7 +96,7 @@ impl Storage {
         let store = project.with_context(false, |it| {
             gabion_store::open_store(&location.store, &location.id, it)
         })?;
-        Ok(Self { project: project.clone(), location, store })
+        Ok(Self { project: project.clone(), location, store, held: Cell::default() })
     }
 
     /// Makes nothing, not even a key. Nothing may be written through the result.
@@ -114,6 +119,22 @@ impl Storage {
     pub(crate) async fn for_writing(&self) -> Result<Repository> {
         let is_new = !self.has_state().await?;
         Ok(self.repository(self.project.encrypter(&self.location.encrypter, is_new)?))
+    }
+
+    /// Whoever is willing to wait takes the lock before reading the state, since what was read while
+    /// another run is under way would be stale by the end of the wait.
+    pub(super) async fn wait_for_turn(&self, operation: &str, timeout: Duration) -> Result<()> {
+        if !timeout.is_zero() {
+            let request = self.project.lock_request(operation, timeout);
+            self.held.set(Some(Box::new(self.for_writing().await?.lock(request).await?)));
+        }
+        Ok(())
+    }
+
+    /// The lock that is held, or else a request for it.
+    pub(super) fn locking(&self, operation: &str, timeout: Duration) -> Locking {
+        let request = || self.project.lock_request(operation, timeout).into();
+        self.held.take().map_or_else(request, Locking::Held)
     }
 
     pub(crate) async fn has_state(&self) -> Result<bool> {

@@ -39,6 +39,8 @@ pub(crate) struct PlanBody {
     pub parallelism: Option<NonZeroU16>,
     #[serde(default)]
     pub allow_version_mismatch: bool,
+    #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
+    pub lock_timeout_ms: Option<u32>,
     #[serde(default, deserialize_with = "object")]
     pub style: Style,
 }

@@ -380,6 +380,7 @@ components:
         replace: { type: array, items: { type: string } }
         parallelism: { $ref: '#/components/schemas/Parallelism' }
         allow-version-mismatch: { type: boolean }
+        lock-timeout-ms: { type: integer, minimum: 0, maximum: 4294967295, description: "Unless it is 0, the plan is made under the stack's lock, and waits this long for it. That needs the scope `apply`." }
         style: { $ref: '#/components/schemas/Style' }
     ApplyRequest:
       type: object

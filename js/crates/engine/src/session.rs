@@ -145,7 +145,7 @@ impl Session {
         Task::new(async move {
             let planned = planned.ok_or_else(|| invalid("there is no plan to apply".into()))?;
             let lock = LockRequest::new(Holder::new("JavaScript", "apply"), Duration::ZERO);
-            let options = ApplyOptions { lock, parallelism: None, fail_fast, control };
+            let options = ApplyOptions { lock: lock.into(), parallelism: None, fail_fast, control };
             let stream = RefCell::new(json::apply::Stream::default());
             let on_event = |event| bridge.emit(&stream.borrow_mut().event(&event));
             let report =

@@ -140,8 +140,12 @@ impl World {
     ) -> Option<Report> {
         self.cloud().calls.clear();
         let control = Control::default();
-        let options =
-            ApplyOptions { lock: lock(), parallelism: None, fail_fast, control: control.clone() };
+        let options = ApplyOptions {
+            lock: lock().into(),
+            parallelism: None,
+            fail_fast,
+            control: control.clone(),
+        };
         let (engine, repository) = (self.engine().unwrap(), self.repository());
         self.events.take();
         let on_event = |event| self.events.borrow_mut().push(event);

@@ -43,7 +43,11 @@ impl Apply {
         if self.flags.ui {
             return applying::refuse_ui(session);
         }
-        applying::apply(session, self.open(session).await, &self.flags, self.parallelism).await
+        let apply = async {
+            let plan = self.open(session).await?;
+            applying::apply(session, plan, &self.flags, self.parallelism, None).await
+        };
+        apply.await.unwrap_or_else(|error| applying::refuse(session, error))
     }
 
     async fn open(&self, session: &Session) -> Result<Runnable> {

@@ -33,8 +33,8 @@ pub(in crate::cli) struct Plan {
 
 impl Plan {
     pub(super) async fn run(self, session: &Session) -> Result<Exit> {
-        let proposal =
-            Proposal::make(session, &self.flags, self.destroy, self.replace.replace).await?;
+        let request = self.flags.request(self.destroy, self.replace.replace);
+        let proposal = Proposal::make(session, &self.flags, request).await?;
 
         let name = self.out.as_ref().map(|out| out.display().to_string()).unwrap_or_default();
         let mut file = None;

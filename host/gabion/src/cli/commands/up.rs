@@ -1,13 +1,21 @@
 //! `up` and `destroy`, which differ only in what they plan.
 
+use std::time::{Duration, Instant};
+
 use clap::Args;
 use gabion_engine::Address;
 
+use crate::cli::applying::STALE;
 use crate::cli::flags::{ApplyFlags, Format, PlanFlags, ReplaceFlag};
 use crate::cli::proposal::Proposal;
 use crate::cli::session::Session;
+use crate::cli::signals::Signals;
 use crate::cli::{Exit, applying};
-use crate::project::{Error, Result};
+use crate::project::{Error, PlanRequest, Result};
+
+const LOCKED: &str = "gabion.state.locked";
+/// The shortest wait that still plans under the lock.
+const ONE_TRY: Duration = Duration::from_millis(1);
 
 #[derive(Args)]
 pub(in crate::cli) struct Up {
@@ -51,18 +59,47 @@ impl PlanAndApply {
         if self.apply_flags.ui {
             return Ok(applying::refuse_ui(session));
         }
-        let proposal = Proposal::make(session, &self.plan_flags, destroy, replace).await?;
-        proposal.show(session, None).await?;
+        let (started, timeout) = (Instant::now(), self.apply_flags.lock.timeout());
+        loop {
+            let lock_timeout = timeout.saturating_sub(started.elapsed()).max(timeout.min(ONE_TRY));
+            let request = self.plan_flags.request(destroy, replace.clone());
+            let proposing = self.propose(session, PlanRequest { lock_timeout, ..request });
+            let holds_lock = !timeout.is_zero() && self.plan_flags.server.url.is_none();
+            let mut signals = holds_lock.then(Signals::catch).transpose()?;
+            let farewell = || applying::abandon(session);
+            let proposal = match &mut signals {
+                Some(signals) => signals.guard(proposing, &session.terminal, farewell).await,
+                None => proposing.await,
+            };
+            let Proposal { plan, has_changes, .. } = match proposal {
+                Err(error) if error.has_code(LOCKED) => {
+                    return Ok(applying::refuse(session, error));
+                }
+                proposal => proposal?,
+            };
+            // A plan without changes is applied too, since it may bring state's bookkeeping up to date.
+            match applying::apply(session, plan, &self.apply_flags, None, signals).await {
+                Ok(Exit::Success) if has_changes && self.detailed_exitcode => {
+                    return Ok(Exit::Changes);
+                }
+                Ok(exit) => return Ok(exit),
+                // A server lets go of the lock between a plan and its apply.
+                Err(error) if error.has_code(STALE) => {
+                    session.terminal.note("Another run came first, so the plan is made again.");
+                }
+                Err(error) => return Ok(applying::refuse(session, error)),
+            }
+        }
+    }
 
-        // A plan without changes is applied too, since it may bring state's bookkeeping up to date.
-        let changes = proposal.has_changes;
-        if changes && !self.yes {
+    /// Makes a plan, shows it, and has it approved.
+    async fn propose(&self, session: &Session, request: PlanRequest) -> Result<Proposal> {
+        let proposal = Proposal::make(session, &self.plan_flags, request).await?;
+        proposal.show(session, None).await?;
+        if proposal.has_changes && !self.yes {
             confirm(session, &proposal).await?;
         }
-        Ok(match applying::apply(session, Ok(proposal.plan), &self.apply_flags, None).await {
-            Exit::Success if changes && self.detailed_exitcode => Exit::Changes,
-            exit => exit,
-        })
+        Ok(proposal)
     }
 }
 

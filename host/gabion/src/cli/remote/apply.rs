@@ -6,8 +6,9 @@ use gabion_engine::Address;
 use gabion_engine::plan::Decision;
 use serde::Deserialize;
 
-use super::{RemotePlan, client, fault_of, narrow, style};
+use super::{RemotePlan, client, fault_of, milliseconds, narrow, style};
 use crate::cli::Exit;
+use crate::cli::applying::STALE;
 use crate::cli::flags::{ApplyFlags, Format};
 use crate::cli::progress::{Progress, Turn};
 use crate::cli::session::Session;
@@ -18,7 +19,8 @@ use crate::render::json::terminal_safe;
 use crate::render::text::escape_rendered;
 
 impl RemotePlan {
-    /// An error means that the server has not taken the apply.
+    /// An error means that the server has not taken the apply, or that the plan was [`STALE`] and there is
+    /// time to make another.
     pub(in crate::cli) async fn apply(
         self,
         session: &Session,
@@ -31,7 +33,7 @@ impl RemotePlan {
         let body = ApplyBody {
             parallelism: parallelism.map(narrow),
             fail_fast: flags.fail_fast,
-            lock_timeout_ms: flags.lock.timeout().as_millis().try_into().unwrap_or(u32::MAX),
+            lock_timeout_ms: milliseconds(flags.lock.timeout()),
             style: style(session),
         };
         let id = match client.post(&format!("plans/{}/apply", self.id), &body).await {
@@ -46,11 +48,24 @@ impl RemotePlan {
             }
         };
         let mut shown = ShownApply { session, progress, outputs: String::new(), has_ended: false };
+        let mut failure = None;
+        let show = |event: Event| match event.kind {
+            EventKind::ApplyError => failure = Some(event),
+            _ => shown.event(&event),
+        };
         let run = tokio::select! {
-            run = client.follow(id, terminal, |event| shown.event(&event)) => run,
+            run = client.follow(id, terminal, show) => run,
             never = signals.steer(cancel, terminal) => match never {},
             never = progress.keep_showing() => match never {},
         };
+        let fault = run.as_ref().ok().and_then(|run| run.error.as_ref());
+        if let Some(stale) = fault.filter(|it| it.code == STALE)
+            && self.started.elapsed() < self.patience
+        {
+            terminal.close_board();
+            return Err(stale.clone().into());
+        }
+        failure.iter().for_each(|event| shown.event(event));
         let run = match run {
             Ok(run) => run,
             Err(error) => return Ok(progress.cut_off(error)),

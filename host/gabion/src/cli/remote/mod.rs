@@ -7,6 +7,7 @@ mod outputs;
 mod plan;
 
 use std::num::{NonZeroU16, NonZeroUsize};
+use std::time::{Duration, Instant};
 
 use tokio_util::task::AbortOnDropHandle;
 
@@ -23,6 +24,9 @@ pub(super) struct RemotePlan {
     pub id: RunId,
     /// A signal that has once been caught has no default any more, so this watches until the apply does.
     watch: Option<AbortOnDropHandle<()>>,
+    /// When it was asked for, and for how long from then it is worth making again.
+    started: Instant,
+    patience: Duration,
 }
 
 fn route(name: &StackName) -> String {
@@ -35,6 +39,10 @@ fn style(session: &Session) -> Style {
 
 fn narrow(number: NonZeroUsize) -> NonZeroU16 {
     number.try_into().unwrap_or(NonZeroU16::MAX)
+}
+
+fn milliseconds(duration: Duration) -> u32 {
+    duration.as_millis().try_into().unwrap_or(u32::MAX)
 }
 
 fn fault_of(run: Run) -> Error {

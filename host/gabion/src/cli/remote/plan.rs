@@ -1,6 +1,7 @@
 //! Has a server make a plan, and reads it.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use gabion_engine::{Address, Digest};
 use gabion_lang::inputs::Document;
@@ -10,7 +11,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::client::{self, Client};
-use super::{RemotePlan, ServerUrl, fault_of, narrow, route, style};
+use super::{RemotePlan, ServerUrl, fault_of, milliseconds, narrow, route, style};
 use crate::cli::Exit;
 use crate::cli::flags::{Format, StackFlag};
 use crate::cli::session::Session;
@@ -31,6 +32,7 @@ impl RemotePlan {
         stack: &StackFlag,
         request: PlanRequest,
     ) -> Result<(Self, bool)> {
+        let (started, patience) = (Instant::now(), request.lock_timeout);
         let client = Client::new(session, url)?;
         let upload = session.project()?.upload(stack.config.as_deref(), &request.run.inputs)?;
         let texts = |addresses: &[Address]| addresses.iter().map(ToString::to_string).collect();
@@ -47,6 +49,7 @@ impl RemotePlan {
             replace: texts(&request.replace),
             parallelism: request.run.parallelism.map(narrow),
             allow_version_mismatch: request.run.ignore_pin,
+            lock_timeout_ms: Some(milliseconds(patience)).filter(|it| *it > 0),
             style: style(session),
         };
         client.upload(body.bundle, upload.archive).await?;
@@ -69,7 +72,10 @@ impl RemotePlan {
         let run = run.await?;
         match (failure, session.format) {
             _ if run.status == Status::Succeeded => {
-                return Ok((Self { client, id, watch }, run.has_changes.unwrap_or(true)));
+                return Ok((
+                    Self { client, id, watch, started, patience },
+                    run.has_changes.unwrap_or(true),
+                ));
             }
             (Some(event), Format::Text) => terminal.progress(&escape_rendered(&event.text)),
             (Some(Event { detail: Some(detail), .. }), Format::Json) => {
@@ -86,7 +92,8 @@ impl RemotePlan {
             Some(id) => id,
             None => Receipt::read(&session.working_directory()?.join(plan))?.plan,
         };
-        Ok(Self { client: Client::new(session, url)?, id, watch: None })
+        let (started, patience) = (Instant::now(), Duration::ZERO);
+        Ok(Self { client: Client::new(session, url)?, id, watch: None, started, patience })
     }
 
     pub(in crate::cli) fn receipt(&self) -> Receipt {

@@ -26,7 +26,12 @@ pub(super) async fn plan(
     let body = caller.may_send(Scope::Plan, body).await?;
     let share = caller.share.clone();
     let _turn = share.plan_requests.acquire().await;
-    let (PlanBody { bundle, .. }, body) = read_json(body, LARGEST_PLAN_REQUEST).await?;
+    let (PlanBody { bundle, lock_timeout_ms, .. }, body) =
+        read_json(body, LARGEST_PLAN_REQUEST).await?;
+    // Such a plan holds the lock, and so can keep applies waiting.
+    if lock_timeout_ms.is_some_and(|timeout| timeout > 0) {
+        caller.needs(Scope::Apply)?;
+    }
     let key = idempotency_key(&headers)?;
     caller.bundle(bundle).await?;
     let run = new_run(Kind::Plan, &factory, &stack, bundle, &caller.actor);

@@ -89,6 +89,7 @@ fn plan_request(body: PlanBody) -> Result<PlanRequest> {
         targets: addresses(&body.targets)?,
         excludes: addresses(&body.excludes)?,
         replace: addresses(&body.replace)?,
+        lock_timeout: Duration::from_millis(body.lock_timeout_ms.unwrap_or(0).into()),
     })
 }
 

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::{answer, entries};
 use crate::cli::flags::{Format, LockFlag, RunFlags};
 use crate::cli::session::Session;
+use crate::cli::signals::Signals;
 use crate::project::{Error, Result};
 use crate::render::text::escape_lines;
 
@@ -44,8 +45,13 @@ pub(in crate::cli) struct Import {
 
 impl Recover {
     pub(super) async fn run(self, session: &Session) -> Result<()> {
+        Signals::catch()?.guard(self.recover(session), &session.terminal, || ()).await
+    }
+
+    async fn recover(self, session: &Session) -> Result<()> {
         let (project, stack) = session.stack(&self.flags.stack)?;
-        let search = project.search(&stack, self.flags.request(), None).await?;
+        let search =
+            project.search(&stack, self.flags.request(), None, self.lock.timeout()).await?;
         let found = &search.findings;
         let is_empty = found.declared.is_empty() && found.orphans.is_empty();
         if session.format == Format::Text || !self.yes {
@@ -57,9 +63,7 @@ impl Recover {
                 if !self.yes {
                     confirm(session).await?;
                 }
-                let edited = search
-                    .record(project.lock_request("state recover", self.lock.timeout()))
-                    .await?;
+                let edited = search.record().await?;
                 (edited.count, edited.revision)
             }
         };
@@ -120,10 +124,15 @@ async fn confirm(session: &Session) -> Result<()> {
 
 impl Import {
     pub(super) async fn run(self, session: &Session) -> Result<()> {
+        Signals::catch()?.guard(self.import(session), &session.terminal, || ()).await
+    }
+
+    async fn import(self, session: &Session) -> Result<()> {
         let Self { address, id, flags, lock } = self;
         let (project, stack) = session.stack(&flags.stack)?;
-        let search = project.search(&stack, flags.request(), Some((&address, &id))).await?;
-        let edited = search.record(project.lock_request("state import", lock.timeout())).await?;
+        let search =
+            project.search(&stack, flags.request(), Some((&address, &id)), lock.timeout()).await?;
+        let edited = search.record().await?;
         let text = format!(
             "Imported {id} as {address}; `gabion plan` shows how it differs from the source."
         );
