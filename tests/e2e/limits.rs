@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::harness::{WRITE_OUT, World};
+use crate::misbehaving;
 
 #[test]
 fn files_over_their_limits_are_refused_by_name() {
@@ -109,5 +110,26 @@ fn the_largest_object_that_up_accepts_can_be_planned_updated_and_destroyed() {
             run(command).exits(0);
         }
         assert_eq!(world.names("out"), [""; 0]);
+    }
+}
+
+#[test]
+fn the_deepest_value_is_planned_saved_pushed_and_destroyed() {
+    let locals: String = (1..=256).map(|n| format!("l{n}: [local.l{}]\n", n - 1)).collect();
+    let body = format!(
+        "locals: {{ l0: std.from-json('1')\n{locals} }}
+         resources: {{ a: bad.attempt {{ operation: 'echo', text: 'one', cargo: local.l256 }} }}
+         outputs: {{ v: {{ value: local.l256 }} }}"
+    );
+    let world = misbehaving::world(&body, "");
+    world.ok("up --yes");
+    world.ok("plan --detailed-exitcode");
+    world.edit("factory.ub", "'one'", "'two'");
+    for command in ["plan -o saved", "show saved --format json", "apply saved", "refresh"] {
+        world.ok(command);
+    }
+    world.write("pulled", world.ok("state pull").stdout);
+    for command in ["state push pulled", "output --format json", "destroy --yes"] {
+        world.ok(command);
     }
 }

@@ -13,6 +13,7 @@ mod damage;
 mod embedding;
 mod eval;
 mod example;
+mod files;
 mod fmt;
 mod formats;
 mod grants;

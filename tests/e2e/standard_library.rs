@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
-use std::os::unix::fs::symlink;
+use std::os::unix::net::UnixListener;
 
 use serde_json::{Value, json};
 
@@ -95,8 +95,8 @@ fn an_edit_to_a_source_file_updates_the_archive_and_its_readers() {
     assert_eq!(world.read("out/sum"), first);
 
     let archive = world.files("out");
-    symlink("../../dev.ub", world.path("src/lib/link")).unwrap();
-    world.fails(UP).says("'src/lib/link' is a symbolic link");
+    let _socket = UnixListener::bind(world.path("src/lib/socket")).unwrap();
+    world.fails(UP).says("'src/lib/socket' is a device, a pipe or a socket");
     assert_eq!(world.files("out"), archive);
     fs::remove_dir_all(world.path("src")).unwrap();
     world.ok("destroy -c dev.ub --yes");
@@ -214,33 +214,15 @@ fn a_number_out_of_bounds_is_refused_before_anything_runs() {
 }
 
 #[test]
-fn a_mode_typed_in_octal_is_refused() {
-    const ENTRY: &str = "name: 'a', content: ''";
-    for (node, place) in [
-        ("fs-file { path: 'out/a', content: '', mode: 644 }".to_owned(), "mode"),
-        (
-            format!("archive-zipfile {{ path: 'out/a', mode: 644, entries: [{{ {ENTRY} }}] }}"),
-            "mode",
-        ),
-        (
-            format!(
-                "archive-zipfile {{ path: 'out/a', entry-mode: 644, entries: [{{ {ENTRY} }}] }}"
-            ),
-            "entry-mode",
-        ),
-        (
-            format!("archive-zipfile {{ path: 'out/a', entries: [{{ {ENTRY}, mode: 644 }}] }}"),
-            "entries[0].mode",
-        ),
+fn inputs_that_could_never_work_are_refused_by_name() {
+    for (node, refusal) in [
+        ("exec-command { argv: [] }", "argv: the first element"),
+        ("exec-script { script: '' }", "script: it is empty"),
+        ("exec-wait-for { argv: ['true'], environment: { 'A=': '' } }", "environment: \"A=\""),
+        ("net-http { url: '127.0.0.1:9' }", "must start with http"),
+        ("net-http { url: 'http://127.0.0.1:9', method: 'G ET' }", "is not an HTTP method"),
+        ("net-http { url: 'http://127.0.0.1:9', headers: { Upgrade: 'a' } }", "headers: "),
     ] {
-        let world = World::with(&format!("resources: {{ a: std.{node} }}"), WRITE_OUT);
-        let refusal = format!("`{place}` must be");
-        world.fails(PLAN).says(&refusal).says("511").says("in decimal: 420");
-        world.edit("factory.ub", "644", "-1");
-        world.fails(PLAN).says(&refusal);
-        world.edit("factory.ub", "-1", "400");
-        world.fails(UP).says("256 for 0400");
-        world.edit("factory.ub", "400", "511");
-        world.ok(UP);
+        World::with(&format!("actions: {{ a: std.{node} }}"), "").fails(UP).says(refusal);
     }
 }

@@ -148,9 +148,10 @@ fn unobins_state_is_pushed_and_plans_nothing() {
     });
     world.write("unobin.json", document.to_string());
     world.ok("state push unobin.json");
-    assert_eq!(world.ok("output").stdout, "size: 10\nword: <sensitive>\n");
+    assert_eq!(world.ok("output").stdout, "size: <sensitive>\nword: <sensitive>\n");
     world.ok("state show action.once").says("duration: 3000000000000\n");
     world.ok("up --yes").says("No changes.");
+    assert_eq!(world.ok("output").stdout, "size: 10\nword: <sensitive>\n");
     world.ok("destroy --yes");
     assert_eq!(world.names("out"), [""; 0]);
 }
@@ -195,7 +196,7 @@ fn rekey_keeps_revisions_and_leaves_nothing_for_the_old_key() {
 
     world.edit("dev.ub", "key-file {}", "noop {}");
     world.fails("plan").says("gabion state rekey");
-    world.ok("state rekey").says("Resealed 5 files");
+    world.ok("state rekey").says("Resealed 9 files");
     check();
     world.edit("dev.ub", "noop {}", "key-file { path: 'own.key' }");
     world.ok("state rekey").says("Made the key");

@@ -15,7 +15,7 @@ class Counts:
 class Note(Resource[None, Counts]):
     """A note, kept in a file."""
 
-    path: Annotated[str, "Where the note is kept.", Mark.REPLACE, Mark.IDENTITY]
+    path: Annotated[str, "Where the note is kept.", Mark.REPLACE, Mark.IDENTITY, Mark.FILE]
     text: Annotated[str, "What it says."] = ""
 
     def validate(self, config: None) -> None:
@@ -23,20 +23,32 @@ class Note(Resource[None, Counts]):
             raise Invalid("path", "it is empty")
 
     def create(self, config: None) -> Counts:
-        resolve(self.path).write_bytes(self.text.encode())
-        return Counts(count_words(self.text))
+        # Whatever is at the path may be somebody's only copy.
+        if self.stored_text() not in (None, self.text):
+            raise Invalid("path", "another file is there")
+        return self.write()
 
     def read(self, config: None, outputs: Counts | None) -> Found[Counts] | None:
-        if not resolve(self.path).exists():
+        text = self.stored_text()
+        # With no outputs a create was cut off, and a file with another text is not its work.
+        if text is None or (outputs is None and text != self.text):
             return None
-        text = resolve(self.path).read_bytes().decode(errors="replace")
         return Found(Counts(count_words(text)), text=text)
 
     def update(self, config: None, prior: Prior[Self, Counts]) -> Counts:
-        return self.create(config)
+        return self.write()
 
     def delete(self, config: None, outputs: Counts | None) -> None:
-        resolve(self.path).unlink(missing_ok=True)
+        if outputs is not None:
+            resolve(self.path).unlink(missing_ok=True)
+
+    def stored_text(self) -> str | None:
+        file = resolve(self.path)
+        return file.read_bytes().decode(errors="replace") if file.exists() else None
+
+    def write(self) -> Counts:
+        resolve(self.path).write_bytes(self.text.encode())
+        return Counts(count_words(self.text))
 
 
 @dataclass
@@ -48,7 +60,7 @@ class Listing:
 class Folder(DataSource[None, Listing]):
     """What a directory holds."""
 
-    path: Annotated[str, "The directory."]
+    path: Annotated[str, "The directory.", Mark.READS]
 
     def read(self, config: None) -> Listing:
         return Listing(sorted(entry.name for entry in resolve(self.path).iterdir()))

@@ -44,6 +44,8 @@ struct Attempt {
     argv: Option<Vec<String>>,
     /// Its variables.
     environment: Option<BTreeMap<String, String>>,
+    /// Anything at all, which a resource reads back as it was recorded.
+    cargo: Option<Value>,
 }
 
 /// Any JSON at all, whatever the schema says. A derived shape could not lie like this.
@@ -102,7 +104,7 @@ impl Resource for Attempt {
             Some("read") => Some(self.perform()?).filter(|reply| !self.found_nothing(reply)),
             _ => recorded,
         };
-        Ok(reply.map(Found::new))
+        Ok(reply.map(|reply| Found::new(reply).with_input(Self::CARGO, self.cargo.clone())))
     }
 
     fn update(&self, _: &(), prior: Prior<Self>) -> Result<Reply> {

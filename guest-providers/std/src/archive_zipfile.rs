@@ -6,45 +6,37 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gabion_sdk::fs::{self, ErrorKind};
-use gabion_sdk::{Advice, Error, Found, Partial, Prior, Resource, Result, Shape};
+use gabion_sdk::{Advice, Error, Found, Partial, Prior, Resource, Result, Shape, step};
 
-use crate::files::{self, Fingerprint, OWNER_MAY_READ, Target};
+use crate::files::{Fingerprint, OWNER_MAY_READ, Occupant, Target};
+use crate::permissions::{self, Spelling};
 
 /// A ZIP archive of a directory, a file or a list of entries, written atomically. The same sources
 /// always give the same bytes: members are sorted by name, deflated and dated 1980-01-01, and
-/// directories get no member. An edit to a source file plans an update. If another node writes the
-/// sources, put its `sha256` in `triggers`. Needs a `write` grant for `path` and a `read` grant for the sources.
+/// directories get no member. An edit to a source file plans an update. A file that is at `path`
+/// already is taken over if it has the same bytes. Needs a `write` grant for `path` and a `read` grant for the sources.
 #[derive(Default, Shape)]
 #[gabion(exactly_one_of(source_dir, source_file, entries), required_with(entry_name, source_file))]
-#[gabion(require(
-    "input.mode >= 0 && input.mode <= 511",
-    "`mode` must be from 0 to 511, in decimal: 420 for 0644, 384 for 0600"
-))]
-#[gabion(require(
-    "input.entry-mode == null || input.entry-mode >= 0 && input.entry-mode <= 511",
-    "`entry-mode` must be from 0 to 511, in decimal: 420 for 0644, 493 for 0755"
-))]
-#[gabion(require(
-    "input.mode != 400 && input.mode != 440 && input.mode != 444",
-    "`mode` must be in decimal: 256 for 0400, 288 for 0440, 292 for 0444"
-))]
-#[gabion(require(
-    "input.entry-mode != 400 && input.entry-mode != 440 && input.entry-mode != 444",
-    "`entry-mode` must be in decimal: 256 for 0400, 288 for 0440, 292 for 0444"
-))]
 pub(crate) struct ArchiveZipfile {
     /// Where to write the archive, from the project's root. It may lie inside `source-dir` only if
     /// `excludes` matches it.
-    #[gabion(replace)]
+    #[gabion(replace, file)]
     path: String,
-    /// The archive's permission bits in decimal: 420 is 0644, and 384 is 0600.
-    #[gabion(default = 420)]
+    /// The archive's permission bits in octal, such as `'0600'`; by default `'0644'`. The umask does not apply.
+    permissions: Option<String>,
+    /// The same bits in decimal, where 420 is 0644. One that lets the group or others write is refused.
+    #[gabion(default = 0o644, octal)]
     mode: i64,
     /// Make missing parent directories, with mode 0755. Deleting the archive leaves them.
     create_directory: Option<bool>,
-    /// A directory whose files become the members, at any depth. Links and special files are refused.
+    /// Let the create replace a file with other content. Without it, such a file is refused and left alone.
+    overwrite: Option<bool>,
+    /// A directory whose files become the members, at any depth. A link in it is stored as a link, and
+    /// never followed. Special files are refused.
+    #[gabion(reads)]
     source_dir: Option<String>,
     /// A file that becomes the only member.
+    #[gabion(reads)]
     source_file: Option<String>,
     /// The name of `source-file` in the archive; by default its base name.
     entry_name: Option<String>,
@@ -52,11 +44,14 @@ pub(crate) struct ArchiveZipfile {
     /// and `[a-z]` match inside one name, and `**` any number of names: `*.log` matches at the top
     /// only, and `**/*.log` everywhere. A matching directory is left out with all that it holds.
     excludes: Option<Vec<String>>,
-    /// Permission bits, in decimal, for each member with no `mode` of its own. By default a member has
-    /// those of its source file, or else 420 (0644).
+    /// Permission bits in octal for each file with none of its own. By default a member has those of its
+    /// source file, or else `'0644'`.
+    entry_permissions: Option<String>,
+    /// The same bits in decimal, under the rule of `mode`.
+    #[gabion(octal)]
     entry_mode: Option<i64>,
     /// The members, one by one. Each has a `name`, exactly one of `content` and `source-file`, and
-    /// perhaps a `mode`. A name is a relative path with no `..`, backslash or drive letter.
+    /// perhaps `permissions`. A name is a relative path with no `..`, backslash or drive letter.
     entries: Option<Vec<ZipEntry>>,
     /// Any values. A change to them writes the archive again, in the apply that changes its sources.
     triggers: Option<BTreeMap<String, String>>,
@@ -70,9 +65,12 @@ struct ZipEntry {
     /// The member's text.
     content: Option<String>,
     /// The file to copy.
+    #[gabion(reads)]
     source_file: Option<String>,
-    /// Permission bits in decimal: 420 is 0644, and 493 is 0755.
-    #[gabion(minimum = 0, maximum = 511)]
+    /// Permission bits in octal, such as `'0755'`.
+    permissions: Option<String>,
+    /// The same bits in decimal, under the rule of the archive's `mode`.
+    #[gabion(octal)]
     mode: Option<i64>,
 }
 
@@ -102,17 +100,25 @@ impl Resource for ArchiveZipfile {
     type Outputs = Archive;
 
     fn create(&self, _: &()) -> Result<Archive> {
-        let members = self.sources()?.members()?;
-        let mode = files::permissions("mode", self.mode)?;
-        let create_directory = self.create_directory.unwrap_or(false);
-        Target::new(&self.path)?
-            .write_with(mode, create_directory, |file| writer::write(&members, file))
+        self.write(|made| {
+            self.check_vacancy(|found| Ok(found == made.sha256))?;
+            // The sources may change, so after a kill only this tells the archive from another file.
+            step::checkpoint(&Archive { sha256: made.sha256.clone(), ..Archive::default() })
+        })
+    }
+
+    fn check_create(&self, _: &()) -> Result<()> {
+        self.check_vacancy(|found| self.would_have(found))
     }
 
     /// The sources are left to `advise`, so that an archive can be destroyed once they are gone.
     fn read(&self, _: &(), recorded: Option<Archive>) -> Result<Option<Found<Self>>> {
-        let Some(metadata) = Target::new(&self.path)?.inspect()? else { return Ok(None) };
-        let (mode, recorded) = (fs::mode(&self.path)?, recorded.unwrap_or_default());
+        let (target, recorded) = (Target::new(&self.path)?, recorded.unwrap_or_default());
+        if !self.owns(&target, &recorded)? {
+            return Ok(None);
+        }
+        let Some(metadata) = target.inspect()? else { return Ok(None) };
+        let mode = fs::mode(&self.path)?;
         let archive = match Fingerprint::of_file(&self.path) {
             Ok(file) => Archive::new(file, recorded.source_sha256),
             // A mode that shuts out the owner must not block its own repair, or a destroy.
@@ -121,25 +127,38 @@ impl Resource for ArchiveZipfile {
             }
             Err(error) => return Err(error.into()),
         };
-        Ok(Some(Found::new(archive).with_input(Self::MODE, mode.into())))
+        Ok(Some(self.spelling().report(Found::new(archive), mode, (Self::MODE, Self::PERMISSIONS))))
     }
 
-    fn update(&self, config: &(), _: Prior<Self>) -> Result<Archive> {
-        self.create(config)
+    fn update(&self, _: &(), _: Prior<Self>) -> Result<Archive> {
+        self.write(|_| Ok(()))
     }
 
-    fn delete(&self, _: &(), _: Archive) -> Result<()> {
-        Target::new(&self.path)?.remove()
+    fn delete(&self, _: &(), recorded: Archive) -> Result<()> {
+        let target = Target::new(&self.path)?;
+        if self.owns(&target, &recorded)? { target.remove() } else { target.remove_remains() }
     }
 
     fn validate(&self, _: &()) -> Result<()> {
         Target::new(&self.path)?;
-        files::permissions("mode", self.mode)?;
+        self.spelling().check("", "")?;
         self.sources().map(drop)
     }
 
-    fn normalize(self, _: &()) -> Result<Self> {
-        Ok(Self { path: fs::absolute(&self.path)?, ..self })
+    fn normalize(mut self, _: &()) -> Result<Self> {
+        if let Some((mode, permissions)) = self.spelling().normal() {
+            (self.mode, self.permissions) = (mode, Some(permissions));
+        }
+        let of_entries =
+            self.entries.iter_mut().flatten().map(|it| (&mut it.mode, &mut it.permissions));
+        for (mode, permissions) in
+            of_entries.chain([(&mut self.entry_mode, &mut self.entry_permissions)])
+        {
+            if let Some(normal) = Spelling::new(*mode, permissions.as_deref()).normal() {
+                (*mode, *permissions) = (Some(normal.0), Some(normal.1));
+            }
+        }
+        Ok(Self { path: fs::absolute(&self.path)?, overwrite: None, ..self })
     }
 
     fn advise(&self, _: &(), prior: &Prior<Self>) -> Result<Advice<Self>> {
@@ -161,6 +180,49 @@ impl Resource for ArchiveZipfile {
 }
 
 impl ArchiveZipfile {
+    fn spelling(&self) -> Spelling<'_> {
+        Spelling::of_file(self.mode, self.permissions.as_deref())
+    }
+
+    fn write(&self, approve: impl FnOnce(&Archive) -> Result<()>) -> Result<Archive> {
+        let members = self.sources()?.members()?;
+        let mode = self.spelling().check("", "")?.unwrap_or(permissions::DEFAULT);
+        let fill = |file: &mut fs::File| writer::write(&members, Some(file));
+        Target::new(&self.path)?.write(mode, self.create_directory.unwrap_or(false), fill, approve)
+    }
+
+    fn check_vacancy(&self, is_own: impl FnOnce(&str) -> Result<bool>) -> Result<()> {
+        match self.overwrite {
+            Some(true) => Ok(()),
+            _ => Target::new(&self.path)?.check_vacancy(is_own),
+        }
+    }
+
+    /// Whether the sources as they are now give an archive with this digest.
+    fn would_have(&self, sha256: &str) -> Result<bool> {
+        match self.sources().and_then(|sources| writer::write(&sources.members()?, None)) {
+            Err(Error::Invalid { .. }) => Ok(false),
+            archive => Ok(archive?.sha256 == sha256),
+        }
+    }
+
+    /// Only a create that ended records a size. After one that was cut off, a file at its path is its work
+    /// only if it has the bytes that were to be written: any other is somebody else's.
+    fn owns(&self, target: &Target<'_>, recorded: &Archive) -> Result<bool> {
+        if recorded.size > 0 {
+            return Ok(true);
+        }
+        let was_written = !recorded.sha256.is_empty();
+        match target.occupant()? {
+            Occupant::File { sha256 } if was_written => Ok(sha256 == recorded.sha256),
+            Occupant::File { sha256 } => self.would_have(&sha256),
+            Occupant::Unreadable { mode, .. } => {
+                Ok(was_written && self.spelling().bits() == Some(mode))
+            }
+            Occupant::Nothing | Occupant::Link => Ok(false),
+        }
+    }
+
     fn is_stale(&self, recorded: &Archive) -> Result<bool> {
         match self.sources()?.members().and_then(|members| writer::source_digest(&members)) {
             Ok(digest) => Ok(digest != recorded.source_sha256),

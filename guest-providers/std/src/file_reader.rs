@@ -12,6 +12,7 @@ const ADVICE: &str = "declare it under `assets` to use its bytes or its digest";
 #[derive(Shape)]
 pub(crate) struct FsFile {
     /// The file to read, from the project's root.
+    #[gabion(reads)]
     path: String,
 }
 
@@ -42,6 +43,10 @@ impl DataSource for FsFile {
             .map_err(|_| refuse(&format!("is not UTF-8 text; {ADVICE}")))?;
         let file = Fingerprint::of(content.as_bytes());
         Ok(Text { content, size: file.size(), sha256: hex::encode(file.digest()) })
+    }
+
+    fn validate(&self, _: &()) -> Result<()> {
+        files::check_path("path", &self.path)
     }
 }
 

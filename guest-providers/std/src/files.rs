@@ -6,8 +6,8 @@ use sha2::{Digest, Sha256};
 
 const DIRECTORY_MODE: u32 = 0o755;
 pub(crate) const OWNER_MAY_READ: u32 = 0o400;
-/// Read as decimal, these are modes that nobody wants.
-const READ_ONLY_IN_OCTAL: [i64; 3] = [400, 440, 444];
+/// No common file system allows more.
+const LONGEST_NAME: usize = 255;
 const TEMPORARY_PREFIX: &str = ".gabion-";
 const TEMPORARY_SUFFIX: &str = ".tmp";
 
@@ -18,12 +18,17 @@ pub(crate) struct Target<'a> {
     name: &'a str,
 }
 
+pub(crate) enum Occupant {
+    Nothing,
+    File { sha256: String },
+    Unreadable { size: u64, mode: u32 },
+    Link,
+}
+
 impl<'a> Target<'a> {
     pub(crate) fn new(path: &'a str) -> Result<Self> {
         let (directory, name) = split(path);
-        if path.contains('\0') {
-            return Err(Error::invalid("path", "a path cannot hold a NUL character"));
-        }
+        check_path("path", path)?;
         if matches!(name, "" | "." | "..") {
             return Err(Error::invalid("path", format!("'{path}' must end in a file's name")));
         }
@@ -41,17 +46,48 @@ impl<'a> Target<'a> {
         Err(Error::invalid("path", format!("'{}' is {obstacle}, not a file; {advice}", self.path)))
     }
 
-    pub(crate) fn write(&self, content: &[u8], mode: u32, create_directory: bool) -> Result<()> {
-        self.write_with(mode, create_directory, |file| Ok(file.write(content)?))
+    /// What a create would write over.
+    pub(crate) fn occupant(&self) -> Result<Occupant> {
+        let Some(found) = fs::link_metadata(self.path).map_err(untouched)? else {
+            return Ok(Occupant::Nothing);
+        };
+        if found.file_type == FileType::Link {
+            return Ok(Occupant::Link);
+        }
+        self.inspect().map_err(untouched)?;
+        match Fingerprint::of_file(self.path) {
+            Ok(file) => Ok(Occupant::File { sha256: hex::encode(file.digest()) }),
+            Err(error) if error.kind() == ErrorKind::Access => {
+                Ok(Occupant::Unreadable { size: found.size, mode: fs::mode(self.path)? })
+            }
+            Err(error) => Err(untouched(error)),
+        }
     }
 
-    pub(crate) fn write_with<T>(
+    /// Refuses to lose anything but a file with the content that would be written, whose digest `is_own` knows.
+    pub(crate) fn check_vacancy(&self, is_own: impl FnOnce(&str) -> Result<bool>) -> Result<()> {
+        let fault = match self.occupant()? {
+            Occupant::Nothing => return Ok(()),
+            Occupant::File { sha256 } => match is_own(&sha256)? {
+                true => return Ok(()),
+                false => "with other content",
+            },
+            Occupant::Unreadable { .. } => "and cannot be read",
+            Occupant::Link => "as a symbolic link",
+        };
+        let advice = "move it away, or set `overwrite: true` to replace it";
+        Err(Error::invalid("path", format!("'{}' exists already, {fault}; {advice}", self.path)))
+    }
+
+    /// `approve` has the last word before the file takes its place.
+    pub(crate) fn write<T>(
         &self,
         mode: u32,
         create_directory: bool,
         fill: impl FnOnce(&mut File) -> Result<T>,
+        approve: impl FnOnce(&T) -> Result<()>,
     ) -> Result<T> {
-        let (is_new, temporary) = (self.inspect()?.is_none(), self.temporary());
+        let (is_new, temporary) = (self.inspect().map_err(untouched)?.is_none(), self.temporary());
         // Nearly always the directory is there, and nothing is in the way.
         let mut file = File::create_new(&temporary).or_else(|_| {
             if is_new {
@@ -64,6 +100,7 @@ impl<'a> Target<'a> {
         let result = fs::set_mode(&temporary, mode).map_err(Error::from).and_then(|()| {
             let filled = fill(&mut file)?;
             file.sync()?;
+            approve(&filled)?;
             fs::rename(&temporary, self.path)?;
             Ok(filled)
         });
@@ -77,11 +114,16 @@ impl<'a> Target<'a> {
     pub(crate) fn remove(&self) -> Result<()> {
         self.inspect()?;
         // In this order, a kill between the two leaves the file, so the delete is planned again.
-        fs::remove_file(&self.temporary())?;
+        self.remove_remains()?;
         if fs::remove_file(self.path)? {
             sync_directory(self.directory);
         }
         Ok(())
+    }
+
+    /// Removes what a write that was cut off has left, and not the file.
+    pub(crate) fn remove_remains(&self) -> Result<()> {
+        Ok(fs::remove_file(&self.temporary()).map(drop)?)
     }
 
     /// A sibling whose name depends only on the file's, so that the next attempt finds what a kill
@@ -144,15 +186,26 @@ pub(crate) fn same(one: &str, other: &str) -> Result<bool> {
     Ok(fs::absolute(one)? == fs::absolute(other)?)
 }
 
-pub(crate) fn permissions(field: &str, mode: i64) -> Result<u32> {
-    if READ_ONLY_IN_OCTAL.contains(&mode) {
-        let advice = "write the mode in decimal: 256 for 0400, 288 for 0440, 292 for 0444";
-        return Err(Error::invalid(field, format!("{mode} would let the group write; {advice}")));
+pub(crate) fn check_path(field: &str, path: &str) -> Result<()> {
+    let fault = if path.is_empty() {
+        "the path is empty".to_owned()
+    } else if path.contains('\0') {
+        "a path cannot hold a NUL character".to_owned()
+    } else if path.split('/').any(|name| name.chars().count() > LONGEST_NAME) {
+        format!("a name in the path is longer than {LONGEST_NAME} characters")
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid(field, fault))
+}
+
+/// For a failure before any change. The host would otherwise have to look for the file, which would fail
+/// in the same way, in every later plan.
+fn untouched(error: impl Into<Error>) -> Error {
+    match error.into() {
+        Error::Failed(message) => Error::invalid("path", message),
+        other => other,
     }
-    u32::try_from(mode).ok().filter(|mode| *mode <= 0o777).ok_or_else(|| {
-        let advice = "write the mode in decimal: 420 for 0644, 384 for 0600, 493 for 0755";
-        Error::invalid(field, format!("{mode} is not between 0 and 511; {advice}"))
-    })
 }
 
 pub(crate) fn noun(file_type: FileType) -> &'static str {

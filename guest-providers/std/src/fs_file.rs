@@ -1,33 +1,31 @@
 use gabion_sdk::fs::{self, ErrorKind};
-use gabion_sdk::{Found, Partial, Prior, Resource, Result, Shape};
+use gabion_sdk::{Advice, Found, Partial, Prior, Resource, Result, Shape};
 
-use crate::files::{self, Fingerprint, OWNER_MAY_READ, Target};
+use crate::files::{Fingerprint, OWNER_MAY_READ, Occupant, Target};
+use crate::permissions::{self, Spelling};
 
 /// A larger file is only hashed, so that whatever lands at the path cannot exhaust the memory.
 const READ_BACK_LIMIT: u64 = 1024 * 1024;
 
-/// A text file, written atomically over any file at its path. Drift shows in `content` for UTF-8
-/// files of up to 1 MiB, and in `sha256` for all. Needs a `write` grant.
-#[derive(Shape)]
-#[gabion(require(
-    "input.mode >= 0 && input.mode <= 511",
-    "`mode` must be from 0 to 511, in decimal: 420 for 0644, 384 for 0600, 493 for 0755"
-))]
-#[gabion(require(
-    "input.mode != 400 && input.mode != 440 && input.mode != 444",
-    "`mode` must be in decimal: 256 for 0400, 288 for 0440, 292 for 0444"
-))]
+/// A text file, written atomically. A file that is there already is taken over if it has the same
+/// content. Drift shows in `content` for UTF-8 files of up to 1 MiB, and in `sha256` for all. Needs a
+/// `write` grant.
+#[derive(Default, Shape)]
 pub(crate) struct FsFile {
     /// Where to write, from the project's root.
-    #[gabion(replace)]
+    #[gabion(replace, file)]
     path: String,
     /// The file's text.
     content: String,
-    /// Permission bits in decimal: 420 is 0644, and 384 is 0600. The umask does not apply.
-    #[gabion(default = 0o644)]
+    /// Permission bits in octal, such as `'0600'`; by default `'0644'`. The umask does not apply.
+    permissions: Option<String>,
+    /// The same bits in decimal, where 420 is 0644. One that lets the group or others write is refused.
+    #[gabion(default = 0o644, octal)]
     mode: i64,
     /// Make missing parent directories, with mode 0755. Deleting the file leaves them.
     create_directory: Option<bool>,
+    /// Let the create replace a file with other content. Without it, such a file is refused and left alone.
+    overwrite: Option<bool>,
 }
 
 #[derive(Debug, Default, PartialEq, Shape)]
@@ -43,51 +41,101 @@ impl Resource for FsFile {
     type Config = ();
     type Outputs = Summary;
 
-    fn create(&self, _: &()) -> Result<Summary> {
-        let content = self.content.as_bytes();
-        let create_directory = self.create_directory.unwrap_or(false);
-        Target::new(&self.path)?.write(
-            content,
-            files::permissions("mode", self.mode)?,
-            create_directory,
-        )?;
-        Ok(Fingerprint::of(content).into())
+    fn create(&self, config: &()) -> Result<Summary> {
+        self.write(|| self.check_create(config))
+    }
+
+    fn check_create(&self, _: &()) -> Result<()> {
+        if self.overwrite == Some(true) {
+            return Ok(());
+        }
+        Target::new(&self.path)?.check_vacancy(|found| Ok(found == self.summary().sha256))
     }
 
     fn read(&self, _: &(), recorded: Option<Summary>) -> Result<Option<Found<Self>>> {
-        let Some(metadata) = Target::new(&self.path)?.inspect()? else { return Ok(None) };
+        let target = Target::new(&self.path)?;
+        let Some(recorded) = self.known(&target, recorded)? else { return Ok(None) };
+        let Some(metadata) = target.inspect()? else { return Ok(None) };
         let mode = fs::mode(&self.path)?;
         let found = match scan(&self.path) {
             Ok((summary, Some(text))) => Found::new(summary).with_input(Self::CONTENT, text),
             Ok((summary, None)) => Found::new(summary),
             // A mode that shuts out the owner must not block its own repair, or a destroy.
             Err(error) if error.kind() == ErrorKind::Access && mode & OWNER_MAY_READ == 0 => {
-                Found::new(Summary { size: metadata.size, ..recorded.unwrap_or_default() })
+                Found::new(Summary { size: metadata.size, ..recorded })
             }
             Err(error) => return Err(error.into()),
         };
-        Ok(Some(found.with_input(Self::MODE, mode.into())))
+        Ok(Some(self.spelling().report(found, mode, (Self::MODE, Self::PERMISSIONS))))
     }
 
-    fn update(&self, config: &(), _: Prior<Self>) -> Result<Summary> {
-        self.create(config)
+    fn update(&self, _: &(), _: Prior<Self>) -> Result<Summary> {
+        self.write(|| Ok(()))
     }
 
-    fn delete(&self, _: &(), _: Summary) -> Result<()> {
-        Target::new(&self.path)?.remove()
+    fn delete(&self, _: &(), recorded: Summary) -> Result<()> {
+        let target = Target::new(&self.path)?;
+        match self.known(&target, Some(recorded))? {
+            Some(_) => target.remove(),
+            None => target.remove_remains(),
+        }
     }
 
     fn validate(&self, _: &()) -> Result<()> {
         Target::new(&self.path)?;
-        files::permissions("mode", self.mode).map(drop)
+        self.spelling().check("", "").map(drop)
     }
 
-    fn normalize(self, _: &()) -> Result<Self> {
-        Ok(Self { path: fs::absolute(&self.path)?, ..self })
+    fn normalize(mut self, _: &()) -> Result<Self> {
+        if let Some((mode, permissions)) = self.spelling().normal() {
+            (self.mode, self.permissions) = (mode, Some(permissions));
+        }
+        Ok(Self { path: fs::absolute(&self.path)?, overwrite: None, ..self })
+    }
+
+    /// Whatever state has come to record, the file must have the declared content.
+    fn advise(&self, _: &(), prior: &Prior<Self>) -> Result<Advice<Self>> {
+        let is_wrong = |found: &Found<Self>| found.outputs.sha256 != self.summary().sha256;
+        Ok(match !prior.changed(Self::CONTENT) && prior.observed.as_ref().is_some_and(is_wrong) {
+            true => Advice::new().recompute(Summary::SHA256),
+            false => Advice::new(),
+        })
     }
 
     fn identity(_: &(), known: &Partial<Self>) -> Result<Option<String>> {
         Ok(known.get(Self::PATH).as_deref().map(fs::normalize).transpose()?)
+    }
+}
+
+impl FsFile {
+    fn spelling(&self) -> Spelling<'_> {
+        Spelling::of_file(self.mode, self.permissions.as_deref())
+    }
+
+    fn summary(&self) -> Summary {
+        Fingerprint::of(self.content.as_bytes()).into()
+    }
+
+    fn write(&self, approve: impl FnOnce() -> Result<()>) -> Result<Summary> {
+        let mode = self.spelling().check("", "")?.unwrap_or(permissions::DEFAULT);
+        let fill = |file: &mut fs::File| Ok(file.write(self.content.as_bytes())?);
+        let create_directory = self.create_directory.unwrap_or(false);
+        Target::new(&self.path)?.write(mode, create_directory, fill, |()| approve())?;
+        Ok(self.summary())
+    }
+
+    /// What was written. A create that was cut off recorded nothing, and a file at its path is then its
+    /// work only if it has the declared content: any other is somebody else's.
+    fn known(&self, target: &Target<'_>, recorded: Option<Summary>) -> Result<Option<Summary>> {
+        if let Some(recorded) = recorded.filter(|it| !it.sha256.is_empty()) {
+            return Ok(Some(recorded));
+        }
+        Ok(match target.occupant()? {
+            Occupant::File { sha256 } => Some(self.summary()).filter(|it| it.sha256 == sha256),
+            Occupant::Unreadable { size, mode } => Some(self.summary())
+                .filter(|it| it.size == size && self.spelling().bits() == Some(mode)),
+            Occupant::Nothing | Occupant::Link => None,
+        })
     }
 }
 

@@ -12,6 +12,7 @@ mod files;
 mod fs_file;
 mod functions;
 mod net_http;
+mod permissions;
 mod program;
 mod random_id;
 mod tolerance;

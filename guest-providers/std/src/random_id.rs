@@ -24,19 +24,19 @@ pub(crate) struct RandomId {
 #[derive(Clone, Debug, PartialEq, Shape)]
 pub(crate) struct Spellings {
     /// The bytes in URL-safe base64, without padding or prefix.
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     id: String,
     /// The prefix, then `id`.
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     b64_url: String,
     /// The prefix, then the bytes in standard base64.
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     b64_std: String,
     /// The prefix, then the bytes in lower-case hexadecimal.
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     hex: String,
     /// The prefix, then the bytes as a big-endian decimal number.
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     dec: String,
 }
 

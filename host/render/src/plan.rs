@@ -110,7 +110,7 @@ fn explain(recovery: Recovery) -> &'static str {
         }
         Recovery::UpdateCutOff => "its update was cut off",
         Recovery::DeleteCutOff => "its delete was cut off",
-        Recovery::ActionCutOff => "the action was cut off, and may have run in part",
+        Recovery::ActionCutOff => "the action was cut off or failed, and may have run in part",
     }
 }
 

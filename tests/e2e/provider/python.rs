@@ -45,6 +45,9 @@ fn the_python_provider_builds_keeps_the_contract_and_is_denied_what_it_was_not_g
     );
     world.edit("dev.ub", "write: ['out']", "write: ['out'], read: ['seen']");
     world.write("seen/a", "");
+    world.write("out/first.txt", "my only copy");
+    world.fails("up --yes").says("another file is there");
+    fs::remove_file(world.path("out/first.txt")).unwrap();
     world.ok("up --yes").says("words: 3").says("two: 2").says("names: ['a']");
     assert_eq!(world.read("out/first.txt"), "My first provider");
     world.write("out/first.txt", "changed outside");

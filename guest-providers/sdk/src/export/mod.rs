@@ -154,7 +154,11 @@ fn accept<Inputs: Shape, Config: Shape>(subject: &Subject) -> Result<(Inputs, Co
 }
 
 fn parse(json: &str) -> Result<Value> {
-    serde_json::from_str(json).map_err(|error| Error::Invalid {
+    let mut reader = serde_json::Deserializer::from_str(json);
+    // The host bounds the depth, at more than the library would. What it has recorded must be readable.
+    reader.disable_recursion_limit();
+    let value = reader.into_iter().next().unwrap_or_else(|| serde_json::from_str(json));
+    value.map_err(|error| Error::Invalid {
         field: None,
         message: format!("cannot read what the host sent: {error}"),
     })

@@ -97,6 +97,11 @@ pub fn link_metadata(path: &str) -> Result<Option<Metadata>, Error> {
     unless_absent(attempt("inspect", path, system::link_metadata))
 }
 
+/// Where a link leads, as it is written.
+pub fn read_link(path: &str) -> Result<String, Error> {
+    attempt("read the link", path, system::read_link)
+}
+
 /// What a directory holds, sorted by name. A name that is not UTF-8 is an error.
 pub fn list(path: &str) -> Result<Vec<DirectoryEntry>, Error> {
     let mut entries = attempt("list", path, system::list)?;

@@ -50,6 +50,11 @@ pub(super) fn link_metadata(path: &str) -> Result<Metadata, Cause> {
     Ok(Metadata { file_type: file_type(found.file_type()), size: found.len() })
 }
 
+pub(super) fn read_link(path: &str) -> Result<String, Cause> {
+    let target = fs::read_link(path)?.into_os_string().into_string();
+    Ok(target.map_err(|_| io::Error::other("a name is not UTF-8"))?)
+}
+
 pub(super) fn list(path: &str) -> Result<Vec<DirectoryEntry>, Cause> {
     let describe = |entry: io::Result<fs::DirEntry>| {
         let entry = entry?;

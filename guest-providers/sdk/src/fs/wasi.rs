@@ -76,6 +76,11 @@ fn stat(path: &str, links: PathFlags) -> Result<Metadata, Cause> {
     Ok(Metadata { file_type: file_type(stat.type_), size: stat.size })
 }
 
+pub(super) fn read_link(path: &str) -> Result<String, Cause> {
+    let (directory, rest) = locate(path)?;
+    Ok(directory.readlink_at(rest)?)
+}
+
 pub(super) fn list(path: &str) -> Result<Vec<DirectoryEntry>, Cause> {
     let directory = File::with(path, OpenFlags::DIRECTORY, DescriptorFlags::READ)?.descriptor;
     let stream = directory.read_directory()?;

@@ -100,9 +100,12 @@ impl Response {
         match text.char_indices().nth(EXCERPT) {
             _ if text.is_empty() => {}
             None => message += &format!(": {text}"),
-            // Half of a secret would not be masked, so the cut falls between words.
+            // Half of a secret would not be masked, so the cut falls between lines, strings or tags.
+            // A passphrase may hold spaces, which are the last resort.
             Some((end, _)) => {
-                let end = text[..end].rfind([' ', '\n', '"']).unwrap_or(0);
+                let start = &text[..end];
+                let end = start.rfind(['\n', '"', '<']).filter(|end| *end > 0);
+                let end = end.or_else(|| start.rfind(' ')).unwrap_or(0);
                 message += &format!(": {}…", &text[..end]);
             }
         }

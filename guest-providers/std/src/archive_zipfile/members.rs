@@ -8,8 +8,10 @@ use gabion_sdk::{Error, Result};
 use super::excludes::Excludes;
 use super::{ArchiveZipfile, ZipEntry};
 use crate::files;
+use crate::permissions::{self, Spelling};
 
-const DEFAULT_MODE: u32 = 0o644;
+/// As `stat` has it, so that a link's digest is never a file's.
+const LINK_MODE: u32 = 0o120_777;
 
 /// Inputs that passed every check which needs no look at the disk.
 pub(super) struct Sources<'a> {
@@ -30,6 +32,8 @@ type Wanted<'a> = BTreeMap<String, (Content<'a>, Option<u32>)>;
 pub(super) enum Content<'a> {
     Text(&'a str),
     File(String),
+    /// Where it leads.
+    Link(String),
 }
 
 pub(super) struct Member<'a> {
@@ -57,14 +61,15 @@ impl ArchiveZipfile {
                 return Err(Error::Invalid { field: None, message: message.to_owned() });
             }
         };
-        let entry_mode = self.entry_mode.map(|mode| files::permissions("entry-mode", mode));
-        Ok(Sources { field, entry_mode: entry_mode.transpose()?, selection })
+        let shared = Spelling::new(self.entry_mode, self.entry_permissions.as_deref());
+        Ok(Sources { field, entry_mode: shared.check("", "entry-")?, selection })
     }
 
     fn directory<'a>(&self, directory: &'a str, excludes: &[String]) -> Result<Selection<'a>> {
         if directory.is_empty() {
             return Err(Error::invalid("source-dir", "it is empty; the project's root is '.'"));
         }
+        files::check_path("source-dir", directory)?;
         let excludes = Excludes::new(excludes)?;
         let prefix = format!("{}/", fs::absolute(directory)?.trim_end_matches('/'));
         match fs::absolute(&self.path)?.strip_prefix(&prefix) {
@@ -87,14 +92,15 @@ impl ArchiveZipfile {
 
     fn listed<'a>(&'a self, entries: &'a [ZipEntry]) -> Result<Selection<'a>> {
         let mut wanted = Wanted::new();
-        for entry in entries {
+        for (index, entry) in entries.iter().enumerate() {
             let refuse = |why| Error::invalid("entries", format!("'{}' {why}", entry.name));
             let content = match (&entry.content, &entry.source_file) {
                 (Some(text), None) => Content::Text(text),
                 (None, Some(file)) => self.file("entries", file)?,
                 _ => return Err(refuse("needs exactly one of `content` and `source-file`")),
             };
-            let mode = entry.mode.map(|mode| files::permissions("entries", mode)).transpose()?;
+            let own = Spelling::new(entry.mode, entry.permissions.as_deref());
+            let mode = own.check(&format!("entries[{index}]."), "")?;
             if wanted.insert(member_name("entries", &entry.name)?, (content, mode)).is_some() {
                 return Err(refuse("is the name of two entries"));
             }
@@ -114,9 +120,7 @@ impl ArchiveZipfile {
     }
 
     fn file(&self, field: &str, path: &str) -> Result<Content<'_>> {
-        if path.is_empty() {
-            return Err(Error::invalid(field, "the path of a source file is empty"));
-        }
+        files::check_path(field, path)?;
         if files::same(path, &self.path)? {
             return Err(Error::invalid(field, format!("'{path}' is the archive itself")));
         }
@@ -133,7 +137,8 @@ impl<'a> Sources<'a> {
         };
         let member = |(name, (content, own_mode)): (String, (Content<'a>, Option<u32>))| {
             let (size, source_mode) = match &content {
-                Content::Text(text) => (text.len() as u64, DEFAULT_MODE),
+                Content::Text(text) => (text.len() as u64, permissions::DEFAULT),
+                Content::Link(target) => (target.len() as u64, LINK_MODE),
                 Content::File(path) => (expect(self.field, path, FileType::File)?, fs::mode(path)?),
             };
             let mode = own_mode.or(self.entry_mode).unwrap_or(source_mode);
@@ -153,12 +158,16 @@ fn walk(top: &str, excludes: &Excludes) -> Result<Wanted<'static>> {
             if excludes.cover(&name) || files::is_temporary(&entry.name) {
                 continue;
             }
-            if entry.file_type == FileType::Directory {
-                pending.push(name + "/");
-            } else {
-                let content = Content::File(format!("{base}/{name}"));
-                wanted.insert(member_name("source-dir", &name)?, (content, None));
-            }
+            let path = format!("{base}/{name}");
+            let member = match entry.file_type {
+                FileType::Directory => {
+                    pending.push(name + "/");
+                    continue;
+                }
+                FileType::Link => (Content::Link(fs::read_link(&path)?), Some(LINK_MODE)),
+                _ => (Content::File(path), None),
+            };
+            wanted.insert(member_name("source-dir", &name)?, member);
         }
     }
     if wanted.is_empty() {

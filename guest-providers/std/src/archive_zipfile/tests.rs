@@ -52,15 +52,16 @@ fn text(name: &str) -> ZipEntry {
 
 /// Writes the archive, and gives each member as `NAME MODE CONTENT`.
 fn unpack(zip: &ArchiveZipfile) -> Vec<String> {
+    _ = disk::remove_file(&zip.path);
     zip.validate(&()).unwrap();
     zip.create(&()).unwrap();
     let mut archive = ZipArchive::new(disk::File::open(&zip.path).unwrap()).unwrap();
     let describe = |index| {
         let member = archive.by_index(index).unwrap();
-        assert_eq!(member.compression(), CompressionMethod::Deflated);
+        assert_eq!(member.compression() == CompressionMethod::Deflated, !member.is_symlink());
         assert_eq!(member.last_modified(), DateTime::from_date_and_time(1980, 1, 1, 0, 0, 0).ok());
         let name = String::from_utf8(member.name_raw().to_vec()).unwrap();
-        let mode = member.unix_mode().unwrap() ^ 0o100_000;
+        let mode = member.unix_mode().unwrap() & if member.is_symlink() { !0 } else { !0o100_000 };
         format!("{name} {mode:o} {}", read_to_string(member).unwrap())
     };
     let count = ZipArchive::new(disk::File::open(&zip.path).unwrap()).unwrap().len();
@@ -117,7 +118,11 @@ fn a_mode_is_the_entrys_then_the_shared_one_then_the_files_then_0644() {
 fn the_archive_has_exactly_its_mode_and_reads_back_as_written() {
     let project = Project::with(&[]);
     let path = project.path("x/y/a.zip");
-    let mut zip = ArchiveZipfile { path, mode: 0o666, ..project.of_entries([text("a")]) };
+    let mut zip = ArchiveZipfile {
+        path,
+        permissions: Some("0666".into()),
+        ..project.of_entries([text("a")])
+    };
     assert_refused(&zip, "set `create-directory: true`");
     zip.create_directory = Some(true);
     let made = zip.create(&()).unwrap();
@@ -135,7 +140,8 @@ fn the_archive_has_exactly_its_mode_and_reads_back_as_written() {
 
 #[test]
 fn any_edit_to_the_sources_makes_the_archive_stale() {
-    let edits: [fn(&Project); 5] = [
+    let edits: [fn(&Project); 6] = [
+        |project| symlink("a", project.path("src/link")).unwrap(),
         |project| project.write("src/a", "src/A", 0o640),
         |project| project.write("src/a", "src/a", 0o750),
         |project| project.write("src/d/new", "", 0o640),
@@ -168,11 +174,10 @@ fn the_archive_may_be_inside_its_sources_only_when_excluded() {
 }
 
 #[test]
-fn links_and_special_files_are_refused_unless_excluded() {
+fn special_files_and_a_link_as_the_source_are_refused() {
     let project = Project::with(&["src/a"]);
     symlink("a", project.path("src/link")).unwrap();
     let _socket = UnixListener::bind(project.path("src/socket")).unwrap();
-    assert_refused(&project.of_directory(&["socket"]), "src/link' is a symbolic link, not a file");
     assert_refused(&project.of_directory(&["link"]), "src/socket' is a device, a pipe or a socket");
     assert_refused(&project.of_file("src/link"), "is a symbolic link");
     assert_refused(&project.of_file("src"), "is a directory, not a file");
@@ -204,8 +209,11 @@ fn inputs_that_do_not_go_together_are_refused() {
             ArchiveZipfile { entry_name: some.clone(), ..project.of_directory(&[]) },
             "entry-name: it",
         ),
-        (ArchiveZipfile { entry_mode: Some(644), ..file() }, "entry-mode: 644 is not"),
-        (project.of_entries([ZipEntry { mode: Some(444), ..text("a") }]), "292 for 0444"),
+        (ArchiveZipfile { entry_mode: Some(644), ..file() }, "entry-mode: 644 is read as decimal"),
+        (
+            project.of_entries([ZipEntry { mode: Some(444), ..text("a") }]),
+            "entries[0].mode: 444 is read",
+        ),
         (project.of_entries([]), "the list is empty"),
         (project.of_entries([ZipEntry { content: None, ..text("a") }]), "'a' needs exactly one"),
         (
@@ -215,4 +223,54 @@ fn inputs_that_do_not_go_together_are_refused() {
     ] {
         assert_refused(&zip, expected);
     }
+}
+
+#[test]
+fn links_are_stored_as_links_and_never_followed() {
+    let project = Project::with(&["src/a", "outside/secret"]);
+    for (link, target) in [("dir", "../outside"), ("far", "/nowhere"), ("loop", "."), ("near", "a")]
+    {
+        symlink(target, project.path(&format!("src/{link}"))).unwrap();
+    }
+    let zip =
+        ArchiveZipfile { entry_permissions: Some("0600".into()), ..project.of_directory(&[]) };
+    assert_eq!(
+        unpack(&zip),
+        [
+            "a 600 src/a",
+            "dir 120777 ../outside",
+            "far 120777 /nowhere",
+            "loop 120777 .",
+            "near 120777 a"
+        ]
+    );
+    let made = zip.create(&()).unwrap();
+    project.write("outside/secret", "changed", 0o640);
+    assert_eq!(zip.is_stale(&made), Ok(false));
+    disk::remove_file(project.path("src/near")).unwrap();
+    symlink("b", project.path("src/near")).unwrap();
+    assert_eq!(zip.is_stale(&made), Ok(true));
+}
+
+#[test]
+fn a_create_leaves_another_file_alone_even_after_it_was_cut_off() {
+    let project = Project::with(&["src/a"]);
+    let mut zip = project.of_directory(&[]);
+    let made = zip.create(&()).unwrap();
+    let checkpoint = step::last_checkpoint::<Archive>();
+    assert_eq!(zip.check_create(&()), Ok(()));
+
+    project.write("src/a", "changed since the kill", 0o640);
+    assert!(zip.check_create(&()).is_err());
+    assert_eq!(zip.read(&(), checkpoint.clone()).unwrap().unwrap().outputs.sha256, made.sha256);
+
+    disk::write(&zip.path, "theirs").unwrap();
+    for recorded in [None, checkpoint] {
+        assert!(zip.read(&(), recorded.clone()).unwrap().is_none());
+        zip.delete(&(), recorded.unwrap_or_default()).unwrap();
+    }
+    assert!(zip.create(&()).unwrap_err().to_string().contains("`overwrite: true`"));
+    assert_eq!(disk::read_to_string(&zip.path).unwrap(), "theirs");
+    zip.overwrite = Some(true);
+    assert_eq!(zip.create(&()).unwrap().size, disk::metadata(&zip.path).unwrap().len());
 }

@@ -14,7 +14,8 @@ const BUFFER_SIZE: usize = 64 << 10;
 /// Short of the format's 4 GiB, since deflating can make a member a little longer.
 const ZIP64_FROM: u64 = 4_000_000_000;
 
-pub(super) fn write(members: &[Member<'_>], file: &mut fs::File) -> Result<Archive> {
+/// With no `file`, it only finds out what the archive would be.
+pub(super) fn write(members: &[Member<'_>], file: Option<&mut fs::File>) -> Result<Archive> {
     let mut written = Fingerprint::default();
     let mut sources = Fingerprint::default();
     let sink = BufWriter::with_capacity(BUFFER_SIZE, Sink { file, written: &mut written });
@@ -26,6 +27,11 @@ pub(super) fn write(members: &[Member<'_>], file: &mut fs::File) -> Result<Archi
             .system(System::Unix)
             .unix_permissions(member.mode)
             .large_file(member.size >= ZIP64_FROM);
+        if let Content::Link(target) = &member.content {
+            archive.add_symlink(&member.name, target, options).map_err(Error::failed)?;
+            read(member, &mut sources, |_| {})?;
+            continue;
+        }
         archive.start_file(&member.name, options).map_err(Error::failed)?;
         let mut outcome = Ok(());
         read(member, &mut sources, |chunk| {
@@ -56,6 +62,7 @@ fn read(member: &Member<'_>, sources: &mut Fingerprint, mut take: impl FnMut(&[u
     };
     match &member.content {
         Content::Text(text) => take(text.as_bytes()),
+        Content::Link(target) => take(target.as_bytes()),
         Content::File(path) => fs::read_chunks(path, take)?,
     }
     for part in [member.name.as_bytes(), &[0], &member.mode.to_be_bytes(), &content.digest()] {
@@ -65,13 +72,15 @@ fn read(member: &Member<'_>, sources: &mut Fingerprint, mut take: impl FnMut(&[u
 }
 
 struct Sink<'a> {
-    file: &'a mut fs::File,
+    file: Option<&'a mut fs::File>,
     written: &'a mut Fingerprint,
 }
 
 impl Write for Sink<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes).map_err(io::Error::other)?;
+        if let Some(file) = &mut self.file {
+            file.write(bytes).map_err(io::Error::other)?;
+        }
         self.written.add(bytes);
         Ok(bytes.len())
     }

@@ -12,7 +12,7 @@ const SHA256_OF_ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb41
 fn file(name: &str) -> (TempDir, FsFile) {
     let root = TempDir::new().unwrap();
     let path = format!("{}/{name}", root.path().display());
-    (root, FsFile { path, content: "abc".to_owned(), mode: 0o644, create_directory: None })
+    (root, FsFile { path, content: "abc".to_owned(), mode: 0o644, ..Default::default() })
 }
 
 fn names(root: &TempDir) -> Vec<String> {
@@ -31,7 +31,7 @@ fn refusal<T>(result: Result<T>) -> String {
 fn a_file_reads_back_as_written_whatever_the_umask() {
     let (_root, mut file) = file("a");
     assert!(file.read(&(), None).unwrap().is_none());
-    for mode in [0o777, 0o400, 0o644] {
+    for mode in [0o755, 0o400, 0o644] {
         file.mode = mode;
         let made = file.create(&()).unwrap();
         assert_eq!(made, Summary { sha256: SHA256_OF_ABC.to_owned(), size: 3 });
@@ -47,7 +47,7 @@ fn content_that_cannot_be_read_back_still_changes_the_digest() {
     let (_root, file) = file("a");
     for edit in [vec![0xff], vec![b'x'; READ_BACK_LIMIT as usize + 1]] {
         disk::write(&file.path, &edit).unwrap();
-        let found = file.read(&(), None).unwrap().unwrap();
+        let found = file.read(&(), Some(file.summary())).unwrap().unwrap();
         assert_eq!(found.inputs.get(FsFile::CONTENT), None);
         assert_eq!(found.outputs.sha256, hex::encode(Sha256::digest(&edit)));
         assert_eq!(found.outputs.size, edit.len() as u64);
@@ -105,13 +105,15 @@ fn a_file_in_place_of_a_parent_is_named() {
 
 #[test]
 fn bad_paths_and_modes_are_refused() {
-    for path in ["", "/", "a/", "a/.", "..", "a\0b"] {
+    for path in ["", "/", "a/", "a/.", "..", "a\0b", &"n".repeat(256)] {
         let file = FsFile { path: path.to_owned(), ..file("a").1 };
         assert!(refusal(file.validate(&())).starts_with("path: "));
     }
     for mode in [-1, 644, (1 << 32) + 0o644] {
         let file = FsFile { mode, ..file("a").1 };
-        assert!(refusal(file.validate(&())).starts_with(&format!("mode: {mode} is not")));
+        assert!(
+            refusal(file.validate(&())).starts_with(&format!("mode: {mode} is read as decimal"))
+        );
     }
 }
 
@@ -123,4 +125,44 @@ fn the_identity_is_the_path_from_the_root_and_needs_no_other_input() {
         let known = Partial::new().with(FsFile::PATH, path.to_owned());
         assert_eq!(FsFile::identity(&(), &known), Ok(Some(identity.to_owned())));
     }
+}
+
+#[test]
+fn a_create_takes_over_only_a_file_with_its_own_content() {
+    let (root, mut file) = file("a");
+    for (theirs, is_link) in [("", false), ("abd", false), ("abc", true), ("abc", false)] {
+        disk::write(root.path().join("theirs"), theirs).unwrap();
+        match is_link {
+            true => std::os::unix::fs::symlink("theirs", &file.path).unwrap(),
+            false => disk::rename(root.path().join("theirs"), &file.path).unwrap(),
+        }
+        let is_own = theirs == "abc" && !is_link;
+        file.overwrite = None;
+        assert_eq!(file.read(&(), None).unwrap().is_some(), is_own);
+        assert_eq!(file.check_create(&()).is_ok(), is_own);
+        if !is_own {
+            assert!(refusal(file.create(&())).contains("`overwrite: true`"));
+            file.delete(&(), Summary::default()).unwrap();
+            assert_eq!(disk::read_to_string(&file.path).unwrap(), theirs);
+            file.overwrite = Some(true);
+        }
+        let made = file.create(&()).unwrap();
+        assert_eq!(disk::read_to_string(&file.path).unwrap(), "abc");
+        file.delete(&(), made).unwrap();
+    }
+    assert!(names(&root).is_empty());
+}
+
+#[test]
+fn a_digest_that_state_has_absorbed_is_still_repaired() {
+    let (_root, file) = file("a");
+    let advice = |content: &[u8]| {
+        disk::write(&file.path, content).unwrap();
+        let found = file.read(&(), Some(file.summary())).unwrap();
+        let recorded = FsFile { path: file.path.clone(), ..self::file("a").1 };
+        let prior = Prior::new(&(), &file, recorded, Fingerprint::of(content).into(), found);
+        file.advise(&(), &prior.unwrap()).unwrap()
+    };
+    assert_eq!(advice(b"abc"), Advice::new());
+    assert_eq!(advice(&[0xff]), Advice::new().recompute(Summary::SHA256));
 }

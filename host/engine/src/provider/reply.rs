@@ -72,7 +72,8 @@ pub(super) fn breach(reason: impl std::fmt::Display) -> Failure {
 }
 
 fn object(text: &str, secrets: &Secrets) -> Reply<Map> {
-    let value = json::parse(text).map_err(|error| breach(format!("it is not JSON ({error})")))?;
+    let value =
+        json::parse_fields(text).map_err(|error| breach(format!("it is not JSON ({error})")))?;
     let map = value
         .as_map()
         .ok_or_else(|| breach(format!("it is {}, not an object", value.kind_phrase())))?;

@@ -16,7 +16,6 @@ use super::{
     StateRevision, pull,
 };
 use crate::fields::no_fields;
-use crate::provider::Secrets;
 use crate::{Address, Digest};
 
 const UNOBIN_VERSION: u64 = 1;
@@ -74,9 +73,8 @@ impl Pushed {
         }
         let mut outputs = document.fields("outputs", is_unobins)?.unwrap_or_else(no_fields);
         if is_unobins {
-            // Its document does not say which outputs are sensitive.
-            let values = state.entries.values().flat_map(|entry| [&entry.inputs, &entry.outputs]);
-            outputs = Secrets::of(values).mark_echoes(&outputs);
+            // Its document does not say which outputs are sensitive, so all are until an apply does.
+            outputs = outputs.into_sensitive();
         }
         state.outputs = crate::scope::members(&outputs).unwrap_or_default();
 

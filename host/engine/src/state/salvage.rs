@@ -85,10 +85,10 @@ impl Salvage {
             }
         }
         // With no `current` and no snapshot, only a journal without a gap can tell all.
-        let is_whole = salvage.is_ahead && (1..survey.highest_number).all(|it| survey.batches.contains_key(&it));
-        salvage.lost_snapshot |= head.is_none()
-            && base.is_none()
-            && (survey.has_damaged_snapshot() || !is_whole);
+        let is_whole =
+            salvage.is_ahead && survey.batches.keys().copied().eq(1..=survey.batches.len() as u64);
+        salvage.lost_snapshot |=
+            head.is_none() && base.is_none() && (survey.has_damaged_snapshot() || !is_whole);
         if salvage.lost_snapshot && head.is_some() {
             // They were folded into the snapshot that is lost, and may be all that is left of it.
             let folded =

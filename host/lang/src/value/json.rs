@@ -14,6 +14,11 @@ pub fn parse(text: &str) -> Result<Value, JsonError> {
     parse_within(text, MAX_DEPTH, MAX_SIZE)
 }
 
+/// Like [`parse`], for an object whose fields may each be as deep as a value may.
+pub fn parse_fields(text: &str) -> Result<Value, JsonError> {
+    parse_within(text, MAX_DEPTH + 1, MAX_SIZE)
+}
+
 /// Writes compact JSON with sorted keys. Bytes become base64 and an asset path its text.
 /// Sensitive values are written like any other; an unknown value is an error.
 pub fn to_string(value: &Value) -> Result<String, JsonError> {

@@ -214,10 +214,10 @@ impl HostDescriptor for Host {
         if permit.anchor.is_none() {
             return Err(ErrorCode::Invalid.into());
         }
-        self.in_parent(&permit, Intent::Inspect, async |files, parent, name| {
-            files.readlink_at(parent, name).await
-        })
-        .await
+        // Wasmtime's own refuses an absolute target. Here that is only text, and judged if it is followed.
+        let target =
+            cap_primitives::fs::read_link_contents(&permit.open_parent()?, permit.name().as_ref())?;
+        Ok(target.into_os_string().into_string().map_err(|_| ErrorCode::IllegalByteSequence)?)
     }
 
     async fn set_times_at(

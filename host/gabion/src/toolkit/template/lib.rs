@@ -12,7 +12,7 @@ gabion_sdk::provider! {
 #[derive(Shape)]
 struct Note {
     /// Where the note is kept.
-    #[gabion(replace)]
+    #[gabion(replace, file)]
     path: String,
     /// What it says.
     #[gabion(default = "")]
@@ -29,6 +29,20 @@ fn count(text: &str) -> Counts {
     Counts { words: text.split_whitespace().count() as i64 }
 }
 
+impl Note {
+    fn stored_text(&self) -> Result<Option<String>> {
+        if fs::metadata(&self.path)?.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(String::from_utf8_lossy(&fs::read(&self.path)?).into_owned()))
+    }
+
+    fn write(&self) -> Result<Counts> {
+        fs::write(&self.path, self.text.as_bytes())?;
+        Ok(count(&self.text))
+    }
+}
+
 impl Resource for Note {
     type Config = ();
     type Outputs = Counts;
@@ -42,21 +56,27 @@ impl Resource for Note {
         Ok(known.get(Self::PATH).as_deref().map(fs::normalize).transpose()?)
     }
 
-    fn create(&self, _: &()) -> Result<Counts> {
-        fs::write(&self.path, self.text.as_bytes())?;
-        Ok(count(&self.text))
-    }
-
-    fn read(&self, _: &(), _: Option<Counts>) -> Result<Option<Found<Self>>> {
-        if fs::metadata(&self.path)?.is_none() {
-            return Ok(None);
+    /// Whatever is at the path may be somebody's only copy.
+    fn check_create(&self, _: &()) -> Result<()> {
+        match self.stored_text()? {
+            Some(text) if text != self.text => Err(Error::invalid("path", "another file is there")),
+            _ => Ok(()),
         }
-        let text = String::from_utf8_lossy(&fs::read(&self.path)?).into_owned();
-        Ok(Some(Found::new(count(&text)).with_input(Self::TEXT, text)))
     }
 
-    fn update(&self, config: &(), _: Prior<Self>) -> Result<Counts> {
-        self.create(config)
+    fn create(&self, config: &()) -> Result<Counts> {
+        self.check_create(config)?;
+        self.write()
+    }
+
+    /// With no outputs a create was cut off, and a file with another text is not its work.
+    fn read(&self, _: &(), outputs: Option<Counts>) -> Result<Option<Found<Self>>> {
+        let text = self.stored_text()?.filter(|text| outputs.is_some() || *text == self.text);
+        Ok(text.map(|text| Found::new(count(&text)).with_input(Self::TEXT, text)))
+    }
+
+    fn update(&self, _: &(), _: Prior<Self>) -> Result<Counts> {
+        self.write()
     }
 
     fn delete(&self, _: &(), _: Counts) -> Result<()> {
@@ -70,4 +90,10 @@ fn a_note_needs_a_path() {
     let note = |path: &str| Note { path: path.into(), text: String::new() };
     assert!(note("a.txt").validate(&()).is_ok());
     assert!(note("").validate(&()).is_err());
+}
+
+#[test]
+fn a_note_overwrites_no_other_file() {
+    let note = Note { path: "Cargo.toml".into(), text: String::new() };
+    assert!(note.check_create(&()).is_err());
 }
