@@ -69,7 +69,8 @@ fn a_failure_stops_only_its_dependents_unless_asked() {
     [TIME] failed running action.bad ([ELAPSED])
     [TIME] running action.unrelated
     [TIME] ran action.unrelated ([ELAPSED])
-    error: action.bad: 'gabion:std' could not run exec-command: the program exited with code 3: \u{1b}[2Jno
+    error: action.bad: 'gabion:std' could not run exec-command: the program exited with code 3:
+      │ \u{1b}[2Jno
        ╭─[factory.ub:4:9]
      4 │         bad: std.exec-command { argv: ['sh', '-c', 'printf "\\033[2Jno" >&2; exit 3'] }
        ·         ───
@@ -91,7 +92,7 @@ fn a_failed_script_shows_its_errors_without_secrets_and_runs_again() {
     let mut world = World::with(body, grant);
     world.variables = &[("STAGE", "blue-seven"), ("API_TOKEN", "tok-31337")];
     let up = "up --yes --input word=hunter2";
-    world.fails(up).says("code 3: <sensitive>, <sensitive> and <sensitive> are wrong");
+    world.fails(up).says("<sensitive>, <sensitive> and <sensitive> are wrong");
     world.write("mended", "");
     world.ok(up).says("1 to rerun");
     world.ok(up).says("No changes.");

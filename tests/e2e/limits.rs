@@ -74,14 +74,14 @@ fn the_program_runs_in_four_gigabytes_of_address_space() {
 /// With a small grant, so that small inputs stand for large ones.
 #[test]
 fn the_largest_object_that_up_accepts_can_be_planned_updated_and_destroyed() {
-    let text = |size| json!("a line of text, \"quoted\"\n".repeat(size / 25));
-    let entries = |size| {
+    let text = |size: usize| json!("a line of text, \"quoted\"\n".repeat(size / 25));
+    let entries = |size: usize| {
         Value::from_iter((0..size / 400).map(|n| json!({ "name": format!("{n}"), "content": "" })))
     };
     let members = "list(object({ name: string, content: string }))";
-    let kinds: [(&str, &str, &dyn Fn(usize) -> Value); 2] = [
-        ("fs-file { content: input.v", "string", &text),
-        ("archive-zipfile { entries: input.v", members, &entries),
+    let kinds = [
+        ("fs-file { content: input.v", "string", text as fn(usize) -> Value),
+        ("archive-zipfile { entries: input.v", members, entries),
     ];
     for (node, input_type, value) in kinds {
         let body = format!(

@@ -137,7 +137,7 @@ fn waiting_repeats_until_success_or_the_deadline() {
         .says("in 1 try; it was still running");
     wait("argv: ['sh', '-c', 'echo down >&2; exit 7'], interval: '9h', timeout: '3s'")
         .fails(UP)
-        .says("exited with code 7: down");
+        .says("exited with code 7:\n  │ down");
     wait("argv: ['no-such-program'], interval: '9h', timeout: '9h'").fails(UP).says("cannot start");
 }
 

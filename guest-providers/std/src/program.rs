@@ -57,8 +57,8 @@ impl Ended {
         let said = [&self.stderr, &self.stdout].map(|it| tail(String::from_utf8_lossy(it).trim()));
         match said.each_ref().map(String::as_str) {
             ["", ""] => ending,
-            ["", said] | [said, ""] => format!("{ending}: {said}"),
-            [errors, output] => format!("{ending}: {errors}\nIts output: {output}"),
+            ["", said] | [said, ""] => format!("{ending}:\n{said}"),
+            [errors, output] => format!("{ending}:\n{errors}\nIts output:\n{output}"),
         }
     }
 }
@@ -156,9 +156,9 @@ mod tests {
         };
         assert_eq!(judge(Some(false), -1, "", ""), Ok(-1));
         assert_eq!(judge(None, 0, "", "a warning"), Ok(0));
-        let message = "the program exited with code 3: no such branch";
+        let message = "the program exited with code 3:\nno such branch";
         assert_eq!(judge(None, 3, "", "no such branch\n").unwrap_err(), message);
-        let message = "the program was ended by a signal: a warning\nIts output: 1 test failed";
+        let message = "the program was ended by a signal:\na warning\nIts output:\n1 test failed";
         assert_eq!(judge(Some(true), -1, "1 test failed\n", "a warning").unwrap_err(), message);
     }
 

@@ -123,6 +123,9 @@ fn the_built_in_file_keeps_the_contract_and_spares_one_that_exists() {
     world.write("out/mine", "precious");
     let command = "provider test --allow-write out --input path=out";
     world.ok(&format!("{command}/first")).says("Resources with no case: ").says("random-id");
+    world.fails(&format!("{command}/mine")).says("exists already");
+    assert_eq!(world.read("out/mine"), "precious");
+    world.write("out/mine", "a");
     world.fails(&format!("{command}/mine")).says("absent: ");
-    assert_eq!(world.files("out"), [("mine".to_owned(), b"precious".to_vec())].into());
+    assert_eq!(world.names("out"), ["mine"]);
 }

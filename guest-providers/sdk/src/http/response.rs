@@ -116,3 +116,15 @@ impl Response {
         self.header("retry-after")?.trim().parse().ok().map(Duration::from_secs)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_summary_is_not_cut_inside_a_string() {
+        let body = format!(r#"{{"{}": "correct horse battery staple"}}"#, "k".repeat(EXCERPT - 22));
+        let summary = Response { status: 500, body: body.into(), ..Response::default() }.summary();
+        assert!(summary.ends_with("kk\": …"), "{summary}");
+    }
+}

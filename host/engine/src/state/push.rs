@@ -185,7 +185,7 @@ impl Members {
         let Some(raw) = self.0.remove(name).filter(|raw| raw.get() != "null") else {
             return Ok(None);
         };
-        let plain = json::parse(raw.get()).ok().filter(|value| value.as_map().is_some());
+        let plain = json::parse_fields(raw.get()).ok().filter(|value| value.as_map().is_some());
         let plain =
             plain.ok_or_else(|| format!("`{name}` is not an object that Gabion can hold"))?;
         let restore = |path: &[Step], leaf: &Value| match leaf.data() {

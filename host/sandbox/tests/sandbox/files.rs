@@ -276,7 +276,8 @@ fn a_denial_after_a_change_is_a_failure() {
 #[test]
 fn a_scratch_file_that_was_removed_is_no_change() {
     let project = Project::new();
-    let file = subject("fs-file", json!({ "path": "factory.ub", "content": "", "mode": 0o600 }));
+    let file =
+        subject("fs-file", json!({ "path": "factory.ub", "content": "", "overwrite": true }));
     let std = project.std(json!({ "write": ["."] }));
     assert_never(block_on(std.create(call(Access::Full), file)), "no grant changes");
 }

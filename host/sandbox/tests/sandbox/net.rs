@@ -318,12 +318,12 @@ fn time_and_size_are_bounded() {
 }
 
 #[test]
-fn an_error_status_fails_the_step_only_on_request() {
+fn an_error_status_fails_the_step_unless_that_is_turned_off() {
     let server = Server::start();
     let client = Client::new(json!({ "net": [server.origin] }));
-    let strictly = |path| client.apply(json!({ "url": server.at(path), "fail-on-error": true }));
-    assert_eq!(client.get(&server.at("/503")).unwrap()["status"], 503);
-    assert_eq!(strictly("/304").unwrap()["status"], 304);
+    let lenient = json!({ "url": server.at("/503"), "fail-on-error": false });
+    assert_eq!(client.apply(lenient).unwrap()["status"], 503);
+    assert_eq!(client.get(&server.at("/304")).unwrap()["status"], 304);
     let message = format!("GET {} answered 503 Service Unavailable: hello", server.at("/503"));
-    assert_eq!(strictly("/503?token=abc"), Err(Failure::Failed(message)));
+    assert_eq!(client.get(&server.at("/503?token=abc")), Err(Failure::Failed(message)));
 }

@@ -205,7 +205,7 @@ async fn the_revision_follows_records_and_nothing_else<P: Place>() {
     assert_eq!(revision().await, folded);
     let snapshot = format!("snapshots/{}", folded.unwrap());
     let left: Vec<_> = place.objects().await.into_keys().collect();
-    assert_eq!(left, ["current".to_owned(), batch(1), batch(3), snapshot]);
+    assert_eq!(left, ["current".to_owned(), batch(1), batch(2), batch(3), batch(4), snapshot]);
 }
 
 async fn a_second_locker_is_told_the_holder<P: Place>() {
@@ -296,8 +296,9 @@ async fn a_crash_at_any_write_loses_nothing_durable<P: Place>() {
         batches.iter().take(count).flatten().for_each(|record| state.apply(record.clone()));
         state
     };
-    // Each run rewrites `current`, claims, appends twice, folds in two writes and deletes twice.
-    for crash in 0..2 * 8 {
+    // Each run rewrites `current`, claims, appends twice and folds in two writes. Before its fold, the
+    // second deletes the two batches of the first.
+    for crash in 0..2 * 6 + 2 {
         for last_fate in [Fate::Refused, Fate::Unacknowledged] {
             let place = P::new();
             let store = Unreliable::new(place.store(), move |write| match write.cmp(&crash) {
@@ -317,8 +318,13 @@ async fn a_crash_at_any_write_loses_nothing_durable<P: Place>() {
             let expected = session.state().clone();
             session.commit(&factory()).await.unwrap();
             assert_eq!(place.repository().load().await.unwrap().state, expected);
-            let claims = place.store().list("journal").await.unwrap();
-            assert!(claims.len() <= 2 + crash / 8, "write {crash} leaves {claims:?}");
+
+            // One more fold leaves only the claims, and its own batch.
+            let session = lock(&place.repository()).await;
+            session.append(put("last"));
+            session.commit(&factory()).await.unwrap();
+            let left = place.store().list("journal").await.unwrap();
+            assert!(left.len() <= 4 + usize::from(crash >= 6), "write {crash} leaves {left:?}");
         }
     }
 }
@@ -342,8 +348,8 @@ async fn only_a_torn_last_batch_is_dropped<P: Place>() {
 async fn damaged_missing_and_exchanged_objects_are_refused<P: Place>() {
     let (place, other_history) = (with_history::<P>().await, with_history::<P>().await);
     let (mut objects, foreign) = (place.objects().await, other_history.objects().await);
-    // A folded claim only takes up its number.
-    objects.remove(&batch(1));
+    // The state does not need what was folded.
+    objects.retain(|key, _| ![batch(1), batch(2)].contains(key));
     let refusal = async || place.repository().lock(request("tester")).await.err().unwrap();
 
     for (key, original) in &objects {

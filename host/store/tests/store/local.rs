@@ -33,8 +33,8 @@ async fn reading_creates_nothing_and_writing_creates_private_files() {
     let session = lock(&repository).await;
     session.append(put("a"));
     session.commit(&factory()).await.unwrap();
-    // The lock, `current`, a claim and a snapshot.
-    assert_eq!(count_private_files(&root.path().join("state")), 4);
+    // The lock, `current`, a claim, a batch and a snapshot.
+    assert_eq!(count_private_files(&root.path().join("state")), 5);
 
     fs::write(root.path().join("state/app/dev/journal/.DS_Store"), "").unwrap();
     assert_eq!(keys(&repository).await, ["a"]);
