@@ -4,7 +4,10 @@
 use std::fs::File;
 use std::process::{Command, Stdio};
 
+use serde_json::{Value, json};
+
 use crate::harness::{WRITE_OUT, World};
+use crate::misbehaving;
 
 #[test]
 fn files_over_their_limits_are_refused_by_name() {
@@ -66,4 +69,67 @@ fn the_program_runs_in_four_gigabytes_of_address_space() {
     limited.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     world.execute(&mut limited).exits(0);
     assert_eq!(world.names("out").len(), 40);
+}
+
+/// With a small grant, so that small inputs stand for large ones.
+#[test]
+fn the_largest_object_that_up_accepts_can_be_planned_updated_and_destroyed() {
+    let text = |size: usize| json!("a line of text, \"quoted\"\n".repeat(size / 25));
+    let entries = |size: usize| {
+        Value::from_iter((0..size / 400).map(|n| json!({ "name": format!("{n}"), "content": "" })))
+    };
+    let members = "list(object({ name: string, content: string }))";
+    let kinds = [
+        ("fs-file { content: input.v", "string", text as fn(usize) -> Value),
+        ("archive-zipfile { entries: input.v", members, entries),
+    ];
+    for (node, input_type, value) in kinds {
+        let body = format!(
+            "inputs: {{ v: {{ type: {input_type} }} }}
+             resources: {{ a: std.{node}, path: 'out/a', mode: 420 }} }}"
+        );
+        let world = World::with(&body, "write: ['out'], memory: '4MiB'");
+        let run = |command: &str| world.run(&format!("{command} --inputs in.json"));
+        let mut size = 2 << 20;
+        let mut is_accepted = || {
+            size = size * 3 / 4;
+            world.write("in.json", json!({ "v": value(size) }).to_string());
+            let up = run("up --yes");
+            let is_accepted = up.code == Some(0);
+            if !is_accepted {
+                up.says("memory: '8MiB'").never_says("author");
+            }
+            is_accepted
+        };
+        assert!(!is_accepted(), "{node}");
+        while !is_accepted() {}
+
+        run("plan --detailed-exitcode").exits(0);
+        world.edit("factory.ub", "420", "384");
+        for command in ["up --yes", "refresh", "plan --detailed-exitcode", "destroy --yes"] {
+            run(command).exits(0);
+        }
+        assert_eq!(world.names("out"), [""; 0]);
+    }
+}
+
+#[test]
+fn the_deepest_value_is_planned_saved_pushed_and_destroyed() {
+    let locals: String = (1..=256).map(|n| format!("l{n}: [local.l{}]\n", n - 1)).collect();
+    let body = format!(
+        "locals: {{ l0: std.from-json('1')\n{locals} }}
+         resources: {{ a: bad.attempt {{ operation: 'echo', text: 'one', cargo: local.l256 }} }}
+         outputs: {{ v: {{ value: local.l256 }} }}"
+    );
+    let world = misbehaving::world(&body, "");
+    world.ok("up --yes");
+    world.ok("plan --detailed-exitcode");
+    world.edit("factory.ub", "'one'", "'two'");
+    for command in ["plan -o saved", "show saved --format json", "apply saved", "refresh"] {
+        world.ok(command);
+    }
+    world.write("pulled", world.ok("state pull").stdout);
+    for command in ["state push pulled", "output --format json", "destroy --yes"] {
+        world.ok(command);
+    }
 }

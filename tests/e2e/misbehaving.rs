@@ -65,7 +65,9 @@ fn an_endless_sleep() {
 #[test]
 fn a_memory_hog() {
     let remedy = "grants: { './bad.wasm': { memory: '512MiB' } }";
-    fails_alone("operation: 'hog-memory'", "", &["more than its 256MiB of memory", remedy]);
+    fails_alone("operation: 'hog-memory'", "", &["more than its `memory` grant of 256MiB", remedy]);
+    let world = world(&among_others("operation: 'hog-memory'"), "");
+    world.fails("up --yes").never_says("author");
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn what_is_no_provider_is_refused_at_its_import_and_nothing_changes() {
     let contract = regex::bytes::Regex::new(r"(gabion:provider/[a-z-]+)@1\.").unwrap();
     let newer = contract.replace_all(&component("minimal"), &b"$1@2."[..]).into_owned();
     for (bytes, reason) in [
-        (&newer[..], "it was built for version 2.0.0 of the provider contract"),
+        (&newer[..], "it was built for version 2.1.0 of the provider contract"),
         (b"\0asm\x01\0\0\0", "it is a core WebAssembly module, not a component"),
         (b"<html>Not found</html>", "it is not a WebAssembly file"),
         (b"", "it is not a WebAssembly file"),

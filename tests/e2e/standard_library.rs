@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
-use std::os::unix::fs::symlink;
+use std::os::unix::net::UnixListener;
 
 use serde_json::{Value, json};
 
@@ -50,8 +50,8 @@ fn a_factory_written_for_unobin_runs_once_it_has_grants() {
       actions: {
         wait: std.exec-wait-for { argv: ['cat', resource.note.path], interval: 1000000, timeout: 300000000000 }
         back: std.exec-command { @trigger: resource.zip.base64-sha256, argv: ['cat', 'note'], working-dir: 'out/d' }
-        greet: std.exec-script { script: 'echo $WHO >&2; exit 3', environment: { WHO: action.back.stdout } }
-        ping: std.net-http { url: 'ORIGIN/x', headers: { accept: 'text/plain' }, timeout: 300000000000 }
+        greet: std.exec-script { script: 'echo $WHO >&2; exit 3', fail-on-error: false, environment: { WHO: action.back.stdout } }
+        ping: std.net-http { url: 'ORIGIN/x', fail-on-error: false, headers: { accept: 'text/plain' }, timeout: 300000000000 }
       }
       outputs: {
         ran: { value: [action.wait.stdout, action.greet.stderr, action.ping.status-text, action.ping.body] }
@@ -95,8 +95,8 @@ fn an_edit_to_a_source_file_updates_the_archive_and_its_readers() {
     assert_eq!(world.read("out/sum"), first);
 
     let archive = world.files("out");
-    symlink("../../dev.ub", world.path("src/lib/link")).unwrap();
-    world.fails(UP).says("'src/lib/link' is a symbolic link");
+    let _socket = UnixListener::bind(world.path("src/lib/socket")).unwrap();
+    world.fails(UP).says("'src/lib/socket' is a device, a pipe or a socket");
     assert_eq!(world.files("out"), archive);
     fs::remove_dir_all(world.path("src")).unwrap();
     world.ok("destroy -c dev.ub --yes");
@@ -137,24 +137,24 @@ fn waiting_repeats_until_success_or_the_deadline() {
         .says("in 1 try; it was still running");
     wait("argv: ['sh', '-c', 'echo down >&2; exit 7'], interval: '9h', timeout: '3s'")
         .fails(UP)
-        .says("exited with code 7: down");
+        .says("exited with code 7:\n  │ down");
     wait("argv: ['no-such-program'], interval: '9h', timeout: '9h'").fails(UP).says("cannot start");
 }
 
 #[test]
-fn a_script_fails_the_step_on_request_and_its_output_is_bounded() {
+fn a_script_with_too_much_output_fails_unless_it_may_be_cut() {
     let world = World::with(
-        "actions: { run: std.exec-script { script: 'yes | head -c 9000000; exit 4', fail-on-error: true } }
+        "actions: { run: std.exec-script { script: 'yes | head -c 9000000; echo the $((1+1))nd cause; exit 4' } }
          outputs: { length: { value: @core.length(action.run.stdout) } }",
         "exec: ['sh']",
     );
-    let failed = world.fails(UP).says("exited with code 4");
+    let failed = world.fails(UP).says("exited with code 4").says("the 2nd cause");
     assert!(failed.stderr.len() < 100_000);
-    world.edit("factory.ub", "fail-on-error: true", "fail-on-error: false");
+    world.edit("factory.ub", "exit 4", "exit 0");
+    world.fails(UP).says("its standard output is too long").says("`cut-output: true`");
+    world.edit("factory.ub", "script: ", "cut-output: true, script: ");
     world.ok(UP);
     assert_eq!(output(&world, "length"), (8 << 20) + "\n[cut off after 8 MiB]\n".len());
-    world.edit("factory.ub", "yes | head -c 9000000; exit 4", "");
-    world.fails(UP).says("it is empty");
 }
 
 #[test]
@@ -214,33 +214,15 @@ fn a_number_out_of_bounds_is_refused_before_anything_runs() {
 }
 
 #[test]
-fn a_mode_typed_in_octal_is_refused() {
-    const ENTRY: &str = "name: 'a', content: ''";
-    for (node, place) in [
-        ("fs-file { path: 'out/a', content: '', mode: 644 }".to_owned(), "mode"),
-        (
-            format!("archive-zipfile {{ path: 'out/a', mode: 644, entries: [{{ {ENTRY} }}] }}"),
-            "mode",
-        ),
-        (
-            format!(
-                "archive-zipfile {{ path: 'out/a', entry-mode: 644, entries: [{{ {ENTRY} }}] }}"
-            ),
-            "entry-mode",
-        ),
-        (
-            format!("archive-zipfile {{ path: 'out/a', entries: [{{ {ENTRY}, mode: 644 }}] }}"),
-            "entries[0].mode",
-        ),
+fn inputs_that_could_never_work_are_refused_by_name() {
+    for (node, refusal) in [
+        ("exec-command { argv: [] }", "argv: the first element"),
+        ("exec-script { script: '' }", "script: it is empty"),
+        ("exec-wait-for { argv: ['true'], environment: { 'A=': '' } }", "environment: \"A=\""),
+        ("net-http { url: '127.0.0.1:9' }", "must start with http"),
+        ("net-http { url: 'http://127.0.0.1:9', method: 'G ET' }", "is not an HTTP method"),
+        ("net-http { url: 'http://127.0.0.1:9', headers: { Upgrade: 'a' } }", "headers: "),
     ] {
-        let world = World::with(&format!("resources: {{ a: std.{node} }}"), WRITE_OUT);
-        let refusal = format!("`{place}` must be");
-        world.fails(PLAN).says(&refusal).says("511").says("in decimal: 420");
-        world.edit("factory.ub", "644", "-1");
-        world.fails(PLAN).says(&refusal);
-        world.edit("factory.ub", "-1", "400");
-        world.fails(UP).says("256 for 0400");
-        world.edit("factory.ub", "400", "511");
-        world.ok(UP);
+        World::with(&format!("actions: {{ a: std.{node} }}"), "").fails(UP).says(refusal);
     }
 }

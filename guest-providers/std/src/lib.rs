@@ -13,8 +13,10 @@ mod fs_file;
 mod functions;
 mod json;
 mod net_http;
+mod permissions;
 mod program;
 mod random_id;
+mod tolerance;
 
 gabion_sdk::provider! {
     name: "std",

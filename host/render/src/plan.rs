@@ -118,7 +118,7 @@ fn explain(recovery: Recovery, failed: bool) -> &'static str {
         Recovery::ActionCutOff if failed => "the action failed, and may have run in part",
         Recovery::UpdateCutOff => "its update was cut off",
         Recovery::DeleteCutOff => "its delete was cut off",
-        Recovery::ActionCutOff => "the action was cut off, and may have run in part",
+        Recovery::ActionCutOff => "the action was cut off or failed, and may have run in part",
     }
 }
 

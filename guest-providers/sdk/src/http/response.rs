@@ -100,9 +100,12 @@ impl Response {
         match text.char_indices().nth(EXCERPT) {
             _ if text.is_empty() => {}
             None => message += &format!(": {text}"),
-            // Half of a secret would not be masked, so the cut falls between words.
+            // Half of a secret would not be masked, so the cut falls between lines, strings or tags.
+            // A passphrase may hold spaces, which are the last resort.
             Some((end, _)) => {
-                let end = text[..end].rfind([' ', '\n', '"']).unwrap_or(0);
+                let start = &text[..end];
+                let end = start.rfind(['\n', '"', '<']).filter(|end| *end > 0);
+                let end = end.or_else(|| start.rfind(' ')).unwrap_or(0);
                 message += &format!(": {}…", &text[..end]);
             }
         }
@@ -111,5 +114,17 @@ impl Response {
 
     pub(super) fn retry_after(&self) -> Option<Duration> {
         self.header("retry-after")?.trim().parse().ok().map(Duration::from_secs)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_summary_is_not_cut_inside_a_string() {
+        let body = format!(r#"{{"{}": "correct horse battery staple"}}"#, "k".repeat(EXCERPT - 22));
+        let summary = Response { status: 500, body: body.into(), ..Response::default() }.summary();
+        assert!(summary.ends_with("kk\": …"), "{summary}");
     }
 }

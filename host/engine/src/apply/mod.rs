@@ -28,11 +28,11 @@ use self::schedule::Tally;
 use crate::locator::Locator;
 use crate::object::{ByObject, ObjectKey};
 use crate::plan::{Decision, Plan};
-use crate::state::{Entry, LockRequest, Record, Repository, Session, StateRevision};
+use crate::state::{Entry, Locking, Record, Repository, Session, StateRevision};
 use crate::{Address, Engine};
 
 pub struct ApplyOptions {
-    pub lock: LockRequest,
+    pub lock: Locking,
     /// Overrides the plan's.
     pub parallelism: Option<NonZeroUsize>,
     /// After a failure, start nothing more, even on unrelated branches.
@@ -78,10 +78,7 @@ impl Engine {
         let graph = Graph::build(plan, &root).map_err(refuse)?;
 
         let ApplyOptions { lock, parallelism, fail_fast, control } = options;
-        let locator = Locator::default();
-        let placed = control.unless_stopped(self.check_places(plan, &locator)).await;
-        placed.ok_or(ApplyError::Interrupted(Vec::new()))?.map_err(refuse)?;
-        let locked = control.unless_stopped(repository.lock(lock)).await;
+        let locked = control.unless_stopped(repository.enter(lock)).await;
         let session = locked
             .ok_or(ApplyError::Interrupted(Vec::new()))?
             .map_err(|error| refuse(error.into()))?;
@@ -89,6 +86,15 @@ impl Engine {
         if session.revision() != plan.state_revision {
             session.release().await;
             return Err(refuse(stale(plan.state_revision, ending.revision)));
+        }
+
+        let locator = Locator::default();
+        let placed = control.unless_stopped(self.check_places(plan, &locator)).await;
+        if let Err(error) =
+            placed.map_or(Err(ApplyError::Interrupted(Vec::new())), |it| it.map_err(refuse))
+        {
+            session.release().await;
+            return Err(error);
         }
 
         let moves = self.moving(&session.state(), &plan.moves);

@@ -14,7 +14,7 @@ use gabion_lang::{Category, LibraryPath, Name, inputs};
 use super::exchange::{CallError, Exchange, Occasion, masked};
 use super::reply::{self, inherit_sensitivity};
 use super::secrets::Secrets;
-use super::{Access, Advice, Failure, Json, Object, Provider, Reply, Shared, Subject};
+use super::{Access, Advice, Confidences, Failure, Json, Object, Provider, Reply, Shared, Subject};
 use crate::fields::Fields;
 use crate::plan::MAX_INSTANCES;
 use crate::problem::summary;
@@ -30,6 +30,8 @@ pub(crate) struct Client {
     shared: Rc<RefCell<Rc<Shared>>>,
     /// The questions that it has answered `unsupported`, each for a kind.
     pub(super) unanswered: RefCell<HashSet<(&'static str, Name)>>,
+    granted_secrets: Secrets,
+    private: Secrets,
 }
 
 /// What a call is about.
@@ -58,7 +60,20 @@ impl Client {
         shared: Rc<RefCell<Rc<Shared>>>,
     ) -> Result<Self, String> {
         let schema = super::schema_of(provider.description())?;
-        Ok(Self { library, provider, schema, host, platform, shared, unanswered: <_>::default() })
+        let Confidences { secret, private } = provider.confidences();
+        let [granted_secrets, private] = [secret, private].map(|texts| Secrets::of_texts(&texts));
+        let unanswered = RefCell::default();
+        Ok(Self {
+            library,
+            provider,
+            schema,
+            host,
+            platform,
+            shared,
+            unanswered,
+            granted_secrets,
+            private,
+        })
     }
 
     pub(super) fn shared(&self) -> Rc<Shared> {
@@ -337,7 +352,8 @@ impl Client {
             library: self.library.clone(),
             operation,
             occasion: occasion.clone(),
-            secrets: secrets.and(others),
+            secrets: secrets.and(others).and(&self.granted_secrets),
+            private: self.private.clone(),
             shared,
             host: self.host.clone(),
             platform: self.platform.clone(),

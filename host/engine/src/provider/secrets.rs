@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use gabion_lang::value::{Data, Map, Value, json};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 const MASK: &str = "<sensitive>";
 
@@ -11,6 +13,12 @@ const DISTINCTIVE_LENGTH: usize = 4;
 
 /// A text that a call was not given counts only from this length, or chance would make much a secret.
 const UNMISTAKABLE_LENGTH: usize = 8;
+
+/// Nothing longer goes into a URL or a header.
+const LONGEST_CREDENTIAL: usize = 8 << 10;
+
+const ESCAPED_IN_URLS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// The sensitive texts of one call, in each form in which they are likely to come back.
 #[derive(Clone, Default)]
@@ -34,8 +42,7 @@ impl Secrets {
                 Data::List(items) => pending.extend(items.iter().map(|item| (item, secret))),
                 Data::Map(map) => pending.extend(map.values().map(|item| (item, secret))),
                 Data::String(text) if text.len() >= UNMISTAKABLE_LENGTH => {
-                    secrets.add(text);
-                    secrets.add(&text.escape_debug().to_string());
+                    secrets.add_spellings(text);
                     // The first and last line of a PEM file are those of every other.
                     let is_own = |line: &&str| {
                         line.len() >= UNMISTAKABLE_LENGTH && !line.starts_with("-----")
@@ -45,6 +52,12 @@ impl Secrets {
                 _ => {}
             }
         }
+        secrets
+    }
+
+    pub(super) fn of_texts(texts: &[String]) -> Self {
+        let mut secrets = Self::default();
+        texts.iter().for_each(|text| secrets.add_text(text));
         secrets
     }
 
@@ -74,10 +87,24 @@ impl Secrets {
     }
 
     fn add_text(&mut self, text: &str) {
-        self.add(text);
-        self.add(&text.escape_debug().to_string());
+        self.add_spellings(text);
         for line in text.lines().map(str::trim).filter(|line| line.len() >= DISTINCTIVE_LENGTH) {
             self.add(line);
+        }
+    }
+
+    /// As it is, as a log quotes it, and as it stands in a URL or in a header such as `Authorization`.
+    fn add_spellings(&mut self, text: &str) {
+        self.add(text);
+        self.add(&text.escape_debug().to_string());
+        if text.len() > LONGEST_CREDENTIAL {
+            return;
+        }
+        self.add(&utf8_percent_encode(text, ESCAPED_IN_URLS).to_string());
+        // Within longer base64, only whole groups of three bytes keep their letters.
+        for rest in (0..3).filter_map(|skipped| text.as_bytes().get(skipped..)) {
+            let encoded = BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]);
+            self.0.extend((encoded.len() >= UNMISTAKABLE_LENGTH).then_some(encoded));
         }
     }
 
@@ -166,6 +193,16 @@ mod tests {
         let secrets = secrets(&["first \"line\"\nsecond line"]);
         assert_eq!(secrets.mask(r#"bad: "first \"line\"\nsecond line""#), r#"bad: "<sensitive>""#);
         assert_eq!(secrets.mask("at second line"), "at <sensitive>");
+    }
+
+    #[test]
+    fn a_secret_is_masked_in_a_url_and_in_basic_authentication() {
+        let secrets = secrets(&["p@ss w0rd-long"]);
+        assert_eq!(secrets.mask("db://u:p%40ss%20w0rd-long@host"), "db://u:<sensitive>@host");
+        for user in ["a", "ab", "abc"] {
+            let header = BASE64_STANDARD.encode(format!("{user}:p@ss w0rd-long"));
+            assert!(secrets.mask(&header).replace(MASK, "").len() <= 12, "{user}");
+        }
     }
 
     #[test]

@@ -2,6 +2,7 @@ use std::fs;
 use std::os::unix::net::UnixListener;
 
 use futures::executor::block_on;
+use gabion_engine::grants::Grant;
 use gabion_engine::provider::{Access, Failure};
 use serde_json::json;
 
@@ -35,7 +36,7 @@ fn without_its_grant_a_file_names_the_line_to_add() {
         block_on(std.create(call(Access::Full), file())),
         Err(Failure::Denied {
             message: "'gabion:std' has no grant to access 'out/a'".into(),
-            remedy: Some("grants: { 'gabion:std': { write: ['out'] } }".into()),
+            remedy: Some(Box::new(Grant { write: vec!["out".into()], ..Grant::default() })),
         })
     );
     assert_eq!(remedy(block_on(std.read(call(Access::ReadOnly), file(), None))), "write: ['out']");
@@ -276,7 +277,8 @@ fn a_denial_after_a_change_is_a_failure() {
 #[test]
 fn a_scratch_file_that_was_removed_is_no_change() {
     let project = Project::new();
-    let file = subject("fs-file", json!({ "path": "factory.ub", "content": "", "mode": 0o600 }));
+    let file =
+        subject("fs-file", json!({ "path": "factory.ub", "content": "", "overwrite": true }));
     let std = project.std(json!({ "write": ["."] }));
     assert_never(block_on(std.create(call(Access::Full), file)), "no grant changes");
 }

@@ -154,8 +154,8 @@ pub fn subject(kind: &str, inputs: Value) -> Subject {
 /// The grant that a denial suggests, without the text around it.
 #[track_caller]
 pub fn remedy<T: std::fmt::Debug>(reply: Reply<T>) -> String {
-    let Err(Failure::Denied { remedy: Some(line), .. }) = &reply else { panic!("{reply:?}") };
-    line.split_once("': { ").unwrap().1.strip_suffix(" } }").unwrap().to_owned()
+    let Err(Failure::Denied { remedy: Some(grant), .. }) = &reply else { panic!("{reply:?}") };
+    grant.lines().join(", ")
 }
 
 /// Asserts a denial that no grant would lift, and that gives `reason`.
