@@ -58,8 +58,7 @@ fn a_plan_is_refused_once_an_asset_has_changed() {
 fn no_provider_writes_into_an_asset() {
     let world = world();
     world.edit("factory.ub", "out/note", "site/note");
-    world.ok("plan -c dev.ub -o dev.plan");
-    world.fails("apply dev.plan").says("no grant changes");
+    world.fails("up -c dev.ub --yes").says("no grant changes");
     assert_eq!(world.names("site"), ["a.txt"]);
 }
 

@@ -30,7 +30,7 @@ fn the_example_is_planned_applied_changed_and_destroyed() {
               + resource.file
                   content: <resource.site['blog']/resource.id.hex>
                   create-directory: true
-                  mode: 420
+                  mode: '0644'
                   path: 'out/blog/index.txt'
         + ['shop']  (composite)
           + resource.id
@@ -40,13 +40,13 @@ fn the_example_is_planned_applied_changed_and_destroyed() {
               + resource.file
                   content: <resource.site['shop']/resource.id.hex>
                   create-directory: true
-                  mode: 420
+                  mode: '0644'
                   path: 'out/shop/cart.txt'
             + ['index']  (composite)
               + resource.file
                   content: <resource.site['shop']/resource.id.hex>
                   create-directory: true
-                  mode: 420
+                  mode: '0644'
                   path: 'out/shop/index.txt'
 
     Changes to outputs:

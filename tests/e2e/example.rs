@@ -17,12 +17,12 @@ fn the_readme_command_creates_files_and_a_second_run_changes_nothing() {
         + ['en']
             content: <resource.site.hex>
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/en.txt'
         + ['fr']
             content: <resource.site.hex>
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/fr.txt'
       + resource.site
           byte-length: 4
@@ -76,14 +76,14 @@ fn an_edited_and_a_deleted_file_are_repaired() {
 
       + resource.page  (for-each, 2 instances)
         ~ ['en']  (repairs drift)
-            content: 'Hello from site [ID]\n'
+            content: 'edited' -> 'Hello from site [ID]\n'
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/en.txt'
         + ['fr']
             content: 'Bonjour from site [ID]\n'
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/fr.txt'
 
     Grants:
@@ -107,12 +107,12 @@ fn a_changed_path_replaces_the_file_and_leaves_no_old_one() {
         ↻ ['en']
             content: 'Hello from site [ID]\n'
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/en.txt' -> 'out/en.md'  (forces replacement)
         - ['fr']
             content: 'Bonjour from site [ID]\n'
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/fr.txt'
 
     Grants:
@@ -141,12 +141,12 @@ fn destroy_removes_everything() {
         - ['en']
             content: 'Hello from site [ID]\n'
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/en.txt'
         - ['fr']
             content: 'Bonjour from site [ID]\n'
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/fr.txt'
       - resource.site
           byte-length: 4

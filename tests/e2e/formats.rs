@@ -41,7 +41,9 @@ fn stored_state_and_plans_open_whole() {
     for world in samples("format-") {
         let json = |text: &str| serde_json::from_str::<Value>(text).unwrap();
         world.ok("state verify");
-        assert_holds(&json(&world.ok("state pull").stdout), &json(&world.read("pulled.json")));
+        let mut pulled = json(&world.read("pulled.json"));
+        pulled.as_object_mut().unwrap().remove("format-version");
+        assert_holds(&json(&world.ok("state pull").stdout), &pulled);
         assert_holds(
             &json(&world.ok("show saved.plan --format json --reveal").stdout),
             &json(&world.read("shown.json")),

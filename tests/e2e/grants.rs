@@ -13,48 +13,15 @@ fn without_its_grant_the_example_fails_and_prints_the_line_to_add() {
     let sources = world.files("");
     let run = world.fails("up --yes --parallelism 1").says(GRANT);
     assert_snapshot!(run, @r"
-    There is no state at [TMP]/project/.gabion/state/hello/dev.
-
-      + resource.page  (for-each, 2 instances)
-        + ['en']
-            content: <resource.site.hex>
-            create-directory: true
-            mode: 420
-            path: 'out/en.txt'
-        + ['fr']
-            content: <resource.site.hex>
-            create-directory: true
-            mode: 420
-            path: 'out/fr.txt'
-      + resource.site
-          byte-length: 4
-
-    Changes to outputs:
-      + site-id: <resource.site.hex>
-
-    Grants:
-      gabion:std  none
-
-    Plan: 3 to create, 0 to update, 0 to replace, 0 to destroy, 0 to rerun.
     --- stderr
-    Made the key [TMP]/home/.config/gabion/state.key. Back it up: state and plans cannot be read without it.
-    [TIME] creating resource.site
-    [TIME] created resource.site ([ELAPSED])
-    [TIME] creating resource.page['en']
-    [TIME] failed creating resource.page['en'] ([ELAPSED])
-    [TIME] creating resource.page['fr']
-    [TIME] failed creating resource.page['fr'] ([ELAPSED])
-    error: resource.page['en']: could not create fs-file: 'gabion:std' has no grant to access 'out/en.txt'
-      │ resource.page['fr']: could not create fs-file: 'gabion:std' has no grant to access 'out/fr.txt'
+    error: resource.page['en']: could not create fs-file: 'gabion:std' has no grant to write 'out/en.txt'
+      │ resource.page['fr']: could not create fs-file: 'gabion:std' has no grant to write 'out/fr.txt'
         ╭─[factory.ub:18:5]
      18 │     page: std.fs-file {
         ·     ────
         ╰────
       help: to allow it, add this to the stack file, or merge it with its `grants`:
             grants: { 'gabion:std': { write: ['out'] } }
-    Apply failed after [ELAPSED]: 1 step done, 2 failed, 0 skipped.
-      create resource.page['en'] (gabion:std) failed after [ELAPSED]
-      create resource.page['fr'] (gabion:std) failed after [ELAPSED]
     ");
     assert!(!world.path("out").exists());
     let mut files = world.files("");

@@ -16,22 +16,22 @@ fn changes_show_old_and_new_and_the_last_lines_name_what_is_lost() {
         - ['de']
             content: 'Hallo from site [ID]\n'
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/de.txt'
         ~ ['en']
             content: 'Hello from site [ID]\n' -> <resource.site.hex>
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/en.txt'
         + ['es']
             content: <resource.site.hex>
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/es.txt'
         - ['fr']
             content: 'Bonjour from site [ID]\n'
             create-directory: true
-            mode: 420
+            mode: '0644'
             path: 'out/fr.txt'
       ↻ resource.site
           byte-length: 4 -> 5  (forces replacement)

@@ -33,7 +33,7 @@ fn a_replacement_shows_its_chain_back_to_the_edit() {
           because resource.id is replaced: keepers: { generation: '1' } -> { generation: '2' }
       ↻ resource.page
           content: 'page'
-          mode: 420
+          mode: '0644'
           path: 'out/[KEY].txt' -> <resource.key.hex>  (forces replacement)
           because resource.key is replaced: prefix: '[ID]' -> <resource.id.hex>
           because resource.id is replaced: keepers: { generation: '1' } -> { generation: '2' }
@@ -99,7 +99,7 @@ fn one_changed_value_in_a_long_json_string_takes_one_line() {
     insta::assert_snapshot!(world.ok("plan --inputs inputs.json"), @r"
       ~ resource.policy
           content: (JSON) .rules[123].allow: true -> false
-          mode: 420
+          mode: '0644'
           path: 'out/policy.json'
 
     Grants:
@@ -121,7 +121,7 @@ fn a_partial_plan_says_so_and_applies_from_its_file() {
 
       + resource.note
           content: 'note'
-          mode: 420
+          mode: '0644'
           path: 'out/note.txt'
 
     Changes to outputs:

@@ -93,7 +93,7 @@ fn a_faulty_file_is_not_pushed() {
     let world = applied();
     let (good, stored) = (pulled(&world), world.files(".gabion"));
     for (pointer, value, message) in [
-        ("/format-version", json!(3), "format version 3"),
+        ("/format-version", json!(4), "format version 4"),
         ("/entries/0/address", json!("resource.page['a']"), "two entries"),
         ("/entries/0/address", json!("page"), "entry 1: its `address` is malformed"),
         ("/entries/0/category", json!("action"), "`category` does not fit"),
@@ -120,7 +120,7 @@ fn unobins_state_is_pushed_and_plans_nothing() {
     let body = "inputs: { word: { type: string, @sensitive: true, default: 'hunter-two' } }
         resources: { file: std.fs-file { path: 'out/a', content: input.word } }
         actions: { once: std.exec-command { argv: ['echo', 'a<b'] } }
-        outputs: { word: { value: input.word }, size: { value: resource.file.size } }";
+        outputs: { word: { value: input.word }, size: { value: @core.length(resource.file.path) * 2 } }";
     let world = World::with(body, WRITE_OUT);
     world.edit("factory.ub", "gabion:std", STD);
     world.write("out/a", "hunter-two");

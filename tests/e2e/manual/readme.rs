@@ -30,7 +30,7 @@ fn the_first_stack_works_as_written() {
       + resource.greeting
           content: 'Hello, world!\n'
           create-directory: true
-          mode: 420
+          mode: '0644'
           path: 'out/greeting.txt'
 
     Changes to outputs:
@@ -74,7 +74,7 @@ fn the_first_stack_works_as_written() {
       - resource.greeting
           content: 'Hello, world!\n'
           create-directory: true
-          mode: 420
+          mode: '0644'
           path: 'out/greeting.txt'
 
     Changes to outputs:

@@ -13,13 +13,17 @@ use crate::Name;
 /// Reads one JSON document. A whole number beyond 64 signed bits becomes a float, and a number that would
 /// lose digits is an error.
 pub fn parse(text: &str) -> Result<Value, JsonError> {
-    let value = parse_within(text, MAX_DEPTH, MAX_SIZE)?;
+    parse_exactly(text, MAX_DEPTH)
+}
+
+fn parse_exactly(text: &str, depth: usize) -> Result<Value, JsonError> {
+    let value = parse_within(text, depth, MAX_SIZE)?;
     digits::first_misfit(text).map_or(Ok(value), |offset| Err(JsonError::Inexact { offset }))
 }
 
 /// Like [`parse`], for an object whose fields may each be as deep as a value may.
 pub fn parse_fields(text: &str) -> Result<Value, JsonError> {
-    parse_within(text, MAX_DEPTH + 1, MAX_SIZE)
+    parse_exactly(text, MAX_DEPTH + 1)
 }
 
 /// Writes compact JSON with sorted keys. Bytes become base64 and an asset path its text.
