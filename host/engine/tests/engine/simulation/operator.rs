@@ -120,7 +120,9 @@ impl Operator {
 
     fn save_source(&mut self) {
         self.factory.hides_region &= self.locates;
-        self.world.cloud().default_region = Some(self.factory.region());
+        if self.factory.hides_region {
+            self.world.cloud().default_region = Some(self.factory.region());
+        }
         writeln!(self.history, "estate {:?}, locates {}", self.world.estate, self.locates).unwrap();
         let source = self.factory.source();
         self.history += &source;
@@ -190,7 +192,7 @@ impl Operator {
             let refreshed = self
                 .world
                 .refresh()
-                .inspect_err(|problems| assert!(self.needs_region(problems), "{problems:?}"));
+                .inspect_err(|problems| assert!(self.missed_region(problems).is_some(), "{problems:?}"));
             writeln!(self.history, "{:?}", refreshed.ok()).unwrap();
         }
     }
@@ -226,15 +228,14 @@ impl Operator {
         self.world.cloud().default_account = None;
     }
 
-    /// Whether a refusal comes of leaving the region to the environment before all has moved there.
-    fn needs_region(&self, problems: &[Problem]) -> bool {
-        let (state, region) = (self.world.state(), self.factory.region());
-        let mut recorded = state.entries.values().chain(state.intents.values().map(|it| &it.entry));
-        self.factory.hides_region
-            && problems.iter().any(|it| it.diagnostic.code == ELSEWHERE)
-            && recorded.any(|it| {
-                it.place.parts().any(|(name, value)| **name == *"region" && **value != *region)
-            })
+    /// The region of an object that is refused only because the environment, which it is left to, names another.
+    fn missed_region(&self, problems: &[Problem]) -> Option<String> {
+        let (state, in_use) = (self.world.state(), self.world.cloud().default_region.clone());
+        problems.iter().find(|it| it.diagnostic.code == ELSEWHERE)?;
+        let recorded = state.entries.values().chain(state.intents.values().map(|it| &it.entry));
+        let unwritten = recorded.filter(|it| self.factory.hides_region || text(&it.config, "region").is_none());
+        let regions = unwritten.flat_map(|it| it.place.parts()).filter(|(name, _)| ***name == *"region");
+        regions.map(|(_, region)| region.to_string()).find(|it| Some(it) != in_use.as_ref())
     }
 
     fn options(&mut self) -> PlanOptions {
@@ -364,11 +365,14 @@ impl Operator {
 
     /// Gives the plan, and all that it had to be asked to replace.
     fn plan(&mut self, mut options: PlanOptions) -> Option<(Plan, Vec<Address>)> {
+        let mut tries = 0;
         loop {
             writeln!(self.history, "{options:?}").unwrap();
             let plan = match self.world.try_plan(options.clone()) {
                 Ok(plan) => plan,
-                Err(problems) if self.needs_region(&problems) => {
+                Err(problems) if tries < 3 && self.missed_region(&problems).is_some() => {
+                    let missed = self.missed_region(&problems);
+                    (self.world.cloud().default_region, tries) = (missed, tries + 1);
                     self.factory.hides_region = false;
                     self.save_source();
                     continue;
