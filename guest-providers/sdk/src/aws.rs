@@ -110,6 +110,21 @@ pub fn region(identity: &Identity) -> Result<String> {
     Ok(host::region(&lower(identity.clone()))?)
 }
 
+/// The account that requests with that identity, region and endpoint act in. It is `None` for a server
+/// that has no accounts, such as another one of S3's protocol. The grant need not name `sts`.
+///
+/// # Errors
+///
+/// `Denied` if the identity or the endpoint is not granted, and `Retry` after a passing fault.
+pub fn account(
+    identity: &Identity,
+    region: Option<&str>,
+    endpoint_url: Option<&str>,
+) -> Result<Option<String>> {
+    need_host()?;
+    Ok(host::account(&lower(identity.clone()), region, endpoint_url)?)
+}
+
 fn need_host() -> Result<()> {
     if IN_SANDBOX {
         return Ok(());

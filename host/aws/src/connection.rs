@@ -9,16 +9,20 @@ use aws_credential_types::provider::ProvideCredentials;
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::credentials::{self, Identity};
+use crate::profile::Preferences;
 use crate::settings::{check_endpoint, check_region};
-use crate::{Settings, causes};
+use crate::{Settings, causes, endpoints, tls};
 
-const VARIABLES: [&str; 16] = [
+const VARIABLES: [&str; 20] = [
     "AWS_ACCESS_KEY_ID",
     "AWS_SECRET_ACCESS_KEY",
     "AWS_SESSION_TOKEN",
     "AWS_PROFILE",
     "AWS_REGION",
     "AWS_DEFAULT_REGION",
+    "AWS_CA_BUNDLE",
+    "AWS_USE_DUALSTACK_ENDPOINT",
+    "AWS_USE_FIPS_ENDPOINT",
     "AWS_ENDPOINT_URL",
     "AWS_ENDPOINT_URL_DYNAMODB",
     "AWS_ENDPOINT_URL_EC2",
@@ -26,12 +30,15 @@ const VARIABLES: [&str; 16] = [
     "AWS_ENDPOINT_URL_KMS",
     "AWS_ENDPOINT_URL_LAMBDA",
     "AWS_ENDPOINT_URL_S3",
+    "AWS_ENDPOINT_URL_S3_CONTROL",
     "AWS_ENDPOINT_URL_SQS",
     "AWS_ENDPOINT_URL_SSM",
     "AWS_ENDPOINT_URL_STS",
 ];
 /// Credentials are fetched anew this long before they expire.
 const MARGIN: Duration = Duration::from_secs(120);
+const NO_PROMPT: &str = "; the profile has an `mfa_serial`, and Gabion asks for no code. Use a profile \
+    with `credential_process = aws configure export-credentials --profile NAME`";
 
 /// Nothing is looked up until it is needed. Its futures must run in a [`spawn`](crate::spawn).
 pub struct Connection {
@@ -39,7 +46,8 @@ pub struct Connection {
     variables: BTreeMap<&'static str, String>,
     identity: OnceCell<Identity>,
     credentials: Mutex<Option<Credentials>>,
-    pub(crate) client: OnceCell<reqwest::Client>,
+    /// By whether the endpoint is secure, so that only TLS needs any roots.
+    clients: [OnceCell<reqwest::Client>; 2],
 }
 
 impl Connection {
@@ -51,7 +59,7 @@ impl Connection {
             variables: VARIABLES.into_iter().filter_map(value).collect(),
             identity: OnceCell::new(),
             credentials: Mutex::default(),
-            client: OnceCell::new(),
+            clients: Default::default(),
         }
     }
 
@@ -61,13 +69,18 @@ impl Connection {
 
     /// What the block or a variable says. A profile may name one too.
     pub(crate) fn given_endpoint(&self, service: &str) -> Option<&str> {
+        let own = format!("AWS_ENDPOINT_URL_{}", service.to_uppercase().replace('-', "_"));
         (self.settings.endpoint(service))
-            .or_else(|| self.variable(&format!("AWS_ENDPOINT_URL_{}", service.to_uppercase())))
+            .or_else(|| self.variable(&own))
             .or_else(|| self.variable("AWS_ENDPOINT_URL"))
     }
 
     async fn identity(&self) -> &Identity {
         self.identity.get_or_init(|| credentials::find(self)).await
+    }
+
+    pub(crate) async fn preferences(&self) -> &Preferences {
+        &self.identity().await.preferences
     }
 
     pub async fn region(&self) -> Result<&str, String> {
@@ -88,13 +101,21 @@ impl Connection {
         if let Some(custom) = self.custom_endpoint(service).await? {
             return Ok(custom.to_owned());
         }
-        let region = self.region().await?;
-        let domain = match region.split('-').next() {
-            Some("cn") => "amazonaws.com.cn",
-            Some("eusc") => "amazonaws.eu",
-            _ => "amazonaws.com",
-        };
-        Ok(format!("https://{service}.{region}.{domain}"))
+        endpoints::of(service, self.region().await?, self.preferences().await.variant)
+    }
+
+    /// The PEM certificates to trust for `endpoint`: none if it is not secure, and `None` for the system's.
+    pub async fn roots(&self, endpoint: &str) -> Result<Option<&[u8]>, String> {
+        if !is_secure(endpoint) {
+            return Ok(Some(&[]));
+        }
+        let bundle = self.preferences().await.ca_bundle.as_ref();
+        bundle.map(|read| read.as_deref().map_err(Clone::clone)).transpose()
+    }
+
+    pub(crate) async fn client(&self, endpoint: &str) -> Result<&reqwest::Client, String> {
+        let build = async || tls::client(self.roots(endpoint).await?);
+        self.clients[usize::from(is_secure(endpoint))].get_or_try_init(build).await
     }
 
     pub async fn credentials(&self) -> Result<Credentials, String> {
@@ -110,7 +131,9 @@ impl Connection {
         let found = match provider.provide_credentials().await {
             Ok(found) => found,
             Err(error) => {
-                let reason = || format!("there are no usable AWS credentials: {}", causes(&error));
+                let hint = if self.preferences().await.wants_mfa { NO_PROMPT } else { "" };
+                let reason =
+                    || format!("there are no usable AWS credentials: {}{hint}", causes(&error));
                 return lasting(Duration::ZERO).ok_or_else(reason);
             }
         };
@@ -123,9 +146,6 @@ impl Connection {
     }
 }
 
-/// To be called before a client is built.
-pub fn install_tls() {
-    // This fails only if a provider is installed already, and that one serves as well.
-    #[expect(deprecated, reason = "the alternative adds a large C library to every install")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+fn is_secure(endpoint: &str) -> bool {
+    endpoint.split_once(':').is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("https"))
 }

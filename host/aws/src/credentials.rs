@@ -14,11 +14,14 @@ use aws_credential_types::provider::SharedCredentialsProvider as Provider;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
+use aws_smithy_http_client::tls::{TlsContext, TrustStore};
 use aws_smithy_http_client::{Builder, Connector, tls};
 use aws_types::origin::Origin;
 use aws_types::service_config::ServiceConfigKey;
 
 use crate::Connection;
+use crate::endpoints::Variant;
+use crate::profile::Preferences;
 use crate::settings::WebIdentity;
 
 const SERVICES: [&str; 9] = ["dynamodb", "ec2", "iam", "kms", "lambda", "s3", "sqs", "ssm", "sts"];
@@ -31,6 +34,7 @@ pub(crate) struct Identity {
     /// Those of the profile, by service.
     pub endpoints: BTreeMap<&'static str, String>,
     pub provider: Option<Provider>,
+    pub preferences: Preferences,
 }
 
 pub(crate) async fn find(connection: &Connection) -> Identity {
@@ -56,15 +60,22 @@ pub(crate) async fn find(connection: &Connection) -> Identity {
         settings.assume_role.is_some() || settings.assume_role_with_web_identity.is_some();
     let has_endpoints = ["s3", "kms"].iter().all(|it| connection.given_endpoint(it).is_some());
     if keys.is_some() && region.is_some() && has_endpoints && profile.is_none() && !has_role {
-        return Identity { region, endpoints: BTreeMap::new(), provider: keys };
+        let preferences = Preferences::of(connection, None);
+        return Identity { region, endpoints: BTreeMap::new(), provider: keys, preferences };
     }
 
-    let client = Builder::new().build_with_connector_fn(|limits, components| {
+    let preferences = Preferences::load(connection, profile.clone()).await;
+    let roots = preferences.ca_bundle.clone().and_then(Result::ok).and_then(|pem| {
+        let roots = TrustStore::empty().with_pem_certificate(pem);
+        TlsContext::builder().with_trust_store(roots).build().ok()
+    });
+    let client = Builder::new().build_with_connector_fn(move |limits, components| {
         let mut connector = Connector::builder().proxy_config(ProxyConfig::from_env());
         connector
             .set_connector_settings(limits.cloned())
             .set_sleep_impl(components.and_then(|it| it.sleep_impl()));
-        connector.tls_provider(tls::Provider::Rustls(CryptoMode::Ring)).build()
+        let connector = connector.tls_provider(tls::Provider::Rustls(CryptoMode::Ring));
+        connector.tls_context(roots.clone().unwrap_or_default()).build()
     });
     let mut loader = with_region(
         aws_config::defaults(BehaviorVersion::latest()),
@@ -75,9 +86,17 @@ pub(crate) async fn find(connection: &Connection) -> Identity {
     if let Some(profile) = profile {
         loader = loader.profile_name(profile);
     }
+    // AWS's clients refuse a variant together with an endpoint, which here simply wins.
+    let Variant { fips, dual_stack } = match connection.given_endpoint("sts") {
+        Some(_) => Variant::default(),
+        None => preferences.variant,
+    };
+    let loader = loader.use_fips(fips).use_dual_stack(dual_stack);
     let config = loader.http_client(client.clone()).load().await;
     let context = ProviderConfig::without_region()
         .with_region(config.region().cloned())
+        .with_use_fips(Some(fips))
+        .with_use_dual_stack(Some(dual_stack))
         .with_http_client(client);
 
     let endpoints: BTreeMap<_, _> = SERVICES
@@ -119,7 +138,7 @@ pub(crate) async fn find(connection: &Connection) -> Identity {
         }
         provider = Some(Provider::new(builder.build().await));
     }
-    Identity { region: config.region().map(ToString::to_string), endpoints, provider }
+    Identity { region: config.region().map(ToString::to_string), endpoints, provider, preferences }
 }
 
 fn endpoint_of_profile(config: &SdkConfig, service: &str) -> Option<String> {

@@ -5,13 +5,21 @@
 //! This crate is internal to Gabion. Programs that embed Gabion use the `gabion` crate.
 
 #[cfg(unix)]
+mod account;
+#[cfg(unix)]
 mod background;
 #[cfg(unix)]
 mod connection;
 #[cfg(unix)]
 mod credentials;
 #[cfg(unix)]
+mod endpoints;
+#[cfg(unix)]
 pub mod guest;
+#[cfg(unix)]
+mod partitions;
+#[cfg(unix)]
+mod profile;
 #[cfg(unix)]
 mod request;
 #[cfg(unix)]
@@ -19,12 +27,15 @@ mod retry;
 mod settings;
 #[cfg(unix)]
 mod signature;
+#[cfg(unix)]
+mod tls;
 
 pub use settings::{OwnState, SECRET_FILE_VARIABLES, SECRET_VARIABLES, Settings, check_endpoint};
 #[cfg(unix)]
 pub use {
     background::{Task, spawn},
-    connection::{Connection, install_tls},
+    connection::Connection,
     request::Refusal,
     retry::{Backoff, causes},
+    tls::install_tls,
 };

@@ -1,12 +1,13 @@
-//! Signed requests in AWS's JSON protocol.
+//! The host's own signed requests.
 
 use std::fmt;
 use std::time::Duration;
 
+use reqwest::StatusCode;
 use serde_json::Value;
 
 use crate::signature::Unsigned;
-use crate::{Backoff, Connection, causes, install_tls};
+use crate::{Backoff, Connection, causes};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -16,8 +17,8 @@ const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Refusal {
     /// The service's name for the error, if it answered with one.
     pub code: Option<String>,
-    message: String,
-    is_passing: bool,
+    pub(crate) message: String,
+    pub(crate) is_passing: bool,
 }
 
 impl From<String> for Refusal {
@@ -34,7 +35,7 @@ impl fmt::Display for Refusal {
 }
 
 impl Connection {
-    /// It is repeated while the trouble may pass, so the operation must be safe to repeat.
+    /// A request in the JSON protocol. It is repeated while the trouble may pass, so the operation must be safe to repeat.
     pub async fn call(&self, service: &str, target: &str, body: &Value) -> Result<Value, Refusal> {
         let mut backoff = Backoff::new(PATIENCE, self.settings.max_attempts);
         loop {
@@ -46,14 +47,10 @@ impl Connection {
     }
 
     async fn attempt(&self, service: &str, target: &str, body: String) -> Result<Value, Refusal> {
-        let url = format!("{}/", self.endpoint(service).await?);
-        let request = self.signed(service, &url, target, body).await?;
-        let client = self.client.get_or_try_init(async || client(&url)).await?;
-        let lost = |error| Refusal { code: None, message: causes(&error), is_passing: true };
-        let response = client.execute(request).await.map_err(lost)?;
-        let status = response.status();
-        let answer: Value =
-            serde_json::from_slice(&response.bytes().await.map_err(lost)?).unwrap_or_default();
+        let headers = [("content-type", "application/x-amz-json-1.1"), ("x-amz-target", target)];
+        let (status, answer) =
+            self.post(service, &self.endpoint(service).await?, &headers, body).await?;
+        let answer: Value = serde_json::from_slice(&answer).unwrap_or_default();
         if status.is_success() {
             return Ok(answer);
         }
@@ -64,29 +61,25 @@ impl Connection {
                 || status == 429
                 || code == Some("ThrottlingException"),
             code: code.map(str::to_owned),
-            message: message.map_or_else(|| format!("{url} answered {status}"), str::to_owned),
+            message: message.map_or_else(|| format!("{service} answered {status}"), str::to_owned),
         })
     }
 
-    async fn signed(
+    pub(crate) async fn post(
         &self,
         service: &str,
-        url: &str,
-        target: &str,
+        endpoint: &str,
+        headers: &[(&str, &str)],
         body: String,
-    ) -> Result<reqwest::Request, String> {
+    ) -> Result<(StatusCode, Vec<u8>), Refusal> {
+        let url = &format!("{endpoint}/");
         let (credentials, region) = (self.credentials().await?, self.region().await?);
-        let headers = &[("content-type", "application/x-amz-json-1.1"), ("x-amz-target", target)];
-        let body = body.into_bytes();
-        Unsigned { service, region, method: "POST", url, headers, body }.sign(credentials)
+        let unsigned =
+            Unsigned { service, region, method: "POST", url, headers, body: body.into() };
+        let mut request = unsigned.sign(credentials)?;
+        *request.timeout_mut() = Some(ATTEMPT_TIMEOUT);
+        let lost = |error| Refusal { code: None, message: causes(&error), is_passing: true };
+        let response = self.client(url).await?.execute(request).await.map_err(lost)?;
+        Ok((response.status(), response.bytes().await.map_err(lost)?.into()))
     }
-}
-
-fn client(url: &str) -> Result<reqwest::Client, String> {
-    install_tls();
-    let builder = reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .timeout(ATTEMPT_TIMEOUT);
-    let builder = if url.starts_with("http:") { builder.tls_certs_only([]) } else { builder };
-    builder.build().map_err(|error| causes(&error))
 }

@@ -11,10 +11,11 @@ pub const SECRET_VARIABLES: [&str; 4] = [
     "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
 ];
 
-/// The variables that name a file with credentials.
-pub const SECRET_FILE_VARIABLES: [&str; 4] = [
+/// The variables that name a file or a directory with credentials.
+pub const SECRET_FILE_VARIABLES: [&str; 5] = [
     "AWS_CONFIG_FILE",
     "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+    "AWS_LOGIN_CACHE_DIRECTORY",
     "AWS_SHARED_CREDENTIALS_FILE",
     "AWS_WEB_IDENTITY_TOKEN_FILE",
 ];

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use gabion_aws::guest::{Caller, Rejection, Request, SendError};
 use gabion_aws::{SECRET_FILE_VARIABLES, SECRET_VARIABLES};
 use gabion_engine::grants::conduct::{Denial, PLANNING, PURE, Reason, quote};
-use gabion_engine::grants::{AwsGrant, Grant, is_aws_region};
+use gabion_engine::grants::{AWS_SERVICES, AwsGrant, Grant, is_aws_region};
 use gabion_engine::provider::Access;
 
 use crate::bindings::aws::{self, Identity};
@@ -40,29 +40,34 @@ impl aws::Host for Host {
 
         let caller = caller(request.identity, request.region, request.endpoint_url)?;
         let caller = self.admit(&attempt, Some(service), caller)?;
-        let signer = self.policy.signer.clone();
-        let region = signer.region(&caller).await.map_err(invalid)?;
-        let held = self.policy.grant.aws.as_ref();
-        if !self.policy.grant.all && held.is_some_and(|held| !held.allows_region(&region)) {
-            let attempt = format!("{attempt} in {}", quote(&region));
-            return Err(self.lacks(attempt, AwsGrant { regions: vec![region], ..<_>::default() }));
-        }
+        self.admit_region(&attempt, &caller).await?;
 
-        let answer = signer.send(&caller, checked).await;
-        let was_sent = !matches!(answer, Err(SendError::Unusable(_) | SendError::Unreachable(_)));
+        let answer = self.policy.signer.clone().send(&caller, checked).await;
+        let was_sent = matches!(answer, Ok(_) | Err(SendError::Lost(_) | SendError::TooLarge(_)));
         if was_sent && !only_reads {
             self.conduct.note_action();
         }
-        let retry = |message| Failure::Retry(RetryHint { message, after_ms: None });
-        match answer {
-            Ok(it) => Ok(aws::Response { status: it.status, headers: it.headers, body: it.body }),
-            Err(SendError::Unusable(message)) => Err(invalid(message)),
-            Err(SendError::Unreachable(message)) => Err(retry(message)),
-            Err(SendError::Lost(message)) if only_reads => Err(retry(message)),
-            Err(SendError::Lost(message) | SendError::TooLarge(message)) => {
-                Err(Failure::Failed(message))
-            }
+        let answer = answer.map_err(|error| failure(error, only_reads))?;
+        Ok(aws::Response { status: answer.status, headers: answer.headers, body: answer.body })
+    }
+
+    async fn account(
+        &mut self,
+        identity: Identity,
+        region: Option<String>,
+        endpoint_url: Option<String>,
+    ) -> Result<Option<String>, Failure> {
+        let attempt = "ask for the AWS account";
+        if self.access == Access::Pure {
+            return Err(self.refuse_call(attempt.to_owned(), Reason::Never(PURE)));
         }
+        let caller = self.admit(attempt, None, caller(identity, region, endpoint_url)?)?;
+        self.admit_region(attempt, &caller).await?;
+        let services = match &self.policy.grant.aws {
+            Some(held) if !self.policy.grant.all => held.services.clone(),
+            _ => AWS_SERVICES.map(str::to_owned).into(),
+        };
+        self.policy.signer.account(&caller, services).await.map_err(|error| failure(error, true))
     }
 
     async fn region(&mut self, identity: Identity) -> Result<String, Failure> {
@@ -110,6 +115,16 @@ impl Host {
         Err(self.lacks(attempt, needed))
     }
 
+    async fn admit_region(&mut self, attempt: &str, caller: &Caller) -> Result<(), Failure> {
+        let region = self.policy.signer.region(caller).await.map_err(invalid)?;
+        let held = self.policy.grant.aws.as_ref();
+        if self.policy.grant.all || held.is_none_or(|held| held.allows_region(&region)) {
+            return Ok(());
+        }
+        let attempt = format!("{attempt} in {}", quote(&region));
+        Err(self.lacks(attempt, AwsGrant { regions: vec![region], ..<_>::default() }))
+    }
+
     /// The remedy repeats what is held, since a stack file has one `aws` field for a provider.
     fn lacks(&mut self, attempt: String, more: AwsGrant) -> Failure {
         let mut whole = self.policy.grant.aws.clone().unwrap_or_default();
@@ -138,6 +153,20 @@ fn caller(
     let endpoint_url = endpoint_url.map(|url| url.trim_end_matches('/').to_owned());
     let Identity { profile, role_arn, role_session_name, external_id } = identity;
     Ok(Caller { profile, role_arn, role_session_name, external_id, region, endpoint_url })
+}
+
+fn failure(error: SendError, only_reads: bool) -> Failure {
+    let retry = |message, after_ms| Failure::Retry(RetryHint { message, after_ms });
+    match error {
+        SendError::Unusable(message) => invalid(message),
+        SendError::Unreachable(message) => retry(message, None),
+        SendError::TooSoon(delay) => {
+            let message = "AWS asks for a pause between the delete and the create of a name";
+            retry(message.to_owned(), delay.as_millis().try_into().ok())
+        }
+        SendError::Lost(message) if only_reads => retry(message, None),
+        SendError::Lost(message) | SendError::TooLarge(message) => Failure::Failed(message),
+    }
 }
 
 fn invalid(message: String) -> Failure {

@@ -3,11 +3,14 @@
 //! Path, query and form are decoded, judged and encoded anew, so a server reads what was judged.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde_json::{Map, Value};
 
 use super::Request;
+use super::pacing::Turn;
 use super::routes::{self, Route};
 use super::services::{self, Protocol};
 use crate::OwnState;
+use crate::account::is_account;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const FORM: &str = "application/x-www-form-urlencoded; charset=utf-8";
@@ -41,6 +44,9 @@ pub struct Checked {
     pub(super) path_and_query: String,
     pub(super) headers: Vec<(String, String)>,
     pub(super) body: Vec<u8>,
+    /// For an operation of S3 Control, the account whose endpoint it goes to.
+    pub(super) control_of: Option<String>,
+    pub(super) turn: Option<Turn>,
 }
 
 impl Request {
@@ -56,13 +62,18 @@ impl Request {
         }
         let only_reads = services::only_reads(service, operation);
         let mut headers = self.own_headers(matches!(protocol, Protocol::Rest(_)))?;
+        let is_control = service == "s3" && routes::S3_CONTROL.contains(&operation);
+        let control_of = is_control.then(|| account_of(&headers)).transpose()?;
+        let turn = Turn::of(service, operation, &self.body);
         let mut add = |name: &str, value: &str| headers.push((name.to_owned(), value.to_owned()));
 
         let (path_and_query, body) = match protocol {
             Protocol::Rest(routes) => {
                 let segments = self.segments()?;
                 self.check_route(routes, &segments)?;
-                if service == "s3" {
+                if is_control {
+                    self.check_bucket(&[tagged_bucket(&segments)?], only_reads, own_state)?;
+                } else if service == "s3" {
                     self.check_bucket(&segments, only_reads, own_state)?;
                 }
                 let path: Vec<_> = segments.iter().map(|it| encode(it)).collect();
@@ -79,11 +90,13 @@ impl Request {
             Protocol::Json { content_type, target } => {
                 add("content-type", content_type);
                 add("x-amz-target", &format!("{target}.{operation}"));
-                ("/".to_owned(), self.body)
+                let reads_values =
+                    service == "ssm" && operation.to_ascii_lowercase().starts_with("getparameter");
+                ("/".to_owned(), if reads_values { own_parameters(&self.body)? } else { self.body })
             }
         };
         let (service, method) = (self.service, self.method);
-        Ok(Checked { only_reads, service, method, path_and_query, headers, body })
+        Ok(Checked { only_reads, service, method, path_and_query, headers, body, control_of, turn })
     }
 
     fn own_headers(&self, is_rest: bool) -> Result<Vec<(String, String)>, Rejection> {
@@ -170,6 +183,32 @@ impl Request {
         }
         Ok(())
     }
+}
+
+/// The account becomes part of a host's name.
+fn account_of(headers: &[(String, String)]) -> Result<String, Rejection> {
+    let found = headers.iter().find(|(name, _)| name == "x-amz-account-id");
+    let account = found.map(|(_, value)| value.clone()).filter(|it| is_account(it));
+    account.ok_or_else(|| Rejection::Malformed("x-amz-account-id must be 12 digits".to_owned()))
+}
+
+fn tagged_bucket(segments: &[String]) -> Result<String, Rejection> {
+    match segments.get(2).map_or("", String::as_str).split(':').collect::<Vec<_>>()[..] {
+        ["arn", _, "s3", "", "", bucket] => Ok(bucket.to_owned()),
+        _ => Err(Rejection::Forbidden("of S3 Control, Gabion signs only the tagging of buckets")),
+    }
+}
+
+/// The body of a request for parameters' values, unless it reaches into another service.
+fn own_parameters(body: &[u8]) -> Result<Vec<u8>, Rejection> {
+    let members: Map<String, Value> = serde_json::from_slice(body)
+        .map_err(|_| Rejection::Malformed("the body is not a JSON object".to_owned()))?;
+    let items = members.values().filter_map(Value::as_array).flatten();
+    let mut texts = members.values().chain(items).filter_map(Value::as_str);
+    if texts.any(services::leads_to_secrets_manager) {
+        return Err(Rejection::Forbidden("that path leads to Secrets Manager"));
+    }
+    Ok(Value::Object(members).to_string().into_bytes())
 }
 
 /// Some servers take a run of slashes for one.

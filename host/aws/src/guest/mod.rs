@@ -1,6 +1,8 @@
 //! Requests that a provider writes and the host signs. Grants are the sandbox's business.
 
+mod address;
 mod checked;
+mod pacing;
 mod routes;
 mod services;
 mod signer;

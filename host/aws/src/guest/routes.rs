@@ -55,10 +55,16 @@ pub(super) const S3: &[Route] = &[
     ("GetObject", "GET", "/*/**", &[], VERSION),
     ("HeadObject", "HEAD", "/*/**", &[], VERSION),
     ("DeleteObject", "DELETE", "/*/**", &[], VERSION),
+    ("GetObjectAcl", "GET", "/*/**", &["acl"], VERSION),
     ("GetObjectTagging", "GET", "/*/**", &["tagging"], VERSION),
     ("PutObjectTagging", "PUT", "/*/**", &["tagging"], VERSION),
     ("DeleteObjectTagging", "DELETE", "/*/**", &["tagging"], VERSION),
+    ("TagResource", "POST", "/v20180820/tags/*", &[], &[]),
+    ("UntagResource", "DELETE", "/v20180820/tags/*", &["tagKeys"], &[]),
 ];
+
+/// Those of [`S3`] that belong to S3 Control, which has an endpoint for each account.
+pub(super) const S3_CONTROL: [&str; 2] = ["TagResource", "UntagResource"];
 
 const QUALIFIER: &[&str] = &["Qualifier"];
 const PAGE: &[&str] = &["Marker", "MaxItems"];

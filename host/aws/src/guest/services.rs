@@ -28,8 +28,17 @@ pub(super) fn only_reads(service: &str, operation: &str) -> bool {
     let has_verb = |verb| {
         operation.strip_prefix(verb).is_some_and(|rest: &str| rest.starts_with(char::is_uppercase))
     };
-    ["Describe", "Get", "Head", "List"].into_iter().any(has_verb)
-        || (service == "dynamodb" && matches!(operation, "BatchGetItem" | "Query" | "Scan"))
+    let own: &[&str] = match service {
+        "dynamodb" => &["BatchGetItem", "Query", "Scan", "SearchVectors", "TransactGetItems"],
+        "ec2" => &[
+            "SearchLocalGatewayRoutes",
+            "SearchTransitGatewayMulticastGroups",
+            "SearchTransitGatewayRoutes",
+        ],
+        "iam" => &["SimulateCustomPolicy", "SimulatePrincipalPolicy"],
+        _ => &[],
+    };
+    ["Describe", "Get", "Head", "List"].into_iter().any(has_verb) || own.contains(&operation)
 }
 
 pub(super) fn returns_credentials(service: &str, operation: &str) -> bool {
@@ -47,8 +56,35 @@ pub(super) fn returns_credentials(service: &str, operation: &str) -> bool {
             "ResetServiceSpecificCredential",
             "UpdateLoginProfile",
         ]),
-        "ec2" => is_among(&["CreateKeyPair", "GetPasswordData"]),
+        "ec2" => is_among(&[
+            "CreateKeyPair",
+            "GetPasswordData",
+            // The keys of a VPN's tunnels.
+            "CreateVpnConnection",
+            "DescribeVpnConnections",
+            "GetVpnConnectionDeviceSampleConfiguration",
+            "ModifyVpnConnection",
+            "ModifyVpnConnectionOptions",
+            "ModifyVpnTunnelCertificate",
+            "ModifyVpnTunnelOptions",
+            // The secret of an OpenID Connect client.
+            "AttachVerifiedAccessTrustProvider",
+            "CreateVerifiedAccessTrustProvider",
+            "DeleteVerifiedAccessTrustProvider",
+            "DescribeVerifiedAccessTrustProviders",
+            "DetachVerifiedAccessTrustProvider",
+            "ExportVerifiedAccessInstanceClientConfiguration",
+            "ModifyVerifiedAccessTrustProvider",
+        ]),
         "ssm" => is_among(&["CreateActivation", "GetAccessToken", "ResumeSession", "StartSession"]),
         _ => false,
     }
+}
+
+/// Whether a parameter's name, ARN or path is one through which SSM reads Secrets Manager.
+pub(super) fn leads_to_secrets_manager(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let path = name.split_once(":parameter/").map_or(&*name, |(_, path)| path);
+    let parts = path.split('/').map(str::trim).filter(|part| !part.is_empty());
+    parts.take(3).eq(["aws", "reference", "secretsmanager"])
 }

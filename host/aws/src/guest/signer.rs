@@ -2,25 +2,24 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::sync::OnceCell;
 
-use super::Checked;
+use super::pacing::Pacing;
+use super::{Checked, address};
 use crate::settings::{AssumeRole, Settings};
 use crate::signature::Unsigned;
-use crate::{Connection, causes, install_tls, spawn};
+use crate::{Connection, causes, endpoints, spawn};
 
 const MAX_RESPONSE_SIZE: usize = 64 << 20;
 /// A provider can make up callers without end.
 const MOST_CONNECTIONS: usize = 256;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
 /// In bytes per second. A large body is given more time.
 const SLOWEST_UPLOAD: u64 = 32 << 10;
-/// A request on a connection that the server is closing is lost, and may not be safe to repeat.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// Who calls, and where. What is not set comes from the host's environment.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -44,18 +43,24 @@ pub enum SendError {
     Unusable(String),
     /// Nothing was sent.
     Unreachable(String),
+    /// Nothing was sent, since AWS asks for this much more time before such a request.
+    TooSoon(Duration),
     /// The request may have been carried out.
     Lost(String),
     /// The request was answered, with more than a provider may be given.
     TooLarge(String),
 }
 
+/// An account, once it is known.
+type Account = Arc<OnceCell<Option<String>>>;
+
 /// Its futures may be awaited on any executor. Nothing is looked up until it is needed.
 pub struct Signer {
     environment: HashMap<OsString, OsString>,
     connections: Mutex<HashMap<Caller, Arc<Connection>>>,
-    /// By whether the endpoint is secure, so that only TLS needs the system's roots.
-    clients: [OnceCell<reqwest::Client>; 2],
+    /// By the caller without its region, which has no bearing on the account, and by its services.
+    accounts: Mutex<HashMap<(Caller, Vec<String>), Account>>,
+    pacing: Pacing,
 }
 
 impl Signer {
@@ -63,7 +68,8 @@ impl Signer {
         Arc::new(Self {
             environment: environment.iter().cloned().collect(),
             connections: Mutex::default(),
-            clients: Default::default(),
+            accounts: Mutex::default(),
+            pacing: Pacing::default(),
         })
     }
 
@@ -78,6 +84,30 @@ impl Signer {
         })
     }
 
+    /// `None` if the caller's requests to `services` go to a server that has no accounts.
+    pub async fn account(
+        &self,
+        caller: &Caller,
+        services: Vec<String>,
+    ) -> Result<Option<String>, SendError> {
+        let connection = self.connection(caller);
+        let known = kept(
+            &self.accounts,
+            (Caller { region: None, ..caller.clone() }, services.clone()),
+            Arc::default,
+        );
+        let found = spawn(async move {
+            known.get_or_try_init(|| connection.account(&services)).await.cloned()
+        });
+        found.join().await.map_err(SendError::Unusable)?.map_err(|refusal| {
+            let message = format!("cannot tell which AWS account is called: {refusal}");
+            match refusal.is_passing {
+                true => SendError::Unreachable(message),
+                false => SendError::Unusable(message),
+            }
+        })
+    }
+
     pub async fn send(
         self: &Arc<Self>,
         caller: &Caller,
@@ -89,10 +119,6 @@ impl Signer {
     }
 
     fn connection(&self, caller: &Caller) -> Arc<Connection> {
-        let mut connections = self.connections.lock().unwrap_or_else(PoisonError::into_inner);
-        if connections.len() >= MOST_CONNECTIONS {
-            connections.clear();
-        }
         let connect = || {
             let caller = caller.clone();
             let settings = Settings {
@@ -110,7 +136,7 @@ impl Signer {
             let variable = |name: &str| self.environment.get(&OsString::from(name)).cloned();
             Arc::new(Connection::new(settings, &variable))
         };
-        connections.entry(caller.clone()).or_insert_with(connect).clone()
+        kept(&self.connections, caller.clone(), connect)
     }
 
     async fn exchange(
@@ -118,24 +144,27 @@ impl Signer {
         connection: &Connection,
         request: Checked,
     ) -> Result<Response, SendError> {
-        let Checked { service, method, path_and_query, headers, body, .. } = request;
+        let (endpoint, url) =
+            address::of(connection, &request).await.map_err(SendError::Unusable)?;
+        let region = connection.region().await.map_err(SendError::Unusable)?;
+        let Checked { service, method, headers, body, turn, .. } = request;
+        let turn = turn.filter(|_| endpoints::is_at_aws(&endpoint, region));
+        let delay = turn.as_ref().and_then(|it| self.pacing.delay(&endpoint, it, Instant::now()));
+        if let Some(delay) = delay {
+            return Err(SendError::TooSoon(delay));
+        }
         let patience = ANSWER_TIMEOUT + Duration::from_secs(body.len() as u64 / SLOWEST_UPLOAD);
         let prepared = async {
-            let (endpoint, region) = destination(connection, &service).await?;
             let credentials = connection.credentials().await?;
             let token = credentials.session_token().map(str::to_owned);
             let headers: Vec<_> = headers.iter().map(|(name, value)| (&**name, &**value)).collect();
-            let (method, url) = (&method, &format!("{endpoint}{path_and_query}"));
+            let (method, url, region) =
+                (&method, &url, endpoints::signing_region(&service, region));
             let unsigned =
                 Unsigned { service: &service, region, method, url, headers: &headers, body };
-            let request = unsigned.sign(credentials)?;
-            let is_secure = request.url().scheme() == "https";
-            let client = self.clients[usize::from(is_secure)]
-                .get_or_try_init(async || client(is_secure))
-                .await?;
-            Ok((client, request, endpoint, token))
+            Ok((connection.client(url).await?, unsigned.sign(credentials)?, token))
         };
-        let (client, mut request, endpoint, token) = prepared.await.map_err(SendError::Unusable)?;
+        let (client, mut request, token) = prepared.await.map_err(SendError::Unusable)?;
         *request.timeout_mut() = Some(patience);
 
         let failed = |error: reqwest::Error| match (error.is_connect(), error.without_url()) {
@@ -147,6 +176,9 @@ impl Signer {
             }
         };
         let mut answer = client.execute(request).await.map_err(failed)?;
+        if let Some(turn) = turn.filter(|_| !answer.status().is_client_error()) {
+            self.pacing.note_done(&endpoint, turn, Instant::now());
+        }
         let mut body = Vec::new();
         while let Some(chunk) = answer.chunk().await.map_err(failed)? {
             if body.len() + chunk.len() > MAX_RESPONSE_SIZE {
@@ -165,23 +197,12 @@ impl Signer {
     }
 }
 
-/// The endpoint, and the region to sign for. IAM has one of each for a whole partition.
-async fn destination<'a>(
-    connection: &'a Connection,
-    service: &str,
-) -> Result<(String, &'a str), String> {
-    let region = connection.region().await?;
-    if service != "iam" || region.starts_with("eusc-") {
-        return Ok((connection.endpoint(service).await?, region));
+fn kept<K: Eq + Hash, T: Clone>(all: &Mutex<HashMap<K, T>>, key: K, make: impl FnOnce() -> T) -> T {
+    let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
+    if all.len() >= MOST_CONNECTIONS {
+        all.clear();
     }
-    let (endpoint, region) = if region.starts_with("cn-") {
-        ("https://iam.cn-north-1.amazonaws.com.cn", "cn-north-1")
-    } else if region.starts_with("us-gov-") {
-        ("https://iam.us-gov.amazonaws.com", "us-gov-west-1")
-    } else {
-        ("https://iam.amazonaws.com", "us-east-1")
-    };
-    Ok((connection.custom_endpoint(service).await?.unwrap_or(endpoint).to_owned(), region))
+    all.entry(key).or_insert_with(make).clone()
 }
 
 /// When AWS refuses a signature it quotes the signed headers, and S3 does so in hexadecimal too.
@@ -189,15 +210,4 @@ fn without_token(body: &[u8], token: &str) -> Vec<u8> {
     let hexadecimal: Vec<_> = token.bytes().map(|byte| format!("{byte:02x}")).collect();
     let text = String::from_utf8_lossy(body);
     text.replace(token, "(hidden)").replace(&hexadecimal.join(" "), "(hidden)").into_bytes()
-}
-
-fn client(is_secure: bool) -> Result<reqwest::Client, String> {
-    install_tls();
-    let builder = reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT)
-        .pool_idle_timeout(IDLE_TIMEOUT)
-        .user_agent(concat!("gabion/", env!("CARGO_PKG_VERSION")));
-    let builder = if is_secure { builder } else { builder.tls_certs_only([]) };
-    builder.build().map_err(|error| causes(&error))
 }

@@ -22,6 +22,12 @@ pub trait Encrypter {
         header: &[u8],
         ciphertext: Vec<u8>,
     ) -> Result<Vec<u8>, DecryptError>;
+
+    /// Whether anything that `decrypt` has opened was under a key that this encrypter no longer writes
+    /// with, as when an alias has moved. A rekey then has work to do, though the state opens.
+    fn has_used_former_key(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Debug, Clone)]

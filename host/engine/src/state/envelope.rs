@@ -90,6 +90,12 @@ pub fn peek(bytes: &[u8]) -> Result<Header, StateError> {
     Ok(parse(&Subject::plan(), bytes)?.0)
 }
 
+/// The encrypter that is named in the `header` that [`Encrypter::decrypt`] is given.
+pub fn encrypter_in(header: &[u8]) -> Option<Backend> {
+    type Parts = (u64, PayloadType, String, String, Backend, String);
+    Some(serde_json::from_slice::<Parts>(header).ok()?.4)
+}
+
 /// Gives the payload, if it was sealed for this purpose and this stack, under this encrypter's key.
 pub async fn open(
     encrypter: &dyn Encrypter,

@@ -38,7 +38,12 @@ impl Repository {
             || old.clone().ok(),
             async || {
                 if History::read(new).await.is_ok() {
-                    return finish_rekey(new).await.map(|()| 0);
+                    finish_rekey(new).await?;
+                    // Only opening every file shows whether one is under a former key.
+                    Survey::take(new).await?;
+                    if !new.encrypter.has_used_former_key() {
+                        return Ok(0);
+                    }
                 }
                 let old = old.clone()?;
                 let position = History::read(&old).await?.position;

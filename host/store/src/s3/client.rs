@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use gabion_aws::{Connection, causes};
-use object_store::aws::{AmazonS3, AmazonS3Builder, AwsCredential};
-use object_store::{BackoffConfig, ClientOptions, CredentialProvider, RetryConfig};
+use object_store::aws::{AmazonS3, AmazonS3Builder, AwsCredential, Checksum};
+use object_store::{BackoffConfig, Certificate, ClientOptions, CredentialProvider, RetryConfig};
 
 use crate::settings::S3Settings;
 
@@ -27,9 +27,12 @@ pub(super) async fn build(
     let by_default =
         connection.custom_endpoint("s3").await?.is_some() || settings.bucket.contains('.');
     let is_in_path = settings.use_path_style.unwrap_or(by_default);
-    let options = ClientOptions::new()
+    let roots = connection.roots(&endpoint).await?;
+    let certificates = Certificate::from_pem_bundle(roots.unwrap_or_default());
+    let options = (certificates.map_err(|error| causes(&error))?.into_iter())
+        .fold(ClientOptions::new(), ClientOptions::with_root_certificate)
         .with_allow_http(is_plain)
-        .with_no_system_certificates(is_plain)
+        .with_no_system_certificates(roots.is_some())
         .with_timeout_disabled()
         .with_read_timeout(silence);
     let retries = RetryConfig {
@@ -51,6 +54,8 @@ pub(super) async fn build(
         })
         .with_virtual_hosted_style_request(!is_in_path)
         .with_credentials(Arc::new(Credentials(connection.clone())))
+        // A bucket with a default retention refuses a write that has none.
+        .with_checksum_algorithm(Checksum::SHA256)
         .with_client_options(options)
         .with_retry(retries);
     if let Some(key) = &settings.kms_key_id {
