@@ -7,7 +7,8 @@ use gabion_sdk::{Error, Result};
 use serde_json::Value;
 
 use crate::config::Config;
-use crate::wait::Backoff;
+use crate::effects;
+use crate::wait::{self, Backoff};
 use crate::xml::Element;
 
 /// The codes by which services say that they did nothing, and want fewer requests.
@@ -25,6 +26,10 @@ const THROTTLED: &[&str] = &[
     "TooManyRequestsException",
     "TooManyUpdates",
 ];
+
+/// The codes for a caller who lacks a right. Those of other services come with the status 403.
+const DENIED: &[&str] = &["AccessDeniedException", "UnauthorizedOperation"];
+const ATTEMPTS_AFTER_FAULTS: u32 = 8;
 
 /// Repeated after a fault it could make a second object, since it takes no name and no client token.
 const UNREPEATABLE: &str = "ec2:CreateVpc";
@@ -47,41 +52,58 @@ pub(crate) struct ServiceError {
     /// Such as `NoSuchEntity`. For an answer that names none, such as `HTTP 404`.
     pub code: String,
     pub message: String,
-    /// Whether an earlier attempt met a fault, and so may have taken effect.
-    after_fault: bool,
 }
 
 /// Succeeds with a 2xx answer only.
 pub(crate) fn send(config: &Config, request: &Request) -> Reply<Response> {
-    let mut backoff = Backoff::new();
-    let (mut attempts, mut after_fault) = (1, false);
+    let (mut backoff, mut attempts) =
+        (Backoff::new(), Attempts { made: 0, most: config.max_attempts });
     loop {
-        let failure = match aws::send(request) {
-            Ok(response) if (200..300).contains(&response.status) => return Ok(response),
-            Ok(response) => {
-                let error = ServiceError::of(request, &response, after_fault);
-                after_fault |= error.is_fault();
-                Failure::Service(error)
+        let failure = match attempt(request) {
+            Err(Failure::Other(Error::Retry { after: Some(pause), .. })) if wait::sleep(pause) => {
+                continue;
             }
-            Err(error) => Failure::Other(error),
+            Err(failure) => failure,
+            answer => return answer,
         };
-        if !failure.passes() || attempts >= config.max_attempts || !backoff.pause() {
-            return Err(match failure {
-                // It would promise that the step changed nothing, which an earlier request may have.
-                Failure::Other(Error::Retry { message, .. }) => Error::Failed(message).into(),
-                other => other,
-            });
+        if !attempts.allow_another(&failure) || !backoff.pause() {
+            return Err(failure.given_up());
         }
-        attempts += 1;
     }
 }
 
-impl ServiceError {
-    fn is_fault(&self) -> bool {
-        self.status >= 500 && !THROTTLED.contains(&self.code.as_str())
-    }
+struct Attempts {
+    made: u32,
+    most: Option<u32>,
+}
 
-    fn of(request: &Request, response: &Response, after_fault: bool) -> Self {
+impl Attempts {
+    fn allow_another(&mut self, failure: &Failure) -> bool {
+        // Many steps share a rate as low as three requests a second, so any one may be turned away often.
+        self.made += u32::from(self.most.is_some() || !failure.is_throttling());
+        failure.passes() && self.made < self.most.unwrap_or(ATTEMPTS_AFTER_FAULTS)
+    }
+}
+
+/// For a request that has an alternative.
+pub(crate) fn send_once(request: &Request) -> Reply<Response> {
+    attempt(request).map_err(Failure::given_up)
+}
+
+fn attempt(request: &Request) -> Reply<Response> {
+    let reply = match aws::send(request) {
+        Ok(response) if (200..300).contains(&response.status) => Ok(response),
+        Ok(response) => Err(Failure::Service(ServiceError::of(request, &response))),
+        Err(error) => Err(Failure::Other(error)),
+    };
+    if !reply.as_ref().is_err_and(Failure::did_nothing) {
+        effects::note(&request.operation);
+    }
+    reply
+}
+
+impl ServiceError {
+    fn of(request: &Request, response: &Response) -> Self {
         let json: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         let xml = Element::parse(&response.body).ok();
         let in_json = |names: [&str; 2]| names.into_iter().find_map(|name| json[name].as_str());
@@ -102,7 +124,6 @@ impl ServiceError {
                 .and_then(|it| it.split("String measured").next())
                 .unwrap_or_default()
                 .to_owned(),
-            after_fault,
         }
     }
 }
@@ -125,33 +146,35 @@ impl Failure {
         matches!(self, Self::Service(error) if error.code == code && error.message.contains(text))
     }
 
-    /// For a step's first change: if the service refused it, the step has changed nothing. The host
-    /// must know that, or it would later take an object of the same name for a create that was cut off.
-    pub fn refused(self) -> Error {
+    pub fn is_denial(&self) -> bool {
+        self.is(DENIED) || matches!(self, Self::Service(error) if error.status == 403)
+    }
+
+    pub fn did_nothing(&self) -> bool {
         match self {
-            Self::Service(error) if !error.is_fault() && !error.after_fault => {
-                Error::Invalid { field: None, message: error.to_string() }
+            Self::Service(error) => {
+                error.status < 500 || error.status == 501 || self.is_throttling()
             }
-            other => other.into(),
+            Self::Other(error) => !matches!(error, Error::Failed(_)),
         }
     }
 
-    pub fn is_after_fault(&self) -> bool {
-        matches!(self, Self::Service(error) if error.after_fault)
+    fn is_throttling(&self) -> bool {
+        self.is(THROTTLED) || matches!(self, Self::Service(error) if error.status == 429)
     }
 
-    /// For a failure that follows earlier sends of the same change.
-    pub fn after_fault_if(mut self, after_fault: bool) -> Self {
-        if let Self::Service(error) = &mut self {
-            error.after_fault |= after_fault;
+    /// Otherwise the host would go on repeating the whole call.
+    fn given_up(self) -> Self {
+        match self {
+            Self::Other(Error::Retry { message, .. }) => Error::Failed(message).into(),
+            other => other,
         }
-        self
     }
 
     fn passes(&self) -> bool {
         match self {
             Self::Other(error) => matches!(error, Error::Retry { .. }),
-            Self::Service(error) if error.status == 429 || self.is(THROTTLED) => true,
+            Self::Service(_) if self.is_throttling() => true,
             Self::Service(error) => {
                 let fault = matches!(error.status, 500 | 502..=504) || self.is(&["RequestTimeout"]);
                 fault && error.operation != UNREPEATABLE
@@ -175,14 +198,6 @@ impl From<Failure> for Error {
     }
 }
 
-/// For a look before a step's first change: however it fails, the step has changed nothing.
-pub(crate) fn unchanged(failure: impl Into<Error>) -> Error {
-    match failure.into() {
-        Error::Failed(message) => Error::Invalid { field: None, message },
-        other => other,
-    }
-}
-
 pub(crate) trait Absent<T> {
     /// `None` for one of `codes`. Only a code means that an object is gone, so a denial never does.
     fn absent_on(self, codes: &[&str]) -> Reply<Option<T>>;
@@ -194,5 +209,27 @@ impl<T> Absent<T> for Reply<T> {
             Err(failure) if failure.is(codes) => Ok(None),
             other => other.map(Some),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many requests are sent, up to 100, if each gets this answer.
+    fn sent(most: Option<u32>, status: u16, code: &str) -> usize {
+        let (operation, code) = ("ssm:PutParameter".to_owned(), code.to_owned());
+        let failure =
+            Failure::Service(ServiceError { operation, status, code, message: String::new() });
+        let mut attempts = Attempts { made: 0, most };
+        1 + (1..100).take_while(|_| attempts.allow_another(&failure)).count()
+    }
+
+    #[test]
+    fn throttling_uses_up_no_attempts_unless_they_are_limited() {
+        assert_eq!(sent(None, 400, "ThrottlingException"), 100);
+        assert_eq!(sent(Some(3), 400, "ThrottlingException"), 3);
+        assert_eq!(sent(None, 500, "InternalServerError"), 8);
+        assert_eq!(sent(None, 400, "ValidationException"), 1);
     }
 }

@@ -3,6 +3,8 @@
 use gabion_sdk::aws::{self, Identity, Request};
 use gabion_sdk::{Result, Shape};
 
+use crate::partitions::Partition;
+
 #[derive(Shape)]
 pub(crate) struct Config {
     /// By default, the profile's or the environment's.
@@ -12,9 +14,10 @@ pub(crate) struct Config {
     profile: Option<String>,
     /// Replaces every service's address. The grant must name it.
     endpoint_url: Option<String>,
-    /// How often to send a request that is throttled or meets a passing fault.
-    #[gabion(default = 8, minimum = 1, maximum = 100)]
-    pub max_attempts: u32,
+    /// How often to send a request at most. By default, 8 times while it meets a passing fault, and for
+    /// as long as the step may take while it is throttled.
+    #[gabion(minimum = 1, maximum = 100)]
+    pub max_attempts: Option<u32>,
     /// A role to act as.
     assume_role: Option<AssumeRole>,
 }
@@ -41,6 +44,11 @@ impl Config {
         self.region.clone().map_or_else(|| aws::region(&self.identity()), Ok)
     }
 
+    /// `None` on a server that has no accounts.
+    pub fn account(&self) -> Result<Option<String>> {
+        aws::account(&self.identity(), self.region.as_deref(), self.endpoint_url.as_deref())
+    }
+
     pub fn partition(&self) -> Result<Partition> {
         Ok(Partition::of(&self.region()?))
     }
@@ -60,29 +68,5 @@ impl Config {
             identity.external_id = role.external_id.clone();
         }
         identity
-    }
-}
-
-/// A group of regions with its own accounts and domain.
-pub(crate) struct Partition {
-    pub name: &'static str,
-    pub dns_suffix: &'static str,
-}
-
-impl Partition {
-    fn of(region: &str) -> Self {
-        let (_, name, dns_suffix) = [
-            ("cn-", "aws-cn", "amazonaws.com.cn"),
-            ("us-gov-", "aws-us-gov", "amazonaws.com"),
-            ("us-iso-", "aws-iso", "c2s.ic.gov"),
-            ("us-isob-", "aws-iso-b", "sc2s.sgov.gov"),
-            ("eu-isoe-", "aws-iso-e", "cloud.adc-e.uk"),
-            ("us-isof-", "aws-iso-f", "csp.hci.ic.gov"),
-            ("eusc-", "aws-eusc", "amazonaws.eu"),
-        ]
-        .into_iter()
-        .find(|(prefix, ..)| region.starts_with(prefix))
-        .unwrap_or(("", "aws", "amazonaws.com"));
-        Self { name, dns_suffix }
     }
 }

@@ -3,14 +3,20 @@
 //! It never sees a credential: the host signs and sends each request. After a change here or in
 //! the SDK, `cargo xtask components` rebuilds the copy that the host embeds.
 
+mod arn;
 mod caller;
 mod client;
 mod config;
 mod dynamodb;
 mod ec2;
+mod effects;
 mod iam;
 mod json;
 mod lambda;
+#[path = "../../../host/aws/src/partitions.rs"]
+#[expect(dead_code, reason = "the host uses the rest")]
+mod partitions;
+mod place;
 mod policy;
 mod query;
 mod rest;
@@ -18,6 +24,8 @@ mod s3;
 mod sqs;
 mod ssm;
 mod tags;
+mod vacancy;
+mod validate;
 mod wait;
 mod xml;
 
@@ -25,6 +33,7 @@ gabion_sdk::provider! {
     name: "aws",
     description: "Networks, storage, queues, roles and functions on AWS.",
     config: config::Config,
+    locate: place::locate,
     resources: [
         ec2::Ec2Vpc,
         ec2::Ec2Subnet,

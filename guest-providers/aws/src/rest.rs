@@ -13,6 +13,7 @@ use crate::json;
 use crate::xml::Element;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+pub(crate) const S3_NAMESPACE: &str = "http://s3.amazonaws.com/doc/2006-03-01/";
 
 /// A request. It can be sent more than once.
 pub(crate) struct Call<'a> {
@@ -51,22 +52,34 @@ impl<'a> Call<'a> {
         self
     }
 
-    /// A body with the checksum that S3 demands of most, and keeps for an object.
-    pub fn checked_body(self, body: Vec<u8>) -> Self {
+    /// Adds the checksum that S3 demands of most bodies, and keeps for an object.
+    pub fn checked(self) -> Self {
+        let checksum = sha256(&self.request.body);
         self.header("x-amz-sdk-checksum-algorithm", "SHA256")
-            .header("x-amz-checksum-sha256", &*sha256(&body))
-            .body(body)
+            .header("x-amz-checksum-sha256", &*checksum)
     }
 
     pub fn json_body(self, body: Value) -> Self {
-        self.header("content-type", "application/json").body(json::encode(body))
+        self.encoded_json_body(json::encode(body))
+    }
+
+    pub fn encoded_json_body(self, body: Vec<u8>) -> Self {
+        self.header("content-type", "application/json").body(body)
     }
 
     /// `content` is made of [`node`] and [`leaf`].
     pub fn xml_body(self, root: &str, content: &str) -> Self {
-        let namespace = "http://s3.amazonaws.com/doc/2006-03-01/";
+        self.plain_xml_body(S3_NAMESPACE, root, content).checked()
+    }
+
+    /// For an operation that takes no checksum.
+    pub fn plain_xml_body(self, namespace: &str, root: &str, content: &str) -> Self {
         let body = format!(r#"<{root} xmlns="{namespace}">{content}</{root}>"#);
-        self.header("content-type", "application/xml").checked_body(body.into_bytes())
+        self.header("content-type", "application/xml").body(body.into_bytes())
+    }
+
+    pub fn send_once(&self) -> Reply<Response> {
+        client::send_once(&self.request)
     }
 
     pub fn send(&self) -> Reply<Response> {
@@ -84,6 +97,10 @@ impl<'a> Call<'a> {
 
 pub(crate) fn header(response: &Response, name: &str) -> Option<String> {
     response.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone())
+}
+
+pub(crate) fn etag(response: &Response) -> String {
+    header(response, "etag").unwrap_or_default().trim_matches('"').to_owned()
 }
 
 /// An XML element that holds others.

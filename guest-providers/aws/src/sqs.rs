@@ -1,18 +1,25 @@
 //! `sqs-queue`.
 
-use gabion_sdk::{Error, Found, Page, Prior, Resource, Result, Shape};
-use serde_json::{Map, Value, json};
+use gabion_sdk::{Duration, Error, Found, Page, Place, Prior, Resource, Result, Shape};
+use serde_json::{Value, json};
 
-use crate::client::{Absent, Failure, Reply, unchanged};
+use crate::arn::Arn;
+use crate::client::{Absent, Failure, Reply};
 use crate::config::Config;
 use crate::json::{self, Members};
 use crate::tags::{self, Tags};
-use crate::{policy, wait};
+use crate::validate::{self, require};
+use crate::{effects, place, policy, vacancy, wait};
 
 const GONE: &[&str] = &["QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue"];
 /// A name cannot be used again for a minute.
 const JUST_DELETED: &[&str] =
     &["QueueDeletedRecently", "AWS.SimpleQueueService.QueueDeletedRecently"];
+/// For up to a minute after a change, SQS's servers disagree. This many answers in a row settle it.
+const AGREEING_READS: u32 = 6;
+const AGREEING_MISSES: u32 = 15;
+/// A new retention period takes up to 15 minutes to spread.
+const RETENTION_PROPAGATION: Duration = Duration::from_secs(16 * 60);
 
 /// A queue of messages.
 #[derive(Shape, Clone)]
@@ -42,9 +49,9 @@ pub(crate) struct SqsQueue {
 
 #[derive(Shape)]
 pub(crate) struct Outputs {
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     arn: String,
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     url: String,
 }
 
@@ -52,14 +59,18 @@ impl Resource for SqsQueue {
     type Config = Config;
     type Outputs = Outputs;
 
-    fn validate(&self, config: &Config) -> Result<()> {
-        if self.fifo_queue != self.name.ends_with(".fifo") {
-            return Err(Error::invalid(
-                Self::NAME,
-                "must end in .fifo exactly if fifo-queue is true",
-            ));
+    fn validate(&self, _: &Config) -> Result<()> {
+        let stem = self.name.strip_suffix(".fifo");
+        let rule = "must end in .fifo exactly if fifo-queue is true";
+        require(self.fifo_queue == stem.is_some(), Self::NAME, rule)?;
+        validate::length(Self::NAME, &self.name, 1..=80)?;
+        validate::word(Self::NAME, stem.unwrap_or(&self.name), 1..=80, "-_")?;
+        if let Some(document) = &self.policy {
+            policy::validate(Self::POLICY, document, policy::Use::Queue)?;
         }
-        self.clone().normalize(config).map(drop)
+        self.redrive_policy.iter().try_for_each(|it| validate_redrive(it, self.fifo_queue))?;
+        // More than 50 are advised against, and not refused.
+        tags::validate(&self.tags, &tags::Limits { most: usize::MAX, ..tags::USUAL })
     }
 
     fn normalize(mut self, _: &Config) -> Result<Self> {
@@ -69,61 +80,84 @@ impl Resource for SqsQueue {
         Ok(self)
     }
 
-    fn create(&self, config: &Config) -> Result<Outputs> {
-        // CreateQueue succeeds for a queue that exists with the same attributes.
-        if url_of(config, &self.name).map_err(unchanged)?.is_some() {
-            return Err(Error::invalid(Self::NAME, format!("the queue {} exists", self.name)));
-        }
-        let mut attributes = self.attributes();
-        attributes["FifoQueue"] = json!(self.fifo_queue.then_some("true"));
-        let body = json!({
-            "QueueName": self.name,
-            "Attributes": attributes,
-            "tags": tags::normal(self.tags.clone()),
-        });
-        let create = || call(config, "CreateQueue", body.clone());
-        let created = wait::retrying(|failure| failure.is(JUST_DELETED), create);
-        let url = created.map_err(Failure::refused)?.required("QueueUrl")?;
-        // A read goes by the name, which may be known later than the URL.
-        wait::visible(&self.name, || Ok(url_of(config, &self.name)?))?;
-        Ok(wait::visible(&self.name, || describe(config, &url))?.1)
+    fn check_create(&self, config: &Config) -> Result<()> {
+        vacancy::check(self, config, |_| self.name.clone())
     }
 
-    fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
-        Self::lookup(config, &self.name)
+    fn recall(&self, outputs: &Outputs) -> Place {
+        place::of_arn(&outputs.arn)
+    }
+
+    fn create(&self, config: &Config) -> Result<Outputs> {
+        effects::tracked(|| {
+            // CreateQueue succeeds for a queue that exists with the same attributes.
+            vacancy::require(self, config, |_| self.name.clone())?;
+            let mut attributes = self.attributes();
+            attributes["FifoQueue"] = json!(self.fifo_queue.then_some("true"));
+            let body = json!({
+                "QueueName": self.name,
+                "Attributes": attributes,
+                "tags": tags::normal(self.tags.clone()),
+            });
+            let create = || call(config, "CreateQueue", body.clone());
+            let passes = |failure: &Failure| failure.is(JUST_DELETED) || principal_is_new(failure);
+            let url = wait::retrying(passes, create)?.required("QueueUrl")?;
+            Ok(wait::visible(&self.name, || describe(config, &url))?.1)
+        })
+    }
+
+    fn read(&self, config: &Config, outputs: Option<Outputs>) -> Result<Option<Found<Self>>> {
+        if let Some(outputs) = outputs {
+            return Self::lookup(config, &outputs.url);
+        }
+        let Some(url) = url_of(config, &self.name)? else { return Ok(None) };
+        // A queue that was just deleted is still seen now and then.
+        for _ in 0..AGREEING_READS {
+            if attributes_of(config, &url)?.is_none() {
+                return Ok(None);
+            }
+        }
+        Self::lookup(config, &url)
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        let url = &prior.outputs.url;
-        let mut attributes = self.attributes();
-        // An empty text removes a policy.
-        for (name, field) in [("Policy", Self::POLICY), ("RedrivePolicy", Self::REDRIVE_POLICY)] {
-            if attributes[name].is_null() && prior.changed(field) {
-                attributes[name] = json!("");
+        effects::tracked(|| {
+            let url = &prior.outputs.url;
+            let changed = [
+                ("DelaySeconds", prior.changed(Self::DELAY_SECONDS)),
+                ("VisibilityTimeout", prior.changed(Self::VISIBILITY_TIMEOUT)),
+                ("MessageRetentionPeriod", prior.changed(Self::MESSAGE_RETENTION_PERIOD)),
+                ("Policy", prior.changed(Self::POLICY)),
+                ("RedrivePolicy", prior.changed(Self::REDRIVE_POLICY)),
+            ];
+            let changed =
+                Vec::from_iter(changed.into_iter().filter_map(|(name, is)| is.then_some(name)));
+            if !changed.is_empty() {
+                self.set_attributes(config, url, &changed)?;
             }
-        }
-        call(config, "SetQueueAttributes", json!({ "QueueUrl": url, "Attributes": attributes }))?;
 
-        let change = tags::Change::of(Self::TAGS, &self.tags, &prior);
-        if !change.remove.is_empty() {
-            call(config, "UntagQueue", json!({ "QueueUrl": url, "TagKeys": change.remove }))?;
-        }
-        if !change.set.is_empty() {
-            call(config, "TagQueue", json!({ "QueueUrl": url, "Tags": change.set }))?;
-        }
-
-        // Attributes take up to a minute to spread, and would meanwhile look like drift.
-        let wanted = self.clone().normalize(config)?.attributes();
-        wait::visible(&format!("the new attributes of {}", self.name), || {
-            let Some((live, outputs)) = describe(config, url)? else { return Ok(None) };
-            Ok((live.normalize(config)?.attributes() == wanted).then_some(outputs))
+            let change = tags::Change::of(Self::TAGS, &self.tags, &prior);
+            if !change.remove.is_empty() {
+                call(config, "UntagQueue", json!({ "QueueUrl": url, "TagKeys": change.remove }))?;
+            }
+            if !change.set.is_empty() {
+                call(config, "TagQueue", json!({ "QueueUrl": url, "Tags": change.set }))?;
+            }
+            Ok(prior.outputs)
         })
     }
 
     fn delete(&self, config: &Config, outputs: Outputs) -> Result<()> {
-        let delete = call(config, "DeleteQueue", json!({ "QueueUrl": outputs.url }));
-        delete.absent_on(GONE).map_err(Failure::refused)?;
-        wait::gone(&self.name, || Ok(url_of(config, &self.name)?))
+        effects::tracked(|| {
+            let url = &outputs.url;
+            unless_gone(call(config, "DeleteQueue", json!({ "QueueUrl": url })))?;
+            wait::steadily(
+                AGREEING_MISSES,
+                Duration::MAX,
+                &format!("{} to be deleted", self.name),
+                || Ok(attributes_of(config, url)?.is_none().then_some(())),
+            )
+        })
     }
 
     fn find(config: &Config, wanted: &Tags, cursor: Option<&str>) -> Result<Page<Self>> {
@@ -147,6 +181,44 @@ impl Resource for SqsQueue {
 }
 
 impl SqsQueue {
+    /// It waits for the new values, which would look like drift while they spread.
+    fn set_attributes(&self, config: &Config, url: &str, names: &[&str]) -> Result<()> {
+        // An empty text removes a policy.
+        let named = |all: Value| -> Value {
+            names.iter().map(|name| (*name, all.text(name).unwrap_or_default())).collect()
+        };
+        let body = json!({ "QueueUrl": url, "Attributes": named(self.attributes()) });
+        wait::retrying(principal_is_new, || call(config, "SetQueueAttributes", body.clone()))?;
+
+        let wanted = named(self.clone().normalize(config)?.attributes());
+        let is_slow = names.contains(&"MessageRetentionPeriod");
+        let limit = if is_slow { RETENTION_PROPAGATION } else { wait::PROPAGATION };
+        wait::steadily(
+            AGREEING_READS,
+            limit,
+            &format!("the new attributes of {}", self.name),
+            || {
+                let Some(live) = attributes_of(config, url)? else { return Ok(None) };
+                Ok((named(Self::of(&live, None).normalize(config)?.attributes()) == wanted)
+                    .then_some(()))
+            },
+        )
+    }
+
+    fn of(attributes: &Value, tags: Option<Tags>) -> Self {
+        let arn = attributes.text("QueueArn").unwrap_or_default();
+        Self {
+            name: arn.rsplit(':').next().unwrap_or_default().to_owned(),
+            fifo_queue: attributes["FifoQueue"] == "true",
+            delay_seconds: attributes.number("DelaySeconds").unwrap_or(0),
+            visibility_timeout: attributes.number("VisibilityTimeout").unwrap_or(30),
+            message_retention_period: attributes.number("MessageRetentionPeriod").unwrap_or(345600),
+            policy: attributes.text("Policy"),
+            redrive_policy: attributes.text("RedrivePolicy"),
+            tags,
+        }
+    }
+
     fn attributes(&self) -> Value {
         json!({
             "DelaySeconds": self.delay_seconds.to_string(),
@@ -162,48 +234,79 @@ fn call(config: &Config, operation: &str, body: Value) -> Reply<Value> {
     json::call(config, "sqs", operation, body)
 }
 
-fn url_of(config: &Config, name: &str) -> Reply<Option<String>> {
-    let answer = call(config, "GetQueueUrl", json!({ "QueueName": name })).absent_on(GONE)?;
-    Ok(answer.map(|answer| answer.required("QueueUrl")).transpose()?)
+/// SQS refuses a policy that names a principal of which IAM has not told it yet.
+fn principal_is_new(failure: &Failure) -> bool {
+    failure.says("InvalidAttributeValue", "parameter Policy")
+}
+
+/// SQS has one code for a queue that is gone and for one that the caller may not see.
+fn is_hidden(failure: &Failure) -> bool {
+    GONE.iter().any(|code| failure.says(code, "do not have access"))
+}
+
+fn unless_gone(reply: Reply<Value>) -> Reply<Option<Value>> {
+    match reply {
+        Err(failure) if is_hidden(&failure) => Err(failure),
+        reply => reply.absent_on(GONE),
+    }
+}
+
+/// For a caller who may not ask, the URL that such a queue would have.
+fn url_of(config: &Config, name: &str) -> Result<Option<String>> {
+    let reply = call(config, "GetQueueUrl", json!({ "QueueName": name }));
+    if reply.as_ref().is_err_and(is_hidden)
+        && let Some(account) = config.account()?
+    {
+        let (region, domain) = (config.region()?, config.partition()?.dns_suffix);
+        return Ok(Some(format!("https://sqs.{region}.{domain}/{account}/{name}")));
+    }
+    unless_gone(reply)?.map(|answer| answer.required("QueueUrl")).transpose()
 }
 
 /// The outer `None` is for a queue that is gone.
 fn tags_of(config: &Config, url: &str) -> Result<Option<Option<Tags>>> {
-    let answer = call(config, "ListQueueTags", json!({ "QueueUrl": url })).absent_on(GONE)?;
+    let answer = unless_gone(call(config, "ListQueueTags", json!({ "QueueUrl": url })))?;
     Ok(answer.map(|answer| tags::live(answer.pairs("Tags"))))
 }
 
-fn describe(config: &Config, url: &str) -> Result<Option<(SqsQueue, Outputs)>> {
+/// A queue that is being deleted may answer, with none.
+fn attributes_of(config: &Config, url: &str) -> Result<Option<Value>> {
     let body = json!({ "QueueUrl": url, "AttributeNames": ["All"] });
-    let Some(answer) = call(config, "GetQueueAttributes", body).absent_on(GONE)? else {
-        return Ok(None);
-    };
+    let answer = unless_gone(call(config, "GetQueueAttributes", body))?;
+    let attributes = answer.map(|answer| answer["Attributes"].clone());
+    Ok(attributes.filter(|it| it.as_object().is_some_and(|all| !all.is_empty())))
+}
+
+fn describe(config: &Config, url: &str) -> Result<Option<(SqsQueue, Outputs)>> {
+    let Some(attributes) = attributes_of(config, url)? else { return Ok(None) };
     let Some(tags) = tags_of(config, url)? else { return Ok(None) };
-    let attributes = &answer["Attributes"];
-    let arn = attributes.required("QueueArn")?;
-    let queue = SqsQueue {
-        name: arn.rsplit(':').next().unwrap_or_default().to_owned(),
-        fifo_queue: attributes["FifoQueue"] == "true",
-        delay_seconds: attributes.number("DelaySeconds").unwrap_or(0),
-        visibility_timeout: attributes.number("VisibilityTimeout").unwrap_or(30),
-        message_retention_period: attributes.number("MessageRetentionPeriod").unwrap_or(345600),
-        policy: attributes.text("Policy"),
-        redrive_policy: attributes.text("RedrivePolicy"),
-        tags,
-    };
-    Ok(Some((queue, Outputs { arn, url: url.to_owned() })))
+    let outputs = Outputs { arn: attributes.required("QueueArn")?, url: url.to_owned() };
+    Ok(Some((SqsQueue::of(&attributes, tags), outputs)))
 }
 
 fn found((queue, outputs): (SqsQueue, Outputs)) -> Found<SqsQueue> {
     Found::new(outputs).with_inputs(&queue)
 }
 
+fn validate_redrive(document: &str, is_fifo: bool) -> Result<()> {
+    let field = SqsQueue::REDRIVE_POLICY;
+    let members = policy::object(field, document)?;
+    policy::only(field, &members, &["deadLetterTargetArn", "maxReceiveCount"])?;
+    let document = Value::Object(members);
+    let target = document["deadLetterTargetArn"].as_str().and_then(Arn::parse);
+    let target = target.filter(|arn| arn.service == "sqs");
+    let target = target
+        .ok_or_else(|| Error::invalid(field, "needs a queue's ARN as deadLetterTargetArn"))?;
+    let rule = "must name a FIFO queue exactly if this is one";
+    require(target.resource.ends_with(".fifo") == is_fifo, field, rule)?;
+    let is_count = document.number("maxReceiveCount").is_some_and(|count| count >= 1);
+    let rule = "must have a whole number from 1 as maxReceiveCount";
+    require(is_count || document.get("maxReceiveCount").is_none(), field, rule)
+}
+
 /// SQS takes the count as a number or as text, and 10 if there is none.
 fn normal_redrive(document: &str) -> Result<String> {
-    let members: Map<String, Value> = serde_json::from_str(document).map_err(|error| {
-        Error::invalid(SqsQueue::REDRIVE_POLICY, format!("is not a JSON object: {error}"))
-    })?;
-    let mut document = Value::Object(members);
+    let mut document = Value::Object(policy::object(SqsQueue::REDRIVE_POLICY, document)?);
     document["maxReceiveCount"] = document.number("maxReceiveCount").unwrap_or(10).into();
     document.sort_all_objects();
     Ok(document.to_string())

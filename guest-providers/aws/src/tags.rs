@@ -2,11 +2,43 @@
 
 use std::collections::BTreeMap;
 
-use gabion_sdk::{Field, Prior, Resource};
+use gabion_sdk::{Field, Prior, Resource, Result};
 
+use crate::validate::require;
 use crate::xml::Element;
 
 pub(crate) type Tags = BTreeMap<String, String>;
+
+/// What a service allows, beyond keys of 128 characters and values of 256.
+pub(crate) struct Limits {
+    pub most: usize,
+    pub takes_any_character: bool,
+}
+
+pub(crate) const USUAL: Limits = Limits { most: 50, takes_any_character: false };
+
+pub(crate) fn validate(tags: &Option<Tags>, limits: &Limits) -> Result<()> {
+    const PUNCTUATION: &str = "_.:/=+-@";
+    let allowed = |it: char| {
+        let is_space = it.is_whitespace() && !it.is_control();
+        limits.takes_any_character || it.is_alphanumeric() || is_space || PUNCTUATION.contains(it)
+    };
+    let Some(tags) = tags else { return Ok(()) };
+    let rule = format_args!("may have {} tags at most, with those of an estate", limits.most);
+    require(tags.len() <= limits.most, "tags", rule)?;
+    tags.iter().try_for_each(|(key, value)| {
+        let demand =
+            |holds, rule: &str| require(holds, "tags", format_args!("the tag {key:?} {rule}"));
+        demand((1..=128).contains(&key.chars().count()), "needs a key of 1 to 128 characters")?;
+        demand(value.chars().count() <= 256, "has a value of over 256 characters")?;
+        demand(
+            !key.to_ascii_lowercase().starts_with("aws:"),
+            "starts with aws:, which AWS reserves",
+        )?;
+        let rule = format!("may have only letters, digits, spaces and any of '{PUNCTUATION}'");
+        demand(key.chars().chain(value.chars()).all(allowed), &rule)
+    })
+}
 
 /// The live tags as an input. Those of AWS itself can be neither set nor removed.
 pub(crate) fn live(pairs: impl IntoIterator<Item = (String, String)>) -> Option<Tags> {
@@ -41,6 +73,10 @@ pub(crate) struct Change {
 }
 
 impl Change {
+    pub fn is_empty(&self) -> bool {
+        self.set.is_empty() && self.remove.is_empty()
+    }
+
     pub fn of<R: Resource>(
         field: Field<R, Option<Tags>>,
         desired: &Option<Tags>,

@@ -5,7 +5,7 @@ use gabion_sdk::{Duration, Error, Result, clock, random, step};
 use crate::client::{Failure, Reply};
 
 /// How long a change may take to be seen by every server of a service.
-const PROPAGATION: Duration = Duration::from_secs(120);
+pub(crate) const PROPAGATION: Duration = Duration::from_secs(120);
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// Kept back from the step's deadline, so that the error can say what was awaited.
@@ -25,19 +25,24 @@ impl Backoff {
     pub fn pause(&mut self) -> bool {
         let jitter = random::bytes(1).ok().and_then(|bytes| bytes.first().copied()).unwrap_or(0);
         let pause = self.next / 2 + self.next * u32::from(jitter) / 512;
-        if step::remaining().is_some_and(|left| left < pause + MARGIN) {
-            return false;
-        }
-        clock::sleep(pause);
         self.next = LONGEST_PAUSE.min(self.next * 2);
-        true
+        sleep(pause)
     }
+}
+
+/// False, at once, if the step has no time for that and another attempt.
+pub(crate) fn sleep(pause: Duration) -> bool {
+    let has_time = step::remaining().is_none_or(|left| left >= pause + MARGIN);
+    if has_time {
+        clock::sleep(pause);
+    }
+    has_time
 }
 
 /// Asks until `poll` gives something, for as long as the step may take.
 /// `what` completes "gave up waiting for".
 pub(crate) fn until<T>(what: &str, poll: impl FnMut() -> Result<Option<T>>) -> Result<T> {
-    within(Duration::MAX, what, poll)
+    steadily(1, Duration::MAX, what, poll)
 }
 
 /// Asks until `read` finds nothing.
@@ -47,38 +52,51 @@ pub(crate) fn gone<T>(what: &str, mut read: impl FnMut() -> Result<Option<T>>) -
 
 /// Asks until `read` finds an object that was just made.
 pub(crate) fn visible<T>(what: &str, read: impl FnMut() -> Result<Option<T>>) -> Result<T> {
-    within(PROPAGATION, &format!("{what} to appear"), read)
+    steadily(1, PROPAGATION, &format!("{what} to appear"), read)
 }
 
-/// Repeats a request while its failure `passes`, as when it names an object that was just made.
-pub(crate) fn retrying<T>(
-    passes: impl Fn(&Failure) -> bool,
-    mut send: impl FnMut() -> Reply<T>,
-) -> Reply<T> {
-    let (started, mut backoff) = (clock::monotonic(), Backoff::new());
-    let mut after_fault = false;
-    loop {
-        match send().map_err(|failure| failure.after_fault_if(after_fault)) {
-            Err(failure) if passes(&failure) && since(started) < PROPAGATION && backoff.pause() => {
-                after_fault = failure.is_after_fault();
-            }
-            reply => return reply,
-        }
-    }
-}
-
-fn within<T>(
+/// Asks until `poll` gives something `times` in a row, for a service whose servers answer differently
+/// while a change spreads. Once one has been seen to lag, the answers must also be some time apart.
+pub(crate) fn steadily<T>(
+    times: u32,
     limit: Duration,
     what: &str,
     mut poll: impl FnMut() -> Result<Option<T>>,
 ) -> Result<T> {
     let (started, mut backoff) = (clock::monotonic(), Backoff::new());
+    let (mut streak, mut has_lagged) = (0, false);
     loop {
         if let Some(found) = poll()? {
-            return Ok(found);
-        }
-        if since(started) >= limit || !backoff.pause() {
+            streak += 1;
+            if streak >= times || (has_lagged && !sleep(FIRST_PAUSE)) {
+                return Ok(found);
+            }
+        } else if since(started) < limit && backoff.pause() {
+            (streak, has_lagged) = (0, true);
+        } else {
             return Err(Error::failed(format!("gave up waiting for {what}")));
+        }
+    }
+}
+
+/// Repeats a request while its failure `passes`, as when it names an object that was just made.
+pub(crate) fn retrying<T>(
+    passes: impl Fn(&Failure) -> bool,
+    send: impl FnMut() -> Reply<T>,
+) -> Reply<T> {
+    retrying_for(PROPAGATION, passes, send)
+}
+
+pub(crate) fn retrying_for<T>(
+    limit: Duration,
+    passes: impl Fn(&Failure) -> bool,
+    mut send: impl FnMut() -> Reply<T>,
+) -> Reply<T> {
+    let (started, mut backoff) = (clock::monotonic(), Backoff::new());
+    loop {
+        match send() {
+            Err(failure) if passes(&failure) && since(started) < limit && backoff.pause() => {}
+            reply => return reply,
         }
     }
 }

@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use gabion_sdk::{Error, Result};
 
+use crate::rest::{leaf, node};
+
 /// Deeper than any answer of AWS, and shallow enough for the stack.
 const MAX_DEPTH: usize = 64;
 
@@ -29,6 +31,22 @@ impl Element {
             name: node.tag_name().name().to_owned(),
             content: node.text().unwrap_or_default().to_owned(),
             children: children.map(|child| Self::of(child, depth - 1)).collect(),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn children(&self) -> &[Self] {
+        &self.children
+    }
+
+    /// Without attributes.
+    pub fn to_xml(&self) -> String {
+        match &self.children[..] {
+            [] => leaf(&self.name, &self.content),
+            children => node(&self.name, children.iter().map(Self::to_xml).collect::<String>()),
         }
     }
 

@@ -1,16 +1,18 @@
 //! `dynamodb-table`.
 
 mod schema;
+mod update;
+mod validation;
 
-use gabion_sdk::{Advice, Error, Found, Page, Prior, Resource, Result, Shape, step};
+use gabion_sdk::{Advice, Found, Page, Place, Prior, Resource, Result, Shape, step};
 use serde_json::{Value, json};
 
 use self::schema::{Attribute, GlobalIndex, LocalIndex, key_of, key_schema, throughput};
-use crate::client::{Absent, Failure, Reply};
+use crate::client::{Absent, Reply};
 use crate::config::Config;
 use crate::json::{self, Members};
 use crate::tags::{self, Tags};
-use crate::wait;
+use crate::{effects, place, vacancy, wait};
 
 const GONE: &[&str] = &["ResourceNotFoundException"];
 /// The table, or too many others, are still changing.
@@ -39,7 +41,8 @@ pub(crate) struct DynamodbTable {
     read_capacity: Option<u32>,
     #[gabion(minimum = 1)]
     write_capacity: Option<u32>,
-    /// An index whose keys or projection change is deleted and built again.
+    /// An index whose keys or projection change is deleted and built again. One with a key of
+    /// several attributes is left as it is, unless it is named here.
     #[gabion(default)]
     global_secondary_index: Vec<GlobalIndex>,
     #[gabion(replace, default)]
@@ -64,9 +67,11 @@ struct Ttl {
 
 #[derive(Shape)]
 pub(crate) struct Outputs {
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     arn: String,
+    #[gabion(public)]
     stream_arn: Option<String>,
+    #[gabion(public)]
     stream_label: Option<String>,
 }
 
@@ -75,29 +80,7 @@ impl Resource for DynamodbTable {
     type Outputs = Outputs;
 
     fn validate(&self, _: &Config) -> Result<()> {
-        let provisioned = self.billing() == PROVISIONED;
-        if !provisioned && self.billing() != ON_DEMAND {
-            return Err(Error::invalid(
-                Self::BILLING_MODE,
-                "must be PROVISIONED or PAY_PER_REQUEST",
-            ));
-        }
-        let indexes = self.global_secondary_index.iter().map(GlobalIndex::throughput);
-        if indexes.chain([self.throughput()]).any(|capacity| capacity.is_some() != provisioned) {
-            let rule =
-                "the table and each global index have capacities exactly if it is PROVISIONED";
-            return Err(Error::invalid(Self::BILLING_MODE, rule));
-        }
-        let keys = self.keys_without(&[]);
-        if let Some(key) = keys.iter().find(|key| self.type_of(key).is_none()) {
-            return Err(Error::invalid(Self::ATTRIBUTE, format!("lacks the key {key}")));
-        }
-        match self.attribute.iter().find(|attribute| !keys.contains(&&attribute.name)) {
-            Some(spare) => {
-                Err(Error::invalid(Self::ATTRIBUTE, format!("{} is no key", spare.name)))
-            }
-            None => Ok(()),
-        }
+        validation::check(self)
     }
 
     fn normalize(self, _: &Config) -> Result<Self> {
@@ -105,83 +88,79 @@ impl Resource for DynamodbTable {
     }
 
     fn advise(&self, _: &Config, prior: &Prior<Self>) -> Result<Advice<Self>> {
-        let retyped = self.fixed_keys().any(|key| self.retypes(&prior.inputs, key));
-        Ok(if retyped { Advice::new().replace(Self::ATTRIBUTE) } else { Advice::new() })
+        let observed = prior.observed.as_ref().and_then(|found| found.inputs.get(Self::ATTRIBUTE));
+        let live = observed.unwrap_or_else(|| prior.inputs.attribute.clone());
+        if self.fixed_keys().any(|key| self.retypes(&live, key)) {
+            return Ok(Advice::new().replace(Self::ATTRIBUTE));
+        }
+        let is_replaced = prior.changed(Self::NAME)
+            || prior.changed(Self::HASH_KEY)
+            || prior.changed(Self::RANGE_KEY)
+            || prior.changed(Self::LOCAL_SECONDARY_INDEX);
+        if let Some(found) =
+            prior.observed.as_ref().filter(|_| !is_replaced && !prior.is_unknown(Self::TTL))
+        {
+            update::check_ttl(&self.ttl, &found.inputs.get(Self::TTL).flatten())?;
+        }
+        Ok(Advice::new())
+    }
+
+    fn check_create(&self, config: &Config) -> Result<()> {
+        vacancy::check(self, config, |_| self.name.clone())
+    }
+
+    fn recall(&self, outputs: &Outputs) -> Place {
+        place::of_arn(&outputs.arn)
     }
 
     fn create(&self, config: &Config) -> Result<Outputs> {
-        let table = self.clone().canonical();
-        let some = |list: Vec<Value>| (!list.is_empty()).then_some(list);
-        let global = table.global_secondary_index.iter().map(GlobalIndex::to_json);
-        let local = table.local_secondary_index.iter().map(|index| index.to_json(&table.hash_key));
-        let body = json!({
-            "TableName": table.name,
-            "KeySchema": key_schema(&table.hash_key, table.range_key.as_deref()),
-            "AttributeDefinitions": table.definitions(&[]),
-            "BillingMode": table.billing(),
-            "ProvisionedThroughput": table.throughput(),
-            "GlobalSecondaryIndexes": some(global.collect()),
-            "LocalSecondaryIndexes": some(local.collect()),
-            "StreamSpecification": table.stream(),
-            "Tags": table.tags.as_ref().map(json::tag_list),
-        });
-        let create = || call(config, "CreateTable", body.clone());
-        let created = wait::retrying(|failure| failure.is(&["LimitExceededException"]), create);
-        step::checkpoint(&outputs(&created.map_err(Failure::refused)?["TableDescription"])?)?;
-        wait::visible(&self.name, || description(config, &self.name))?;
-        let outputs = outputs(&self.active(config)?)?;
-        if let Some(ttl) = &table.ttl {
-            self.set_ttl(config, ttl, true)?;
-        }
-        self.await_tags(config, &outputs.arn, &table.tags.unwrap_or_default(), &[])?;
-        Ok(outputs)
+        effects::tracked(|| {
+            let table = self.clone().canonical();
+            let some = |list: Vec<Value>| (!list.is_empty()).then_some(list);
+            let global = table.global_secondary_index.iter().map(GlobalIndex::to_json);
+            let local =
+                table.local_secondary_index.iter().map(|index| index.to_json(&table.hash_key));
+            let body = json!({
+                "TableName": table.name,
+                "KeySchema": key_schema(&table.hash_key, table.range_key.as_deref()),
+                "AttributeDefinitions": table.definitions(&[]),
+                "BillingMode": table.billing(),
+                "ProvisionedThroughput": table.throughput(),
+                "GlobalSecondaryIndexes": some(global.collect()),
+                "LocalSecondaryIndexes": some(local.collect()),
+                "StreamSpecification": table.stream(),
+                "Tags": table.tags.as_ref().map(json::tag_list),
+            });
+            let create = || call(config, "CreateTable", body.clone());
+            let created = wait::retrying(|failure| failure.is(&["LimitExceededException"]), create);
+            step::checkpoint(&outputs(&created?["TableDescription"])?)?;
+            wait::visible(&self.name, || description(config, &self.name))?;
+            let outputs = outputs(&self.active(config)?)?;
+            if let Some(ttl) = &table.ttl {
+                self.set_ttl(config, ttl, true)?;
+            }
+            self.await_tags(config, &outputs.arn, &table.tags.unwrap_or_default(), &[])?;
+            Ok(outputs)
+        })
     }
 
     fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
-        Self::lookup(config, &self.name)
+        Self::describe(config, &self.name, &self.global_secondary_index)
     }
 
-    /// DynamoDB takes one change at a time, and refuses one that changes nothing.
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        let wanted = self.clone().canonical();
-        let live = Self::of(config, &self.active(config)?)?.canonical();
-        if wanted.ttl != live.ttl && wanted.ttl.is_some() && live.ttl.is_some() {
-            let rule =
-                "DynamoDB allows one change an hour: remove it, apply, and set it an hour later";
-            return Err(Error::invalid(Self::TTL, rule));
-        }
-        wanted.update_indexes_and_capacity(config, &live)?;
-
-        if wanted.stream() != live.stream() {
-            if live.stream_enabled {
-                self.change(config, json!({ "StreamSpecification": { "StreamEnabled": false } }))?;
-            }
-            if wanted.stream_enabled {
-                self.change(config, json!({ "StreamSpecification": wanted.stream() }))?;
-            }
-        }
-        if wanted.ttl != live.ttl {
-            live.ttl.iter().try_for_each(|ttl| self.set_ttl(config, ttl, false))?;
-            wanted.ttl.iter().try_for_each(|ttl| self.set_ttl(config, ttl, true))?;
-        }
-
-        let arn = &prior.outputs.arn;
-        let tags::Change { set, remove } = tags::Change::of(Self::TAGS, &self.tags, &prior);
-        if !remove.is_empty() {
-            when_idle(config, "UntagResource", json!({ "ResourceArn": arn, "TagKeys": remove }))?;
-        }
-        if !set.is_empty() {
-            let body = json!({ "ResourceArn": arn, "Tags": json::tag_list(&set) });
-            when_idle(config, "TagResource", body)?;
-        }
-        self.await_tags(config, arn, &set, &remove)?;
-        outputs(&self.active(config)?)
+        effects::tracked(|| {
+            update::apply(self, config, &prior)?;
+            outputs(&self.active(config)?)
+        })
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
-        let delete = when_idle(config, "DeleteTable", json!({ "TableName": self.name }));
-        delete.absent_on(GONE).map_err(Failure::refused)?;
-        wait::gone(&self.name, || description(config, &self.name))
+        effects::tracked(|| {
+            let delete = when_idle(config, "DeleteTable", json!({ "TableName": self.name }));
+            delete.absent_on(GONE)?;
+            wait::gone(&self.name, || description(config, &self.name))
+        })
     }
 
     fn find(config: &Config, wanted: &Tags, cursor: Option<&str>) -> Result<Page<Self>> {
@@ -199,6 +178,16 @@ impl Resource for DynamodbTable {
 
     /// By name.
     fn lookup(config: &Config, name: &str) -> Result<Option<Found<Self>>> {
+        Self::describe(config, name, &[])
+    }
+}
+
+impl DynamodbTable {
+    fn describe(
+        config: &Config,
+        name: &str,
+        declared: &[GlobalIndex],
+    ) -> Result<Option<Found<Self>>> {
         // Until a table is made or deleted, it has no tags to say whose it is.
         let table = wait::until(&format!("{name} to be made or deleted"), || {
             let table = description(config, name)?;
@@ -206,12 +195,15 @@ impl Resource for DynamodbTable {
             Ok((!matches!(status, Some("CREATING" | "DELETING"))).then_some(table))
         })?;
         let Some(table) = table else { return Ok(None) };
-        Ok(Some(Found::new(outputs(&table)?).with_inputs(&Self::of(config, &table)?)))
+        let live = Self::of(config, &table, |index| {
+            GlobalIndex::can_express(index)
+                || declared.iter().any(|it| index["IndexName"] == it.name)
+        })?;
+        Ok(Some(Found::new(outputs(&table)?).with_inputs(&live)))
     }
-}
 
-impl DynamodbTable {
-    fn of(config: &Config, table: &Value) -> Result<Self> {
+    /// With those global indexes that are `counted`.
+    fn of(config: &Config, table: &Value, counted: impl Fn(&Value) -> bool) -> Result<Self> {
         let name = table.required("TableName")?;
         let ttl = call(config, "DescribeTimeToLive", json!({ "TableName": name }))?;
         let ttl = &ttl["TimeToLiveDescription"];
@@ -220,7 +212,7 @@ impl DynamodbTable {
         let (read_capacity, write_capacity) = schema::capacities(table, provisioned);
         let stream = &table["StreamSpecification"];
         let stream_enabled = stream["StreamEnabled"] == true;
-        let global = table.list("GlobalSecondaryIndexes").iter();
+        let global = table.list("GlobalSecondaryIndexes").iter().filter(|it| counted(it));
         let local = table.list("LocalSecondaryIndexes").iter();
         let mut live = Self {
             name,
@@ -288,8 +280,9 @@ impl DynamodbTable {
         self.attribute.iter().find(|attribute| attribute.name == key).map(|it| it.kind.as_str())
     }
 
-    fn retypes(&self, old: &Self, key: &str) -> bool {
-        matches!((self.type_of(key), old.type_of(key)), (Some(new), Some(old)) if new != old)
+    fn retypes(&self, old: &[Attribute], key: &str) -> bool {
+        let old = old.iter().find(|attribute| attribute.name == key);
+        self.type_of(key).zip(old).is_some_and(|(new, old)| new != old.kind)
     }
 
     /// An attribute may be defined only once a key uses it.
@@ -300,50 +293,6 @@ impl DynamodbTable {
             .filter(|it| keys.contains(&&it.name))
             .map(Attribute::to_json)
             .collect()
-    }
-
-    fn update_indexes_and_capacity(&self, config: &Config, live: &Self) -> Result<()> {
-        let (mut kept, mut resized) = (Vec::new(), Vec::new());
-        for old in &live.global_secondary_index {
-            let retyped = old.keys().any(|key| self.retypes(live, key));
-            match self.global_secondary_index.iter().find(|new| new.is_like(old) && !retyped) {
-                Some(new) => {
-                    kept.push(&new.name);
-                    if new.throughput().is_some() && new.throughput() != old.throughput() {
-                        let size = new.throughput();
-                        let update =
-                            json!({ "IndexName": new.name, "ProvisionedThroughput": size });
-                        resized.push(json!({ "Update": update }));
-                    }
-                }
-                None => {
-                    let delete = json!({ "Delete": { "IndexName": old.name } });
-                    self.change(config, json!({ "GlobalSecondaryIndexUpdates": [delete] }))?;
-                }
-            }
-        }
-
-        let billing = Some(self.billing()).filter(|billing| *billing != live.billing());
-        let size = self.throughput().filter(|size| Some(size) != live.throughput().as_ref());
-        if billing.is_some() || size.is_some() || !resized.is_empty() {
-            let body = json!({
-                "BillingMode": billing,
-                "ProvisionedThroughput": size,
-                "GlobalSecondaryIndexUpdates": (!resized.is_empty()).then_some(resized),
-            });
-            self.change(config, body)?;
-        }
-
-        let new = self.global_secondary_index.iter().filter(|index| !kept.contains(&&index.name));
-        let mut pending: Vec<_> = new.collect();
-        while let Some(index) = pending.pop() {
-            let body = json!({
-                "AttributeDefinitions": self.definitions(&pending),
-                "GlobalSecondaryIndexUpdates": [{ "Create": index.to_json() }],
-            });
-            self.change(config, body)?;
-        }
-        Ok(())
     }
 
     fn change(&self, config: &Config, mut body: Value) -> Result<()> {

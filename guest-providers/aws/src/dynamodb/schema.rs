@@ -1,9 +1,13 @@
 //! A table's attributes and indexes, as inputs and as DynamoDB writes them.
 
-use gabion_sdk::Shape;
+use gabion_sdk::{Result, Shape};
 use serde_json::{Value, json};
 
 use crate::json::Members;
+use crate::validate::{self, require};
+
+/// Joins the attributes of a key that has several, which no input can ask for.
+const AND: &str = " + ";
 
 #[derive(Shape, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Attribute {
@@ -32,7 +36,7 @@ pub(super) struct GlobalIndex {
 
 #[derive(Shape, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct LocalIndex {
-    name: String,
+    pub name: String,
     pub range_key: String,
     /// `ALL`, `KEYS_ONLY` or `INCLUDE`.
     #[gabion(default = "ALL")]
@@ -77,6 +81,19 @@ impl GlobalIndex {
         })
     }
 
+    pub fn validate(&self, field: &str) -> Result<()> {
+        let differs = self.range_key.as_ref() != Some(&self.hash_key);
+        require(differs, format_args!("{field}.range-key"), "must not be the hash key")?;
+        let is_paired = self.read_capacity.is_some() == self.write_capacity.is_some();
+        require(is_paired, field, "needs both read-capacity and write-capacity, or neither")?;
+        validate_index(field, &self.name, &self.projection_type, &self.non_key_attributes)
+    }
+
+    /// Whether inputs can describe the live `index`.
+    pub fn can_express(index: &Value) -> bool {
+        ["HASH", "RANGE"].into_iter().all(|role| names_of(index, role).len() <= 1)
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &String> {
         [&self.hash_key].into_iter().chain(&self.range_key)
     }
@@ -103,6 +120,15 @@ impl LocalIndex {
         }
     }
 
+    pub fn validate(&self, field: &str, hash_key: &str) -> Result<()> {
+        require(
+            self.range_key != hash_key,
+            format_args!("{field}.range-key"),
+            "must not be the hash key",
+        )?;
+        validate_index(field, &self.name, &self.projection_type, &self.non_key_attributes)
+    }
+
     pub fn to_json(&self, hash_key: &str) -> Value {
         json!({
             "IndexName": self.name,
@@ -112,6 +138,17 @@ impl LocalIndex {
     }
 }
 
+fn validate_index(field: &str, name: &str, projection: &str, included: &[String]) -> Result<()> {
+    validate::word(format_args!("{field}.name"), name, 3..=255, "_.-")?;
+    let kinds = ["ALL", "KEYS_ONLY", "INCLUDE"];
+    validate::one_of(format_args!("{field}.projection-type"), projection, &kinds)?;
+    let field = format!("{field}.non-key-attributes");
+    let rule = "must be given exactly if projection-type is INCLUDE";
+    require((projection == "INCLUDE") != included.is_empty(), &field, rule)?;
+    require(included.len() <= 20, &field, "may have 20 names at most")?;
+    included.iter().try_for_each(|name| validate::length(&field, name, 1..=255))
+}
+
 pub(super) fn key_schema(hash: &str, range: Option<&str>) -> Value {
     let keys = [("HASH", hash)].into_iter().chain(range.map(|name| ("RANGE", name)));
     keys.map(|(role, name)| json!({ "AttributeName": name, "KeyType": role })).collect()
@@ -119,7 +156,12 @@ pub(super) fn key_schema(hash: &str, range: Option<&str>) -> Value {
 
 /// The name of the `HASH` or `RANGE` key of a table or an index.
 pub(super) fn key_of(owner: &Value, role: &str) -> Option<String> {
-    owner.list("KeySchema").iter().find(|key| key["KeyType"] == role)?.text("AttributeName")
+    Some(names_of(owner, role).join(AND)).filter(|names| !names.is_empty())
+}
+
+fn names_of(owner: &Value, role: &str) -> Vec<String> {
+    let keys = owner.list("KeySchema").iter().filter(|key| key["KeyType"] == role);
+    keys.filter_map(|key| key.text("AttributeName")).collect()
 }
 
 pub(super) fn throughput(read: Option<u32>, write: Option<u32>) -> Option<Value> {

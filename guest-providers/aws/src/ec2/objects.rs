@@ -1,13 +1,21 @@
 //! What all of EC2's objects share: how they are described, tagged and deleted.
 
+use std::fmt::Display;
+
 use gabion_sdk::{Found, Page, Resource, Result};
 
 use crate::client::{Absent, Reply};
 use crate::config::Config;
 use crate::query::Query;
 use crate::tags::{self, Change, Tags};
+use crate::validate::{self, require};
 use crate::wait;
 use crate::xml::Element;
+
+/// The tag that holds a create's idempotency token, for as long as the create may be repeated.
+pub(super) const TOKEN_TAG: &str = "gabion:create-token";
+pub(super) const TAG_LIMITS: tags::Limits =
+    tags::Limits { takes_any_character: true, ..tags::USUAL };
 
 /// How EC2 spells one type of object.
 pub(super) struct Objects {
@@ -121,6 +129,28 @@ impl Objects {
     }
 }
 
+/// Without the [`TOKEN_TAG`], which is no input.
 pub(super) fn tags_of(item: &Element) -> Option<Tags> {
-    tags::from_xml(item.all("tagSet/item"))
+    let mut tags = item.all("tagSet/item");
+    tags.retain(|tag| tag.text("key").as_deref() != Some(TOKEN_TAG));
+    tags::from_xml(tags)
+}
+
+pub(super) fn token_of(item: &Element) -> Option<String> {
+    tags::from_xml(item.all("tagSet/item"))?.remove(TOKEN_TAG)
+}
+
+/// A wrong one would otherwise be awaited, as if it were too new for EC2 to know.
+pub(super) fn validate_id(field: impl Display, id: &str, prefix: &str) -> Result<()> {
+    require(id.starts_with(prefix), field, format_args!("must be an id that starts with {prefix}"))
+}
+
+/// For the name and the description of a security group, and the description of a rule.
+pub(super) fn validate_label(
+    field: impl Display,
+    text: &str,
+    shortest: usize,
+    longest: usize,
+) -> Result<()> {
+    validate::word(field, text, shortest..=longest, " ._-:/()#,@[]+=&;{}!$*")
 }

@@ -1,14 +1,18 @@
 //! The requests that make, change and revoke a security group's rules, in either direction.
 
-use gabion_sdk::{Error, Result};
+use std::fmt;
+
+use gabion_sdk::Result;
 
 use super::cidr;
-use super::objects::Objects;
+use super::objects::{Objects, validate_id};
 use super::security_group::GROUPS;
-use crate::client::{Absent, Failure};
+use crate::client::Absent;
 use crate::config::Config;
 use crate::query::Query;
 use crate::tags::Tags;
+use crate::validate::require;
+use crate::wait;
 use crate::xml::Element;
 
 pub(super) const RULES: Objects = Objects {
@@ -63,11 +67,21 @@ pub(super) fn revoke_defaults(config: &Config, id: &str, group: &Element) -> Res
             .with(&format!("IpPermissions.1.{name}"), range);
         GROUPS.send(config, query).absent_on(&[NO_PERMISSION])?;
     }
-    Ok(())
+    // In a default VPC, a revocation that finds nothing succeeds too.
+    let is_open = |rule: &Element| {
+        let ranges =
+            [rule.all("ipRanges/item/cidrIp"), rule.all("ipv6Ranges/item/cidrIpv6")].concat();
+        rule.text("ipProtocol").as_deref() == Some("-1")
+            && ranges.iter().any(|it| it.content().ends_with("/0"))
+    };
+    wait::steadily(1, wait::PROPAGATION, &format!("{id} to lose its open egress"), || {
+        let live = GROUPS.get(config, id)?;
+        Ok(live.filter(|it| !it.all("ipPermissionsEgress/item").into_iter().any(is_open)).map(drop))
+    })
 }
 
 /// The traffic that a rule allows. No two rules of a group and direction have the same.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Permission {
     pub ip_protocol: String,
     pub from_port: Option<i32>,
@@ -114,16 +128,51 @@ impl Permission {
         }
     }
 
+    /// Of the traffic as it is written.
     pub fn validate(&self) -> Result<()> {
-        if matches!(self.ip_protocol.as_str(), "tcp" | "udp")
-            && self.from_port.and(self.to_port).is_none()
-        {
-            return Err(Error::invalid(
-                "ip-protocol",
-                "tcp and udp need a from-port and a to-port",
-            ));
+        let ports = (self.from_port, self.to_port);
+        match &*self.clone().normal().ip_protocol {
+            "tcp" | "udp" => {
+                let (Some(from @ 0..), Some(to @ 0..)) = ports else {
+                    return require(
+                        false,
+                        "ip-protocol",
+                        "tcp and udp need a from-port and a to-port",
+                    );
+                };
+                require(from <= to, "to-port", "must not be below from-port")?;
+            }
+            "icmp" | "icmpv6" => {
+                let (kind, code) = (ports.0.unwrap_or(-1), ports.1.unwrap_or(-1));
+                require(kind <= 255, "from-port", "is the ICMP type, and must be at most 255")?;
+                require(code <= 255, "to-port", "is the ICMP code, and must be at most 255")?;
+                require(
+                    kind != -1 || code == -1,
+                    "to-port",
+                    "is the ICMP code, and needs a type in from-port",
+                )?;
+            }
+            other => {
+                let is_number = other.parse::<u8>().is_ok_and(|it| it.to_string() == other);
+                let rule = "must be tcp, udp, icmp, icmpv6, a number up to 255, or -1 for all";
+                require(is_number || other == "-1", "ip-protocol", rule)?;
+                // These are the ways in which other tools write "every port".
+                let is_all = matches!(
+                    ports,
+                    (None | Some(-1), None | Some(-1)) | (Some(0), Some(0 | 65535))
+                );
+                let rule = "only tcp and udp have ports, so EC2 would open every port of this \
+                            ip-protocol; name one of those, or leave the ports out";
+                require(is_all, "from-port", rule)?;
+            }
         }
-        Ok(())
+        self.cidr_ipv4.iter().try_for_each(|it| cidr::validate("cidr-ipv4", it, true).map(drop))?;
+        self.cidr_ipv6
+            .iter()
+            .try_for_each(|it| cidr::validate("cidr-ipv6", it, false).map(drop))?;
+        self.prefix_list_id.iter().try_for_each(|id| validate_id("prefix-list-id", id, "pl-"))?;
+        let mut groups = self.referenced_security_group_id.iter();
+        groups.try_for_each(|id| validate_id("referenced-security-group-id", id, "sg-"))
     }
 
     /// Makes the rule, and gives its description.
@@ -149,7 +198,7 @@ impl Permission {
                     .maybe(&format!("IpPermissions.1.{list}.1.Description"), description);
             }
         }
-        GROUPS.send(config, query).map_err(Failure::refused)?.child(RULES.items).cloned()
+        GROUPS.send(config, query)?.child(RULES.items).cloned()
     }
 
     pub fn modify(
@@ -169,7 +218,10 @@ impl Permission {
             .maybe(&format!("{RULE}.ReferencedGroupId"), &self.referenced_security_group_id)
             .with(&format!("{RULE}.Description"), description.as_deref().unwrap_or_default());
         RULES.send(config, query)?;
-        Ok(())
+        wait::visible(&format!("the change of {rule}"), || {
+            let live = RULES.get(config, rule)?.as_ref().map(Self::of).transpose()?;
+            Ok(live.filter(|live| live == self).map(drop))
+        })
     }
 
     fn ports(&self, query: Query, prefix: &str) -> Query {
@@ -178,5 +230,20 @@ impl Permission {
             .with(&format!("{prefix}.IpProtocol"), &self.ip_protocol)
             .maybe(&format!("{prefix}.FromPort"), &self.from_port.or(any))
             .maybe(&format!("{prefix}.ToPort"), &self.to_port.or(any))
+    }
+}
+
+/// State records it as part of a rule's identity, so this spelling must never change.
+impl fmt::Display for Permission {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [from, to] = [self.from_port, self.to_port].map(|port| port.unwrap_or(-1));
+        write!(formatter, "{}/{from}/{to}", self.ip_protocol)?;
+        let peers = [
+            &self.cidr_ipv4,
+            &self.cidr_ipv6,
+            &self.prefix_list_id,
+            &self.referenced_security_group_id,
+        ];
+        peers.into_iter().flatten().try_for_each(|peer| write!(formatter, "/{peer}"))
     }
 }

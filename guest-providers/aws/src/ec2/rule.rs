@@ -1,19 +1,19 @@
 //! The two kinds of rule, which differ only in their direction.
 
-use gabion_sdk::{Found, Page, Prior, Resource, Result, Shape, step};
+use gabion_sdk::{Footprint, Found, Page, Partial, Place, Prior, Resource, Result, Shape, step};
 
-use super::objects::tags_of;
+use super::objects::{TAG_LIMITS, tags_of, validate_id, validate_label};
 use super::permission::{Direction, Permission, RULES};
 use crate::config::Config;
 use crate::tags::{self, Change, Tags};
-use crate::wait;
 use crate::xml::Element;
+use crate::{effects, place, vacancy, wait};
 
 #[derive(Shape)]
 pub(crate) struct Outputs {
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     security_group_rule_id: String,
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     arn: String,
 }
 
@@ -38,7 +38,7 @@ macro_rules! rule {
             security_group_id: String,
             /// 'tcp', 'udp', 'icmp', 'icmpv6', a protocol's number, or '-1' for all.
             ip_protocol: String,
-            /// The first port, or the ICMP type.
+            /// The first port, or the ICMP type. Other protocols have neither.
             #[gabion(minimum = -1, maximum = 65535)]
             from_port: Option<i32>,
             /// The last port, or the ICMP code.
@@ -61,18 +61,39 @@ macro_rules! rule {
             type Config = Config;
             type Outputs = Outputs;
 
+            fn check_create(&self, config: &Config) -> Result<()> {
+                vacancy::check(self, config, |outputs| outputs.security_group_rule_id)
+            }
+
+            fn recall(&self, outputs: &Outputs) -> Place {
+                place::of_arn(&outputs.arn)
+            }
+
+            /// No two rules of a group and direction allow the same traffic.
+            fn identity(_: &Config, known: &Partial<Self>) -> Result<Option<String>> {
+                Ok(Self::name(known))
+            }
+
+            fn footprint(_: &Config, known: &Partial<Self>) -> Result<Footprint> {
+                Ok(Self::name(known)
+                    .into_iter()
+                    .fold(Footprint::new(), |it, name| it.occupies([name])))
+            }
+
             fn create(&self, config: &Config) -> Result<Outputs> {
-                let (group, permission) = (&self.security_group_id, self.permission());
-                let item = permission.authorize(
-                    config,
-                    $direction,
-                    group,
-                    &self.description,
-                    &self.tags,
-                )?;
-                let made = outputs(config, &item)?;
-                step::checkpoint(&made)?;
-                outputs(config, &RULES.ready(config, &made.security_group_rule_id)?)
+                effects::tracked(|| {
+                    let (group, permission) = (&self.security_group_id, self.permission());
+                    let item = permission.authorize(
+                        config,
+                        $direction,
+                        group,
+                        &self.description,
+                        &self.tags,
+                    )?;
+                    let made = outputs(config, &item)?;
+                    step::checkpoint(&made)?;
+                    outputs(config, &RULES.ready(config, &made.security_group_rule_id)?)
+                })
             }
 
             fn read(&self, config: &Config, known: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -88,26 +109,35 @@ macro_rules! rule {
             }
 
             fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-                let (group, id) = (&self.security_group_id, &prior.outputs.security_group_rule_id);
-                if prior.changed(Self::IP_PROTOCOL)
-                    || prior.changed(Self::FROM_PORT)
-                    || prior.changed(Self::TO_PORT)
-                    || prior.changed(Self::DESCRIPTION)
-                {
-                    self.permission().modify(config, group, id, &self.description)?;
-                }
-                RULES.retag(config, id, Change::of(Self::TAGS, &self.tags, &prior))?;
-                Ok(prior.outputs)
+                effects::tracked(|| {
+                    let (group, id) =
+                        (&self.security_group_id, &prior.outputs.security_group_rule_id);
+                    if prior.changed(Self::IP_PROTOCOL)
+                        || prior.changed(Self::FROM_PORT)
+                        || prior.changed(Self::TO_PORT)
+                        || prior.changed(Self::DESCRIPTION)
+                    {
+                        self.permission().modify(config, group, id, &self.description)?;
+                    }
+                    RULES.retag(config, id, Change::of(Self::TAGS, &self.tags, &prior))?;
+                    Ok(prior.outputs)
+                })
             }
 
             fn delete(&self, config: &Config, outputs: Outputs) -> Result<()> {
-                let id = &outputs.security_group_rule_id;
-                $direction.revoke(config, &self.security_group_id, id)?;
-                wait::gone(id, || RULES.get(config, id))
+                effects::tracked(|| {
+                    let id = &outputs.security_group_rule_id;
+                    $direction.revoke(config, &self.security_group_id, id)?;
+                    wait::gone(id, || RULES.get(config, id))
+                })
             }
 
             fn validate(&self, _: &Config) -> Result<()> {
-                self.permission().validate()
+                validate_id(Self::SECURITY_GROUP_ID, &self.security_group_id, "sg-")?;
+                self.written().validate()?;
+                let description = self.description.as_deref().unwrap_or_default();
+                validate_label(Self::DESCRIPTION, description, 0, 255)?;
+                tags::validate(&self.tags, &TAG_LIMITS)
             }
 
             fn normalize(self, _: &Config) -> Result<Self> {
@@ -145,8 +175,26 @@ macro_rules! rule {
                 }
             }
 
-            fn permission(&self) -> Permission {
+            fn name(known: &Partial<Self>) -> Option<String> {
                 let written = Permission {
+                    ip_protocol: known.get(Self::IP_PROTOCOL)?,
+                    from_port: known.get(Self::FROM_PORT)?,
+                    to_port: known.get(Self::TO_PORT)?,
+                    cidr_ipv4: known.get(Self::CIDR_IPV4)?,
+                    cidr_ipv6: known.get(Self::CIDR_IPV6)?,
+                    prefix_list_id: known.get(Self::PREFIX_LIST_ID)?,
+                    referenced_security_group_id: known.get(Self::REFERENCED_SECURITY_GROUP_ID)?,
+                };
+                let group = known.get(Self::SECURITY_GROUP_ID)?;
+                Some(format!("{}/{group}/{}", Self::KIND, written.normal()))
+            }
+
+            fn permission(&self) -> Permission {
+                self.written().normal()
+            }
+
+            fn written(&self) -> Permission {
+                Permission {
                     ip_protocol: self.ip_protocol.clone(),
                     from_port: self.from_port,
                     to_port: self.to_port,
@@ -154,8 +202,7 @@ macro_rules! rule {
                     cidr_ipv6: self.cidr_ipv6.clone(),
                     prefix_list_id: self.prefix_list_id.clone(),
                     referenced_security_group_id: self.referenced_security_group_id.clone(),
-                };
-                written.normal()
+                }
             }
 
             /// `None` for a rule of the other direction.

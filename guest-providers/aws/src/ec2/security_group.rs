@@ -1,11 +1,16 @@
-use gabion_sdk::{Error, Found, Page, Prior, Resource, Result, Shape, step};
+use gabion_sdk::{
+    Error, Footprint, Found, Page, Partial, Place, Prior, Resource, Result, Shape, step,
+};
 
-use super::objects::{Objects, tags_of};
+use super::objects::{Objects, TAG_LIMITS, tags_of, validate_id, validate_label};
 use super::permission::{self, Direction};
 use super::vpc::VPCS;
+use crate::client::Reply;
 use crate::config::Config;
 use crate::tags::{self, Change, Tags};
+use crate::validate::require;
 use crate::xml::Element;
+use crate::{effects, place, vacancy, wait};
 
 pub(super) const GROUPS: Objects = Objects {
     name: "security-group",
@@ -14,6 +19,9 @@ pub(super) const GROUPS: Objects = Objects {
     items: "securityGroupInfo/item",
     not_found: "InvalidGroup.NotFound",
 };
+
+/// The length of an idempotency token.
+const TOKEN_LENGTH: usize = 32;
 
 /// A firewall. It starts with no rules, not even AWS's usual one that lets everything out.
 #[derive(Shape)]
@@ -39,11 +47,11 @@ pub(crate) struct Ec2SecurityGroup {
 
 #[derive(Shape)]
 pub(crate) struct Outputs {
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     id: String,
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     arn: String,
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     owner_id: String,
 }
 
@@ -51,25 +59,57 @@ impl Resource for Ec2SecurityGroup {
     type Config = Config;
     type Outputs = Outputs;
 
+    fn validate(&self, _: &Config) -> Result<()> {
+        validate_label(Self::DESCRIPTION, &self.description, 1, 255)?;
+        let names = [
+            (Self::NAME, &self.name, 1, 255),
+            (Self::NAME_PREFIX, &self.name_prefix, 0, 255 - TOKEN_LENGTH),
+        ];
+        for (field, name, shortest, longest) in names {
+            let Some(name) = name else { continue };
+            validate_label(field, name, shortest, longest)?;
+            require(!name.starts_with("sg-"), field, "must not start with sg-")?;
+        }
+        self.vpc_id.iter().try_for_each(|id| validate_id(Self::VPC_ID, id, "vpc-"))?;
+        tags::validate(&self.tags, &TAG_LIMITS)
+    }
+
+    fn check_create(&self, config: &Config) -> Result<()> {
+        vacancy::check(self, config, |outputs| outputs.id)
+    }
+
+    fn recall(&self, outputs: &Outputs) -> Place {
+        place::of_arn(&outputs.arn)
+    }
+
+    fn identity(_: &Config, known: &Partial<Self>) -> Result<Option<String>> {
+        // State has identities in this spelling, which keeps the name's case.
+        let escaped = |text: &str| text.replace('%', "%25").replace('/', "%2F");
+        Ok(name_in_vpc(known)
+            .map(|(name, vpc)| format!("{}/{}/{}", Self::KIND, escaped(&name), escaped(&vpc))))
+    }
+
+    /// EC2 ignores the case of names.
+    fn footprint(_: &Config, known: &Partial<Self>) -> Result<Footprint> {
+        let Some((name, vpc)) = name_in_vpc(known) else { return Ok(Footprint::new()) };
+        Ok(Footprint::new().occupies(["security-group", &vpc, &name.to_lowercase()]))
+    }
+
     fn create(&self, config: &Config) -> Result<Outputs> {
-        // EC2 takes no client token here, so the name serves as one.
-        let prefix = self.name_prefix.as_deref().unwrap_or("gabion-");
-        let name = self.name.clone().unwrap_or(format!("{prefix}{}", step::idempotency_token()));
-        let query = (GROUPS.create("CreateSecurityGroup", &self.tags))
-            .with("GroupName", &name)
-            .with("GroupDescription", &self.description)
-            .maybe("VpcId", &self.vpc_id);
-        let id = match VPCS.send(config, query) {
-            Ok(answer) => answer.required("groupId")?,
-            Err(failure) if self.name.is_none() && failure.is(&["InvalidGroup.Duplicate"]) => {
-                self.named(config, &name)?.ok_or(failure)?.required("groupId")?
-            }
-            Err(failure) => return Err(failure.refused()),
-        };
-        step::checkpoint(&Outputs { id: id.clone(), arn: String::new(), owner_id: String::new() })?;
-        let item = GROUPS.ready(config, &id)?;
-        permission::revoke_defaults(config, &id, &item)?;
-        outputs(config, &item)
+        effects::tracked(|| {
+            let id = match &self.name {
+                Some(name) => self.send_create(config, name)?,
+                None => self.create_unnamed(config)?,
+            };
+            step::checkpoint(&Outputs {
+                id: id.clone(),
+                arn: String::new(),
+                owner_id: String::new(),
+            })?;
+            let item = GROUPS.ready(config, &id)?;
+            permission::revoke_defaults(config, &id, &item)?;
+            outputs(config, &item)
+        })
     }
 
     fn read(&self, config: &Config, outputs: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -87,16 +127,24 @@ impl Resource for Ec2SecurityGroup {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        GROUPS.retag(config, &prior.outputs.id, Change::of(Self::TAGS, &self.tags, &prior))?;
-        Ok(prior.observed.map_or(prior.outputs, |found| found.outputs))
+        effects::tracked(|| {
+            let id = &prior.outputs.id;
+            if prior.is_unfinished() {
+                permission::revoke_defaults(config, id, &GROUPS.ready(config, id)?)?;
+            }
+            GROUPS.retag(config, id, Change::of(Self::TAGS, &self.tags, &prior))?;
+            Ok(prior.observed.map_or(prior.outputs, |found| found.outputs))
+        })
     }
 
     fn delete(&self, config: &Config, outputs: Outputs) -> Result<()> {
-        if self.revoke_rules_on_delete && GROUPS.get(config, &outputs.id)?.is_some() {
-            Direction::Ingress.revoke_all(config, &outputs.id)?;
-            Direction::Egress.revoke_all(config, &outputs.id)?;
-        }
-        GROUPS.delete(config, "DeleteSecurityGroup", &outputs.id)
+        effects::tracked(|| {
+            if self.revoke_rules_on_delete && GROUPS.get(config, &outputs.id)?.is_some() {
+                Direction::Ingress.revoke_all(config, &outputs.id)?;
+                Direction::Egress.revoke_all(config, &outputs.id)?;
+            }
+            GROUPS.delete(config, "DeleteSecurityGroup", &outputs.id)
+        })
     }
 
     fn normalize(self, _: &Config) -> Result<Self> {
@@ -113,6 +161,31 @@ impl Resource for Ec2SecurityGroup {
 }
 
 impl Ec2SecurityGroup {
+    /// Gives the group's id.
+    fn send_create(&self, config: &Config, name: &str) -> Reply<String> {
+        let query = (GROUPS.create("CreateSecurityGroup", &self.tags))
+            .with("GroupName", name)
+            .with("GroupDescription", &self.description)
+            .maybe("VpcId", &self.vpc_id);
+        Ok(VPCS.send(config, query)?.required("groupId")?)
+    }
+
+    /// EC2 takes no client token here, so the name serves as one.
+    fn create_unnamed(&self, config: &Config) -> Result<String> {
+        let prefix = self.name_prefix.as_deref().unwrap_or("gabion-");
+        let name = format!("{prefix}{}", step::idempotency_token());
+        if let Some(earlier) = self.named(config, &name).map_err(effects::undecided)? {
+            return earlier.required("groupId");
+        }
+        match self.send_create(config, &name) {
+            Err(failure) if failure.is(&["InvalidGroup.Duplicate"]) => {
+                let earlier = wait::visible(&name, || self.named(config, &name));
+                earlier.map_err(effects::undecided)?.required("groupId")
+            }
+            reply => Ok(reply?),
+        }
+    }
+
     /// A name is unique only within a VPC.
     fn named(&self, config: &Config, name: &str) -> Result<Option<Element>> {
         let vpc = match &self.vpc_id {
@@ -124,6 +197,11 @@ impl Ec2SecurityGroup {
         };
         Ok(GROUPS.matching(config, &[("vpc-id", &vpc), ("group-name", name)])?.pop())
     }
+}
+
+fn name_in_vpc(known: &Partial<Ec2SecurityGroup>) -> Option<(String, String)> {
+    let vpc = known.get(Ec2SecurityGroup::VPC_ID)?.unwrap_or_else(|| "default".to_owned());
+    Some((known.get(Ec2SecurityGroup::NAME)??, vpc))
 }
 
 fn outputs(config: &Config, item: &Element) -> Result<Outputs> {

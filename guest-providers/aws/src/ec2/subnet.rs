@@ -1,14 +1,13 @@
-use gabion_sdk::{Found, Page, Prior, Resource, Result, Shape, step};
+use gabion_sdk::{Footprint, Found, Page, Partial, Place, Prior, Resource, Result, Shape, step};
 
-use super::cidr;
-use super::objects::{Objects, tags_of};
+use super::cidr::{self, Cidr};
+use super::objects::{Objects, TAG_LIMITS, tags_of, validate_id};
 use super::vpc::VPCS;
-use crate::client::Failure;
 use crate::config::Config;
 use crate::query::Query;
 use crate::tags::{self, Change, Tags};
-use crate::wait;
 use crate::xml::Element;
+use crate::{effects, place, vacancy, validate, wait};
 
 const SUBNETS: Objects = Objects {
     name: "subnet",
@@ -38,11 +37,11 @@ pub(crate) struct Ec2Subnet {
 
 #[derive(Shape)]
 pub(crate) struct Outputs {
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     id: String,
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     arn: String,
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     owner_id: String,
     #[gabion(stable)]
     availability_zone: String,
@@ -54,19 +53,46 @@ impl Resource for Ec2Subnet {
     type Config = Config;
     type Outputs = Outputs;
 
-    fn create(&self, config: &Config) -> Result<Outputs> {
-        let query = (SUBNETS.create("CreateSubnet", &self.tags))
-            .with("VpcId", &self.vpc_id)
-            .with("CidrBlock", &self.cidr_block)
-            .maybe("AvailabilityZone", &self.availability_zone);
-        let answer = VPCS.send(config, query).map_err(Failure::refused)?;
-        let made = outputs(config, answer.child("subnet")?)?;
-        step::checkpoint(&made)?;
-        let item = SUBNETS.ready(config, &made.id)?;
-        if self.map_public_ip_on_launch {
-            self.set_mapping(config, &made.id)?;
+    fn validate(&self, _: &Config) -> Result<()> {
+        validate_id(Self::VPC_ID, &self.vpc_id, "vpc-")?;
+        cidr::validate_block(Self::CIDR_BLOCK, &self.cidr_block)?;
+        if let Some(zone) = &self.availability_zone {
+            validate::word(Self::AVAILABILITY_ZONE, zone, 1..=64, "-")?;
         }
-        outputs(config, &item)
+        tags::validate(&self.tags, &TAG_LIMITS)
+    }
+
+    fn check_create(&self, config: &Config) -> Result<()> {
+        vacancy::check(self, config, |outputs| outputs.id)
+    }
+
+    fn recall(&self, outputs: &Outputs) -> Place {
+        place::of_arn(&outputs.arn)
+    }
+
+    fn footprint(_: &Config, known: &Partial<Self>) -> Result<Footprint> {
+        let range = known.get(Self::CIDR_BLOCK).and_then(|text| Cidr::parse(&text));
+        let Some((vpc, range)) = known.get(Self::VPC_ID).zip(range) else {
+            return Ok(Footprint::new());
+        };
+        Ok(Footprint::new().occupies_network(&vpc, range.address, range.length))
+    }
+
+    fn create(&self, config: &Config) -> Result<Outputs> {
+        effects::tracked(|| {
+            let query = (SUBNETS.create("CreateSubnet", &self.tags))
+                .with("VpcId", &self.vpc_id)
+                .with("CidrBlock", &self.cidr_block)
+                .maybe("AvailabilityZone", &self.availability_zone);
+            let answer = VPCS.send(config, query)?;
+            let made = outputs(config, answer.child("subnet")?)?;
+            step::checkpoint(&made)?;
+            let item = SUBNETS.ready(config, &made.id)?;
+            if self.map_public_ip_on_launch {
+                self.set_mapping(config, &made.id)?;
+            }
+            outputs(config, &item)
+        })
     }
 
     fn read(&self, config: &Config, outputs: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -86,15 +112,17 @@ impl Resource for Ec2Subnet {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        if prior.changed(Self::MAP_PUBLIC_IP_ON_LAUNCH) {
-            self.set_mapping(config, &prior.outputs.id)?;
-        }
-        SUBNETS.retag(config, &prior.outputs.id, Change::of(Self::TAGS, &self.tags, &prior))?;
-        Ok(prior.outputs)
+        effects::tracked(|| {
+            if prior.changed(Self::MAP_PUBLIC_IP_ON_LAUNCH) {
+                self.set_mapping(config, &prior.outputs.id)?;
+            }
+            SUBNETS.retag(config, &prior.outputs.id, Change::of(Self::TAGS, &self.tags, &prior))?;
+            Ok(prior.outputs)
+        })
     }
 
     fn delete(&self, config: &Config, outputs: Outputs) -> Result<()> {
-        SUBNETS.delete(config, "DeleteSubnet", &outputs.id)
+        effects::tracked(|| SUBNETS.delete(config, "DeleteSubnet", &outputs.id))
     }
 
     fn normalize(self, _: &Config) -> Result<Self> {

@@ -11,10 +11,14 @@ pub(crate) use role_policy::IamRolePolicy;
 use crate::client::{Failure, Reply};
 use crate::config::Config;
 use crate::query::Query;
-use crate::wait;
 use crate::xml::Element;
+use crate::{validate, wait};
 
 const NOT_FOUND: &str = "NoSuchEntity";
+
+fn validate_name(field: impl std::fmt::Display, name: &str, longest: usize) -> Result<()> {
+    validate::word(field, name, 1..=longest, "_+=,.@-")
+}
 
 /// Sends a change, which may name a role too new for IAM to know, or meet another change.
 fn change(config: &Config, query: Query) -> Reply<Element> {

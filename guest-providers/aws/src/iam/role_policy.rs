@@ -1,10 +1,10 @@
-use gabion_sdk::{Error, Found, Partial, Prior, Resource, Result, Shape, step};
+use gabion_sdk::{Error, Footprint, Found, Partial, Prior, Resource, Result, Shape, step};
 
-use super::{NOT_FOUND, change, document};
-use crate::client::{Absent, Failure, unchanged};
+use super::{IamRole, NOT_FOUND, change, document, validate_name};
+use crate::client::Absent;
 use crate::config::Config;
 use crate::query::Query;
-use crate::{policy, wait};
+use crate::{effects, place, policy, vacancy, wait};
 
 /// A policy that is part of one role.
 #[derive(Clone, Shape)]
@@ -19,27 +19,37 @@ pub(crate) struct IamRolePolicy {
 
 #[derive(Shape)]
 pub(crate) struct Outputs {
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     role_name: String,
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     policy_name: String,
     policy_document: String,
 }
 
 impl Resource for IamRolePolicy {
+    const GLOBAL: &[&str] = &[place::REGION];
+
     type Config = Config;
     type Outputs = Outputs;
 
+    fn check_create(&self, config: &Config) -> Result<()> {
+        vacancy::check(self, config, |_| self.id())
+    }
+
+    fn footprint(config: &Config, known: &Partial<Self>) -> Result<Footprint> {
+        let Some(role) = known.get(Self::ROLE_NAME) else { return Ok(Footprint::new()) };
+        Footprint::new().inside(config, &Partial::new().with(IamRole::ROLE_NAME, role))
+    }
+
     fn create(&self, config: &Config) -> Result<Outputs> {
-        // IAM would overwrite it without a word.
-        if self.read(config, None).map_err(unchanged)?.is_some() {
-            let message = format!("the role {} already has a policy of this name", self.role_name);
-            return Err(Error::invalid(Self::POLICY_NAME, message));
-        }
-        change(config, self.put()).map_err(Failure::refused)?;
-        step::checkpoint(&self.outputs())?;
-        wait::visible(&format!("the policy {}", self.policy_name), || self.read(config, None))?;
-        Ok(self.outputs())
+        effects::tracked(|| {
+            // IAM would overwrite it without a word.
+            vacancy::require(self, config, |_| self.id())?;
+            change(config, self.put())?;
+            step::checkpoint(&self.outputs())?;
+            wait::visible(&format!("the policy {}", self.policy_name), || self.read(config, None))?;
+            Ok(self.outputs())
+        })
     }
 
     fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -50,23 +60,32 @@ impl Resource for IamRolePolicy {
         Ok(live.map(|live| if same(&live) { self.found() } else { live.found() }))
     }
 
-    fn update(&self, config: &Config, _: Prior<Self>) -> Result<Outputs> {
-        change(config, self.put())?;
-        wait::visible(&format!("the new policy {}", self.policy_name), || {
-            let live = Self::get(config, &self.role_name, &self.policy_name)?;
-            Ok(live.filter(|live| live.normal_policy() == self.normal_policy()))
-        })?;
-        Ok(self.outputs())
+    fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
+        if !prior.changed(Self::POLICY_DOCUMENT) {
+            return Ok(self.outputs());
+        }
+        effects::tracked(|| {
+            change(config, self.put())?;
+            wait::visible(&format!("the new policy {}", self.policy_name), || {
+                let live = Self::get(config, &self.role_name, &self.policy_name)?;
+                Ok(live.filter(|live| live.normal_policy() == self.normal_policy()))
+            })?;
+            Ok(self.outputs())
+        })
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
-        let reply = query("DeleteRolePolicy", &self.role_name, &self.policy_name).send(config);
-        reply.absent_on(&[NOT_FOUND])?;
-        wait::gone(&format!("the policy {}", self.policy_name), || self.read(config, None))
+        effects::tracked(|| {
+            let reply = query("DeleteRolePolicy", &self.role_name, &self.policy_name).send(config);
+            reply.absent_on(&[NOT_FOUND])?;
+            wait::gone(&format!("the policy {}", self.policy_name), || self.read(config, None))
+        })
     }
 
     fn validate(&self, _: &Config) -> Result<()> {
-        self.normal_policy().map(drop)
+        validate_name(Self::ROLE_NAME, &self.role_name, 64)?;
+        validate_name(Self::POLICY_NAME, &self.policy_name, 128)?;
+        policy::validate(Self::POLICY_DOCUMENT, &self.policy_document, policy::Use::Permissions)
     }
 
     fn normalize(self, _: &Config) -> Result<Self> {
@@ -93,6 +112,10 @@ impl IamRolePolicy {
         let Some(answer) = reply.absent_on(&[NOT_FOUND])? else { return Ok(None) };
         let policy_document = document(&answer, "PolicyDocument")?;
         Ok(Some(Self { role_name: role.to_owned(), policy_name: name.to_owned(), policy_document }))
+    }
+
+    fn id(&self) -> String {
+        format!("{}:{}", self.role_name, self.policy_name)
     }
 
     fn put(&self) -> Query {

@@ -2,47 +2,133 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use gabion_sdk::{Bytes, Result, Shape, fs};
+use gabion_sdk::{Bytes, Error, Result, Shape, fs};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
-use crate::rest;
+use crate::config::Config;
+use crate::s3::Stored;
+use crate::validate::{self, require};
+use crate::{json, rest};
 
-#[derive(Shape)]
+/// In Base64 and with the settings, this fits the 64 MiB that the host takes in one request.
+const LARGEST_UPLOAD: u64 = 47 << 20;
+
+#[derive(Shape, Default)]
 #[gabion(exactly_one_of(zip_file_content, zip_file_path, s3_bucket, image_uri))]
 #[gabion(required_together(s3_bucket, s3_key))]
 pub(super) struct Code {
     /// The bytes of a zip archive.
     zip_file_content: Option<Bytes>,
     /// A zip archive. It needs a `read` grant.
+    #[gabion(reads)]
     zip_file_path: Option<String>,
+    /// Unless a version is given, a plan looks at the object, which needs `s3` in the grant.
     s3_bucket: Option<String>,
     s3_key: Option<String>,
-    /// Lambda copies the object once, so new content needs a new key or version.
+    /// By default, the function follows the object's latest content.
     s3_object_version: Option<String>,
-    /// An image in ECR.
+    /// An image in ECR. Lambda resolves a tag once, so a new image needs a new tag or a digest.
     pub image_uri: Option<String>,
 }
 
+/// What a function was last given.
+pub(super) struct Deployed<'a> {
+    pub sha256: &'a str,
+    /// Of the object in S3 that it came from, if that is known.
+    pub source_etag: Option<&'a str>,
+}
+
 impl Code {
-    pub fn to_json(&self) -> Result<Value> {
-        Ok(json!({
-            "ZipFile": self.archive()?.map(|bytes| BASE64_STANDARD.encode(bytes)),
-            "S3Bucket": self.s3_bucket,
-            "S3Key": self.s3_key,
-            "S3ObjectVersion": self.s3_object_version,
-            "ImageUri": self.image_uri,
-        }))
+    pub fn validate(&self) -> Result<()> {
+        let is_placed = self.s3_object_version.is_none() || self.s3_bucket.is_some();
+        require(is_placed, "code.s3-object-version", "is only for code in S3")?;
+        if let (Some(bucket), Some(key)) = (&self.s3_bucket, &self.s3_key) {
+            validate::word("code.s3-bucket", bucket, 3..=63, ".-_")?;
+            validate::length("code.s3-key", key, 1..=1024)?;
+        }
+        self.zip_file_content.iter().try_for_each(|bytes| check_size(bytes.0.len() as u64))
     }
 
-    /// Whether the archive is not the one with that checksum, or `None` if it is not at hand.
-    pub fn differs_from(&self, sha256: &str) -> Result<Option<bool>> {
-        Ok(self.archive()?.map(|bytes| rest::sha256(&bytes) != sha256))
+    pub fn image(uri: String) -> Self {
+        Self { image_uri: Some(uri), ..Self::default() }
     }
 
-    fn archive(&self) -> Result<Option<Vec<u8>>> {
-        match &self.zip_file_path {
-            Some(path) => Ok(Some(fs::read(path)?)),
-            None => Ok(self.zip_file_content.clone().map(|bytes| bytes.0)),
+    pub fn is_in_s3(&self) -> bool {
+        self.s3_bucket.is_some()
+    }
+
+    /// The body of a request: this code's members, in the member `within` if one is named, and those of
+    /// `rest`. It is put together by hand, since copies of a large archive would not fit in memory.
+    pub fn body(&self, within: Option<&str>, mut rest: Value) -> Result<Vec<u8>> {
+        let from_file = self.zip_file_path.as_deref().map(read_archive).transpose()?;
+        let Some(archive) = from_file.as_ref().or(self.zip_file_content.as_ref().map(|it| &it.0))
+        else {
+            let code = if let Some(name) = within { &mut rest[name] } else { &mut rest };
+            code["S3Bucket"] = json!(self.s3_bucket);
+            code["S3Key"] = json!(self.s3_key);
+            code["S3ObjectVersion"] = json!(self.s3_object_version);
+            code["ImageUri"] = json!(self.image_uri);
+            return Ok(json::encode(rest));
+        };
+        let rest = json::encode(rest);
+        let (open, close) = within.map_or((String::new(), ""), |it| (format!(r#""{it}":{{"#), "}"));
+        let mut body = String::with_capacity(archive.len().div_ceil(3) * 4 + rest.len() + 64);
+        body += &format!(r#"{{{open}"ZipFile":""#);
+        BASE64_STANDARD.encode_string(archive, &mut body);
+        body += &format!("\"{close}{}", if rest == b"{}" { "" } else { "," });
+        let mut body = body.into_bytes();
+        body.extend(rest.iter().skip(1));
+        Ok(body)
+    }
+
+    /// The object in S3 that the function follows, if there is one and it can be seen. It need not be
+    /// there any more, since Lambda has a copy.
+    pub fn source<'a>(&'a self, config: &'a Config) -> Result<Option<Stored<'a>>> {
+        let (Some(bucket), Some(key), None) =
+            (&self.s3_bucket, &self.s3_key, &self.s3_object_version)
+        else {
+            return Ok(None);
+        };
+        match Stored::find(config, bucket, key) {
+            Err(failure) if failure.is_denial() => Ok(None),
+            found => Ok(found?),
         }
     }
+
+    /// Whether this code is not what has the checksum `live`.
+    pub fn differs(&self, config: &Config, live: &str, deployed: &Deployed) -> Result<bool> {
+        let own = match (&self.zip_file_path, &self.zip_file_content, self.source(config)?) {
+            (Some(path), ..) => {
+                let mut hasher = Sha256::new();
+                // A file that cannot be read yet may be written by the same apply.
+                if fs::read_chunks(path, |chunk| hasher.update(chunk)).is_err() {
+                    return Ok(true);
+                }
+                Some(BASE64_STANDARD.encode(hasher.finalize()))
+            }
+            (_, Some(bytes), _) => Some(rest::sha256(&bytes.0)),
+            (.., Some(source)) if deployed.source_etag != Some(&source.etag()) => {
+                source.sha256()?
+            }
+            _ => None,
+        };
+        Ok(own.as_deref().unwrap_or(deployed.sha256) != live)
+    }
+}
+
+fn read_archive(path: &str) -> Result<Vec<u8>> {
+    let size = fs::metadata(path)?.map_or(0, |metadata| metadata.size);
+    check_size(size)?;
+    let mut archive = Vec::with_capacity(size as usize);
+    fs::read_chunks(path, |chunk| archive.extend_from_slice(chunk))?;
+    Ok(archive)
+}
+
+fn check_size(bytes: u64) -> Result<()> {
+    if bytes <= LARGEST_UPLOAD {
+        return Ok(());
+    }
+    let limit = LARGEST_UPLOAD >> 20;
+    Err(Error::invalid("code", format!("an archive of over {limit} MiB must come from S3")))
 }

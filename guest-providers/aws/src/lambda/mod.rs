@@ -1,21 +1,27 @@
 //! `lambda-function`.
 
 mod code;
+mod environment;
 
-use std::collections::BTreeMap;
-
-use gabion_sdk::{Advice, Error, Found, Page, Prior, Resource, Result, Shape, step};
+use gabion_sdk::{
+    Advice, Duration, Error, Field, Found, Page, Place, Prior, Resource, Result, Shape, step,
+};
 use serde_json::{Value, json};
 
-use self::code::Code;
+use self::code::{Code, Deployed};
+use self::environment::Environment;
+use crate::arn::{self, Arn};
 use crate::client::{Absent, Failure, Reply};
 use crate::config::Config;
 use crate::json::{self, Members};
 use crate::rest::Call;
 use crate::tags::{self, Tags};
-use crate::wait;
+use crate::validate::{self, require};
+use crate::{effects, place, vacancy, wait};
 
 const GONE: &[&str] = &["ResourceNotFoundException"];
+/// How long Lambda may take to learn of a new role.
+const ROLE_PROPAGATION: Duration = Duration::from_secs(300);
 
 /// A function.
 #[derive(Shape)]
@@ -33,10 +39,10 @@ pub(crate) struct LambdaFunction {
     /// Such as `python3.13`. A zip archive needs it.
     runtime: Option<String>,
     /// In megabytes.
-    #[gabion(default = 128, minimum = 128)]
+    #[gabion(default = 128, minimum = 128, maximum = 32768)]
     memory_size: u32,
-    /// In seconds.
-    #[gabion(default = 3, minimum = 1, maximum = 900)]
+    /// In seconds. How many a function may have depends on how it is run.
+    #[gabion(default = 3, minimum = 1, maximum = 5400)]
     timeout: u32,
     environment: Option<Environment>,
     /// Whether each change of the code or the settings is published as a version.
@@ -47,23 +53,24 @@ pub(crate) struct LambdaFunction {
 }
 
 #[derive(Shape)]
-struct Environment {
-    variables: BTreeMap<String, String>,
-}
-
-#[derive(Shape)]
 pub(crate) struct Outputs {
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     arn: String,
     /// The ARN of `version`.
+    #[gabion(public)]
     qualified_arn: String,
     /// The newest published version, or `$LATEST`.
+    #[gabion(public)]
     version: String,
     /// What API Gateway calls.
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     invoke_arn: String,
     /// Of the archive, in Base64.
     code_sha256: String,
+    /// Of the object in S3 that the code was taken from, unless a version of it is named.
+    source_etag: Option<String>,
+    /// After a refresh has found other code in the function, the checksum of what was deployed.
+    displaced_sha256: Option<String>,
 }
 
 impl Resource for LambdaFunction {
@@ -71,29 +78,25 @@ impl Resource for LambdaFunction {
     type Outputs = Outputs;
 
     fn validate(&self, _: &Config) -> Result<()> {
-        let allowed = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
-        if !(1..=64).contains(&self.function_name.len()) || !self.function_name.chars().all(allowed)
-        {
-            let rule = "must be 1 to 64 letters, digits, hyphens and underscores";
-            return Err(Error::invalid(Self::FUNCTION_NAME, rule));
-        }
+        validate::word(Self::FUNCTION_NAME, &self.function_name, 1..=64, "-_")?;
+        let is_role = |it: Arn| {
+            it.service == "iam" && arn::is_account(it.account) && it.resource.starts_with("role/")
+        };
+        require(Arn::parse(&self.role).is_some_and(is_role), Self::ROLE, "must be a role's ARN")?;
+        self.code.validate()?;
         let zip = self.code.image_uri.is_none();
         let package = if zip { "Zip" } else { "Image" };
-        if self.package_type != package {
-            return Err(Error::invalid(
-                Self::PACKAGE_TYPE,
-                format!("must be {package} for this code"),
-            ));
-        }
+        let rule = format_args!("must be {package} for this code");
+        require(self.package_type == package, Self::PACKAGE_TYPE, rule)?;
         for (field, value) in [(Self::HANDLER, &self.handler), (Self::RUNTIME, &self.runtime)] {
-            if value.is_some() != zip {
-                return Err(Error::invalid(
-                    field,
-                    "must be set for a zip archive, and not for an image",
-                ));
-            }
+            let rule = "must be set for a zip archive, and not for an image";
+            require(value.is_some() == zip, field, rule)?;
+            let Some(value) = value else { continue };
+            validate::length(field, value, 1..=128)?;
+            require(!value.contains(char::is_whitespace), field, "must have no spaces")?;
         }
-        Ok(())
+        self.environment.iter().try_for_each(Environment::validate)?;
+        tags::validate(&self.tags, &tags::USUAL)
     }
 
     fn normalize(self, _: &Config) -> Result<Self> {
@@ -101,69 +104,98 @@ impl Resource for LambdaFunction {
         Ok(Self { environment, tags: tags::normal(self.tags), ..self })
     }
 
-    fn advise(&self, _: &Config, prior: &Prior<Self>) -> Result<Advice<Self>> {
-        // A file that cannot be read yet may be written by the same apply.
-        let stale = self.has_other_code(prior).unwrap_or(true);
+    fn advise(&self, config: &Config, prior: &Prior<Self>) -> Result<Advice<Self>> {
+        let stale = prior.changed(Self::CODE) || self.has_other_code(config, prior)?;
         Ok(if stale { Advice::new().recompute(Outputs::CODE_SHA256) } else { Advice::new() })
     }
 
-    fn create(&self, config: &Config) -> Result<Outputs> {
-        let mut body = self.settings();
-        body["FunctionName"] = json!(self.function_name);
-        body["PackageType"] = json!(self.package_type);
-        body["Code"] = self.code.to_json()?;
-        body["Tags"] = json!(tags::normal(self.tags.clone()));
-        let create = on_functions(config, "CreateFunction", "POST", &[]).json_body(body);
-        let created = wait::retrying(role_is_new, || create.json()).map_err(Failure::refused)?;
-        step::checkpoint(&outputs(config, &created, None)?)?;
-        self.finish(config)
+    fn check_create(&self, config: &Config) -> Result<()> {
+        vacancy::check(self, config, |_| self.function_name.clone())
     }
 
-    fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
-        Self::lookup(config, &self.function_name)
+    fn recall(&self, outputs: &Outputs) -> Place {
+        place::of_arn(&outputs.arn)
+    }
+
+    fn create(&self, config: &Config) -> Result<Outputs> {
+        effects::tracked(|| {
+            let mut body = self.settings(None);
+            body["FunctionName"] = json!(self.function_name);
+            body["PackageType"] = json!(self.package_type);
+            body["Tags"] = json!(tags::normal(self.tags.clone()));
+            let source_etag = self.source_etag(config)?;
+            let create = on_functions(config, "CreateFunction", "POST", &[])
+                .encoded_json_body(self.code.body(Some("Code"), body)?);
+            let created = wait::retrying_for(ROLE_PROPAGATION, role_is_new, || create.json())?;
+            step::checkpoint(&outputs(config, &created, None)?)?;
+            self.ready(config, true)?;
+            Ok(Outputs { source_etag, ..self.finish(config, self.publish)? })
+        })
+    }
+
+    fn read(&self, config: &Config, known: Option<Outputs>) -> Result<Option<Found<Self>>> {
+        let found = describe(config, &self.function_name, self.environment.as_ref())?;
+        let Some(known) = known else { return Ok(found) };
+        Ok(found.map(|mut found| {
+            let deployed = known.displaced_sha256.unwrap_or(known.code_sha256);
+            found.outputs.displaced_sha256 =
+                Some(deployed).filter(|it| *it != found.outputs.code_sha256);
+            found.outputs.source_etag = known.source_etag;
+            found
+        }))
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        let code = if self.has_other_code(&prior)? || prior.changed(Self::CODE) {
-            Some(self.code.to_json()?)
-        } else {
-            None
-        };
-        let change = tags::Change::of(Self::TAGS, &self.tags, &prior);
-        if !change.remove.is_empty() {
-            let untag = on_tags(config, "UntagResource", "DELETE", &prior.outputs.arn);
-            change.remove.iter().fold(untag, |call, key| call.query("tagKeys", &**key)).send()?;
-        }
-        if !change.set.is_empty() {
-            let tag = on_tags(config, "TagResource", "POST", &prior.outputs.arn);
-            tag.json_body(json!({ "Tags": change.set })).send()?;
-        }
+        effects::tracked(|| {
+            let (mut code, mut source_etag) = (None, prior.outputs.source_etag.clone());
+            if prior.changed(Self::CODE) || self.has_other_code(config, &prior)? {
+                source_etag = self.source_etag(config)?;
+                code = Some(self.code.body(None, self.kept_with_code(config)?)?);
+            }
+            let change = tags::Change::of(Self::TAGS, &self.tags, &prior);
+            if !change.remove.is_empty() {
+                let untag = on_tags(config, "UntagResource", "DELETE", &prior.outputs.arn);
+                change
+                    .remove
+                    .iter()
+                    .fold(untag, |call, key| call.query("tagKeys", &**key))
+                    .send()?;
+            }
+            if !change.set.is_empty() {
+                let tag = on_tags(config, "TagResource", "POST", &prior.outputs.arn);
+                tag.json_body(json!({ "Tags": change.set })).send()?;
+            }
 
-        if prior.changed(Self::ROLE)
-            || prior.changed(Self::HANDLER)
-            || prior.changed(Self::RUNTIME)
-            || prior.changed(Self::MEMORY_SIZE)
-            || prior.changed(Self::TIMEOUT)
-            || prior.changed(Self::ENVIRONMENT)
-        {
-            self.change(
-                config,
-                "UpdateFunctionConfiguration",
-                "PUT",
-                "configuration",
-                self.settings(),
-            )?;
-        }
-        if let Some(code) = code {
-            self.change(config, "UpdateFunctionCode", "PUT", "code", code)?;
-        }
-        self.finish(config)
+            let settings = json::encode(self.settings(Some(&prior)));
+            // An update that was cut off may have deployed the code, and not published it.
+            let was_deployed = prior.observed.as_ref().map(|it| &it.outputs.code_sha256);
+            let is_new = settings != b"{}"
+                || code.is_some()
+                || was_deployed.is_some_and(|live| *live != prior.outputs.code_sha256)
+                || prior.changed(Self::PUBLISH)
+                || prior.is_unfinished();
+            if settings != b"{}" {
+                self.change(
+                    config,
+                    "UpdateFunctionConfiguration",
+                    "PUT",
+                    "configuration",
+                    settings,
+                )?;
+            }
+            if let Some(code) = code {
+                self.change(config, "UpdateFunctionCode", "PUT", "code", code)?;
+            }
+            Ok(Outputs { source_etag, ..self.finish(config, self.publish && is_new)? })
+        })
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
-        let delete = on_functions(config, "DeleteFunction", "DELETE", &[&self.function_name]);
-        wait::retrying(is_busy, || delete.send()).absent_on(GONE).map_err(Failure::refused)?;
-        wait::gone(&self.function_name, || get(config, &self.function_name))
+        effects::tracked(|| {
+            let delete = on_functions(config, "DeleteFunction", "DELETE", &[&self.function_name]);
+            wait::retrying(is_busy, || delete.send()).absent_on(GONE)?;
+            wait::gone(&self.function_name, || get(config, &self.function_name))
+        })
     }
 
     fn find(config: &Config, wanted: &Tags, cursor: Option<&str>) -> Result<Page<Self>> {
@@ -181,63 +213,92 @@ impl Resource for LambdaFunction {
 
     /// By name.
     fn lookup(config: &Config, name: &str) -> Result<Option<Found<Self>>> {
-        let Some(function) = get(config, name)? else { return Ok(None) };
-        Ok(describe(config, &function).absent_on(GONE)?)
+        describe(config, name, None)
     }
 }
 
 impl LambdaFunction {
-    fn settings(&self) -> Value {
+    /// With a `prior`, only those that change: Lambda keeps what an update leaves out.
+    fn settings(&self, prior: Option<&Prior<Self>>) -> Value {
+        fn member<T>(
+            prior: Option<&Prior<LambdaFunction>>,
+            input: Field<LambdaFunction, T>,
+            value: Value,
+        ) -> Value {
+            if prior.is_none_or(|prior| prior.changed(input)) { value } else { Value::Null }
+        }
         let variables = self.environment.as_ref().map(|it| it.variables.clone());
+        let environment = json!({ "Variables": variables.unwrap_or_default() });
         json!({
-            "Role": self.role,
-            "Handler": self.handler,
-            "Runtime": self.runtime,
-            "MemorySize": self.memory_size,
-            "Timeout": self.timeout,
-            "Environment": { "Variables": variables.unwrap_or_default() },
+            "Role": member(prior, Self::ROLE, json!(self.role)),
+            "Handler": member(prior, Self::HANDLER, json!(self.handler)),
+            "Runtime": member(prior, Self::RUNTIME, json!(self.runtime)),
+            "MemorySize": member(prior, Self::MEMORY_SIZE, json!(self.memory_size)),
+            "Timeout": member(prior, Self::TIMEOUT, json!(self.timeout)),
+            "Environment": member(prior, Self::ENVIRONMENT, environment),
         })
     }
 
-    /// Code is not read back, so its checksum tells whether the archive or the function changed.
-    fn has_other_code(&self, prior: &Prior<Self>) -> Result<bool> {
-        let recorded = &prior.outputs.code_sha256;
-        let live = prior.observed.as_ref().map_or(recorded, |found| &found.outputs.code_sha256);
-        Ok(self.code.differs_from(live)?.unwrap_or(live != recorded))
+    /// The settings that go with the code, and that have their defaults unless they are sent again.
+    fn kept_with_code(&self, config: &Config) -> Result<Value> {
+        let live = get_with_code(config, &self.function_name)?;
+        let is_reference = !live["Code"]["ResolvedS3Object"].is_null() && self.code.is_in_s3();
+        Ok(json!({
+            "Architectures": live["Configuration"]["Architectures"],
+            "SourceKMSKeyArn": live["Code"].text("SourceKMSKeyArn"),
+            "S3ObjectStorageMode": is_reference.then_some("REFERENCE"),
+        }))
     }
 
+    fn source_etag(&self, config: &Config) -> Result<Option<String>> {
+        Ok(self.code.source(config)?.map(|source| source.etag()))
+    }
+
+    /// Code is not read back, so its checksum tells whether the archive or the function changed.
+    fn has_other_code(&self, config: &Config, prior: &Prior<Self>) -> Result<bool> {
+        let Outputs { code_sha256, displaced_sha256, source_etag, .. } = &prior.outputs;
+        let live = prior.observed.as_ref().map_or(code_sha256, |found| &found.outputs.code_sha256);
+        let sha256 = displaced_sha256.as_ref().unwrap_or(code_sha256);
+        self.code.differs(config, live, &Deployed { sha256, source_etag: source_etag.as_deref() })
+    }
+
+    /// Gives Lambda's answer, once the change has taken effect.
     fn change(
         &self,
         config: &Config,
         operation: &str,
         method: &str,
         part: &str,
-        body: Value,
+        body: Vec<u8>,
     ) -> Result<Value> {
-        let call =
-            on_functions(config, operation, method, &[&self.function_name, part]).json_body(body);
-        wait::retrying(|failure| is_busy(failure) || role_is_new(failure), || call.send())?;
-        self.ready(config)
+        let call = on_functions(config, operation, method, &[&self.function_name, part]);
+        let call = call.encoded_json_body(body);
+        let passes = |failure: &Failure| is_busy(failure) || role_is_new(failure);
+        let answer = wait::retrying_for(ROLE_PROPAGATION, passes, || call.json())?;
+        self.ready(config, operation != "PublishVersion")?;
+        Ok(answer)
     }
 
-    fn finish(&self, config: &Config) -> Result<Outputs> {
-        let mut function = self.ready(config)?;
-        if self.publish {
+    fn finish(&self, config: &Config, publishes: bool) -> Result<Outputs> {
+        let (function, mut published) = (self.ready(config, false)?, None);
+        if publishes {
             // Lambda makes no version if nothing changed since the last.
-            function = self.change(config, "PublishVersion", "POST", "versions", json!({}))?;
+            let answer = self.change(config, "PublishVersion", "POST", "versions", b"{}".into())?;
+            published = answer.number("Version");
         }
-        outputs(config, &function, newest_version(config, &self.function_name)?)
+        // The list may lag.
+        outputs(config, &function, published.max(newest_version(config, &self.function_name)?))
     }
 
-    /// The settings, once the last change has taken effect.
-    fn ready(&self, config: &Config) -> Result<Value> {
+    /// The settings, once the last change has taken effect. That it failed matters only if it `is_own`.
+    fn ready(&self, config: &Config, is_own: bool) -> Result<Value> {
         let name = &self.function_name;
         wait::until(&format!("{name} to be ready"), || {
             let function = wait::visible(name, || get(config, name))?;
-            for status in ["State", "LastUpdateStatus"] {
+            for (status, matters) in [("State", true), ("LastUpdateStatus", is_own)] {
                 match function[status].as_str() {
                     Some("Pending" | "InProgress") => return Ok(None),
-                    Some("Failed") => {
+                    Some("Failed") if matters => {
                         let reason = function.text(&format!("{status}Reason")).unwrap_or_default();
                         return Err(Error::failed(format!(
                             "Lambda cannot deploy {name}: {reason}"
@@ -270,8 +331,12 @@ fn is_busy(failure: &Failure) -> bool {
     failure.is(&["ResourceConflictException"])
 }
 
+fn get_with_code(config: &Config, name: &str) -> Reply<Value> {
+    on_functions(config, "GetFunction", "GET", &[name]).json()
+}
+
 fn get(config: &Config, name: &str) -> Result<Option<Value>> {
-    let answer = on_functions(config, "GetFunction", "GET", &[name]).json().absent_on(GONE)?;
+    let answer = get_with_code(config, name).absent_on(GONE)?;
     Ok(answer.map(|answer| answer["Configuration"].clone()))
 }
 
@@ -288,12 +353,19 @@ fn newest_version(config: &Config, name: &str) -> Reply<Option<u32>> {
     Ok(versions.iter().filter_map(|version| version.number("Version")).max())
 }
 
-fn describe(config: &Config, function: &Value) -> Reply<Found<LambdaFunction>> {
+fn describe(
+    config: &Config,
+    name: &str,
+    recorded: Option<&Environment>,
+) -> Result<Option<Found<LambdaFunction>>> {
     type Function = LambdaFunction;
+    let Some(answer) = get_with_code(config, name).absent_on(GONE)? else { return Ok(None) };
+    let function = &answer["Configuration"];
     let name = function.required("FunctionName")?;
-    let outputs = outputs(config, function, newest_version(config, &name)?)?;
-    let tags = tags_of(config, &outputs.arn)?;
-    let found = Found::new(outputs)
+    let Some(version) = newest_version(config, &name).absent_on(GONE)? else { return Ok(None) };
+    let outputs = outputs(config, function, version)?;
+    let Some(tags) = tags_of(config, &outputs.arn).absent_on(GONE)? else { return Ok(None) };
+    let mut found = Found::new(outputs)
         .with_input(Function::FUNCTION_NAME, name)
         .with_input(Function::ROLE, function.required("Role")?)
         .with_input(Function::PACKAGE_TYPE, function.text("PackageType").unwrap_or("Zip".into()))
@@ -302,13 +374,15 @@ fn describe(config: &Config, function: &Value) -> Reply<Found<LambdaFunction>> {
         .with_input(Function::MEMORY_SIZE, function.number("MemorySize").unwrap_or(128))
         .with_input(Function::TIMEOUT, function.number("Timeout").unwrap_or(3))
         .with_input(Function::TAGS, tags);
+    if let Some(uri) = answer["Code"].text("ImageUri") {
+        found = found.with_input(Function::CODE, Code::image(uri));
+    }
     // Variables that cannot be decrypted are unknown, not absent.
     if !function["Environment"]["Error"].is_null() {
-        return Ok(found);
+        return Ok(Some(found));
     }
-    let variables = function["Environment"].pairs("Variables");
-    let environment = (!variables.is_empty()).then_some(Environment { variables });
-    Ok(found.with_input(Function::ENVIRONMENT, environment))
+    let environment = Environment::seen(function["Environment"].pairs("Variables"), recorded);
+    Ok(Some(found.with_input(Function::ENVIRONMENT, environment)))
 }
 
 fn unqualified(function: &Value) -> Result<String> {
@@ -323,6 +397,8 @@ fn outputs(config: &Config, function: &Value, version: Option<u32>) -> Result<Ou
         qualified_arn: format!("{arn}:{version}"),
         invoke_arn: config.arn("apigateway", "lambda", &path)?,
         code_sha256: function.text("CodeSha256").unwrap_or_default(),
+        source_etag: None,
+        displaced_sha256: None,
         version,
         arn,
     })

@@ -1,11 +1,17 @@
 //! S3's kinds, and the tags that they have in common.
 
 mod bucket;
+mod bucket_tags;
+mod emptying;
+mod inherited;
+mod lifecycle;
 mod object;
 mod settings;
+mod stored;
 
 pub(crate) use bucket::S3Bucket;
 pub(crate) use object::S3Object;
+pub(crate) use stored::Stored;
 
 use crate::client::{Absent, Reply};
 use crate::config::Config;
@@ -17,6 +23,16 @@ const GONE: &[&str] = &["NoSuchBucket", "NoSuchKey", "HTTP 404"];
 
 fn on_bucket<'a>(config: &'a Config, operation: &str, method: &str, bucket: &str) -> Call<'a> {
     Call::new(config, "s3", operation, method, [bucket])
+}
+
+fn on_object<'a>(
+    config: &'a Config,
+    operation: &str,
+    method: &str,
+    bucket: &str,
+    key: &str,
+) -> Call<'a> {
+    Call::new(config, "s3", operation, method, [bucket].into_iter().chain(key.split('/')))
 }
 
 /// With those of AWS itself, which a new set must keep.

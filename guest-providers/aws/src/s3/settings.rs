@@ -1,13 +1,19 @@
 //! The parts of a bucket that each have requests of their own.
 
-use gabion_sdk::{Error, Result, Shape};
+use gabion_sdk::{Result, Shape};
 
 use super::{GONE, on_bucket};
 use crate::client::{Absent, Reply};
 use crate::config::Config;
 use crate::rest::{leaf, node, optional_leaf};
+use crate::validate::{self, require};
 use crate::wait;
 use crate::xml::Element;
+
+/// The bucket is too new for this server to know, or another change of it is under way.
+pub(super) const BUSY: &[&str] = &["NoSuchBucket", "HTTP 404", "OperationAborted"];
+/// While a setting spreads, S3's servers disagree. This many answers in a row settle it.
+pub(super) const AGREEING_READS: u32 = 3;
 
 /// `Default` is what a new bucket has.
 pub(super) trait Setting: Clone + Default + PartialEq {
@@ -20,14 +26,11 @@ pub(super) trait Setting: Clone + Default + PartialEq {
 
     /// `answer` is empty for a bucket that lacks the setting.
     fn from_xml(answer: &Element) -> Self;
-    fn to_xml(&self) -> String;
+    /// It keeps what `live` has that the setting cannot express.
+    fn to_xml(&self, live: &Element) -> String;
 
     fn canonical(self) -> Self {
         self
-    }
-
-    fn write(&self, config: &Config, bucket: &str) -> Reply<()> {
-        put(self, config, bucket)
     }
 }
 
@@ -36,27 +39,47 @@ pub(super) fn normal<S: Setting>(setting: Option<S>) -> Option<S> {
 }
 
 pub(super) fn read<S: Setting>(config: &Config, bucket: &str) -> Reply<Option<S>> {
-    let get = on_bucket(config, &format!("Get{}", S::OPERATION), "GET", bucket).query(S::QUERY, "");
-    Ok(normal(Some(S::from_xml(&get.xml().absent_on(S::UNSET)?.unwrap_or_default()))))
+    Ok(normal(Some(S::from_xml(&get::<S>(config, bucket)?))))
 }
 
 /// Writes the setting if it differs, and waits until it reads back.
 pub(super) fn apply<S: Setting>(config: &Config, bucket: &str, wanted: &Option<S>) -> Result<()> {
-    let wanted = normal(wanted.clone());
-    let holds =
-        || wait::retrying(|failure| failure.is(GONE), || Ok(read(config, bucket)? == wanted));
-    if holds()? {
+    let wanted = wanted.clone().unwrap_or_default().canonical();
+    let live = || wait::retrying(|failure| failure.is(GONE), || get::<S>(config, bucket));
+    let holds = |live: &Element| S::from_xml(live).canonical() == wanted;
+    let before = live()?;
+    if holds(&before) {
         return Ok(());
     }
-    let setting = wanted.clone().unwrap_or_default();
-    let passing = [GONE, &["OperationAborted"]].concat();
-    wait::retrying(|failure| failure.is(&passing), || setting.write(config, bucket))?;
-    wait::visible(&format!("the new {} of {bucket}", S::QUERY), || Ok(holds()?.then_some(())))
+    let put = on_bucket(config, &format!("Put{}", S::OPERATION), "PUT", bucket).query(S::QUERY, "");
+    let put = put.xml_body(S::ROOT, &wanted.to_xml(&before));
+    wait::retrying(|failure| failure.is(BUSY), || put.send())?;
+    let what = format!("the new {} of {bucket}", S::QUERY);
+    wait::steadily(AGREEING_READS, wait::PROPAGATION, &what, || Ok(holds(&live()?).then_some(())))
 }
 
-fn put<S: Setting>(setting: &S, config: &Config, bucket: &str) -> Reply<()> {
-    let put = on_bucket(config, &format!("Put{}", S::OPERATION), "PUT", bucket).query(S::QUERY, "");
-    put.xml_body(S::ROOT, &setting.to_xml()).send().map(drop)
+fn get<S: Setting>(config: &Config, bucket: &str) -> Reply<Element> {
+    let get = on_bucket(config, &format!("Get{}", S::OPERATION), "GET", bucket).query(S::QUERY, "");
+    Ok(get.xml().absent_on(S::UNSET)?.unwrap_or_default())
+}
+
+/// Whether Object Lock is enabled. It is only ever written to turn it on, and so has no retention to keep.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct ObjectLock(pub bool);
+
+impl Setting for ObjectLock {
+    const OPERATION: &str = "ObjectLockConfiguration";
+    const QUERY: &str = "object-lock";
+    const ROOT: &str = "ObjectLockConfiguration";
+    const UNSET: &[&str] = &["ObjectLockConfigurationNotFoundError"];
+
+    fn from_xml(answer: &Element) -> Self {
+        Self(answer.text("ObjectLockEnabled").as_deref() == Some("Enabled"))
+    }
+
+    fn to_xml(&self, _: &Element) -> String {
+        leaf("ObjectLockEnabled", "Enabled")
+    }
 }
 
 #[derive(Shape, Clone, Default, PartialEq)]
@@ -86,7 +109,7 @@ impl Setting for Versioning {
         }
     }
 
-    fn to_xml(&self) -> String {
+    fn to_xml(&self, _: &Element) -> String {
         leaf(
             "Status",
             if self.status == VersioningStatus::Enabled { "Enabled" } else { "Suspended" },
@@ -133,7 +156,7 @@ impl Setting for PublicAccessBlock {
         }
     }
 
-    fn to_xml(&self) -> String {
+    fn to_xml(&self, _: &Element) -> String {
         leaf("BlockPublicAcls", self.block_public_acls)
             + &leaf("IgnorePublicAcls", self.ignore_public_acls)
             + &leaf("BlockPublicPolicy", self.block_public_policy)
@@ -149,6 +172,21 @@ pub(super) struct Encryption {
     /// Saves requests to KMS.
     #[gabion(default)]
     bucket_key_enabled: bool,
+}
+
+impl Encryption {
+    pub fn validate(&self) -> Result<()> {
+        let ciphers = ["AES256", "aws:kms", "aws:kms:dsse"];
+        validate::one_of("encryption.sse-algorithm", &self.sse_algorithm, &ciphers)?;
+        let (uses_kms, rule) =
+            (self.sse_algorithm != "AES256", "is only for aws:kms and aws:kms:dsse");
+        require(
+            uses_kms || self.kms_master_key_id.is_none(),
+            "encryption.kms-master-key-id",
+            rule,
+        )?;
+        require(uses_kms || !self.bucket_key_enabled, "encryption.bucket-key-enabled", rule)
+    }
 }
 
 impl Default for Encryption {
@@ -172,11 +210,13 @@ impl Setting for Encryption {
         }
     }
 
-    fn to_xml(&self) -> String {
+    fn to_xml(&self, live: &Element) -> String {
         let cipher = leaf("SSEAlgorithm", &self.sse_algorithm)
             + &optional_leaf("KMSMasterKeyID", &self.kms_master_key_id);
         let cipher = node("ApplyServerSideEncryptionByDefault", cipher);
-        node("Rule", cipher + &leaf("BucketKeyEnabled", self.bucket_key_enabled))
+        let blocked =
+            live.get("Rule/BlockedEncryptionTypes").map(Element::to_xml).unwrap_or_default();
+        node("Rule", cipher + &leaf("BucketKeyEnabled", self.bucket_key_enabled) + &blocked)
     }
 
     /// A bucket key means nothing without KMS.
@@ -184,113 +224,4 @@ impl Setting for Encryption {
         self.bucket_key_enabled &= self.sse_algorithm != "AES256";
         self
     }
-}
-
-#[derive(Shape, Clone, Default, PartialEq)]
-pub(super) struct Lifecycle {
-    rules: Vec<Rule>,
-}
-
-#[derive(Shape, Clone, PartialEq)]
-struct Rule {
-    id: String,
-    #[gabion(default = true)]
-    enabled: bool,
-    /// Limits the rule to the keys that start with it.
-    #[gabion(default)]
-    prefix: String,
-    /// The age at which an object is deleted.
-    #[gabion(minimum = 1)]
-    expiration_days: Option<u32>,
-    /// How long a version is kept once it is overwritten.
-    #[gabion(minimum = 1)]
-    noncurrent_version_expiration_days: Option<u32>,
-    /// How long an unfinished upload is kept.
-    #[gabion(minimum = 1)]
-    abort_incomplete_multipart_upload_days: Option<u32>,
-}
-
-impl Setting for Lifecycle {
-    const OPERATION: &str = "BucketLifecycleConfiguration";
-    const QUERY: &str = "lifecycle";
-    const ROOT: &str = "LifecycleConfiguration";
-    const UNSET: &[&str] = &["NoSuchLifecycleConfiguration"];
-
-    fn from_xml(answer: &Element) -> Self {
-        let rule = |rule: &Element| Rule {
-            id: rule.text("ID").unwrap_or_default(),
-            enabled: rule.text("Status").as_deref() == Some("Enabled"),
-            prefix: rule.descendant("Prefix").map_or("", Element::content).to_owned(),
-            expiration_days: rule.value("Expiration/Days"),
-            noncurrent_version_expiration_days: rule
-                .value("NoncurrentVersionExpiration/NoncurrentDays"),
-            abort_incomplete_multipart_upload_days: rule
-                .value("AbortIncompleteMultipartUpload/DaysAfterInitiation"),
-        };
-        Self { rules: answer.all("Rule").into_iter().map(rule).collect() }
-    }
-
-    fn to_xml(&self) -> String {
-        let after = |action, unit, days: Option<u32>| {
-            days.map(|days| node(action, leaf(unit, days))).unwrap_or_default()
-        };
-        let rule = |rule: &Rule| {
-            let (old, unfinished) = (
-                rule.noncurrent_version_expiration_days,
-                rule.abort_incomplete_multipart_upload_days,
-            );
-            let parts = [
-                leaf("ID", &rule.id),
-                node("Filter", leaf("Prefix", &rule.prefix)),
-                leaf("Status", if rule.enabled { "Enabled" } else { "Disabled" }),
-                after("Expiration", "Days", rule.expiration_days),
-                after("NoncurrentVersionExpiration", "NoncurrentDays", old),
-                after("AbortIncompleteMultipartUpload", "DaysAfterInitiation", unfinished),
-            ];
-            node("Rule", parts.concat())
-        };
-        self.rules.iter().map(rule).collect()
-    }
-
-    fn canonical(mut self) -> Self {
-        self.rules.sort_by(|one, other| one.id.cmp(&other.id));
-        self
-    }
-
-    fn write(&self, config: &Config, bucket: &str) -> Reply<()> {
-        if !self.rules.is_empty() {
-            refuse_richer_rules(config, bucket)?;
-            return put(self, config, bucket);
-        }
-        let delete = on_bucket(config, "DeleteBucketLifecycle", "DELETE", bucket);
-        delete.query(Self::QUERY, "").send().map(drop)
-    }
-}
-
-/// What a [`Rule`] cannot hold.
-const RICHER: [&str; 8] = [
-    "Date",
-    "ExpiredObjectDeleteMarker",
-    "NewerNoncurrentVersions",
-    "NoncurrentVersionTransition",
-    "ObjectSizeGreaterThan",
-    "ObjectSizeLessThan",
-    "Tag",
-    "Transition",
-];
-
-/// Written back without its filter, a rule would expire objects that it was never meant for.
-fn refuse_richer_rules(config: &Config, bucket: &str) -> Reply<()> {
-    let get = on_bucket(config, &format!("Get{}", Lifecycle::OPERATION), "GET", bucket);
-    let live =
-        get.query(Lifecycle::QUERY, "").xml().absent_on(Lifecycle::UNSET)?.unwrap_or_default();
-    for rule in live.all("Rule") {
-        if let Some(part) = RICHER.into_iter().find(|name| rule.descendant(name).is_some()) {
-            let id = rule.text("ID").unwrap_or_default();
-            let message =
-                format!("the lifecycle rule {id:?} of {bucket} has a {part}, which would be lost");
-            return Err(Error::failed(message).into());
-        }
-    }
-    Ok(())
 }

@@ -1,16 +1,19 @@
 //! The resource `ssm-parameter`.
 
-use gabion_sdk::{Advice, Error, Found, Page, Prior, Resource, Result, Shape};
+use gabion_sdk::{Advice, Footprint, Found, Page, Partial, Place, Prior, Resource, Result, Shape};
 use serde_json::{Value, json};
 
 use super::{Type, call, get};
-use crate::client::{Absent, Failure};
+use crate::client::Absent;
 use crate::config::Config;
 use crate::json::{self, Members};
 use crate::tags::{self, Tags};
-use crate::wait;
+use crate::validate::{self, require};
+use crate::{effects, place, vacancy, wait};
 
 const DEFAULT_KEY: &str = "alias/aws/ssm";
+/// The most bytes in a value of the standard tier, which is half of the advanced one's.
+const STANDARD_SIZE: usize = 4096;
 
 /// A value in Parameter Store.
 #[derive(Shape)]
@@ -27,9 +30,10 @@ pub(crate) struct SsmParameter {
     description: Option<String>,
     /// The KMS key of a `SecureString`. By default, the one that AWS keeps.
     key_id: Option<String>,
-    /// `Standard`, `Advanced` or `Intelligent-Tiering`. By default, the account's.
+    /// `Standard`, `Advanced` or `Intelligent-Tiering`. By default, a new parameter has the account's,
+    /// and then keeps its own.
     tier: Option<String>,
-    /// `text`, `aws:ec2:image` or `aws:ssm:integration`.
+    /// What SSM checks the value against, such as `text` or `aws:ec2:image`.
     #[gabion(replace, default = "text")]
     data_type: String,
     #[gabion(marker)]
@@ -38,10 +42,11 @@ pub(crate) struct SsmParameter {
 
 #[derive(Shape)]
 pub(crate) struct Outputs {
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     arn: String,
+    #[gabion(public)]
     version: u32,
-    #[gabion(stable)]
+    #[gabion(stable, public)]
     name: String,
 }
 
@@ -57,13 +62,34 @@ impl Resource for SsmParameter {
     type Outputs = Outputs;
 
     fn validate(&self, _: &Config) -> Result<()> {
-        match (self.value_type == Type::Secure, &self.insecure_value, &self.key_id) {
-            (true, Some(_), _) => {
-                Err(Error::invalid(Self::INSECURE_VALUE, "is not for a SecureString"))
-            }
-            (false, _, Some(_)) => Err(Error::invalid(Self::KEY_ID, "is only for a SecureString")),
-            _ => Ok(()),
+        validate_name(&self.name)?;
+        let is_secure = self.value_type == Type::Secure;
+        let is_shown = self.insecure_value.is_some();
+        require(!is_secure || !is_shown, Self::INSECURE_VALUE, "is not for a SecureString")?;
+        if let Some(key) = &self.key_id {
+            require(is_secure, Self::KEY_ID, "is only for a SecureString")?;
+            validate::word(Self::KEY_ID, key, 1..=256, ":/_-")?;
         }
+        if let Some(tier) = &self.tier {
+            validate::one_of(Self::TIER, tier, &["Standard", "Advanced", "Intelligent-Tiering"])?;
+        }
+        let (field, value) =
+            (if is_shown { Self::INSECURE_VALUE } else { Self::VALUE }, self.text());
+        let most = if self.tier.as_deref() == Some("Standard") { 1 } else { 2 } * STANDARD_SIZE;
+        require(
+            (1..=most).contains(&value.len()),
+            field,
+            format_args!("must have 1 to {most} bytes"),
+        )?;
+        let is_nested = !is_secure && (value.contains("{{}}") || value.contains("{{ssm:"));
+        require(!is_nested, field, "must not refer to another parameter in double braces")?;
+        validate::length(
+            Self::DESCRIPTION,
+            self.description.as_deref().unwrap_or_default(),
+            0..=1024,
+        )?;
+        validate::length(Self::DATA_TYPE, &self.data_type, 1..=128)?;
+        tags::validate(&self.tags, &tags::USUAL)
     }
 
     fn normalize(self, _: &Config) -> Result<Self> {
@@ -76,22 +102,38 @@ impl Resource for SsmParameter {
     }
 
     /// SSM refuses another type, and an advanced parameter cannot become a standard one.
-    fn advise(&self, _: &Config, prior: &Prior<Self>) -> Result<Advice<Self>> {
+    fn advise(&self, config: &Config, prior: &Prior<Self>) -> Result<Advice<Self>> {
         if prior.changed(Self::VALUE_TYPE) {
             return Ok(Advice::new().replace(Self::VALUE_TYPE));
         }
-        let observed = prior.observed.as_ref().and_then(|found| found.inputs.get(Self::TIER));
-        let live = observed.unwrap_or_else(|| prior.inputs.tier.clone());
-        let lowered =
-            live.as_deref() == Some("Advanced") && self.tier.as_deref() == Some("Standard");
+        let lowered = prior.changed(Self::TIER)
+            && self.tier.as_deref() == Some("Standard")
+            && details(config, &prior.outputs.name, None)?
+                .is_some_and(|it| it["Tier"] == "Advanced");
         Ok(if lowered { Advice::new().replace(Self::TIER) } else { Advice::new() })
     }
 
+    fn check_create(&self, config: &Config) -> Result<()> {
+        vacancy::check(self, config, |_| self.name.clone())
+    }
+
+    fn recall(&self, outputs: &Outputs) -> Place {
+        place::of_arn(&outputs.arn)
+    }
+
+    /// With and without a first slash, a name has the same ARN.
+    fn footprint(_: &Config, known: &Partial<Self>) -> Result<Footprint> {
+        let Some(name) = known.get(Self::NAME) else { return Ok(Footprint::new()) };
+        Ok(Footprint::new().occupies(["parameter", name.trim_start_matches('/')]))
+    }
+
     fn create(&self, config: &Config) -> Result<Outputs> {
-        let mut body = self.to_json();
-        body["Tags"] = json!(tags::normal(self.tags.clone()).as_ref().map(json::tag_list));
-        let put = call(config, "PutParameter", body).map_err(Failure::refused)?;
-        self.await_version(config, put.number("Version"))
+        effects::tracked(|| {
+            let mut body = self.to_json();
+            body["Tags"] = json!(tags::normal(self.tags.clone()).as_ref().map(json::tag_list));
+            let put = call(config, "PutParameter", body)?;
+            self.await_version(config, put.number("Version"))
+        })
     }
 
     fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -112,34 +154,46 @@ impl Resource for SsmParameter {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        let mut version = None;
-        if prior.changed(Self::VALUE)
-            || prior.changed(Self::INSECURE_VALUE)
-            || prior.changed(Self::DESCRIPTION)
-            || prior.changed(Self::KEY_ID)
-            || prior.changed(Self::TIER)
-        {
-            let mut body = self.to_json();
-            body["Overwrite"] = json!(true);
-            // Left out, the old description would stay.
-            body["Description"] = json!(self.description.as_deref().unwrap_or_default());
-            version = call(config, "PutParameter", body)?.number("Version");
-        }
-        let change = tags::Change::of(Self::TAGS, &self.tags, &prior);
-        let about = |member: &str, value| json!({ "ResourceType": "Parameter", "ResourceId": self.name, member: value });
-        if !change.remove.is_empty() {
-            call(config, "RemoveTagsFromResource", about("TagKeys", json!(change.remove)))?;
-        }
-        if !change.set.is_empty() {
-            call(config, "AddTagsToResource", about("Tags", json::tag_list(&change.set)))?;
-        }
-        self.await_version(config, version)
+        effects::tracked(|| {
+            let mut version = None;
+            if prior.changed(Self::VALUE)
+                || prior.changed(Self::INSECURE_VALUE)
+                || prior.changed(Self::DESCRIPTION)
+                || prior.changed(Self::KEY_ID)
+                || prior.changed(Self::TIER)
+            {
+                let mut body = self.to_json();
+                body["Overwrite"] = json!(true);
+                // Left out, the old description would stay.
+                body["Description"] = json!(self.description.as_deref().unwrap_or_default());
+                let live = details(config, &self.name, None)?.unwrap_or_default();
+                body["AllowedPattern"] = json!(live.text("AllowedPattern"));
+                // Left out, it would be the account's. Only a value that has outgrown its tier needs that.
+                if self.tier.is_none()
+                    && (live["Tier"] == "Advanced" || self.text().len() <= STANDARD_SIZE)
+                {
+                    body["Tier"] = json!(live.text("Tier"));
+                }
+                version = call(config, "PutParameter", body)?.number("Version");
+            }
+            let change = tags::Change::of(Self::TAGS, &self.tags, &prior);
+            let about = |member: &str, value| json!({ "ResourceType": "Parameter", "ResourceId": self.name, member: value });
+            if !change.remove.is_empty() {
+                call(config, "RemoveTagsFromResource", about("TagKeys", json!(change.remove)))?;
+            }
+            if !change.set.is_empty() {
+                call(config, "AddTagsToResource", about("Tags", json::tag_list(&change.set)))?;
+            }
+            self.await_version(config, version)
+        })
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
-        let delete = call(config, "DeleteParameter", json!({ "Name": self.name }));
-        delete.absent_on(&["ParameterNotFound"]).map_err(Failure::refused)?;
-        wait::gone(&self.name, || get(config, &self.name, false))
+        effects::tracked(|| {
+            let delete = call(config, "DeleteParameter", json!({ "Name": self.name }));
+            delete.absent_on(&["ParameterNotFound"])?;
+            wait::gone(&self.name, || get(config, &self.name, false))
+        })
     }
 
     fn find(config: &Config, wanted: &Tags, cursor: Option<&str>) -> Result<Page<Self>> {
@@ -164,11 +218,15 @@ impl Resource for SsmParameter {
 }
 
 impl SsmParameter {
+    fn text(&self) -> &str {
+        self.value.as_deref().or(self.insecure_value.as_deref()).unwrap_or_default()
+    }
+
     fn to_json(&self) -> Value {
         json!({
             "Name": self.name,
             "Type": self.value_type.name(),
-            "Value": self.value.as_ref().or(self.insecure_value.as_ref()),
+            "Value": self.text(),
             "Description": self.description,
             "KeyId": self.key_id,
             "Tier": self.tier,
@@ -188,15 +246,9 @@ impl Live {
         let Some(parameter) = get(config, name, decrypt)? else { return Ok(None) };
         let about = json!({ "ResourceType": "Parameter", "ResourceId": name });
         let tags = call(config, "ListTagsForResource", about)?;
-        // A page may be empty though a later one is not, and the list lags behind the values.
+        // The list lags behind the values.
         let details = wait::visible(&format!("the description of {name}"), || {
-            let filters = json!([{ "Key": "Name", "Option": "Equals", "Values": [name] }]);
-            let listed = json::all_pages("Parameters", "NextToken", |token| {
-                let body =
-                    json!({ "ParameterFilters": filters, "MaxResults": 50, "NextToken": token });
-                call(config, "DescribeParameters", body)
-            })?;
-            Ok(listed.into_iter().find(|it| it.number("Version") >= parameter.number("Version")))
+            details(config, name, parameter.number("Version"))
         })?;
         Ok(Some(Self { parameter, details, tags: json::tags_of_list(tags.list("TagList")) }))
     }
@@ -215,6 +267,37 @@ impl Live {
             .with_input(SsmParameter::DATA_TYPE, data_type)
             .with_input(SsmParameter::TAGS, self.tags.clone()))
     }
+}
+
+/// What DescribeParameters says of that version or a later one. It pages over all parameters, so a
+/// page may be empty though a later one is not, and it allows only a few requests a second.
+fn details(config: &Config, name: &str, version: Option<u32>) -> Result<Option<Value>> {
+    let (filters, mut token) =
+        (json!([{ "Key": "Name", "Option": "Equals", "Values": [name] }]), None);
+    loop {
+        let body = json!({ "ParameterFilters": filters, "MaxResults": 50, "NextToken": token });
+        let page = call(config, "DescribeParameters", body)?;
+        token = page.text("NextToken");
+        let found = page.list("Parameters").first();
+        if found.is_some() || token.is_none() {
+            return Ok(found.filter(|it| it.number("Version") >= version).cloned());
+        }
+    }
+}
+
+fn validate_name(name: &str) -> Result<()> {
+    let field = SsmParameter::NAME;
+    validate::word(field, name, 1..=1011, "_.-/")?;
+    let levels: Vec<_> = name.strip_prefix('/').unwrap_or(name).split('/').collect();
+    let is_path = (name.starts_with('/') || levels.len() == 1) && !levels.contains(&"");
+    require(is_path, field, "must be one word, or a path such as /app/key")?;
+    require(levels.len() <= 15, field, "may have 15 levels at most")?;
+    let start = name.trim_start_matches('/').to_ascii_lowercase();
+    require(
+        !start.starts_with("aws") && !start.starts_with("ssm"),
+        field,
+        "must not start with aws or ssm",
+    )
 }
 
 fn outputs(parameter: &Value) -> Result<Outputs> {

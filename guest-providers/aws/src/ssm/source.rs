@@ -18,10 +18,12 @@ pub(crate) struct SsmParameterSource {
 
 #[derive(Shape)]
 pub(crate) struct Outputs {
+    #[gabion(public)]
     arn: String,
     name: String,
-    #[gabion(rename = "type")]
+    #[gabion(rename = "type", public)]
     kind: Type,
+    #[gabion(public)]
     version: u32,
     #[gabion(sensitive)]
     value: String,
