@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{boto3, conforms, world};
+use super::fake::{Answer, Fake};
+use super::{boto3, conforms, settles, world};
 
 #[test]
 fn every_kind_conforms() {
@@ -23,7 +24,7 @@ fn every_kind_conforms() {
         )
     };
     let (ingress, egress) = (rule("ingress"), rule("egress"));
-    // CreateVpc takes no client token, so only a marker finds a VPC whose create was cut off.
+    // CreateVpc takes no client token, and the tag that stands in for one goes when a create ends.
     let cases = format!(
         "vpc: {{
   kind: 'ec2-vpc', waive: ['repeatable']
@@ -120,4 +121,76 @@ fn every_kind_is_found_by_its_marker() {
     world.ok("plan").says("No changes.");
     world.ok("destroy --yes");
     assert_eq!(vpcs(region), json!([]));
+}
+
+#[test]
+fn tenancy_is_lowered_in_place_and_raised_by_a_replacement() {
+    let vpc = "resources: { it: aws.ec2-vpc { cidr-block: '10.7.0.0/16', instance-tenancy: 'dedicated' } }";
+    let world = world("af-south-1", vpc);
+    world.ok("up --yes");
+    let id = vpcs("af-south-1")[0]["VpcId"].take();
+    world.edit("factory.ub", "'dedicated'", "'default'");
+    settles(&world);
+    let live = &vpcs("af-south-1")[0];
+    assert_eq!([&live["VpcId"], &live["InstanceTenancy"]], [&id, &json!("default")]);
+    world.edit("factory.ub", "'default'", "'dedicated'");
+    world.ok("plan").says("1 to replace");
+}
+
+#[test]
+fn rules_that_shift_in_a_list_or_are_respelt_stay_as_they_are() {
+    let fake = Fake::start();
+    let world = fake.world(
+        "il-central-1",
+        "resources: {
+  group: aws.ec2-security-group { name: 'listed', description: 'd' }
+  rule: aws.ec2-security-group-ingress-rule {
+    @for-each: { for i, peer in ['192.0.2.1/32', '192.0.2.2/32'] : @core.to-string(i) => peer }
+    security-group-id: resource.group.id, ip-protocol: 'tcp', from-port: 22, to-port: 22, cidr-ipv4: @each.value
+  }
+}",
+    );
+    world.ok("up --yes");
+    fake.follow(|_| None);
+    world.edit("factory.ub", "in [", "in ['198.51.100.1/32', ");
+    world.edit("factory.ub", "'tcp'", "'6'");
+    world.edit("factory.ub", "group:", "renamed:");
+    world.edit("factory.ub", "resource.group", "resource.renamed");
+    settles(&world);
+    let changes =
+        ["AuthorizeSecurityGroupIngress", "RevokeSecurityGroupIngress", "CreateSecurityGroup"];
+    assert_eq!(changes.map(|operation| fake.sent(operation).len()), [1, 0, 0]);
+}
+
+#[test]
+fn a_range_or_a_name_is_freed_before_it_is_used_again() {
+    let fake = Fake::start();
+    let world = fake.world(
+        "ap-southeast-4",
+        "resources: {
+  vpc: aws.ec2-vpc { cidr-block: '10.0.0.0/16' }
+  subnet: aws.ec2-subnet { @for-each: { for it in ['10.0.4.0/24'] : it => it }, vpc-id: resource.vpc.vpc-id, cidr-block: @each.key }
+  old: aws.ec2-security-group { name: 'web', description: 'd', vpc-id: resource.vpc.vpc-id }
+}",
+    );
+    world.ok("up --yes");
+    world.edit("factory.ub", "'10.0.4.0/24'", "'10.0.4.0/25', '10.0.4.128/25'");
+    world.edit(
+        "factory.ub",
+        "old: aws.ec2-security-group { name: 'web'",
+        "new: aws.ec2-security-group { name: 'WEB'",
+    );
+    // The deletes are turned away at first, so a create that did not wait for them would come early.
+    let (mut turned_away, mut deleted) = (Vec::new(), Vec::new());
+    fake.follow(move |request| {
+        if let Some(kind) = request.operation.strip_prefix("Create") {
+            return (!deleted.iter().any(|it| it == kind))
+                .then(|| Answer::xml_error(400, "TooEarly"));
+        }
+        let kind = request.operation.strip_prefix("Delete")?.to_owned();
+        let is_first = !turned_away.contains(&kind);
+        if is_first { &mut turned_away } else { &mut deleted }.push(kind);
+        is_first.then(|| Answer::xml_error(503, "RequestLimitExceeded"))
+    });
+    settles(&world);
 }

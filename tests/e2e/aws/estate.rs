@@ -47,7 +47,7 @@ fn the_example_applies_updates_recovers_and_leaves_nothing() {
     for name in ["factory.ub", "dev.ub"] {
         world.write(name, fs::read(repository().join("examples/aws").join(name)).unwrap());
     }
-    world.edit("dev.ub", "'sqs']", &format!("'sqs'], endpoint: '{}'", moto()));
+    world.edit("dev.ub", "'sts']", &format!("'sts'], endpoint: '{}'", moto()));
     let census = || {
         [
             ("ec2", "[it for it in c.describe_vpcs()['Vpcs'] if not it['IsDefault']]"),
@@ -78,6 +78,7 @@ fn the_example_applies_updates_recovers_and_leaves_nothing() {
     world.ok("state recover --yes").says("resource.code: its kind carries no marker");
     let plan = world.ok("plan --format json").json().remove(0);
     let changed = plan["steps"].as_array().unwrap().iter().filter(|it| it["decision"] != "no-op");
+    let changed = changed.filter(|it| it["address"] != "data-source.caller");
     assert_eq!(Vec::from_iter(changed.map(|it| &it["address"])), ["resource.code"], "{plan}");
 
     world.ok("up --yes");
@@ -260,7 +261,7 @@ fn check_and_plan_refuse_the_same_keys_and_reserved_tags() {
 }
 
 #[test]
-fn a_kind_without_a_search_is_recovered_by_its_name_and_a_richer_rule_is_kept() {
+fn a_kind_without_a_search_is_recovered_by_its_name() {
     const REGION: &str = "us-east-2";
     let body = "resources: {
       site: aws.s3-bucket { bucket: 'recovered', lifecycle: { rules: [{ id: 'old', expiration-days: 9 }] } }
@@ -271,17 +272,6 @@ fn a_kind_without_a_search_is_recovered_by_its_name_and_a_richer_rule_is_kept() 
     lose_state(&world);
     world.ok("state recover --yes").says("Recorded 2 entries");
     world.ok(NO_CHANGES);
-
-    let rule = "{'ID': 'old', 'Status': 'Enabled', 'Expiration': {'Days': 9}, 'Filter': {'Tag': {'Key': 'a', 'Value': 'b'}}}";
-    boto3(
-        REGION,
-        "s3",
-        &format!(
-            "c.put_bucket_lifecycle_configuration(Bucket='recovered', LifecycleConfiguration={{'Rules': [{rule}]}})"
-        ),
-    );
-    world.edit("factory.ub", "days: 9", "days: 1");
-    world.fails("up --yes").says("has a Tag, which would be lost");
 }
 
 #[test]

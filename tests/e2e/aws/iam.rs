@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{boto3, conforms, world};
+use super::fake::Fake;
+use super::{boto3, conforms, settles, world};
 
 const REGION: &str = "us-east-1";
 
@@ -120,4 +121,31 @@ outputs: {
     let account = boto3(region, "sts", "c.get_caller_identity()['Account']");
     let account = account.as_str().unwrap();
     world.ok("up --yes").says(&format!("{account} cn-north-1 aws-cn amazonaws.com.cn"));
+}
+
+#[test]
+fn a_unique_id_is_never_taken_for_a_roles_arn() {
+    let fake = Fake::start();
+    let mut early_reads = 2_u8;
+    fake.follow(move |request| {
+        let answer = (request.operation == "GetRole").then(|| request.pass_on())?;
+        early_reads = early_reads.checked_sub((answer.status == 200).then_some(1)?)?;
+        Some(
+            answer
+                .with_text(|it| it.replace("arn:aws:iam::123456789012:role/iam-new", "AROAUNIQUE")),
+        )
+    });
+    let body = role_and_policy("iam-new") + "\noutputs: { arn: { value: resource.role.arn } }";
+    fake.world(REGION, &body).ok("up --yes").says(":role/iam-new").never_says("AROA");
+}
+
+#[test]
+fn a_role_takes_its_policy_along_to_another_path() {
+    let world = world(REGION, &role_and_policy("iam-moved"));
+    world.ok("up --yes");
+    world.edit("factory.ub", "tags:", "path: '/team/', tags:");
+    settles(&world);
+    let policies =
+        boto3(REGION, "iam", "c.list_role_policies(RoleName='iam-moved')['PolicyNames']");
+    assert_eq!(policies, json!(["p"]));
 }

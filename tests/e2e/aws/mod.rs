@@ -1,12 +1,21 @@
 //! `gabion:aws` against moto, with the results read back by boto3.
 
+mod buckets;
+mod connection;
+mod cut_off;
 mod ec2;
 mod estate;
 mod fake;
+mod functions;
 mod iam;
+mod objects;
+mod parameters;
+mod places;
+mod queues;
+mod refusals;
 mod services;
-
 mod signing;
+mod tables;
 
 use std::process::Command;
 
@@ -43,6 +52,22 @@ pub fn world_at(endpoint: &str, region: &str, body: &str) -> World {
 /// [`world_at`] moto, which all tests share: use a region or names that no other test does.
 pub fn world(region: &str, body: &str) -> World {
     world_at(moto(), region, body)
+}
+
+/// Applies, and requires that nothing is left to do.
+#[track_caller]
+fn settles(world: &World) {
+    world.ok("up --yes");
+    world.ok("plan").says("No changes.");
+}
+
+/// Those of the plan's first step, in the order of their names.
+fn changed_inputs(world: &World) -> Value {
+    world.ok("plan -o step");
+    let shown = world.ok("show step -S steps.0.changed-inputs --format json").stdout;
+    let mut names: Value = serde_json::from_str(&shown).unwrap();
+    names.as_array_mut().unwrap().sort_by_key(Value::to_string);
+    names
 }
 
 /// Runs `gabion provider test` on moto. `cases` is the inside of the `cases` block.

@@ -2,22 +2,16 @@
 
 use serde_json::json;
 
-use super::{boto3, conforms, world};
-use crate::harness::World;
+use super::{boto3, conforms, settles, world};
 
 const REGION: &str = "eu-west-3";
 /// Zip archives in Base64, of `main.py` with `one = 1` and with `two = 2`.
-const ZIPS: [&str; 2] = [
+pub const ZIPS: [&str; 2] = [
     "UEsDBBQAAAAAAAAAIQAAiGXLBwAAAAcAAAAHAAAAbWFpbi5weW9uZSA9IDFQSwECFAMUAAAAAAAAACEAAIhlywcAAAAHAAAABwAAAAAAAAAAAAAAgAEAAAAAbWFpbi5weVBLBQYAAAAAAQABADUAAAAsAAAAAAA=",
     "UEsDBBQAAAAAAAAAIQB8WtxZBwAAAAcAAAAHAAAAbWFpbi5weXR3byA9IDJQSwECFAMUAAAAAAAAACEAfFrcWQcAAAAHAAAABwAAAAAAAAAAAAAAgAEAAAAAbWFpbi5weVBLBQYAAAAAAQABADUAAAAsAAAAAAA=",
 ];
-const TRUST: &str = "@core.to-json({ Version: '2012-10-17', Statement: [{ Effect: 'Allow', \
+pub const TRUST: &str = "@core.to-json({ Version: '2012-10-17', Statement: [{ Effect: 'Allow', \
     Action: 'sts:AssumeRole', Principal: { Service: 'lambda.amazonaws.com' } }] })";
-
-fn settles(world: &World) {
-    world.ok("up --yes");
-    world.ok("plan").says("No changes.");
-}
 
 #[test]
 fn queues_tables_and_parameters_conform() {
@@ -68,7 +62,7 @@ fn buckets_objects_and_functions_conform() {
     public-access-block: {{ block-public-policy: false }}
     encryption: {{ sse-algorithm: 'aws:kms', bucket-key-enabled: true }}
   }}
-  replace: {{ object-lock-enabled: true }}
+  replace: {{ bucket: 'case-locked', object-lock-enabled: true }}
 }}
 object: {{
   kind: 's3-object'
@@ -82,7 +76,7 @@ function: {{
   needs: {{ role: {{ kind: 'iam-role', create: {{ role-name: 'case-runner', assume-role-policy-document: {TRUST} }} }} }}
   create: {{
     function-name: 'case-one', role: resource.role.arn, runtime: 'python3.13', handler: 'main.run'
-    code: {{ zip-file-content: '{one}' }}, environment: {{ variables: {{ A: '1' }} }}, tags: {{ a: '1' }}
+    code: {{ zip-file-content: '{one}' }}, environment: {{ variables: {{ MODE: '1' }} }}, tags: {{ a: '1' }}
   }}
   update: {{ code: {{ zip-file-content: '{two}' }}, timeout: 9, environment: null, publish: true, tags: {{ b: '2' }} }}
   replace: {{ function-name: 'case-two' }}

@@ -8,6 +8,7 @@ use crate::harness::{LOCAL_STATE, Run, World, component, repository};
 
 const WHO: &str = "service: 'sts', operation: 'GetCallerIdentity', body: 'Version=2011-06-15'";
 const QUEUES: &str = "service: 'sqs', operation: 'ListQueues', body: '{}'";
+const ACCOUNT: &str = "headers: { x-amz-account-id: '123456789012' }";
 const SERVICES: &str = "services: ['dynamodb', 'ec2', 'iam', 'lambda', 's3', 'sqs', 'ssm', 'sts']";
 
 fn caller(aws: &str) -> World {
@@ -112,6 +113,9 @@ fn a_request_cannot_pass_for_another() {
     let proxy = Proxy::to(moto());
     let world = caller_at(&proxy.url);
     let vpcs = "service: 'ec2', operation: 'DescribeVpcs'";
+    let ssm = |operation, members| {
+        format!("service: 'ssm', operation: '{operation}', body: '{{{members}}}'")
+    };
     let lambda = "service: 'lambda', operation: 'GetFunction', method: 'GET'";
     for (call, complaint) in [
         (format!("{WHO}, region: 'example.invalid/'"), "is not a region"),
@@ -134,6 +138,17 @@ fn a_request_cannot_pass_for_another() {
         ("service: 'sts', operation: 'GetSessionToken'".into(), "it returns credentials"),
         ("service: 'sts', operation: 'AssumeRole'".into(), "it returns credentials"),
         ("service: 'iam', operation: 'CreateAccessKey'".into(), "it returns credentials"),
+        ("service: 'ec2', operation: 'DescribeVpnConnections'".into(), "it returns credentials"),
+        (ssm("GetParameter", r#""Name": "/aws/reference/secretsmanager/a""#), "Secrets Manager"),
+        (
+            ssm("GetParameters", r#""Names": ["a", " /AWS/reference/SecretsManager/a"]"#),
+            "Secrets Manager",
+        ),
+        (s3("TagResource", "POST", "/v20180820/tags/arn:aws:s3:::a", ""), "must be 12 digits"),
+        (
+            s3("TagResource", "POST", "/v20180820/tags/arn:aws:s3:a:b:c", ACCOUNT),
+            "only the tagging of buckets",
+        ),
     ] {
         declare(&world, "actions", &call);
         run(&world, "up --yes --allow-all", &[]).exits(1).says(complaint);
@@ -151,6 +166,15 @@ fn a_plan_passes_only_reading_operations() {
     }
     assert_eq!(proxy.take_count(), 0);
     plan(&world, QUEUES).exits(0);
+    proxy.follow(|_| Fault::Accept);
+    for (service, operation) in [
+        ("dynamodb", "TransactGetItems"),
+        ("iam", "SimulateCustomPolicy"),
+        ("ec2", "SearchTransitGatewayRoutes"),
+    ] {
+        plan(&world, &format!("service: '{service}', operation: '{operation}'")).exits(0);
+    }
+    proxy.follow(|_| Fault::None);
     apply(&world, &format!("{create}, region: 'ca-west-1'"), &[]).exits(0).says("status: 200");
 }
 
@@ -176,6 +200,7 @@ fn the_stacks_own_state_is_out_of_reach() {
         s3("ListObjectsV2", "GET", "/state", "query: { list-type: '2' }"),
         s3("DeleteObjects", "POST", "/state", "query: { delete: '' }"),
         s3("DeleteBucket", "DELETE", "/state/", ""),
+        s3("TagResource", "POST", "/v20180820/tags/arn:aws:s3:::state", ACCOUNT),
     ] {
         apply(&world, &call, &[]).exits(1).says("where this project's state is kept");
     }

@@ -1,0 +1,48 @@
+//! Parameter Store's limits, and what an overwrite must keep.
+
+use serde_json::json;
+
+use super::fake::{Answer, Fake};
+use super::{boto3, settles};
+
+const REGION: &str = "eu-south-2";
+
+fn parameter(name: &str) -> String {
+    format!(
+        "resources: {{ it: aws.ssm-parameter {{ name: '{name}', type: 'String', insecure-value: '1' }} }}"
+    )
+}
+
+#[test]
+fn a_read_stops_at_the_page_that_has_the_parameter() {
+    let fake = Fake::start();
+    let world = fake.world(REGION, &parameter("/paged"));
+    world.ok("up --yes");
+    // The first page is empty, and the second has it, and neither is the last.
+    fake.follow(|request| {
+        let page = (request.operation == "DescribeParameters").then(|| request.json())?;
+        Some(match page["NextToken"].as_str() {
+            None => Answer::new(200, json!({ "Parameters": [], "NextToken": "0" })),
+            Some("0") => request.pass_on().with_json(|it| it["NextToken"] = json!("more")),
+            Some(_) => Answer::new(200, json!({ "Parameters": [] })),
+        })
+    });
+    world.ok("plan").says("No changes.");
+    assert_eq!(fake.sent("DescribeParameters").len(), 2);
+}
+
+#[test]
+fn an_overwrite_keeps_the_tier_and_the_pattern() {
+    let put = "c.put_parameter(Name='/grand', Type='String', Value='1', Tier='Advanced', AllowedPattern='^[0-9]+$')";
+    boto3(REGION, "ssm", put);
+    let fake = Fake::start();
+    let world = fake.world(REGION, &parameter("/grand"));
+    world.ok("state import resource.it /grand");
+    world.edit("factory.ub", "'1'", "'2'");
+    settles(&world);
+    let sent = fake.sent("PutParameter")[0].json();
+    assert_eq!([&sent["Tier"], &sent["AllowedPattern"]], ["Advanced", "^[0-9]+$"]);
+
+    world.edit("factory.ub", "type:", "tier: 'Standard', type:");
+    world.ok("plan").says("1 to replace");
+}
