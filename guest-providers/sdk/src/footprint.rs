@@ -10,6 +10,7 @@ use crate::{Partial, Resource, Result};
 pub struct Footprint {
     pub(crate) claims: Vec<Vec<String>>,
     pub(crate) containers: Vec<String>,
+    pub(crate) sources: Vec<String>,
 }
 
 impl Footprint {
@@ -39,6 +40,12 @@ impl Footprint {
     /// Lives inside the `R` whose [identity](Resource::identity) these inputs give, and ends with it.
     pub fn inside<R: Resource>(mut self, config: &R::Config, named: &Partial<R>) -> Result<Self> {
         self.containers.extend(R::identity(config, named)?);
+        Ok(self)
+    }
+
+    /// Takes a copy of the content of the `R` that these inputs name, and so is updated after it changes.
+    pub fn copies<R: Resource>(mut self, config: &R::Config, named: &Partial<R>) -> Result<Self> {
+        self.sources.extend(R::identity(config, named)?);
         Ok(self)
     }
 }

@@ -31,8 +31,8 @@ impl From<discovery::Page> for Page {
 }
 
 impl From<footprints::Footprint> for Footprint {
-    fn from(footprints::Footprint { occupies, inside }: footprints::Footprint) -> Self {
-        Self { occupies, inside }
+    fn from(footprints::Footprint { occupies, inside, copies }: footprints::Footprint) -> Self {
+        Self { occupies, inside, copies }
     }
 }
 

@@ -2,12 +2,12 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use gabion_sdk::{Bytes, Error, Result, Shape, fs};
+use gabion_sdk::{Bytes, Error, Footprint, Partial, Result, Shape, fs};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::config::Config;
-use crate::s3::Stored;
+use crate::s3::{S3Object, Stored};
 use crate::validate::{self, require};
 use crate::{json, rest};
 
@@ -82,14 +82,25 @@ impl Code {
         Ok(body)
     }
 
+    pub fn footprint(&self, config: &Config) -> Result<Footprint> {
+        let Some((bucket, key)) = self.followed() else { return Ok(Footprint::new()) };
+        let named =
+            Partial::new().with(S3Object::BUCKET, bucket.into()).with(S3Object::KEY, key.into());
+        Footprint::new().copies(config, &named)
+    }
+
+    /// The bucket and the key, unless a version is named.
+    fn followed(&self) -> Option<(&str, &str)> {
+        self.s3_bucket
+            .as_deref()
+            .zip(self.s3_key.as_deref())
+            .filter(|_| self.s3_object_version.is_none())
+    }
+
     /// The object in S3 that the function follows, if there is one and it can be seen. It need not be
     /// there any more, since Lambda has a copy.
     pub fn source<'a>(&'a self, config: &'a Config) -> Result<Option<Stored<'a>>> {
-        let (Some(bucket), Some(key), None) =
-            (&self.s3_bucket, &self.s3_key, &self.s3_object_version)
-        else {
-            return Ok(None);
-        };
+        let Some((bucket, key)) = self.followed() else { return Ok(None) };
         match Stored::find(config, bucket, key) {
             Err(failure) if failure.is_denial() => Ok(None),
             found => Ok(found?),

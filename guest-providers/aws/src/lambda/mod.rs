@@ -4,7 +4,8 @@ mod code;
 mod environment;
 
 use gabion_sdk::{
-    Advice, Duration, Error, Field, Found, Page, Place, Prior, Resource, Result, Shape, step,
+    Advice, Duration, Error, Field, Footprint, Found, Page, Partial, Place, Prior, Resource,
+    Result, Shape, step,
 };
 use serde_json::{Value, json};
 
@@ -111,6 +112,10 @@ impl Resource for LambdaFunction {
 
     fn check_create(&self, config: &Config) -> Result<()> {
         vacancy::check(self, config, |_| self.function_name.clone())
+    }
+
+    fn footprint(config: &Config, known: &Partial<Self>) -> Result<Footprint> {
+        known.get(Self::CODE).unwrap_or_default().footprint(config)
     }
 
     fn recall(&self, outputs: &Outputs) -> Place {

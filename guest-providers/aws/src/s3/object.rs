@@ -24,9 +24,9 @@ const NAME_PUNCTUATION: &str = "!#$%&'*+-.^_`|~";
 #[gabion(exactly_one_of(body_content, body_path, body_base64))]
 pub(crate) struct S3Object {
     #[gabion(replace, identity)]
-    bucket: String,
+    pub bucket: String,
     #[gabion(replace, identity)]
-    key: String,
+    pub key: String,
     /// The content as text.
     body_content: Option<String>,
     /// A file that holds the content. It needs a `read` grant.

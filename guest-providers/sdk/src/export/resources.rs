@@ -204,8 +204,9 @@ impl<P: Provider> identities::Guest for Exports<P> {
 impl<P: Provider> footprints::Guest for Exports<P> {
     fn survey(subjects: Vec<Subject>) -> Result<Vec<footprints::Footprint>, Failure> {
         let survey = |subject: &Subject| {
-            let found = (resource::<P>(&subject.kind)?.footprint)(subject)?;
-            Ok(footprints::Footprint { occupies: found.claims, inside: found.containers })
+            let Footprint { claims, containers, sources } =
+                (resource::<P>(&subject.kind)?.footprint)(subject)?;
+            Ok(footprints::Footprint { occupies: claims, inside: containers, copies: sources })
         };
         Ok(subjects.iter().map(survey).collect::<Result<_>>()?)
     }

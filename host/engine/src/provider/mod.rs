@@ -247,6 +247,8 @@ pub struct Footprint {
     pub occupies: Vec<Vec<String>>,
     /// The identities of the objects that it ends with.
     pub inside: Vec<String>,
+    /// The identities of the objects whose content it takes a copy of.
+    pub copies: Vec<String>,
 }
 
 /// Why a call gave no result: the contract's `failure`, and what only a host can see.

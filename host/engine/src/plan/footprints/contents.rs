@@ -70,7 +70,7 @@ impl Planner<'_> {
     }
 }
 
-fn by_object<'a, 'o>(
+pub(super) fn by_object<'a, 'o>(
     all: &'a [Surveyed<'o>],
     wanted: impl Fn(&Surveyed) -> bool,
 ) -> ByObject<&'a Surveyed<'o>> {

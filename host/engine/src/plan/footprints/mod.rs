@@ -3,6 +3,7 @@
 
 mod claims;
 mod contents;
+mod copies;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -45,13 +46,18 @@ impl Surveyed<'_> {
     }
 
     fn containers(&self) -> impl Iterator<Item = ObjectKey> {
-        self.footprint.iter().flat_map(|it| &it.inside).map(|identity| ObjectKey {
+        self.footprint.iter().flat_map(|it| &it.inside).map(|identity| self.neighbour(identity))
+    }
+
+    /// The object with that identity in this one's library and place.
+    fn neighbour(&self, identity: &str) -> ObjectKey {
+        ObjectKey {
             name: ObjectName::Identified(
                 self.object.binding.library.clone(),
-                Identity(identity.as_str().into()),
+                Identity(identity.into()),
             ),
             place: self.place.clone(),
-        })
+        }
     }
 }
 
@@ -87,6 +93,7 @@ impl Planner<'_> {
         let survey = Survey { before, after };
         let mut precedences = self.order_contents(&survey, lessons);
         precedences.extend(self.order_claims(&survey));
+        precedences.extend(copies::order(&survey, lessons));
         Ok(precedences)
     }
 

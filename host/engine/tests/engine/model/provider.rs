@@ -287,6 +287,7 @@ impl Provider for Model {
                 .map(|slot| slot.split('/').map(Into::into).collect())
                 .collect(),
             inside: text_of(&it.inputs, "within").into_iter().collect(),
+            copies: Vec::new(),
         };
         Ok(subjects.iter().map(footprint).collect())
     }
