@@ -79,7 +79,9 @@ fn the_example_applies_updates_recovers_and_leaves_nothing() {
     let plan = world.ok("plan --format json").json().remove(0);
     let changed = plan["steps"].as_array().unwrap().iter().filter(|it| it["decision"] != "no-op");
     let changed = changed.filter(|it| it["address"] != "data-source.caller");
-    assert_eq!(Vec::from_iter(changed.map(|it| &it["address"])), ["resource.code"], "{plan}");
+    // The archive is written again, and the function reads it.
+    let expected = ["resource.code", "resource.worker"];
+    assert_eq!(Vec::from_iter(changed.map(|it| &it["address"])), expected, "{plan}");
 
     world.ok("up --yes");
     world.ok("destroy --yes");
