@@ -36,9 +36,12 @@ fn an_edit_reaches_the_archive_and_the_reader_of_its_file_in_one_apply() {
     );
     world
         .ok("up --yes")
-        .says("because resource.page may change a file that it reads")
+        .says("because resource.page may change what it reads")
         .says("text: 'second'");
     world.ok("plan").says("No changes.");
+
+    world.write("out/site/by-hand", "");
+    world.ok("up --yes").says("what it is made from has changed, and with it source-sha256");
 
     world.edit("factory.ub", "extra: std", "# extra: std");
     world.ok("up --yes");

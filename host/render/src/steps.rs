@@ -162,7 +162,12 @@ fn details(step: &Step) -> Vec<String> {
 
     if let Some(writer) = step.rereads_after.as_ref().filter(|_| step.decision != Decision::Create)
     {
-        lines.push(format!("because {writer} may change a file that it reads"));
+        lines.push(format!("because {writer} may change what it reads"));
+    } else if !step.recomputed.is_empty() && step.changed_inputs.is_empty() && !step.has_drift() {
+        lines.push(format!(
+            "because what it is made from has changed, and with it {}",
+            step.recomputed.join(", ")
+        ));
     }
     if step.changes_protection() {
         lines.push(format!("@protect: {} -> {}", !step.protected, step.protected));

@@ -78,7 +78,7 @@ impl Run<'_> {
                 // This call changed nothing, which says nothing about an earlier one that was cut off. Only a
                 // create whose very inputs are refused cannot have made anything then either.
                 let still_open = earlier.filter(|earlier| {
-                    earlier.operation != Operation::Create || !error.is_invalid()
+                    earlier.operation != Operation::Create || !error.refuses_an_input()
                 });
                 self.session.append(still_open.map_or(Record::Abandon(address), Record::Intend));
             } else if let (Failure::Failed(_), Some(open)) = (&error.failure, open) {

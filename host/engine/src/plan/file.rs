@@ -116,6 +116,8 @@ struct StoredStep {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     changed_inputs: Vec<Name>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    recomputed: Vec<Name>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     drift: Vec<StoredDrift>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     replace_causes: Vec<Cause>,
@@ -372,6 +374,7 @@ impl From<Step> for StoredStep {
                 }),
             },
             changed_inputs: step.changed_inputs,
+            recomputed: step.recomputed,
             drift: step.drift.into_iter().map(drift).collect(),
             replace_causes: step.replace_causes.into_iter().map(Cause).collect(),
             because: step.because.links.into_iter().map(|it| (it.address, it.field)).collect(),
@@ -415,6 +418,7 @@ impl From<StoredStep> for Step {
                 }
             },
             changed_inputs: stored.changed_inputs,
+            recomputed: stored.recomputed,
             drift: stored.drift.into_iter().map(drift).collect(),
             replace_causes: stored.replace_causes.into_iter().map(|cause| cause.0).collect(),
             because: Chain {

@@ -98,6 +98,8 @@ pub struct Step {
     pub observation: Observation,
     /// Inputs that differ from the recorded or the observed ones, or are not known yet.
     pub changed_inputs: Vec<Name>,
+    /// Outputs that the provider finds out of date, whatever the inputs.
+    pub recomputed: Vec<Name>,
     /// What was changed outside.
     pub drift: Vec<Drift>,
     /// Empty unless the decision is to replace.
@@ -110,7 +112,7 @@ pub struct Step {
     pub recovery: Option<Recovery>,
     /// That call did have a result, which was a failure.
     pub failed_before: bool,
-    /// An earlier step, which may rewrite a file that this one reads.
+    /// An earlier step, which may change a file or an object whose content this one takes.
     pub rereads_after: Option<Address>,
     /// It may read back a secret that another node has stored, so its outputs are secret.
     pub reads_secret: bool,
@@ -335,6 +337,7 @@ impl Step {
             prior: None,
             observation: Observation::NotRead,
             changed_inputs: Vec::new(),
+            recomputed: Vec::new(),
             drift: Vec::new(),
             replace_causes: Vec::new(),
             because: Chain::default(),

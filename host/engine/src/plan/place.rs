@@ -10,11 +10,30 @@ use super::prior::Prior;
 use super::{Decision, Observation, Planner, Step};
 use crate::fields::Fields;
 use crate::locator::{ELSEWHERE, is_certain, relocations, require_place, unplaced};
-use crate::provider::{About, Client, Occasion};
+use crate::provider::{About, Client, DENIED, Occasion};
 use crate::state::{Binding, Entry, Place};
 use crate::{Address, Problem};
 
 impl Planner<'_> {
+    /// Where a declared object is to be.
+    pub(super) async fn place_of(
+        &self,
+        client: &Client,
+        occasion: &Occasion,
+        about: About<'_>,
+    ) -> Result<Place, Diagnostic> {
+        let place = self.locator.locate(client, occasion, about).await;
+        // The grant that the kind itself lacks is the one to suggest, and may well cover this question too.
+        if place.as_ref().is_err_and(|error| error.code == DENIED)
+            && !about.inputs.has_unknown()
+            && let Err(error) = client.read(occasion, about, None).await
+            && error.is_denied()
+        {
+            return Err(error.into());
+        }
+        place
+    }
+
     /// For a library that locates. `entry` has today's credentials and the recorded location fields.
     pub(super) async fn examine_in_place(
         &self,

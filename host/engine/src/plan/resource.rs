@@ -35,7 +35,7 @@ impl Planner<'_> {
         let client = self.engine.libraries.client(&step.binding.library)?;
         let slot = self.slots.acquire().await;
         let occasion = self.watching(kind, step, instance);
-        step.place = self.locator.locate(&client, &occasion, step.about(kind)).await?;
+        step.place = self.place_of(&client, &occasion, step.about(kind)).await?;
         let Some(recorded) = self.recorded_object(&step.address) else {
             drop(slot);
             return match self.adoption {
@@ -102,6 +102,10 @@ impl Planner<'_> {
         });
         (step.decision, step.changed_inputs) = (verdict.decision, verdict.changed_inputs);
         (step.drift, step.replace_causes) = (verdict.drift, verdict.replace_causes);
+        if step.decision == Decision::Update {
+            step.recomputed =
+                advice.unknown_outputs.iter().map(|name| name.as_str().into()).collect();
+        }
         if unresolved {
             settle_unresolved(step);
         }

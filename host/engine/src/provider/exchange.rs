@@ -14,6 +14,8 @@ use super::secrets::Secrets;
 use super::{Access, Call, Failure, Json, Listener, Reply, Shared};
 use crate::{Address, Host, Platform};
 
+pub(crate) const DENIED: &str = "gabion.provider.denied";
+
 /// The deadline of a step without `@timeout`.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
@@ -81,8 +83,9 @@ pub(crate) struct CallError {
 }
 
 impl CallError {
-    pub(crate) fn is_invalid(&self) -> bool {
-        matches!(self.failure, Failure::Invalid { .. })
+    /// With no field, the fault may as well be in the configuration or the credentials.
+    pub(crate) fn refuses_an_input(&self) -> bool {
+        matches!(self.failure, Failure::Invalid { field: Some(_), .. })
     }
 
     pub(crate) fn is_denied(&self) -> bool {
@@ -98,7 +101,7 @@ impl From<CallError> for Diagnostic {
     fn from(CallError { library, operation, failure, remedy }: CallError) -> Self {
         let (code, hint) = match &failure {
             Failure::Invalid { .. } => ("gabion.provider.invalid", None),
-            Failure::Denied { .. } => ("gabion.provider.denied", remedy),
+            Failure::Denied { .. } => (DENIED, remedy),
             Failure::Retry { .. } => (
                 "gabion.provider.retries-exhausted",
                 Some("try again later, or raise @timeout".into()),

@@ -22,7 +22,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 pub(crate) use self::client::{About, Attributes, Client};
-pub(crate) use self::exchange::{CallError, Checkpoints, Looks, Occasion};
+pub(crate) use self::exchange::{CallError, Checkpoints, DENIED, Looks, Occasion};
 pub(crate) use self::reply::{conceal_outputs, derive_secrecy, holds_secret};
 pub use self::schema::schema_of;
 pub(crate) use self::secrets::Secrets;

@@ -153,7 +153,10 @@ impl Provider for Model {
                     return Ok(outputs(cloud, id));
                 }
                 if is_repeat && cloud.missing(region, &settings(&subject)).is_some() {
-                    return Err(Failure::Invalid { field: None, message: "no such id".into() });
+                    return Err(Failure::Invalid {
+                        field: Some("parent".into()),
+                        message: "no such id".into(),
+                    });
                 }
                 let id = cloud.create_as(reserved, kind, region, settings(&subject))?;
                 cloud.tokens.insert(token.clone(), Some(id.clone()));

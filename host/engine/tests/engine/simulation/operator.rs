@@ -88,8 +88,8 @@ impl Operator {
             let done = events
                 .iter()
                 .filter(|it| it.decision == Decision::Rerun && matches!(it.stage, Stage::Done));
-            let next = self.world.plan();
-            for action in done {
+            let next = self.plan(PlanOptions::default());
+            for (action, (next, _)) in done.flat_map(|action| Some(action).zip(next.as_ref())) {
                 let step = next.steps.iter().find(|step| step.address == action.address).unwrap();
                 assert_eq!(step.decision, Decision::Skip, "{} would run twice", action.address);
             }
@@ -189,10 +189,9 @@ impl Operator {
         }
         drop(cloud);
         if self.random.bool() {
-            let refreshed = self
-                .world
-                .refresh()
-                .inspect_err(|problems| assert!(self.missed_region(problems).is_some(), "{problems:?}"));
+            let refreshed = self.world.refresh().inspect_err(|problems| {
+                assert!(self.missed_region(problems).is_some(), "{problems:?}")
+            });
             writeln!(self.history, "{:?}", refreshed.ok()).unwrap();
         }
     }
@@ -233,8 +232,10 @@ impl Operator {
         let (state, in_use) = (self.world.state(), self.world.cloud().default_region.clone());
         problems.iter().find(|it| it.diagnostic.code == ELSEWHERE)?;
         let recorded = state.entries.values().chain(state.intents.values().map(|it| &it.entry));
-        let unwritten = recorded.filter(|it| self.factory.hides_region || text(&it.config, "region").is_none());
-        let regions = unwritten.flat_map(|it| it.place.parts()).filter(|(name, _)| ***name == *"region");
+        let unwritten =
+            recorded.filter(|it| self.factory.hides_region || text(&it.config, "region").is_none());
+        let regions =
+            unwritten.flat_map(|it| it.place.parts()).filter(|(name, _)| ***name == *"region");
         regions.map(|(_, region)| region.to_string()).find(|it| Some(it) != in_use.as_ref())
     }
 
