@@ -12,12 +12,9 @@ fn usage_errors_exit_with_64() {
         ("", "Usage: gabion"),
         ("plna", "plan"),
         ("plan --parallelism 0", "--parallelism"),
-        ("plan -out=saved", "--out=FILE"),
-        ("plan -out saved", "--out=FILE"),
-        ("-chdir=site plan", "-C DIR"),
         ("up --lock-timeout soon", "--lock-timeout"),
-        ("plan --format unobin", "Gabion does not print this format"),
-        ("apply dev.plan --ui", "Gabion has no `--ui`"),
+        ("plan --format unobin", "possible values: text, json"),
+        ("apply dev.plan --ui", "unexpected argument"),
     ] {
         assert_eq!(world.run(arguments).exits(64).says(message).stdout, "");
     }

@@ -94,6 +94,6 @@ fn a_dash_filters_standard_input() {
 #[test]
 fn the_repository_is_formatted() {
     let world = World::empty();
-    let mut check = world.command("fmt --check examples host/gabion/src");
+    let mut check = world.command("fmt --check examples host/project/src host/toolkit/src");
     world.execute(check.current_dir(repository())).exits(0).never_says("no .ub files");
 }

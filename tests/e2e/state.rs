@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use gabion_engine::Digest;
+use gabion_lang::Digest;
 use serde_json::{Value, json};
 
 use crate::harness::{WRITE_OUT, World};

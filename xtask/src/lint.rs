@@ -10,7 +10,10 @@ use crate::{ci, crates, js, python};
 const PORTABLE: &[&str] = &[
     "gabion-marker",
     "gabion-lang",
+    "gabion-contract",
+    "gabion-state",
     "gabion-engine",
+    "gabion-driver",
     "gabion-select",
     "gabion-kcl",
     "gabion-render",

@@ -68,9 +68,9 @@ pub struct WebIdentity {
 
 /// A place in S3 that holds state.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct OwnState {
-    pub bucket: String,
-    pub prefix: String,
+pub struct OwnState<'a> {
+    pub bucket: &'a str,
+    pub prefix: &'a str,
 }
 
 impl Settings {

@@ -9,13 +9,12 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::Program;
 use gabion_lang::schema::KindSchema;
 use gabion_lang::value::{Map, Value};
-use gabion_lang::{Category, LibraryPath};
+use gabion_lang::{Category, Digest, LibraryPath};
+use gabion_state::{Binding, FactoryInfo, Platform};
 
+use crate::client::{Client, Host, Shared};
 use crate::plan::moves::Tables;
-use crate::provider::{Client, Provider, Shared};
 use crate::scope::Scope;
-use crate::state::{Binding, FactoryInfo};
-use crate::{Address, Digest, Platform};
 
 /// Plans and applies one factory. See [`Engine::plan`] and [`Engine::apply`].
 pub struct Engine {
@@ -24,15 +23,6 @@ pub struct Engine {
     pub(crate) platform: Rc<dyn Platform>,
     pub(crate) move_tables: RefCell<Tables>,
     factory: FactoryInfo,
-}
-
-/// Where providers come from, and where their logs go.
-pub trait Host {
-    /// Called at most once for a library, which may be one that only state still names.
-    fn open(&self, library: &LibraryPath) -> Result<Rc<dyn Provider>, String>;
-
-    /// `text` has its secrets masked, but may hold any other character.
-    fn log(&self, library: &LibraryPath, address: Option<&Address>, text: &str);
 }
 
 impl Engine {

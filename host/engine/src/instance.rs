@@ -7,17 +7,16 @@ use gabion_lang::body::Node;
 use gabion_lang::constraints::Subject;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::eval::Each;
+use gabion_lang::inputs::{self, summary};
 use gabion_lang::program::{Implementation, Module};
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Map, Value};
-use gabion_lang::{LibraryPath, Name, inputs};
+use gabion_lang::value::{Fields, Map, Value};
+use gabion_lang::{LibraryPath, Name};
+use gabion_state::{Address, Binding};
 
-use crate::Address;
-use crate::fields::Fields;
 use crate::markers::stamped;
-use crate::problem::{as_one, summary};
+use crate::problem::as_one;
 use crate::scope::Scope;
-use crate::state::Binding;
 
 #[derive(Clone)]
 pub(crate) struct Instance {

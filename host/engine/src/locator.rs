@@ -4,13 +4,11 @@ use std::collections::HashMap;
 
 use async_lock::Mutex;
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::value::{Value, json};
+use gabion_lang::value::{Fields, Value, json};
 use gabion_lang::{LibraryPath, Name};
+use gabion_state::{Address, Place};
 
-use crate::Address;
-use crate::fields::Fields;
-use crate::provider::{About, Client, Occasion};
-use crate::state::Place;
+use crate::client::{About, Client, Occasion};
 
 pub(crate) const ELSEWHERE: &str = "gabion.plan.elsewhere";
 

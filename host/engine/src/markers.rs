@@ -5,12 +5,10 @@
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::{Fields, Map, Value};
 use gabion_lang::{Category, Name};
 use gabion_marker::{ADDRESS_TAGS, ESTATE_TAG, Error};
-
-use crate::fields::Fields;
-use crate::{Address, Segment};
+use gabion_state::{Address, Segment};
 
 fn is_reserved(tag: &str) -> bool {
     tag == ESTATE_TAG || ADDRESS_TAGS.contains(&tag)
@@ -106,7 +104,7 @@ impl Stamp {
             let &[class, node] = pair else { return None };
             let (name, key) = node.split_once(':').map_or((node, None), |it| (it.0, Some(it.1)));
             if class != if is_last { "resource" } else { "module" }
-                || !crate::address::is_name(name)
+                || !gabion_lang::syntax::is_name(name)
             {
                 return None;
             }

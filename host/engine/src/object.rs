@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Value, json};
+use gabion_lang::value::{Fields, Value, json};
 use gabion_lang::{LibraryPath, Name};
+use gabion_state::{Binding, Entry, Identity, Place};
 
+use crate::client::Client;
 use crate::engine::Libraries;
-use crate::fields::Fields;
-use crate::provider::Client;
-use crate::state::{Binding, Entry, Identity, Place};
 
 /// Names one object among all libraries and places.
 #[derive(Debug, Clone)]

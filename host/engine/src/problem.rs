@@ -1,10 +1,7 @@
 //! How the engine says what went wrong.
 
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::inputs::InputError;
-
-use crate::Address;
-use crate::state::StateError;
+use gabion_state::Address;
 
 /// A reason why there is no plan. The message does not repeat the address.
 #[derive(Debug, Clone)]
@@ -23,24 +20,6 @@ impl From<Diagnostic> for Problem {
     fn from(diagnostic: Diagnostic) -> Self {
         Self { address: None, diagnostic }
     }
-}
-
-impl From<StateError> for Diagnostic {
-    fn from(error: StateError) -> Self {
-        let mut diagnostic = Diagnostic::error(error.code(), error.to_string());
-        diagnostic.hint = error.hint();
-        diagnostic
-    }
-}
-
-/// Several faults of one value, in one sentence.
-pub(crate) fn summary(errors: &[InputError]) -> String {
-    const MOST: usize = 10;
-    let mut parts: Vec<_> = errors.iter().take(MOST).map(ToString::to_string).collect();
-    if errors.len() > MOST {
-        parts.push(format!("and {} more", errors.len() - MOST));
-    }
-    parts.join("; ")
 }
 
 /// Several violations of constraints, where only one diagnostic can be given.

@@ -8,16 +8,17 @@ use gabion_lang::assets::Asset;
 use gabion_lang::constraints::{self, Constraint, Subject};
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::eval::{Each, Environment, Evaluator};
+use gabion_lang::inputs::{self, summary};
 use gabion_lang::program::Module;
 use gabion_lang::source::SourceFile;
 use gabion_lang::syntax::ast::Expr;
-use gabion_lang::value::{Map, Value};
-use gabion_lang::{Category, Name, inputs};
+use gabion_lang::value::{Fields, Map, Value};
+use gabion_lang::{Category, Name};
+use gabion_state::{Address, Segment};
 
 use crate::engine::Libraries;
 use crate::instance::Instance;
-use crate::problem::{as_one, summary};
-use crate::{Address, Segment};
+use crate::problem::as_one;
 
 /// Whoever evaluates something here has first published the nodes that it depends on. That is what makes
 /// it safe to keep locals, configurations and `@for-each` maps once they are computed.
@@ -137,7 +138,7 @@ impl Scope {
             if value.is_unknown() {
                 return Ok(value);
             }
-            let resolved = match members(&value) {
+            let resolved = match value.members() {
                 Some(given) => resolve(&given),
                 None => Err(Diagnostic::error(
                     "gabion.plan.invalid-config",
@@ -189,13 +190,6 @@ impl Scope {
 }
 
 /// The members of a map, each as sensitive as the map itself.
-pub(crate) fn members(value: &Value) -> Option<Map> {
-    let mark = |(name, member): (&Name, &Value)| {
-        (name.clone(), member.clone().sensitive_if(value.is_sensitive()))
-    };
-    Some(value.as_map()?.iter().map(mark).collect())
-}
-
 fn check_collection(value: &Value) -> Result<(), Diagnostic> {
     let refuse =
         |code, message: String, hint| Err(Diagnostic::error(code, message).with_hint(hint));

@@ -1,10 +1,9 @@
 //! What decides whether an action has already run.
 
+use gabion_lang::Digest;
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::value::{Map, Value, json};
+use gabion_lang::value::{Fields, Map, Value, json};
 
-use crate::Digest;
-use crate::fields::Fields;
 use crate::instance::Instance;
 
 impl Instance {

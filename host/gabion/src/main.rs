@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    gabion::main()
+    gabion_cli::main()
 }

@@ -23,12 +23,14 @@ pub mod value;
 
 mod category;
 mod check;
+mod digest;
 mod library_path;
 mod names;
 mod shape;
 mod suggestion;
 
 pub use category::{Category, ParseCategoryError};
+pub use digest::Digest;
 pub use library_path::{LibraryPath, ParseLibraryPathError};
 
 /// A name or a key, cheap to clone.

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use gabion_engine::Problem;
 use gabion_engine::apply::{ApplyError, Event, Report, Stage, StepFailure};
 use gabion_engine::plan::Decision;
-use gabion_engine::{Address, Problem};
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_state::Address;
 use jiff::Timestamp;
 
 use super::text::{Page, count, duration, escape};

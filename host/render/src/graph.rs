@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gabion_engine::plan::MAX_INSTANCES;
-use gabion_engine::state::Binding;
 use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::graph::Item;
 use gabion_lang::program::{Implementation, Module};
+use gabion_state::Binding;
 
 use super::text::Page;
 

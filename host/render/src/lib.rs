@@ -7,8 +7,8 @@
 
 pub mod apply;
 mod because;
-pub mod conformance;
 mod diff;
+pub mod errors;
 pub mod graph;
 pub mod json;
 mod notation;
@@ -19,3 +19,4 @@ pub mod schema;
 pub mod state;
 mod steps;
 pub mod text;
+pub mod view;

@@ -1,6 +1,6 @@
 //! A plan as the text that an operator approves.
 
-use gabion_engine::grants::Grants;
+use gabion_contract::grants::Grants;
 use gabion_engine::plan::{Decision, Plan, Recovery, Step};
 
 use super::notation::spelt;

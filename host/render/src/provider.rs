@@ -1,7 +1,7 @@
 //! What a provider offers and what it can ask for, as text or as a reference page.
 
-use gabion_engine::Digest;
-use gabion_engine::provider::description::{Field, Kind, Library, ResourceKind, Shape, Signature};
+use gabion_contract::description::{Field, Kind, Library, ResourceKind, Shape, Signature};
+use gabion_lang::Digest;
 use gabion_lang::types::{DefaultValue, Type};
 use gabion_lang::value::json;
 

@@ -1,7 +1,7 @@
 //! Recorded state as text.
 
-use gabion_engine::state::{Entry, State};
 use gabion_lang::value::{Data, Map, Value};
+use gabion_state::{Entry, State};
 
 use super::steps::field;
 use super::text::Page;

@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 
-use gabion_engine::Segment;
 use gabion_engine::plan::{Decision, ReplaceCause, Step};
 use gabion_lang::Category;
 use gabion_lang::value::Value;
+use gabion_state::Segment;
 
 use super::notation::spelt;
 use super::text::{Colour, Page, count};

@@ -4,19 +4,19 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::time::Duration;
 
-use gabion_engine::Address;
 use gabion_lang::LibraryPath;
+use gabion_state::Address;
 
 /// Lines of text in the making. Everything added is escaped, so that no line can forge another.
 #[derive(Default)]
-pub(super) struct Page {
+pub struct Page {
     text: String,
     colour: bool,
 }
 
 /// The value is the terminal's code for it.
 #[derive(Clone, Copy)]
-pub(super) enum Colour {
+pub enum Colour {
     Red = 31,
     Green = 32,
     Yellow = 33,
@@ -25,15 +25,15 @@ pub(super) enum Colour {
 }
 
 impl Page {
-    pub(super) fn new(colour: bool) -> Self {
+    pub fn new(colour: bool) -> Self {
         Self { text: String::new(), colour }
     }
 
-    pub(super) fn line(&mut self, indent: usize, line: impl Display) {
+    pub fn line(&mut self, indent: usize, line: impl Display) {
         self.coloured(indent, None, line);
     }
 
-    pub(super) fn coloured(&mut self, indent: usize, colour: Option<Colour>, line: impl Display) {
+    pub fn coloured(&mut self, indent: usize, colour: Option<Colour>, line: impl Display) {
         let line = line.to_string();
         let line = escape(&line);
         self.text.extend(std::iter::repeat_n(' ', indent));
@@ -45,13 +45,13 @@ impl Page {
     }
 
     /// Leaves one empty line after whatever came before.
-    pub(super) fn paragraph(&mut self) {
+    pub fn paragraph(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {
             self.text.push('\n');
         }
     }
 
-    pub(super) fn finish(self) -> String {
+    pub fn finish(self) -> String {
         self.text
     }
 }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use gabion_aws::guest::{Caller, Rejection, Request, SendError};
-use gabion_aws::{SECRET_FILE_VARIABLES, SECRET_VARIABLES};
-use gabion_engine::grants::conduct::{Denial, PLANNING, PURE, Reason, quote};
-use gabion_engine::grants::{AWS_SERVICES, AwsGrant, Grant, is_aws_region};
-use gabion_engine::provider::Access;
+use gabion_aws::{OwnState, SECRET_FILE_VARIABLES, SECRET_VARIABLES};
+use gabion_contract::Access;
+use gabion_contract::grants::{AWS_SERVICES, AwsGrant, Grant, is_aws_region};
+use gabion_contract::guard::{Denial, PLANNING, PURE, Reason, quote};
 
 use crate::bindings::aws::{self, Identity};
 use crate::bindings::types::{Failure, InvalidInput, RetryHint};
@@ -24,7 +24,10 @@ impl aws::Host for Host {
         }
         let unchecked =
             Request { service: service.clone(), operation, method, path, query, headers, body };
-        let checked = match unchecked.check(&self.policy.settings.own_state) {
+        let in_s3 = self.policy.settings.hidden.in_s3.iter();
+        let own_state =
+            Vec::from_iter(in_s3.map(|it| OwnState { bucket: &it.bucket, prefix: &it.prefix }));
+        let checked = match unchecked.check(&own_state) {
             Ok(checked) => checked,
             Err(Rejection::Malformed(why)) => {
                 return Err(invalid(format!("cannot {attempt}: {why}")));
@@ -180,8 +183,8 @@ pub(crate) fn without_credentials(settings: &Settings) -> Settings {
         Some(PathBuf::from(value)).filter(|_| !value.is_empty())
     };
     let mut narrowed = settings.clone();
-    narrowed.hidden.extend(path("HOME").map(|home| home.join(".aws")));
-    narrowed.hidden.extend(SECRET_FILE_VARIABLES.into_iter().filter_map(path));
+    narrowed.hidden.paths.extend(path("HOME").map(|home| home.join(".aws")));
+    narrowed.hidden.paths.extend(SECRET_FILE_VARIABLES.into_iter().filter_map(path));
     narrowed.environment.retain(|(name, _)| !SECRET_VARIABLES.iter().any(|it| name == it));
     narrowed
 }

@@ -11,7 +11,7 @@ use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use gabion_engine::Digest;
+use gabion_lang::Digest;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 

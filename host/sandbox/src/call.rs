@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 use futures::StreamExt;
 use futures::channel::{mpsc, oneshot};
 use futures::future::{AbortHandle, Abortable, select};
-use gabion_engine::grants::{Grant, memory_text};
-use gabion_engine::provider::component::panic_message;
-use gabion_engine::provider::{Access, Call, Failure, Reply};
+use gabion_contract::component::panic_message;
+use gabion_contract::function::Function;
+use gabion_contract::grants::{Grant, memory_text};
+use gabion_contract::{Access, Call, Failure, Reply};
 use gabion_lang::LibraryPath;
 use wasmtime::{Store, Trap};
 
@@ -21,7 +22,7 @@ use crate::bindings::types;
 use crate::exports::{Interface, Template};
 use crate::files::FilePolicy;
 use crate::instance::{Host, Instance, Policy};
-use crate::limits::{Cargo, MAX_HANDLES, MAX_IDLE_MEMORY, MAX_REPLY_SIZE, OutOfMemory};
+use crate::limits::{Cargo, LIGHT, MAX_HANDLES, MAX_IDLE_MEMORY, MAX_REPLY_SIZE, OutOfMemory};
 use crate::process::ChildSlot;
 use crate::sandbox::Sandbox;
 use crate::step::Step;
@@ -76,27 +77,16 @@ impl Runner {
 
     pub(crate) async fn call<G: 'static, T: Send + 'static>(
         &self,
-        operation: &str,
+        function: Function<T>,
         interface: Interface<G>,
         call: Call,
-        function: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<T> + Send + 'static,
-    ) -> Reply<T> {
-        self.call_with(Cargo::default(), operation, interface, call, function).await
-    }
-
-    pub(crate) async fn call_with<G: 'static, T: Send + 'static>(
-        &self,
         cargo: Cargo,
-        operation: &str,
-        interface: Interface<G>,
-        call: Call,
-        function: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<T> + Send + 'static,
+        invoke: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<T> + Send + 'static,
     ) -> Reply<T> {
         if !self.template.exports(&interface) {
-            let (library, name) = (&self.library, interface.name);
-            return Err(Failure::Unsupported(format!("'{library}' does not export `{name}`")));
+            return Err(function.unexported(&self.library));
         }
-        let Call { access, time_limit, idempotency_token, finishes_create, listener } = call;
+        let Call { access, time_limit, finishes_create, ref listener, .. } = call;
         let (abort, registration) = AbortHandle::new_pair();
         let ending = Ending { abort, child: ChildSlot::default() };
         let (checkpoint_sender, mut checkpoints) = mpsc::unbounded();
@@ -104,9 +94,9 @@ impl Runner {
 
         let mut instance = self.instance(access);
         let log = instance.store.data().log.clone();
-        instance.store.data_mut().conduct.looks = listener.watches_files().then(Vec::new);
+        instance.store.data_mut().conduct = function.begin(&call);
         instance.store.data_mut().step = Step {
-            idempotency_token,
+            idempotency_token: call.idempotency_token.clone(),
             finishes_create,
             deadline: time_limit.and_then(|limit| Instant::now().checked_add(limit)),
             checkpoints: Some(checkpoint_sender),
@@ -122,7 +112,7 @@ impl Runner {
                 let Some(guest) = (interface.of)(exports) else {
                     wasmtime::bail!("no such export")
                 };
-                function(guest, store).await
+                invoke(guest, store).await
             };
             if let Ok(answer) = Abortable::new(work, registration).await {
                 let _ = finish.send((answer, instance));
@@ -158,12 +148,12 @@ impl Runner {
         }
         match (end, exceeded) {
             (Some((answer, mut instance)), _) => {
-                let looks = instance.store.data_mut().conduct.looks.take();
-                listener.looked_at(looks.unwrap_or_default());
-                self.conclude(operation, answer, instance, &log)
+                let conduct = std::mem::take(&mut instance.store.data_mut().conduct);
+                let reply = self.reply(&function, answer, instance, &log);
+                function.conclude(&self.library, &call, conduct, reply)
             }
             (None, Some(limit)) => Err(Failure::TimedOut(limit)),
-            (None, _) => Err(self.crashed(operation, "its thread stopped unexpectedly")),
+            (None, _) => Err(function.crashed(&self.library, "its thread stopped unexpectedly")),
         }
     }
 
@@ -174,11 +164,11 @@ impl Runner {
     /// Blocks until a call with no grants has ended.
     pub(crate) fn call_pure<G: 'static, T: Send + 'static>(
         &self,
-        operation: &str,
+        function: Function<T>,
         interface: Interface<G>,
-        function: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<T> + Send + 'static,
+        invoke: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<T> + Send + 'static,
     ) -> Reply<T> {
-        workers::block_on(self.call(operation, interface, Call::pure(), function))
+        workers::block_on(self.call(function, interface, Call::pure(), LIGHT, invoke))
     }
 
     fn instance(&self, access: Access) -> Instance {
@@ -186,16 +176,15 @@ impl Runner {
         idle.unwrap_or_else(|| Instance::new(self.template.engine(), self.policy.clone(), access))
     }
 
-    fn conclude<T>(
+    fn reply<T>(
         &self,
-        operation: &str,
+        function: &Function<T>,
         answer: Answer<T>,
         mut instance: Instance,
         log: &str,
     ) -> Reply<T> {
         let host = instance.store.data_mut();
-        let conduct = std::mem::take(&mut host.conduct);
-        let reply = match answer {
+        match answer {
             Ok(reply) => {
                 if host.memory.used() <= MAX_IDLE_MEMORY.min(self.policy.grant.memory_limit()) {
                     self.idle.borrow_mut().entry(host.access).or_default().push(instance);
@@ -203,13 +192,8 @@ impl Runner {
                 reply.map_err(Failure::from)
             }
             Err(error) if error.is::<OutOfMemory>() => Err(self.out_of_memory()),
-            Err(error) => Err(self.crashed(operation, &self.cause(&error, log))),
-        };
-        reply.map_err(|failure| conduct.explain(failure, &self.library))
-    }
-
-    fn crashed(&self, operation: &str, cause: &str) -> Failure {
-        Failure::Crashed(format!("'{}' crashed in `{operation}`: {cause}", self.library))
+            Err(error) => Err(function.crashed(&self.library, &self.cause(&error, log))),
+        }
     }
 
     fn out_of_memory(&self) -> Failure {

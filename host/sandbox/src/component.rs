@@ -2,10 +2,10 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use gabion_engine::Digest;
-use gabion_engine::grants::Grant;
-use gabion_engine::provider::{Provider, component, description};
-use gabion_lang::LibraryPath;
+use gabion_contract::function::DESCRIBE;
+use gabion_contract::grants::Grant;
+use gabion_contract::{Provider, component, description};
+use gabion_lang::{Digest, LibraryPath};
 use wasmtime::component::Linker;
 
 use crate::call::Runner;
@@ -47,8 +47,8 @@ impl Component {
         let template = Arc::new(template);
         let runner = Runner::new(sandbox, library, &template, Grant::default(), &[]);
         let description = runner
-            .call_pure("describe", SCHEMA, async |guest, store| {
-                Ok(Ok(guest.call_describe(store).await?))
+            .call_pure(DESCRIBE, SCHEMA, async |guest, store| {
+                Ok(Ok(guest.call_describe(store).await?.into()))
             })
             .map_err(|failure| format!("it gave no schema: {failure}"))?;
         Ok(Self {
@@ -56,7 +56,7 @@ impl Component {
             library: library.clone(),
             digest,
             template,
-            description: Arc::new(description.into()),
+            description: Arc::new(description),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gabion_engine::provider::{Advice, Failure, Footprint, Object, Page, Subject, description};
+use gabion_contract::{Advice, Failure, Footprint, Object, Page, Subject, description};
 
 use crate::bindings::{discovery, footprints, resource_hooks, schema, types};
 

@@ -14,7 +14,6 @@ pub(crate) struct Template {
 
 /// One interface of the contract. `G` has its functions.
 pub(crate) struct Interface<G> {
-    pub(crate) name: &'static str,
     pub(crate) of: fn(&Exports) -> Option<&G>,
     is_in: fn(&Indices) -> bool,
 }
@@ -85,7 +84,6 @@ macro_rules! interfaces {
         }
 
         $(pub(crate) const $constant: Interface<bindings::$module::Guest> = Interface {
-            name: $name,
             of: |exports| exports.$module.as_ref(),
             is_in: |indices| indices.$module.is_some(),
         };)*

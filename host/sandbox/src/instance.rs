@@ -3,9 +3,9 @@
 use std::sync::{Arc, Weak};
 
 use gabion_aws::guest::Signer;
-use gabion_engine::grants::Grant;
-use gabion_engine::grants::conduct::Conduct;
-use gabion_engine::provider::Access;
+use gabion_contract::Access;
+use gabion_contract::grants::Grant;
+use gabion_contract::guard::Conduct;
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{Engine, Store};
 use wasmtime_wasi::p2::bindings::filesystem;

@@ -1,7 +1,7 @@
 //! Runs Gabion providers as WebAssembly components, under grants.
 //!
 //! A [`Sandbox`] compiles bytes into a [`Component`], and a component with a grant is the engine's
-//! [`Provider`](gabion_engine::provider::Provider). This crate decides what a guest may touch and for how
+//! [`Provider`](gabion_contract::Provider). This crate decides what a guest may touch and for how
 //! long. It moves JSON without reading it: checking replies and masking secrets belong to the engine.
 //!
 //! This crate is internal to Gabion. Programs that embed Gabion use the `gabion` crate.
@@ -28,7 +28,6 @@ mod variables;
 mod workers;
 
 pub use component::{Component, LoadError};
-pub use gabion_engine::provider::component::MAX_COMPONENT_SIZE;
 pub use sandbox::{Sandbox, Settings};
 
 /// The bytes of a built-in provider: `std` for `gabion:std`.

@@ -23,15 +23,18 @@ const REPLY_PER_BYTE: usize = 3;
 ///
 /// The limits grow with it, or an object that one call could make would be too large to read, plan or
 /// delete. Calls that accept new inputs carry nothing in this sense, and so the grant bounds those.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Cargo {
     bytes: usize,
     items: usize,
 }
 
+/// Of a call that carries nothing which was accepted earlier.
+pub(crate) const LIGHT: Cargo = Cargo { bytes: 0, items: 0 };
+
 impl Cargo {
     pub(crate) fn of<'a>(documents: impl IntoIterator<Item = &'a String>) -> Self {
-        documents.into_iter().fold(Self::default(), |sum, json| Self {
+        documents.into_iter().fold(LIGHT, |sum, json| Self {
             bytes: sum.bytes + json.len(),
             // Those inside strings count too, which only errs on the generous side.
             items: sum.items + json.bytes().filter(|it| matches!(it, b',' | b'[' | b'{')).count(),

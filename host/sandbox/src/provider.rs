@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use gabion_engine::Digest;
-use gabion_engine::grants::conduct::{Denial, Purpose};
-use gabion_engine::grants::files::Intent;
-use gabion_engine::provider::{
+use gabion_contract::function::*;
+use gabion_contract::guard::{Denial, Intent};
+use gabion_contract::{
     Advice, Call, Confidences, Footprint, Json, Object, Page, Provider, Reply, Subject, description,
 };
+use gabion_lang::Digest;
 
 use crate::bindings::types::Entry;
 use crate::call::Runner;
@@ -18,7 +18,7 @@ use crate::exports::{
     ACTION_HOOKS, ACTIONS, DATA_SOURCES, DISCOVERY, FOOTPRINTS, FUNCTIONS, HOOKS, IDENTITIES,
     PLACES, RESOURCES,
 };
-use crate::limits::Cargo;
+use crate::limits::{Cargo, LIGHT};
 
 pub(crate) struct SandboxedProvider {
     pub(crate) component: Component,
@@ -40,8 +40,7 @@ impl Provider for SandboxedProvider {
     }
 
     async fn create(&self, call: Call, subject: Subject) -> Reply<Json> {
-        let reply = self.runner.call("create", RESOURCES, call, async move |guest, store| {
-            store.data_mut().conduct.purpose = Purpose::ChangeObject;
+        let reply = self.runner.call(CREATE, RESOURCES, call, LIGHT, async move |guest, store| {
             guest.call_create(store, &subject.into()).await
         });
         reply.await
@@ -54,13 +53,13 @@ impl Provider for SandboxedProvider {
         outputs: Option<Json>,
     ) -> Reply<Option<Object>> {
         let cargo = Cargo::of([&subject.inputs].into_iter().chain(&outputs));
-        let reply =
-            self.runner.call_with(cargo, "read", RESOURCES, call, async move |guest, store| {
-                store.data_mut().conduct.purpose = Purpose::ReadObject;
-                let reply = guest.call_read(&mut *store, &subject.into(), outputs.as_ref()).await?;
-                Ok(store.data().conduct.doubt_absence(reply, Option::is_none))
-            });
-        Ok(reply.await?.map(Into::into))
+        let reply = self.runner.call(READ, RESOURCES, call, cargo, async move |guest, store| {
+            Ok(guest
+                .call_read(store, &subject.into(), outputs.as_ref())
+                .await?
+                .map(|found| found.map(Object::from)))
+        });
+        reply.await
     }
 
     async fn update(
@@ -71,28 +70,29 @@ impl Provider for SandboxedProvider {
         observed: Option<Object>,
     ) -> Reply<Json> {
         let cargo = cargo_of_change(&subject, &prior, observed.as_ref());
-        let observed = observed.map(Entry::from);
-        let reply =
-            self.runner.call_with(cargo, "update", RESOURCES, call, async move |guest, store| {
-                store.data_mut().conduct.purpose = Purpose::ChangeObject;
-                guest.call_update(store, &subject.into(), &prior.into(), observed.as_ref()).await
-            });
+        let reply = self.runner.call(UPDATE, RESOURCES, call, cargo, async move |guest, store| {
+            guest
+                .call_update(
+                    store,
+                    &subject.into(),
+                    &prior.into(),
+                    observed.map(Entry::from).as_ref(),
+                )
+                .await
+        });
         reply.await
     }
 
     async fn delete(&self, call: Call, subject: Subject, outputs: Json) -> Reply<()> {
         let cargo = Cargo::of([&subject.inputs, &outputs]);
-        let reply =
-            self.runner.call_with(cargo, "delete", RESOURCES, call, async move |guest, store| {
-                store.data_mut().conduct.purpose = Purpose::ChangeObject;
-                let reply = guest.call_delete(&mut *store, &subject.into(), &outputs).await?;
-                Ok(store.data().conduct.doubt_absence(reply, |()| true))
-            });
+        let reply = self.runner.call(DELETE, RESOURCES, call, cargo, async move |guest, store| {
+            guest.call_delete(store, &subject.into(), &outputs).await
+        });
         reply.await
     }
 
     async fn validate(&self, call: Call, subject: Subject) -> Reply<()> {
-        let reply = self.runner.call("validate", HOOKS, call, async move |guest, store| {
+        let reply = self.runner.call(VALIDATE, HOOKS, call, LIGHT, async move |guest, store| {
             guest.call_validate(store, &subject.into()).await
         });
         reply.await
@@ -104,46 +104,49 @@ impl Provider for SandboxedProvider {
         subject: Subject,
         prior: Object,
         observed: Option<Object>,
-        unknown_inputs: Vec<String>,
+        unknown: Vec<String>,
     ) -> Reply<Advice> {
         let cargo = cargo_of_change(&subject, &prior, observed.as_ref());
-        let (subject, prior, observed) = (subject.into(), prior.into(), observed.map(Entry::from));
-        let reply =
-            self.runner.call_with(cargo, "advise", HOOKS, call, async move |guest, store| {
-                guest.call_advise(store, &subject, &prior, observed.as_ref(), &unknown_inputs).await
-            });
-        reply.await.map(Into::into)
+        let reply = self.runner.call(ADVISE, HOOKS, call, cargo, async move |guest, store| {
+            Ok(guest
+                .call_advise(
+                    store,
+                    &subject.into(),
+                    &prior.into(),
+                    observed.map(Entry::from).as_ref(),
+                    &unknown,
+                )
+                .await?
+                .map(Advice::from))
+        });
+        reply.await
     }
 
     async fn migrate(
         &self,
         call: Call,
         kind: String,
-        from_version: u32,
+        version: u32,
         prior: Object,
     ) -> Reply<Object> {
         let cargo = Cargo::of([&prior.inputs, &prior.outputs]);
-        let reply =
-            self.runner.call_with(cargo, "migrate", HOOKS, call, async move |guest, store| {
-                guest.call_migrate(store, &kind, from_version, &prior.into()).await
-            });
-        reply.await.map(Into::into)
+        let reply = self.runner.call(MIGRATE, HOOKS, call, cargo, async move |guest, store| {
+            Ok(guest.call_migrate(store, &kind, version, &prior.into()).await?.map(Object::from))
+        });
+        reply.await
     }
 
     async fn identify(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Option<String>>> {
         let cargo = cargo_of_batch(&subjects);
-        let reply = self.runner.call_with(
-            cargo,
-            "identify",
-            IDENTITIES,
-            call,
-            async move |guest, store| guest.call_identify(store, &each(subjects)).await,
-        );
+        let reply =
+            self.runner.call(IDENTIFY, IDENTITIES, call, cargo, async move |guest, store| {
+                guest.call_identify(store, &each(subjects)).await
+            });
         reply.await
     }
 
     async fn locate(&self, call: Call, config: Json) -> Reply<Vec<(String, String)>> {
-        let reply = self.runner.call("locate", PLACES, call, async move |guest, store| {
+        let reply = self.runner.call(LOCATE, PLACES, call, LIGHT, async move |guest, store| {
             guest.call_locate(store, &config).await
         });
         reply.await
@@ -156,25 +159,23 @@ impl Provider for SandboxedProvider {
         recorded: Object,
     ) -> Reply<Vec<(String, String)>> {
         let cargo = Cargo::of([&recorded.inputs, &recorded.outputs]);
-        let reply =
-            self.runner.call_with(cargo, "recall", PLACES, call, async move |guest, store| {
-                guest.call_recall(store, &kind, &recorded.into()).await
-            });
+        let reply = self.runner.call(RECALL, PLACES, call, cargo, async move |guest, store| {
+            guest.call_recall(store, &kind, &recorded.into()).await
+        });
         reply.await
     }
 
     async fn survey(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Footprint>> {
         let cargo = cargo_of_batch(&subjects);
-        let reply =
-            self.runner.call_with(cargo, "survey", FOOTPRINTS, call, async move |guest, store| {
-                guest.call_survey(store, &each(subjects)).await
-            });
-        reply.await.map(each)
+        let reply = self.runner.call(SURVEY, FOOTPRINTS, call, cargo, async move |guest, store| {
+            Ok(guest.call_survey(store, &each(subjects)).await?.map(each))
+        });
+        reply.await
     }
 
     async fn check_create(&self, call: Call, subject: Subject) -> Reply<()> {
         let reply =
-            self.runner.call("check-create", FOOTPRINTS, call, async move |guest, store| {
+            self.runner.call(CHECK_CREATE, FOOTPRINTS, call, LIGHT, async move |guest, store| {
                 guest.call_check_create(store, &subject.into()).await
             });
         reply.await
@@ -188,12 +189,13 @@ impl Provider for SandboxedProvider {
         tags: Vec<(String, String)>,
         cursor: Option<String>,
     ) -> Reply<Page> {
-        let reply = self.runner.call("find", DISCOVERY, call, async move |guest, store| {
-            let reply =
-                guest.call_find(&mut *store, &kind, &config, &tags, cursor.as_deref()).await?;
-            Ok(store.data().conduct.doubt_absence(reply, |page| page.entries.is_empty()))
+        let reply = self.runner.call(FIND, DISCOVERY, call, LIGHT, async move |guest, store| {
+            Ok(guest
+                .call_find(store, &kind, &config, &tags, cursor.as_deref())
+                .await?
+                .map(Page::from))
         });
-        reply.await.map(Into::into)
+        reply.await
     }
 
     async fn lookup(
@@ -203,32 +205,42 @@ impl Provider for SandboxedProvider {
         config: Json,
         id: String,
     ) -> Reply<Option<Object>> {
-        let reply = self.runner.call("lookup", DISCOVERY, call, async move |guest, store| {
-            store.data_mut().conduct.purpose = Purpose::ReadObject;
-            let reply = guest.call_lookup(&mut *store, &kind, &config, &id).await?;
-            Ok(store.data().conduct.doubt_absence(reply, Option::is_none))
+        let reply = self.runner.call(LOOKUP, DISCOVERY, call, LIGHT, async move |guest, store| {
+            Ok(guest
+                .call_lookup(store, &kind, &config, &id)
+                .await?
+                .map(|found| found.map(Object::from)))
         });
-        Ok(reply.await?.map(Into::into))
+        reply.await
     }
 
     async fn read_data_source(&self, call: Call, subject: Subject) -> Reply<Json> {
-        let reply = self.runner.call("read", DATA_SOURCES, call, async move |guest, store| {
-            guest.call_read(store, &subject.into()).await
-        });
+        let reply = self.runner.call(
+            READ_DATA_SOURCE,
+            DATA_SOURCES,
+            call,
+            LIGHT,
+            async move |guest, store| guest.call_read(store, &subject.into()).await,
+        );
         reply.await
     }
 
     async fn run_action(&self, call: Call, subject: Subject) -> Reply<Json> {
-        let reply = self.runner.call("run", ACTIONS, call, async move |guest, store| {
-            guest.call_run(store, &subject.into()).await
-        });
+        let reply =
+            self.runner.call(RUN_ACTION, ACTIONS, call, LIGHT, async move |guest, store| {
+                guest.call_run(store, &subject.into()).await
+            });
         reply.await
     }
 
     async fn validate_action(&self, call: Call, subject: Subject) -> Reply<()> {
-        let reply = self.runner.call("validate", ACTION_HOOKS, call, async move |guest, store| {
-            guest.call_validate(store, &subject.into()).await
-        });
+        let reply = self.runner.call(
+            VALIDATE_ACTION,
+            ACTION_HOOKS,
+            call,
+            LIGHT,
+            async move |guest, store| guest.call_validate(store, &subject.into()).await,
+        );
         reply.await
     }
 
@@ -242,7 +254,7 @@ impl Provider for SandboxedProvider {
 
     fn call_function(&self, name: &str, arguments: Vec<Json>) -> Reply<Json> {
         let name = name.to_owned();
-        self.runner.call_pure("call", FUNCTIONS, async move |guest, store| {
+        self.runner.call_pure(CALL_FUNCTION, FUNCTIONS, async move |guest, store| {
             guest.call_call(store, &name, &arguments).await
         })
     }

@@ -3,12 +3,11 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gabion_aws::OwnState;
 use gabion_aws::guest::Signer;
-use gabion_engine::Digest;
-use gabion_engine::provider::component::check_header;
-use gabion_lang::LibraryPath;
+use gabion_contract::component::check_header;
+use gabion_contract::grants::Hidden;
 use gabion_lang::assets::Asset;
+use gabion_lang::{Digest, LibraryPath};
 use wasmtime::component::Linker;
 use wasmtime::{Config, Engine};
 
@@ -41,12 +40,7 @@ pub struct Settings {
     /// Where assets are written out for the length of a run. By default that is the cache directory or,
     /// failing that, the temporary one.
     pub asset_directory: Option<PathBuf>,
-    /// Files and directories that no grant opens, such as the key and the store. They need not exist.
-    pub hidden: Vec<PathBuf>,
-    /// Variables that no grant passes on.
-    pub hidden_variables: Vec<String>,
-    /// Places in S3 that no grant opens.
-    pub own_state: Vec<OwnState>,
+    pub hidden: Hidden,
     /// The host's environment. The process's own is read only by AWS's search for credentials.
     pub environment: Vec<(OsString, OsString)>,
 }
@@ -59,12 +53,12 @@ impl Sandbox {
             return Err(io::Error::other(format!("providers need a UTF-8 path, unlike {root}")));
         }
         let cache_directory = settings.cache_directory.as_ref().map(|it| settings.root.join(it));
-        settings.hidden.extend(cache_directory.clone());
+        settings.hidden.paths.extend(cache_directory.clone());
         let asset_places = assets::places(&settings);
-        settings.hidden.extend(asset_places.clone());
+        settings.hidden.paths.extend(asset_places.clone());
         let signer = Signer::new(&settings.environment);
         settings.environment.retain(|(name, _)| {
-            !settings.hidden_variables.iter().any(|hidden| name == hidden.as_str())
+            !settings.hidden.variables.iter().any(|hidden| name == hidden.as_str())
         });
 
         let mut config = Config::new();

@@ -1,7 +1,7 @@
 //! `wasi:sockets`, which no grant opens. Wasmtime would refuse too, but could not tell the operator why
 //! the step failed.
 
-use gabion_engine::grants::conduct::{Denial, Reason, quote};
+use gabion_contract::guard::{Denial, Reason, quote};
 use wasmtime::component::{HasSelf, Linker, Resource};
 use wasmtime_wasi::p2::bindings::sockets::ip_name_lookup::{
     self, HostResolveAddressStream, ResolveAddressStream,

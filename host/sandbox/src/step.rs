@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use futures::channel::{mpsc, oneshot};
-use gabion_engine::provider::{Json, Reply};
+use gabion_contract::{Json, Reply};
 
 use crate::bindings::step;
 use crate::bindings::types::Failure;

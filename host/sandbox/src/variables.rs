@@ -1,6 +1,6 @@
 //! Which of the host's variables a provider sees, and which of their values must not be shown.
 
-use gabion_engine::provider::{Access, Confidences};
+use gabion_contract::{Access, Confidences};
 
 use crate::instance::Policy;
 

@@ -1,8 +1,8 @@
 use aes_gcm::aead::{Aead, Payload};
 use aes_gcm::{Aes256Gcm, KeyInit};
 use async_trait::async_trait;
-use gabion_engine::Digest;
-use gabion_engine::state::{Backend, DecryptError, Encrypter, ErrorKind, StateError};
+use gabion_lang::Digest;
+use gabion_state::{Backend, DecryptError, Encrypter, ErrorKind, StateError};
 
 use crate::keys::{Key, fill_random};
 

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use gabion_engine::state::{ErrorKind, StateError};
+use gabion_state::{ErrorKind, StateError};
 use zeroize::Zeroizing;
+
+use crate::{Context, settings};
 
 #[cfg(unix)]
 use crate::files;
-use crate::{Context, settings};
 
 const DEFAULT_FILE: &str = "state.key";
 const HOW_TO_MAKE: &str = "a key is the base64 of 32 bytes, as `openssl rand -base64 32` prints";

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use async_lock::{Mutex, OnceCell};
 use async_trait::async_trait;
 use gabion_aws::{Connection, Refusal};
-use gabion_engine::state::{Backend, DecryptError, Encrypter, ErrorKind, StateError, envelope};
+use gabion_state::{Backend, DecryptError, Encrypter, ErrorKind, StateError, envelope};
 use serde_json::{Value, json};
 
 use crate::cipher::AesGcm;

@@ -1,7 +1,7 @@
 //! Where state is kept and what encrypts it: the stores and encrypters that a stack file can name.
 //!
 //! A store here holds opaque objects and a lock. Snapshots, the journal and the envelope belong to
-//! `gabion_engine::state`. The caller hands in directories and variables, and runs a tokio runtime.
+//! `gabion_state`. The caller hands in directories and variables, and runs a tokio runtime.
 //! For WebAssembly, only the settings and the cipher are built.
 //!
 //! This crate is internal to Gabion. Programs that embed Gabion use the `gabion` crate.
@@ -28,15 +28,16 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use gabion_engine::state::{Backend, Encrypter, Noop, StackId, StateError, Store};
-
 use cipher::AesGcm;
+use gabion_contract::grants::{Hidden, S3Prefix};
+use gabion_state::{Backend, Encrypter, Noop, StackId, StateError, Store};
+use settings::{EncrypterSettings, StoreSettings};
+
 #[cfg(unix)]
 use local::LocalStore;
 #[cfg(unix)]
 pub use lock::this_process;
 pub use settings::check_path;
-use settings::{EncrypterSettings, StoreSettings};
 
 /// What a store or an encrypter may need to find its place, its key or its credentials.
 #[derive(Clone, Copy)]
@@ -47,7 +48,7 @@ pub struct Context<'a> {
     pub config_directory: Option<&'a Path>,
     pub variable: &'a dyn Fn(&str) -> Option<OsString>,
     /// Whether a missing key file may be made. It must be false when the stack
-    /// [has state](gabion_engine::state::has_state), or when a saved plan is to be opened.
+    /// [has state](gabion_state::has_state), or when a saved plan is to be opened.
     pub may_create: bool,
 }
 
@@ -56,16 +57,6 @@ pub struct OpenedEncrypter {
     pub encrypter: Rc<dyn Encrypter>,
     /// The key file, if this call made it. The user should be told to back it up.
     pub created_key: Option<PathBuf>,
-}
-
-/// What no provider may see, whatever it was granted.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Hidden {
-    /// Files and directories, which may not exist yet.
-    pub paths: Vec<PathBuf>,
-    pub variables: Vec<String>,
-    pub in_s3: Vec<gabion_aws::OwnState>,
 }
 
 /// Touches no file, and sends no request.
@@ -162,7 +153,7 @@ pub fn hidden(
             // With no prefix, the rest of the bucket may have other uses.
             let prefix = s3.prefix.filter(|it| !it.trim_matches('/').is_empty());
             let prefix = prefix.unwrap_or_else(|| id.factory.clone());
-            hidden.in_s3.push(gabion_aws::OwnState { bucket: s3.bucket, prefix });
+            hidden.in_s3.push(S3Prefix { bucket: s3.bucket, prefix });
             hide_credentials(&mut hidden, s3.aws);
         }
     }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 use std::{fs, io};
 
 use async_trait::async_trait;
-use gabion_engine::state::{ErrorKind, Holder, Lock, LockAttempt, StateError, Store};
+use gabion_state::{ErrorKind, Holder, Lock, LockAttempt, StateError, Store};
 
 use crate::files::{self, unless_absent};
 use crate::lock::{LockFile, Locked};

@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Duration;
 
-use gabion_engine::state::Holder;
+use gabion_state::Holder;
 
 /// A holder writes its name just after it takes the lock, so a rival may have to look again.
 const LOOKS_FOR_A_NAME: usize = 20;

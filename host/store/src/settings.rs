@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use gabion_engine::state::{Backend, ErrorKind, Noop, StateError};
 use gabion_lang::duration;
 use gabion_lang::value::json::Plain;
+use gabion_state::{Backend, ErrorKind, Noop, StateError};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

@@ -125,7 +125,7 @@ export function engineChecks(engine) {
       const error = await rejects(
         () => up(site),
         EngineError,
-        /'gabion:std' has no grant to access/,
+        /'gabion:std' has no grant to write 'out\/a.txt'/,
       );
       equal(error.code, "gabion.apply.step-failed");
       equal(

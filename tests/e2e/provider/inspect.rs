@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use gabion_engine::Digest;
+use gabion_lang::Digest;
 use serde_json::json;
 
 use crate::harness::{World, component, repository};

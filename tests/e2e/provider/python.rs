@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use gabion_engine::Digest;
+use gabion_lang::Digest;
 
 use crate::harness::{World, repository};
 
@@ -12,10 +12,7 @@ use crate::harness::{World, repository};
 fn build(world: &World) {
     let mut sources = world.files("");
     sources.retain(|name, _| name.ends_with(".py") || name.ends_with(".wit"));
-    sources.insert(
-        "builder".into(),
-        include_bytes!("../../../host/gabion/src/toolkit/build.rs").into(),
-    );
+    sources.insert("builder".into(), include_bytes!("../../../host/toolkit/src/build.rs").into());
     let key = Digest::of_parts(sources.iter().flat_map(|(name, text)| [name.as_bytes(), text]));
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("python-{}.wasm", key.short()));
     if let Ok(component) = fs::read(&kept) {

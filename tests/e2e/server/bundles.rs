@@ -1,6 +1,6 @@
 //! What an upload may hold, and what a request may name in it.
 
-use gabion_engine::Digest;
+use gabion_lang::Digest;
 use serde_json::json;
 use tar::{Builder, EntryType, Header};
 

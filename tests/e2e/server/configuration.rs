@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::sync::Arc;
 
-use gabion_engine::Digest;
+use gabion_lang::Digest;
 use gabion_test_servers::{BUCKET, VARIABLES, minio};
 use regex::Regex;
 use serde_json::{Value, json};

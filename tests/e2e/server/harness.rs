@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use gabion_engine::Digest;
+use gabion_lang::Digest;
 use gabion_test_servers::{BUCKET, VARIABLES, minio};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
 //! Tokens and their scopes, and what one tenant can learn of another or do to it.
 
-use gabion_engine::Digest;
+use gabion_lang::Digest;
 use serde_json::json;
 
 use super::harness::{Server, token};

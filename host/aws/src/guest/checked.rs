@@ -176,7 +176,7 @@ impl Request {
         // The bucket's settings may be read, because a search by tags asks every bucket for them.
         let reaches = |state: &OwnState| match key.as_slice() {
             [] => !only_reads || self.operation.starts_with("List"),
-            key => key.starts_with(&parts(&state.prefix)),
+            key => key.starts_with(&parts(state.prefix)),
         };
         if own_state.iter().any(|it| it.bucket.eq_ignore_ascii_case(bucket) && reaches(it)) {
             return Err(Rejection::Forbidden("that is where this project's state is kept"));

@@ -1,14 +1,14 @@
 //! The checks of ownership that have to wait for apply.
 
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_state::Entry;
 
 use super::Run;
 use super::leaf::{Leaf, broken_premise};
+use crate::client::{About, Attributes, CallError};
 use crate::markers::Stamp;
 use crate::plan::estate::{check_owner, is_recorded, marked, occupied};
 use crate::plan::{Decision, Observation};
-use crate::provider::{About, Attributes, CallError};
-use crate::state::Entry;
 
 impl Run<'_> {
     /// Refuses to make a marked object that is there already. `read` is what its inputs have found.

@@ -5,15 +5,14 @@ use std::collections::HashSet;
 use futures::stream::{self, StreamExt};
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Map;
+use gabion_state::{Address, Entry, Record};
 
 use super::graph::{Graph, Part, Task};
 use super::{Control, Run};
-use crate::Address;
+use crate::client::About;
 use crate::instance::Instance;
 use crate::plan::{Step, with_volatile};
-use crate::provider::About;
 use crate::scope::Scope;
-use crate::state::{Entry, Record};
 
 impl Run<'_> {
     /// Gives the factory's outputs.

@@ -3,20 +3,20 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use gabion_contract::{Access, Failure};
 use gabion_lang::Category;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::Implementation;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::Value;
+use gabion_lang::value::{Fields, Value, no_fields};
+use gabion_state::{Entry, Intent, Operation, Record};
 
 use super::Run;
 use super::graph::{Part, Work, mismatch};
-use crate::fields::{Fields, no_fields};
+use crate::client::{About, CallError, Client, Occasion, conceal_outputs};
 use crate::instance::Instance;
 use crate::plan::{Decision, Observation, Step};
-use crate::provider::{About, Access, CallError, Client, Failure, Occasion, conceal_outputs};
 use crate::scope::Scope;
-use crate::state::{Entry, Intent, Operation, Record};
 
 /// A provider's node, evaluated from live values.
 pub(super) struct Leaf<'a> {

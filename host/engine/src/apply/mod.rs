@@ -19,17 +19,18 @@ use std::sync::Arc;
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Map;
+use gabion_state::{Address, Entry, Locking, Record, Repository, Session, StateRevision};
 
-pub use self::control::Control;
 use self::graph::Graph;
-pub use self::graph::GraphNode;
-pub use self::report::{ApplyError, Event, Report, Stage, StepFailure};
 use self::schedule::Tally;
+use crate::Engine;
 use crate::locator::Locator;
 use crate::object::{ByObject, ObjectKey};
 use crate::plan::{Decision, Plan};
-use crate::state::{Entry, Locking, Record, Repository, Session, StateRevision};
-use crate::{Address, Engine};
+
+pub use self::control::Control;
+pub use self::graph::GraphNode;
+pub use self::report::{ApplyError, Event, Report, Stage, StepFailure};
 
 pub struct ApplyOptions {
     pub lock: Locking,

@@ -1,14 +1,15 @@
 //! Keeps apply in the places that its plan was made for, whatever credentials it runs with.
 
+use gabion_contract::Access;
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_state::Entry;
 
 use super::Run;
 use super::leaf::{Leaf, broken_premise, differences};
 use crate::Engine;
+use crate::client::{About, Occasion};
 use crate::locator::{Locator, is_certain, relocations, require_place, unplaced};
 use crate::plan::{Decision, Observation, Plan};
-use crate::provider::{About, Access, Occasion};
-use crate::state::Entry;
 
 impl Engine {
     /// Before anything is done. A configuration that is not known yet is checked by its steps.

@@ -4,11 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use gabion_lang::Category;
+use gabion_state::{Address, Entry, Record};
 
 use super::Run;
-use crate::Address;
 use crate::plan::Decision;
-use crate::state::{Entry, Record};
 
 impl Run<'_> {
     /// An action may be due only because something before it changes. If the run ends between the two, or

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Map;
+use gabion_state::{Address, Binding, StateRevision};
 use jiff::Timestamp;
 
-use crate::Address;
 use crate::plan::Decision;
-use crate::state::{Binding, StateRevision};
 
 /// A step that calls a provider has started or ended. Call sites, no-ops and skips have no events.
 #[derive(Debug, Clone)]

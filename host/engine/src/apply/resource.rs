@@ -6,18 +6,16 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::value::Value;
+use gabion_lang::value::{Value, no_fields};
+use gabion_state::{Address, Entry, Intent, Operation, Record, Session};
 
 use super::Run;
 use super::graph::mismatch;
 use super::leaf::{Leaf, broken_premise, differences};
-use crate::Address;
-use crate::fields::no_fields;
+use crate::client::{About, Attributes, Checkpoints};
 use crate::instance::Instance;
 use crate::object::ObjectKey;
 use crate::plan::{Decision, Observation, Recovery, Step, shared_object};
-use crate::provider::{About, Attributes, Checkpoints};
-use crate::state::{Entry, Intent, Operation, Record, Session};
 
 impl Run<'_> {
     /// Gives the object's outputs, for the caller to record.

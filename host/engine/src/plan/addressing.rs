@@ -4,10 +4,10 @@
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::Module;
 use gabion_lang::{Category, Name};
+use gabion_state::Address;
 
 use super::selection::Filter;
 use super::{Planner, Step};
-use crate::Address;
 
 /// The body and the position of the node that `address` is an instance of, or the whole of.
 pub(crate) fn node_at<'a>(root: &'a Module, address: &Address) -> Option<(&'a Module, usize)> {

@@ -9,19 +9,17 @@ use std::sync::Arc;
 use async_lock::Mutex;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::{Fields, Map, Value, no_fields};
 use gabion_lang::{Category, Name};
+use gabion_state::{Address, Edited, Entry, Locking, Record, Repository, StateRevision};
 
 use super::census::Census;
 use super::estate::is_recorded;
 use super::leaf::unknown_outputs;
 use super::{Decision, Observation, PlanOptions, Planner, Step};
-use crate::editing::Edited;
-use crate::fields::{Fields, no_fields};
+use crate::client::{About, Attributes, conceal_outputs};
 use crate::markers::{Stamp, without_foreign_tags};
-use crate::provider::{About, Attributes, conceal_outputs};
-use crate::state::{Entry, Locking, Record, Repository, StateRevision};
-use crate::{Address, Engine, Problem};
+use crate::{Engine, Problem};
 
 /// What was found. Nothing is written before [`Engine::adopt`].
 #[derive(Debug)]

@@ -6,12 +6,11 @@ use gabion_lang::Name;
 use gabion_lang::program::Module;
 use gabion_lang::references::{Reference, Target, references};
 use gabion_lang::syntax::ast::Expr;
-use gabion_lang::value::{Data, Value};
+use gabion_lang::value::{Data, Fields, Value};
+use gabion_state::{Address, Segment};
 
 use super::addressing::node_at;
 use super::{Chain, Decision, Link, ReplaceCause, Step};
-use crate::fields::Fields;
-use crate::{Address, Segment};
 
 /// A longer chain loses links from its middle, so that a plan stays linear in its steps.
 const MOST_LINKS: usize = 6;

@@ -4,18 +4,18 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use async_lock::Mutex;
+use gabion_contract::Access;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Map, Value, json};
+use gabion_lang::value::{Fields, Map, Value, json, no_fields};
 use gabion_lang::{LibraryPath, Name};
+use gabion_state::{Address, Binding, Place};
 
 use super::estate::{RecordedObjects, is_same_object};
 use super::{Decision, Observation, Planner, Step};
-use crate::fields::{Fields, no_fields};
+use crate::Problem;
+use crate::client::{About, Attributes, Occasion};
 use crate::markers::{Stamp, without_foreign_tags};
-use crate::provider::{About, Access, Attributes, Occasion};
-use crate::state::{Binding, Place};
-use crate::{Address, Problem};
 
 /// The estate's objects, as far as it has been searched.
 #[derive(Default)]

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use futures::stream::{self, StreamExt};
+use gabion_contract::Access;
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_state::Address;
 
 use super::addressing::node_at;
 use super::{Decision, Need, Planner, Precedence, Recovery, Step};
-use crate::Address;
+use crate::client::{About, CallError};
 use crate::object::{ByObject, ObjectKey};
-use crate::provider::{About, Access, CallError};
 
 impl Planner<'_> {
     pub(super) async fn check_steps(&self, steps: &[Step], precedences: &[Precedence]) {

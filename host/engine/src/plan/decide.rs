@@ -1,13 +1,13 @@
 //! The rule that picks no-op, update or replace for an object that exists. It is a pure function.
 
+use gabion_contract::Advice;
 use gabion_lang::Name;
-use gabion_lang::value::Value;
+use gabion_lang::value::{Fields, Value};
 
 use super::{Decision, Drift, ReplaceCause};
-use crate::fields::Fields;
-use crate::provider::{Advice, Attributes};
+use crate::client::Attributes;
 
-pub(crate) struct Facts<'a> {
+pub struct Facts<'a> {
     pub desired: &'a Value,
     pub recorded: &'a Attributes,
     pub observed: Option<&'a Attributes>,
@@ -25,20 +25,20 @@ pub(crate) struct Facts<'a> {
 /// Advice calls an input equivalent only if the desired, recorded and observed values all are. These are
 /// the inputs of which the observed value means the same as just one of the other two.
 #[derive(Default)]
-pub(crate) struct Spelling {
+pub struct Spelling {
     pub as_recorded: Vec<String>,
     pub as_desired: Vec<String>,
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Verdict {
+pub struct Verdict {
     pub decision: Decision,
     pub changed_inputs: Vec<Name>,
     pub drift: Vec<Drift>,
     pub replace_causes: Vec<ReplaceCause>,
 }
 
-pub(crate) fn decide(facts: Facts<'_>) -> Verdict {
+pub fn decide(facts: Facts<'_>) -> Verdict {
     let Facts { desired, recorded, observed, advice, spelling, mut causes, in_doubt, .. } = facts;
     let listed = |names: &[String], name: &str| names.iter().any(|listed| listed == name);
     let differs = |name: &str, a: &Value, b: &Value| {

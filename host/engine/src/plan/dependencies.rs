@@ -6,8 +6,8 @@ use std::sync::Arc;
 use gabion_lang::graph::{Dependency, Item};
 use gabion_lang::program::{Implementation, Module};
 use gabion_lang::{Category, Name};
+use gabion_state::Address;
 
-use crate::Address;
 use crate::scope::Scope;
 
 /// The nearest resources, actions and composites before each node of a body.

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use gabion_contract::grants::Grants;
 use gabion_lang::schema::{Notation, Route};
 use gabion_lang::value::Stored;
-use gabion_lang::{LibraryPath, Name};
+use gabion_lang::{Digest, LibraryPath, Name};
+use gabion_state::format::{StoredEntry, is_default};
+use gabion_state::{Address, Backend, Binding, FactoryInfo, Identity, Move, Place, StateRevision};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -14,10 +17,6 @@ use super::{
     Chain, Decision, Drift, Forgotten, Half, Link, Need, Observation, OutputChange, Plan,
     Precedence, Recovery, ReplaceCause, Step,
 };
-use crate::grants::Grants;
-use crate::state::format::{StoredEntry, is_default};
-use crate::state::{Backend, Binding, FactoryInfo, Identity, Move, Place, StateRevision};
-use crate::{Address, Digest};
 
 /// Version 1 lacks only members that have a default.
 const VERSION: u64 = 2;

@@ -8,13 +8,12 @@ use gabion_lang::Category;
 use gabion_lang::graph::Item;
 use gabion_lang::program::Module;
 use gabion_lang::schema::KindSchema;
+use gabion_state::{Address, Entry};
 
 use super::walk::Position;
 use super::{Decision, Half, Lessons, Need, Planner, Precedence, Step};
-use crate::Address;
+use crate::client::{Looks, Occasion, holds_secret};
 use crate::instance::Instance;
-use crate::provider::{Looks, Occasion, holds_secret};
-use crate::state::Entry;
 
 /// What the walk has found out about a step, for those who look at all steps together.
 #[derive(Default)]

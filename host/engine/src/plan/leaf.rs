@@ -5,16 +5,14 @@ use std::sync::Arc;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::schema::KindSchema;
 use gabion_lang::types::Declaration;
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::{Map, Value, no_fields};
+use gabion_state::{Address, Entry};
 
 use super::resource::binding_changed;
 use super::walk::Position;
 use super::{Decision, Observation, Planner, Recovery, Step};
-use crate::Address;
-use crate::fields::no_fields;
+use crate::client::conceal_outputs;
 use crate::instance::Instance;
-use crate::provider::conceal_outputs;
-use crate::state::Entry;
 
 impl Planner<'_> {
     /// Decides `step`, and gives the outputs that later nodes see.

@@ -2,12 +2,13 @@
 //!
 //! A plan takes no lock and writes nothing, and its provider calls cannot change anything.
 
-pub(crate) mod addressing;
+mod addressing;
 mod adoption;
 mod because;
+mod by_hand;
 mod census;
 mod checks;
-pub(crate) mod decide;
+pub mod decide;
 pub(crate) mod dependencies;
 pub(crate) mod estate;
 mod file;
@@ -40,28 +41,30 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_lock::Semaphore;
+use gabion_contract::Access;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::{Map, Value};
+use gabion_state::{Address, Entry, Move, Repository, State};
 
 use self::adoption::Adoption;
+use self::files::{ByPath, Notes};
+use self::orphans::Unplanned;
+use self::recorded::Configs;
+use self::selection::Filter;
+use crate::client::Occasion;
+use crate::locator::Locator;
+use crate::scope::Scope;
+use crate::{Engine, Problem};
+
 pub use self::adoption::Findings;
 pub use self::file::SavedPlan;
-use self::files::{ByPath, Notes};
 pub use self::model::{
     Chain, Decision, Drift, Forgotten, Half, Link, Need, Observation, OutputChange, Plan,
     Precedence, Recovery, ReplaceCause, Step,
 };
-use self::orphans::Unplanned;
 pub(crate) use self::ownership::shared_object;
 pub(crate) use self::prior::with_volatile;
-use self::recorded::Configs;
 pub use self::refresh::{RefreshOptions, Refreshed};
-use self::selection::Filter;
-use crate::locator::Locator;
-use crate::provider::{Access, Occasion};
-use crate::scope::Scope;
-use crate::state::{Entry, Move, Repository, State};
-use crate::{Address, Engine, Problem};
 
 pub const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
 

@@ -6,14 +6,12 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use gabion_lang::schema::{Notation, Route};
-use gabion_lang::value::{Map, Value};
-use gabion_lang::{LibraryPath, Name};
+use gabion_lang::value::{Fields, Map, Value};
+use gabion_lang::{Digest, LibraryPath, Name};
+use gabion_state::{Address, Binding, Entry, FactoryInfo, Identity, Move, Place, StateRevision};
 use jiff::Timestamp;
 
-use crate::fields::Fields;
 use crate::object::Described;
-use crate::state::{Binding, Entry, FactoryInfo, Identity, Move, Place, StateRevision};
-use crate::{Address, Digest};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Plan {

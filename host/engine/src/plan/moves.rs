@@ -6,10 +6,10 @@ use std::sync::Arc;
 use gabion_lang::body::{NodeRef, StateMove};
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::{Implementation, Module};
+use gabion_state::{Address, Entry, Move, Record, Segment, State};
 
 use crate::instance::binding_of;
-use crate::state::{Entry, Move, Record, State};
-use crate::{Address, Engine, Problem, Segment};
+use crate::{Engine, Problem};
 
 impl Engine {
     /// One move for each recorded address that the moves of the root and of its composites reach.

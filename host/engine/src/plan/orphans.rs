@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use futures::stream::{self, StreamExt};
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_state::{Address, Entry};
 
 use super::prior::Prior;
 use super::{Decision, Forgotten, Planner, Step};
-use crate::state::Entry;
-use crate::{Address, Problem};
+use crate::Problem;
 
 /// The recorded addresses that no step accounts for.
 pub(super) struct Unplanned<'a> {

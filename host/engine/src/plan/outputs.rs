@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use gabion_lang::Name;
 use gabion_lang::graph::Item;
 use gabion_lang::value::{Map, Value};
+use gabion_state::Address;
 
 use super::selection::{Filter, Selection};
 use super::{OutputChange, Planner};
-use crate::Address;
 
 impl Planner<'_> {
     /// `after` is the outputs that were evaluated, and `going` the entries that the plan removes.

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use gabion_lang::Category;
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_state::{Address, Entry, Identity, State};
 
 use super::{Decision, Planner, Step};
+use crate::Problem;
+use crate::client::About;
 use crate::engine::Libraries;
 use crate::object::{ByObject, Described, ObjectKey};
-use crate::provider::About;
-use crate::state::{Entry, Identity, State};
-use crate::{Address, Problem};
 
 /// The identity is left out of the message because it may be made of secrets.
 pub(crate) fn shared_object(owner: &Address) -> Diagnostic {

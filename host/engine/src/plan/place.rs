@@ -4,15 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::{Fields, Map, Value};
+use gabion_state::{Address, Binding, Entry, Place};
 
 use super::prior::Prior;
 use super::{Decision, Observation, Planner, Step};
-use crate::fields::Fields;
+use crate::Problem;
+use crate::client::{About, Client, DENIED, Occasion};
 use crate::locator::{ELSEWHERE, is_certain, relocations, require_place, unplaced};
-use crate::provider::{About, Client, DENIED, Occasion};
-use crate::state::{Binding, Entry, Place};
-use crate::{Address, Problem};
 
 impl Planner<'_> {
     /// Where a declared object is to be.

@@ -6,14 +6,12 @@ use std::sync::Arc;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::inputs;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::{Fields, Map, Value};
+use gabion_state::{Address, Entry, Intent, Operation};
 
 use super::{Observation, Planner, Recovery};
-use crate::Address;
-use crate::fields::Fields;
+use crate::client::{About, Attributes, Client, Occasion, conceal_outputs};
 use crate::markers::{Stamp, with_written_tags};
-use crate::provider::{About, Attributes, Client, Occasion, conceal_outputs};
-use crate::state::{Entry, Intent, Operation};
 
 /// The past of one address.
 pub(super) struct Prior {

@@ -5,15 +5,13 @@ use std::rc::Rc;
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::graph::Item;
-use gabion_lang::value::Value;
+use gabion_lang::value::{Fields, Value};
 use gabion_lang::{LibraryPath, Name};
+use gabion_state::{Address, Entry};
 
 use super::Planner;
-use crate::Address;
-use crate::fields::Fields;
 use crate::instance::Instance;
 use crate::scope::Scope;
-use crate::state::Entry;
 
 /// By library, then by scope and alias.
 #[derive(Default)]

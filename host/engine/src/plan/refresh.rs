@@ -6,11 +6,11 @@ use std::sync::Arc;
 use futures::stream::{self, StreamExt};
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Map;
+use gabion_state::{Address, Entry, LockRequest, Record, Repository, State, StateRevision};
 
 use super::prior::Prior;
 use super::{Observation, PlanOptions, Planner};
-use crate::state::{Entry, LockRequest, Record, Repository, State, StateRevision};
-use crate::{Address, Engine, Problem};
+use crate::{Engine, Problem};
 
 pub struct RefreshOptions {
     /// The factory's inputs, for the configurations of its libraries.

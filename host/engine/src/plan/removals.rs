@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::{LibraryPath, Name};
+use gabion_state::{Address, Binding};
 
 use super::Planner;
 use super::addressing::node_at;
+use crate::Problem;
 use crate::instance::binding_of;
-use crate::state::Binding;
-use crate::{Address, Problem};
 
 impl<'a> Planner<'a> {
     /// `orphans` are what a whole plan would remove, and `left_out` the other entries with no step.

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use gabion_state::{Address, Entry, Move};
+
 use super::{Decision, Planner, Step};
-use crate::Address;
 use crate::object::{ByObject, ObjectKey};
-use crate::state::{Entry, Move};
 
 impl Planner<'_> {
     /// Gives each step the entry that holds its very object, if that entry's own node no longer wants it.

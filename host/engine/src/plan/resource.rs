@@ -3,21 +3,21 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use gabion_contract::Advice;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::{Fields, Map, Value};
+use gabion_state::{Address, Binding, Entry};
 
 use super::decide::{Facts, decide};
 use super::leaf::{unknown_output, unknown_outputs};
 use super::prior::Prior;
 use super::spelling::consult;
 use super::{Decision, Observation, Planner, Recovery, ReplaceCause, Step};
-use crate::fields::Fields;
+use crate::Problem;
+use crate::client::{About, Attributes, Occasion, conceal_outputs};
 use crate::instance::Instance;
 use crate::locator::{ELSEWHERE, relocations};
-use crate::provider::{About, Advice, Attributes, Occasion, conceal_outputs};
-use crate::state::{Binding, Entry};
-use crate::{Address, Problem};
 
 impl Planner<'_> {
     pub(super) fn is_requested(&self, address: &Address) -> bool {

@@ -6,9 +6,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use gabion_lang::Name;
 use gabion_lang::graph::Item;
 use gabion_lang::program::Module;
+use gabion_state::Address;
 
 use super::dependencies::pairs_by_key;
-use crate::Address;
 
 /// The operator's addresses that reach into one body.
 #[derive(Clone, Default)]

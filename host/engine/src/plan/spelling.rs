@@ -1,10 +1,10 @@
 //! Asks a provider which differences are only of spelling.
 
-use gabion_lang::value::Value;
+use gabion_contract::Advice;
+use gabion_lang::value::{Fields, Value};
 
 use super::decide::Spelling;
-use crate::fields::Fields;
-use crate::provider::{About, Advice, Attributes, CallError, Client, Occasion};
+use crate::client::{About, Attributes, CallError, Client, Occasion};
 
 pub(super) async fn consult(
     client: &Client,

@@ -11,18 +11,18 @@ use futures::stream::{self, FuturesUnordered, StreamExt};
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::graph::Item;
 use gabion_lang::program::Implementation;
-use gabion_lang::value::Map;
+use gabion_lang::value::{Fields, Map};
 use gabion_lang::{Category, Name};
+use gabion_state::Address;
 
 use super::dependencies::Predecessors;
 use super::selection::{Filter, Selection};
 use super::{Decision, MAX_INSTANCES, Planner, Step};
+use crate::Problem;
+use crate::client::{derive_secrecy, holds_secret};
 use crate::engine::Libraries;
-use crate::fields::Fields;
 use crate::instance::Instance;
-use crate::provider::{derive_secrecy, holds_secret};
 use crate::scope::Scope;
-use crate::{Address, Problem};
 
 /// What the planned steps of some nodes mean for those that depend on them.
 #[derive(Clone, Default)]

@@ -1,7 +1,7 @@
 //! Constraints at plan and, for what the plan could not know, at apply.
 
-use gabion_engine::provider::description::{Library, Shape};
-use gabion_engine::provider::schema_of;
+use gabion_contract::description::{Library, Shape};
+use gabion_contract::schema_of;
 
 use crate::model::World;
 

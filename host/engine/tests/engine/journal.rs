@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gabion_engine::Platform;
+use gabion_state::Platform;
 
 use crate::model::{Fault, World};
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use gabion_engine::Platform;
 use gabion_engine::plan::{Plan, PlanOptions};
+use gabion_state::Platform;
 
 use crate::composites::{CHAIN, with_library};
 use crate::model::{Fault, World, addresses, changes};

@@ -3,9 +3,9 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use gabion_engine::Platform;
 use gabion_engine::apply::{ApplyError, Report, StepFailure};
 use gabion_engine::plan::PlanOptions;
+use gabion_state::Platform;
 
 use crate::composites::with_library;
 use crate::model::{Fault, World, changes};

@@ -26,6 +26,16 @@ pub fn resolve(declarations: &[Declaration], given: &Map) -> Result<Map, Vec<Inp
     Resolver::default().resolve(declarations, given)
 }
 
+/// Several faults of one value, in one sentence.
+pub fn summary(errors: &[InputError]) -> String {
+    const MOST: usize = 10;
+    let mut parts: Vec<_> = errors.iter().take(MOST).map(ToString::to_string).collect();
+    if errors.len() > MOST {
+        parts.push(format!("and {} more", errors.len() - MOST));
+    }
+    parts.join("; ")
+}
+
 /// One fault. It never shows a sensitive value, nor a key of one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]

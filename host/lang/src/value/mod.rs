@@ -1,6 +1,7 @@
 //! The values that expressions give, providers exchange and state records.
 
 mod display;
+mod fields;
 pub mod json;
 mod mask;
 pub(crate) mod number;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use crate::Name;
 
 pub(crate) use display::{Brief, Key, Quoted};
+pub use fields::{Fields, no_fields};
 pub use path::{Step, ValuePath};
 pub use stored::Stored;
 pub use unknown::Unknown;

@@ -8,12 +8,12 @@ pub mod source;
 pub mod state;
 mod values;
 
-use gabion_engine::state::{Binding, FactoryInfo};
-use gabion_engine::{Address, Problem};
+use gabion_engine::Problem;
 use gabion_lang::diagnostic::{Diagnostic, Severity};
 use gabion_lang::source::{SourceFile, Span};
 use gabion_lang::value::json::Plain;
 use gabion_lang::value::{Data, Value};
+use gabion_state::{Address, Binding, FactoryInfo};
 use serde::{Serialize, Serializer};
 
 use super::text::replace_unsafe;

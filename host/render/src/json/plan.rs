@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use gabion_engine::grants::{Grant, Grants};
+use gabion_contract::grants::{Grant, Grants};
 use gabion_engine::plan::{Decision, Plan, ReplaceCause, Step};
-use gabion_engine::{Address, Digest};
+use gabion_lang::Digest;
+use gabion_state::Address;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -141,7 +142,7 @@ struct GrantJson {
     net_query: Vec<String>,
     env: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    aws: Option<gabion_engine::grants::AwsGrant>,
+    aws: Option<gabion_contract::grants::AwsGrant>,
     memory_bytes: u64,
     allow_exec: Vec<Vec<String>>,
     allow_all: bool,

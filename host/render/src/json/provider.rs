@@ -1,11 +1,10 @@
 //! The results of the `provider` commands.
 
-use gabion_engine::Digest;
-use gabion_engine::provider::description::{Field, Kind, Shape, Signature};
+use gabion_contract::description::{Field, Kind, Shape, Signature};
+use gabion_lang::Digest;
 use serde_json::{Value, json};
 
 use super::{MASK, result};
-use crate::conformance::{self, CaseReport};
 use crate::provider::Inspection;
 
 pub fn created(paths: &[String]) -> String {
@@ -50,33 +49,6 @@ pub fn inspection(inspection: &Inspection<'_>) -> String {
         "functions": each(&library.functions, function),
     });
     result("provider-inspect-result", fields, &[])
-}
-
-pub fn tested(reports: &[CaseReport], untested: &[&str]) -> String {
-    let cases = each(reports, |report| {
-        let breaches = report.checks.iter().filter_map(|check| {
-            let breach = check.breach.as_ref()?;
-            Some(json!({
-                "stage": check.stage,
-                "rule": check.rule.name(),
-                "message": conformance::placed(breach),
-                "hint": conformance::hint(breach),
-                "waived": !report.counts(check),
-            }))
-        });
-        let mut stages: Vec<_> = report.checks.iter().map(|check| &check.stage).collect();
-        stages.dedup();
-        json!({
-            "name": report.name,
-            "resource": report.kind,
-            "ok": report.passed(),
-            "interrupted": report.was_interrupted,
-            "stages": stages,
-            "breaches": breaches.collect::<Value>(),
-        })
-    });
-    let ok = reports.iter().all(CaseReport::passed);
-    result("provider-test-result", json!({ "ok": ok, "cases": cases, "untested": untested }), &[])
 }
 
 fn kind(kind: &Kind) -> Value {

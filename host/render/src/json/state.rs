@@ -1,10 +1,9 @@
 //! Outputs and state entries as JSON. With `reveal`, secrets are written out and still named as such.
 
-use gabion_engine::Address;
 use gabion_engine::plan::Refreshed;
-use gabion_engine::state::{Entry, Place, State, StateRevision};
 use gabion_lang::Category;
 use gabion_lang::value::{Map, Value};
+use gabion_state::{Address, Entry, Place, State, StateRevision};
 use serde::Serialize;
 
 use super::{BindingJson, Masked, Subject, result};

@@ -1,8 +1,8 @@
 //! The values of a plan, which `show` adds to its summary.
 
 use gabion_engine::plan::{Observation, OutputChange, Recovery, Step};
-use gabion_engine::state::Place;
 use gabion_lang::value::{Data, Value};
+use gabion_state::Place;
 use serde::Serialize;
 
 use super::{BindingJson, Masked};

@@ -11,10 +11,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use gabion_engine::grants::Grant;
+use gabion_contract::grants::Grant;
 use gabion_lang::assets::{Asset, MOUNT, split_lent_path};
 
 use self::scratch::Scratch;
+
 pub(crate) use self::scratch::places;
 
 /// The assets of one run. Dropping it removes what was written.

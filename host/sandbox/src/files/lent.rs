@@ -3,8 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use gabion_engine::grants::conduct::Reason;
-use gabion_engine::grants::files::{ASSETS, Intent};
+use gabion_contract::guard::{ASSETS, Intent, Reason};
 use gabion_lang::assets::MOUNT;
 
 use super::FileError;

@@ -14,18 +14,17 @@ mod wasi;
 use std::io;
 use std::path::Path;
 
-use gabion_engine::grants::conduct::Reason;
-use gabion_engine::grants::files::Intent;
-use gabion_engine::provider::Access;
+use gabion_contract::Access;
+use gabion_contract::guard::{Intent, Reason};
 use rustix::io::Errno;
-
-pub(crate) use self::policy::FilePolicy;
-pub(crate) use self::wasi::OpenDirectories;
 
 use self::policy::Permit;
 use self::resolve::names_directory;
 use crate::bindings::types::Failure;
 use crate::instance::Host;
+
+pub(crate) use self::policy::FilePolicy;
+pub(crate) use self::wasi::OpenDirectories;
 
 /// Why a path cannot be used.
 enum FileError {

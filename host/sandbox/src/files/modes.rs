@@ -1,8 +1,7 @@
 //! The `file-modes` import.
 
 use cap_primitives::fs::{self, FollowSymlinks, MetadataExt, Permissions, PermissionsExt};
-use gabion_engine::grants::conduct::quote;
-use gabion_engine::grants::files::Intent;
+use gabion_contract::guard::{Intent, quote};
 
 use super::FileError;
 use crate::bindings::file_modes;

@@ -9,10 +9,9 @@ use std::sync::Once;
 
 use cap_primitives::ambient_authority;
 use cap_primitives::fs::{open_ambient_dir, open_dir_nofollow};
-use gabion_engine::grants::Grant;
-use gabion_engine::grants::conduct::{Denial, Reason};
-use gabion_engine::grants::files::{Directories, HIDDEN, Intent, Place};
-use gabion_engine::provider::Access;
+use gabion_contract::Access;
+use gabion_contract::grants::Grant;
+use gabion_contract::guard::{Denial, Directories, HIDDEN, Intent, Place, Reason};
 
 use super::resolve::{FileId, Resolved, file_id, resolve};
 use super::syncs::SharedSyncs;
@@ -83,7 +82,7 @@ impl FilePolicy {
             }
             set
         };
-        let hidden = guard(&[&settings.hidden[..], &["/proc".into()]].concat());
+        let hidden = guard(&[&settings.hidden.paths[..], &["/proc".into()]].concat());
         let protected = guard(protected);
         let directories_made = Once::new();
         Self {

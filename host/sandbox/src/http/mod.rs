@@ -8,19 +8,21 @@ mod policy;
 
 use std::future::ready;
 
-use gabion_engine::grants::conduct::Conduct;
-use gabion_engine::provider::Access;
+use gabion_contract::Access;
+use gabion_contract::guard::Conduct;
 use http::{Request, Response};
 use wasmtime::StoreContextMut;
 use wasmtime::component::{Linker, Resource};
+use wasmtime_wasi_http::p2::bindings::LinkOptions;
 use wasmtime_wasi_http::p2::bindings::http::outgoing_handler::Host as _;
-use wasmtime_wasi_http::p2::bindings::{LinkOptions, http::types};
+use wasmtime_wasi_http::p2::bindings::http::types;
 use wasmtime_wasi_http::{
     Error, RequestOptions, WasiBody, WasiHttp, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks,
 };
 
-pub(crate) use self::clients::Clients;
 use crate::instance::{Host, Policy};
+
+pub(crate) use self::clients::Clients;
 
 type Pending<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
 type Answer = Pending<(Response<WasiBody>, Pending<()>)>;

@@ -1,8 +1,8 @@
 //! Which requests a provider may send. It is decided from the URL alone, before any lookup.
 
-use gabion_engine::grants::conduct::{Denial, PLANNING, PURE, Reason, quote};
-use gabion_engine::grants::{Grant, Origin};
-use gabion_engine::provider::Access;
+use gabion_contract::Access;
+use gabion_contract::grants::{Grant, Origin};
+use gabion_contract::guard::{Denial, PLANNING, PURE, Reason, quote};
 use http::{Method, Uri};
 use url::Url;
 

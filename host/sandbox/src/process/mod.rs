@@ -12,19 +12,20 @@ use std::pin::pin;
 use std::process::Stdio;
 use std::time::Duration;
 
-use gabion_engine::grants::Grant;
-use gabion_engine::grants::conduct::{Denial, PLANNING, PURE, Reason, quote};
-use gabion_engine::provider::Access;
+use gabion_contract::Access;
+use gabion_contract::grants::Grant;
+use gabion_contract::guard::{Denial, PLANNING, PURE, Reason, quote};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Child;
 
 use self::output::Output;
-pub(crate) use self::slot::ChildSlot;
 use crate::assets::Shelf;
 use crate::bindings::process::{self, Command, Outcome};
 use crate::bindings::types::{Failure, InvalidInput};
 use crate::instance::{Host, Policy};
 use crate::variables::is_always_inherited;
+
+pub(crate) use self::slot::ChildSlot;
 
 /// How long output is awaited after the program has ended. A daemon that it started may hold the pipes.
 const TIME_TO_DRAIN: Duration = Duration::from_secs(1);
@@ -119,7 +120,7 @@ fn authorize(
         }
     }
     for (name, _) in &command.environment {
-        if policy.settings.hidden_variables.contains(name) {
+        if policy.settings.hidden.variables.contains(name) {
             let reason = Reason::Never("that variable is kept for the state's key");
             return Err(deny(&format!(" with {} set", quote(name)), reason));
         }

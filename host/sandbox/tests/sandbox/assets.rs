@@ -1,7 +1,7 @@
 use std::fs::{self, File};
 use std::sync::Arc;
 
-use gabion_engine::provider::Failure;
+use gabion_contract::Failure;
 use gabion_lang::assets::Asset;
 use gabion_lang::program::{self, FileInfo, FileKind, MemoryFiles};
 use serde_json::{Value, json};

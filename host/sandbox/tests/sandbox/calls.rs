@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use futures::executor::block_on;
-use gabion_engine::provider::{Access, Failure};
+use gabion_contract::{Access, Failure};
 use serde_json::json;
 
 use crate::support::{PATIENCE, Project, call, component, open, subject};

@@ -2,8 +2,8 @@ use std::fs;
 use std::os::unix::net::UnixListener;
 
 use futures::executor::block_on;
-use gabion_engine::grants::Grant;
-use gabion_engine::provider::{Access, Failure};
+use gabion_contract::grants::Grant;
+use gabion_contract::{Access, Failure};
 use serde_json::json;
 
 use crate::support::{Project, assert_never, call, remedy, subject};

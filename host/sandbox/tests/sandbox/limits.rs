@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use futures::executor::block_on;
 use futures::future::join_all;
-use gabion_engine::provider::{Access, Failure};
+use gabion_contract::{Access, Failure};
 use serde_json::json;
 
 use crate::support::{PATIENCE, Project, own_process};

@@ -1,5 +1,5 @@
-use gabion_engine::Digest;
-use gabion_sandbox::MAX_COMPONENT_SIZE;
+use gabion_contract::component::MAX_COMPONENT_SIZE;
+use gabion_lang::Digest;
 
 use crate::support::{Project, component};
 

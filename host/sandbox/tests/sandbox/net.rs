@@ -13,7 +13,7 @@ use axum::http::HeaderMap;
 use axum::response::Response;
 use futures::StreamExt;
 use futures::executor::block_on;
-use gabion_engine::provider::{Access, Call, Failure, Provider, Reply};
+use gabion_contract::{Access, Call, Failure, Provider, Reply};
 use gabion_sandbox::{Sandbox, Settings, built_in};
 use serde_json::{Value, json};
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::executor::block_on;
 use futures::future::join_all;
-use gabion_engine::provider::{Access, Failure};
+use gabion_contract::{Access, Failure};
 use serde_json::{Value, json};
 
 use crate::support::{PATIENCE, Project, assert_never, remedy};

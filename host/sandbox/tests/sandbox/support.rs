@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::executor::block_on;
-use gabion_engine::grants::Grant;
-use gabion_engine::provider::{Access, Call, Failure, Json, Listener, Provider, Reply, Subject};
+use gabion_contract::grants::{Grant, Hidden};
+use gabion_contract::{Access, Call, Failure, Json, Listener, Provider, Reply, Subject};
 use gabion_sandbox::{Component, LoadError, Sandbox, Settings, built_in};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -34,12 +34,14 @@ impl Project {
         fs::create_dir(&root).unwrap();
         let variables = [("PATH", "/usr/bin:/bin"), ("LANG", "C"), ("TOKEN", "t"), ("KEY", "k")];
         let sandbox = Sandbox::new(Settings {
-            own_state: Vec::new(),
             root: root.clone(),
             cache_directory: Some(cache.to_owned()),
             asset_directory: Some("../lent".into()),
-            hidden: vec!["keys/key".into(), ".gabion/state".into(), "later/state".into()],
-            hidden_variables: vec!["KEY".into()],
+            hidden: Hidden {
+                paths: vec!["keys/key".into(), ".gabion/state".into(), "later/state".into()],
+                variables: vec!["KEY".into()],
+                in_s3: Vec::new(),
+            },
             environment: variables.map(|(name, value)| (name.into(), value.into())).into(),
         });
         let project = Self { root, sandbox: sandbox.unwrap(), _directory: directory };

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use gabion_aws::{Backoff, Connection, causes};
-use gabion_engine::state::{ErrorKind, StackId, StateError};
+use gabion_state::{ErrorKind, StackId, StateError};
 use object_store::aws::AmazonS3;
 use object_store::client::HttpError;
 use object_store::path::Path;

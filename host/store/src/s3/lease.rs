@@ -12,7 +12,7 @@ use async_trait::async_trait;
 use futures::channel::oneshot;
 use futures::future::{Either, select};
 use gabion_aws::Task;
-use gabion_engine::state::{ErrorKind, Holder, Lock, StateError};
+use gabion_state::{ErrorKind, Holder, Lock, StateError};
 use object_store::UpdateVersion;
 use serde::{Deserialize, Serialize};
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use gabion_aws::Connection;
-use gabion_engine::state::{Holder, LockAttempt, StackId, StateError, Store};
+use gabion_state::{Holder, LockAttempt, StackId, StateError, Store};
 
 use self::bucket::{Bucket, Condition};
 use crate::settings::S3Settings;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use gabion_engine::state::{
+use gabion_state::{
     ErrorKind, LockAttempt, MemoryStore, Noop, Record, Repository, State, StateError, Store,
     has_state,
 };
@@ -111,7 +111,7 @@ async fn a_listing_in_a_bucket_goes_past_its_first_page() {
 
 macro_rules! on_every_store {
     ($($test:ident),* $(,)?) => {
-        on_every_store!(@store memory, gabion_engine::state::MemoryStore, $($test)*);
+        on_every_store!(@store memory, gabion_state::MemoryStore, $($test)*);
         on_every_store!(@store local, tempfile::TempDir, $($test)*);
         on_every_store!(@store s3, super::Bucket, $($test)*);
     };

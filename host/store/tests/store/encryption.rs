@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use gabion_engine::Digest;
-use gabion_engine::state::{Encrypter, ErrorKind, MemoryStore, Noop, PayloadType, Store, envelope};
+use gabion_lang::Digest;
+use gabion_state::{Encrypter, ErrorKind, MemoryStore, Noop, PayloadType, Store, envelope};
 use gabion_store::{Context, check, hidden, open_encrypter};
 
 use crate::support::*;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use gabion_engine::state::{Encrypter, ErrorKind, MemoryStore};
+use gabion_state::{Encrypter, ErrorKind, MemoryStore};
 use gabion_store::open_encrypter;
 use gabion_test_servers::{Fault, Proxy, kms_key, moto};
 use serde_json::json;

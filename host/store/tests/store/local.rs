@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::rc::Rc;
 
-use gabion_engine::state::{ErrorKind, LockRequest, Noop, Repository};
+use gabion_state::{ErrorKind, LockRequest, Noop, Repository};
 use gabion_store::this_process;
 
 use crate::support::*;

@@ -2,7 +2,7 @@ mod contract;
 mod encryption;
 mod kms;
 mod local;
-#[path = "../../../engine/tests/state/support.rs"]
+#[path = "../../../state/tests/state/support.rs"]
 #[allow(dead_code, reason = "the engine's tests use the rest")]
 mod support;
 
@@ -10,8 +10,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::rc::Rc;
 
-use gabion_engine::state::{Backend, Encrypter, StateError, Store};
 use gabion_lang::value::json;
+use gabion_state::{Backend, Encrypter, StateError, Store};
 use gabion_store::{Context, open_encrypter, open_store};
 use gabion_test_servers::VARIABLES;
 

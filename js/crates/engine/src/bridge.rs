@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::channel::oneshot;
-use gabion_engine::Platform;
+use gabion_state::Platform;
 use jiff::Timestamp;
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 

@@ -6,10 +6,11 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
-use gabion_engine::grants::Grant;
-use gabion_engine::grants::conduct::{Conduct, Denial, Reason, quote};
-use gabion_engine::grants::files::{ASSETS, Directories, Intent, NO_LINKS, Place};
-use gabion_engine::provider::{Access, Call, Json};
+use gabion_contract::grants::Grant;
+use gabion_contract::guard::{
+    ASSETS, Conduct, Denial, Directories, Intent, NO_LINKS, Place, Reason, quote,
+};
+use gabion_contract::{Access, Call, Json};
 use gabion_lang::assets::MOUNT;
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -97,9 +98,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(policy: &Rc<Policy>, call: &Call) -> Rc<Self> {
-        let mut conduct = Conduct::default();
-        conduct.looks = call.listener.watches_files().then(Vec::new);
+    pub fn new(policy: &Rc<Policy>, call: &Call, conduct: Conduct) -> Rc<Self> {
         Rc::new(Self {
             policy: policy.clone(),
             access: call.access,

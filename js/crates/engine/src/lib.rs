@@ -1,19 +1,17 @@
 //! Exposes the engine to `js/src/engine.ts`. Results cross as the command line's own JSON, and a failure
 //! is thrown as the text of a `command-error`.
 
+mod backends;
 mod bridge;
-mod files;
 mod guard;
-mod project;
 mod provider;
 mod session;
+mod site;
 mod store;
 mod task;
 
-use gabion_engine::provider::component;
-use gabion_engine::state::StateError;
-use gabion_engine::{Digest, Problem};
-use gabion_lang::diagnostic::Diagnostic;
+use gabion_contract::component;
+use gabion_lang::Digest;
 use gabion_lang::source::SourceFile;
 use gabion_render::json;
 use gabion_render::provider::Inspection;
@@ -43,34 +41,22 @@ pub fn check_interfaces(imports: Vec<String>, exports: Vec<String>) -> Result<()
 #[wasm_bindgen]
 pub fn inspect(component: Component) -> Result<Vec<String>, String> {
     let (digest, library) = provider::describe(&component)?;
-    gabion_engine::provider::schema_of(&library)?;
+    gabion_contract::schema_of(&library)?;
     let inspection = Inspection { library: &library, digest, imports: component.imports() };
     Ok(vec![json::provider::inspection(&inspection), gabion_render::provider::text(&inspection)])
 }
 
-/// Every problem that stopped an operation.
-pub struct Error(Vec<Problem>);
+/// What JavaScript catches.
+pub struct Error(gabion_driver::Error);
 
-impl From<Diagnostic> for Error {
-    fn from(diagnostic: Diagnostic) -> Self {
-        vec![diagnostic].into()
-    }
-}
-
-impl From<StateError> for Error {
-    fn from(error: StateError) -> Self {
-        Diagnostic::from(error).into()
-    }
-}
-
-impl From<Vec<Diagnostic>> for Error {
-    fn from(diagnostics: Vec<Diagnostic>) -> Self {
-        Self(diagnostics.into_iter().map(Problem::from).collect())
+impl<T: Into<gabion_driver::Error>> From<T> for Error {
+    fn from(error: T) -> Self {
+        Self(error.into())
     }
 }
 
 impl From<Error> for JsValue {
     fn from(error: Error) -> Self {
-        json::command_error("", &error.0).into()
+        json::command_error("", error.0.problems()).into()
     }
 }

@@ -6,16 +6,16 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::FutureExt;
-use gabion_engine::Digest;
-use gabion_engine::grants::Grant;
-use gabion_engine::grants::conduct::{Denial, Purpose};
-use gabion_engine::grants::files::Intent;
-use gabion_engine::provider::component::panic_message;
-use gabion_engine::provider::description::Library;
-use gabion_engine::provider::{
+use gabion_contract::component::panic_message;
+use gabion_contract::description::Library;
+use gabion_contract::function::*;
+use gabion_contract::grants::Grant;
+use gabion_contract::guard::{Denial, Intent};
+use gabion_contract::{
     Access, Advice, Call, Failure, Footprint, Json, Object, Page, Provider, Reply, Subject,
 };
-use gabion_lang::LibraryPath;
+use gabion_driver::host;
+use gabion_lang::{Digest, LibraryPath};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -23,12 +23,18 @@ use serde_json::{Value, json};
 use crate::bridge::Component;
 use crate::guard::{Guard, Policy, Watch, absolute};
 
-pub struct Transpiled {
-    pub library: LibraryPath,
-    pub digest: Digest,
-    pub description: Rc<Library>,
-    pub component: Rc<Component>,
-    pub policy: Rc<Policy>,
+#[derive(Clone)]
+pub struct Loaded {
+    library: LibraryPath,
+    digest: Digest,
+    description: Rc<Library>,
+    component: Rc<Component>,
+    hidden: Vec<PathBuf>,
+}
+
+struct Transpiled {
+    loaded: Loaded,
+    policy: Rc<Policy>,
 }
 
 #[derive(Deserialize)]
@@ -52,29 +58,9 @@ enum Outcome<T> {
     TimedOut,
 }
 
-#[derive(Deserialize)]
-struct Entry {
-    inputs: Json,
-    outputs: Json,
-}
-
-impl From<Entry> for Object {
-    fn from(Entry { inputs, outputs }: Entry) -> Self {
-        Self { inputs, outputs }
-    }
-}
-
-fn of_subject(Subject { kind, config, inputs }: Subject) -> Value {
-    json!({ "kind": kind, "config": config, "inputs": inputs })
-}
-
-fn of_object(Object { inputs, outputs }: Object) -> Value {
-    json!({ "inputs": inputs, "outputs": outputs })
-}
-
 pub fn describe(component: &Component) -> Result<(Digest, Library), String> {
     let policy = Rc::new(Policy::new(&Grant::default(), &[], &[]));
-    let guard = Guard(Watch::new(&policy, &Call::pure()));
+    let guard = Guard(Watch::new(&policy, &Call::pure(), DESCRIBE.begin(&Call::pure())));
     let ended = serde_json::from_str(&component.call("schema", "describe", "[]", "pure", guard));
     match ended.map_err(|error| format!("it gave no schema: {error}"))? {
         Ended { outcome: Outcome::Ok(library), .. } => {
@@ -87,46 +73,54 @@ pub fn describe(component: &Component) -> Result<(Digest, Library), String> {
     }
 }
 
-impl Transpiled {
-    /// `function` is written `interface.name`.
-    async fn call<T: DeserializeOwned>(
-        &self,
-        function: &str,
-        call: Call,
-        arguments: Value,
-    ) -> Reply<T> {
-        self.watched(function, call, arguments, Purpose::Other, |_| false).await
+impl Loaded {
+    pub fn new(
+        library: &LibraryPath,
+        component: Component,
+        hidden: &[PathBuf],
+    ) -> Result<Self, String> {
+        let (digest, description) = describe(&component)?;
+        let (description, component) = (Rc::new(description), Rc::new(component));
+        Ok(Self {
+            library: library.clone(),
+            digest,
+            description,
+            component,
+            hidden: hidden.to_vec(),
+        })
+    }
+}
+
+impl host::Component for Loaded {
+    fn description(&self) -> &Library {
+        &self.description
     }
 
-    /// An answer that `says_absent` is not believed of a guest that was refused a look.
-    async fn watched<T: DeserializeOwned>(
+    fn with_grant(&self, grant: Grant, protected: &[PathBuf]) -> Rc<dyn Provider> {
+        let policy = Rc::new(Policy::new(&grant, &self.hidden, protected));
+        Rc::new(Transpiled { loaded: self.clone(), policy })
+    }
+}
+
+impl Transpiled {
+    async fn call<T: DeserializeOwned>(
         &self,
-        function: &str,
+        function: Function<T>,
         call: Call,
         arguments: Value,
-        purpose: Purpose,
-        says_absent: impl Fn(&T) -> bool,
     ) -> Reply<T> {
-        let (library, (interface, function)) =
-            (&self.library, function.split_once('.').unwrap_or_default());
-        let watch = Watch::new(&self.policy, &call);
-        watch.conduct.borrow_mut().purpose = purpose;
+        let Loaded { library, component, .. } = &self.loaded;
+        let watch = Watch::new(&self.policy, &call, function.begin(&call));
         let access = match call.access {
             Access::Pure => "pure",
             Access::ReadOnly => "read-only",
             Access::Full => "full",
         };
-        let text = self.component.call(
-            interface,
-            function,
-            &arguments.to_string(),
-            access,
-            Guard(watch.clone()),
-        );
-        let crashed =
-            |cause| Failure::Crashed(format!("'{library}' crashed in `{function}`: {cause}"));
-        let Ended { log, outcome } = serde_json::from_str(&text)
-            .map_err(|_| crashed("its reply does not fit the provider contract".to_owned()))?;
+        let (arguments, guard) = (arguments.to_string(), Guard(watch.clone()));
+        let text = component.call(function.interface, function.name, &arguments, access, guard);
+        let Ended { log, outcome } = serde_json::from_str(&text).map_err(|_| {
+            function.crashed(library, "its reply does not fit the provider contract")
+        })?;
         if !log.is_empty() {
             call.listener.log(&log);
         }
@@ -143,41 +137,30 @@ impl Transpiled {
             }
             Outcome::Unsupported(message) => Err(Failure::Unsupported(message)),
             Outcome::Failed(message) => Err(Failure::Failed(message)),
-            Outcome::NotExported => {
-                Err(Failure::Unsupported(format!("'{library}' does not export `{interface}`")))
+            Outcome::NotExported => Err(function.unexported(library)),
+            Outcome::Trapped(cause) => {
+                Err(function.crashed(library, &panic_message(&log).unwrap_or(cause)))
             }
-            Outcome::Trapped(cause) => Err(crashed(panic_message(&log).unwrap_or(cause))),
             Outcome::TimedOut => {
                 return Err(Failure::TimedOut(call.time_limit.unwrap_or_default()));
             }
         };
-        let mut conduct = watch.conduct.take();
-        call.listener.looked_at(conduct.looks.take().unwrap_or_default());
-        conduct
-            .doubt_absence(reply, says_absent)
-            .map_err(|failure| conduct.explain(failure, library))
-    }
-
-    async fn look(&self, function: &str, call: Call, arguments: Value) -> Reply<Option<Object>> {
-        let found =
-            self.watched(function, call, arguments, Purpose::ReadObject, Option::<Entry>::is_none);
-        Ok(found.await?.map(Object::from))
+        function.conclude(library, &call, watch.conduct.take(), reply)
     }
 }
 
 #[async_trait(?Send)]
 impl Provider for Transpiled {
     fn digest(&self) -> Digest {
-        self.digest
+        self.loaded.digest
     }
 
     fn description(&self) -> &Library {
-        &self.description
+        &self.loaded.description
     }
 
     async fn create(&self, call: Call, subject: Subject) -> Reply<Json> {
-        let arguments = json!([of_subject(subject)]);
-        self.watched("resources.create", call, arguments, Purpose::ChangeObject, |_| false).await
+        self.call(CREATE, call, json!([subject])).await
     }
 
     async fn read(
@@ -186,7 +169,7 @@ impl Provider for Transpiled {
         subject: Subject,
         outputs: Option<Json>,
     ) -> Reply<Option<Object>> {
-        self.look("resources.read", call, json!([of_subject(subject), outputs])).await
+        self.call(READ, call, json!([subject, outputs])).await
     }
 
     async fn update(
@@ -196,17 +179,15 @@ impl Provider for Transpiled {
         prior: Object,
         observed: Option<Object>,
     ) -> Reply<Json> {
-        let arguments = json!([of_subject(subject), of_object(prior), observed.map(of_object)]);
-        self.watched("resources.update", call, arguments, Purpose::ChangeObject, |_| false).await
+        self.call(UPDATE, call, json!([subject, prior, observed])).await
     }
 
     async fn delete(&self, call: Call, subject: Subject, outputs: Json) -> Reply<()> {
-        let arguments = json!([of_subject(subject), outputs]);
-        self.watched("resources.delete", call, arguments, Purpose::ChangeObject, |()| true).await
+        self.call(DELETE, call, json!([subject, outputs])).await
     }
 
     async fn validate(&self, call: Call, subject: Subject) -> Reply<()> {
-        self.call("resource-hooks.validate", call, json!([of_subject(subject)])).await
+        self.call(VALIDATE, call, json!([subject])).await
     }
 
     async fn advise(
@@ -215,40 +196,27 @@ impl Provider for Transpiled {
         subject: Subject,
         prior: Object,
         observed: Option<Object>,
-        unknown_inputs: Vec<String>,
+        unknown: Vec<String>,
     ) -> Reply<Advice> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Given {
-            equivalent_inputs: Vec<String>,
-            replace_inputs: Vec<String>,
-            unknown_outputs: Vec<String>,
-        }
-        let arguments =
-            json!([of_subject(subject), of_object(prior), observed.map(of_object), unknown_inputs]);
-        let Given { equivalent_inputs, replace_inputs, unknown_outputs } =
-            self.call("resource-hooks.advise", call, arguments).await?;
-        Ok(Advice { equivalent_inputs, replace_inputs, unknown_outputs })
+        self.call(ADVISE, call, json!([subject, prior, observed, unknown])).await
     }
 
     async fn migrate(
         &self,
         call: Call,
         kind: String,
-        from_version: u32,
+        version: u32,
         prior: Object,
     ) -> Reply<Object> {
-        let arguments = json!([kind, from_version, of_object(prior)]);
-        self.call::<Entry>("resource-hooks.migrate", call, arguments).await.map(Object::from)
+        self.call(MIGRATE, call, json!([kind, version, prior])).await
     }
 
     async fn identify(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Option<String>>> {
-        let subjects: Vec<_> = subjects.into_iter().map(of_subject).collect();
-        self.call("identities.identify", call, json!([subjects])).await
+        self.call(IDENTIFY, call, json!([subjects])).await
     }
 
     async fn locate(&self, call: Call, config: Json) -> Reply<Vec<(String, String)>> {
-        self.call("places.locate", call, json!([config])).await
+        self.call(LOCATE, call, json!([config])).await
     }
 
     async fn recall(
@@ -257,16 +225,15 @@ impl Provider for Transpiled {
         kind: String,
         recorded: Object,
     ) -> Reply<Vec<(String, String)>> {
-        self.call("places.recall", call, json!([kind, of_object(recorded)])).await
+        self.call(RECALL, call, json!([kind, recorded])).await
     }
 
     async fn survey(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Footprint>> {
-        let subjects: Vec<_> = subjects.into_iter().map(of_subject).collect();
-        self.call("footprints.survey", call, json!([subjects])).await
+        self.call(SURVEY, call, json!([subjects])).await
     }
 
     async fn check_create(&self, call: Call, subject: Subject) -> Reply<()> {
-        self.call("footprints.checkCreate", call, json!([of_subject(subject)])).await
+        self.call(CHECK_CREATE, call, json!([subject])).await
     }
 
     async fn find(
@@ -277,16 +244,7 @@ impl Provider for Transpiled {
         tags: Vec<(String, String)>,
         cursor: Option<String>,
     ) -> Reply<Page> {
-        #[derive(Deserialize)]
-        struct Given {
-            entries: Vec<Entry>,
-            next: Option<String>,
-        }
-        let arguments = json!([kind, config, tags, cursor]);
-        let is_empty = |page: &Given| page.entries.is_empty();
-        let page =
-            self.watched("discovery.find", call, arguments, Purpose::Other, is_empty).await?;
-        Ok(Page { objects: page.entries.into_iter().map(Object::from).collect(), next: page.next })
+        self.call(FIND, call, json!([kind, config, tags, cursor])).await
     }
 
     async fn lookup(
@@ -296,19 +254,19 @@ impl Provider for Transpiled {
         config: Json,
         id: String,
     ) -> Reply<Option<Object>> {
-        self.look("discovery.lookup", call, json!([kind, config, id])).await
+        self.call(LOOKUP, call, json!([kind, config, id])).await
     }
 
     async fn read_data_source(&self, call: Call, subject: Subject) -> Reply<Json> {
-        self.call("data-sources.read", call, json!([of_subject(subject)])).await
+        self.call(READ_DATA_SOURCE, call, json!([subject])).await
     }
 
     async fn run_action(&self, call: Call, subject: Subject) -> Reply<Json> {
-        self.call("actions.run", call, json!([of_subject(subject)])).await
+        self.call(RUN_ACTION, call, json!([subject])).await
     }
 
     async fn validate_action(&self, call: Call, subject: Subject) -> Reply<()> {
-        self.call("action-hooks.validate", call, json!([of_subject(subject)])).await
+        self.call(VALIDATE_ACTION, call, json!([subject])).await
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
@@ -320,8 +278,7 @@ impl Provider for Transpiled {
     }
 
     fn call_function(&self, name: &str, arguments: Vec<Json>) -> Reply<Json> {
-        let reply =
-            self.call("functions.call", Call::pure(), json!([name, arguments])).now_or_never();
+        let reply = self.call(CALL_FUNCTION, Call::pure(), json!([name, arguments])).now_or_never();
         reply.unwrap_or_else(|| Err(Failure::Failed("a function may not wait".into())))
     }
 }

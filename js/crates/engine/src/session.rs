@@ -5,34 +5,52 @@ use std::num::NonZeroUsize;
 use std::rc::Rc;
 use std::time::Duration;
 
-use gabion_engine::apply::{ApplyOptions, Control};
-use gabion_engine::grants::Grants;
-use gabion_engine::plan::{DEFAULT_PARALLELISM, Plan, PlanOptions};
-use gabion_engine::state::{Holder, LockRequest, Repository, StateRevision};
-use gabion_engine::{Address, Engine, Problem, stack as rules};
-use gabion_lang::diagnostic::{Diagnostic, Severity};
-use gabion_lang::inputs::Need;
+use gabion_driver::host::Observer;
+use gabion_driver::{ApplyRequest, Driver, GivenInputs, PlanRequest, Planned, RunRequest};
+use gabion_engine::Problem;
+use gabion_engine::apply::Control;
+use gabion_lang::LibraryPath;
+use gabion_lang::inputs::Document;
+use gabion_lang::program::FACTORY_FILE;
+use gabion_render::graph;
 use gabion_render::json::{self, Factory, Subject};
-use gabion_render::{graph, plan};
+use gabion_state::{Address, Repository, StateRevision};
 use serde::Deserialize;
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::Error;
+use crate::backends::Given;
 use crate::bridge::Bridge;
-use crate::project::Project;
 use crate::task::Task;
 
+const USAGE: &str = "gabion.usage";
+
 #[wasm_bindgen]
+#[derive(Clone)]
 pub struct Session {
-    project: Rc<Project>,
+    driver: Driver,
+    listener: Rc<Listener>,
+    stack_file: Option<String>,
+    inputs: GivenInputs,
     planned: Rc<RefCell<Option<Rc<Planned>>>>,
     control: RefCell<Control>,
 }
 
-struct Planned {
-    engine: Engine,
-    repository: Repository,
-    plan: Plan,
+struct Listener {
+    bridge: Bridge,
+    warnings: RefCell<Vec<Problem>>,
+}
+
+impl Observer for Listener {
+    fn notice(&self, _: &str) {}
+
+    fn warn(&self, warnings: &[Problem]) {
+        self.warnings.borrow_mut().extend_from_slice(warnings);
+    }
+
+    fn provider_log(&self, library: &LibraryPath, address: Option<&Address>, text: &str) {
+        self.bridge.log(library.as_str(), address.map(ToString::to_string), text);
+    }
 }
 
 #[derive(Deserialize)]
@@ -54,102 +72,100 @@ impl Session {
         key: Option<String>,
         has_own_store: bool,
     ) -> Self {
-        let project = Rc::new(Project { bridge, stack_file, inputs, key, has_own_store });
-        Self { project, planned: Rc::default(), control: RefCell::default() }
+        let listener = Rc::new(Listener { bridge: bridge.clone(), warnings: RefCell::default() });
+        let backends = Rc::new(Given { bridge: bridge.clone(), key, has_own_store });
+        let bridge = Rc::new(bridge);
+        let driver = Driver {
+            sources: bridge.clone(),
+            packed: None,
+            stack_files: bridge.clone(),
+            site: bridge.clone(),
+            backends,
+            policy: bridge,
+            observer: listener.clone(),
+        };
+        let document =
+            inputs.map(|json| Document { name: "inputs.json".into(), bytes: json.into() });
+        let inputs = GivenInputs { documents: Vec::from_iter(document), ..GivenInputs::default() };
+        Self {
+            driver,
+            listener,
+            stack_file,
+            inputs,
+            planned: Rc::default(),
+            control: RefCell::default(),
+        }
     }
 
-    /// In the order of the command line's `validate`.
-    pub fn check(&self) -> String {
-        let project = &self.project;
-        let mut problems = Vec::new();
-        let has_stack = project.stack_file.is_some() || !project.stack_files().is_empty();
-        let stack = has_stack.then(|| project.stack());
-        let name = stack.iter().flatten().map(|it| &*it.id.factory).next().unwrap_or_default();
-        let engine = project
-            .load()
-            .and_then(|(program, files)| project.engine(program, files, name, Grants::default()));
-        let engine = keep(&mut problems, engine);
-        let stack = stack.and_then(|it| keep(&mut problems, it));
-        let grants = stack.as_ref().and_then(|stack| keep(&mut problems, stack.grants()));
-        if let Some((engine, stack)) = engine.as_ref().zip(stack.as_ref()) {
-            if let Some((inputs, warnings)) =
-                keep(&mut problems, project.inputs(engine.program(), stack, Need::All))
-            {
-                problems.extend(warnings.into_iter().map(Problem::from));
-                problems.extend(engine.check_markers(&inputs, stack.written.estate.as_deref()));
-                problems.extend(engine.violations(inputs).into_iter().map(Problem::from));
+    pub fn check(&self) -> Result<String, Error> {
+        let findings = match self.stack_file() {
+            Ok(path) => self.driver.check_stack(&path, &self.inputs, true),
+            Err(error) => {
+                let mut findings = self.driver.check_file(FACTORY_FILE)?;
+                if !self.driver.stack_files_in("").is_empty() {
+                    findings.problems.extend_from_slice(error.problems());
+                }
+                findings
             }
-            keep(
-                &mut problems,
-                rules::check_pin(&stack.written, engine.factory()).map_err(Error::from),
-            );
-        }
-        if let Some(program) = engine.as_ref().map(Engine::program) {
-            let written = stack.as_ref().map(|it| &it.written);
-            let unused = grants
-                .iter()
-                .zip(written)
-                .flat_map(|(grants, it)| rules::unused_grants(grants, program, it));
-            problems.extend(unused.map(Problem::from));
-        }
-        let ok = problems.iter().all(|it| it.diagnostic.severity != Severity::Error);
-        json::result("check-result", serde_json::json!({ "ok": ok }), &problems)
+        };
+        Ok(json::result(
+            "check-result",
+            serde_json::json!({ "ok": findings.is_ok() }),
+            &findings.problems,
+        ))
     }
 
     pub fn graph(&self) -> Result<String, Error> {
-        Ok(json::source::graph("", &graph::vertices(&self.project.load()?.0.root)?))
+        Ok(json::source::graph("", &graph::vertices(&self.driver.program()?.root)?))
     }
 
     /// Gives the plan as JSON and as text, and then its warnings.
     pub fn plan(&self, request: String) -> Task {
-        let (project, planned) = (self.project.clone(), self.planned.clone());
+        let this = self.clone();
         Task::new(async move {
             let Request { destroy, targets, excludes, replace, parallelism } =
                 serde_json::from_str(&request).map_err(|error| invalid(error.to_string()))?;
-            let [targets, excludes, replace] =
-                [addresses(&targets)?, addresses(&excludes)?, addresses(&replace)?];
-            let stack = project.stack()?;
-            let (program, files) = project.load()?;
-            let need = if destroy { Need::Configurations } else { Need::All };
-            let (inputs, warnings) = project.inputs(&program, &stack, need)?;
-            let (Error(warnings), grants) = (warnings.into(), stack.grants()?);
-            let engine = project.engine(program, files, &stack.id.factory, grants.clone())?;
-            rules::check_pin(&stack.written, engine.factory())?;
-            let repository = project.repository(&stack)?;
-            let parallelism =
-                parallelism.or(stack.written.parallelism).unwrap_or(DEFAULT_PARALLELISM);
-            let estate = stack.written.estate.clone();
-            let options =
-                PlanOptions { inputs, destroy, parallelism, targets, excludes, replace, estate };
-            let plan = engine.plan(&repository, options).await.map_err(Error)?;
-
-            let state_location = &repository.location();
-            let setting =
-                plan::Setting { state_location, grants: &grants, ascii: false, colour: false };
-            let warnings = json::result("warnings", serde_json::json!({}), &warnings);
+            let addresses = |texts: Vec<String>| gabion_driver::addresses(&texts, USAGE);
+            let request = PlanRequest {
+                run: RunRequest {
+                    inputs: this.inputs.clone(),
+                    parallelism,
+                    ..RunRequest::default()
+                },
+                destroy,
+                targets: addresses(targets)?,
+                excludes: addresses(excludes)?,
+                replace: addresses(replace)?,
+                lock_timeout: Duration::ZERO,
+            };
+            let planned =
+                this.driver.plan(&this.driver.stack(&this.stack_file()?)?, request).await?;
             let shown = vec![
-                json::plan::with_values(&plan, &grants),
-                plan::text(&plan, &setting),
-                warnings,
+                json::plan::with_values(planned.plan(), planned.grants()),
+                planned.text(false, false),
+                json::result("warnings", serde_json::json!({}), &this.listener.warnings.take()),
             ];
-            planned.replace(Some(Rc::new(Planned { engine, repository, plan })));
+            this.planned.replace(Some(Rc::new(planned)));
             Ok(shown)
         })
     }
 
     /// Emits each event, and gives the lines that follow the last.
     pub fn apply(&self, fail_fast: bool) -> Task {
-        let (bridge, planned) = (self.project.bridge.clone(), self.planned.borrow().clone());
+        let (bridge, planned) = (self.listener.bridge.clone(), self.planned.borrow().clone());
         let control = Control::default();
         self.control.replace(control.clone());
         Task::new(async move {
             let planned = planned.ok_or_else(|| invalid("there is no plan to apply".into()))?;
-            let lock = LockRequest::new(Holder::new("JavaScript", "apply"), Duration::ZERO);
-            let options = ApplyOptions { lock: lock.into(), parallelism: None, fail_fast, control };
+            let request = ApplyRequest {
+                lock_timeout: Duration::ZERO,
+                parallelism: None,
+                fail_fast,
+                control,
+            };
             let stream = RefCell::new(json::apply::Stream::default());
             let on_event = |event| bridge.emit(&stream.borrow_mut().event(&event));
-            let report =
-                planned.engine.apply(&planned.repository, &planned.plan, options, &on_event).await;
+            let report = planned.apply(request, &on_event).await;
             Ok(stream.take().finish(&report).lines().map(str::to_owned).collect())
         })
     }
@@ -203,24 +219,27 @@ impl Session {
         &self,
         work: impl AsyncFnOnce(Subject, Repository) -> Result<Vec<String>, Error> + 'static,
     ) -> Task {
-        let project = self.project.clone();
+        let this = self.clone();
         Task::new(async move {
-            let stack = project.stack()?;
-            let factory = Factory::new(&stack.id.factory, None, None);
-            work(Subject { factory, stack: stack.id.stack.clone() }, project.repository(&stack)?)
-                .await
+            let stack = this.driver.stack(&this.stack_file()?)?;
+            let factory = Factory::new(stack.factory_name(), None, None);
+            let repository = this.driver.storage(&stack)?.for_reading().await?;
+            work(Subject { factory, stack: stack.name().to_owned() }, repository).await
         })
+    }
+
+    /// The one that was named, or else the root's only one.
+    fn stack_file(&self) -> gabion_driver::Result<String> {
+        let message = match (&self.stack_file, &self.driver.stack_files_in("")[..]) {
+            (Some(path), _) | (None, [path]) => return Ok(path.clone()),
+            (None, []) => "there is no stack file".to_owned(),
+            (None, all) => format!("there are {} stack files: {}", all.len(), all.join(", ")),
+        };
+        Err(gabion_driver::Error::new("gabion.stack.not-found", message)
+            .with_hint("name one in `stack`"))
     }
 }
 
-fn keep<T>(problems: &mut Vec<Problem>, outcome: Result<T, Error>) -> Option<T> {
-    outcome.map_err(|Error(more)| problems.extend(more)).ok()
-}
-
-fn invalid(message: String) -> Error {
-    Diagnostic::error("gabion.usage", message).into()
-}
-
-fn addresses(texts: &[String]) -> Result<Vec<Address>, Error> {
-    texts.iter().map(|text| text.parse().map_err(|error| invalid(format!("{error}")))).collect()
+fn invalid(message: String) -> gabion_driver::Error {
+    gabion_driver::Error::new(USAGE, message)
 }

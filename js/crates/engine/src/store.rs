@@ -1,7 +1,7 @@
 //! The caller's store, or the one in memory, as the engine's.
 
 use async_trait::async_trait;
-use gabion_engine::state::{ErrorKind, Holder, Lock, LockAttempt, StateError, Store};
+use gabion_state::{ErrorKind, Holder, Lock, LockAttempt, StateError, Store};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::JsValue;
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::mem;
 
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_state::Address;
 use petgraph::graph::NodeIndex;
 
 use super::{Builder, Declared, Part};
-use crate::Address;
 use crate::apply::order::{Edge, add_where_possible};
 use crate::plan::{Decision, Half, Need, Plan, Step};
 

@@ -11,14 +11,15 @@ use std::rc::Rc;
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::graph::{Dependency, Item};
+use gabion_state::Address;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-pub use self::outline::GraphNode;
-use crate::Address;
 use crate::instance::Instance;
 use crate::plan::dependencies::pairs_by_key;
 use crate::plan::{Decision, Half, Plan, Step};
 use crate::scope::Scope;
+
+pub use self::outline::GraphNode;
 
 pub(super) struct Graph<'a> {
     /// An edge leads from what must come first.

@@ -6,13 +6,14 @@ mod recorded;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::schema::KindSchema;
 use gabion_lang::value::Value;
+use gabion_state::{Entry, State};
 
 use self::recorded::stands_for;
-pub(crate) use self::recorded::{RecordedObjects, is_recorded, is_same_object};
 use super::{Observation, Planner, Recovery, Step};
+use crate::client::{About, Attributes, Client, Occasion};
 use crate::markers::{Stamp, without_foreign_tags};
-use crate::provider::{About, Attributes, Client, Occasion};
-use crate::state::{Entry, State};
+
+pub(crate) use self::recorded::{RecordedObjects, is_recorded, is_same_object};
 
 /// The objects with just this stamp. A provider that cannot search has none.
 pub(crate) async fn marked(

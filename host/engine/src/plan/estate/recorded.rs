@@ -6,11 +6,10 @@ use std::collections::HashMap;
 
 use gabion_lang::Name;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Data, Value};
+use gabion_lang::value::{Data, Fields, Value};
+use gabion_state::{Entry, State};
 
-use crate::fields::Fields;
-use crate::provider::Attributes;
-use crate::state::{Entry, State};
+use crate::client::Attributes;
 
 /// It looks at every entry. To ask of many objects, use [`RecordedObjects`].
 pub(crate) fn is_recorded(state: &State, kind: &KindSchema, found: &Attributes) -> bool {

@@ -7,14 +7,14 @@ mod copies;
 
 use std::collections::{BTreeMap, HashSet};
 
+use gabion_contract::Footprint;
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_state::{Address, Identity, Place};
 
 use super::ownership::is_up_to_date;
 use super::{Decision, Half, Lessons, Planner, Precedence, Step};
-use crate::Address;
+use crate::client::About;
 use crate::object::{Described, ObjectKey, ObjectName, whereabouts};
-use crate::provider::{About, Footprint};
-use crate::state::{Identity, Place};
 
 /// One object, before or after the apply.
 struct Surveyed<'a> {

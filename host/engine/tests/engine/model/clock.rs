@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::channel::oneshot;
-use gabion_engine::Platform;
+use gabion_state::Platform;
 use jiff::Timestamp;
 
 pub struct Clock {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use gabion_engine::provider::{Failure, Reply};
+use gabion_contract::{Failure, Reply};
 use serde::{Deserialize, Serialize};
 
 /// The region of files, which are the same from everywhere.

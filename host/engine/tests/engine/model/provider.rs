@@ -6,13 +6,13 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gabion_engine::grants::conduct::Denial;
-use gabion_engine::grants::files::Intent;
-use gabion_engine::provider::description::Library;
-use gabion_engine::provider::{
+use gabion_contract::description::Library;
+use gabion_contract::guard::{Denial, Intent};
+use gabion_contract::{
     Access, Advice, Call, Failure, Footprint, Json, Object, Page, Provider, Reply, Subject,
 };
-use gabion_engine::{Digest, Platform};
+use gabion_lang::Digest;
+use gabion_state::Platform;
 use serde_json::{Value, json};
 
 use super::clock::Clock;

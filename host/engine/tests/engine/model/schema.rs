@@ -1,6 +1,6 @@
 //! What the model's provider says about itself.
 
-use gabion_engine::provider::description::{Field, Kind, Library, ResourceKind, Shape};
+use gabion_contract::description::{Field, Kind, Library, ResourceKind, Shape};
 
 pub fn library() -> Library {
     let mut thing = ResourceKind {

@@ -7,8 +7,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gabion_engine::Platform;
-use gabion_engine::state::{ErrorKind, Holder, LockAttempt, MemoryStore, StateError, Store};
+use gabion_state::{ErrorKind, Holder, LockAttempt, MemoryStore, Platform, StateError, Store};
 
 use super::clock::Clock;
 

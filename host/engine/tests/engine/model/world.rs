@@ -5,18 +5,18 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+use gabion_contract::Provider;
+use gabion_contract::description::Library;
 use gabion_engine::apply::{ApplyOptions, Control, Event, Report};
 use gabion_engine::plan::{DEFAULT_PARALLELISM, Plan, PlanOptions, RefreshOptions, Refreshed};
-use gabion_engine::provider::description::Library;
-use gabion_engine::provider::{self, Provider};
-use gabion_engine::state::{
-    Holder, LockRequest, MemoryStore, Noop, Repository, StackId, State, Store,
-};
-use gabion_engine::{Address, Engine, Host, Problem};
+use gabion_engine::{Engine, Host, Problem};
 use gabion_lang::LibraryPath;
 use gabion_lang::program::{self, FileInfo, Loader, MemoryFiles};
 use gabion_lang::schema::LibrarySchema;
 use gabion_lang::value::Map;
+use gabion_state::{
+    Address, Holder, LockRequest, MemoryStore, Noop, Repository, StackId, State, Store,
+};
 
 use super::clock::Clock;
 use super::cloud::{Cloud, Fault};
@@ -264,7 +264,7 @@ impl Loader for &World {
     }
 
     fn describe(&mut self, _: &LibraryPath) -> Result<Arc<LibrarySchema>, String> {
-        provider::schema_of(&self.description).map(Arc::new)
+        gabion_contract::schema_of(&self.description).map(Arc::new)
     }
 }
 

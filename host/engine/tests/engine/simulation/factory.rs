@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use gabion_engine::Address;
+use gabion_state::Address;
 
 pub const KEYS: [char; 3] = ['a', 'b', 'c'];
 

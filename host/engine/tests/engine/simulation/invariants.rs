@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use gabion_engine::plan::{Decision, Plan, PlanOptions, Recovery, Step};
-use gabion_engine::state::{Entry, Operation, State};
-use gabion_engine::{Address, Segment};
 use gabion_lang::value::{Value, json};
+use gabion_state::{Address, Entry, Operation, Segment, State};
 
 use super::factory::{Declared, DeclaredNote, Factory, THEIRS};
 use crate::model::{Cloud, Logged, Settings, Thing};

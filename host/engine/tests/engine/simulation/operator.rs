@@ -6,9 +6,10 @@ use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
+use gabion_engine::Problem;
 use gabion_engine::apply::{ApplyError, Stage};
 use gabion_engine::plan::{Decision, Need, Plan, PlanOptions, Recovery, Step};
-use gabion_engine::{Address, Platform, Problem};
+use gabion_state::{Address, Platform};
 
 use super::editor::Editor;
 use super::factory::{BOX, Factory, LIBRARY, THEIRS};

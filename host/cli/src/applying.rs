@@ -1,0 +1,85 @@
+//! The apply that `apply`, `up` and `destroy` share.
+
+use std::num::NonZeroUsize;
+
+use gabion_driver::{ApplyRequest, Error, Planned, Result};
+use gabion_engine::apply::{ApplyError, Control, Report};
+
+use super::Exit;
+use super::flags::ApplyFlags;
+use super::progress::Progress;
+use super::remote::RemotePlan;
+use super::session::Session;
+use super::signals::Signals;
+
+pub(super) enum Runnable {
+    Here(Box<Planned>),
+    There(RemotePlan),
+}
+
+/// The code with which an apply refuses a plan that was made from an earlier state.
+pub(super) const STALE: &str = "gabion.apply.stale-plan";
+
+/// An error means that nothing was started, and is for [`refuse`] to print. `signals` are those that the
+/// command has caught already.
+pub(super) async fn apply(
+    session: &Session,
+    plan: Runnable,
+    flags: &ApplyFlags,
+    parallelism: Option<NonZeroUsize>,
+    signals: Option<Signals>,
+) -> Result<Exit> {
+    let progress = Progress::new(session);
+    match plan {
+        Runnable::Here(plan) => {
+            let signals = signals.map_or_else(Signals::catch, Ok)?;
+            Ok(apply_here(&plan, session, &progress, flags, parallelism, signals).await)
+        }
+        Runnable::There(plan) => plan.apply(session, &progress, flags, parallelism).await,
+    }
+}
+
+/// The JSON of an apply ends in `apply-error`, however early it fails.
+pub(super) fn refuse(session: &Session, error: Error) -> Exit {
+    Progress::new(session).finish(&error.into_report(jiff::Timestamp::now()));
+    Exit::Failure
+}
+
+/// Ends an apply that a signal kept from starting.
+pub(super) fn abandon(session: &Session) {
+    let outcome = Err(ApplyError::Interrupted(Vec::new()));
+    Progress::new(session)
+        .finish(&Report { outcome, ..Error::already_told().into_report(jiff::Timestamp::now()) });
+}
+
+async fn apply_here(
+    planned: &Planned,
+    session: &Session,
+    progress: &Progress<'_>,
+    flags: &ApplyFlags,
+    parallelism: Option<NonZeroUsize>,
+    signals: Signals,
+) -> Exit {
+    let control = Control::default();
+    progress.start(planned.calls());
+    let request = ApplyRequest {
+        lock_timeout: flags.lock.timeout(),
+        parallelism,
+        fail_fast: flags.fail_fast,
+        control: control.clone(),
+    };
+    let stop = async |force| if force { control.cancel() } else { control.drain() };
+    let on_event = |event| progress.event(event);
+    let report = tokio::select! {
+        biased;
+        never = signals.steer(stop, &session.terminal) => match never {},
+        never = progress.keep_showing() => match never {},
+        report = planned.apply(request, &on_event) => report,
+    };
+    progress.finish(&report);
+    match report.outcome {
+        Ok(_) => Exit::Success,
+        Err(ApplyError::Interrupted(_)) => Exit::Interrupted,
+        Err(_) => Exit::Failure,
+    }
+}

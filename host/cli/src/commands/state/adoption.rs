@@ -1,0 +1,145 @@
+//! The commands that take live objects into state.
+
+use std::fmt::Write;
+
+use clap::Args;
+use gabion_driver::{Error, Result};
+use gabion_engine::plan::Findings;
+use gabion_render::text::escape_lines;
+use gabion_state::{Address, Entry};
+use serde_json::json;
+
+use super::{answer, entries};
+use crate::flags::{Format, LockFlag, RunFlags};
+use crate::session::Session;
+use crate::signals::Signals;
+
+#[derive(Args)]
+pub(crate) struct Recover {
+    /// Record what is found without asking
+    #[arg(short, long)]
+    yes: bool,
+
+    #[command(flatten)]
+    flags: RunFlags,
+
+    #[command(flatten)]
+    lock: LockFlag,
+}
+
+#[derive(Args)]
+pub(crate) struct Import {
+    /// One instance of a declared resource
+    address: Address,
+
+    /// What the object's own service calls it
+    id: String,
+
+    #[command(flatten)]
+    flags: RunFlags,
+
+    #[command(flatten)]
+    lock: LockFlag,
+}
+
+impl Recover {
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
+        Signals::catch()?.guard(self.recover(session), &session.terminal, || ()).await
+    }
+
+    async fn recover(self, session: &Session) -> Result<()> {
+        let (project, stack) = session.stack(&self.flags.stack)?;
+        let search =
+            project.driver.search(&stack, self.flags.request(), None, self.lock.timeout()).await?;
+        let found = &search.findings;
+        let is_empty = found.declared.is_empty() && found.orphans.is_empty();
+        if session.format == Format::Text || !self.yes {
+            session.terminal.progress(&escape_lines(&describe(found)));
+        }
+        let (count, revision) = match is_empty {
+            true => (0, None),
+            false => {
+                if !self.yes {
+                    confirm(session).await?;
+                }
+                let edited = search.record().await?;
+                (edited.count, edited.revision)
+            }
+        };
+        let addresses = |all: &[Entry]| Vec::from_iter(all.iter().map(|it| it.address.clone()));
+        let missing = found.missing.iter().map(|it| json!({ "address": it.0, "reason": it.1 }));
+        let fields = json!({
+            "ok": true,
+            "recovered": addresses(&found.declared),
+            "orphans": addresses(&found.orphans),
+            "missing": Vec::from_iter(missing),
+            "unsearched": found.unsearched,
+            "state-rev": revision,
+        });
+        answer(
+            session,
+            &stack,
+            "state-recover-result",
+            format!("Recorded {}.", entries(count)),
+            fields,
+        );
+        Ok(())
+    }
+}
+
+fn describe(found: &Findings) -> String {
+    let lines = |all: &[Entry]| {
+        Vec::from_iter(all.iter().map(|it| format!("{} ({})", it.address, it.binding.kind)))
+    };
+    let missing = found.missing.iter().map(|(address, reason)| format!("{address}: {reason}"));
+    let mut text = String::new();
+    for (heading, lines) in [
+        ("Found", lines(&found.declared)),
+        ("Found, but no longer declared, so the next apply destroys them", lines(&found.orphans)),
+        (
+            "Not recovered, so the next apply creates them unless they are imported",
+            missing.collect(),
+        ),
+        (
+            "Could not be searched for undeclared objects",
+            found.unsearched.iter().map(ToString::to_string).collect(),
+        ),
+    ] {
+        if !lines.is_empty() {
+            _ = writeln!(text, "{heading}:\n  {}", lines.join("\n  "));
+        }
+    }
+    text
+}
+
+async fn confirm(session: &Session) -> Result<()> {
+    let terminal = &session.terminal;
+    let is_approved = terminal.can_ask() && terminal.ask("Record these?").await;
+    is_approved.then_some(()).ok_or_else(|| {
+        Error::new("gabion.state.not-approved", "nothing was recorded")
+            .with_hint("pass `--yes` to record what was found without asking")
+    })
+}
+
+impl Import {
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
+        Signals::catch()?.guard(self.import(session), &session.terminal, || ()).await
+    }
+
+    async fn import(self, session: &Session) -> Result<()> {
+        let Self { address, id, flags, lock } = self;
+        let (project, stack) = session.stack(&flags.stack)?;
+        let search = project
+            .driver
+            .search(&stack, flags.request(), Some((&address, &id)), lock.timeout())
+            .await?;
+        let edited = search.record().await?;
+        let text = format!(
+            "Imported {id} as {address}; `gabion plan` shows how it differs from the source."
+        );
+        let fields =
+            json!({ "ok": true, "address": address, "id": id, "state-rev": edited.revision });
+        answer(session, &stack, "state-import-result", text, fields);
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! `up` and `destroy`, which differ only in what they plan.
+
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use gabion_driver::{Error, PlanRequest, Result};
+use gabion_state::Address;
+
+use crate::Exit;
+use crate::applying::{self, STALE};
+use crate::flags::{ApplyFlags, Format, PlanFlags, ReplaceFlag};
+use crate::proposal::Proposal;
+use crate::session::Session;
+use crate::signals::Signals;
+
+const LOCKED: &str = "gabion.state.locked";
+/// The shortest wait that still plans under the lock.
+const ONE_TRY: Duration = Duration::from_millis(1);
+
+#[derive(Args)]
+pub(crate) struct Up {
+    #[command(flatten)]
+    replace: ReplaceFlag,
+
+    #[command(flatten)]
+    common: PlanAndApply,
+}
+
+impl Up {
+    pub(super) async fn run(self, session: &Session) -> Result<Exit> {
+        self.common.run(session, false, self.replace.replace).await
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct PlanAndApply {
+    /// Apply without asking
+    #[arg(short, long)]
+    yes: bool,
+
+    /// Exit with 2 when changes were applied
+    #[arg(long)]
+    detailed_exitcode: bool,
+
+    #[command(flatten)]
+    plan_flags: PlanFlags,
+
+    #[command(flatten)]
+    apply_flags: ApplyFlags,
+}
+
+impl PlanAndApply {
+    pub(super) async fn run(
+        self,
+        session: &Session,
+        destroy: bool,
+        replace: Vec<Address>,
+    ) -> Result<Exit> {
+        let (started, timeout) = (Instant::now(), self.apply_flags.lock.timeout());
+        loop {
+            let lock_timeout = timeout.saturating_sub(started.elapsed()).max(timeout.min(ONE_TRY));
+            let request = self.plan_flags.request(destroy, replace.clone());
+            let proposing = self.propose(session, PlanRequest { lock_timeout, ..request });
+            let holds_lock = !timeout.is_zero() && self.plan_flags.server.url.is_none();
+            let mut signals = holds_lock.then(Signals::catch).transpose()?;
+            let farewell = || applying::abandon(session);
+            let proposal = match &mut signals {
+                Some(signals) => signals.guard(proposing, &session.terminal, farewell).await,
+                None => proposing.await,
+            };
+            let Proposal { plan, has_changes, .. } = match proposal {
+                Err(error) if error.has_code(LOCKED) => {
+                    return Ok(applying::refuse(session, error));
+                }
+                proposal => proposal?,
+            };
+            // A plan without changes is applied too, since it may bring state's bookkeeping up to date.
+            match applying::apply(session, plan, &self.apply_flags, None, signals).await {
+                Ok(Exit::Success) if has_changes && self.detailed_exitcode => {
+                    return Ok(Exit::Changes);
+                }
+                Ok(exit) => return Ok(exit),
+                // A server lets go of the lock between a plan and its apply.
+                Err(error) if error.has_code(STALE) => {
+                    session.terminal.note("Another run came first, so the plan is made again.");
+                }
+                Err(error) => return Ok(applying::refuse(session, error)),
+            }
+        }
+    }
+
+    /// Makes a plan, shows it, and has it approved.
+    async fn propose(&self, session: &Session, request: PlanRequest) -> Result<Proposal> {
+        let proposal = Proposal::make(session, &self.plan_flags, request).await?;
+        proposal.show(session, None).await?;
+        if proposal.has_changes && !self.yes {
+            confirm(session, &proposal).await?;
+        }
+        Ok(proposal)
+    }
+}
+
+async fn confirm(session: &Session, proposal: &Proposal) -> Result<()> {
+    const NOT_APPROVED: &str = "gabion.plan.not-approved";
+    let terminal = &session.terminal;
+    if !terminal.can_ask() {
+        let message = "there is no terminal to ask for approval, so nothing was applied";
+        return Err(
+            Error::new(NOT_APPROVED, message).with_hint("pass `--yes` to apply without asking")
+        );
+    }
+    // Nobody is asked to approve a plan that they have not seen.
+    if session.format != Format::Text || !terminal.results_are_seen() {
+        terminal.progress(&proposal.text(session, false).await?);
+    }
+    let is_approved = terminal.ask("Apply this plan?").await;
+    let refusal = || Error::new(NOT_APPROVED, "the answer was not `yes`, so nothing was applied");
+    is_approved.then_some(()).ok_or_else(refusal)
+}

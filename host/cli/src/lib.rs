@@ -1,0 +1,159 @@
+//! The `gabion` program: arguments, the process's environment, the terminal and exit codes.
+//!
+//! This crate is internal to Gabion. Programs that embed Gabion use the `gabion` crate.
+
+mod applying;
+mod board;
+mod commands;
+mod flags;
+mod progress;
+mod proposal;
+mod remote;
+mod selection;
+mod session;
+mod signals;
+mod terminal;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
+use gabion_driver::{Error, NO_SUCH_OUTPUT};
+use gabion_render::view::NO_SUCH_FIELD;
+use gabion_render::{json, text};
+use tokio::runtime::Builder;
+
+use self::commands::Command;
+use self::flags::{Format, ONE_ARGUMENT};
+use self::session::Session;
+use self::terminal::Terminal;
+
+/// Infrastructure as code with sandboxed WebAssembly providers.
+#[derive(Parser)]
+#[command(name = "gabion", bin_name = "gabion", version, max_term_width = 100)]
+struct Arguments {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, display_order = 900)]
+    directory: Option<PathBuf>,
+
+    /// Write assets out under DIR while providers use them
+    #[arg(long, value_name = "DIR", global = true, hide = true)]
+    asset_cache_dir: Option<PathBuf>,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    Failure = 1,
+    /// Only with `--detailed-exitcode`.
+    Changes = 2,
+    NoSuchField = 3,
+    Usage = 64,
+    Interrupted = 130,
+}
+
+/// Runs the `gabion` program with the arguments and environment of this process.
+pub fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    let parse = |command: clap::Command| {
+        let matches = command.try_get_matches_from(&words)?;
+        Ok((Arguments::from_arg_matches(&matches)?, matches))
+    };
+    // Only help and errors need the name, and finding it reads a compiled factory whole.
+    let named = |_| parse(Arguments::command().bin_name(session::program_name()));
+    let exit = match parse(Arguments::command()).or_else::<clap::Error, _>(named) {
+        Ok((arguments, matches)) => run(arguments, &matches),
+        Err(error) => explain_usage(&error, &words),
+    };
+    ExitCode::from(exit as u8)
+}
+
+fn run(arguments: Arguments, matches: &ArgMatches) -> Exit {
+    let (name, matches) = innermost_command(matches);
+    let format = matches.try_get_one("format").ok().flatten().copied();
+    let format = format.or_else(|| commands::graph_format(matches));
+    let format = format.or_else(|| commands::inspection_format(matches));
+    let format = format.or_else(|| selection::session_format(matches)).unwrap_or(Format::Text);
+    let ascii = matches.try_get_one("ascii").ok().flatten().copied().unwrap_or(false);
+    let terminal = Rc::new(Terminal::new(ascii));
+    let session = Session::new(
+        name,
+        arguments.directory,
+        arguments.asset_cache_dir,
+        matches.try_get_one("config").ok().flatten().cloned(),
+        format,
+        terminal.clone(),
+    );
+
+    let mut builder = match arguments.command.needs_several_threads() {
+        true => Builder::new_multi_thread(),
+        false => Builder::new_current_thread(),
+    };
+    let outcome = (builder.enable_all().build())
+        .map_err(|error| Error::new("gabion.start", format!("cannot start: {error}")))
+        .and_then(|runtime| runtime.block_on(arguments.command.run(&session)));
+    let exit = outcome.unwrap_or_else(|error| {
+        match format {
+            _ if error.problems().is_empty() => {}
+            Format::Text => terminal.report(error.problems()),
+            Format::Json => {
+                terminal.print(&json::command_error(&session.command, error.problems()))
+            }
+        }
+        let absences = [NO_SUCH_OUTPUT, NO_SUCH_FIELD];
+        if absences.iter().any(|code| error.has_code(code)) {
+            Exit::NoSuchField
+        } else {
+            Exit::Failure
+        }
+    });
+    if terminal.finish() { exit } else { Exit::Failure }
+}
+
+/// The command's full name, such as `state show`, and its own flags.
+fn innermost_command(mut matches: &ArgMatches) -> (String, &ArgMatches) {
+    let mut names = Vec::new();
+    while let Some((name, inner)) = matches.subcommand() {
+        names.push(name);
+        matches = inner;
+    }
+    (names.join(" "), matches)
+}
+
+fn explain_usage(error: &clap::Error, words: &[OsString]) -> Exit {
+    // Either stream may be closed, and then there is nobody to tell.
+    if !error.use_stderr() {
+        _ = error.print();
+        return Exit::Success;
+    }
+    let message = match stray_after_input(error, words) {
+        Some(number) => format!(
+            "error: argument number {number} is unexpected, and is not quoted since it may be a secret\n  help: {ONE_ARGUMENT}"
+        ),
+        None => error.render().to_string(),
+    };
+    // The message quotes the arguments, which may hold anything.
+    Terminal::new(false).note(&text::escape_lines(&message));
+    Exit::Usage
+}
+
+/// The place of an unexpected argument that may be an input's value, or a part of one, cut off by a space.
+fn stray_after_input(error: &clap::Error, words: &[OsString]) -> Option<usize> {
+    let is_misspelt_flag = error.get(ContextKind::SuggestedArg).is_some();
+    if error.kind() != ErrorKind::UnknownArgument || is_misspelt_flag {
+        return None;
+    }
+    let stray = error.get(ContextKind::InvalidArg)?.to_string();
+    let words = words.iter().map(|word| word.to_string_lossy()).enumerate();
+    let mut after =
+        words.skip_while(|(_, word)| word != "--input" && !word.starts_with("--input="));
+    let (_, flag) = after.next()?;
+    let mut after = after.skip(usize::from(flag == "--input"));
+    after.find(|(_, word)| word.starts_with(&stray)).map(|(number, _)| number)
+}

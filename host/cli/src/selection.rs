@@ -1,0 +1,111 @@
+//! `-S` and the formats that print a bare value.
+
+use std::borrow::Cow;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgMatches, Args};
+use gabion_driver::Result;
+use gabion_render::json;
+use gabion_render::text::replace_unsafe;
+use gabion_render::view::{Form, View};
+use gabion_select::Value;
+
+use super::flags::Format;
+use super::session::Session;
+
+/// The flags of the commands that print a document.
+#[derive(Args)]
+pub(super) struct DocumentFlags {
+    /// Print only the value at PATH, such as a.0.b or a["x.y"]; may be repeated
+    #[arg(short = 'S', long = "select", value_name = "PATH")]
+    pub selectors: Vec<String>,
+
+    /// How to print the result
+    #[arg(long, default_value = "json", value_parser = format_parser())]
+    pub format: gabion_select::Format,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = gabion_select::Format> {
+    PossibleValuesParser::new(gabion_select::Format::ALL.iter().map(|format| format.name()))
+        .try_map(|name| name.parse::<gabion_select::Format>())
+}
+
+/// The flags of the commands that print recorded values.
+#[derive(Args)]
+pub(super) struct ViewFlags {
+    /// Print only the value at PATH, such as a.0.b or a["x.y"]; may be repeated
+    #[arg(short = 'S', long = "select", value_name = "PATH")]
+    selectors: Vec<String>,
+
+    /// How to print the result; with -S, text means json
+    #[arg(long, default_value = "text", value_parser = form_parser())]
+    format: Form,
+
+    /// Print sensitive values too
+    #[arg(long)]
+    pub reveal: bool,
+}
+
+fn form_parser() -> impl TypedValueParser<Value = Form> {
+    PossibleValuesParser::new(["text", "json", "yaml", "raw"]).map(|name| match name.as_str() {
+        "text" => Form::Text,
+        "json" => Form::Json,
+        "yaml" => Form::Yaml,
+        _ => Form::Raw,
+    })
+}
+
+/// The session's format, if the command has [`ViewFlags`]. Where a bare value is expected, an error
+/// must not take its place on standard output.
+pub(super) fn session_format(matches: &ArgMatches) -> Option<Format> {
+    let form: Form = *matches.try_get_one("format").ok()??;
+    let is_envelope = form == Form::Json && !matches.contains_id("selectors");
+    Some(if is_envelope { Format::Json } else { Format::Text })
+}
+
+impl ViewFlags {
+    pub(super) fn view(&self) -> View<'_> {
+        View { form: self.format, selectors: &self.selectors, reveal: self.reveal }
+    }
+
+    /// Prints what [`View::render`] gives.
+    pub(super) fn answer(
+        &self,
+        session: &Session,
+        field: Option<&str>,
+        text: impl FnOnce() -> String,
+        json: impl FnOnce() -> String,
+    ) -> Result<()> {
+        self.print(session, &self.view().render(field, text, json)?);
+        Ok(())
+    }
+
+    pub(super) fn print(&self, session: &Session, rendered: &str) {
+        match self.view().bare_format() {
+            Some(format) => print_rendered(session, rendered, format),
+            None => session.terminal.print(rendered),
+        }
+    }
+}
+
+pub(super) fn print(session: &Session, value: &Value, format: gabion_select::Format) -> Result<()> {
+    print_rendered(session, &value.render(format)?, format);
+    Ok(())
+}
+
+/// A pipe gets the exact bytes, and a terminal nothing that it would act on.
+pub(super) fn print_rendered(session: &Session, text: &str, format: gabion_select::Format) {
+    let terminal = &session.terminal;
+    match format {
+        _ if !terminal.results_are_seen() => terminal.print(text),
+        gabion_select::Format::Json => terminal.print(&json::terminal_safe(text)),
+        _ => terminal.print(&terminal_safe(text)),
+    }
+}
+
+pub(super) fn terminal_safe(text: &str) -> Cow<'_, str> {
+    replace_unsafe(text, |character| match character {
+        '\n' | '\t' => character.to_string(),
+        _ => character.escape_default().to_string(),
+    })
+}

@@ -1,0 +1,8 @@
+//! The rules by which every host judges what a provider tries.
+
+mod conduct;
+mod files;
+
+pub(crate) use conduct::Purpose;
+pub use conduct::{Conduct, Denial, PLANNING, PURE, Reason, quote};
+pub use files::{ASSETS, Directories, HIDDEN, Intent, NO_LINKS, Place};

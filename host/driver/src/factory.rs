@@ -1,0 +1,105 @@
+//! Loads a factory, and gives each provider its grant and its fences.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use gabion_contract::Provider;
+use gabion_contract::grants::Grants;
+use gabion_engine::{Engine, Host};
+use gabion_lang::LibraryPath;
+use gabion_lang::program::{self, Program};
+use gabion_state::Address;
+
+use crate::Driver;
+use crate::error::Result;
+use crate::host::Location;
+use crate::loader::{Fences, Sources};
+use crate::stack::{RESERVED_FILES, SOURCE_VERSION, Stack};
+
+/// A factory whose providers have been compiled, and granted nothing yet.
+pub(crate) struct Factory {
+    pub program: Program,
+    sources: Sources,
+}
+
+impl Driver {
+    /// The stack's factory, with no grant.
+    pub fn engine_for(&self, stack: &Stack) -> Result<Engine> {
+        self.factory_for(&stack.location)?.into_engine(stack.factory_name(), Grants::default())
+    }
+
+    /// The factory under `name`, with no stack and so with no grant.
+    pub fn engine_alone(&self, name: &str) -> Result<Engine> {
+        Factory::load(self, self.fences(""))?.into_engine(name, Grants::default())
+    }
+
+    pub fn program(&self) -> Result<Program> {
+        Ok(Factory::load(self, self.fences(""))?.program)
+    }
+
+    /// Those of every stack in the root and in `directory`: a provider that runs for one has no business
+    /// with the state or key of another. A stack file that cannot be read hides nothing.
+    pub fn fences(&self, directory: &str) -> Fences {
+        let mut files = self.stack_files_in("");
+        if !directory.is_empty() {
+            files.extend(self.stack_files_in(directory));
+        }
+        let mut fences = Fences::default();
+        let stacks = files.iter().filter_map(|path| self.stack(path).ok());
+        for hidden in stacks.filter_map(|stack| self.backends.hidden(&stack.location).ok()) {
+            fences.hidden.include(hidden);
+        }
+        fences.protected.extend(files.into_iter().map(PathBuf::from));
+        fences.protected.extend(RESERVED_FILES.map(PathBuf::from));
+        fences
+    }
+
+    pub(crate) fn factory_for(&self, location: &Location) -> Result<Factory> {
+        let (directory, _) = location.stack_file.rsplit_once('/').unwrap_or_default();
+        let mut fences = self.fences(directory);
+        fences.hidden.include(self.backends.hidden(location)?);
+        fences.protected.push(location.stack_file.clone().into());
+        Factory::load(self, fences)
+    }
+}
+
+impl Factory {
+    fn load(driver: &Driver, fences: Fences) -> Result<Self> {
+        let mut sources = Sources::new(driver, fences)?;
+        Ok(Self { program: program::load(&mut sources)?, sources })
+    }
+
+    /// Keeps providers from changing these files too.
+    pub(crate) fn protect(&mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) {
+        self.sources.fences.protected.extend(paths.into_iter().map(Into::into));
+    }
+
+    pub(crate) fn into_engine(mut self, name: &str, grants: Grants) -> Result<Engine> {
+        // A component that is no longer imported is opened late, to delete what state still holds.
+        self.protect(grants.libraries().filter_map(LibraryPath::file));
+        self.sources.sandbox.lend(self.program.assets());
+        let Driver { packed, site, .. } = &self.sources.driver;
+        let version = packed.as_ref().map_or(SOURCE_VERSION, |it| &it.version).to_owned();
+        let platform = site.platform();
+        let host = Rc::new(Providers { sources: RefCell::new(self.sources), grants });
+        Ok(Engine::new(self.program, name.to_owned(), version, host, platform)?)
+    }
+}
+
+struct Providers {
+    sources: RefCell<Sources>,
+    grants: Grants,
+}
+
+impl Host for Providers {
+    fn open(&self, library: &LibraryPath) -> Result<Rc<dyn Provider>, String> {
+        let mut sources = self.sources.borrow_mut();
+        let component = sources.component(library)?;
+        Ok(component.with_grant(self.grants.for_library(library), &sources.fences.protected))
+    }
+
+    fn log(&self, library: &LibraryPath, address: Option<&Address>, text: &str) {
+        self.sources.borrow().driver.observer.provider_log(library, address, text);
+    }
+}

@@ -1,0 +1,79 @@
+//! Gathers input values from the caller, files, the stack file and variables.
+
+use std::path::PathBuf;
+
+use gabion_engine::Problem;
+use gabion_lang::body::Body;
+use gabion_lang::inputs::{Document, Need, Sources, has_secrets};
+use gabion_lang::program::Module;
+use gabion_lang::value::Map;
+
+use crate::Driver;
+use crate::error::Result;
+use crate::stack::Stack;
+
+/// What the command line, or a program that embeds Gabion, says about inputs.
+#[derive(Clone, Default)]
+pub struct GivenInputs {
+    /// Each `NAME=VALUE`.
+    pub assignments: Vec<String>,
+    /// Files that a server's client has read.
+    pub documents: Vec<Document>,
+    /// From the working directory.
+    pub files: Vec<PathBuf>,
+    /// They count as one more file.
+    pub values: serde_json::Map<String, serde_json::Value>,
+}
+
+/// The inputs of a factory, checked and with defaults filled in.
+pub(crate) struct Inputs {
+    pub values: Map,
+    /// The files that they came from, and all that KCL read for them, from the root.
+    pub files: Vec<String>,
+    pub warnings: Vec<Problem>,
+}
+
+impl Driver {
+    pub(crate) fn inputs(
+        &self,
+        factory: &Module,
+        stack: &Stack,
+        given: &GivenInputs,
+        need: Need,
+    ) -> Result<Inputs> {
+        let (documents, files) = self.input_documents(&factory.body, given)?;
+        let given_variables = self.site.input_variables()?;
+        let (imposed, variables) = match self.policy.imposes_variables() {
+            true => (&*given_variables, &[][..]),
+            false => (&[][..], &*given_variables),
+        };
+        let sources = Sources {
+            imposed,
+            assignments: &given.assignments,
+            documents: &documents,
+            stack: Some(&stack.written),
+            variables,
+        };
+        let (values, warnings) = sources.resolve(factory, need)?;
+        Ok(Inputs { values, files, warnings: warnings.into_iter().map(Problem::from).collect() })
+    }
+
+    /// With the files that were read for them.
+    pub fn input_documents(
+        &self,
+        factory: &Body,
+        given: &GivenInputs,
+    ) -> Result<(Vec<Document>, Vec<String>)> {
+        let (mut documents, mut read) = (given.documents.clone(), Vec::new());
+        for name in &given.files {
+            let (bytes, sources) = self.site.input_file(name, has_secrets(factory))?;
+            documents.push(Document { name: name.display().to_string(), bytes });
+            read.extend(sources);
+        }
+        if !given.values.is_empty() {
+            let bytes = serde_json::Value::from(given.values.clone()).to_string().into_bytes();
+            documents.push(Document { name: "inputs.json".into(), bytes });
+        }
+        Ok((documents, read))
+    }
+}

@@ -1,0 +1,94 @@
+//! Hands a factory's files to the language, and notes each as one that no provider may change.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use gabion_contract::grants::Hidden;
+use gabion_contract::schema_of;
+use gabion_lang::LibraryPath;
+use gabion_lang::program::{FileInfo, Loader};
+use gabion_lang::schema::LibrarySchema;
+use gabion_lang::source::MAX_SOURCE_BYTES;
+use gabion_lang::value::MAX_SIZE;
+
+use crate::Driver;
+use crate::error::Result;
+use crate::host::{Component, Sandbox};
+
+/// What no grant opens, and what no grant lets a provider change.
+#[derive(Default)]
+pub struct Fences {
+    pub hidden: Hidden,
+    pub protected: Vec<PathBuf>,
+}
+
+pub(crate) struct Sources {
+    pub driver: Driver,
+    pub sandbox: Box<dyn Sandbox>,
+    pub fences: Fences,
+    components: BTreeMap<LibraryPath, Rc<dyn Component>>,
+}
+
+impl Sources {
+    pub(crate) fn new(driver: &Driver, fences: Fences) -> Result<Self> {
+        let sandbox = driver.site.sandbox(&fences.hidden)?;
+        Ok(Self { driver: driver.clone(), sandbox, fences, components: BTreeMap::new() })
+    }
+
+    pub(crate) fn component(&mut self, library: &LibraryPath) -> Result<Rc<dyn Component>, String> {
+        if let Some(component) = self.components.get(library) {
+            return Ok(component.clone());
+        }
+        self.fences.protected.extend(library.file().map(PathBuf::from));
+        let component = self.sandbox.load(library, &*self.driver.sources)?;
+        self.components.insert(library.clone(), component.clone());
+        Ok(component)
+    }
+}
+
+impl Loader for Sources {
+    fn read(&mut self, path: &str) -> Result<Vec<u8>, String> {
+        self.fences.protected.push(path.into());
+        self.driver.sources.read(path, MAX_SOURCE_BYTES)
+    }
+
+    fn inspect(&mut self, path: &str) -> Result<Option<FileInfo>, String> {
+        self.driver.sources.inspect(path)
+    }
+
+    fn list(&mut self, directory: &str) -> Result<Vec<String>, String> {
+        // A file that is added to a library or an asset would become part of the program.
+        if !directory.is_empty() && self.driver.packed.is_none() {
+            self.fences.protected.push(directory.into());
+        }
+        let names = self.driver.sources.list(directory)?.into_iter().map(OsString::into_string);
+        names
+            .collect::<Result<_, _>>()
+            .map_err(|it| format!("the name {} is not UTF-8", it.display()))
+    }
+
+    fn admit_asset(&mut self, path: &str) -> Result<(), String> {
+        if self.driver.packed.is_some() {
+            return Ok(());
+        }
+        let site = &self.driver.site;
+        let asset = site.real_path(path.as_ref());
+        let mut hidden = self.fences.hidden.paths.iter().map(|it| site.real_path(it));
+        if hidden.any(|it| it.starts_with(&asset) || asset.starts_with(it)) {
+            return Err("it would hand the state or its key to providers".to_owned());
+        }
+        self.fences.protected.push(path.into());
+        Ok(())
+    }
+
+    fn read_asset(&mut self, path: &str) -> Result<Vec<u8>, String> {
+        self.driver.sources.read(path, MAX_SIZE)
+    }
+
+    fn describe(&mut self, library: &LibraryPath) -> Result<Arc<LibrarySchema>, String> {
+        schema_of(self.component(library)?.description()).map(Arc::new)
+    }
+}

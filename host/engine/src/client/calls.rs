@@ -1,0 +1,437 @@
+//! Calls a provider with values, and gives back values that fit its schema.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use gabion_contract::{
+    Access, Advice, Confidences, Failure, Json, Object, Provider, Reply, Subject,
+};
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::inputs::{self, summary};
+use gabion_lang::schema::{KindSchema, LibrarySchema};
+use gabion_lang::types::Declaration;
+use gabion_lang::value::{Fields, Map, Value, json};
+use gabion_lang::{Category, Digest, LibraryPath, Name};
+use gabion_state::Platform;
+
+use super::exchange::{CallError, Exchange, Occasion, masked};
+use super::reply::{self, inherit_sensitivity};
+use super::secrets::Secrets;
+use super::{Host, Shared};
+use crate::plan::MAX_INSTANCES;
+
+pub struct Client {
+    pub library: LibraryPath,
+    pub(super) provider: Rc<dyn Provider>,
+    pub schema: LibrarySchema,
+    host: Rc<dyn Host>,
+    pub(super) platform: Rc<dyn Platform>,
+    /// That of the run under way.
+    shared: Rc<RefCell<Rc<Shared>>>,
+    /// The questions that it has answered `unsupported`, each for a kind.
+    pub(super) unanswered: RefCell<HashSet<(&'static str, Name)>>,
+    granted_secrets: Secrets,
+    private: Secrets,
+}
+
+/// What a call is about.
+#[derive(Clone, Copy)]
+pub struct About<'a> {
+    pub kind: &'a Arc<KindSchema>,
+    pub config: &'a Value,
+    pub inputs: &'a Value,
+}
+
+/// The inputs and outputs of a resource, as recorded or as found.
+#[derive(Clone)]
+pub struct Attributes {
+    pub inputs: Value,
+    pub outputs: Value,
+}
+
+pub(super) type Outcome<T> = Result<T, CallError>;
+
+impl Client {
+    /// For calls that are no part of a run.
+    pub fn alone(
+        library: &LibraryPath,
+        host: Rc<dyn Host>,
+        platform: Rc<dyn Platform>,
+    ) -> Result<Self, String> {
+        Self::new(library.clone(), host.open(library)?, host, platform, Rc::default())
+    }
+
+    pub(crate) fn new(
+        library: LibraryPath,
+        provider: Rc<dyn Provider>,
+        host: Rc<dyn Host>,
+        platform: Rc<dyn Platform>,
+        shared: Rc<RefCell<Rc<Shared>>>,
+    ) -> Result<Self, String> {
+        let schema = gabion_contract::schema_of(provider.description())?;
+        let Confidences { secret, private } = provider.confidences();
+        let [granted_secrets, private] = [secret, private].map(|texts| Secrets::of_texts(&texts));
+        let unanswered = RefCell::default();
+        Ok(Self {
+            library,
+            provider,
+            schema,
+            host,
+            platform,
+            shared,
+            unanswered,
+            granted_secrets,
+            private,
+        })
+    }
+
+    pub(super) fn shared(&self) -> Rc<Shared> {
+        self.shared.borrow().clone()
+    }
+
+    pub(crate) fn digest(&self) -> Digest {
+        self.provider.digest()
+    }
+
+    pub(crate) fn kind(
+        &self,
+        category: Category,
+        name: &Name,
+    ) -> Result<&Arc<KindSchema>, Diagnostic> {
+        self.schema.kinds.get(&(category, name.clone())).ok_or_else(|| {
+            let message = format!("'{}' no longer has the {category} `{name}`", self.library);
+            Diagnostic::error("gabion.provider.unknown-kind", message).with_hint(
+                "go back to a version of the provider that has it, and remove the object with that",
+            )
+        })
+    }
+
+    pub async fn create(&self, occasion: &Occasion, about: About<'_>) -> Outcome<Value> {
+        let mut exchange = self.exchange("create", occasion, about, []);
+        let kind = about.kind.clone();
+        exchange.read_checkpoint =
+            Some(Box::new(move |text, secrets| reply::partial(&kind.outputs, text, secrets)));
+        exchange
+            .run(async |call, secrets| {
+                about.outputs(
+                    &self.provider.create(call, about.subject()?).await?,
+                    occasion,
+                    secrets,
+                )
+            })
+            .await
+    }
+
+    /// With no `outputs`, looks for the object by its inputs.
+    pub async fn read(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        outputs: Option<&Value>,
+    ) -> Outcome<Option<Attributes>> {
+        let occasion = occasion.with_access(Access::ReadOnly);
+        let attempt = async |call, secrets: &Secrets| {
+            let found = self
+                .provider
+                .read(call, about.subject()?, outputs.map(encode).transpose()?)
+                .await?;
+            let Some(found) = found else { return Ok(None) };
+            let found = about.attributes(&found, &occasion, secrets)?;
+            let outputs = inherit_sensitivity(&found.outputs, outputs.unwrap_or(&Value::NULL));
+            Ok(Some(Attributes { outputs, ..found }))
+        };
+        self.exchange("read", &occasion, about, outputs).run(attempt).await
+    }
+
+    /// Every page of the objects that carry all of `tags`.
+    pub async fn find(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        tags: Vec<(String, String)>,
+    ) -> Outcome<Vec<Attributes>> {
+        let occasion = occasion.with_access(Access::ReadOnly);
+        let (mut all, mut cursor, mut seen) = (Vec::new(), None::<String>, HashSet::new());
+        loop {
+            let attempt = async |call, secrets: &Secrets| {
+                let Subject { kind, config, .. } = about.subject()?;
+                let page =
+                    self.provider.find(call, kind, config, tags.clone(), cursor.clone()).await?;
+                if page.next.as_ref().is_some_and(|next| seen.contains(next))
+                    || seen.len() > MAX_INSTANCES
+                {
+                    return Err(reply::breach("its pages never end"));
+                }
+                let found = page.objects.iter().map(|it| about.attributes(it, &occasion, secrets));
+                Ok((found.collect::<Reply<Vec<_>>>()?, page.next))
+            };
+            let (found, next) = self.exchange("find", &occasion, about, []).run(attempt).await?;
+            all.extend(found);
+            let Some(next) = next else { return Ok(all) };
+            seen.insert(next.clone());
+            cursor = Some(next);
+        }
+    }
+
+    pub async fn lookup(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        id: &str,
+    ) -> Outcome<Option<Attributes>> {
+        let occasion = occasion.with_access(Access::ReadOnly);
+        let attempt = async |call, secrets: &Secrets| {
+            let Subject { kind, config, .. } = about.subject()?;
+            let found = self.provider.lookup(call, kind, config, id.to_owned()).await?;
+            found.map(|it| about.attributes(&it, &occasion, secrets)).transpose()
+        };
+        self.exchange("look up", &occasion, about, []).run(attempt).await
+    }
+
+    pub async fn update(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        prior: &Attributes,
+        observed: Option<&Attributes>,
+    ) -> Outcome<Value> {
+        let attempt = async |call, secrets: &Secrets| {
+            let observed = observed.map(Attributes::encode).transpose()?;
+            about.outputs(
+                &self.provider.update(call, about.subject()?, prior.encode()?, observed).await?,
+                occasion,
+                secrets,
+            )
+        };
+        self.exchange("update", occasion, about, values(prior, observed)).run(attempt).await
+    }
+
+    pub async fn delete(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        outputs: &Value,
+    ) -> Outcome<()> {
+        let attempt = async |call, _: &Secrets| {
+            self.provider.delete(call, about.subject()?, encode(outputs)?).await
+        };
+        self.exchange("delete", occasion, about, [outputs]).run(attempt).await
+    }
+
+    pub async fn validate(&self, occasion: &Occasion, about: About<'_>) -> Outcome<()> {
+        let access = if occasion.access == Access::Pure { Access::Pure } else { Access::ReadOnly };
+        let occasion = occasion.with_access(access);
+        let attempt = async |call, _: &Secrets| {
+            optional(match about.kind.category {
+                Category::Action => self.provider.validate_action(call, about.subject()?).await,
+                _ => self.provider.validate(call, about.subject()?).await,
+            })
+        };
+        self.exchange("accept the inputs of", &occasion, about, []).run(attempt).await
+    }
+
+    pub async fn advise(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        prior: &Attributes,
+        observed: Option<&Attributes>,
+    ) -> Outcome<Advice> {
+        let occasion = occasion.with_access(Access::ReadOnly);
+        let (known, unknown) = about.inputs.known_fields();
+        let attempt = async |call, _: &Secrets| {
+            let subject = About { inputs: &known, ..about }.subject()?;
+            let observed = observed.map(Attributes::encode).transpose()?;
+            optional(
+                self.provider
+                    .advise(call, subject, prior.encode()?, observed, unknown.clone())
+                    .await,
+            )
+        };
+        self.exchange("plan", &occasion, about, values(prior, observed)).run(attempt).await
+    }
+
+    /// `about` holds the inputs as they were recorded at `version`.
+    pub async fn migrate(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        version: u32,
+        outputs: &Value,
+    ) -> Outcome<Attributes> {
+        let prior = Attributes { inputs: about.inputs.clone(), outputs: outputs.clone() };
+        let attempt = async |call, secrets: &Secrets| {
+            let new = self
+                .provider
+                .migrate(call, about.kind.name.to_string(), version, prior.encode()?)
+                .await?;
+            let inputs = reply::complete(&about.kind.inputs.fields, &new.inputs, secrets)?;
+            Ok(Attributes {
+                inputs: inherit_sensitivity(&inputs, about.inputs),
+                outputs: inherit_sensitivity(
+                    &about.outputs(&new.outputs, occasion, secrets)?,
+                    outputs,
+                ),
+            })
+        };
+        self.exchange(&format!("migrate version {version} of"), occasion, about, [outputs])
+            .run(attempt)
+            .await
+    }
+
+    pub(crate) async fn read_data_source(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+    ) -> Outcome<Value> {
+        let occasion = occasion.with_access(Access::ReadOnly);
+        let attempt = async |call, secrets: &Secrets| {
+            about.outputs(
+                &self.provider.read_data_source(call, about.subject()?).await?,
+                &occasion,
+                secrets,
+            )
+        };
+        self.exchange("read", &occasion, about, []).run(attempt).await
+    }
+
+    pub(crate) async fn run_action(&self, occasion: &Occasion, about: About<'_>) -> Outcome<Value> {
+        let attempt = async |call, secrets: &Secrets| {
+            about.outputs(
+                &self.provider.run_action(call, about.subject()?).await?,
+                occasion,
+                secrets,
+            )
+        };
+        self.exchange("run", occasion, about, []).run(attempt).await
+    }
+
+    pub(crate) fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, String> {
+        let function = self
+            .schema
+            .functions
+            .get(name)
+            .ok_or_else(|| format!("'{}' has no function `{name}`", self.library))?;
+        let required = function.parameters.len() - usize::from(function.variadic);
+        if arguments.len() < required || (!function.variadic && arguments.len() > required) {
+            let least = if function.variadic { "at least " } else { "" };
+            return Err(format!(
+                "`{name}` takes {least}{required} arguments, not {}",
+                arguments.len()
+            ));
+        }
+        let parameters =
+            function.parameters.iter().chain(function.parameters.last().into_iter().cycle());
+        let arguments: Vec<Value> = parameters.zip(arguments).map(fit).collect::<Result<_, _>>()?;
+        let secrets = Secrets::of(&arguments).and(&self.shared().secrets);
+        let result = (|| {
+            let text = self
+                .provider
+                .call_function(name, arguments.iter().map(encode).collect::<Reply<_>>()?)?;
+            let secret = arguments.iter().any(Value::has_sensitive);
+            let value = json::parse(&text).map_err(reply::breach)?.sensitive_if(secret);
+            fit((&Declaration::new("result", function.returns.clone()), &value))
+                .map_err(reply::breach)
+        })();
+        result.map_err(|failure| {
+            format!("'{}' could not call `{name}`: {}", self.library, masked(failure, &secrets))
+        })
+    }
+
+    pub(super) fn exchange<'a>(
+        &self,
+        verb: &str,
+        occasion: &Occasion,
+        about: About<'a>,
+        also_sent: impl IntoIterator<Item = &'a Value>,
+    ) -> Exchange {
+        let secrets = Secrets::of([about.config, about.inputs].into_iter().chain(also_sent));
+        self.exchange_with(format!("{verb} {}", about.kind.name), occasion, secrets)
+    }
+
+    pub(super) fn exchange_with(
+        &self,
+        operation: String,
+        occasion: &Occasion,
+        secrets: Secrets,
+    ) -> Exchange {
+        let shared = self.shared();
+        let others = if occasion.reads_secret { &shared.all_secrets } else { &shared.secrets };
+        Exchange {
+            library: self.library.clone(),
+            operation,
+            occasion: occasion.clone(),
+            secrets: secrets.and(others).and(&self.granted_secrets),
+            private: self.private.clone(),
+            shared,
+            host: self.host.clone(),
+            platform: self.platform.clone(),
+            read_checkpoint: None,
+        }
+    }
+}
+
+impl About<'_> {
+    pub(super) fn subject(self) -> Reply<Subject> {
+        Ok(Subject {
+            kind: self.kind.name.to_string(),
+            config: encode(self.config)?,
+            inputs: encode(self.inputs)?,
+        })
+    }
+
+    fn attributes(
+        self,
+        found: &Object,
+        occasion: &Occasion,
+        secrets: &Secrets,
+    ) -> Reply<Attributes> {
+        let inputs = reply::partial(&self.kind.inputs.fields, &found.inputs, secrets)?;
+        let outputs = self.outputs(&found.outputs, occasion, secrets)?;
+        Ok(Attributes { inputs: inherit_sensitivity(&inputs, self.inputs), outputs })
+    }
+
+    fn outputs(self, text: &str, occasion: &Occasion, secrets: &Secrets) -> Reply<Value> {
+        let outputs =
+            inherit_sensitivity(&reply::complete(&self.kind.outputs, text, secrets)?, self.inputs);
+        Ok(reply::derive_secrecy(self.kind, outputs, self.inputs, occasion.reads_secret))
+    }
+}
+
+impl Attributes {
+    pub(super) fn encode(&self) -> Reply<Object> {
+        Ok(Object { inputs: encode(&self.inputs)?, outputs: encode(&self.outputs)? })
+    }
+}
+
+fn values<'a>(
+    prior: &'a Attributes,
+    observed: Option<&'a Attributes>,
+) -> impl Iterator<Item = &'a Value> {
+    [prior]
+        .into_iter()
+        .chain(observed)
+        .flat_map(|attributes| [&attributes.inputs, &attributes.outputs])
+}
+
+pub(super) fn encode(value: &Value) -> Reply<Json> {
+    json::to_string(value)
+        .map_err(|error| Failure::Invalid { field: None, message: error.to_string() })
+}
+
+/// A hook that a provider lacks has nothing to say.
+fn optional<T: Default>(reply: Reply<T>) -> Reply<T> {
+    match reply {
+        Err(Failure::Unsupported(_)) => Ok(T::default()),
+        reply => reply,
+    }
+}
+
+fn fit((declaration, value): (&Declaration, &Value)) -> Result<Value, String> {
+    let given = Map::from([(declaration.name.clone(), value.clone())]);
+    let resolved = inputs::resolve(std::slice::from_ref(declaration), &given)
+        .map_err(|errors| summary(&errors))?;
+    Ok(resolved.into_values().next().unwrap_or(Value::NULL))
+}

@@ -1,0 +1,39 @@
+use std::collections::BTreeMap;
+use std::fmt;
+
+use gabion_lang::value::{Map, Value};
+use gabion_render::json;
+
+/// A factory's outputs, by name.
+pub type Outputs = BTreeMap<String, Output>;
+
+/// The value of one output. It displays and debugs with its secrets masked.
+#[derive(Debug, Clone)]
+pub struct Output(Value);
+
+impl Output {
+    /// With the text `<sensitive>` in place of each secret.
+    pub fn value(&self) -> serde_json::Value {
+        json::masked(&self.0)
+    }
+
+    /// With the secrets.
+    pub fn reveal(&self) -> serde_json::Value {
+        json::masked(&self.0.revealed())
+    }
+
+    /// Whether any part of it is a secret.
+    pub fn is_sensitive(&self) -> bool {
+        self.0.has_sensitive()
+    }
+
+    pub(super) fn all(outputs: &Map) -> Outputs {
+        outputs.iter().map(|(name, value)| (name.to_string(), Self(value.clone()))).collect()
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

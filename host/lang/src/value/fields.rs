@@ -1,0 +1,57 @@
+//! Inputs, outputs and configurations are maps of fields, in which an absent field equals a null one.
+
+use super::{Map, Value};
+use crate::Name;
+
+pub trait Fields {
+    fn fields(&self) -> impl Iterator<Item = (&Name, &Value)>;
+
+    /// Null when absent, and sensitive when the whole map is.
+    fn field(&self, name: &str) -> Value;
+
+    /// Each field, sensitive when the whole map is. `None` if this is no map.
+    fn members(&self) -> Option<Map>;
+
+    /// These fields, and then those of `over`, which win a clash of names.
+    fn overlaid(&self, over: &Value) -> Value;
+
+    /// The fields that are wholly known, and the names of the others.
+    fn known_fields(&self) -> (Value, Vec<String>);
+}
+
+impl Fields for Value {
+    fn fields(&self) -> impl Iterator<Item = (&Name, &Value)> {
+        self.as_map().into_iter().flatten()
+    }
+
+    fn field(&self, name: &str) -> Value {
+        let found = self.as_map().and_then(|map| map.get(name));
+        found.map_or(Value::NULL, |value| value.clone().sensitive_if(self.is_sensitive()))
+    }
+
+    fn members(&self) -> Option<Map> {
+        let mark = |(name, member): (&Name, &Value)| {
+            (name.clone(), member.clone().sensitive_if(self.is_sensitive()))
+        };
+        Some(self.as_map()?.iter().map(mark).collect())
+    }
+
+    fn overlaid(&self, over: &Value) -> Value {
+        let both =
+            self.fields().chain(over.fields()).map(|(name, value)| (name.clone(), value.clone()));
+        Value::from(both.collect::<Map>()).sensitive_if(self.is_sensitive() || over.is_sensitive())
+    }
+
+    fn known_fields(&self) -> (Value, Vec<String>) {
+        if !self.has_unknown() {
+            return (self.clone(), Vec::new());
+        }
+        let all = self.fields().map(|(name, value)| (name.clone(), value.clone()));
+        let (unknown, known): (Map, Map) = all.partition(|(_, value)| value.has_unknown());
+        (known.into(), unknown.keys().map(ToString::to_string).collect())
+    }
+}
+
+pub fn no_fields() -> Value {
+    Map::new().into()
+}

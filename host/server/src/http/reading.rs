@@ -1,0 +1,104 @@
+//! Plans and outputs. A tenant chooses how large they are, so a worker reads them.
+
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use gabion_contract::grants::memory_text;
+use gabion_driver::NO_SUCH_OUTPUT;
+use gabion_render::view::{Form, NO_SUCH_FIELD};
+
+use super::caller::Caller;
+use super::extract::{Name, Path, Query};
+use super::pacing::paced;
+use super::problem::{Problem, Result};
+use super::{JSON, TEXT};
+use crate::execute::out_of_time;
+use crate::protocol::{Fault, OutputsQuery, PlanFormat, PlanQuery, RunId, STATE_REVISION};
+use crate::tokens::Scope;
+use crate::worker::{Message, Outcome, Task, Verdict, Worker};
+
+const LARGEST_ANSWER: usize = 64 << 20;
+const LONGEST_QUERY: Duration = Duration::from_secs(120);
+
+pub(super) async fn plan(
+    caller: Caller,
+    Path(id): Path<RunId>,
+    Query(query): Query<PlanQuery>,
+) -> Result<Response> {
+    let record = caller.finished_plan(id).await?;
+    let task = Task::ShowPlan { plan: record.run, library_path: record.library_path, query };
+    let content_type = if query.format == PlanFormat::Text { TEXT } else { JSON };
+    answer(&caller, task, content_type).await
+}
+
+pub(super) async fn outputs(
+    caller: Caller,
+    Path((Name(factory), Name(stack))): Path<(Name, Name)>,
+    Query(query): Query<OutputsQuery>,
+) -> Result<Response> {
+    if query.reveal {
+        caller.needs(Scope::Apply)?;
+        let (tenant, actor) = (caller.tenant(), &caller.actor);
+        tracing::info!(target: "audit", tenant, factory, stack, actor, "reveal");
+    }
+    let content_type = match query.format {
+        Form::Yaml => "application/yaml",
+        Form::Raw => TEXT,
+        Form::Text if query.select.is_empty() => TEXT,
+        Form::Text | Form::Json => JSON,
+    };
+    answer(&caller, Task::ShowOutputs { factory, stack, query }, content_type).await
+}
+
+async fn answer(caller: &Caller, task: Task, content_type: &'static str) -> Result<Response> {
+    let turn = caller.share.queries.clone().acquire_owned().await.ok();
+    let (text, revision) = ask(caller, task).await?;
+    let revision = revision.map(|revision| [(STATE_REVISION, revision)]);
+    let length = [(CONTENT_LENGTH, text.len())];
+    Ok(paced(([(CONTENT_TYPE, content_type)], length, revision, text).into_response(), turn))
+}
+
+/// Gives the text, and the revision of the state that it shows.
+async fn ask(caller: &Caller, task: Task) -> Result<(String, Option<String>)> {
+    let started = Worker::start(&caller.app.server.config, &caller.share.tenant, task).await;
+    let (mut worker, reins) = started.map_err(Problem::unavailable)?;
+    let answer = tokio::time::timeout(LONGEST_QUERY, listen(&mut worker)).await;
+    drop(reins);
+    let death = worker.end().await;
+    match answer.map_err(|_| refusal(out_of_time(LONGEST_QUERY)))?? {
+        Some((text, Outcome { verdict: Verdict::Succeeded, state_rev, .. })) => {
+            Ok((text, state_rev))
+        }
+        Some((_, Outcome { verdict: Verdict::Failed(fault), .. })) => Err(refusal(fault)),
+        _ => Err(refusal(death)),
+    }
+}
+
+async fn listen(worker: &mut Worker) -> Result<Option<(String, Outcome)>> {
+    let mut text = String::new();
+    while text.len() <= LARGEST_ANSWER {
+        match worker.next().await {
+            Some(Message::Text(piece)) => text += &piece,
+            Some(Message::Event(_)) => {}
+            Some(Message::Outcome(outcome)) => return Ok(Some((text, outcome))),
+            None => return Ok(None),
+        }
+    }
+    let detail = format!("the answer is over the limit of {}", memory_text(LARGEST_ANSWER as u64));
+    Err(Problem::new(StatusCode::CONFLICT, "too-large", detail)
+        .with_hint("ask for the plan's summary, or select from the outputs"))
+}
+
+fn refusal(fault: Fault) -> Problem {
+    let status = match &*fault.code {
+        NO_SUCH_OUTPUT | NO_SUCH_FIELD | "gabion.state.none" => StatusCode::NOT_FOUND,
+        "gabion.select.malformed" => StatusCode::UNPROCESSABLE_ENTITY,
+        "gabion.state.store" | "gabion.state.key-unavailable" => {
+            return Problem::unavailable(fault.message);
+        }
+        _ => StatusCode::CONFLICT,
+    };
+    Problem(status, fault)
+}

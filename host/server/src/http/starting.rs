@@ -1,0 +1,90 @@
+//! Starting plans and applies.
+
+use axum::Json;
+use axum::body::Body;
+use axum::http::header::LOCATION;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+
+use super::caller::Caller;
+use super::extract::{LARGEST_OPTIONS, Name, Path, header, read_json};
+use super::problem::{Problem, Result};
+use crate::accept::{Application, accept, new_run};
+use crate::protocol::{ApplyBody, IDEMPOTENCY_KEY, Kind, PlanBody, Run, RunId, Status, spelling};
+use crate::records::RunRecord;
+use crate::tokens::Scope;
+
+const LARGEST_PLAN_REQUEST: u64 = 4 << 20;
+const LONGEST_KEY: usize = 255;
+
+pub(super) async fn plan(
+    caller: Caller,
+    Path((Name(factory), Name(stack))): Path<(Name, Name)>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response> {
+    let body = caller.may_send(Scope::Plan, body).await?;
+    let share = caller.share.clone();
+    let _turn = share.plan_requests.acquire().await;
+    let (PlanBody { bundle, lock_timeout_ms, .. }, body) =
+        read_json(body, LARGEST_PLAN_REQUEST).await?;
+    // Such a plan holds the lock, and so can keep applies waiting.
+    if lock_timeout_ms.is_some_and(|timeout| timeout > 0) {
+        caller.needs(Scope::Apply)?;
+    }
+    let key = idempotency_key(&headers)?;
+    caller.bundle(bundle).await?;
+    let run = new_run(Kind::Plan, &factory, &stack, bundle, &caller.actor);
+    start(caller, key, run, body).await
+}
+
+pub(super) async fn apply(
+    caller: Caller,
+    Path(id): Path<RunId>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response> {
+    let (ApplyBody { .. }, body) = read_json(body, LARGEST_OPTIONS).await?;
+    caller.needs(Scope::Apply)?;
+    let key = idempotency_key(&headers)?;
+    let plan = caller.finished_plan(id).await?.run;
+    let run = new_run(Kind::Apply, &plan.factory, &plan.stack, plan.bundle, &caller.actor);
+    start(caller, key, Run { plan: Some(id), planned_by: Some(plan.actor), ..run }, body).await
+}
+
+fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
+    Ok(header(headers, IDEMPOTENCY_KEY, LONGEST_KEY, u8::is_ascii_graphic)?.map(str::to_owned))
+}
+
+async fn start(caller: Caller, key: Option<String>, run: Run, body: Vec<u8>) -> Result<Response> {
+    let application = Application { tenant: caller.tenant().to_owned(), key, run, body };
+    // A task of its own is not dropped halfway when the client goes.
+    let task = tokio::spawn(async move {
+        let _turn = caller.share.accepting.lock().await;
+        accept(&caller.app.server, &*caller.app.queue, application).await
+    });
+    Ok(accepted(task.await.map_err(Problem::unavailable)??))
+}
+
+pub(super) fn accepted(run: Run) -> Response {
+    (StatusCode::ACCEPTED, [(LOCATION, format!("/v1/runs/{}", run.id))], Json(run)).into_response()
+}
+
+impl Caller {
+    pub(super) async fn finished_plan(&self, id: RunId) -> Result<RunRecord> {
+        if id.kind != Kind::Plan {
+            return Err(Problem::not_found(format_args!("plan {id}")));
+        }
+        let record = self.run(id).await?;
+        let hint = match record.run.status {
+            Status::Succeeded => return Ok(record),
+            Status::Queued | Status::Running => "follow its events until it ends",
+            _ => "its events say why; plan again",
+        };
+        let detail = format!(
+            "there is no plan, since its run's status is `{}`",
+            spelling(record.run.status)
+        );
+        Err(Problem::new(StatusCode::CONFLICT, "plan-not-ready", detail).with_hint(hint))
+    }
+}

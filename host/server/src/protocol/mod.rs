@@ -1,0 +1,139 @@
+//! The JSON of the HTTP API, as the server and the command line both use it. `server/openapi.yaml` is the
+//! promise, and run records hold these shapes too, so fields are only ever added.
+
+mod requests;
+mod run;
+
+use std::fmt;
+use std::str::FromStr;
+
+use gabion_lang::Digest;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+pub use self::requests::{
+    ApplyBody, CancelBody, InputFile, Object, OutputsQuery, PlanBody, PlanFormat, PlanQuery, Style,
+    not_null,
+};
+pub use self::run::{Fault, Kind, Run, RunId, Status};
+
+pub const IDEMPOTENCY_KEY: &str = "idempotency-key";
+pub const LAST_EVENT_ID: &str = "last-event-id";
+/// Comes with outputs, unless the stack has no state.
+pub const STATE_REVISION: &str = "gabion-state-rev";
+/// The last event of every stream, whose data is the [`Run`].
+pub const END_EVENT: &str = "end";
+
+const LONGEST_NAME: usize = 100;
+pub const NAME_RULE: &str =
+    "use 1 to 100 letters, digits, `.`, `_` and `-`, with a letter or digit first";
+
+/// Whether a factory or a stack may be called so. The name becomes part of a URL and of a path.
+pub fn is_name(text: &str) -> bool {
+    text.len() <= LONGEST_NAME
+        && text.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+}
+
+fn is_lower_hex(text: &str, length: usize) -> bool {
+    text.len() == length && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct BundleDigest(pub Digest);
+
+impl FromStr for BundleDigest {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let digits = text.strip_prefix("sha256:").filter(|digits| is_lower_hex(digits, 64));
+        digits.ok_or("a digest is `sha256:` and 64 hexadecimal digits")?.parse().map(Self)
+    }
+}
+
+impl fmt::Display for BundleDigest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "sha256:{}", self.0)
+    }
+}
+
+impl TryFrom<String> for BundleDigest {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<BundleDigest> for String {
+    fn from(digest: BundleDigest) -> Self {
+        digest.to_string()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredBundle {
+    pub digest: BundleDigest,
+    pub size: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Event {
+    pub kind: EventKind,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<Box<RawValue>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steps: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EventKind {
+    Notice,
+    Warning,
+    Log,
+    CommandError,
+    ApplyStart,
+    ApplyEvent,
+    ApplyOutput,
+    ApplyResult,
+    ApplyError,
+    /// One that a later server has added.
+    #[serde(other)]
+    Other,
+}
+
+impl Event {
+    pub fn new(kind: EventKind, text: String) -> Self {
+        Self { kind, text, detail: None, steps: None }
+    }
+
+    /// Roughly, in bytes.
+    pub fn size(&self) -> usize {
+        self.text.len() + self.detail.as_ref().map_or(0, |detail| detail.get().len())
+    }
+}
+
+/// The name that JSON has for a variant.
+pub fn spelling(variant: impl Serialize) -> String {
+    serde_json::to_string(&variant).unwrap_or_default().trim_matches('"').to_owned()
+}
+
+/// An error, as RFC 9457 has it.
+#[derive(Serialize, Deserialize)]
+pub struct ProblemDetails {
+    pub r#type: String,
+    pub title: String,
+    pub status: u16,
+    pub code: String,
+    pub detail: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+}
+
+/// Where a hosted stack's state is, for a tenant, who has no use for the server's paths.
+pub fn hosted_location(factory: &str, stack: &str) -> String {
+    format!("{factory}/{stack} on the server")
+}

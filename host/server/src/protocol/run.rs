@@ -1,0 +1,166 @@
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use gabion_driver::Error;
+use gabion_engine::Problem;
+use gabion_lang::diagnostic::{Diagnostic, Severity};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{BundleDigest, is_lower_hex, spelling};
+
+/// The most that a run's record keeps of a message, which may quote a text of any length.
+const LONGEST_MESSAGE: usize = 4000;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Run {
+    pub id: RunId,
+    pub kind: Kind,
+    pub status: Status,
+    pub factory: String,
+    pub stack: String,
+    pub bundle: BundleDigest,
+    pub actor: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<RunId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planned_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cancelled_by: Option<String>,
+    pub created_at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finished_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub has_changes: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<BTreeMap<String, usize>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_rev: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Fault>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Plan,
+    Apply,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Queued,
+    Running,
+    Succeeded,
+    Failed,
+    Cancelled,
+    Crashed,
+}
+
+impl Status {
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+/// Its digits are 14 of the time in microseconds and 14 at random, so ids sort by age.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct RunId {
+    number: u128,
+    pub kind: Kind,
+}
+
+impl RunId {
+    const RANDOM_BITS: u32 = 56;
+
+    pub fn new(kind: Kind, now: Timestamp, random: [u8; 16]) -> Self {
+        let time = u128::from(now.as_microsecond().unsigned_abs());
+        let random = u128::from_be_bytes(random) >> (u128::BITS - Self::RANDOM_BITS);
+        Self { number: time << Self::RANDOM_BITS | random, kind }
+    }
+}
+
+impl fmt::Display for RunId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{:028x}", spelling(self.kind), self.number)
+    }
+}
+
+impl FromStr for RunId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const RULE: &str = "a run's id is `plan-` or `apply-` and 28 hexadecimal digits";
+        let (kind, digits) = match text.split_once('-').filter(|(_, it)| is_lower_hex(it, 28)) {
+            Some(("plan", digits)) => (Kind::Plan, digits),
+            Some(("apply", digits)) => (Kind::Apply, digits),
+            _ => return Err(RULE),
+        };
+        Ok(Self { number: u128::from_str_radix(digits, 16).map_err(|_| RULE)?, kind })
+    }
+}
+
+impl TryFrom<String> for RunId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl From<RunId> for String {
+    fn from(id: RunId) -> Self {
+        id.to_string()
+    }
+}
+
+/// One problem, in a form that can leave its process.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Fault {
+    pub code: String,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+}
+
+impl Fault {
+    pub const TIME_LIMIT: &str = "gabion.server.time-limit";
+
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), message: message.into(), hint: None }
+    }
+
+    #[must_use]
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn first_of(problems: &[Problem]) -> Self {
+        let is_error = |it: &&Problem| it.diagnostic.severity == Severity::Error;
+        let Some(Problem { address, diagnostic }) = problems.iter().find(is_error) else {
+            return Self::new("gabion.server.crashed", "the run failed, for no given reason");
+        };
+        let cut = |text: &str| text[..text.floor_char_boundary(LONGEST_MESSAGE)].to_owned();
+        let place = address.as_ref().map(|address| format!("{address}: ")).unwrap_or_default();
+        Self {
+            code: diagnostic.code.to_owned(),
+            message: cut(&(place + &diagnostic.message)),
+            hint: diagnostic.hint.as_deref().map(cut),
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    /// The code is leaked, which suits a command that is about to end with it.
+    fn from(Fault { code, message, hint }: Fault) -> Self {
+        let mut diagnostic = Diagnostic::error(code.leak(), message);
+        diagnostic.hint = hint;
+        diagnostic.into()
+    }
+}
