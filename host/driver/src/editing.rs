@@ -62,7 +62,7 @@ pub async fn rebind(
         };
         let (mut count, mut records) = (0, Vec::new());
         for address in state.addresses() {
-            let (entry, intent) = (state.entries.get(address), state.intents.get(address));
+            let (entry, intent) = (state.entry(address), state.intent(address));
             if entry
                 .into_iter()
                 .chain(intent.map(|it| &it.entry))
@@ -79,7 +79,7 @@ pub async fn rebind(
             }
         }
         if count == 0 {
-            let known = state.entries.values().map(|entry| entry.binding.library.to_string());
+            let known = state.entries().map(|entry| entry.binding.library.to_string());
             let diagnostic = Diagnostic::error(
                 "gabion.state.no-such-entry",
                 format!("state has nothing of '{from}'"),
@@ -120,8 +120,9 @@ pub fn no_such_entry(state: &State, address: &Address) -> Diagnostic {
             diagnostic.with_hint("a call for it has no result; `gabion plan` explains")
         }
         Some(inner) => diagnostic.with_hint(format!("name one entry, such as {inner}")),
-        None => diagnostic
-            .with_hint("`gabion state list` prints the addresses")
-            .suggesting(&address.to_string(), state.entries.keys().map(ToString::to_string)),
+        None => diagnostic.with_hint("`gabion state list` prints the addresses").suggesting(
+            &address.to_string(),
+            state.entries().map(|it| &it.address).map(ToString::to_string),
+        ),
     }
 }

@@ -54,6 +54,7 @@ impl Error {
             state_revision: None,
             succeeded: 0,
             skipped: 0,
+            lost: Vec::new(),
             rescue: None,
             outcome: Err(ApplyError::Setup(diagnostics)),
         }

@@ -1,18 +1,19 @@
 //! Loads a factory, and gives each provider its grant and its fences.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use gabion_contract::Provider;
 use gabion_contract::grants::Grants;
 use gabion_engine::{Engine, Host};
-use gabion_lang::LibraryPath;
 use gabion_lang::program::{self, Program};
+use gabion_lang::{Digest, LibraryPath};
 use gabion_state::Address;
 
 use crate::Driver;
 use crate::error::Result;
+use crate::fingerprint::fingerprint;
 use crate::host::Location;
 use crate::loader::{Fences, Sources};
 use crate::stack::{RESERVED_FILES, SOURCE_VERSION, Stack};
@@ -97,6 +98,11 @@ impl Host for Providers {
         let mut sources = self.sources.borrow_mut();
         let component = sources.component(library)?;
         Ok(component.with_grant(self.grants.for_library(library), &sources.fences.protected))
+    }
+
+    fn fingerprint(&self, path: &Path) -> Option<Digest> {
+        let sources = self.sources.borrow();
+        fingerprint(&*sources.driver.site, &sources.fences.hidden.paths, path)
     }
 
     fn log(&self, library: &LibraryPath, address: Option<&Address>, text: &str) {

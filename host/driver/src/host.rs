@@ -39,6 +39,9 @@ pub fn within_limit(bytes: Vec<u8>, limit: usize) -> Result<Vec<u8>, String> {
 pub trait Site {
     fn platform(&self) -> Rc<dyn Platform>;
 
+    /// Those that providers work on.
+    fn files(&self) -> Rc<dyn Files>;
+
     /// The absolute path with its links followed, as far as it exists.
     fn real_path(&self, path: &Path) -> PathBuf;
 

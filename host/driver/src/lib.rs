@@ -11,6 +11,7 @@ mod check;
 pub mod editing;
 mod error;
 mod factory;
+mod fingerprint;
 pub mod host;
 mod inputs;
 mod loader;

@@ -16,6 +16,7 @@ use gabion_lang::value::MAX_SIZE;
 
 use crate::Driver;
 use crate::error::Result;
+use crate::fingerprint::overlaps_any;
 use crate::host::{Component, Sandbox};
 
 /// What no grant opens, and what no grant lets a provider change.
@@ -75,9 +76,7 @@ impl Loader for Sources {
             return Ok(());
         }
         let site = &self.driver.site;
-        let asset = site.real_path(path.as_ref());
-        let mut hidden = self.fences.hidden.paths.iter().map(|it| site.real_path(it));
-        if hidden.any(|it| it.starts_with(&asset) || asset.starts_with(it)) {
+        if overlaps_any(&**site, &self.fences.hidden.paths, &site.real_path(path.as_ref())) {
             return Err("it would hand the state or its key to providers".to_owned());
         }
         self.fences.protected.push(path.into());

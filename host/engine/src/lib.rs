@@ -10,14 +10,14 @@
 pub mod apply;
 pub mod client;
 mod engine;
-mod instance;
+mod libraries;
 mod locator;
 mod markers;
 mod object;
 pub mod plan;
 mod problem;
+mod routes;
 mod scope;
-mod trigger;
 
 pub use client::Host;
 pub use engine::Engine;

@@ -170,6 +170,16 @@ pub(crate) fn stamped(
     Ok(if tags.is_unknown() { inputs } else { stamp.onto(kind, inputs) })
 }
 
+/// Whether two sets of inputs have the same tags, but for the marker.
+pub(crate) fn same_own_tags(kind: &KindSchema, a: &Value, b: &Value) -> bool {
+    let own = |inputs: &Value| {
+        let mut tags = inputs.field(kind.marker_field.as_ref()?).members().unwrap_or_default();
+        tags.retain(|name, _| !is_reserved(name));
+        Some(Value::from(tags)).filter(|_| !inputs.has_unknown())
+    };
+    own(a).zip(own(b)).is_some_and(|(a, b)| a.same(&b))
+}
+
 /// The `recorded` inputs, with each tag that an update which was cut off has `intended` and made `live`.
 /// Left out, it would pass for somebody else's.
 pub(crate) fn with_written_tags(

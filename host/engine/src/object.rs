@@ -9,7 +9,7 @@ use gabion_lang::{LibraryPath, Name};
 use gabion_state::{Binding, Entry, Identity, Place};
 
 use crate::client::Client;
-use crate::engine::Libraries;
+use crate::libraries::Libraries;
 
 /// Names one object among all libraries and places.
 #[derive(Debug, Clone)]
@@ -99,6 +99,13 @@ impl<V> ByObject<V> {
 
     pub(crate) fn get(&self, key: &ObjectKey) -> Option<&V> {
         self.all(key).next()
+    }
+
+    /// Whether one is sure to be in all the place that is known of `key`.
+    pub(crate) fn has_exactly(&self, key: &ObjectKey) -> bool {
+        let is_there =
+            |place: &Place| key.place.parts().all(|(name, it)| place.get(name) == Some(it));
+        self.0.get(&key.name).into_iter().flatten().any(|(place, _)| is_there(place))
     }
 
     pub(crate) fn is_empty(&self) -> bool {

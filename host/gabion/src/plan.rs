@@ -131,7 +131,7 @@ impl fmt::Debug for Plan {
 
 impl Step {
     fn of(step: &engine::Step) -> Self {
-        let (address, composite) = (step.address.to_string(), step.composite);
+        let (address, composite) = (step.address.to_string(), step.is_composite());
         Self { address, decision: Decision::of(step.decision), composite }
     }
 }

@@ -17,7 +17,7 @@ use gabion_lang::assets::Asset;
 use gabion_sandbox::{Component, Sandbox, Settings};
 use gabion_state::Platform;
 
-use crate::disk::write_atomically;
+use crate::disk::{Disk, write_atomically};
 use crate::inputs::{self, is_input_variable};
 use crate::paths;
 use crate::platform::{System, random_bytes};
@@ -56,6 +56,10 @@ impl Machine {
 impl Site for Machine {
     fn platform(&self) -> Rc<dyn Platform> {
         System::new()
+    }
+
+    fn files(&self) -> Rc<dyn Files> {
+        Rc::new(Disk(self.root.clone()))
     }
 
     fn real_path(&self, path: &Path) -> PathBuf {

@@ -9,7 +9,7 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_state::Address;
 use jiff::Timestamp;
 
-use super::text::{Page, count, duration, escape};
+use super::text::{Colour, Page, count, duration, escape};
 
 /// How many failed steps the closing report names.
 const FAILURES_SHOWN: usize = 20;
@@ -52,7 +52,8 @@ fn verbs(decision: Decision) -> (&'static str, &'static str) {
         Decision::Destroy => ("destroying", "destroyed"),
         Decision::Rerun => ("running", "ran"),
         Decision::Read => ("reading", "read"),
-        Decision::NoOp | Decision::Skip | Decision::Eval => ("checking", "checked"),
+        Decision::NoOp | Decision::Eval => ("checking", "kept"),
+        Decision::Skip => ("checking", "skipped"),
     }
 }
 
@@ -90,6 +91,13 @@ pub fn ending(report: &Report) -> String {
     }
     if failures.len() > FAILURES_SHOWN {
         page.line(2, format_args!("and {} more", failures.len() - FAILURES_SHOWN));
+    }
+    for address in &report.lost {
+        page.coloured(
+            2,
+            Some(Colour::Red),
+            format_args!("{address} was deleted, and is not made again yet"),
+        );
     }
     page.finish()
 }

@@ -1,10 +1,10 @@
 //! Why an object is replaced, back to the change that started it.
 
 use gabion_engine::plan::{Decision, Link, ReplaceCause, Step};
+use gabion_lang::value::Fields;
 
 use super::diff;
 use super::notation::spelt;
-use super::steps::field;
 use super::text::count;
 
 /// `steps` is all of the plan's, sorted by address.
@@ -14,9 +14,10 @@ pub(super) fn lines(step: &Step, steps: &[&Step]) -> Vec<String> {
         let step = steps.get(first).filter(|step| step.address == link.address)?;
         Some(format!("because {} {}", link.address, reason(step, link.field.as_deref())))
     };
-    let mut lines: Vec<_> = step.because.links.iter().filter_map(describe).collect();
-    if step.because.omitted > 0 {
-        let gap = format!("because of {}", count(step.because.omitted, "more step"));
+    let Some(because) = step.change().map(|it| &it.because) else { return Vec::new() };
+    let mut lines: Vec<_> = because.links.iter().filter_map(describe).collect();
+    if because.omitted > 0 {
+        let gap = format!("because of {}", count(because.omitted, "more step"));
         lines.insert(lines.len().saturating_sub(1), gap);
     }
     lines
@@ -34,16 +35,14 @@ fn reason(step: &Step, input: Option<&str>) -> String {
     let detail = match (input, step.prior.as_ref().filter(|_| step.is_object())) {
         (Some(name), Some(prior)) => {
             let [old, new] =
-                [&prior.inputs, &step.inputs].map(|all| spelt(step, name, field(all, name)));
+                [&prior.inputs, &step.inputs].map(|all| spelt(step, name, all.field(name)));
             match step.is_edited(name) {
                 true => Some(format!("{name}: {}", diff::change(&old, &new).0)),
                 false => Some(format!("{name} was changed outside")),
             }
         }
-        (Some(name), None) => {
-            Some(format!("{name}: {}", diff::abridged(&field(&step.inputs, name))))
-        }
-        (None, _) => (step.replace_causes.iter().find_map(|cause| other_cause(step, cause)))
+        (Some(name), None) => Some(format!("{name}: {}", diff::abridged(&step.inputs.field(name)))),
+        (None, _) => (step.replace_causes().iter().find_map(|cause| other_cause(step, cause)))
             .or_else(|| step.has_drift().then(|| "it was changed outside".into())),
     };
     detail.map_or(fate.into(), |detail| format!("{fate}: {detail}"))
@@ -55,7 +54,8 @@ pub(super) fn other_cause(step: &Step, cause: &ReplaceCause) -> Option<String> {
     Some(match cause {
         ReplaceCause::Input(_) => return None,
         ReplaceCause::Location(name) => {
-            let (change, _) = diff::change(&field(&prior.config, name), &field(&step.config, name));
+            let (change, _) =
+                diff::change(&prior.config.field(name), &step.setting.config.field(name));
             format!("library-config.{}.{name}: {change}", step.binding.alias)
         }
         ReplaceCause::Binding => {

@@ -7,7 +7,7 @@ use gabion_lang::{Name, duration};
 
 /// `value`, which the input `name` of `step` has or had.
 pub(super) fn spelt(step: &Step, name: &str, value: Value) -> Value {
-    step.notations.iter().fold(value, |value, (route, notation)| match &route[..] {
+    step.setting.notations.iter().fold(value, |value, (route, notation)| match &route[..] {
         [first, rest @ ..] if **first == *name => respell(&value, rest, *notation),
         _ => value,
     })

@@ -1,5 +1,7 @@
 //! A plan as the text that an operator approves.
 
+use std::collections::BTreeMap;
+
 use gabion_contract::grants::Grants;
 use gabion_engine::plan::{Decision, Plan, Recovery, Step};
 
@@ -38,10 +40,10 @@ pub fn text(plan: &Plan, setting: &Setting) -> String {
             page.line(2, format_args!("{} -> {}{reason}", moved.from, moved.to));
         },
     );
-    let recoveries = steps.iter().filter_map(|step| Some((step, step.recovery?)));
+    let recoveries = steps.iter().filter_map(|step| Some((step, step.unfinished()?)));
     let heading = |count| format!("Left unfinished by an earlier run ({count}):");
-    section(&mut page, heading, recoveries, |page, (step, recovery)| {
-        page.line(2, format_args!("{}: {}", step.address, explain(recovery, step.failed_before)));
+    section(&mut page, heading, recoveries, |page, (step, it)| {
+        page.line(2, format_args!("{}: {}", step.address, explain(it.recovery, it.failed)));
     });
     let drifted = steps.iter().copied().filter(|step| has_drifted(step));
     section(&mut page, |count| format!("Drift detected ({count}):"), drifted, drift);
@@ -81,6 +83,7 @@ pub fn text(plan: &Plan, setting: &Setting) -> String {
             page.line(0, format_args!("This plan {phrase} {}.", addresses.join(", ")));
         }
     }
+    renames(&mut page, plan, &steps);
     summary(&mut page, plan, &changes);
     page.finish()
 }
@@ -125,7 +128,7 @@ fn explain(recovery: Recovery, failed: bool) -> &'static str {
 /// An object that is due to go anyway, or was never recorded, has not drifted by being absent.
 fn has_drifted(step: &Step) -> bool {
     if step.is_gone() {
-        step.prior.is_some() && step.decision != Decision::Destroy && step.recovery.is_none()
+        step.prior.is_some() && step.decision != Decision::Destroy && step.recovery().is_none()
     } else {
         step.has_drift()
     }
@@ -141,7 +144,7 @@ fn drift(page: &mut Page, step: &Step) {
         return;
     }
     page.coloured(2, Some(Colour::Yellow), format_args!("~ {}", step.address));
-    for drift in &step.drift {
+    for drift in step.drift() {
         let name = if drift.is_input { &drift.field } else { "" };
         let [recorded, observed] =
             [&drift.recorded, &drift.observed].map(|it| spelt(step, name, it.clone()));
@@ -169,14 +172,41 @@ fn outputs(page: &mut Page, marks: Marks, plan: &Plan) {
     );
 }
 
+/// Without an identity, a rename cannot be told from the end of one object and the start of another.
+fn renames(page: &mut Page, plan: &Plan, steps: &[&Step]) {
+    let mut by_kind: BTreeMap<_, [Vec<&Step>; 2]> = BTreeMap::new();
+    for step in steps.iter().filter(|it| it.change().is_some_and(|it| it.identity.is_none())) {
+        let is_new = step.decision == Decision::Create && step.prior.is_none();
+        if is_new || step.decision == Decision::Destroy {
+            by_kind.entry((&step.binding.library, &step.binding.kind)).or_default()
+                [usize::from(is_new)]
+            .push(step);
+        }
+    }
+    for [old, new] in by_kind.values().filter(|_| !plan.destroy) {
+        if let ([old], [new]) = (&old[..], &new[..])
+            && old.address.last().name != new.address.last().name
+        {
+            let (old, new) = (&old.address, &new.address);
+            page.line(
+                0,
+                format_args!(
+                    "If {old} was renamed to {new}, say so in `state-moves` to keep its object."
+                ),
+            );
+        }
+    }
+}
+
 /// What cannot be undone comes last, where it cannot scroll away.
 fn summary(page: &mut Page, plan: &Plan, changes: &[&Step]) {
     if changes.is_empty() {
         return page
             .line(0, if plan.has_changes() { "No resource changes." } else { "No changes." });
     }
-    let leaves =
-        |decision| changes.iter().filter(move |step| !step.composite && step.decision == decision);
+    let leaves = |decision| {
+        changes.iter().filter(move |step| !step.is_composite() && step.decision == decision)
+    };
     let counts = Decision::ALL
         .into_iter()
         .filter(|decision| decision.is_change())
@@ -184,7 +214,15 @@ fn summary(page: &mut Page, plan: &Plan, changes: &[&Step]) {
     page.line(0, format_args!("Plan: {}.", counts.collect::<Vec<_>>().join(", ")));
     for decision in [Decision::Replace, Decision::Destroy] {
         for step in leaves(decision) {
-            page.coloured(2, steps::colour(decision), format_args!("{decision} {}", step.address));
+            page.coloured(
+                2,
+                steps::colour(decision),
+                format_args!(
+                    "{decision} {}{}",
+                    step.address,
+                    if step.conditional { ", only if it changes" } else { "" }
+                ),
+            );
         }
     }
 }

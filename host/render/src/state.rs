@@ -1,9 +1,8 @@
 //! Recorded state as text.
 
-use gabion_lang::value::{Data, Map, Value};
+use gabion_lang::value::{Data, Fields, Map, Value};
 use gabion_state::{Entry, State};
 
-use super::steps::field;
 use super::text::Page;
 
 /// Keeps an empty answer from passing for an empty stack. `location` is not escaped.
@@ -34,7 +33,7 @@ pub fn value(value: &Value, reveal: bool) -> String {
 /// Addresses alone, so that each line can be handed to another command.
 pub fn list(state: &State) -> String {
     let mut page = Page::default();
-    state.entries.keys().for_each(|address| page.line(0, address));
+    state.entries().map(|it| &it.address).for_each(|address| page.line(0, address));
     page.finish()
 }
 
@@ -61,7 +60,7 @@ pub fn entry(entry: &Entry, reveal: bool) -> String {
             if index == 0 {
                 page.line(2, format_args!("{heading}:"));
             }
-            page.line(4, format_args!("{name}: {}", shown(&field(map, name), reveal)));
+            page.line(4, format_args!("{name}: {}", shown(&map.field(name), reveal)));
         }
     }
     page.finish()

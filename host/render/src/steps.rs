@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use gabion_engine::plan::{Decision, ReplaceCause, Step};
 use gabion_lang::Category;
-use gabion_lang::value::Value;
+use gabion_lang::value::{Fields, Value};
 use gabion_state::Segment;
 
 use super::notation::spelt;
@@ -56,13 +56,13 @@ impl Tree<'_> {
     fn instance(&mut self, name: &str, steps: &[&Step], depth: usize, indent: usize) {
         let own = steps.partition_point(|step| step.address.segments().len() == depth + 1);
         let (own, inner) = steps.split_at(own);
-        for step in own.iter().filter(|step| !step.composite) {
+        for step in own.iter().filter(|step| !step.is_composite()) {
             self.marks.line(self.page, indent, step.decision, format_args!("{name}{}", note(step)));
             for line in details(step).into_iter().chain(because::lines(step, self.all)) {
                 self.page.line(indent + 4, line);
             }
         }
-        if !inner.is_empty() || own.iter().any(|step| step.composite) {
+        if !inner.is_empty() || own.iter().any(|step| step.is_composite()) {
             self.marks.line(
                 self.page,
                 indent,
@@ -121,17 +121,18 @@ fn note(step: &Step) -> String {
             "  (only removed from state)".into()
         }
         Decision::Destroy if step.is_gone() => "  (already absent)".into(),
-        Decision::Update
-            if step.has_drift() && !step.changed_inputs.iter().any(|it| step.is_edited(it)) =>
-        {
-            "  (repairs drift)".into()
+        Decision::Update if step.has_drift() => {
+            let is_edited = step.changed_inputs().iter().any(|it| step.is_edited(it));
+            if is_edited { "  (also repairs drift)" } else { "  (repairs drift)" }.into()
         }
+        _ if step.conditional => format!("  (only if it changes){}", waits_for_config(step)),
         _ => waits_for_config(step),
     }
 }
 
 pub(super) fn waits_for_config(step: &Step) -> String {
-    step.deferred_config
+    step.setting
+        .deferred_config
         .as_ref()
         .map(|config| format!("  (waits for {config})"))
         .unwrap_or_default()
@@ -139,12 +140,13 @@ pub(super) fn waits_for_config(step: &Step) -> String {
 
 fn details(step: &Step) -> Vec<String> {
     const FORCES: &str = "  (forces replacement)";
-    let prior = step.prior.as_deref();
+    let (prior, recomputed) =
+        (step.prior.as_deref(), step.change().map_or(&[][..], |it| &it.recomputed));
     let mut lines = Vec::new();
 
     for (name, value) in step.inputs.as_map().into_iter().flatten() {
-        let changed = step.decision != Decision::Create && step.changed_inputs.contains(name);
-        let value = if value.is_null() && !changed { continue } else { field(&step.inputs, name) };
+        let changed = step.decision != Decision::Create && step.changed_inputs().contains(name);
+        let value = if value.is_null() && !changed { continue } else { step.inputs.field(name) };
         let value = spelt(step, name, value);
         let (shown, beneath) = match prior {
             Some(_) if changed => diff::change(&spelt(step, name, step.input_before(name)), &value),
@@ -153,30 +155,25 @@ fn details(step: &Step) -> Vec<String> {
             }
             _ => (diff::whole(&value), Vec::new()),
         };
-        let forces = step.replace_causes.contains(&ReplaceCause::Input(name.clone()));
+        let forces = step.replace_causes().contains(&ReplaceCause::Input(name.clone()));
         lines.push(format!("{name}: {shown}{}", if forces { FORCES } else { "" }));
         lines.extend(beneath.iter().map(|line| format!("  {line}")));
     }
-    let others = step.replace_causes.iter().filter_map(|cause| because::other_cause(step, cause));
+    let others = step.replace_causes().iter().filter_map(|cause| because::other_cause(step, cause));
     lines.extend(others.map(|cause| cause + FORCES));
 
-    if let Some(writer) = step.rereads_after.as_ref().filter(|_| step.decision != Decision::Create)
+    if let Some(writer) =
+        step.setting.rereads_after.as_ref().filter(|_| step.decision != Decision::Create)
     {
         lines.push(format!("because {writer} may change what it reads"));
-    } else if !step.recomputed.is_empty() && step.changed_inputs.is_empty() && !step.has_drift() {
+    } else if !recomputed.is_empty() && step.changed_inputs().is_empty() && !step.has_drift() {
         lines.push(format!(
             "because what it is made from has changed, and with it {}",
-            step.recomputed.join(", ")
+            recomputed.join(", ")
         ));
     }
     if step.changes_protection() {
         lines.push(format!("@protect: {} -> {}", !step.protected, step.protected));
     }
     lines
-}
-
-/// A member of a map. It is a secret if the whole map is one.
-pub(super) fn field(map: &Value, name: &str) -> Value {
-    let member = map.as_map().and_then(|members| members.get(name));
-    member.map_or(Value::NULL, |member| member.clone().sensitive_if(map.is_sensitive()))
 }

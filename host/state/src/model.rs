@@ -11,9 +11,9 @@ use crate::{Address, Place};
 /// A snapshot with the journal replayed over it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct State {
-    pub entries: BTreeMap<Address, Arc<Entry>>,
+    pub(crate) entries: BTreeMap<Address, Arc<Entry>>,
     /// Calls that were about to start, and that are not known to have succeeded or to have changed nothing.
-    pub intents: BTreeMap<Address, Arc<Intent>>,
+    pub(crate) intents: BTreeMap<Address, Arc<Intent>>,
     /// The factory's outputs.
     pub outputs: BTreeMap<Name, Value>,
 }
@@ -106,6 +106,42 @@ pub enum Record {
 }
 
 impl State {
+    /// Sorted by address.
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = &Arc<Entry>> {
+        self.entries.values()
+    }
+
+    pub fn intents(&self) -> impl ExactSizeIterator<Item = &Arc<Intent>> {
+        self.intents.values()
+    }
+
+    pub fn entry(&self, address: &Address) -> Option<&Arc<Entry>> {
+        self.entries.get(address)
+    }
+
+    pub fn intent(&self, address: &Address) -> Option<&Arc<Intent>> {
+        self.intents.get(address)
+    }
+
+    pub fn unresolved_create(&self, address: &Address) -> Option<&Arc<Intent>> {
+        self.intent(address).filter(|intent| intent.operation == Operation::Create)
+    }
+
+    /// The object that is recorded at `address`, or that an unresolved create may have made there.
+    pub fn object(&self, address: &Address) -> Option<&Arc<Entry>> {
+        let entry = self.entry(address).filter(|entry| entry.is_object());
+        self.unresolved_create(address).map(|intent| &intent.entry).or(entry)
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.addresses().filter_map(|address| self.object(address))
+    }
+
+    /// Replaces an entry with a fuller account of the same, and leaves its intent open.
+    pub fn amend(&mut self, entry: Entry) {
+        self.entries.insert(entry.address.clone(), Arc::new(entry));
+    }
+
     /// Those with an entry or an intent, sorted.
     pub fn addresses(&self) -> impl Iterator<Item = &Address> {
         self.entries.keys().chain(self.intents.keys()).collect::<BTreeSet<_>>().into_iter()

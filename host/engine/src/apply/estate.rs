@@ -18,9 +18,9 @@ impl Run<'_> {
         read: Result<Option<Attributes>, CallError>,
     ) -> Result<(), Diagnostic> {
         let Some(own) = Stamp::of(&leaf.kind, &leaf.entry.inputs) else { return Ok(()) };
-        let is_repeat = self.session.state().intents.contains_key(&leaf.step.address);
+        let is_repeat = self.session.state().intent(&leaf.step.address).is_some();
         let found = match read {
-            Err(error) if error.is_unsupported() => match leaf.step.decision {
+            Err(error) if error.is_unsupported() => match leaf.decision {
                 // A search may still list what the replacement has just deleted.
                 Decision::Replace if !is_repeat => return Ok(()),
                 _ => marked(&leaf.client, &leaf.occasion, leaf.about(), &own).await?,
@@ -43,7 +43,7 @@ impl Run<'_> {
         leaf: &Leaf<'_>,
         prior: &Entry,
     ) -> Result<(), Diagnostic> {
-        if leaf.kind.marker_field.is_none() || leaf.step.observation != Observation::NotRead {
+        if leaf.kind.marker_field.is_none() || leaf.step.observation() != &Observation::NotRead {
             return Ok(());
         }
         let about = About { inputs: &prior.inputs, ..leaf.about() };

@@ -10,9 +10,8 @@ use gabion_state::{Address, Entry, Record};
 use super::graph::{Graph, Part, Task};
 use super::{Control, Run};
 use crate::client::About;
-use crate::instance::Instance;
 use crate::plan::{Step, with_volatile};
-use crate::scope::Scope;
+use crate::scope::{Instance, Scope};
 
 impl Run<'_> {
     /// Gives the factory's outputs.
@@ -64,8 +63,8 @@ impl Run<'_> {
 
     /// A failure is ignored: the next plan reads the object anyway.
     async fn read_outputs(&self, step: &Step, instance: &Instance) -> Option<()> {
-        let entry = self.session.state().entries.get(&step.address)?.clone();
-        let resource = self.engine.libraries.resource(&entry.binding).ok();
+        let entry = self.session.state().entry(&step.address)?.clone();
+        let resource = self.libraries.resource(&entry.binding).ok();
         let (client, kind) = resource.filter(|(_, kind)| !kind.traits.volatile.is_empty())?;
         let about = About { kind: &kind, config: &entry.config, inputs: &entry.inputs };
         let found = client

@@ -14,13 +14,14 @@ use gabion_state::{Entry, Intent, Operation, Record};
 use super::Run;
 use super::graph::{Part, Work, mismatch};
 use crate::client::{About, CallError, Client, Occasion, conceal_outputs};
-use crate::instance::Instance;
-use crate::plan::{Decision, Observation, Step};
-use crate::scope::Scope;
+use crate::plan::{Decision, Role, Step};
+use crate::scope::{Instance, Scope};
 
 /// A provider's node, evaluated from live values.
 pub(super) struct Leaf<'a> {
     pub step: &'a Step,
+    /// The step's, unless that was conditional.
+    pub decision: Decision,
     pub client: Rc<Client>,
     pub kind: Arc<KindSchema>,
     pub occasion: Occasion,
@@ -40,11 +41,17 @@ impl Run<'_> {
         match &work.part {
             Part::Leaf(instance) => self.perform_leaf(step, instance).await,
             Part::Check(instance) => {
-                self.check_replacement(&mut self.evaluate(step, instance)?).await
+                let mut leaf = self.evaluate(step, instance)?;
+                self.settle(&leaf, instance).await?;
+                match self.conditions.decision(step) {
+                    Decision::Replace => self.check_replacement(&mut leaf, work.position).await,
+                    _ => Ok(()),
+                }
             }
+            Part::Delete(Some(_)) if self.conditions.decision(step) != Decision::Replace => Ok(()),
             Part::Delete(instance) => self.delete(step, instance.as_ref()).await,
             Part::Enter(instance, inner) => instance.inputs().map(|inputs| inner.enter(&inputs)),
-            Part::Leave(..) if step.partial => Ok(()),
+            Part::Leave(..) if step.role == (Role::Call { partial: true }) => Ok(()),
             Part::Leave(instance, inner) => self.leave(step, instance, inner),
         }
     }
@@ -53,7 +60,7 @@ impl Run<'_> {
         let timeout = instance.and_then(|instance| instance.timeout());
         let mut occasion =
             Occasion::start(&*self.engine.platform, Some(&step.address), Access::Full, timeout);
-        occasion.reads_secret = step.reads_secret;
+        occasion.reads_secret = step.setting.reads_secret;
         occasion
     }
 
@@ -64,7 +71,7 @@ impl Run<'_> {
         call: impl Future<Output = Result<T, CallError>>,
     ) -> Result<T, Diagnostic> {
         let address = intent.entry.address.clone();
-        let earlier = self.session.state().intents.get(&address).cloned();
+        let earlier = self.session.state().intent(&address).cloned();
         self.session.append(Record::Intend(Arc::new(intent)));
         if let Err(error) = self.session.durable().await {
             // A rescue file must not tell of a call that was never made.
@@ -72,7 +79,7 @@ impl Run<'_> {
             return Err(error.into());
         }
         call.await.map_err(|error| {
-            let open = self.session.state().intents.get(&address).cloned();
+            let open = self.session.state().intent(&address).cloned();
             let checkpointed = open.as_ref().is_some_and(|open| open.checkpoint.is_some());
             if !error.failure.may_have_acted() && !checkpointed {
                 // This call changed nothing, which says nothing about an earlier one that was cut off. Only a
@@ -110,7 +117,8 @@ impl Run<'_> {
         };
         Ok(Leaf {
             step,
-            client: self.engine.libraries.client(library)?,
+            decision: self.conditions.decision(step),
+            client: self.libraries.client(library)?,
             kind: kind.clone(),
             occasion: self.occasion(step, Some(instance)),
             entry: Entry {
@@ -123,33 +131,42 @@ impl Run<'_> {
 
     async fn perform_leaf(&self, step: &Step, instance: &Instance) -> Result<(), Diagnostic> {
         let mut leaf = self.evaluate(step, instance)?;
+        let acts = leaf.decision.is_change();
+        if acts {
+            self.remember_as_due(self.conditions.roused_by(step));
+        }
         let outputs = match leaf.kind.category {
             Category::Resource => self.apply_resource(&mut leaf).await?,
             Category::DataSource => read_again(&leaf).await?,
             Category::Action => {
-                leaf.entry.trigger_hash = instance.trigger_hash(&leaf.entry.inputs)?;
+                leaf.entry.trigger_hash = instance.trigger(&leaf.entry.inputs)?.hash();
                 self.run_action(&mut leaf).await?
             }
         };
+        if acts {
+            self.conditions
+                .note_call(step, step.prior.as_ref().is_none_or(|it| !it.outputs.same(&outputs)));
+            self.lost.borrow_mut().remove(&step.address);
+        }
         instance.publish(&leaf.entry.inputs, &outputs);
         self.put(Entry { outputs, ..leaf.entry });
         // Anything else can be looked for after a crash. An action can only be run again, so it does not
         // count as done before that is on record.
-        if step.decision == Decision::Rerun {
+        if leaf.decision == Decision::Rerun {
             self.session.durable().await?;
         }
         Ok(())
     }
 
     async fn run_action(&self, leaf: &mut Leaf<'_>) -> Result<Value, Diagnostic> {
-        if let (Decision::Skip, Some(prior)) = (leaf.step.decision, &leaf.step.prior) {
+        if let (Decision::Skip, Some(prior)) = (leaf.decision, &leaf.step.prior) {
             // It did not run for today's trigger, so should that differ, the next plan must still see it.
             leaf.entry.trigger_hash = prior.trigger_hash;
             return Ok(conceal_outputs(
                 &leaf.kind,
                 &prior.outputs,
                 &leaf.entry.inputs,
-                leaf.step.reads_secret,
+                leaf.step.setting.reads_secret,
             ));
         }
         let intent = self.intent(Operation::Run, Arc::new(leaf.entry.clone()));
@@ -170,14 +187,14 @@ impl Run<'_> {
     fn entry_for(&self, step: &Step, inputs: Value) -> Entry {
         Entry {
             address: step.address.clone(),
-            composite: step.composite,
+            composite: step.is_composite(),
             binding: step.binding.clone(),
             schema_version: 0,
             config: Value::NULL,
-            place: step.place.clone(),
+            place: step.change().map(|it| it.place.clone()).unwrap_or_default(),
             inputs,
             outputs: no_fields(),
-            identity: step.identity.clone(),
+            identity: step.change().and_then(|it| it.identity.clone()),
             depends_on: step.depends_on.clone(),
             protected: step.protected,
             trigger_hash: None,
@@ -190,7 +207,7 @@ impl Run<'_> {
 
 async fn read_again(leaf: &Leaf<'_>) -> Result<Value, Diagnostic> {
     let outputs = leaf.client.read_data_source(&leaf.occasion, leaf.about()).await?;
-    if let Observation::Found { outputs: planned, .. } = &leaf.step.observation {
+    if let Role::Read(Some(planned)) = &leaf.step.role {
         let differences = differences(planned, &outputs);
         if !differences.is_empty() {
             return Err(broken_premise("it no longer reads as it did", &differences));

@@ -1,5 +1,6 @@
 //! Carries out a plan, journalling each call that can change something before and after it is made.
 
+mod conditions;
 mod control;
 mod estate;
 mod finish;
@@ -8,11 +9,13 @@ mod leaf;
 mod order;
 mod place;
 mod prepare;
+mod progress;
 mod report;
 mod resource;
 mod schedule;
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::num::NonZeroUsize;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -21,12 +24,14 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Map;
 use gabion_state::{Address, Entry, Locking, Record, Repository, Session, StateRevision};
 
+use self::conditions::Conditions;
 use self::graph::Graph;
 use self::schedule::Tally;
-use crate::Engine;
+use crate::engine::Engine;
+use crate::libraries::Libraries;
 use crate::locator::Locator;
 use crate::object::{ByObject, ObjectKey};
-use crate::plan::{Decision, Plan};
+use crate::plan::{Decision, Plan, Precedence, complete_records};
 
 pub use self::control::Control;
 pub use self::graph::GraphNode;
@@ -60,6 +65,7 @@ impl Engine {
             state_revision: ending.revision,
             succeeded: ending.succeeded,
             skipped: ending.skipped,
+            lost: ending.lost,
             rescue: ending.rescue,
             outcome,
         }
@@ -75,8 +81,10 @@ impl Engine {
     ) -> Result<Map, ApplyError> {
         let refuse = |diagnostic| ApplyError::Setup(vec![diagnostic]);
         self.check_origin(repository, plan).map_err(refuse)?;
-        let root = self.root_scope(&plan.inputs, plan.estate.as_deref());
+        let libraries = &self.libraries(&plan.inputs, plan.estate.as_deref());
+        let root = self.root_scope(libraries);
         let graph = Graph::build(plan, &root).map_err(refuse)?;
+        conditions::check_fingerprints(libraries, plan).map_err(refuse)?;
 
         let ApplyOptions { lock, parallelism, fail_fast, control } = options;
         let locked = control.unless_stopped(repository.enter(lock)).await;
@@ -90,7 +98,7 @@ impl Engine {
         }
 
         let locator = Locator::default();
-        let placed = control.unless_stopped(self.check_places(plan, &locator)).await;
+        let placed = control.unless_stopped(place::check_places(libraries, plan, &locator)).await;
         if let Err(error) =
             placed.map_or(Err(ApplyError::Interrupted(Vec::new())), |it| it.map_err(refuse))
         {
@@ -100,7 +108,7 @@ impl Engine {
 
         let moves = self.moving(&session.state(), &plan.moves);
         session.append_together(moves);
-        let run = Run::new(self, plan, session, locator);
+        let run = Run::new(self, libraries, plan, session, locator).await;
         let limits = schedule::Limits {
             parallelism: parallelism.unwrap_or(plan.parallelism).get(),
             fail_fast,
@@ -108,7 +116,7 @@ impl Engine {
         let work = async {
             run.remember_reruns();
             let tally = schedule::run(&run, &graph, limits, &control, on_event).await;
-            let outputs = match tally.is_complete() {
+            let outputs = match tally.is_complete {
                 true => Some(run.finish(&graph, &root, limits.parallelism, &control).await),
                 false => None,
             };
@@ -118,11 +126,9 @@ impl Engine {
             run.session.drive(work).await;
         (ending.succeeded, ending.skipped) = (succeeded, skipped);
 
+        ending.lost = run.lost.take().into_iter().collect();
         drop(graph);
-        self.libraries
-            .shared
-            .borrow()
-            .merge_remedies(failures.iter_mut().map(|it| &mut it.diagnostic));
+        libraries.shared.merge_remedies(failures.iter_mut().map(|it| &mut it.diagnostic));
         ending.rescue = run.session.rescue(self.factory()).await;
         match run.commit().await {
             Ok(revision) => ending.revision = revision,
@@ -143,7 +149,7 @@ impl Engine {
             Err(Diagnostic::error(code, message).with_hint("make a new plan"))
         };
         for (library, planned) in &plan.components {
-            let found = self.libraries.client(library)?.digest();
+            let found = self.providers.open(library)?.0.digest();
             if found != *planned {
                 let (found, planned) = (found.short(), planned.short());
                 let message = format!(
@@ -177,6 +183,7 @@ struct Ending {
     revision: Option<StateRevision>,
     succeeded: usize,
     skipped: usize,
+    lost: Vec<Address>,
     rescue: Option<Vec<u8>>,
 }
 
@@ -196,7 +203,9 @@ fn stale(planned: Option<StateRevision>, found: Option<StateRevision>) -> Diagno
 /// One apply in progress. Its methods are spread over this module's files, by subject.
 struct Run<'a> {
     engine: &'a Engine,
+    libraries: &'a Libraries,
     plan: &'a Plan,
+    conditions: Conditions,
     /// Shared with the calls that may record a checkpoint.
     session: Rc<Session>,
     locator: Locator,
@@ -206,33 +215,48 @@ struct Run<'a> {
     kept: RefCell<ByObject<Address>>,
     /// The objects that the plan found recorded.
     recorded: OnceCell<ByObject<()>>,
+    /// The steps that wait for something to be freed.
+    successors: HashSet<usize>,
+    /// The objects that a replacement has deleted, and not made again so far.
+    lost: RefCell<BTreeSet<Address>>,
 }
 
 impl<'a> Run<'a> {
-    fn new(engine: &'a Engine, plan: &'a Plan, session: Session, locator: Locator) -> Self {
+    async fn new(
+        engine: &'a Engine,
+        libraries: &'a Libraries,
+        plan: &'a Plan,
+        session: Session,
+        locator: Locator,
+    ) -> Self {
         let objects = || plan.steps.iter().filter(|step| step.is_object());
         let owners = objects().filter_map(|step| {
-            Some((ObjectKey::of(&engine.libraries, step.desired()?)?, step.address.clone()))
+            Some((ObjectKey::of(libraries, step.desired()?)?, step.address.clone()))
         });
         let staying =
             objects().filter(|step| matches!(step.decision, Decision::NoOp | Decision::Update));
         let kept = staying.filter_map(|step| {
-            Some((
-                ObjectKey::of_entry(&engine.libraries, step.prior.as_ref()?)?,
-                step.address.clone(),
-            ))
+            Some((ObjectKey::of_entry(libraries, step.prior.as_ref()?)?, step.address.clone()))
         });
         let run = Self {
             engine,
+            libraries,
+            conditions: Conditions::of(plan),
             plan,
             session: Rc::new(session),
             locator,
             recorded: OnceCell::new(),
+            successors: Precedence::successors(&plan.precedences),
+            lost: RefCell::default(),
             owners: RefCell::new(owners.collect()),
             kept: RefCell::new(kept.collect()),
         };
-        for entry in run.left_out() {
-            if let Some(key) = ObjectKey::of_entry(&engine.libraries, &entry) {
+        let mut left_out: BTreeMap<_, _> =
+            run.left_out().into_iter().map(|it| (it.address.clone(), it)).collect();
+        let completed = complete_records(libraries, left_out.values()).await;
+        left_out.extend(completed.into_iter().map(|it| (it.address.clone(), Arc::new(it))));
+        for entry in left_out.values() {
+            if let Some(key) = ObjectKey::of_entry(libraries, entry) {
                 run.owners.borrow_mut().insert(key.clone(), entry.address.clone());
                 run.kept.borrow_mut().insert(key, entry.address.clone());
             }
@@ -243,8 +267,8 @@ impl<'a> Run<'a> {
     /// Stores `entry`, unless that is what state already says.
     fn put(&self, entry: Entry) {
         let state = self.session.state();
-        let settled = !state.intents.contains_key(&entry.address)
-            && state.entries.get(&entry.address).is_some_and(|recorded| **recorded == entry);
+        let settled = state.intent(&entry.address).is_none()
+            && state.entry(&entry.address).is_some_and(|recorded| **recorded == entry);
         drop(state);
         if !settled {
             self.session.append(Record::Put(Arc::new(entry)));

@@ -1,46 +1,42 @@
 //! Keeps apply in the places that its plan was made for, whatever credentials it runs with.
 
-use gabion_contract::Access;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_state::Entry;
 
 use super::Run;
 use super::leaf::{Leaf, broken_premise, differences};
-use crate::Engine;
-use crate::client::{About, Occasion};
+use crate::client::About;
+use crate::libraries::Libraries;
 use crate::locator::{Locator, is_certain, relocations, require_place, unplaced};
 use crate::plan::{Decision, Observation, Plan};
 
-impl Engine {
-    /// Before anything is done. A configuration that is not known yet is checked by its steps.
-    pub(super) async fn check_places(
-        &self,
-        plan: &Plan,
-        locator: &Locator,
-    ) -> Result<(), Diagnostic> {
-        let occasion = Occasion::start(&*self.platform, None, Access::ReadOnly, None);
-        for step in plan.steps.iter().filter(|step| step.deferred_config.is_none()) {
-            let prior = step.prior.iter().map(|prior| (&**prior).into());
-            for object in step.desired().into_iter().chain(prior).filter(|it| !it.place.is_empty())
-            {
-                let (client, kind) = self.libraries.resource(object.binding)?;
-                let about = About { kind: &kind, config: object.config, inputs: object.inputs };
-                let here = locator.locate(&client, &occasion, about).await?;
-                require_place(object.place, &here).map_err(|mut error| {
-                    error.message.insert_str(0, &format!("{}: ", step.address));
-                    error
-                })?;
-            }
+/// Before anything is done. A configuration that is not known yet is checked by its steps.
+pub(super) async fn check_places(
+    libraries: &Libraries,
+    plan: &Plan,
+    locator: &Locator,
+) -> Result<(), Diagnostic> {
+    let occasion = libraries.reading(None, None);
+    for step in plan.steps.iter().filter(|step| step.setting.deferred_config.is_none()) {
+        let prior = step.prior.iter().map(|prior| (&**prior).into());
+        for object in step.desired().into_iter().chain(prior).filter(|it| !it.place.is_empty()) {
+            let (client, kind) = libraries.resource(object.binding)?;
+            let about = About { kind: &kind, config: object.config, inputs: object.inputs };
+            let here = locator.locate(&client, &occasion, about).await?;
+            require_place(object.place, &here).map_err(|mut error| {
+                error.message.insert_str(0, &format!("{}: ", step.address));
+                error
+            })?;
         }
-        Ok(())
     }
+    Ok(())
 }
 
 impl Run<'_> {
     /// Finds the place of a declared object. One that stays must be where it was.
     pub(super) async fn settle_place(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
         leaf.entry.place = self.locator.locate(&leaf.client, &leaf.occasion, leaf.about()).await?;
-        let stays = matches!(leaf.step.decision, Decision::NoOp | Decision::Update);
+        let stays = matches!(leaf.decision, Decision::NoOp | Decision::Update);
         let Some(prior) = leaf.step.prior.as_ref().filter(|_| stays) else { return Ok(()) };
         if !relocations(
             &leaf.client,
@@ -64,8 +60,8 @@ impl Run<'_> {
     ) -> Result<(), Diagnostic> {
         let here = self.locator.locate(&leaf.client, &leaf.occasion, leaf.about()).await?;
         require_place(&prior.place, &here)?;
-        if leaf.step.observation != Observation::NotRead
-            || leaf.step.recovery.is_some()
+        if leaf.step.observation() != &Observation::NotRead
+            || leaf.step.recovery().is_some()
             || is_certain(&prior.config, &prior.place, &here)
         {
             return Ok(());

@@ -14,13 +14,17 @@ impl Run<'_> {
     /// leaves the action out, the next plan no longer sees that change. So the debt is written down first.
     pub(super) fn remember_reruns(&self) {
         let planned = (self.plan.steps.iter())
-            .filter(|step| step.decision == Decision::Rerun && step.recovery.is_none())
+            .filter(|step| {
+                step.decision == Decision::Rerun && !step.conditional && step.recovery().is_none()
+            })
             .filter_map(|step| step.prior.clone());
-        for action in planned.chain(self.left_out_actions_due()) {
-            if action.trigger_hash.is_some() {
-                let due = Entry { trigger_hash: None, ..Entry::clone(&action) };
-                self.session.append(Record::Put(Arc::new(due)));
-            }
+        self.remember_as_due(planned.chain(self.left_out_actions_due()));
+    }
+
+    pub(super) fn remember_as_due(&self, actions: impl IntoIterator<Item = Arc<Entry>>) {
+        for action in actions.into_iter().filter(|it| it.trigger_hash.is_some()) {
+            let due = Entry { trigger_hash: None, ..Entry::clone(&action) };
+            self.session.append(Record::Put(Arc::new(due)));
         }
     }
 
@@ -28,13 +32,13 @@ impl Run<'_> {
         let mut actions = self.left_out();
         actions.retain(|entry| {
             entry.address.category() == Category::Action
-                && !self.session.state().intents.contains_key(&entry.address)
+                && self.session.state().intent(&entry.address).is_none()
         });
         if actions.is_empty() {
             return actions;
         }
         let changing: HashSet<Address> = (self.plan.steps.iter())
-            .filter(|step| step.decision.is_change() && step.decision != Decision::Destroy)
+            .filter(|step| step.rouses_actions() && step.decision != Decision::Destroy)
             .flat_map(|step| step.address.covering())
             .collect();
         actions.retain(|action| {
@@ -55,6 +59,6 @@ impl Run<'_> {
         }
         let planned: HashSet<_> = self.plan.steps.iter().map(|step| &step.address).collect();
         let state = self.session.state();
-        state.entries.values().filter(|entry| !planned.contains(&entry.address)).cloned().collect()
+        state.entries().filter(|entry| !planned.contains(&entry.address)).cloned().collect()
     }
 }

@@ -38,6 +38,8 @@ pub struct Report {
     pub succeeded: usize,
     /// Steps with events that never started or never ended.
     pub skipped: usize,
+    /// The objects that a replacement deleted and did not make again.
+    pub lost: Vec<Address>,
     /// What a remote store could not take, for the caller to keep. The outcome is then `Finalize`.
     pub rescue: Option<Vec<u8>>,
     /// The factory's outputs, or why there are none.

@@ -13,18 +13,21 @@ use super::Run;
 use super::graph::mismatch;
 use super::leaf::{Leaf, broken_premise, differences};
 use crate::client::{About, Attributes, Checkpoints};
-use crate::instance::Instance;
+use crate::markers::Stamp;
 use crate::object::ObjectKey;
-use crate::plan::{Decision, Observation, Recovery, Step, shared_object};
+use crate::plan::estate::marked;
+use crate::plan::{Decision, Observation, Recovery, ReplaceCause, Step, protected, shared_object};
+use crate::scope::Instance;
 
 impl Run<'_> {
     /// Gives the object's outputs, for the caller to record.
     pub(super) async fn apply_resource(&self, leaf: &mut Leaf<'_>) -> Result<Value, Diagnostic> {
         self.check(leaf).await?;
-        let outputs = match (leaf.step.decision, &leaf.step.prior) {
+        let outputs = match (leaf.decision, &leaf.step.prior) {
             (Decision::Create | Decision::Replace, prior) => {
-                let unsettled =
-                    prior.as_ref().filter(|_| leaf.step.is_gone() && leaf.step.recovery.is_some());
+                let unsettled = prior
+                    .as_ref()
+                    .filter(|_| leaf.step.is_gone() && leaf.step.recovery().is_some());
                 if let Some(prior) = unsettled.filter(|prior| !self.is_declared(prior)) {
                     self.clear_remains(leaf.step, prior).await;
                 }
@@ -34,7 +37,7 @@ impl Run<'_> {
             (Decision::NoOp, Some(prior)) => prior.outputs.clone(),
             _ => return Err(mismatch(&leaf.step.address)),
         };
-        let key = ObjectKey::of_entry(&self.engine.libraries, &leaf.entry);
+        let key = ObjectKey::of_entry(&self.libraries, &leaf.entry);
         key.into_iter()
             .for_each(|key| self.kept.borrow_mut().insert(key, leaf.step.address.clone()));
         Ok(outputs)
@@ -44,11 +47,11 @@ impl Run<'_> {
     pub(super) async fn check(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
         check_premise(leaf).await?;
         self.settle_place(leaf).await?;
-        if leaf.step.inputs.has_unknown() || leaf.step.deferred_config.is_some() {
+        if leaf.step.inputs.has_unknown() || leaf.step.setting.deferred_config.is_some() {
             self.claim(leaf).await?;
         }
-        if leaf.step.decision != Decision::NoOp {
-            leaf.client.check_paths(leaf.step.decision.verb(), leaf.about(), true)?;
+        if leaf.decision != Decision::NoOp {
+            leaf.client.check_paths(leaf.decision.verb(), leaf.about(), true)?;
             leaf.client.validate(&leaf.occasion, leaf.about()).await?;
         }
         Ok(())
@@ -57,7 +60,7 @@ impl Run<'_> {
     /// Finds the identity that the plan could not, and refuses one that another node has.
     async fn claim(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
         leaf.entry.identity = leaf.client.identify(&[leaf.about()]).await?.pop().flatten();
-        let Some(key) = ObjectKey::of_entry(&self.engine.libraries, &leaf.entry) else {
+        let Some(key) = ObjectKey::of_entry(&self.libraries, &leaf.entry) else {
             return Ok(());
         };
         let mut owners = self.owners.borrow_mut();
@@ -70,25 +73,38 @@ impl Run<'_> {
     }
 
     fn is_declared(&self, entry: &Entry) -> bool {
-        let key = ObjectKey::of_entry(&self.engine.libraries, entry);
+        let key = ObjectKey::of_entry(&self.libraries, entry);
         key.is_some_and(|key| self.owners.borrow().get(&key).is_some())
     }
 
-    /// Before a replacement deletes anything. The plan could not ask whether the new object has room.
-    pub(super) async fn check_replacement(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
+    /// Before a replacement deletes anything: the new object must be within reach, and have room.
+    pub(super) async fn check_replacement(
+        &self,
+        leaf: &mut Leaf<'_>,
+        position: usize,
+    ) -> Result<(), Diagnostic> {
         self.check(leaf).await?;
-        let libraries = &self.engine.libraries;
-        let priors = || {
-            self.plan
-                .steps
-                .iter()
-                .filter_map(|step| ObjectKey::of_entry(libraries, step.prior.as_ref()?))
-        };
-        let key =
-            ObjectKey::of_entry(libraries, &leaf.entry).filter(|_| leaf.step.inputs.has_unknown());
-        if key.is_some_and(|key| {
-            self.recorded.get_or_init(|| priors().map(|it| (it, ())).collect()).get(&key).is_none()
-        }) {
+        if leaf.step.replace_causes().iter().any(|it| matches!(it, ReplaceCause::Location(_))) {
+            match leaf.client.read(&leaf.occasion, leaf.about(), None).await {
+                Err(error) if error.is_unsupported() => {
+                    let tags = Stamp::of(&leaf.kind, &leaf.entry.inputs);
+                    if let Some(tags) = tags {
+                        marked(&leaf.client, &leaf.occasion, leaf.about(), &tags).await?;
+                    }
+                }
+                found => _ = found?,
+            }
+        }
+        let priors = self
+            .plan
+            .steps
+            .iter()
+            .filter_map(|step| ObjectKey::of_entry(self.libraries, step.prior.as_ref()?));
+        let recorded = self.recorded.get_or_init(|| priors.map(|it| (it, ())).collect());
+        let key = ObjectKey::of_entry(self.libraries, &leaf.entry);
+        if key.is_some_and(|key| recorded.get(&key).is_none())
+            && !self.successors.contains(&position)
+        {
             leaf.client.check_create(&leaf.occasion, leaf.about()).await?;
         }
         Ok(())
@@ -97,7 +113,7 @@ impl Run<'_> {
     async fn create(&self, leaf: &mut Leaf<'_>) -> Result<Value, Diagnostic> {
         let address = &leaf.step.address;
         let mut intent = self.intent(Operation::Create, Arc::new(leaf.entry.clone()));
-        let unresolved = self.session.state().intents.get(address).cloned();
+        let unresolved = self.session.state().intent(address).cloned();
         let earlier = unresolved.filter(|earlier| is_same_create(earlier, &leaf.entry));
         if let Some(earlier) = &earlier {
             intent.idempotency_token.clone_from(&earlier.idempotency_token);
@@ -130,9 +146,9 @@ impl Run<'_> {
         let intent = self.intent(Operation::Update, entry);
         leaf.occasion.idempotency_token.clone_from(&intent.idempotency_token);
         leaf.occasion.finishes_create =
-            prior.unfinished || leaf.step.recovery == Some(Recovery::Adopted);
+            prior.unfinished || leaf.step.recovery() == Some(Recovery::Adopted);
         let recorded = Attributes { inputs: prior.inputs.clone(), outputs: prior.outputs.clone() };
-        let observed = leaf.step.observation.attributes();
+        let observed = leaf.step.observation().attributes();
         self.call_with_intent(
             intent,
             leaf.client.update(&leaf.occasion, leaf.about(), &recorded, observed.as_ref()),
@@ -147,15 +163,35 @@ impl Run<'_> {
         replacement: Option<&Instance>,
     ) -> Result<(), Diagnostic> {
         let prior = step.prior.as_ref().ok_or_else(|| mismatch(&step.address))?;
-        let key = ObjectKey::of_entry(&self.engine.libraries, prior);
-        let has_new_owner = key.is_some_and(|key| self.kept.borrow().get(&key).is_some());
+        let key = ObjectKey::of_entry(&self.libraries, prior);
+        let has_new_owner = key.map_or(Ok(false), |key| self.is_kept(&key))?;
+        if replacement.is_some() && step.conditional {
+            if step.is_protected() {
+                return Err(protected("replaced"));
+            }
+            self.conditions.confirm(step);
+        }
+        self.remember_as_due(self.conditions.roused_by(step));
         if step.is_object() && !step.is_gone() && !has_new_owner {
             self.delete_object(step, prior, replacement).await?;
-        } else if step.recovery.is_some() && !has_new_owner {
+            self.lost.borrow_mut().extend(replacement.map(|_| step.address.clone()));
+        } else if step.recovery().is_some() && !has_new_owner {
             self.clear_remains(step, prior).await;
         }
         self.session.append(Record::Remove(step.address.clone()));
         Ok(())
+    }
+
+    /// Whether an entry that stays stands for this very object.
+    fn is_kept(&self, key: &ObjectKey) -> Result<bool, Diagnostic> {
+        let kept = self.kept.borrow();
+        let Some(keeper) = kept.get(key) else { return Ok(false) };
+        if kept.has_exactly(key) {
+            return Ok(true);
+        }
+        let message = format!("state does not say whether {keeper} stands for the same object");
+        Err(Diagnostic::error("gabion.plan.unplaced", message)
+            .with_hint(format!("target {keeper} as well")))
     }
 
     /// A call that was cut off can leave parts that do not read as the object, such as a temporary file.
@@ -163,7 +199,7 @@ impl Run<'_> {
     /// name the object and nobody has made it since the plan, and its failure stops nothing.
     async fn clear_remains(&self, step: &Step, prior: &Entry) -> Option<()> {
         prior.identity.as_ref()?;
-        let (client, kind) = self.engine.libraries.resource(&prior.binding).ok()?;
+        let (client, kind) = self.libraries.resource(&prior.binding).ok()?;
         let about = About { kind: &kind, config: &prior.config, inputs: &prior.inputs };
         let occasion = self.occasion(step, None);
         let Ok(None) = client.read(&occasion, about, None).await else { return None };
@@ -176,18 +212,28 @@ impl Run<'_> {
         prior: &Arc<Entry>,
         replacement: Option<&Instance>,
     ) -> Result<(), Diagnostic> {
-        let libraries = &self.engine.libraries;
+        let libraries = &self.libraries;
         let occasion = self.occasion(step, replacement);
         // The live check may have to wait for this very delete, so the planned inputs are checked too.
-        if replacement.is_some() && !step.inputs.has_unknown() && step.deferred_config.is_none() {
+        if replacement.is_some()
+            && !step.inputs.has_unknown()
+            && step.setting.deferred_config.is_none()
+        {
             let (client, kind) = libraries.resource(&step.binding)?;
             client.validate(&occasion, step.about(&kind)).await?;
         }
 
         let (client, kind) = libraries.resource(&prior.binding)?;
-        let mut old = Leaf { step, client, kind, occasion, entry: Entry::clone(prior) };
+        let mut old = Leaf {
+            step,
+            decision: step.decision,
+            client,
+            kind,
+            occasion,
+            entry: Entry::clone(prior),
+        };
         self.check_unread_place(&old, prior).await?;
-        if step.recovery == Some(Recovery::CreateRepeated) {
+        if step.recovery() == Some(Recovery::CreateRepeated) {
             old.entry.outputs = no_fields();
             old.entry.outputs = match self.create(&mut old).await {
                 Err(_) if self.made_nothing(&old).await => return Ok(()),
@@ -213,7 +259,7 @@ impl Run<'_> {
 
     /// Whether a create that has just failed was refused outright, or has no object at its checkpoint.
     async fn made_nothing(&self, leaf: &Leaf<'_>) -> bool {
-        let Some(intent) = self.session.state().intents.get(&leaf.step.address).cloned() else {
+        let Some(intent) = self.session.state().intent(&leaf.step.address).cloned() else {
             return true;
         };
         let Some(checkpoint) = &intent.checkpoint else { return false };
@@ -223,8 +269,8 @@ impl Run<'_> {
     /// Stores what the plan found of a call that was cut off, before another intent takes its place. The
     /// entry counts as drifted, since that call may have stopped half way.
     fn record_recovery(&self, step: &Step) {
-        let is_found = matches!(step.observation, Observation::Found { .. });
-        if let (Some(recovery), Some(prior), true) = (step.recovery, &step.prior, is_found) {
+        let is_found = matches!(step.observation(), Observation::Found { .. });
+        if let (Some(recovery), Some(prior), true) = (step.recovery(), &step.prior, is_found) {
             let unfinished = prior.unfinished || recovery == Recovery::Adopted;
             self.put(Entry { drifted: true, unfinished, ..Entry::clone(prior) });
         }

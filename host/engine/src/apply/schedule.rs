@@ -8,11 +8,12 @@ use futures::FutureExt;
 use futures::stream::{FuturesUnordered, StreamExt};
 use gabion_lang::Name;
 use gabion_lang::diagnostic::Diagnostic;
-use petgraph::Direction;
 use petgraph::graph::NodeIndex;
 
 use super::graph::{Graph, Part, Task, Work};
+use super::progress::Progress;
 use super::{Control, Event, Run, Stage, StepFailure};
+use crate::plan::Decision;
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -26,13 +27,7 @@ pub(super) struct Tally {
     pub skipped: usize,
     pub failures: Vec<StepFailure>,
     pub interrupted: bool,
-    unfinished_vertices: usize,
-}
-
-impl Tally {
-    pub(super) fn is_complete(&self) -> bool {
-        self.unfinished_vertices == 0
-    }
+    pub is_complete: bool,
 }
 
 /// Ready vertices, the earliest in the plan on top.
@@ -48,8 +43,7 @@ struct Scheduler<'a> {
     run: &'a Run<'a>,
     graph: &'a Graph<'a>,
     on_event: &'a dyn Fn(Event),
-    waiting_for: Vec<usize>,
-    given_up: Vec<bool>,
+    progress: Progress<'a>,
     ready: Queue,
     locks: HashMap<&'a Name, Lock>,
     /// The positions of the steps that have failed.
@@ -77,6 +71,9 @@ pub(super) async fn run<'a>(
         {
             running.push(run.perform(work).map(move |outcome| (vertex, work, outcome)));
         }
+        if may_start && running.is_empty() && scheduler.progress.break_stall() {
+            continue;
+        }
         let Some(Some((vertex, work, outcome))) = control.unless_cancelled(running.next()).await
         else {
             break;
@@ -84,56 +81,33 @@ pub(super) async fn run<'a>(
         scheduler.end(vertex, work, outcome);
     }
     let mut tally = scheduler.tally;
-    tally.interrupted = control.is_stopping() && !tally.is_complete();
+    tally.is_complete = scheduler.progress.is_complete();
+    tally.interrupted = control.is_stopping() && !tally.is_complete;
     tally
 }
 
 impl<'a> Scheduler<'a> {
     fn new(run: &'a Run<'a>, graph: &'a Graph<'a>, on_event: &'a dyn Fn(Event)) -> Self {
-        let tasks = &graph.tasks;
-        let incoming = |vertex| tasks.neighbors_directed(vertex, Direction::Incoming).count();
-        let mut scheduler = Self {
+        // Each step moves to another count when it ends.
+        let skipped = graph.tasks.node_weights().filter(|task| is_counted(task)).count();
+        Self {
             run,
             graph,
             on_event,
-            waiting_for: tasks.node_indices().map(incoming).collect(),
-            given_up: vec![false; tasks.node_count()],
+            progress: Progress::new(graph),
             ready: Queue::new(),
             locks: HashMap::new(),
             failed: HashSet::new(),
             started: HashMap::new(),
-            tally: Tally {
-                // Each step moves to another count when it ends.
-                skipped: tasks.node_weights().filter(|task| is_counted(task)).count(),
-                unfinished_vertices: tasks.node_count(),
-                ..Tally::default()
-            },
-        };
-        scheduler.admit(tasks.externals(Direction::Incoming).collect());
-        scheduler
-    }
-
-    /// Queues vertices that wait for nothing more. A join is over as soon as it is ready.
-    fn admit(&mut self, mut vertices: Vec<NodeIndex>) {
-        while let Some(vertex) = vertices.pop() {
-            match &self.graph.tasks[vertex] {
-                Task::Join => self.finish(vertex, &mut vertices),
-                Task::Work(work) => self.ready.push(Reverse((work.position, vertex))),
-            }
-        }
-    }
-
-    fn finish(&mut self, vertex: NodeIndex, now_ready: &mut Vec<NodeIndex>) {
-        self.tally.unfinished_vertices -= 1;
-        for next in self.graph.tasks.neighbors(vertex) {
-            self.waiting_for[next.index()] -= 1;
-            if self.waiting_for[next.index()] == 0 {
-                now_ready.push(next);
-            }
+            tally: Tally { skipped, ..Tally::default() },
         }
     }
 
     fn start_next(&mut self) -> Option<(NodeIndex, &'a Work<'a>)> {
+        for vertex in self.progress.ready.drain(..) {
+            let Task::Work(work) = &self.graph.tasks[vertex] else { continue };
+            self.ready.push(Reverse((work.position, vertex)));
+        }
         loop {
             let entry @ Reverse((_, vertex)) = self.ready.pop()?;
             let Task::Work(work) = &self.graph.tasks[vertex] else { continue };
@@ -144,7 +118,14 @@ impl<'a> Scheduler<'a> {
                     continue;
                 }
             }
-            if work.step.is_call() && !matches!(work.part, Part::Check(_)) {
+            let is_idle = match work.part {
+                Part::Delete(Some(_)) => {
+                    self.run.conditions.decision(work.step) != Decision::Replace
+                }
+                Part::Check(_) => true,
+                _ => !work.step.is_call(),
+            };
+            if !is_idle {
                 self.announce(work);
             }
             return Some((vertex, work));
@@ -163,9 +144,11 @@ impl<'a> Scheduler<'a> {
                     self.emit(work, Stage::Done);
                     self.started.remove(&work.position);
                 }
-                let mut now_ready = Vec::new();
-                self.finish(vertex, &mut now_ready);
-                self.admit(now_ready);
+                if matches!(work.part, Part::Check(_)) {
+                    let is_kept = self.run.conditions.decision(work.step) != Decision::Replace;
+                    self.progress.decide(work.position, is_kept);
+                }
+                self.progress.finish(vertex);
             }
             Err(diagnostic) => self.fail(vertex, work, diagnostic),
         }
@@ -187,35 +170,20 @@ impl<'a> Scheduler<'a> {
         self.announce(work);
         let elapsed = self.emit(work, Stage::Fail(Box::new(diagnostic.clone())));
         self.tally.skipped -= usize::from(work.step.is_call() && first_of_step);
-        let skipped = self.give_up_after(vertex, work.position);
+        let is_other_step =
+            |it: &&Task| matches!(it, Task::Work(other) if other.position != work.position);
+        let given_up = self.progress.give_up(vertex).into_iter().map(|it| &self.graph.tasks[it]);
+        let skipped = given_up.filter(is_other_step).filter(|it| is_counted(it)).count();
         let step = work.step;
         let (address, binding) = (step.address.clone(), step.binding.clone());
         self.tally.failures.push(StepFailure {
             address,
-            decision: step.decision,
+            decision: self.run.conditions.decision(step),
             binding,
             elapsed,
             skipped,
             diagnostic,
         });
-    }
-
-    /// Counts the other steps that can no longer run.
-    fn give_up_after(&mut self, failed: NodeIndex, position: usize) -> usize {
-        let tasks = &self.graph.tasks;
-        let mut skipped = 0;
-        let mut stack = vec![failed];
-        while let Some(vertex) = stack.pop() {
-            for next in tasks.neighbors(vertex) {
-                if !std::mem::replace(&mut self.given_up[next.index()], true) {
-                    let other_step =
-                        matches!(&tasks[next], Task::Work(work) if work.position != position);
-                    skipped += usize::from(other_step && is_counted(&tasks[next]));
-                    stack.push(next);
-                }
-            }
-        }
-        skipped
     }
 
     fn announce(&mut self, work: &Work<'_>) {
@@ -231,7 +199,8 @@ impl<'a> Scheduler<'a> {
             (Stage::Done | Stage::Fail(_), Some(start)) => platform.uptime().saturating_sub(*start),
             _ => Duration::ZERO,
         };
-        let (address, decision) = (work.step.address.clone(), work.step.decision);
+        let (address, decision) =
+            (work.step.address.clone(), self.run.conditions.decision(work.step));
         (self.on_event)(Event { address, decision, stage, time: platform.now(), elapsed });
         elapsed
     }

@@ -13,23 +13,24 @@ use gabion_lang::inputs::{self, summary};
 use gabion_lang::schema::{KindSchema, LibrarySchema};
 use gabion_lang::types::Declaration;
 use gabion_lang::value::{Fields, Map, Value, json};
-use gabion_lang::{Category, Digest, LibraryPath, Name};
+use gabion_lang::{Category, LibraryPath, Name};
 use gabion_state::Platform;
 
 use super::exchange::{CallError, Exchange, Occasion, masked};
 use super::reply::{self, inherit_sensitivity};
 use super::secrets::Secrets;
 use super::{Host, Shared};
-use crate::plan::MAX_INSTANCES;
+
+const MOST_PAGES: usize = 1_000_000;
 
 pub struct Client {
     pub library: LibraryPath,
     pub(super) provider: Rc<dyn Provider>,
-    pub schema: LibrarySchema,
+    pub schema: Arc<LibrarySchema>,
     host: Rc<dyn Host>,
     pub(super) platform: Rc<dyn Platform>,
     /// That of the run under way.
-    shared: Rc<RefCell<Rc<Shared>>>,
+    shared: Rc<Shared>,
     /// The questions that it has answered `unsupported`, each for a kind.
     pub(super) unanswered: RefCell<HashSet<(&'static str, Name)>>,
     granted_secrets: Secrets,
@@ -60,21 +61,23 @@ impl Client {
         host: Rc<dyn Host>,
         platform: Rc<dyn Platform>,
     ) -> Result<Self, String> {
-        Self::new(library.clone(), host.open(library)?, host, platform, Rc::default())
+        let provider = host.open(library)?;
+        let schema = Arc::new(gabion_contract::schema_of(provider.description())?);
+        Ok(Self::new(library.clone(), provider, schema, host, platform, Rc::default()))
     }
 
     pub(crate) fn new(
         library: LibraryPath,
         provider: Rc<dyn Provider>,
+        schema: Arc<LibrarySchema>,
         host: Rc<dyn Host>,
         platform: Rc<dyn Platform>,
-        shared: Rc<RefCell<Rc<Shared>>>,
-    ) -> Result<Self, String> {
-        let schema = gabion_contract::schema_of(provider.description())?;
+        shared: Rc<Shared>,
+    ) -> Self {
         let Confidences { secret, private } = provider.confidences();
         let [granted_secrets, private] = [secret, private].map(|texts| Secrets::of_texts(&texts));
         let unanswered = RefCell::default();
-        Ok(Self {
+        Self {
             library,
             provider,
             schema,
@@ -84,15 +87,11 @@ impl Client {
             unanswered,
             granted_secrets,
             private,
-        })
+        }
     }
 
     pub(super) fn shared(&self) -> Rc<Shared> {
-        self.shared.borrow().clone()
-    }
-
-    pub(crate) fn digest(&self) -> Digest {
-        self.provider.digest()
+        self.shared.clone()
     }
 
     pub(crate) fn kind(
@@ -160,7 +159,7 @@ impl Client {
                 let page =
                     self.provider.find(call, kind, config, tags.clone(), cursor.clone()).await?;
                 if page.next.as_ref().is_some_and(|next| seen.contains(next))
-                    || seen.len() > MAX_INSTANCES
+                    || seen.len() > MOST_PAGES
                 {
                     return Err(reply::breach("its pages never end"));
                 }

@@ -1,15 +1,15 @@
 //! The part of a provider call that is the same for every operation: deadline, retries, logs and errors.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use gabion_contract::{Access, Call, Failure, Json, Listener, Provider, Reply};
-use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Value;
+use gabion_lang::{Digest, LibraryPath};
 use gabion_state::{Address, Platform};
 
 use super::Shared;
@@ -29,6 +29,11 @@ pub trait Host {
 
     /// `text` has its secrets masked, but may hold any other character.
     fn log(&self, library: &LibraryPath, address: Option<&Address>, text: &str);
+
+    /// Of all that is at a real path, which changes whenever that does. `None` if it cannot be had.
+    fn fingerprint(&self, _path: &Path) -> Option<Digest> {
+        None
+    }
 }
 
 /// What all the calls of one step have in common.

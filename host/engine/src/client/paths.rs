@@ -45,6 +45,10 @@ impl Client {
         sources
     }
 
+    pub(crate) fn may_read(&self, path: &Path) -> bool {
+        self.provider.check_path(path, Intent::Read).is_ok()
+    }
+
     /// Refuses, by its declared name, a path that the grants will not let the node write or read.
     pub(crate) fn check_paths(&self, verb: &str, about: About<'_>, reads: bool) -> Outcome<()> {
         let own =

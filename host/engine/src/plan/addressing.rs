@@ -6,8 +6,13 @@ use gabion_lang::program::Module;
 use gabion_lang::{Category, Name};
 use gabion_state::Address;
 
+use super::past::Past;
+use super::problems::Problems;
+use super::review::assign_identities;
 use super::selection::Filter;
-use super::{Planner, Step};
+use super::{PlanOptions, Step};
+use crate::object::{ByObject, ObjectKey};
+use crate::problem::Problem;
 
 /// The body and the position of the node that `address` is an instance of, or the whole of.
 pub(crate) fn node_at<'a>(root: &'a Module, address: &Address) -> Option<(&'a Module, usize)> {
@@ -25,69 +30,122 @@ pub(crate) fn node_at<'a>(root: &'a Module, address: &Address) -> Option<(&'a Mo
     node
 }
 
-impl Planner<'_> {
-    pub(super) fn check_addresses(&self) {
-        let root = &self.engine.program.root;
-        for address in self.filter.addresses().chain(&self.options.replace) {
-            // A destroy evaluates no `@for-each`, so only state can vouch for a key.
-            let is_keyed = address.segments().iter().any(|segment| segment.key.is_some());
-            if node_at(root, address).is_none() || (self.options.destroy && is_keyed) {
-                self.require_recorded(address);
-            } else if self.options.destroy
-                && self.options.excludes.contains(address)
-                && self.state.covered_by(address).next().is_none()
-            {
-                let message = format!("state has nothing at {address} for a destroy to spare");
-                self.report(Diagnostic::error("gabion.plan.no-such-address", message).with_hint(
-                    "if the node was renamed, exclude the address that `gabion state list` prints",
-                ));
-            }
+/// Checks what the operator gave.
+pub(super) async fn check_request(
+    past: &Past<'_>,
+    problems: &Problems<'_>,
+    options: &PlanOptions,
+) -> Result<(), Vec<Problem>> {
+    let violations = past.engine.root_scope(past.libraries).violations(&past.libraries.inputs);
+    violations.into_iter().for_each(|violation| problems.report(violation));
+    let filter = Filter::of(options);
+    check_addresses(past, problems, options, &filter);
+    if options.destroy && !filter.is_everything() {
+        check_pending_moves(past, problems, &filter).await;
+    }
+    problems.stop()
+}
+
+/// A destroy goes by state, so an address whose node has come to declare another entry's object would
+/// select one object while its reader means the other.
+async fn check_pending_moves(past: &Past<'_>, problems: &Problems<'_>, filter: &Filter) {
+    let mut declared = Vec::new();
+    past.replay(&mut |instance| {
+        if filter.addresses().any(|it| it.covers(&instance.address))
+            && past.state.object(&instance.address).is_some()
+        {
+            declared.extend(Step::declared(instance).ok());
+        }
+    });
+    assign_identities(past.libraries, problems, &mut declared).await;
+    let key_of = |entry| ObjectKey::of_entry(past.libraries, entry);
+    let owners: ByObject<_> =
+        past.state.objects().filter_map(|it| Some((key_of(it)?, &it.address))).collect();
+    for step in &declared {
+        let key = step.desired().and_then(|it| ObjectKey::of(past.libraries, it));
+        let holders = Vec::from_iter(key.iter().flat_map(|key| owners.all(key)).copied());
+        if let Some(other) = holders.first().filter(|_| !holders.contains(&&step.address)) {
+            let message = format!("its node now declares the object that state has at {other}");
+            let refusal = Diagnostic::error("gabion.plan.pending-move", message);
+            problems.report(Problem::at(&step.address, refusal.with_hint("apply the move first")));
         }
     }
+}
 
-    /// `keys` is all that the `@for-each` of `node` gives, in order.
-    pub(super) fn check_keys(&self, filter: &Filter, node: &Address, keys: &[Option<Name>]) {
-        for address in filter.addresses().filter(|address| node.covers(address)) {
-            let key = &address.segments()[node.segments().len() - 1].key;
-            if key.is_some() && keys.binary_search(key).is_err() {
-                self.require_recorded(address);
-            }
+fn check_addresses(
+    past: &Past<'_>,
+    problems: &Problems<'_>,
+    options: &PlanOptions,
+    filter: &Filter,
+) {
+    let root = &past.engine.program.root;
+    for address in filter.addresses().chain(&options.replace) {
+        // A destroy evaluates no `@for-each`, so only state can vouch for a key.
+        let is_keyed = address.segments().iter().any(|segment| segment.key.is_some());
+        if node_at(root, address).is_none() || (options.destroy && is_keyed) {
+            require_recorded(past, problems, address);
+        } else if options.destroy
+            && options.excludes.contains(address)
+            && past.state.covered_by(address).next().is_none()
+        {
+            let message = format!("state has nothing at {address} for a destroy to spare");
+            problems.report(Diagnostic::error("gabion.plan.no-such-address", message).with_hint(
+                "if the node was renamed, exclude the address that `gabion state list` prints",
+            ));
         }
     }
+}
 
-    pub(super) fn check_replacements(&self, steps: &[Step]) {
-        let can_replace =
-            |step: &&Step| !step.composite && step.address.category() != Category::DataSource;
-        for address in &self.options.replace {
-            if !steps.iter().filter(can_replace).any(|step| address.covers(&step.address)) {
-                let message = format!("the plan has no resource or action at {address} to replace");
-                self.report(Diagnostic::error("gabion.plan.no-such-address", message).with_hint(
+/// `keys` is all that the `@for-each` of `node` gives, in order.
+pub(super) fn check_keys(
+    past: &Past<'_>,
+    problems: &Problems<'_>,
+    filter: &Filter,
+    node: &Address,
+    keys: &[Option<Name>],
+) {
+    for address in filter.addresses().filter(|address| node.covers(address)) {
+        let key = &address.segments()[node.segments().len() - 1].key;
+        if key.is_some() && keys.binary_search(key).is_err() {
+            require_recorded(past, problems, address);
+        }
+    }
+}
+
+pub(super) fn check_replacements(problems: &Problems<'_>, options: &PlanOptions, steps: &[Step]) {
+    let can_replace =
+        |step: &&Step| !step.is_composite() && step.address.category() != Category::DataSource;
+    for address in &options.replace {
+        if !steps.iter().filter(can_replace).any(|step| address.covers(&step.address)) {
+            let message = format!("the plan has no resource or action at {address} to replace");
+            problems.report(
+                Diagnostic::error("gabion.plan.no-such-address", message).with_hint(
                     "it must be declared, and not left out by `--target` or `--exclude`",
-                ));
-            }
+                ),
+            );
         }
     }
+}
 
-    fn require_recorded(&self, address: &Address) {
-        if self.state.covered_by(address).next().is_some() {
-            return;
-        }
-        if let Some(moved) = self.moves.values().find(|it| address.covers(&it.from)) {
-            if !moved.inferred {
-                let message = format!("`state-moves` moves {} to {}", moved.from, moved.to);
-                let diagnostic = Diagnostic::error("gabion.plan.no-such-address", message);
-                self.report(diagnostic.with_hint("name it by its new address"));
-            }
-            return;
-        }
-        let nodes = self.engine.program.root.body.nodes.iter();
-        let known = (nodes.map(|node| format!("{}.{}", node.category, node.name)))
-            .chain(self.state.entries.keys().map(ToString::to_string));
-        let message = format!("neither the factory nor its state has {address}");
-        self.report(
-            Diagnostic::error("gabion.plan.no-such-address", message)
-                .with_hint("`gabion state list` and `gabion print-graph` print the addresses")
-                .suggesting(&address.to_string(), known),
-        );
+fn require_recorded(past: &Past<'_>, problems: &Problems<'_>, address: &Address) {
+    if past.state.covered_by(address).next().is_some() {
+        return;
     }
+    if let Some(moved) = past.moves.values().find(|it| address.covers(&it.from)) {
+        if !moved.inferred {
+            let message = format!("`state-moves` moves {} to {}", moved.from, moved.to);
+            let diagnostic = Diagnostic::error("gabion.plan.no-such-address", message);
+            problems.report(diagnostic.with_hint("name it by its new address"));
+        }
+        return;
+    }
+    let nodes = past.engine.program.root.body.nodes.iter();
+    let known = (nodes.map(|node| format!("{}.{}", node.category, node.name)))
+        .chain(past.state.entries().map(|it| &it.address).map(ToString::to_string));
+    let message = format!("neither the factory nor its state has {address}");
+    problems.report(
+        Diagnostic::error("gabion.plan.no-such-address", message)
+            .with_hint("`gabion state list` and `gabion print-graph` print the addresses")
+            .suggesting(&address.to_string(), known),
+    );
 }

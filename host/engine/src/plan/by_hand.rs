@@ -4,9 +4,10 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_state::{Address, Move, Record, State};
 
 use super::addressing::node_at;
-use super::moves::{check_destination, collisions};
+use super::moves::collisions;
 use crate::engine::Engine;
 use crate::problem::Problem;
+use crate::routes::check_destination;
 
 impl Engine {
     /// The records that move the entry at `from`, and all that is inside it, to a node of this factory.

@@ -6,16 +6,16 @@ use std::sync::Arc;
 
 use gabion_contract::grants::Grants;
 use gabion_lang::schema::{Notation, Route};
-use gabion_lang::value::Stored;
-use gabion_lang::{Digest, LibraryPath, Name};
+use gabion_lang::value::{Stored, no_fields};
+use gabion_lang::{Category, Digest, LibraryPath, Name};
 use gabion_state::format::{StoredEntry, is_default};
 use gabion_state::{Address, Backend, Binding, FactoryInfo, Identity, Move, Place, StateRevision};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Chain, Decision, Drift, Forgotten, Half, Link, Need, Observation, OutputChange, Plan,
-    Precedence, Recovery, ReplaceCause, Step,
+    Chain, Change, Decision, Drift, Forgotten, Half, Link, Need, Observation, OutputChange, Plan,
+    Precedence, Recovery, ReplaceCause, Role, Setting, Step, Unfinished,
 };
 
 /// Version 1 lacks only members that have a default.
@@ -107,6 +107,14 @@ struct StoredStep {
     partial: bool,
     #[serde(with = "StoredDecision")]
     decision: Decision,
+    #[serde(default, skip_serializing_if = "is_default")]
+    conditional: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    restamps: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    follows_renewal: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    fingerprint: Option<Digest>,
     inputs: Stored,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     prior: Option<Box<StoredEntry>>,
@@ -354,17 +362,31 @@ impl From<Step> for StoredStep {
             recorded: Stored(recorded),
             observed: Stored(observed),
         };
+        let (composite, unfinished) = (step.is_composite(), step.unfinished());
+        let (partial, setting) = (step.role == Role::Call { partial: true }, step.setting);
+        let change = match step.role {
+            Role::Resource(change) => *change,
+            Role::Read(Some(outputs)) => Change {
+                observation: Observation::Found { inputs: no_fields(), outputs },
+                ..Change::default()
+            },
+            _ => Change::default(),
+        };
         Self {
             address: step.address,
             alias: step.binding.alias,
             library: step.binding.library,
             kind: step.binding.kind,
-            composite: step.composite,
-            partial: step.partial,
+            composite,
+            partial,
+            conditional: step.conditional,
+            restamps: change.restamps,
+            follows_renewal: change.follows_renewal,
+            fingerprint: change.fingerprint,
             decision: step.decision,
             inputs: Stored(step.inputs),
             prior: step.prior.map(|prior| Box::new(prior.as_ref().into())),
-            observed: match step.observation {
+            observed: match change.observation {
                 Observation::NotRead => None,
                 Observation::Gone => Some(StoredObservation::Gone),
                 Observation::Found { inputs, outputs } => Some(StoredObservation::Found {
@@ -372,21 +394,26 @@ impl From<Step> for StoredStep {
                     outputs: Stored(outputs),
                 }),
             },
-            changed_inputs: step.changed_inputs,
-            recomputed: step.recomputed,
-            drift: step.drift.into_iter().map(drift).collect(),
-            replace_causes: step.replace_causes.into_iter().map(Cause).collect(),
-            because: step.because.links.into_iter().map(|it| (it.address, it.field)).collect(),
-            because_omitted: step.because.omitted,
-            deferred_config: step.deferred_config,
-            recovery: step.recovery.map(Recovered),
-            failed_before: step.failed_before,
-            rereads_after: step.rereads_after,
-            reads_secret: step.reads_secret,
-            notations: step.notations.iter().cloned().map(|(route, it)| Noted(route, it)).collect(),
-            config: Stored(step.config),
-            place: step.place,
-            identity: step.identity.map(|identity| identity.0),
+            changed_inputs: change.changed_inputs,
+            recomputed: change.recomputed,
+            drift: change.drift.into_iter().map(drift).collect(),
+            replace_causes: change.replace_causes.into_iter().map(Cause).collect(),
+            because: change.because.links.into_iter().map(|it| (it.address, it.field)).collect(),
+            because_omitted: change.because.omitted,
+            deferred_config: setting.deferred_config,
+            recovery: unfinished.map(|it| Recovered(it.recovery)),
+            failed_before: unfinished.is_some_and(|it| it.failed),
+            rereads_after: setting.rereads_after,
+            reads_secret: setting.reads_secret,
+            notations: setting
+                .notations
+                .iter()
+                .cloned()
+                .map(|(route, it)| Noted(route, it))
+                .collect(),
+            config: Stored(setting.config),
+            place: change.place,
+            identity: change.identity.map(|identity| identity.0),
             depends_on: step.depends_on,
             protected: step.protected,
         }
@@ -401,14 +428,9 @@ impl From<StoredStep> for Step {
             recorded: recorded.0,
             observed: observed.0,
         };
-        Self {
-            address: stored.address,
-            binding: Binding { alias: stored.alias, library: stored.library, kind: stored.kind },
-            composite: stored.composite,
-            partial: stored.partial,
-            decision: stored.decision,
-            inputs: stored.inputs.0,
-            prior: stored.prior.map(|prior| Arc::new((*prior).into())),
+        let unfinished =
+            stored.recovery.map(|it| Unfinished { recovery: it.0, failed: stored.failed_before });
+        let change = Change {
             observation: match stored.observed {
                 None => Observation::NotRead,
                 Some(StoredObservation::Gone) => Observation::Gone,
@@ -428,17 +450,41 @@ impl From<StoredStep> for Step {
                     .collect(),
                 omitted: stored.because_omitted,
             },
-            deferred_config: stored.deferred_config,
-            recovery: stored.recovery.map(|recovery| recovery.0),
-            failed_before: stored.failed_before,
-            rereads_after: stored.rereads_after,
-            reads_secret: stored.reads_secret,
-            notations: stored.notations.into_iter().map(|Noted(route, it)| (route, it)).collect(),
-            config: stored.config.0,
             place: stored.place,
             identity: stored.identity.map(Identity),
+            unfinished,
+            restamps: stored.restamps,
+            follows_renewal: stored.follows_renewal,
+            fingerprint: stored.fingerprint,
+        };
+        Self {
+            role: match stored.address.category() {
+                _ if stored.composite => Role::Call { partial: stored.partial },
+                Category::Resource => Role::Resource(Box::new(change)),
+                Category::Action => Role::Action(unfinished),
+                Category::DataSource => {
+                    Role::Read(change.observation.attributes().map(|it| it.outputs))
+                }
+            },
+            address: stored.address,
+            binding: Binding { alias: stored.alias, library: stored.library, kind: stored.kind },
+            decision: stored.decision,
+            conditional: stored.conditional,
+            inputs: stored.inputs.0,
+            prior: stored.prior.map(|prior| Arc::new((*prior).into())),
             depends_on: stored.depends_on,
             protected: stored.protected,
+            setting: Setting {
+                config: stored.config.0,
+                deferred_config: stored.deferred_config,
+                rereads_after: stored.rereads_after,
+                reads_secret: stored.reads_secret,
+                notations: stored
+                    .notations
+                    .into_iter()
+                    .map(|Noted(route, it)| (route, it))
+                    .collect(),
+            },
         }
     }
 }

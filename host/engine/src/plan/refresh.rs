@@ -5,12 +5,17 @@ use std::sync::Arc;
 
 use futures::stream::{self, StreamExt};
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::value::Map;
+use gabion_lang::value::{Fields, Map};
 use gabion_state::{Address, Entry, LockRequest, Record, Repository, State, StateRevision};
 
-use super::prior::Prior;
-use super::{Observation, PlanOptions, Planner};
-use crate::{Engine, Problem};
+use super::judge::Comparison;
+use super::past::{Memory, Past, Prior};
+use super::problems::Problems;
+use super::{Change, Observation};
+use crate::client::About;
+use crate::engine::Engine;
+use crate::libraries::Libraries;
+use crate::problem::Problem;
 
 pub struct RefreshOptions {
     /// The factory's inputs, for the configurations of its libraries.
@@ -23,7 +28,7 @@ pub struct RefreshOptions {
 pub struct Refreshed {
     /// How many objects were found.
     pub found: usize,
-    /// Those among them whose outputs had changed. They stay due for repair.
+    /// Those among them that were changed outside. They stay due for repair.
     pub drifted: Vec<Address>,
     /// The objects that are gone, and no longer recorded.
     pub removed: Vec<Address>,
@@ -41,8 +46,14 @@ impl Engine {
         let RefreshOptions { inputs, parallelism, lock } = options;
         let session = repository.lock(lock).await.map_err(failed)?;
         let state = State::clone(&session.state());
-        let options = PlanOptions { inputs, parallelism, ..PlanOptions::default() };
-        match Planner::new(self, &state, &options).reread().await {
+        let (libraries, memory) = (self.libraries(&inputs, None), Memory::default());
+        let (past, problems) =
+            (Past::new(self, &libraries, &state, &[], &memory), Problems::new(self, &libraries));
+        self.root_scope(&libraries)
+            .violations(&libraries.inputs)
+            .into_iter()
+            .for_each(|it| problems.report(it));
+        match reread(&past, &problems, parallelism.get()).await {
             Ok((refreshed, records)) => {
                 session.append_together(records);
                 let state_revision = session.commit(self.factory()).await.map_err(failed)?;
@@ -56,45 +67,68 @@ impl Engine {
     }
 }
 
-impl Planner<'_> {
-    async fn reread(&self) -> Result<(Refreshed, Vec<Record>), Vec<Problem>> {
-        self.start()?;
-        // Storing an entry would close its intent, which only an apply may settle.
-        let settled = (self.state.entries.values())
-            .filter(|entry| entry.is_object() && !self.state.intents.contains_key(&entry.address));
-        let read = async |recorded: &Arc<Entry>| {
-            let prior = self.examine_alone(recorded).await;
-            prior.map_err(|error| self.report(Problem::at(&recorded.address, error))).ok()
-        };
-        let mut priors: Vec<Prior> = (stream::iter(settled).map(read))
-            .buffer_unordered(self.parallelism)
-            .filter_map(std::future::ready)
-            .collect()
-            .await;
-        self.stop_on_problems()?;
-        priors.sort_unstable_by(|a, b| a.entry.address.cmp(&b.entry.address));
+async fn reread(
+    past: &Past<'_>,
+    problems: &Problems<'_>,
+    parallelism: usize,
+) -> Result<(Refreshed, Vec<Record>), Vec<Problem>> {
+    problems.stop()?;
+    // Storing an entry would close its intent, which only an apply may settle.
+    let settled = (past.state.entries())
+        .filter(|entry| entry.is_object() && past.state.intent(&entry.address).is_none());
+    let read = async |recorded: &Arc<Entry>| {
+        let prior = past.examine_alone(recorded).await;
+        let prior =
+            prior.map_err(|error| problems.report(Problem::at(&recorded.address, error))).ok()?;
+        Some((has_drifted_inputs(past.libraries, &prior).await.unwrap_or(false), prior))
+    };
+    let mut priors: Vec<(bool, Prior)> = (stream::iter(settled).map(read))
+        .buffer_unordered(parallelism)
+        .filter_map(std::future::ready)
+        .collect()
+        .await;
+    problems.stop()?;
+    priors.sort_unstable_by(|a, b| a.1.entry.address.cmp(&b.1.entry.address));
 
-        let (mut refreshed, mut records) = (Refreshed::default(), Vec::new());
-        for Prior { entry, observation, .. } in priors {
-            let address = entry.address.clone();
-            let Observation::Found { outputs, .. } = observation else {
-                refreshed.removed.push(address.clone());
-                records.push(Record::Remove(address));
-                continue;
-            };
-            refreshed.found += 1;
-            // Recorded inputs stay, so the next plan sees their drift for itself.
-            let changed = !outputs.same(&entry.outputs);
-            let entry =
-                Entry { outputs, drifted: entry.drifted || changed, ..Entry::clone(&entry) };
-            if self.state.entries.get(&address).is_none_or(|recorded| **recorded != entry) {
-                records.push(Record::Put(Arc::new(entry)));
-            }
-            refreshed.drifted.extend(changed.then_some(address));
+    let (mut refreshed, mut records) = (Refreshed::default(), Vec::new());
+    for (has_drifted, Prior { entry, observation, .. }) in priors {
+        let address = entry.address.clone();
+        let Observation::Found { outputs, .. } = observation else {
+            refreshed.removed.push(address.clone());
+            records.push(Record::Remove(address));
+            continue;
+        };
+        refreshed.found += 1;
+        // Recorded inputs stay, so the next plan sees their drift for itself.
+        let changed = !outputs.same(&entry.outputs);
+        let entry = Entry { outputs, drifted: entry.drifted || changed, ..Entry::clone(&entry) };
+        if past.state.entry(&address).is_none_or(|recorded| **recorded != entry) {
+            records.push(Record::Put(Arc::new(entry)));
         }
-        let mut after = self.state.clone();
-        records.iter().for_each(|record| after.apply(record.clone()));
-        records.extend(after.bridging(refreshed.removed.iter().filter_map(|it| self.state.at(it))));
-        Ok((refreshed, records))
+        refreshed.drifted.extend((changed || has_drifted).then_some(address));
     }
+    let mut after = past.state.clone();
+    records.iter().for_each(|record| after.apply(record.clone()));
+    records.extend(after.bridging(refreshed.removed.iter().filter_map(|it| past.state.at(it))));
+    Ok((refreshed, records))
+}
+
+async fn has_drifted_inputs(
+    libraries: &Libraries,
+    Prior { entry, observation, .. }: &Prior,
+) -> Option<bool> {
+    if observation
+        .attributes()?
+        .inputs
+        .fields()
+        .all(|(name, live)| live.same(&entry.inputs.field(name)))
+    {
+        return Some(false);
+    }
+    let (client, kind) = libraries.resource(&entry.binding).ok()?;
+    let about = About { kind: &kind, config: &entry.config, inputs: &entry.inputs };
+    let change = Change { observation: observation.clone(), ..Change::default() };
+    let occasion = libraries.reading(Some(&entry.address), None);
+    let comparison = Comparison::new(&client, Some(&occasion), about, entry, &change).await.ok()?;
+    Some(!comparison.verdict(Vec::new(), false).drift.is_empty())
 }

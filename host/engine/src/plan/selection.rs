@@ -8,7 +8,8 @@ use gabion_lang::graph::Item;
 use gabion_lang::program::Module;
 use gabion_state::Address;
 
-use super::dependencies::pairs_by_key;
+use super::PlanOptions;
+use super::walk::pairs_by_key;
 
 /// The operator's addresses that reach into one body.
 #[derive(Clone, Default)]
@@ -19,6 +20,11 @@ pub(super) struct Filter {
 }
 
 impl Filter {
+    pub(super) fn of(options: &PlanOptions) -> Self {
+        let targets = Some(options.targets.clone()).filter(|targets| !targets.is_empty());
+        Self { targets, excluded: options.excludes.clone() }
+    }
+
     pub(super) fn is_everything(&self) -> bool {
         self.targets.is_none() && self.excluded.is_empty()
     }

@@ -56,6 +56,10 @@ fn a_change_in_an_instance_or_a_composite_runs_an_action_and_unsettles_its_reade
         ));
         world.up();
         world.edit("'first'", "'second'");
-        assert_eq!(world.up(), ["update net", "say id-1", "update reader"]);
+        let plan = world.plan();
+        let reader = plan.steps.iter().find(|it| it.address.to_string() == "resource.reader");
+        assert!(reader.unwrap().inputs.has_unknown());
+        // The action says what it said before, so the reader's update comes to nothing.
+        assert_eq!(world.up(), ["update net", "say id-1"]);
     }
 }

@@ -5,7 +5,14 @@ use crate::model::World;
 
 fn chain(world: &World, address: &str) -> (Vec<String>, usize) {
     let plan = world.plan();
-    let chain = &plan.steps.iter().find(|it| it.address.to_string() == address).unwrap().because;
+    let chain = &plan
+        .steps
+        .iter()
+        .find(|it| it.address.to_string() == address)
+        .unwrap()
+        .change()
+        .unwrap()
+        .because;
     let links = chain
         .links
         .iter()

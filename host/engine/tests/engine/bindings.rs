@@ -32,7 +32,7 @@ fn another_import_changes_nothing_if_it_reaches_the_object_and_replaces_it_if_no
     world.edit("library-configs: {", "library-configs: { same: {}, other: { account: 'b' },");
     world.edit("cloud.thing", "same.thing");
     assert_eq!(world.up(), [""; 0]);
-    assert_eq!(&*world.state().entries.values().next().unwrap().binding.alias, "same");
+    assert_eq!(&*world.state().entries().next().unwrap().binding.alias, "same");
 
     world.edit("same.thing", "other.thing");
     assert_eq!(world.up(), ["delete net", "create net"]);
@@ -48,7 +48,7 @@ fn an_older_entry_is_migrated_by_a_plan_a_refresh_and_a_destroy() {
         world.cloud().things.get_mut("id-1").unwrap().settings.note = Some("FIRST".into());
         world
     };
-    let version = |world: &World| world.state().entries.values().next().unwrap().schema_version;
+    let version = |world: &World| world.state().entries().next().unwrap().schema_version;
 
     let world = upgraded();
     assert!(!world.plan().has_changes() && version(&world) == 1);

@@ -57,7 +57,7 @@ fn order_passes_through_a_composite() {
     let calls = world.up();
     assert_eq!(calls[2..6], ["delete lan", "delete base", "create root", "create lan"]);
     assert_eq!(world.destroy(), ["delete host", "delete lan-a", "delete lan", "delete root"]);
-    assert!(world.plan().steps.iter().all(|step| step.composite || step.is_change()));
+    assert!(world.plan().steps.iter().all(|step| step.is_composite() || step.is_change()));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Nodes that read what others write.
 
+use gabion_engine::apply::ApplyError;
 use gabion_lang::value::Value;
 
 use crate::model::{World, changes};
@@ -23,17 +24,48 @@ fn a_reader_gets_the_new_content_in_the_apply_that_writes_it() {
 }
 
 #[test]
-fn a_reader_after_an_action_that_runs_reads_again() {
+fn a_reader_after_an_action_is_updated_only_if_the_file_has_changed() {
     let mut world =
         World::full(&format!("{BUILD}\nactions: {{ build: cloud.say {{ name: 'v1' }} }}"));
-    world.edit("name: 'reader'", "@depends-on: [resource.between], name: 'reader'");
-    world.edit(
-        "resources: {",
-        "resources: { between: cloud.thing { @depends-on: [action.build], name: 'between' }",
-    );
+    world.edit("name: 'reader'", "@depends-on: [action.build], name: 'reader'");
     world.up();
     world.edit("'v1'", "'v2'");
-    assert_eq!(world.up(), ["say v2", "update reader"]);
+    assert_eq!(world.up(), ["say v2"]);
+
+    world.edit("'v2'", "'v3'");
+    let plan = world.plan();
+    rewrite_page(&world);
+    world.apply(&plan).outcome.unwrap();
+    assert_eq!(world.calls(), ["say v3", "update reader"]);
+}
+
+#[test]
+fn a_node_that_is_left_alone_shields_its_readers_from_an_earlier_action() {
+    let mut world =
+        World::full(&format!("{BUILD}\nactions: {{ build: cloud.say {{ name: 'v1' }} }}"));
+    world.edit("name: 'reader'", "@depends-on: [resource.writer], name: 'reader'");
+    world.edit("name: 'page'", "@depends-on: [action.build], name: 'page'");
+    world.up();
+    world.edit("'v1'", "'v2'");
+    assert_eq!(changes(&world.plan()), ["rerun action.build"]);
+}
+
+#[test]
+fn a_plan_is_refused_when_a_file_that_it_reads_has_changed_since() {
+    let mut world = World::full(BUILD);
+    world.up();
+    world.edit("name: 'reader'", "name: 'reader', note: 'new'");
+    let plan = world.plan();
+    rewrite_page(&world);
+    let outcome = world.apply(&plan).outcome;
+    assert!(matches!(&outcome, Err(ApplyError::Setup(it)) if it[0].code == "gabion.apply.premise"));
+    assert_eq!(world.calls(), [""; 0]);
+}
+
+fn rewrite_page(world: &World) {
+    let mut cloud = world.cloud();
+    cloud.things.values_mut().find(|it| it.kind == "file").unwrap().settings.note =
+        Some("other".into());
 }
 
 #[test]

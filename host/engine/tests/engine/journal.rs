@@ -38,7 +38,10 @@ fn a_result_that_no_intent_follows_waits_25_ms_at_most() {
     let look = async |_| {
         let is_recorded = async || {
             let state = world.repository().load().await.unwrap().state;
-            state.entries.keys().any(|address| address.to_string() == "resource.quick")
+            state
+                .entries()
+                .map(|it| &it.address)
+                .any(|address| address.to_string() == "resource.quick")
         };
         while world.names().is_empty() {
             world.clock.sleep(Duration::from_millis(1)).await;

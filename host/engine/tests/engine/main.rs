@@ -4,6 +4,7 @@ mod actions;
 mod because;
 mod bindings;
 mod composites;
+mod conditions;
 mod constraints;
 mod files;
 mod footprints;

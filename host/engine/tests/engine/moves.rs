@@ -56,7 +56,7 @@ fn the_order_of_deletes_follows_a_move() {
     world.befall("delete user", Fault::Fails);
     world.apply(&world.plan()).outcome.unwrap_err();
     let state = world.state();
-    let user = &state.entries[&"resource.user".parse().unwrap()];
+    let user = state.entry(&"resource.user".parse().unwrap()).unwrap();
     assert_eq!(format!("{:?}", user.depends_on), "[resource.new, resource.old]");
 }
 

@@ -139,3 +139,21 @@ fn an_entry_without_a_place_is_moved_when_its_node_is_renamed() {
     world.edit("net: cloud", "lan: cloud");
     assert_eq!(world.up(), [""; 0]);
 }
+
+#[test]
+fn an_entry_that_is_left_out_does_not_pass_for_its_namesake_elsewhere() {
+    let mut world = World::full(
+        "resources: { a: cloud.thing { name: 'jobs', note: 'made in home' }, b: far.thing { name: 'jobs' } }",
+    );
+    world.edit("'./cloud.wasm'", "'./cloud.wasm', far: './cloud.wasm'");
+    world.edit("cloud: {}", "cloud: {}, far: { region: 'far' }");
+    world.description = full_library(false);
+    world.up();
+    world.description = full_library(true);
+    let targets = addresses(["resource.b"]);
+    assert_eq!(
+        world.up_with(PlanOptions { destroy: true, targets, ..<_>::default() }),
+        ["delete jobs"]
+    );
+    assert_eq!(places(&world), ["home"]);
+}

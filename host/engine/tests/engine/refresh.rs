@@ -15,7 +15,7 @@ fn drift_survives_a_refresh_and_what_is_gone_is_dropped() {
         (refreshed.drifted, refreshed.removed),
         (addresses(["resource.a"]), addresses(["resource.b"]))
     );
-    let entries: Vec<_> = world.state().entries.into_values().collect();
+    let entries: Vec<_> = world.state().entries().cloned().collect();
     assert_eq!(entries[0].outputs.to_string(), "{ id: 'id-1', version: 7 }");
 
     world.refresh().unwrap();
@@ -41,7 +41,7 @@ fn an_open_intent_is_left_for_the_next_plan() {
     world.befall("update a", Fault::FailsAfterActing);
     world.apply(&world.plan()).outcome.unwrap_err();
     world.refresh().unwrap();
-    assert_eq!(world.state().intents.len(), 1);
+    assert_eq!(world.state().intents().len(), 1);
 }
 
 #[test]
@@ -56,4 +56,16 @@ fn the_order_of_deletes_outlasts_an_entry_that_is_dropped() {
     world.cloud().things.remove("id-2");
     world.refresh().unwrap();
     assert_eq!(world.destroy(), ["delete c", "delete a"]);
+}
+
+#[test]
+fn an_input_that_was_changed_outside_is_reported() {
+    let world = World::applied("resources: { a: cloud.thing { name: 'a', note: 'ours' } }");
+    let set = |note: &str| {
+        world.cloud().things.values_mut().for_each(|it| it.settings.note = Some(note.into()))
+    };
+    set(" ours ");
+    assert_eq!(world.refresh().unwrap().drifted, []);
+    set("theirs");
+    assert_eq!(world.refresh().unwrap().drifted.len(), 1);
 }

@@ -46,7 +46,7 @@ fn an_update_keeps_stable_outputs_and_no_others() {
 fn a_replacement_deletes_its_replaced_users_first() {
     let mut world = World::applied(NETWORK);
     world.edit("name: 'net'", "name: 'lan'");
-    assert_eq!(world.plan().steps[1].replace_causes, [ReplaceCause::Input("parent".into())]);
+    assert_eq!(world.plan().steps[1].replace_causes(), [ReplaceCause::Input("parent".into())]);
     assert_eq!(world.up(), ["delete subnet", "delete net", "create lan", "create subnet"]);
 }
 
@@ -62,7 +62,7 @@ fn a_step_lists_an_input_that_was_changed_only_outside() {
     let world = World::applied(NETWORK);
     world.cloud().things.get_mut("id-1").unwrap().settings.note = Some("theirs".into());
     let step = &world.plan().steps[0];
-    assert_eq!(step.changed_inputs, ["note".into()]);
+    assert_eq!(step.changed_inputs(), ["note".into()]);
     assert_eq!(
         (step.input_before("note").as_str(), step.is_edited("note")),
         (Some("theirs"), false)
@@ -102,7 +102,10 @@ fn an_adopted_create_is_finished_even_if_that_is_cut_off_too() {
     world.befall("update net", Fault::Fails);
     for _ in 0..2 {
         assert!(world.apply(&world.plan()).outcome.is_err());
-        assert!(world.plan().steps[0].failed_before && !world.cloud().things["id-1"].is_finished);
+        assert!(
+            world.plan().steps[0].unfinished().unwrap().failed
+                && !world.cloud().things["id-1"].is_finished
+        );
     }
     world.up();
     assert!(world.cloud().things["id-1"].is_finished);
@@ -112,7 +115,7 @@ fn an_adopted_create_is_finished_even_if_that_is_cut_off_too() {
 fn a_change_made_outside_is_put_back() {
     let world = World::applied(NETWORK);
     world.cloud().things.get_mut("id-1").unwrap().settings.note = None;
-    assert_eq!(&*world.plan().steps[0].drift[0].field, "note");
+    assert_eq!(&*world.plan().steps[0].drift()[0].field, "note");
     assert_eq!(world.up(), ["update net"]);
 }
 

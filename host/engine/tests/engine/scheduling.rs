@@ -81,7 +81,7 @@ fn throttled_calls_are_repeated_with_growing_pauses_until_the_deadline() {
     assert!(failure.elapsed <= Duration::from_secs(11), "{failure:?}");
     let pauses: Vec<_> = world.cloud().calls.windows(2).map(|it| it[1].start - it[0].end).collect();
     assert!(pauses.len() > 2 && pauses.is_sorted(), "{pauses:?}");
-    assert_eq!(world.state().intents.len(), 0);
+    assert_eq!(world.state().intents().len(), 0);
 
     world.edit("'10s'", "'0'");
     assert_eq!(world.up().last().unwrap(), "create a");
@@ -113,7 +113,7 @@ fn a_drain_lets_running_steps_end_and_a_cancellation_leaves_their_intents() {
         assert!(matches!(report.unwrap().outcome, Err(ApplyError::Interrupted(_))));
         let state = world.state();
         assert_eq!(
-            (state.entries.len(), state.intents.len()),
+            (state.entries().len(), state.intents().len()),
             if cancels { (0, 2) } else { (2, 0) }
         );
         world.up();
@@ -160,7 +160,7 @@ fn a_replacement_that_fails_half_way_has_recorded_its_delete() {
     world.edit("name: 'a'", "name: 'z'");
     world.befall("create z", Fault::Fails);
     only_failure(world.apply(&world.plan()));
-    assert!(!world.state().entries.contains_key(&"resource.a".parse().unwrap()));
+    assert!(world.state().entry(&"resource.a".parse().unwrap()).is_none());
     assert_eq!(changes(&world.plan()), ["create resource.a"]);
 }
 

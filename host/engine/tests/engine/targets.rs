@@ -47,7 +47,7 @@ fn an_exclusion_takes_its_dependents_along_and_is_not_even_read() {
     world.befall("read net", Fault::Fails);
     world.edit("name: 'other'", "name: 'other', note: 'new'");
     assert_eq!(world.up_with(exclude(["resource.net"])), ["update other"]);
-    assert_eq!(world.state().entries.len(), 4);
+    assert_eq!(world.state().entries().len(), 4);
 }
 
 #[test]
@@ -170,4 +170,26 @@ fn an_orphan_that_a_left_out_node_may_take_over_is_kept() {
     let problems =
         world.problems_with(PlanOptions { destroy: true, ..exclude(["resource.renamed"]) });
     assert!(problems[0].contains("state has nothing at resource.renamed"));
+}
+
+#[test]
+fn a_destroy_honours_protection_that_is_written_and_not_applied() {
+    let mut world = World::applied("resources: { table: cloud.thing { name: 'table' } }");
+    world.edit("name:", "@protect: true, name:");
+    let problems = world.problems_with(PlanOptions { destroy: true, ..<_>::default() });
+    assert!(problems[0].starts_with("gabion.plan.protected resource.table"), "{problems:?}");
+}
+
+#[test]
+fn a_destroy_refuses_an_address_whose_node_has_taken_another_object() {
+    let mut world =
+        World::applied("resources: { b: cloud.thing { name: 'B' }, c: cloud.thing { name: 'C' } }");
+    [("'B'", "'X'"), ("'C'", "'B'"), ("'X'", "'C'")]
+        .into_iter()
+        .for_each(|(old, new)| world.edit(old, new));
+    let options =
+        PlanOptions { destroy: true, targets: addresses(["resource.c"]), ..<_>::default() };
+    assert!(world.problems_with(options.clone())[0].starts_with("gabion.plan.pending-move"));
+    world.up();
+    assert_eq!(world.up_with(options), ["delete B"]);
 }

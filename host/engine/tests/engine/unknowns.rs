@@ -54,7 +54,7 @@ fn an_unknown_configuration_defers_its_import() {
     let plan = world.plan();
     let net = step(&plan, "resource.net");
     assert_eq!(
-        (net.decision, net.deferred_config.as_deref()),
+        (net.decision, net.setting.deferred_config.as_deref()),
         (Decision::NoOp, Some("library-config.inner"))
     );
     assert!(step(&plan, "data-source.found").is_deferred_read());

@@ -2,6 +2,7 @@
 
 use gabion_engine::apply::{ApplyError, Event, Report, Stage, StepFailure};
 use gabion_lang::value::Map;
+use gabion_state::Address;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -94,6 +95,7 @@ impl Stream {
             skipped: usize,
             succeeded: usize,
             failures: Vec<Failure<'a>>,
+            lost: &'a [Address],
         }
         let (stage, code) = match error {
             ApplyError::Setup(_) => ("setup", "gabion.apply.setup-failed"),
@@ -122,6 +124,7 @@ impl Stream {
             skipped: report.skipped,
             succeeded: report.succeeded,
             failures: failures.iter().map(Failure::from).collect(),
+            lost: &report.lost,
         };
         self.line("apply-error", report.finished_at, fields)
     }

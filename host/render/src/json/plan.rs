@@ -179,6 +179,7 @@ struct StepJson<'a> {
     address: String,
     category: &'static str,
     decision: &'static str,
+    conditional: bool,
     composite: bool,
     drift: bool,
     gone: bool,
@@ -198,11 +199,12 @@ impl<'a> From<&'a Step> for StepJson<'a> {
             address: step.address.to_string(),
             category: step.address.category().as_str(),
             decision: step.decision.as_str(),
-            composite: step.composite,
+            conditional: step.conditional,
+            composite: step.is_composite(),
             drift: step.has_drift(),
             gone: step.is_gone(),
-            replace_triggers: step.replace_causes.iter().filter_map(field).collect(),
-            deferred_config: step.deferred_config.as_deref(),
+            replace_triggers: step.replace_causes().iter().filter_map(field).collect(),
+            deferred_config: step.setting.deferred_config.as_deref(),
             values: None,
         }
     }

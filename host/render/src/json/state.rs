@@ -2,13 +2,12 @@
 
 use gabion_engine::plan::Refreshed;
 use gabion_lang::Category;
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::{Fields, Map, Value};
 use gabion_state::{Address, Entry, Place, State, StateRevision};
 use serde::Serialize;
 
 use super::{BindingJson, Masked, Subject, result};
 use crate::state::shown;
-use crate::steps::field;
 
 pub fn outputs(subject: &Subject, outputs: &Map, reveal: bool) -> String {
     #[derive(Serialize)]
@@ -44,7 +43,7 @@ pub fn list(subject: &Subject, revision: Option<StateRevision>, state: &State) -
         source: Source<'a>,
         entries: Vec<Heading<'a>>,
     }
-    let entries = state.entries.values().map(|entry| Heading::from(&**entry)).collect();
+    let entries = state.entries().map(|entry| Heading::from(&**entry)).collect();
     result("state-list", Fields { source: Source::new(subject, revision), entries }, &[])
 }
 
@@ -104,7 +103,7 @@ pub fn refreshed(subject: &Subject, refreshed: &Refreshed) -> String {
 
 fn secret_fields(map: &Value) -> Vec<&str> {
     let names = map.as_map().into_iter().flat_map(Map::keys);
-    names.filter(|name| field(map, name).has_sensitive()).map(|name| &**name).collect()
+    names.filter(|name| map.field(name).has_sensitive()).map(|name| &**name).collect()
 }
 
 #[derive(Serialize)]

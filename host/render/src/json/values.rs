@@ -1,19 +1,23 @@
 //! The values of a plan, which `show` adds to its summary.
 
-use gabion_engine::plan::{Observation, OutputChange, Recovery, Step};
-use gabion_lang::value::{Data, Value};
+use std::sync::LazyLock;
+
+use gabion_engine::plan::{Observation, OutputChange, Recovery, Role, Step};
+use gabion_lang::value::{Data, Value, no_fields};
 use gabion_state::Place;
 use serde::Serialize;
 
 use super::{BindingJson, Masked};
+
+static NO_FIELDS: LazyLock<Value> = LazyLock::new(no_fields);
 
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) struct StepValues<'a> {
     binding: BindingJson<'a>,
     config: Masked<'a>,
-    #[serde(skip_serializing_if = "Place::is_empty")]
-    place: &'a Place,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    place: Option<&'a Place>,
     inputs: Masked<'a>,
     unknown_inputs: Vec<Unknown<'a>>,
     changed_inputs: Vec<&'a str>,
@@ -51,23 +55,24 @@ impl<'a> From<&'a Step> for StepValues<'a> {
             |inputs, outputs| Attributes { inputs: Masked(inputs), outputs: Masked(outputs) };
         Self {
             binding: (&step.binding).into(),
-            config: Masked(&step.config),
-            place: &step.place,
+            config: Masked(&step.setting.config),
+            place: step.change().map(|it| &it.place).filter(|it| !it.is_empty()),
             inputs: Masked(&step.inputs),
             unknown_inputs: unknowns(&step.inputs),
-            changed_inputs: step.changed_inputs.iter().map(|name| &**name).collect(),
+            changed_inputs: step.changed_inputs().iter().map(|name| &**name).collect(),
             prior: step.prior.as_ref().map(|prior| attributes(&prior.inputs, &prior.outputs)),
-            observed: match &step.observation {
-                Observation::Found { inputs, outputs } => Some(attributes(inputs, outputs)),
-                Observation::NotRead | Observation::Gone => None,
+            observed: match (&step.role, step.observation()) {
+                (Role::Read(Some(outputs)), _) => Some(attributes(&NO_FIELDS, outputs)),
+                (_, Observation::Found { inputs, outputs }) => Some(attributes(inputs, outputs)),
+                _ => None,
             },
-            because: (step.because.links.iter())
+            because: (step.change().into_iter().flat_map(|it| &it.because.links))
                 .map(|link| Link {
                     address: link.address.to_string(),
                     field: link.field.as_deref(),
                 })
                 .collect(),
-            recovery: step.recovery.map(|recovery| match recovery {
+            recovery: step.recovery().map(|recovery| match recovery {
                 Recovery::Adopted => "adopted",
                 Recovery::NothingCreated => "nothing-created",
                 Recovery::CreateRepeated => "create-repeated",

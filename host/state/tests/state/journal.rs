@@ -113,10 +113,10 @@ fn nothing_is_written_after_a_failure() {
             assert_eq!(record(&session, put("c")).await, Err(error));
         };
         session.drive(work).await;
-        assert_eq!(session.state().entries.len(), 3);
+        assert_eq!(session.state().entries().len(), 3);
         assert_eq!(session.commit(&factory()).await.unwrap_err().kind(), ErrorKind::Store);
         assert_eq!(store.writes.borrow().len(), 4);
-        assert_eq!(lock(&repository).await.state().entries.len(), 1);
+        assert_eq!(lock(&repository).await.state().entries().len(), 1);
     });
 }
 
@@ -222,6 +222,6 @@ fn waiting_names_the_holder_once_and_ends_with_the_lock_or_the_timeout() {
             first.release().await;
         };
         let (second, ()) = join!(repository.lock(patient), finish);
-        assert_eq!(second.unwrap().state().entries.len(), 1);
+        assert_eq!(second.unwrap().state().entries().len(), 1);
     });
 }

@@ -109,7 +109,11 @@ pub async fn record(session: &Session, record: Record) -> Result<(), StateError>
 /// The `@for-each` keys of the entries that a fresh reader finds.
 pub async fn keys(repository: &Repository) -> Vec<String> {
     let state = repository.load().await.unwrap().state;
-    state.entries.keys().map(|address| address.key().unwrap().to_string()).collect()
+    state
+        .entries()
+        .map(|it| &it.address)
+        .map(|address| address.key().unwrap().to_string())
+        .collect()
 }
 
 /// Lets other futures run for this many turns.

@@ -66,7 +66,7 @@ async fn a_killed_holder_leaves_its_records_and_no_lock_or_temporary_file() {
 
     child.kill().unwrap();
     child.wait().unwrap();
-    assert_eq!(lock(&repository).await.state().entries.len(), 1);
+    assert_eq!(lock(&repository).await.state().entries().len(), 1);
     assert!(!temporary.exists());
 }
 

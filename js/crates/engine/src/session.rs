@@ -196,9 +196,7 @@ impl Session {
                 }
                 None => repository.load().await?.state,
             };
-            Ok(state
-                .entries
-                .values()
+            Ok(state.entries()
                 .map(|it| json::state::entry(&subject, None, it, reveal))
                 .collect())
         })

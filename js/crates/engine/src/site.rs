@@ -41,6 +41,10 @@ impl Site for Bridge {
         Rc::new(self.clone())
     }
 
+    fn files(&self) -> Rc<dyn Files> {
+        Rc::new(self.clone())
+    }
+
     fn real_path(&self, path: &Path) -> PathBuf {
         absolute(path)
     }

@@ -51,7 +51,7 @@ impl List {
             || json::state::list(&recorded.subject, *revision, state),
         );
         for (failed, fate) in [(false, "without a result"), (true, "that failed")] {
-            let calls = state.intents.values().filter(|intent| intent.failed == failed).count();
+            let calls = state.intents().filter(|intent| intent.failed == failed).count();
             if calls > 0 {
                 session
                     .terminal
@@ -68,7 +68,7 @@ impl Show {
         recorded.require()?;
         let Loaded { state, revision, .. } = &recorded.loaded;
         let entry =
-            state.entries.get(&self.address).ok_or_else(|| no_such_entry(state, &self.address))?;
+            state.entry(&self.address).ok_or_else(|| no_such_entry(state, &self.address))?;
         self.view.answer(
             session,
             Some("entry"),

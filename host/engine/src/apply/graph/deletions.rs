@@ -7,7 +7,7 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_state::Address;
 use petgraph::graph::NodeIndex;
 
-use super::{Builder, Declared, Part};
+use super::{Builder, Declared, Part, Replacement};
 use crate::apply::order::{Edge, add_where_possible};
 use crate::plan::{Decision, Half, Need, Plan, Step};
 
@@ -23,14 +23,23 @@ impl<'a> Builder<'a> {
     pub(super) fn add_deletions(&mut self, plan: &'a Plan) -> Result<(), Diagnostic> {
         let declared = mem::take(&mut self.declared);
         let mut deletions = Vec::new();
-        let mut check_first = Vec::new();
+
         let mut replaced = Vec::new();
         for node in declared.iter().filter(|node| node.step.decision == Decision::Replace) {
             let vertex =
                 self.work(node.position, node.step, Part::Delete(Some(node.instance.clone())));
-            self.before(vertex, node.ends.last);
+            let gate = self.join();
+            self.before(vertex, gate);
+            self.before(gate, node.ends.last);
+            let replacement = Replacement {
+                check: node.ends.first,
+                delete: vertex,
+                gate,
+                is_held: node.step.conditional,
+            };
+            self.replacements.insert(node.position, replacement);
             self.halves.insert(Half { step: node.position, is_deletion: true }, vertex);
-            check_first.push((node.ends.first, vertex));
+
             replaced.push((node, vertex));
             deletions.push(Deletion { step: node.step, vertex });
         }
@@ -47,14 +56,24 @@ impl<'a> Builder<'a> {
 
         self.before_calls(&deletions, &declared);
         self.require_precedences(plan, &declared)?;
-        let mut wishes = self.reverse_recorded_dependencies(plan, &deletions);
+        // An object that may well stay, and uses none that is made anew, must not go just to keep an order.
+        let (early, late): (Vec<_>, Vec<_>) = replaced.iter().partition(|(node, _)| {
+            node.step.conditional && node.step.change().is_some_and(|it| !it.follows_renewal)
+        });
+        let check_first = |&(node, deletion): &(&Declared, NodeIndex)| (node.ends.first, deletion);
+        let mut wishes = containers_first(&replaced);
+        wishes.extend(early.iter().map(check_first));
+        wishes.extend(self.reverse_recorded_dependencies(plan, &deletions));
         wishes.extend(self.precedences(plan, Need::Should)?);
         wishes.extend(self.after_updated_users(&deletions, &declared, Decision::Destroy));
-        wishes.extend(check_first);
+        wishes.extend(late.iter().map(check_first));
         wishes.extend(self.after_upstream_checks(&replaced));
         wishes.extend(self.after_updated_users(&deletions, &declared, Decision::Replace));
         wishes.extend(self.precedences(plan, Need::May)?);
         add_where_possible(&mut self.tasks, &wishes);
+        for it in self.replacements.values_mut() {
+            it.is_held &= !self.tasks.contains_edge(it.check, it.delete);
+        }
         Ok(())
     }
 
@@ -83,7 +102,7 @@ impl<'a> Builder<'a> {
     fn before_calls(&mut self, deletions: &[Deletion<'a>], declared: &[Declared<'a>]) {
         let by_address: HashMap<_, _> =
             deletions.iter().map(|it| (&it.step.address, it.vertex)).collect();
-        for call in declared.iter().filter(|node| node.step.composite) {
+        for call in declared.iter().filter(|node| node.step.is_composite()) {
             if let Some(&vertex) = by_address.get(&call.step.address) {
                 self.before(vertex, call.ends.last);
             }
@@ -128,7 +147,10 @@ impl<'a> Builder<'a> {
         declared: &[Declared<'a>],
         decision: Decision,
     ) -> Vec<Edge> {
-        let updated = declared.iter().filter(|node| node.step.decision == Decision::Update);
+        let updated = declared.iter().filter(|node| {
+            node.step.decision == Decision::Update
+                || (node.step.conditional && node.step.is_object() && decision == Decision::Destroy)
+        });
         let users = updated
             .filter_map(|node| Some((node.ends.last, &*node.step.prior.as_ref()?.depends_on)));
         let used = deletions.iter().filter(|deletion| deletion.step.decision == decision);
@@ -161,4 +183,17 @@ impl<'a> Builder<'a> {
         }
         (wishes, releases)
     }
+}
+
+/// Whether a container is kept is known before its contents are judged.
+fn containers_first(replaced: &[(&Declared<'_>, NodeIndex)]) -> Vec<Edge> {
+    let checks: HashMap<_, _> =
+        replaced.iter().map(|(it, _)| (&it.step.address, it.ends.first)).collect();
+    let mut wishes = Vec::new();
+    for (node, _) in replaced.iter().filter(|(node, _)| node.step.conditional) {
+        let containers =
+            node.step.replace_causes().iter().filter_map(|it| checks.get(it.container()?));
+        wishes.extend(containers.map(|&check| (check, node.ends.first)));
+    }
+    wishes
 }

@@ -6,7 +6,7 @@ mod deletions;
 mod outline;
 mod precedences;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use gabion_lang::diagnostic::Diagnostic;
@@ -14,16 +14,28 @@ use gabion_lang::graph::{Dependency, Item};
 use gabion_state::Address;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::instance::Instance;
-use crate::plan::dependencies::pairs_by_key;
-use crate::plan::{Decision, Half, Plan, Step};
-use crate::scope::Scope;
+use crate::plan::{Decision, Half, Plan, Step, pairs_by_key};
+use crate::scope::{Instance, Scope};
 
 pub use self::outline::GraphNode;
 
 pub(super) struct Graph<'a> {
     /// An edge leads from what must come first.
     pub tasks: DiGraph<Task<'a>, ()>,
+    /// By the position of their step.
+    pub replacements: BTreeMap<usize, Replacement>,
+    /// The joins of the orders that may be needed. They open early if that can spare an object.
+    pub guesses: Vec<NodeIndex>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Replacement {
+    pub check: NodeIndex,
+    pub delete: NodeIndex,
+    /// The join between the delete and the create, which opens at once if the object is kept.
+    pub gate: NodeIndex,
+    /// The object may be kept, but the graph does not put its check before its delete.
+    pub is_held: bool,
 }
 
 pub(super) enum Task<'a> {
@@ -42,7 +54,8 @@ pub(super) struct Work<'a> {
 pub(super) enum Part {
     /// All of a provider's node, or the create half of a replacement.
     Leaf(Instance),
-    /// Checks the new inputs of a replacement, if they can be had before the old object goes.
+    /// Settles a conditional step. Checks the new inputs of a replacement, if they can be had before the
+    /// old object goes.
     Check(Instance),
     /// An orphan, or the delete half of a replacement.
     Delete(Option<Instance>),
@@ -84,6 +97,10 @@ struct Builder<'a> {
     declared: Vec<Declared<'a>>,
     /// The vertices that precedences may name.
     halves: HashMap<Half, NodeIndex>,
+    /// Where their edges enter a step, if that is not where they leave it.
+    entrances: HashMap<Half, NodeIndex>,
+    guesses: Vec<NodeIndex>,
+    replacements: BTreeMap<usize, Replacement>,
 }
 
 struct Declared<'a> {
@@ -113,7 +130,11 @@ impl<'a> Graph<'a> {
             return Err(mismatch(address));
         }
         builder.add_deletions(plan)?;
-        Ok(Self { tasks: builder.tasks })
+        Ok(Self {
+            tasks: builder.tasks,
+            replacements: builder.replacements,
+            guesses: builder.guesses,
+        })
     }
 }
 
@@ -185,7 +206,7 @@ impl<'a> Builder<'a> {
         let inner = instance.inner_scope();
         let keyed = instance.node().for_each.is_some();
         if step.binding != instance.binding()
-            || step.composite != inner.is_some()
+            || step.is_composite() != inner.is_some()
             || step.address.key().is_some() != keyed
         {
             return Err(mismatch(&step.address));
@@ -195,7 +216,7 @@ impl<'a> Builder<'a> {
             let last = self.work(position, step, Part::Leave(instance.clone(), inner.clone()));
             self.add_body(&inner, Ends { first, last })?;
             Ends { first, last }
-        } else if step.decision == Decision::Replace {
+        } else if step.decision == Decision::Replace || step.conditional {
             let first = self.work(position, step, Part::Check(instance.clone()));
             let last = self.work(position, step, Part::Leaf(instance.clone()));
             self.before(first, last);

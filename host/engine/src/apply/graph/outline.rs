@@ -7,7 +7,7 @@ use petgraph::Direction;
 use petgraph::graph::NodeIndex;
 
 use super::{Graph, Part, Task};
-use crate::Engine;
+use crate::engine::Engine;
 use crate::plan::{Need, Plan};
 
 /// A step of a plan, or one half of a replacement.
@@ -27,13 +27,14 @@ impl Engine {
         if musts.flat_map(|it| &it.first).all(|half| half.is_deletion) {
             return Ok(());
         }
-        Graph::build(plan, &self.root_scope(&plan.inputs, plan.estate.as_deref())).map(drop)
+        Graph::build(plan, &self.root_scope(&self.libraries(&plan.inputs, plan.estate.as_deref())))
+            .map(drop)
     }
 
     /// The scheduler's own graph, in the order of the steps. A replacement's delete precedes its create.
     pub fn graph(&self, plan: &Plan) -> Result<Vec<GraphNode>, Diagnostic> {
-        let root = self.root_scope(&plan.inputs, plan.estate.as_deref());
-        let Graph { tasks } = Graph::build(plan, &root)?;
+        let root = self.root_scope(&self.libraries(&plan.inputs, plan.estate.as_deref()));
+        let Graph { tasks, .. } = Graph::build(plan, &root)?;
         let shown = |vertex: NodeIndex| match &tasks[vertex] {
             Task::Work(work) if !matches!(work.part, Part::Check(_) | Part::Enter(..)) => {
                 Some((work.position, !matches!(work.part, Part::Delete(_)), vertex))

@@ -5,7 +5,7 @@ use petgraph::graph::NodeIndex;
 
 use super::{Builder, Declared, Task};
 use crate::apply::order::{Edge, add_where_possible};
-use crate::plan::{Half, Need, Plan};
+use crate::plan::{Decision, Half, Need, Plan};
 
 impl<'a> Builder<'a> {
     /// Adds those that must hold, or says which cannot.
@@ -18,6 +18,15 @@ impl<'a> Builder<'a> {
             .iter()
             .map(|node| (Half { step: node.position, is_deletion: false }, node.ends.last));
         self.halves.extend(halves);
+        // Whether a step has anything to do is judged after all that it reads has been written.
+        let judged = declared.iter().filter(|it| {
+            it.step.conditional
+                && (it.step.decision != Decision::Replace
+                    || it.step.setting.rereads_after.is_some())
+        });
+        self.entrances.extend(
+            judged.map(|it| (Half { step: it.position, is_deletion: false }, it.ends.first)),
+        );
         let edges = self.precedences(plan, Need::Must)?;
         let granted = add_where_possible(&mut self.tasks, &edges);
         let refused = edges.iter().zip(granted).find(|(_, granted)| !granted);
@@ -38,10 +47,13 @@ impl<'a> Builder<'a> {
     pub(super) fn precedences(&mut self, plan: &Plan, need: Need) -> Result<Vec<Edge>, Diagnostic> {
         let mut edges = Vec::new();
         for precedence in plan.precedences.iter().filter(|it| it.need == need) {
-            let [first, then] = [&precedence.first, &precedence.then].map(|all| self.vertices(all));
-            let (mut first, then) = (first?, then?);
-            if first.len() > 1 && then.len() > 1 {
+            let mut first = vertices(&precedence.first, |it| self.halves.get(it).copied())?;
+            let then = vertices(&precedence.then, |it| {
+                self.entrances.get(it).or(self.halves.get(it)).copied()
+            })?;
+            if need == Need::May || (first.len() > 1 && then.len() > 1) {
                 let join = self.join();
+                self.guesses.extend((need == Need::May).then_some(join));
                 first.drain(..).for_each(|vertex| self.before(vertex, join));
                 first.push(join);
             }
@@ -51,16 +63,18 @@ impl<'a> Builder<'a> {
         }
         Ok(edges)
     }
+}
 
-    fn vertices(&self, halves: &[Half]) -> Result<Vec<NodeIndex>, Diagnostic> {
-        let vertices: Option<Vec<_>> =
-            halves.iter().map(|half| self.halves.get(half).copied()).collect();
-        vertices.ok_or_else(|| {
-            Diagnostic::error(
-                "gabion.apply.malformed-plan",
-                "the plan orders a step that it does not have",
-            )
-            .with_hint("make a new plan")
-        })
-    }
+fn vertices(
+    halves: &[Half],
+    find: impl Fn(&Half) -> Option<NodeIndex>,
+) -> Result<Vec<NodeIndex>, Diagnostic> {
+    let vertices: Option<Vec<_>> = halves.iter().map(find).collect();
+    vertices.ok_or_else(|| {
+        Diagnostic::error(
+            "gabion.apply.malformed-plan",
+            "the plan orders a step that it does not have",
+        )
+        .with_hint("make a new plan")
+    })
 }

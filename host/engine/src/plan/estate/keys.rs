@@ -5,17 +5,18 @@ use std::rc::Rc;
 use gabion_lang::program::Implementation;
 use gabion_lang::value::Map;
 
-use crate::instance::Instance;
+use crate::engine::Engine;
 use crate::markers::Stamp;
 use crate::plan::MAX_INSTANCES;
-use crate::scope::Scope;
-use crate::{Engine, Problem};
+use crate::problem::Problem;
+use crate::scope::{Instance, Scope};
 
 impl Engine {
     /// Refuses each key that is known without state, and that no marker can hold.
     pub fn check_markers(&self, inputs: &Map, estate: Option<&str>) -> Vec<Problem> {
         let Some(estate) = estate else { return Vec::new() };
-        let (mut problems, mut pending) = (Vec::new(), vec![self.root_scope(inputs, Some(estate))]);
+        let (mut problems, mut pending) =
+            (Vec::new(), vec![self.root_scope(&self.libraries(inputs, Some(estate)))]);
         let mut budget = MAX_INSTANCES;
         while let Some(scope) = pending.pop() {
             for instance in known_instances(&scope).take(budget) {

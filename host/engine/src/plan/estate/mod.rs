@@ -9,9 +9,9 @@ use gabion_lang::value::Value;
 use gabion_state::{Entry, State};
 
 use self::recorded::stands_for;
-use super::{Observation, Planner, Recovery, Step};
+use super::{Recovery, Step};
 use crate::client::{About, Attributes, Client, Occasion};
-use crate::markers::{Stamp, without_foreign_tags};
+use crate::markers::Stamp;
 
 pub(crate) use self::recorded::{RecordedObjects, is_recorded, is_same_object};
 
@@ -41,7 +41,7 @@ pub(crate) fn check_owner(
 ) -> Result<(), Diagnostic> {
     let Some(live) = Stamp::of(kind, live) else { return Ok(()) };
     // An update that was cut off may have written its own.
-    let intended = state.intents.get(&entry.address).map(|it| &it.entry.inputs);
+    let intended = state.intent(&entry.address).map(|it| &it.entry.inputs);
     let written = [&entry.inputs].into_iter().chain(intended).filter_map(|it| Stamp::of(kind, it));
     let today = estate.and_then(|it| Stamp::new(it, &entry.address).ok());
     if written.chain(today).any(|own| live.allows(&own)) {
@@ -53,59 +53,30 @@ pub(crate) fn check_owner(
     )))
 }
 
-impl Planner<'_> {
-    /// Refuses a recorded object that another has marked since, and hides the tags that are not ours.
-    pub(super) fn vetted(
-        &self,
-        kind: &KindSchema,
-        entry: &Entry,
-        observation: Observation,
-    ) -> Result<Observation, Diagnostic> {
-        let Observation::Found { inputs, outputs } = observation else { return Ok(observation) };
-        check_owner(self.state, self.options.estate.as_deref(), kind, entry, &inputs)?;
-        Ok(Observation::Found {
-            inputs: without_foreign_tags(kind, &inputs, &entry.inputs),
-            outputs,
-        })
-    }
-
-    /// What an unresolved create with this stamp has made, if a search shows it. A search may lag, so
-    /// `None` proves nothing.
-    pub(super) async fn made_with(
-        &self,
-        client: &Client,
-        occasion: &Occasion,
-        about: About<'_>,
-        stamp: &Stamp,
-    ) -> Result<Option<Attributes>, Diagnostic> {
-        let mut found = marked(client, occasion, about, stamp).await?;
-        found.retain(|it| !is_recorded(self.state, about.kind, it));
-        if found.len() > 1 { Err(stamp.collision()) } else { Ok(found.pop()) }
-    }
-
-    /// Refuses a create whose object is there already, and so before a replacement has deleted anything.
-    /// What cannot be read yet is left to apply.
-    pub(super) async fn check_vacancy(
-        &self,
-        client: &Client,
-        occasion: &Occasion,
-        about: About<'_>,
-        step: &Step,
-    ) -> Result<(), Diagnostic> {
-        let kind = about.kind;
-        let may_be_ours =
-            matches!(step.recovery, Some(Recovery::Adopted | Recovery::CreateRepeated));
-        let Some(own) = Stamp::of(kind, &step.inputs).filter(|_| !may_be_ours) else {
-            return Ok(());
-        };
-        let Ok(Some(found)) = client.read(occasion, about, None).await else { return Ok(()) };
-        // A replacement that keeps its name finds its own object, which takes no search of state.
-        let is_own =
-            self.state.entries.get(&step.address).is_some_and(|it| stands_for(it, kind, &found));
-        match is_own || is_recorded(self.state, kind, &found) {
-            true => Ok(()),
-            false => Err(occupied(kind, &found, &own)),
+/// Refuses a create whose object is there already, and so before a replacement has deleted anything.
+/// What cannot be read yet is left to apply.
+pub(super) async fn check_vacancy(
+    state: &State,
+    client: &Client,
+    occasion: &Occasion,
+    about: About<'_>,
+    step: &Step,
+) -> Result<(), Diagnostic> {
+    let kind = about.kind;
+    let may_be_ours = matches!(step.recovery(), Some(Recovery::Adopted | Recovery::CreateRepeated));
+    let Some(own) = Stamp::of(kind, &step.inputs).filter(|_| !may_be_ours) else { return Ok(()) };
+    let found = match client.read(occasion, about, None).await {
+        // A search may still list what an earlier run has deleted, so it is believed only of a new address.
+        Err(error) if error.is_unsupported() && step.prior.is_none() => {
+            marked(client, occasion, about, &own).await.unwrap_or_default()
         }
+        found => Vec::from_iter(found.unwrap_or_default()),
+    };
+    // A replacement that keeps its name finds its own object, which takes no search of state.
+    let is_own = |found| state.entry(&step.address).is_some_and(|it| stands_for(it, kind, found));
+    match found.iter().find(|found| !is_own(found) && !is_recorded(state, kind, found)) {
+        Some(found) => Err(occupied(kind, found, &own)),
+        None => Ok(()),
     }
 }
 

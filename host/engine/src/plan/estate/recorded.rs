@@ -13,7 +13,7 @@ use crate::client::Attributes;
 
 /// It looks at every entry. To ask of many objects, use [`RecordedObjects`].
 pub(crate) fn is_recorded(state: &State, kind: &KindSchema, found: &Attributes) -> bool {
-    state.entries.values().any(|entry| stands_for(entry, kind, found))
+    state.entries().any(|entry| stands_for(entry, kind, found))
 }
 
 pub(super) fn stands_for(entry: &Entry, kind: &KindSchema, found: &Attributes) -> bool {
@@ -38,7 +38,7 @@ pub(crate) struct RecordedObjects<'a> {
 impl<'a> RecordedObjects<'a> {
     pub(crate) fn of(state: &'a State, kind: &'a KindSchema) -> Self {
         let mut by_texts: HashMap<_, Vec<&Entry>> = HashMap::new();
-        for entry in state.entries.values().filter(|entry| entry.binding.kind == kind.name) {
+        for entry in state.entries().filter(|entry| entry.binding.kind == kind.name) {
             by_texts.entry(texts(kind, &entry.outputs)).or_default().push(entry);
         }
         Self { kind, by_texts }

@@ -1,6 +1,7 @@
 //! One factory, its state and its cloud.
 
 use std::cell::{RefCell, RefMut};
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,16 +11,16 @@ use gabion_contract::description::Library;
 use gabion_engine::apply::{ApplyOptions, Control, Event, Report};
 use gabion_engine::plan::{DEFAULT_PARALLELISM, Plan, PlanOptions, RefreshOptions, Refreshed};
 use gabion_engine::{Engine, Host, Problem};
-use gabion_lang::LibraryPath;
 use gabion_lang::program::{self, FileInfo, Loader, MemoryFiles};
 use gabion_lang::schema::LibrarySchema;
 use gabion_lang::value::Map;
+use gabion_lang::{Digest, LibraryPath};
 use gabion_state::{
     Address, Holder, LockRequest, MemoryStore, Noop, Repository, StackId, State, Store,
 };
 
 use super::clock::Clock;
-use super::cloud::{Cloud, Fault};
+use super::cloud::{Cloud, Fault, Settings};
 use super::provider::Model;
 use super::schema;
 use super::store::{Gremlin, Haunted};
@@ -273,6 +274,12 @@ struct OneProvider(Rc<Model>);
 impl Host for OneProvider {
     fn open(&self, _: &LibraryPath) -> Result<Rc<dyn Provider>, String> {
         Ok(self.0.clone())
+    }
+
+    fn fingerprint(&self, path: &Path) -> Option<Digest> {
+        let reader =
+            Settings { source: Some(path.file_name()?.to_str()?.into()), ..Settings::default() };
+        Some(Digest::of(self.0.cloud.borrow().content(&reader).unwrap_or_default()))
     }
 
     fn log(&self, _: &LibraryPath, _: Option<&Address>, _: &str) {}

@@ -58,6 +58,7 @@ impl Editor {
             parent: self.other(factory),
             uses: self.other(factory),
             after: self.other(factory),
+            doubts_parent: self.random.bool(),
             note: self.note(factory),
             lock: (self.random.u8(..3) == 0).then(|| self.random.u8(..2)),
             within: self.other_of(factory, THING),

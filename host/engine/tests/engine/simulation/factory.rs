@@ -80,6 +80,8 @@ pub struct Node {
     pub parent: Option<usize>,
     pub uses: Option<usize>,
     pub after: Option<usize>,
+    /// Whether its parent is not known before the node that it comes after has changed.
+    pub doubts_parent: bool,
     pub note: Note,
     pub lock: Option<u8>,
     pub within: Option<usize>,
@@ -125,6 +127,8 @@ pub struct Declared {
     pub within: Option<String>,
     pub slot: Option<String>,
     pub source: Option<String>,
+    /// The object whose version decides its parent, though always the same way.
+    pub doubted: Option<String>,
     pub waits_for: Vec<String>,
     pub lock: Option<u8>,
 }
@@ -222,9 +226,15 @@ impl Factory {
             Some(_) => format!("name: $'{}-{{{{ @each.key }}}}'", node.name),
             None => format!("name: '{}'", node.name),
         });
-        fields.extend(
-            self.reference(node, node.parent).map(|it| format!("parent: {}.id", it.path())),
-        );
+        let parent = self.reference(node, node.parent).map(|it| format!("{}.id", it.path()));
+        fields.extend(match self.doubted(node) {
+            Some(it) => Some(format!(
+                "parent: if {}.version > 0 then {} else 'none'",
+                it.path(),
+                parent.unwrap_or("null".into())
+            )),
+            None => parent.map(|it| format!("parent: {it}")),
+        });
         fields
             .extend(self.reference(node, node.uses).map(|it| format!("uses: [{}.id]", it.path())));
         fields.extend(
@@ -286,6 +296,7 @@ impl Factory {
                 .as_ref()
                 .map(|slot| key.map_or(slot.clone(), |key| format!("{slot}/{key}"))),
             source: self.file(node).map(|it| it.name.clone()),
+            doubted: named(self.doubted(node)),
             waits_for,
             lock: node.lock,
         };
@@ -334,6 +345,10 @@ impl Factory {
     fn container(&self, node: &Node) -> Option<Reference<'_>> {
         self.reference(node, node.within)
             .filter(|it| it.target.sort == THING && node.sort != Sort::Pair)
+    }
+
+    fn doubted(&self, node: &Node) -> Option<Reference<'_>> {
+        self.reference(node, node.after).filter(|_| node.doubts_parent)
     }
 
     fn file(&self, node: &Node) -> Option<&Node> {

@@ -26,11 +26,9 @@ pub fn nothing_is_leaked_or_duplicated(cloud: &Cloud, state: &State) {
     for (id, thing) in &cloud.things {
         let name = thing.settings.name.as_str();
         assert!(names.insert((&thing.region, name)), "{name} is duplicated");
-        let owners = state
-            .entries
-            .values()
-            .filter(|it| it.is_object() && text(&it.outputs, "id") == Some(id));
-        let mut creates = state.intents.values().filter(|it| it.operation == Operation::Create);
+        let owners =
+            state.entries().filter(|it| it.is_object() && text(&it.outputs, "id") == Some(id));
+        let mut creates = state.intents().filter(|it| it.operation == Operation::Create);
         let is_awaited = creates.any(|it| text(&it.entry.inputs, "name") == Some(name));
         match owners.count() {
             count if name == THEIRS => {
@@ -73,9 +71,10 @@ pub fn entitled_to_stay(
         let has_same_container = cloud.things[&id].settings.within == object.within
             && object.within.as_ref().is_none_or(|name| staying.contains_key(name));
         let holds = |entry: &Entry| entry.is_object() && text(&entry.outputs, "id") == Some(&id);
-        let owner = state.entries.values().find(|entry| holds(entry));
+        let owner = state.entries().find(|entry| holds(entry));
         if has_same_parent
             && has_same_container
+            && object.doubted.as_ref().is_none_or(|name| staying.contains_key(name))
             && owner.is_some_and(|entry| {
                 is_whole || is_own(object, &entry.address) || takes_over(object, &entry.address)
             })
@@ -140,12 +139,17 @@ pub fn only_planned_calls_are_made(plan: &Plan, calls: &[Logged]) {
         let allows = |step: &Step| {
             let is_old = step.prior.as_ref().is_some_and(|prior| matches(&prior.inputs));
             match (call.text.split(' ').next().unwrap(), step.decision) {
-                ("create", _) if is_old && step.recovery == Some(Recovery::CreateRepeated) => true,
+                ("create", _) if is_old && step.recovery() == Some(Recovery::CreateRepeated) => {
+                    true
+                }
                 ("create", Decision::Create | Decision::Replace)
                 | ("update", Decision::Update)
                 | ("say", Decision::Rerun) => matches(&step.inputs),
+                ("update", Decision::Replace) => step.conditional && matches(&step.inputs),
                 ("delete", Decision::Destroy | Decision::Replace) => is_old,
-                ("delete", Decision::Create) => is_old && step.is_gone() && step.recovery.is_some(),
+                ("delete", Decision::Create) => {
+                    is_old && step.is_gone() && step.recovery().is_some()
+                }
                 _ => false,
             }
         };
@@ -167,7 +171,7 @@ pub fn order_cap_and_locks_are_kept(factory: &Factory, plan: &Plan, calls: &[Log
     let step_of = |object: &Declared| plan.steps.iter().find(|step| step.address == object.address);
     let is_repeated = |name: &str| {
         plan.steps.iter().any(|step| {
-            step.recovery == Some(Recovery::CreateRepeated)
+            step.recovery() == Some(Recovery::CreateRepeated)
                 && text(&step.prior.as_ref().unwrap().inputs, "name") == Some(name)
         })
     };
@@ -180,7 +184,9 @@ pub fn order_cap_and_locks_are_kept(factory: &Factory, plan: &Plan, calls: &[Log
     for (object, other) in declared.iter().flat_map(|a| declared.iter().map(move |b| (a, b))) {
         for call in calls_of(object) {
             if object.waits_for.contains(&other.name)
-                && step_of(other).unwrap().decision.is_change()
+                && step_of(other).is_some_and(|it| {
+                    it.decision.is_change() && !(it.conditional && calls_of(other).is_empty())
+                })
             {
                 let is_done = calls_of(other).iter().any(|it| it.succeeded && it.end <= call.start);
                 assert!(is_done, "`{}` did not wait for {}", call.text, other.name);
@@ -200,7 +206,7 @@ pub fn nothing_else_is_touched(plan: &Plan, before: &BTreeMap<String, Thing>, cl
     let priors: Vec<_> =
         changing.clone().filter_map(|step| Some((step, step.prior.as_ref()?))).collect();
     for (id, thing) in before.iter().filter(|(id, thing)| cloud.things.get(*id) != Some(thing)) {
-        let is_named = |(step, prior): &(&Step, &Arc<Entry>)| match step.recovery {
+        let is_named = |(step, prior): &(&Step, &Arc<Entry>)| match step.recovery() {
             Some(Recovery::CreateRepeated) => {
                 text(&prior.inputs, "name") == Some(&thing.settings.name)
             }

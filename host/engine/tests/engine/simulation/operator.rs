@@ -17,7 +17,8 @@ use super::invariants::{self, text};
 use crate::model::{Mishap, Settings, Weather, World, changes, full_library};
 
 /// What a plan with targets or exclusions may rightly be refused for.
-const REFUSALS: [&str; 4] = [
+const REFUSALS: [&str; 5] = [
+    "gabion.plan.pending-move",
     "gabion.plan.target-in-use",
     "gabion.plan.shared-object",
     "gabion.plan.container",
@@ -160,10 +161,11 @@ impl Operator {
     /// The one duplicate that is allowed: the plan warns of it, and the operator deletes it by hand.
     fn heed_warnings(&mut self, plan: &Plan) {
         // A create counts as a repeat even if the run ended before it was first sent.
-        for intent in self.world.state().intents.values() {
+        for intent in self.world.state().intents() {
             self.world.cloud().tokens.entry(intent.idempotency_token.clone()).or_default();
         }
-        for step in plan.steps.iter().filter(|step| step.recovery == Some(Recovery::CreateRepeated))
+        for step in
+            plan.steps.iter().filter(|step| step.recovery() == Some(Recovery::CreateRepeated))
         {
             let prior = step.prior.as_ref().unwrap();
             let name = text(&prior.inputs, "name").unwrap();
@@ -174,8 +176,7 @@ impl Operator {
     /// Someone changes or deletes an object by hand, and someone may refresh.
     fn meddle(&mut self) {
         let (state, mut cloud) = (self.world.state(), self.world.cloud());
-        let recorded: Vec<_> =
-            state.entries.values().filter_map(|it| text(&it.outputs, "id")).collect();
+        let recorded: Vec<_> = state.entries().filter_map(|it| text(&it.outputs, "id")).collect();
         let chosen = self.random.choice(recorded).map(str::to_owned);
         if let Some(id) = chosen.filter(|id| cloud.things.contains_key(id)) {
             match self.random.u8(..8) {
@@ -200,10 +201,8 @@ impl Operator {
     /// Someone runs with the credentials of another account, in which everything would read as gone.
     fn stray(&mut self) {
         let state = self.world.state();
-        let has_objects = state.entries.values().any(|it| {
-            it.is_object()
-                && &*it.binding.kind != "file"
-                && !state.intents.contains_key(&it.address)
+        let has_objects = state.entries().any(|it| {
+            it.is_object() && &*it.binding.kind != "file" && state.intent(&it.address).is_none()
         });
         if !self.locates || !has_objects || self.random.u8(..4) > 0 {
             return;
@@ -232,7 +231,7 @@ impl Operator {
     fn missed_region(&self, problems: &[Problem]) -> Option<String> {
         let (state, in_use) = (self.world.state(), self.world.cloud().default_region.clone());
         problems.iter().find(|it| it.diagnostic.code == ELSEWHERE)?;
-        let recorded = state.entries.values().chain(state.intents.values().map(|it| &it.entry));
+        let recorded = state.entries().chain(state.intents().map(|it| &it.entry));
         let unwritten =
             recorded.filter(|it| self.factory.hides_region || text(&it.config, "region").is_none());
         let regions =
@@ -428,7 +427,8 @@ impl Operator {
             .collect();
         let blocks = |step: &&Step| {
             let thing = id(step).and_then(|id| cloud.things.get(&id));
-            step.decision == Decision::Update
+            (step.decision == Decision::Update
+                || (step.conditional && !step.change().is_some_and(|it| it.follows_renewal)))
                 && (!step.depends_on.is_empty() || waiting.contains(&&step.address))
                 && thing
                     .is_some_and(|it| it.settings.uses.iter().any(|used| deleted.contains(used)))

@@ -1,0 +1,125 @@
+//! The providers of a factory, and the clients through which one run calls them.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use gabion_contract::{Access, Provider, schema_of};
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::schema::{KindSchema, LibrarySchema};
+use gabion_lang::value::{Map, Value};
+use gabion_lang::{Category, Digest, LibraryPath};
+use gabion_state::{Address, Binding, Platform};
+
+use crate::client::{Client, Host, Occasion, Shared};
+
+type Opened = (Rc<dyn Provider>, Arc<LibrarySchema>);
+
+/// Those that have been opened so far.
+pub(crate) struct Providers {
+    pub host: Rc<dyn Host>,
+    platform: Rc<dyn Platform>,
+    opened: RefCell<BTreeMap<LibraryPath, Result<Opened, Diagnostic>>>,
+}
+
+impl Providers {
+    pub(crate) fn new(host: Rc<dyn Host>, platform: Rc<dyn Platform>) -> Self {
+        Self { host, platform, opened: RefCell::default() }
+    }
+
+    pub(crate) fn open(&self, library: &LibraryPath) -> Result<Opened, Diagnostic> {
+        let open = || {
+            let provider = self.host.open(library)?;
+            let schema = Arc::new(schema_of(provider.description())?);
+            Ok((provider, schema))
+        };
+        let unavailable = |reason: String| {
+            Diagnostic::error(
+                "gabion.provider.unavailable",
+                format!("cannot open '{library}': {reason}"),
+            )
+            .with_hint("a provider is needed for as long as the factory or its state names it")
+        };
+        let mut opened = self.opened.borrow_mut();
+        opened.entry(library.clone()).or_insert_with(|| open().map_err(unavailable)).clone()
+    }
+
+    pub(crate) fn digests(&self) -> BTreeMap<LibraryPath, Digest> {
+        let opened = self.opened.borrow();
+        opened
+            .iter()
+            .filter_map(|(path, it)| Some((path.clone(), it.as_ref().ok()?.0.digest())))
+            .collect()
+    }
+}
+
+/// The providers as one run sees them: kept free of its secrets, and marking for its estate.
+pub(crate) struct Libraries {
+    providers: Rc<Providers>,
+    /// The factory's.
+    pub inputs: Value,
+    pub estate: Option<String>,
+    pub shared: Rc<Shared>,
+    clients: RefCell<BTreeMap<LibraryPath, Rc<Client>>>,
+}
+
+impl Libraries {
+    pub(crate) fn new(providers: Rc<Providers>, inputs: &Map, estate: Option<&str>) -> Self {
+        let (inputs, estate) = (Value::from(inputs.clone()), estate.map(str::to_owned));
+        let shared = Rc::new(Shared::new(&inputs));
+        Self { providers, inputs, estate, shared, clients: RefCell::default() }
+    }
+
+    pub(crate) fn client(&self, library: &LibraryPath) -> Result<Rc<Client>, Diagnostic> {
+        if let Some(client) = self.clients.borrow().get(library) {
+            return Ok(client.clone());
+        }
+        let (provider, schema) = self.providers.open(library)?;
+        let Providers { host, platform, .. } = &*self.providers;
+        let client = Rc::new(Client::new(
+            library.clone(),
+            provider,
+            schema,
+            host.clone(),
+            platform.clone(),
+            self.shared.clone(),
+        ));
+        self.clients.borrow_mut().insert(library.clone(), client.clone());
+        Ok(client)
+    }
+
+    /// The provider and the kind of the object that `binding` stands for.
+    pub(crate) fn resource(
+        &self,
+        binding: &Binding,
+    ) -> Result<(Rc<Client>, Arc<KindSchema>), Diagnostic> {
+        let client = self.client(&binding.library)?;
+        let kind = client.kind(Category::Resource, &binding.kind)?.clone();
+        Ok((client, kind))
+    }
+
+    /// Marks what repeats one of today's secrets, which it may not have been when it was recorded.
+    pub(crate) fn conceal(&self, recorded: &Value) -> Value {
+        self.shared.secrets.mark_echoes(recorded)
+    }
+
+    /// For calls that change nothing.
+    pub(crate) fn reading(&self, address: Option<&Address>, timeout: Option<Duration>) -> Occasion {
+        Occasion::start(&*self.providers.platform, address, Access::ReadOnly, timeout)
+    }
+
+    /// Of the content of the files that a resource with these inputs says that it reads. `None` if
+    /// there are none, or if the host cannot vouch for all of them.
+    pub(crate) fn fingerprint(&self, binding: &Binding, inputs: &Value) -> Option<Digest> {
+        let (client, kind) = self.resource(binding).ok()?;
+        let sources = client.sources_of(&kind, inputs);
+        let of_file = |(_, path): &(_, PathBuf)| {
+            Some(client.may_read(path).then(|| self.providers.host.fingerprint(path))??.0)
+        };
+        let parts: Vec<_> = sources.known.iter().map(of_file).collect::<Option<_>>()?;
+        (!parts.is_empty() && !sources.has_unknown).then(|| Digest::of_parts(parts))
+    }
+}

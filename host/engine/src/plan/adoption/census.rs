@@ -1,0 +1,196 @@
+//! Searches the cloud for the objects of one estate, and matches them with addresses.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+use async_lock::Mutex;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::schema::KindSchema;
+use gabion_lang::value::{Fields, Map, Value, json, no_fields};
+use gabion_lang::{LibraryPath, Name};
+use gabion_state::{Address, Binding, Place};
+
+use super::Adoption;
+use crate::client::{About, Attributes};
+use crate::markers::{Stamp, without_foreign_tags};
+use crate::plan::estate::{RecordedObjects, is_same_object};
+use crate::plan::{Change, Decision, Observation, Role, Step};
+use crate::problem::Problem;
+
+/// The estate's objects, as far as it has been searched.
+#[derive(Default)]
+pub(super) struct Census {
+    /// Library, kind and configuration.
+    searched: HashSet<(LibraryPath, Name, String)>,
+    unsearched: BTreeSet<Name>,
+    objects: BTreeMap<Address, Sighting>,
+}
+
+#[derive(Clone)]
+struct Sighting {
+    kind: Arc<KindSchema>,
+    binding: Binding,
+    config: Value,
+    place: Place,
+    found: Attributes,
+}
+
+impl Adoption<'_> {
+    /// The object that has the marker of `step`.
+    pub(super) async fn find_own(
+        &self,
+        estate: &str,
+        census: &Mutex<Census>,
+        kind: &Arc<KindSchema>,
+        step: &mut Step,
+    ) -> Result<Option<Attributes>, Diagnostic> {
+        let (own, mut census) = (Stamp::new(estate, &step.address)?, census.lock().await);
+        self.search(estate, &mut census, kind, &step.binding, &step.setting.config).await?;
+        if let Some(seen) = own.address().and_then(|it| census.objects.get(&it)) {
+            // If it lives elsewhere than the source says, the next plan moves it.
+            step.setting.config = seen.config.clone();
+            step.change_mut().into_iter().for_each(|it| it.place = seen.place.clone());
+            return Ok(Some(seen.found.clone()).filter(|_| seen.binding.kind == kind.name));
+        }
+        drop(census);
+        if step.inputs.has_unknown() {
+            return Ok(None);
+        }
+        // A search may lag, and some kinds have none.
+        let client = self.past.libraries.client(&step.binding.library)?;
+        let about = About { kind, config: &step.setting.config, inputs: &step.inputs };
+        match client
+            .read(&self.past.libraries.reading(Some(&step.address), None), about, None)
+            .await
+        {
+            Err(error) if error.is_unsupported() => Ok(None),
+            found => Ok(found?.filter(|it| own.is_on(kind, &it.inputs))),
+        }
+    }
+
+    /// Adds to `census` the estate's objects of one kind and configuration, once.
+    async fn search(
+        &self,
+        estate: &str,
+        census: &mut Census,
+        kind: &Arc<KindSchema>,
+        binding: &Binding,
+        config: &Value,
+    ) -> Result<(), Diagnostic> {
+        let text = json::to_string(config).unwrap_or_default();
+        if !census.searched.insert((binding.library.clone(), kind.name.clone(), text)) {
+            return Ok(());
+        }
+        let client = self.past.libraries.client(&binding.library)?;
+        let occasion = self.past.libraries.reading(None, None);
+        let about = About { kind, config, inputs: &no_fields() };
+        let all = match client.find(&occasion, about, Stamp::of_estate(estate).tags()).await {
+            Err(error) if error.is_unsupported() => {
+                census.unsearched.insert(kind.name.clone());
+                Vec::new()
+            }
+            all => all?,
+        };
+        let place = self.past.memory.locator.locate(&client, &occasion, about).await?;
+        let recorded = RecordedObjects::of(self.past.state, kind);
+        for found in all {
+            let Some(stamp) = Stamp::of(kind, &found.inputs).filter(|it| it.estate == estate)
+            else {
+                continue;
+            };
+            let Some(address) = stamp.address() else {
+                self.problems.report(stamp.refusal(estate));
+                continue;
+            };
+            match census.objects.get(&address) {
+                _ if recorded.contains(&found) => {}
+                // Two configurations may lead to one place.
+                Some(seen)
+                    if seen.binding.kind == kind.name
+                        && is_same_object(kind, &seen.found.outputs, &found.outputs) => {}
+                None if self.past.state.object(&address).is_none() => {
+                    let binding = Binding { kind: kind.name.clone(), ..binding.clone() };
+                    census.objects.insert(
+                        address,
+                        Sighting {
+                            kind: kind.clone(),
+                            binding,
+                            config: config.clone(),
+                            place: place.clone(),
+                            found,
+                        },
+                    );
+                }
+                // The next plan adopts what a create that was cut off has made.
+                None if self.past.state.intent(&address).is_some() => {}
+                _ => self.problems.report(Problem::at(&address, stamp.collision())),
+            }
+        }
+        Ok(())
+    }
+
+    /// Searches every marked kind, wherever a declared resource lives. Also gives the kinds that failed.
+    pub(super) async fn orphans_of(
+        &self,
+        estate: &str,
+        census: &Mutex<Census>,
+        declared: &[Step],
+    ) -> (Vec<Step>, Vec<Name>) {
+        let (mut census, mut places) = (census.lock().await, HashSet::new());
+        for step in declared.iter().filter(|step| step.setting.deferred_config.is_none()) {
+            let Ok(client) = self.past.libraries.client(&step.binding.library) else { continue };
+            if !places.insert((&step.binding.library, json::to_string(&step.setting.config).ok())) {
+                continue;
+            }
+            for kind in client.schema.kinds.values().filter(|kind| kind.marker_field.is_some()) {
+                if self
+                    .search(estate, &mut census, kind, &step.binding, &step.setting.config)
+                    .await
+                    .is_err()
+                {
+                    census.unsearched.insert(kind.name.clone());
+                }
+            }
+        }
+        let unsearched = census.unsearched.iter().cloned().collect();
+
+        for step in declared {
+            let own = Stamp::new(estate, &step.address).ok().and_then(|it| it.address());
+            let seen = own.and_then(|it| census.objects.remove(&it));
+            if let Some(seen) = seen.filter(|_| step.decision != Decision::NoOp) {
+                let message = format!(
+                    "its marker is on a {} that the node does not reach",
+                    seen.binding.kind
+                );
+                let diagnostic = Diagnostic::error("gabion.marker.other-kind", message)
+                    .with_hint("declare it as it was made, with its kind and its configuration, and recover again");
+                self.problems.report(Problem::at(&step.address, diagnostic));
+            }
+        }
+        let orphan =
+            |(address, Sighting { kind, binding, config, place, found }): (Address, Sighting)| {
+                let inputs = orphan_inputs(&kind, &found.inputs, estate);
+                let mut step = Step::new(address, binding, Decision::NoOp, inputs, false);
+                let observation =
+                    Observation::Found { inputs: no_fields(), outputs: found.outputs };
+                step.role =
+                    Role::Resource(Box::new(Change { place, observation, ..Change::default() }));
+                step.setting.config = config;
+                step
+            };
+        (std::mem::take(&mut census.objects).into_iter().map(orphan).collect(), unsearched)
+    }
+}
+
+/// No source says which of an orphan's inputs are secret, so only those that may name it are shown.
+fn orphan_inputs(kind: &KindSchema, live: &Value, estate: &str) -> Value {
+    let own = Stamp::of_estate(estate).onto(kind, no_fields());
+    let is_shown = |name: &Name| {
+        kind.replace_fields.contains(name) || kind.marker_field.as_ref() == Some(name)
+    };
+    let live = without_foreign_tags(kind, live, &own);
+    let inputs = live.fields().map(|(name, value)| {
+        (name.clone(), value.clone().sensitive_if(!value.is_null() && !is_shown(name)))
+    });
+    inputs.collect::<Map>().into()
+}

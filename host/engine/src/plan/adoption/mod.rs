@@ -1,0 +1,295 @@
+//! Takes live objects into state: all that carry the estate's marker, or one that the operator names.
+//!
+//! It is a plan's walk in which a node with no entry looks for its object. The outputs of each that it
+//! finds are then known to the nodes after it, and dependencies come from the source as always.
+
+mod census;
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use async_lock::Mutex;
+use async_trait::async_trait;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::schema::KindSchema;
+use gabion_lang::value::{Fields, Map, Value, no_fields};
+use gabion_lang::{Category, Name};
+use gabion_state::{Address, Edited, Entry, Locking, Record, Repository, StateRevision};
+
+use self::census::Census;
+use super::addressing::check_request;
+use super::estate::is_recorded;
+use super::past::{Memory, Past, identify};
+use super::problems::Problems;
+use super::review::assign_identities;
+use super::walk::{Lessons, Unrecorded, walk};
+use super::{Decision, Observation, PlanOptions, Role, Step};
+use crate::client::{About, Attributes, conceal_outputs};
+use crate::engine::Engine;
+use crate::markers::{Stamp, without_foreign_tags};
+use crate::problem::Problem;
+
+/// What was found. Nothing is written before [`Engine::adopt`].
+#[derive(Debug)]
+pub struct Findings {
+    /// For declared resources.
+    pub declared: Vec<Entry>,
+    /// Objects of the estate whose address is no longer declared. The next plan destroys them.
+    pub orphans: Vec<Entry>,
+    /// Declared resources that stay unrecorded, each with the reason.
+    pub missing: Vec<(Address, &'static str)>,
+    /// Kinds that no node declares and that could not be searched for orphans.
+    pub unsearched: Vec<Name>,
+    revision: Option<StateRevision>,
+}
+
+enum Wanted<'a> {
+    One { address: &'a Address, id: &'a str },
+    Estate(&'a str, Mutex<Census>),
+}
+
+impl Engine {
+    /// Looks for every object of the estate in `options` that state lacks.
+    pub async fn find_estate(
+        &self,
+        repository: &Repository,
+        options: PlanOptions,
+    ) -> Result<Findings, Vec<Problem>> {
+        let Some(estate) = &options.estate else {
+            let message = "the stack has no `estate`, so no marker tells which objects are its own";
+            let hint = "`gabion state import ADDRESS ID` adopts one object";
+            return Err(vec![
+                Diagnostic::error("gabion.marker.no-estate", message).with_hint(hint).into(),
+            ]);
+        };
+        self.find(repository, &options, Wanted::Estate(estate, Mutex::default())).await
+    }
+
+    /// Looks for the object that its service calls `id`, as the resource at `address`.
+    pub async fn find_object(
+        &self,
+        repository: &Repository,
+        options: PlanOptions,
+        address: &Address,
+        id: &str,
+    ) -> Result<Findings, Vec<Problem>> {
+        let options = PlanOptions { targets: vec![address.clone()], ..options };
+        let findings = self.find(repository, &options, Wanted::One { address, id }).await?;
+        if findings.declared.is_empty() {
+            let message = "it is not one instance of a provider's resource";
+            return Err(vec![Problem::at(address, cannot_import(message))]);
+        }
+        Ok(Findings { missing: Vec::new(), ..findings })
+    }
+
+    /// Records the findings, unless state has changed since they were made.
+    pub async fn adopt(
+        &self,
+        repository: &Repository,
+        findings: &Findings,
+        lock: Locking,
+    ) -> Result<Edited, Vec<Problem>> {
+        let failed = |error| vec![Diagnostic::from(error).into()];
+        let session = repository.enter(lock).await.map_err(failed)?;
+        if session.revision() != findings.revision {
+            session.release().await;
+            let stale =
+                Diagnostic::error("gabion.state.stale", "another run has changed the state");
+            return Err(vec![stale.with_hint("run the command again").into()]);
+        }
+        let entries = findings.declared.iter().chain(&findings.orphans);
+        let records: Vec<_> = entries.map(|entry| Record::Put(Arc::new(entry.clone()))).collect();
+        let count = records.len();
+        session.append_together(records);
+        Ok(Edited { count, revision: session.commit(self.factory()).await.map_err(failed)? })
+    }
+
+    async fn find(
+        &self,
+        repository: &Repository,
+        options: &PlanOptions,
+        wanted: Wanted<'_>,
+    ) -> Result<Findings, Vec<Problem>> {
+        let loaded =
+            repository.load().await.map_err(|error| vec![Diagnostic::from(error).into()])?;
+        if let Wanted::One { address, .. } = wanted
+            && loaded.state.at(address).is_some_and(|entry| entry.is_object())
+        {
+            let hint = format!(
+                "to import another object there, first run `gabion state remove \"{address}\"`"
+            );
+            return Err(vec![Problem::at(
+                address,
+                cannot_import("it is recorded already").with_hint(hint),
+            )]);
+        }
+        let (libraries, memory) =
+            (self.libraries(&options.inputs, options.estate.as_deref()), Memory::default());
+        let (past, problems) = (
+            Past::new(self, &libraries, &loaded.state, &[], &memory),
+            Problems::new(self, &libraries),
+        );
+        check_request(&past, &problems, options).await?;
+        let adoption =
+            Adoption { past: &past, problems: &problems, wanted, missing: RefCell::default() };
+        let walked = walk(&past, &problems, options, &Lessons::default(), &adoption).await?;
+        problems.uphold_refusals();
+        let mut objects: Vec<_> = walked.steps.into_iter().filter(Step::is_object).collect();
+        let (mut orphans, unsearched) = match &adoption.wanted {
+            Wanted::Estate(estate, census) => adoption.orphans_of(estate, census, &objects).await,
+            Wanted::One { .. } => Default::default(),
+        };
+        objects.retain(|step| step.decision == Decision::NoOp && step.prior.is_none());
+        assign_identities(&libraries, &problems, &mut objects).await;
+        assign_identities(&libraries, &problems, &mut orphans).await;
+        problems.stop()?;
+
+        let entries = |steps: Vec<Step>| {
+            steps.into_iter().filter_map(|step| adoption.entry_of(step)).collect()
+        };
+        let mut missing = adoption.missing.take();
+        missing.sort();
+        Ok(Findings {
+            declared: entries(objects),
+            orphans: entries(orphans),
+            missing,
+            unsearched,
+            revision: loaded.revision,
+        })
+    }
+}
+
+struct Adoption<'a> {
+    past: &'a Past<'a>,
+    problems: &'a Problems<'a>,
+    wanted: Wanted<'a>,
+    missing: RefCell<Vec<(Address, &'static str)>>,
+}
+
+fn cannot_import(reason: &str) -> Diagnostic {
+    Diagnostic::error("gabion.state.import", format!("it cannot be imported: {reason}"))
+}
+
+#[async_trait(?Send)]
+impl Unrecorded for Adoption<'_> {
+    async fn bind(
+        &self,
+        kind: &Arc<KindSchema>,
+        step: &mut Step,
+    ) -> Result<Option<Value>, Diagnostic> {
+        let found = match &self.wanted {
+            Wanted::One { address, id } if **address == step.address => {
+                Ok(self.look_up(kind, step, id).await?)
+            }
+            Wanted::One { .. } => Err("it was not asked for"),
+            Wanted::Estate(..) if kind.marker_field.is_none() => Err("its kind carries no marker"),
+            Wanted::Estate(..) if step.setting.deferred_config.is_some() => {
+                Err("its configuration is not known")
+            }
+            Wanted::Estate(estate, census) => self
+                .find_own(estate, census, kind, step)
+                .await?
+                .ok_or("no object carries its marker"),
+        };
+        let found = found.map_err(|it| self.missing.borrow_mut().push((step.address.clone(), it)));
+        let Ok(found) = found else { return Ok(None) };
+        let declared = step.clone();
+        let outputs = bind(kind, step, found);
+        if matches!(self.wanted, Wanted::Estate(..)) {
+            self.require_same_object(&declared, step).await?;
+        }
+        Ok(Some(outputs))
+    }
+}
+
+impl Adoption<'_> {
+    /// A marker alone does not prove that an object is this stack's, and the next plan would delete one
+    /// that has another name than the source gives it.
+    async fn require_same_object(&self, declared: &Step, bound: &Step) -> Result<(), Diagnostic> {
+        let both = Vec::from_iter([declared, bound].into_iter().filter_map(Step::desired));
+        match &identify(self.past.libraries, &both).await?[..] {
+            [Some(declared), Some(found)] if declared != found => {
+                Err(Diagnostic::error("gabion.marker.other-object", "its marker is on another object than it declares")
+                    .with_hint("if another stack has this `estate`, give this one its own; if not, declare the object as it was made, and recover again"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    async fn look_up(
+        &self,
+        kind: &Arc<KindSchema>,
+        step: &Step,
+        id: &str,
+    ) -> Result<Attributes, Diagnostic> {
+        if step.setting.deferred_config.is_some() {
+            return Err(cannot_import("its library's configuration is not known before apply"));
+        }
+        let client = self.past.libraries.client(&step.binding.library)?;
+        let about =
+            About { kind, config: &step.setting.config, inputs: &step.inputs.known_fields().0 };
+        let found = client
+            .lookup(&self.past.libraries.reading(Some(&step.address), None), about, id)
+            .await?;
+        let found =
+            found.ok_or_else(|| cannot_import(&format!("there is no {} {id:?}", kind.name)))?;
+        if is_recorded(self.past.state, kind, &found) {
+            return Err(cannot_import("state has that object at another address"));
+        }
+        let estate = self.past.libraries.estate.as_deref();
+        let own = estate.and_then(|it| Stamp::new(it, &step.address).ok());
+        match Stamp::of(kind, &found.inputs) {
+            Some(live) if !own.is_some_and(|own| live.allows(&own)) => {
+                Err(live.refusal(estate.unwrap_or_default()))
+            }
+            _ => Ok(found),
+        }
+    }
+
+    fn entry_of(&self, step: Step) -> Option<Entry> {
+        let client = self.past.libraries.client(&step.binding.library).ok()?;
+        let Role::Resource(change) = step.role else { return None };
+        Some(Entry {
+            schema_version: client
+                .kind(Category::Resource, &step.binding.kind)
+                .ok()?
+                .schema_version,
+            outputs: change.observation.attributes()?.outputs,
+            outlived_moves: self.past.engine.outlived_moves(&step.address),
+            address: step.address,
+            composite: false,
+            binding: step.binding,
+            config: step.setting.config,
+            place: change.place,
+            inputs: step.inputs,
+            identity: change.identity,
+            depends_on: step.depends_on,
+            protected: step.protected,
+            trigger_hash: None,
+            drifted: false,
+            unfinished: false,
+        })
+    }
+}
+
+/// The source gives the inputs, and the next plan's read shows how the object differs. Only those that
+/// may name the object, its tags, and those that the source cannot give yet are taken as they were found.
+fn bind(kind: &KindSchema, step: &mut Step, found: Attributes) -> Value {
+    let live = without_foreign_tags(kind, &found.inputs, &step.inputs);
+    let inputs = step.inputs.fields().map(|(name, desired)| {
+        let is_decisive = kind.marker_field.as_ref() == Some(name)
+            || (kind.replace_fields.contains(name) && !desired.is_null());
+        let is_read = live.as_map().is_some_and(|all| all.contains_key(name));
+        let value = match desired.has_unknown() || (is_decisive && is_read) {
+            true => live.field(name).sensitive_if(desired.has_sensitive()),
+            false => desired.clone(),
+        };
+        (name.clone(), value)
+    });
+    step.inputs = inputs.collect::<Map>().into();
+    step.decision = Decision::NoOp;
+    let outputs = conceal_outputs(kind, &found.outputs, &step.inputs, step.setting.reads_secret);
+    let found = Observation::Found { inputs: no_fields(), outputs: outputs.clone() };
+    step.change_mut().into_iter().for_each(|it| it.observation = found.clone());
+    outputs
+}

@@ -1,0 +1,22 @@
+//! What takes a copy of another object's content comes after it, and takes the copy again.
+
+use super::Survey;
+use super::contents::by_object;
+use crate::plan::walk::Lessons;
+use crate::plan::{Decision, Need, Precedence};
+
+pub(super) fn order(survey: &Survey<'_>, lessons: &mut Lessons) -> Vec<Precedence> {
+    let changing = by_object(&survey.after, |it| it.decision().is_some_and(Decision::is_change));
+    let mut precedences = Vec::new();
+    for reader in &survey.after {
+        let sources = reader.footprint.iter().flat_map(|it| &it.copies);
+        for source in sources.filter_map(|it| changing.get(&reader.neighbour(it))) {
+            if reader.step.is_some_and(|(_, it)| it.decision != Decision::Create) {
+                lessons.rewriters.insert(reader.address.clone(), source.address.clone());
+            }
+            let [first, then] = [source, reader].map(|it| Vec::from_iter(it.half(false)));
+            precedences.push(Precedence { first, then, need: Need::Should });
+        }
+    }
+    precedences
+}

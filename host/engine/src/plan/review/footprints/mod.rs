@@ -1,0 +1,144 @@
+//! How the objects of a plan bear on each other, as their kinds tell: what each occupies, and what it
+//! lives inside.
+
+mod claims;
+mod contents;
+mod copies;
+
+use std::collections::{BTreeMap, HashSet};
+
+use gabion_contract::Footprint;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_state::{Address, Identity, Place};
+
+use crate::client::About;
+use crate::libraries::Libraries;
+use crate::object::{Described, ObjectKey, ObjectName, whereabouts};
+use crate::plan::past::{Past, is_up_to_date};
+use crate::plan::problems::Problems;
+use crate::plan::walk::Lessons;
+use crate::plan::{Decision, Half, Precedence, Step};
+
+/// One object, before or after the apply.
+struct Surveyed<'a> {
+    address: &'a Address,
+    /// With its position. `None` for an entry that the plan leaves out.
+    step: Option<(usize, &'a Step)>,
+    object: Described<'a>,
+    key: Option<ObjectKey>,
+    place: Place,
+    /// `None` if its kind has none.
+    footprint: Option<Footprint>,
+}
+
+/// The objects of the libraries in which something changes.
+struct Survey<'a> {
+    /// Those that are recorded, and that the plan changes or leaves out.
+    before: Vec<Surveyed<'a>>,
+    /// Those that are declared.
+    after: Vec<Surveyed<'a>>,
+}
+
+impl Surveyed<'_> {
+    fn decision(&self) -> Option<Decision> {
+        self.step.map(|(_, step)| step.decision)
+    }
+
+    fn half(&self, is_deletion: bool) -> Option<Half> {
+        self.step.map(|(step, _)| Half { step, is_deletion })
+    }
+
+    fn containers(&self) -> impl Iterator<Item = ObjectKey> {
+        self.footprint.iter().flat_map(|it| &it.inside).map(|identity| self.neighbour(identity))
+    }
+
+    /// The object with that identity in this one's library and place.
+    fn neighbour(&self, identity: &str) -> ObjectKey {
+        ObjectKey {
+            name: ObjectName::Identified(
+                self.object.binding.library.clone(),
+                Identity(identity.into()),
+            ),
+            place: self.place.clone(),
+        }
+    }
+}
+
+/// Notes in `lessons` the contents that go with their containers, and gives the orders that apply needs.
+pub(super) async fn relate_objects(
+    past: &Past<'_>,
+    problems: &Problems<'_>,
+    steps: &[Step],
+    left_out: &[&Address],
+    lessons: &mut Lessons,
+) -> Result<Vec<Precedence>, Diagnostic> {
+    let changing = steps.iter().filter(|step| step.is_object() && step.decision.is_change());
+    let bindings =
+        changing.flat_map(|step| step.prior.iter().map(|it| &it.binding).chain([&step.binding]));
+    let libraries: HashSet<_> = bindings.map(|binding| &binding.library).collect();
+    let is_concerned = |object: &Described| libraries.contains(&object.binding.library);
+
+    let (mut before, mut after) = (Vec::new(), Vec::new());
+    for step @ (_, own) in steps.iter().enumerate().filter(|(_, step)| step.is_object()) {
+        let prior = own.prior.as_deref().filter(|_| own.decision.is_change()).map(Described::from);
+        before
+            .extend(prior.and_then(|it| unsurveyed(past.libraries, &own.address, Some(step), it)));
+        let desired = own.desired().filter(is_concerned);
+        after.extend(
+            desired.and_then(|it| unsurveyed(past.libraries, &own.address, Some(step), it)),
+        );
+    }
+    for entry in left_out.iter().filter_map(|it| past.state.object(it)) {
+        let object = Some(Described::from(&**entry))
+            .filter(|it| is_concerned(it) && is_up_to_date(past.libraries, entry));
+        before.extend(object.and_then(|it| unsurveyed(past.libraries, &entry.address, None, it)));
+    }
+    survey(past.libraries, before.iter_mut().chain(&mut after)).await?;
+
+    let survey = Survey { before, after };
+    let mut precedences = contents::order_contents(problems, &survey, lessons);
+    precedences.extend(claims::order_claims(past.libraries, problems, &survey));
+    precedences.extend(copies::order(&survey, lessons));
+    Ok(precedences)
+}
+
+fn unsurveyed<'s>(
+    libraries: &Libraries,
+    address: &'s Address,
+    step: Option<(usize, &'s Step)>,
+    object: Described<'s>,
+) -> Option<Surveyed<'s>> {
+    let (client, kind) = libraries.resource(object.binding).ok()?;
+    let place = whereabouts(&client, &kind, object).unwrap_or_default();
+    Some(Surveyed {
+        address,
+        step,
+        object,
+        key: ObjectKey::of(libraries, object),
+        place,
+        footprint: None,
+    })
+}
+
+async fn survey<'s, 'o: 's>(
+    libraries: &Libraries,
+    objects: impl Iterator<Item = &'s mut Surveyed<'o>>,
+) -> Result<(), Diagnostic> {
+    let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for surveyed in objects.filter(|it| !it.object.config.has_unknown()) {
+        let binding = surveyed.object.binding;
+        by_kind.entry((&binding.library, &binding.kind)).or_default().push(surveyed);
+    }
+    for objects in by_kind.into_values() {
+        let (client, kind) = libraries.resource(objects[0].object.binding)?;
+        let subjects: Vec<_> = (objects.iter())
+            .map(|it| About { kind: &kind, config: it.object.config, inputs: it.object.inputs })
+            .collect();
+        let footprints = client.survey(&subjects).await?.unwrap_or_default();
+        objects
+            .into_iter()
+            .zip(footprints)
+            .for_each(|(it, footprint)| it.footprint = Some(footprint));
+    }
+    Ok(())
+}

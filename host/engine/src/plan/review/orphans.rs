@@ -1,0 +1,111 @@
+//! Plans the end of whatever is recorded but no longer declared.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use futures::stream::{self, StreamExt};
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_state::{Address, Entry, State};
+
+use crate::plan::addressing::node_at;
+use crate::plan::past::{Past, Prior};
+use crate::plan::problems::Problems;
+use crate::plan::{Change, Decision, Forgotten, PlanOptions, Role, Step};
+use crate::problem::Problem;
+
+/// The recorded addresses that no step accounts for.
+pub(super) struct Unplanned<'a> {
+    pub orphans: BTreeSet<&'a Address>,
+    /// Of nodes that targets or exclusions kept out of the plan.
+    pub left_out: Vec<&'a Address>,
+}
+
+pub(super) fn unplanned<'a>(
+    state: &'a State,
+    skipped: &HashSet<Address>,
+    steps: &[Step],
+) -> Unplanned<'a> {
+    let declared: HashMap<&Address, &Step> =
+        steps.iter().map(|step| (&step.address, step)).collect();
+    let has_no_step = |address: &&Address| match declared.get(address) {
+        // A composite may have taken the address of a plain resource.
+        Some(step) => !step.is_object() && state.object(address).is_some(),
+        None => true,
+    };
+    let (left_out, orphans): (Vec<_>, Vec<_>) = (state.addresses().filter(has_no_step))
+        .partition(|it| !skipped.is_empty() && it.covering().any(|it| skipped.contains(&it)));
+    Unplanned { orphans: orphans.into_iter().collect(), left_out }
+}
+
+/// Gives a destroy for each object, and the other leftovers. A destroy plan shows those as steps too.
+pub(super) async fn plan_removals(
+    past: &Past<'_>,
+    problems: &Problems<'_>,
+    options: &PlanOptions,
+    going: &BTreeSet<&Address>,
+) -> (Vec<Step>, Vec<Forgotten>) {
+    let (mut objects, mut destroys, mut forgotten) = (Vec::new(), Vec::new(), Vec::new());
+    for &address in going {
+        match (past.state.object(address), past.state.entry(address)) {
+            (Some(object), _) => objects.push(object),
+            (None, Some(entry)) if options.destroy => {
+                destroys.push(destroy(&past.concealed(entry)))
+            }
+            (None, _) => forgotten.push(Forgotten {
+                address: address.clone(),
+                depends_on: past.state.dependencies(address).cloned().collect(),
+            }),
+        }
+    }
+
+    let plan_one = async |entry: &Arc<Entry>| {
+        plan_destroy(past, entry)
+            .await
+            .map_err(|error| problems.report(Problem::at(&entry.address, error)))
+            .ok()
+    };
+    let planned: Vec<_> = stream::iter(objects)
+        .map(plan_one)
+        .buffer_unordered(options.parallelism.get())
+        .collect()
+        .await;
+    destroys.extend(planned.into_iter().flatten());
+    destroys.sort_unstable_by(|a, b| a.address.cmp(&b.address));
+    (destroys, forgotten)
+}
+
+async fn plan_destroy(past: &Past<'_>, recorded: &Arc<Entry>) -> Result<Step, Diagnostic> {
+    let Prior { entry, observation, recovery } = past.examine_alone(recorded).await?;
+    let mut step = destroy(&entry);
+    step.setting.notations = past.libraries.resource(&entry.binding)?.1.traits.notations.clone();
+    let (place, identity) = (entry.place.clone(), entry.identity.clone());
+    let unfinished = past.unfinished(&entry.address, recovery);
+    step.role = Role::Resource(Box::new(Change {
+        place,
+        identity,
+        observation,
+        unfinished,
+        ..Change::default()
+    }));
+    // Protection counts from the moment it is written, and until its removal has been applied.
+    let is_declared_so = |address| {
+        node_at(&past.engine.program.root, &address)
+            .is_some_and(|(module, index)| module.body.nodes[index].protect)
+    };
+    if !step.is_gone() && (entry.protected || entry.address.covering().any(is_declared_so)) {
+        return Err(protected("destroyed"));
+    }
+    Ok(step)
+}
+
+fn destroy(entry: &Arc<Entry>) -> Step {
+    let Entry { address, binding, inputs, composite, config, depends_on, .. } = Entry::clone(entry);
+    let mut step = Step::new(address, binding, Decision::Destroy, inputs, composite);
+    (step.setting.config, step.depends_on, step.prior) = (config, depends_on, Some(entry.clone()));
+    step
+}
+
+pub(crate) fn protected(fate: &str) -> Diagnostic {
+    Diagnostic::error("gabion.plan.protected", format!("it is protected, and would be {fate}"))
+        .with_hint("declare it unchanged but without `@protect: true`, apply that, and plan again")
+}

@@ -1,0 +1,125 @@
+//! Which recorded entries a plan with targets or exclusions removes: a target goes with whatever depends
+//! on it, and what stays keeps whatever it depends on.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::{LibraryPath, Name};
+use gabion_state::{Address, Binding, State};
+
+use crate::plan::addressing::node_at;
+use crate::plan::past::Past;
+use crate::plan::problems::Problems;
+use crate::plan::selection::Filter;
+use crate::problem::Problem;
+use crate::scope::binding_of;
+
+pub(super) type Kinds = HashSet<(LibraryPath, Name)>;
+
+/// `orphans` are what a whole plan would remove, and `left_out` the other entries with no step.
+pub(super) fn removals<'a>(
+    state: &'a State,
+    problems: &Problems<'_>,
+    filter: &Filter,
+    claimed: &Kinds,
+    orphans: BTreeSet<&'a Address>,
+    left_out: &[&'a Address],
+) -> BTreeSet<&'a Address> {
+    if filter.is_everything() {
+        return orphans;
+    }
+    let mut going = match filter.targets {
+        Some(_) => targets_and_users(state, filter, &orphans),
+        None => orphans.clone(),
+    };
+    let may_be_renamed = |address: &Address| {
+        state.object(address).is_some_and(|entry| {
+            let Binding { library, kind, .. } = entry.binding.clone();
+            entry.identity.is_some() && claimed.contains(&(library, kind))
+        })
+    };
+    going.retain(|address| {
+        !filter.excludes(address) && (filter.names_as_target(address) || !may_be_renamed(address))
+    });
+    let staying = left_out.iter().chain(orphans.difference(&going)).copied();
+    let (excluded, others): (Vec<_>, Vec<_>) =
+        staying.partition(|address| filter.excludes(address));
+
+    spare_needed(state, &mut going, excluded);
+    for (spared, user) in spare_needed(state, &mut going, others) {
+        if filter.names_as_target(spared) {
+            let message = format!("it cannot be destroyed while {user} still depends on it");
+            let diagnostic = Diagnostic::error("gabion.plan.target-in-use", message)
+                .with_hint(format!("target {user} as well"));
+            problems.report(Problem::at(spared, diagnostic));
+        }
+    }
+    going
+}
+
+/// The kinds of the left-out nodes that may be new, and so may be an orphan under another name.
+pub(super) fn kinds_left_out(past: &Past<'_>, left_out: &HashSet<Address>) -> Kinds {
+    let mut pending: Vec<_> = (left_out.iter())
+        .filter_map(|address| {
+            let (module, index) = node_at(&past.engine.program.root, address)?;
+            let is_one_leaf = module.inner(index).is_none()
+                && module.body.nodes[index].for_each.is_some() == address.key().is_some();
+            (!is_one_leaf || past.state.object(address).is_none()).then_some((module, index))
+        })
+        .collect();
+    let (mut seen, mut kinds) = (HashSet::new(), HashSet::new());
+    while let Some((module, index)) = pending.pop() {
+        match module.inner(index) {
+            _ if !seen.insert((std::ptr::from_ref(module), index)) => {}
+            Some(inner) => pending.extend((0..inner.body.nodes.len()).map(|index| (inner, index))),
+            None => {
+                let Binding { library, kind, .. } = binding_of(module, index);
+                kinds.insert((library, kind));
+            }
+        }
+    }
+    kinds
+}
+
+fn targets_and_users<'a>(
+    state: &'a State,
+    filter: &Filter,
+    orphans: &BTreeSet<&'a Address>,
+) -> BTreeSet<&'a Address> {
+    let mut users: HashMap<&Address, Vec<&Address>> = HashMap::new();
+    for &orphan in orphans {
+        for used in state.dependencies(orphan) {
+            users.entry(used).or_default().push(orphan);
+        }
+    }
+    let mut pending: Vec<_> =
+        orphans.iter().copied().filter(|it| filter.names_as_target(it)).collect();
+    let mut going = BTreeSet::new();
+    while let Some(address) = pending.pop() {
+        if going.insert(address) {
+            pending.extend(address.covering().filter_map(|it| users.remove(&it)).flatten());
+        }
+    }
+    going
+}
+
+/// Takes out of `going` all that `staying` needs, and gives each with the one that kept it.
+fn spare_needed<'a>(
+    state: &'a State,
+    going: &mut BTreeSet<&'a Address>,
+    staying: Vec<&'a Address>,
+) -> Vec<(&'a Address, &'a Address)> {
+    let mut pending: Vec<_> = staying.into_iter().map(|address| (address, address)).collect();
+    let (mut seen, mut spared) = (HashSet::new(), Vec::new());
+    while let Some((address, keeper)) = pending.pop() {
+        let used = state.dependencies(address).filter(|used| seen.insert(*used));
+        let call = address.parent().and_then(|call| going.get(&call).copied());
+        for needed in used.flat_map(|used| state.covered_by(used)).chain(call) {
+            if going.remove(needed) {
+                pending.push((needed, keeper));
+                spared.push((needed, keeper));
+            }
+        }
+    }
+    spared
+}

@@ -1,0 +1,85 @@
+//! Finds the moves that identities reveal: an object that is still declared follows its declaration.
+
+use std::collections::{BTreeSet, HashSet};
+
+use gabion_state::{Address, Entry, Move, State};
+
+use super::removals::Kinds;
+use crate::object::{ByObject, ObjectKey};
+use crate::plan::past::Past;
+use crate::plan::selection::Filter;
+use crate::plan::{Decision, Step};
+
+/// Gives each step the entry that holds its very object, if that entry's own node no longer wants it.
+/// What is in the way goes to a spare address, as an orphan.
+pub(super) fn renames(
+    past: &Past<'_>,
+    filter: &Filter,
+    claimed: &Kinds,
+    steps: &[Step],
+    orphans: &BTreeSet<&Address>,
+) -> Vec<Move> {
+    let libraries = past.libraries;
+    let key_of = |entry: &Entry| ObjectKey::of_entry(libraries, entry);
+    let mut free = ByObject::default();
+    for entry in
+        orphans.iter().filter(|it| !filter.excludes(it)).filter_map(|it| past.state.object(it))
+    {
+        key_of(entry).into_iter().for_each(|key| free.insert(key, &**entry));
+    }
+    let (mut seekers, mut given_up) = (Vec::new(), Vec::new());
+    for step in steps.iter().filter(|step| step.is_object() && step.decision != Decision::NoOp) {
+        let wanted = step.desired().and_then(|it| ObjectKey::of(libraries, it));
+        let held = step.prior.as_deref().and_then(|prior| Some((key_of(prior)?, prior)));
+        let lets_go = match (&held, &wanted) {
+            (Some((held, _)), Some(wanted)) if held.may_be(wanted) => continue,
+            // An update of which the identity is not known yet may well keep it.
+            (_, wanted) => wanted.is_some() || step.creates(),
+        };
+        if let Some((key, prior)) = held.filter(|_| lets_go) {
+            free.insert(key, prior);
+            given_up
+                .extend((step.decision == Decision::Replace && wanted.is_some()).then_some(prior));
+        }
+        seekers.extend(wanted.map(|key| (key, step)));
+    }
+
+    let (mut moves, mut leaving) = (Vec::new(), HashSet::new());
+    for (key, step) in seekers.iter().filter(|_| !free.is_empty()) {
+        let is_alike = |it: &Entry| {
+            (&it.binding.library, &it.binding.kind) == (&step.binding.library, &step.binding.kind)
+        };
+        if let Some(entry) = free.all(key).find(|it| is_alike(it) && leaving.insert(&it.address)) {
+            moves.push(Move {
+                from: entry.address.clone(),
+                to: step.address.clone(),
+                inferred: true,
+            });
+        }
+    }
+
+    let mut in_the_way: BTreeSet<_> = moves.iter().map(|it| it.to.clone()).collect();
+    if !filter.is_everything() && !given_up.is_empty() {
+        // A node that the plan leaves out may be the same object under a new name.
+        given_up
+            .retain(|it| claimed.contains(&(it.binding.library.clone(), it.binding.kind.clone())));
+        in_the_way.extend(given_up.iter().map(|it| it.address.clone()));
+    }
+    in_the_way.retain(|it| !leaving.contains(it));
+    moves.extend(make_room(past.state, &in_the_way));
+    moves
+}
+
+/// Moves the objects at `addresses` to spare ones.
+pub(super) fn make_room<'b>(
+    state: &State,
+    addresses: impl IntoIterator<Item = &'b Address>,
+) -> Vec<Move> {
+    let mut taken = HashSet::new();
+    let aside = |from: &Address| {
+        state.object(from)?;
+        let to = from.spares().find(|it| state.at(it).is_none() && taken.insert(it.clone()))?;
+        Some(Move { from: from.clone(), to, inferred: true })
+    };
+    addresses.into_iter().filter_map(aside).collect()
+}

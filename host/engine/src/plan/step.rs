@@ -1,0 +1,417 @@
+//! What a plan does to one instance of a node.
+
+use std::fmt;
+use std::sync::Arc;
+
+use gabion_lang::schema::{KindSchema, Notation, Route};
+use gabion_lang::value::{Fields, Value};
+use gabion_lang::{Category, Digest, Name};
+use gabion_state::{Address, Binding, Entry, Identity, Place};
+
+use crate::client::{About, Attributes};
+use crate::object::Described;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Step {
+    pub address: Address,
+    pub binding: Binding,
+    pub decision: Decision,
+    /// The decision rests on what is not known yet. Apply does less, or nothing, if that ends as it was.
+    pub conditional: bool,
+    /// The desired inputs, as a map with every declared field. For a destroy, the recorded ones.
+    pub inputs: Value,
+    /// The recorded entry, brought up to today's schema and to the configuration that reaches it.
+    pub prior: Option<Arc<Entry>>,
+    pub depends_on: Arc<[Address]>,
+    pub protected: bool,
+    pub setting: Setting,
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Role {
+    Resource(Box<Change>),
+    Action(Option<Unfinished>),
+    /// A data source, with its outputs unless the read waits for apply.
+    Read(Option<Value>),
+    /// A composite's call. One of which the plan covers only a part has no outputs, and is not recorded.
+    Call {
+        partial: bool,
+    },
+}
+
+/// What a provider is called with, besides the inputs.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Setting {
+    /// The library's configuration, or null.
+    pub config: Value,
+    /// The name of the configuration, if it is not known yet and so kept this node from being read.
+    pub deferred_config: Option<String>,
+    /// An earlier step, which may change a file or an object whose content this one takes.
+    pub rereads_after: Option<Address>,
+    /// It may read back a secret that another node has stored, so its outputs are secret.
+    pub reads_secret: bool,
+    /// Those of its kind.
+    pub notations: Arc<[(Route, Notation)]>,
+}
+
+/// What was found of a resource's object, and how it differs from what is declared.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Change {
+    /// Where the configuration leads.
+    pub place: Place,
+    pub identity: Option<Identity>,
+    pub observation: Observation,
+    pub unfinished: Option<Unfinished>,
+    /// Inputs that differ from the recorded or the observed ones, or are not known yet.
+    pub changed_inputs: Vec<Name>,
+    /// Outputs that the provider finds out of date, whatever the inputs.
+    pub recomputed: Vec<Name>,
+    /// What was changed outside.
+    pub drift: Vec<Drift>,
+    /// Empty unless the decision is to replace.
+    pub replace_causes: Vec<ReplaceCause>,
+    /// The changes elsewhere that led to a replacement.
+    pub because: Chain,
+    /// Nothing changes but its marker.
+    pub restamps: bool,
+    /// An input that replaces it comes from an object that is made anew, so it may be using the old one.
+    pub follows_renewal: bool,
+    /// Of the files that it reads, as they were when the plan was made.
+    pub fingerprint: Option<Digest>,
+}
+
+/// A call that an earlier run left without success.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Unfinished {
+    pub recovery: Recovery,
+    /// It did have a result, which was a failure.
+    pub failed: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Decision {
+    Create,
+    Update,
+    Replace,
+    Destroy,
+    NoOp,
+    Rerun,
+    Skip,
+    Read,
+    Eval,
+}
+
+/// What the provider said while planning.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Observation {
+    /// It was not asked.
+    #[default]
+    NotRead,
+    /// The recorded object no longer exists.
+    Gone,
+    /// Both are maps. `inputs` holds only those that can be read back.
+    Found { inputs: Value, outputs: Value },
+}
+
+/// An input or output that is no longer what was recorded.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Drift {
+    pub field: Name,
+    pub is_input: bool,
+    pub recorded: Value,
+    pub observed: Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ReplaceCause {
+    /// An input that cannot be changed in place.
+    Input(Name),
+    /// A field of the library's configuration that says where objects live.
+    Location(Name),
+    /// The node now names another library or kind, or an import that does not reach the object.
+    Binding,
+    /// The operator asked for it.
+    Requested,
+    /// An unresolved create had other inputs than today's.
+    Unresolved,
+    /// The object that it lives inside is replaced or gone.
+    Container(Address),
+}
+
+/// The steps through which a change came, nearest first.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Chain {
+    pub links: Vec<Link>,
+    /// How many were left out just before the last.
+    pub omitted: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Link {
+    pub address: Address,
+    /// The input that changes, unless the step has another reason.
+    pub field: Option<Name>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Recovery {
+    /// The create made an object that is provably ours. It is taken into state.
+    Adopted,
+    /// The create left nothing behind.
+    NothingCreated,
+    /// Nobody can tell what the create did, so it is sent again with the same inputs and token.
+    CreateRepeated,
+    /// An update was cut off, and runs again.
+    UpdateCutOff,
+    /// A delete was cut off. The plan goes by what is there now.
+    DeleteCutOff,
+    /// An action was cut off, and runs again.
+    ActionCutOff,
+}
+
+impl Step {
+    /// A step that knows nothing of the past.
+    pub(crate) fn new(
+        address: Address,
+        binding: Binding,
+        decision: Decision,
+        inputs: Value,
+        composite: bool,
+    ) -> Self {
+        let role = match address.category() {
+            _ if composite => Role::Call { partial: false },
+            Category::Resource => Role::Resource(Box::default()),
+            Category::Action => Role::Action(None),
+            Category::DataSource => Role::Read(None),
+        };
+        let setting = Setting {
+            config: Value::NULL,
+            deferred_config: None,
+            rereads_after: None,
+            reads_secret: false,
+            notations: Arc::default(),
+        };
+        Self {
+            address,
+            binding,
+            decision,
+            conditional: false,
+            inputs,
+            prior: None,
+            depends_on: Arc::default(),
+            protected: false,
+            setting,
+            role,
+        }
+    }
+
+    /// If the step stands for a provider's object.
+    pub fn change(&self) -> Option<&Change> {
+        let Role::Resource(change) = &self.role else { return None };
+        Some(change)
+    }
+
+    pub(crate) fn change_mut(&mut self) -> Option<&mut Change> {
+        let Role::Resource(change) = &mut self.role else { return None };
+        Some(change)
+    }
+
+    pub fn is_object(&self) -> bool {
+        self.change().is_some()
+    }
+
+    pub fn is_composite(&self) -> bool {
+        matches!(self.role, Role::Call { .. })
+    }
+
+    pub fn is_deferred_read(&self) -> bool {
+        self.decision == Decision::Read && self.role == Role::Read(None)
+    }
+
+    pub fn unfinished(&self) -> Option<Unfinished> {
+        let Role::Action(unfinished) = self.role else { return self.change()?.unfinished };
+        unfinished
+    }
+
+    pub fn recovery(&self) -> Option<Recovery> {
+        self.unfinished().map(|it| it.recovery)
+    }
+
+    pub fn observation(&self) -> &Observation {
+        self.change().map_or(&Observation::NotRead, |it| &it.observation)
+    }
+
+    pub fn changed_inputs(&self) -> &[Name] {
+        self.change().map_or(&[], |it| &it.changed_inputs)
+    }
+
+    pub fn drift(&self) -> &[Drift] {
+        self.change().map_or(&[], |it| &it.drift)
+    }
+
+    pub fn replace_causes(&self) -> &[ReplaceCause] {
+        self.change().map_or(&[], |it| &it.replace_causes)
+    }
+
+    pub fn is_change(&self) -> bool {
+        self.decision.is_change() || self.changes_protection()
+    }
+
+    /// As it is declared, or as it was recorded.
+    pub(crate) fn is_protected(&self) -> bool {
+        self.protected || self.prior.as_ref().is_some_and(|prior| prior.protected)
+    }
+
+    pub fn changes_protection(&self) -> bool {
+        self.decision != Decision::Destroy
+            && !self.is_composite()
+            && self.prior.as_ref().is_some_and(|prior| prior.protected != self.protected)
+    }
+
+    /// Whether it is a provider's work, which honours `@lock` and is reported.
+    pub fn is_call(&self) -> bool {
+        match self.decision {
+            Decision::NoOp | Decision::Skip | Decision::Eval => false,
+            Decision::Destroy => self.is_object(),
+            _ => true,
+        }
+    }
+
+    pub fn is_gone(&self) -> bool {
+        *self.observation() == Observation::Gone
+    }
+
+    pub fn has_drift(&self) -> bool {
+        !self.drift().is_empty() || self.prior.as_ref().is_some_and(|prior| prior.drifted)
+    }
+
+    /// The value that apply changes an input from: the live one, unless that is the desired one already.
+    pub fn input_before(&self, name: &str) -> Value {
+        let recorded = self.prior.as_ref().map_or(Value::NULL, |prior| prior.inputs.field(name));
+        let drift = self.drift().iter().find(|drift| drift.is_input && *drift.field == *name);
+        let live =
+            drift.map(|drift| &drift.observed).filter(|it| !it.same(&self.inputs.field(name)));
+        live.cloned().unwrap_or(recorded)
+    }
+
+    /// Whether an input has changed in the source, and not only outside.
+    pub fn is_edited(&self, name: &str) -> bool {
+        let desired = self.inputs.field(name);
+        self.changed_inputs().iter().any(|changed| **changed == *name)
+            && (desired.has_unknown()
+                || self.prior.as_ref().is_none_or(|it| !it.inputs.field(name).same(&desired)))
+    }
+
+    /// The object that the step is to leave, if it stands for one.
+    pub(crate) fn desired(&self) -> Option<Described<'_>> {
+        let Change { place, identity, .. } =
+            self.change().filter(|_| self.decision != Decision::Destroy)?;
+        let Self { binding, inputs, setting, .. } = self;
+        Some(Described {
+            binding,
+            config: &setting.config,
+            place,
+            inputs,
+            identity: identity.as_ref(),
+        })
+    }
+
+    pub(crate) fn about<'a>(&'a self, kind: &'a Arc<KindSchema>) -> About<'a> {
+        About { kind, config: &self.setting.config, inputs: &self.inputs }
+    }
+
+    /// Whether it gives the actions that wait for it cause to run again.
+    pub(crate) fn rouses_actions(&self) -> bool {
+        self.decision.is_change() && !self.change().is_some_and(|it| it.restamps)
+    }
+
+    pub(crate) fn creates(&self) -> bool {
+        matches!(self.decision, Decision::Create | Decision::Replace)
+    }
+
+    pub(crate) fn deletes(&self) -> bool {
+        self.is_object() && matches!(self.decision, Decision::Replace | Decision::Destroy)
+    }
+
+    pub(super) fn reveal(&mut self) {
+        let mut values = vec![&mut self.inputs, &mut self.setting.config];
+        if let Some(prior) = self.prior.as_mut().map(Arc::make_mut) {
+            values.extend([&mut prior.inputs, &mut prior.outputs, &mut prior.config]);
+        }
+        match &mut self.role {
+            Role::Resource(change) => {
+                if let Observation::Found { inputs, outputs } = &mut change.observation {
+                    values.extend([inputs, outputs]);
+                }
+                values.extend(
+                    change.drift.iter_mut().flat_map(|it| [&mut it.recorded, &mut it.observed]),
+                );
+            }
+            Role::Read(outputs) => values.extend(outputs),
+            Role::Action(_) | Role::Call { .. } => {}
+        }
+        values.into_iter().for_each(|value| *value = value.revealed());
+    }
+}
+
+impl ReplaceCause {
+    pub(crate) fn container(&self) -> Option<&Address> {
+        let Self::Container(address) = self else { return None };
+        Some(address)
+    }
+}
+
+impl Observation {
+    pub(crate) fn attributes(&self) -> Option<Attributes> {
+        let Self::Found { inputs, outputs } = self else { return None };
+        Some(Attributes { inputs: inputs.clone(), outputs: outputs.clone() })
+    }
+}
+
+impl Decision {
+    pub const ALL: [Self; 9] = [
+        Self::Create,
+        Self::Update,
+        Self::Replace,
+        Self::Destroy,
+        Self::NoOp,
+        Self::Rerun,
+        Self::Skip,
+        Self::Read,
+        Self::Eval,
+    ];
+
+    pub fn is_change(self) -> bool {
+        matches!(self, Self::Create | Self::Update | Self::Replace | Self::Destroy | Self::Rerun)
+    }
+
+    /// What a provider is asked to do for a step that leaves something behind.
+    pub(crate) fn verb(self) -> &'static str {
+        match self {
+            Self::Update => "update",
+            Self::Rerun => "run",
+            _ => "create",
+        }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Replace => "replace",
+            Self::Destroy => "destroy",
+            Self::NoOp => "no-op",
+            Self::Rerun => "rerun",
+            Self::Skip => "skip",
+            Self::Read => "read",
+            Self::Eval => "eval",
+        }
+    }
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}

@@ -1,0 +1,202 @@
+//! Plans one instance of a declared resource.
+
+use std::sync::Arc;
+
+use gabion_contract::Advice;
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::schema::KindSchema;
+use gabion_lang::value::{Fields, Map, Value};
+use gabion_state::{Address, Binding, Entry};
+
+use super::Walker;
+use super::leaf::{unknown_output, unknown_outputs};
+use crate::client::{About, Occasion, conceal_outputs};
+use crate::locator::{ELSEWHERE, relocations};
+use crate::plan::judge::Comparison;
+use crate::plan::past::Prior;
+use crate::plan::{Change, Decision, Observation, Recovery, ReplaceCause, Role, Step};
+use crate::scope::Instance;
+
+impl Walker<'_> {
+    pub(super) fn is_requested(&self, address: &Address) -> bool {
+        self.options.replace.iter().any(|requested| requested.covers(address))
+    }
+
+    /// Decides `step`, and gives the outputs that later nodes see.
+    pub(super) async fn plan_resource(
+        &self,
+        instance: &Instance,
+        kind: &Arc<KindSchema>,
+        step: &mut Step,
+    ) -> Result<Value, Diagnostic> {
+        step.decision = Decision::Create;
+        let client = self.past.libraries.client(&step.binding.library)?;
+        let _slot = self.slots.acquire().await;
+        let occasion = self.sources.watching(kind, step, instance);
+        let mut change = step.change().cloned().unwrap_or_default();
+        change.place = self.past.place_of(&client, &occasion, step.about(kind)).await?;
+        let Some(recorded) = self.past.state.object(&step.address) else {
+            step.role = Role::Resource(Box::new(change));
+            let found = self.unrecorded.bind(kind, step).await?;
+            return Ok(found.unwrap_or_else(|| unknown_outputs(&step.address, kind)));
+        };
+
+        let (Prior { entry, observation, recovery }, rebound) =
+            self.examine_declared(&occasion, recorded, step).await?;
+        (step.prior, change.observation) = (Some(entry.clone()), observation);
+        change.unfinished = self.past.unfinished(&step.address, recovery);
+        self.sources.note_own_files(step, &occasion);
+        let mut causes = match rebound {
+            true => vec![ReplaceCause::Binding],
+            false => {
+                let moved = relocations(
+                    &client,
+                    (&entry.config, &entry.place),
+                    step.about(kind),
+                    &change.place,
+                )?;
+                moved.into_iter().map(ReplaceCause::Location).collect()
+            }
+        };
+        if change.observation == Observation::Gone {
+            step.role = Role::Resource(Box::new(change));
+            return Ok(unknown_outputs(&step.address, kind));
+        }
+
+        let unresolved = recovery == Some(Recovery::CreateRepeated);
+        let asking = Some(&occasion)
+            .filter(|_| step.setting.deferred_config.is_none() && !rebound && !unresolved);
+        let (config, inputs) = (step.setting.config.clone(), step.inputs.clone());
+        let about = About { kind, config: &config, inputs: &inputs };
+        let comparison = Comparison::new(&client, asking, about, &entry, &change).await?;
+        self.sources.note_sources(step, &occasion);
+        causes.extend(self.is_requested(&step.address).then_some(ReplaceCause::Requested));
+        // Whether a container really ends is for apply to see.
+        let own_causes = causes.clone();
+        let containers = self.lessons.containers.get(&step.address).into_iter().flatten();
+        causes.extend(containers.cloned().map(ReplaceCause::Container));
+        let verdict = comparison.verdict(causes, step.setting.rereads_after.is_some());
+        step.conditional = verdict.decision.is_change()
+            && !unresolved
+            && comparison.at_best(own_causes) != verdict.decision;
+        change.restamps =
+            step.setting.rereads_after.is_none() && comparison.only_restamps(&verdict);
+        (step.decision, change.changed_inputs) = (verdict.decision, verdict.changed_inputs);
+        (change.drift, change.replace_causes) = (verdict.drift, verdict.replace_causes);
+        let Comparison { recorded, observed, advice, .. } = comparison;
+        if step.decision == Decision::Update {
+            change.recomputed =
+                advice.unknown_outputs.iter().map(|name| name.as_str().into()).collect();
+        }
+        if unresolved {
+            settle_unresolved(&mut step.decision, &mut change);
+        }
+        for drift in &mut change.drift {
+            let secret = drift.recorded.has_sensitive() && !drift.observed.has_sensitive();
+            drift.observed = drift.observed.clone().sensitive_if(secret);
+        }
+        step.role = Role::Resource(Box::new(change));
+        Ok(match step.decision {
+            Decision::NoOp => recorded.outputs,
+            Decision::Update => {
+                outputs_after_update(step, kind, &observed.unwrap_or(recorded).outputs, &advice)
+            }
+            _ => unknown_outputs(&step.address, kind),
+        })
+    }
+
+    /// Also tells whether the node's import or kind no longer reaches the object.
+    async fn examine_declared(
+        &self,
+        occasion: &Occasion,
+        recorded: &Arc<Entry>,
+        step: &Step,
+    ) -> Result<(Prior, bool), Diagnostic> {
+        let mut rebound = binding_changed(&recorded.binding, &step.binding)?;
+        let config = match recorded.binding.library == step.binding.library {
+            true => Some(step.setting.config.clone()),
+            false => self.past.configs.borrow().for_entry(recorded),
+        };
+        let skip_read = rebound || step.setting.deferred_config.is_some();
+        // Masking comes before the read, whose reply and errors may repeat a secret, and again after
+        // it, since a migration may have renamed fields.
+        let recorded = masked_like(recorded.clone(), &step.inputs);
+        let mut outcome = self.past.examine(occasion, &recorded, config.as_ref(), skip_read).await;
+        let is_missed = |outcome: &Result<Prior, Diagnostic>| match outcome {
+            Ok(prior) => prior.observation == Observation::Gone,
+            Err(error) => error.code == ELSEWHERE,
+        };
+        if is_missed(&outcome) && recorded.binding.alias != step.binding.alias {
+            // The new import may lead elsewhere, though no location field says so.
+            let old = self.past.configs.borrow().of_own_import(&recorded);
+            let through_old = self.past.examine(occasion, &recorded, old.as_ref(), false).await;
+            if !is_missed(&through_old) || (outcome.is_err() && through_old.is_ok()) {
+                (outcome, rebound) = (through_old, true);
+            }
+        }
+        let mut prior = outcome?;
+        let masked = masked_like(prior.entry.clone(), &step.inputs);
+        if !Arc::ptr_eq(&masked, &prior.entry) {
+            let kind = self.past.libraries.resource(&masked.binding)?.1;
+            let outputs = conceal_outputs(&kind, &masked.outputs, &masked.inputs, false);
+            prior.entry = Arc::new(Entry { outputs, ..Entry::clone(&masked) });
+        }
+        Ok((prior, rebound))
+    }
+}
+
+pub(super) fn binding_changed(recorded: &Binding, declared: &Binding) -> Result<bool, Diagnostic> {
+    let (old, new) = (&recorded.library, &declared.library);
+    if old != new
+        && recorded.kind == declared.kind
+        && old.built_in().is_none()
+        && new.built_in().is_none()
+    {
+        let message = format!("it was made by '{old}', and its import now names '{new}'");
+        return Err(Diagnostic::error("gabion.plan.component-moved", message).with_hint(format!(
+            "if the component only moved, say so with `gabion state rebind {old} {new}`; \
+             to replace the object, first remove the node and apply, with '{old}' in place"
+        )));
+    }
+    Ok(old != new || recorded.kind != declared.kind)
+}
+
+/// With the same inputs, repeating the create is the whole step. With others, the object that the repeat
+/// gives is then replaced: nothing is known about it that an update could start from.
+fn settle_unresolved(decision: &mut Decision, change: &mut Change) {
+    if change.changed_inputs.is_empty() && change.replace_causes.is_empty() {
+        *decision = Decision::Create;
+    } else if change.replace_causes.is_empty() {
+        *decision = Decision::Replace;
+        change.replace_causes.push(ReplaceCause::Unresolved);
+    }
+}
+
+/// An input that has just become sensitive must not show its old value, which may be the same secret.
+fn masked_like(entry: Arc<Entry>, desired: &Value) -> Arc<Entry> {
+    let newly_secret =
+        |name: &str, old: &Value| desired.field(name).has_sensitive() && !old.has_sensitive();
+    if !entry.inputs.fields().any(|(name, old)| newly_secret(name, old)) {
+        return entry;
+    }
+    let inputs = entry
+        .inputs
+        .fields()
+        .map(|(name, old)| (name.clone(), old.clone().sensitive_if(newly_secret(name, old))));
+    let inputs = Value::from(inputs.collect::<Map>());
+    Arc::new(Entry { inputs, ..Entry::clone(&entry) })
+}
+
+fn outputs_after_update(step: &Step, kind: &KindSchema, current: &Value, advice: &Advice) -> Value {
+    let after = kind.outputs.iter().map(|output| {
+        let stable = kind.stable_outputs.contains(&output.name)
+            && !advice.unknown_outputs.iter().any(|name| **name == *output.name);
+        let value = if stable {
+            current.field(&output.name)
+        } else {
+            unknown_output(&step.address, output)
+        };
+        (output.name.clone(), value)
+    });
+    after.collect::<Map>().into()
+}

@@ -1,0 +1,264 @@
+//! The values of one body: the root's, or those of one instance of a composite.
+
+mod instance;
+mod trigger;
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use gabion_lang::assets::Asset;
+use gabion_lang::constraints::{self, Constraint, Subject};
+use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::eval::{Each, Environment, Evaluator};
+use gabion_lang::inputs::{self, summary};
+use gabion_lang::program::Module;
+use gabion_lang::source::SourceFile;
+use gabion_lang::syntax::ast::Expr;
+use gabion_lang::value::{Fields, Map, Value};
+use gabion_lang::{Category, Name};
+use gabion_state::{Address, Segment};
+
+use crate::libraries::Libraries;
+use crate::problem::as_one;
+
+pub(crate) use self::instance::{Instance, binding_of};
+pub(crate) use self::trigger::Trigger;
+
+/// Whoever evaluates something here has first published the nodes that it depends on. That is what makes
+/// it safe to keep locals, configurations and `@for-each` maps once they are computed.
+pub(crate) struct Scope {
+    pub module: Arc<Module>,
+    /// The composite instance, or `None` for the root.
+    pub address: Option<Address>,
+    pub caller: Option<Instance>,
+    pub libraries: Rc<Libraries>,
+    inputs: OnceCell<Map>,
+    nodes: RefCell<Vec<Published>>,
+    evaluator: RefCell<Evaluator>,
+    configs: Vec<Computed>,
+    collections: Vec<Computed>,
+}
+
+type Computed = OnceCell<Result<Value, Diagnostic>>;
+
+#[derive(Default)]
+struct Published {
+    instances: Map,
+    /// For a `@for-each` node, `instances` as one value, made when someone first reads it whole.
+    whole: Option<Value>,
+}
+
+impl Scope {
+    pub(crate) fn new(
+        module: Arc<Module>,
+        caller: Option<Instance>,
+        libraries: Rc<Libraries>,
+    ) -> Rc<Self> {
+        let body = &module.body;
+        Rc::new(Self {
+            address: caller.as_ref().map(|caller| caller.address.clone()),
+            caller,
+            libraries,
+            inputs: OnceCell::new(),
+            nodes: RefCell::new(body.nodes.iter().map(|_| Published::default()).collect()),
+            evaluator: RefCell::new(Evaluator::new()),
+            configs: vec![OnceCell::new(); body.configs.len()],
+            collections: vec![OnceCell::new(); body.nodes.len()],
+            module,
+        })
+    }
+
+    /// Binds `input.*`, once.
+    pub(crate) fn enter(&self, inputs: &Value) {
+        self.inputs.get_or_init(|| inputs.as_map().cloned().unwrap_or_default());
+    }
+
+    pub(crate) fn node_address(&self, index: usize, key: Option<Name>) -> Address {
+        let node = &self.module.body.nodes[index];
+        Address::new(
+            self.address.as_ref(),
+            Segment { category: node.category, name: node.name.clone(), key },
+        )
+    }
+
+    pub(crate) fn publish(&self, index: usize, key: Option<&Name>, value: Value) {
+        let published = &mut self.nodes.borrow_mut()[index];
+        published.whole = match key {
+            Some(key) => {
+                published.instances.insert(key.clone(), value);
+                None
+            }
+            None => Some(value),
+        };
+    }
+
+    /// Lets locals see nodes that were published a second time.
+    pub(crate) fn forget_locals(&self) {
+        self.evaluator.replace(Evaluator::new());
+    }
+
+    pub(crate) fn evaluate(&self, expr: &Expr, each: Option<&Each>) -> Result<Value, Diagnostic> {
+        self.evaluator.borrow().evaluate(self, expr, each)
+    }
+
+    /// How `inputs` break this body's own constraints.
+    pub(crate) fn violations(&self, inputs: &Value) -> Vec<Diagnostic> {
+        self.violations_of(&self.module.body.constraints, inputs)
+    }
+
+    pub(crate) fn violations_of(&self, rules: &[Constraint], inputs: &Value) -> Vec<Diagnostic> {
+        constraints::violations(rules, inputs, &|alias, name, arguments| {
+            self.call(alias, name, arguments)
+        })
+    }
+
+    /// The name of an alias's configuration in plans.
+    pub(crate) fn config_name(&self, alias: &str) -> String {
+        match &self.address {
+            Some(address) => format!("{address}/library-config.{alias}"),
+            None => format!("library-config.{alias}"),
+        }
+    }
+
+    /// The configuration of an imported provider, or null if it takes none.
+    pub(crate) fn config(&self, alias: &str) -> Result<Value, Diagnostic> {
+        let body = &self.module.body;
+        let Some(shape) =
+            self.module.provider(alias).and_then(|import| import.schema.config.as_ref())
+        else {
+            return Ok(Value::NULL);
+        };
+        let resolve = |given: &Map| {
+            inputs::resolve(&shape.fields, given).map(Value::from).map_err(|errors| {
+                let message =
+                    format!("the configuration of `{alias}` is invalid: {}", summary(&errors));
+                Diagnostic::error("gabion.plan.invalid-config", message)
+            })
+        };
+        let Some(index) = body.config_index(alias) else { return resolve(&Map::new()) };
+        let compute = || {
+            let expr = &body.configs[index].value;
+            let value = self.evaluate(expr, None)?;
+            if value.is_unknown() {
+                return Ok(value);
+            }
+            let resolved = match value.members() {
+                Some(given) => resolve(&given),
+                None => Err(Diagnostic::error(
+                    "gabion.plan.invalid-config",
+                    format!(
+                        "the configuration of `{alias}` must be an object, not {}",
+                        value.kind_phrase()
+                    ),
+                )),
+            };
+            let config = resolved.map_err(|diagnostic| diagnostic.at(&body.file, expr.span()))?;
+            let Some(mut violation) = as_one(self.violations_of(&shape.constraints, &config))
+            else {
+                return Ok(config);
+            };
+            violation
+                .message
+                .insert_str(0, &format!("the configuration of `{alias}` is invalid: "));
+            Err(Subject { file: &body.file, span: body.configs[index].span }.blame(violation))
+        };
+        self.configs[index].get_or_init(compute).clone()
+    }
+
+    /// The map that a node's `@for-each` gives, or `None` if it has none.
+    pub(crate) fn collection(&self, index: usize) -> Result<Option<Value>, Diagnostic> {
+        let Some(expr) = &self.module.body.nodes[index].for_each else { return Ok(None) };
+        let compute = || {
+            let value = self.evaluate(expr, None)?;
+            check_collection(&value)
+                .map_err(|diagnostic| diagnostic.at(self.file(), expr.span()))?;
+            Ok(value)
+        };
+        self.collections[index].get_or_init(compute).clone().map(Some)
+    }
+
+    /// The outputs whose position in the body `wanted` accepts.
+    pub(crate) fn outputs(&self, wanted: impl Fn(usize) -> bool) -> Result<Map, Vec<Diagnostic>> {
+        let mut outputs = Map::new();
+        let mut errors = Vec::new();
+        for (_, output) in self.module.body.outputs.iter().enumerate().filter(|it| wanted(it.0)) {
+            match self.evaluate(&output.value, None) {
+                Ok(value) => {
+                    _ = outputs.insert(output.name.clone(), value.sensitive_if(output.sensitive))
+                }
+                Err(error) => errors.push(error),
+            }
+        }
+        if errors.is_empty() { Ok(outputs) } else { Err(errors) }
+    }
+}
+
+fn check_collection(value: &Value) -> Result<(), Diagnostic> {
+    let refuse =
+        |code, message: String, hint| Err(Diagnostic::error(code, message).with_hint(hint));
+    if value.is_sensitive() {
+        return refuse(
+            "gabion.plan.for-each-sensitive",
+            "the keys of @for-each are sensitive, and addresses would show them".into(),
+            "take the keys from something that is not sensitive; the values may be",
+        );
+    }
+    if value.is_unknown() {
+        return refuse(
+            "gabion.plan.for-each-unknown",
+            format!("the keys of @for-each are not known until apply: they wait for {value}"),
+            "take the keys from inputs or literals; the values may be unknown",
+        );
+    }
+    if value.as_map().is_none() {
+        return refuse(
+            "gabion.plan.for-each-type",
+            format!("@for-each needs a map, not {}", value.kind_phrase()),
+            "turn a list into a map with { for name in names : name => name }",
+        );
+    }
+    Ok(())
+}
+
+impl Environment for Scope {
+    fn file(&self) -> &Arc<SourceFile> {
+        &self.module.body.file
+    }
+
+    fn local(&self, name: &str) -> Option<Expr> {
+        let body = &self.module.body;
+        Some(body.locals[body.local_index(name)?].value.clone())
+    }
+
+    fn input(&self, name: &str) -> Option<Value> {
+        self.inputs.get()?.get(name).cloned()
+    }
+
+    fn asset(&self, name: &str) -> Option<&Asset> {
+        self.module.assets.get(name).map(|asset| &**asset)
+    }
+
+    fn node(&self, category: Category, name: &str) -> Option<Value> {
+        let index = self.module.body.node_index(category, name)?;
+        let published = &mut self.nodes.borrow_mut()[index];
+        if published.whole.is_none() && self.module.body.nodes[index].for_each.is_some() {
+            published.whole = Some(published.instances.clone().into());
+        }
+        published.whole.clone()
+    }
+
+    fn instance(&self, category: Category, name: &str, key: &str) -> Option<Value> {
+        let index = self.module.body.node_index(category, name)?;
+        self.nodes.borrow()[index].instances.get(key).cloned()
+    }
+
+    fn call(&self, alias: &str, function: &str, arguments: &[Value]) -> Result<Value, String> {
+        let import = self
+            .module
+            .provider(alias)
+            .ok_or_else(|| format!("`{alias}` is not an imported provider"))?;
+        let client = self.libraries.client(&import.path).map_err(|error| error.to_string())?;
+        client.call_function(function, arguments)
+    }
+}

@@ -1,0 +1,115 @@
+//! A step that is planned only because of unknown values does nothing when they end as they were.
+
+use gabion_engine::apply::ApplyError;
+use gabion_engine::plan::PlanOptions;
+
+use crate::model::{Fault, World, addresses, changes};
+
+/// The table's name is not known while `base` changes, and is another only from its third version on.
+const CHAIN: &str = "resources: {
+  base: cloud.thing { name: 'base', note: 'one' }
+  table: cloud.thing { name: if resource.base.version < 3 then 'table' else 'other' }
+  row: cloud.thing { name: 'row', parent: resource.table.id }
+  cell: cloud.thing { name: 'cell', parent: resource.row.id }
+  label: cloud.thing { name: 'label', within: resource.table.name }
+}
+actions: { seed: cloud.say { @depends-on: [resource.cell], name: 'seed' } }";
+
+fn edited() -> World {
+    let mut world = World::full(CHAIN);
+    world.up();
+    world.edit("'one'", "'two'");
+    world
+}
+
+#[test]
+fn a_replacement_whose_cause_comes_to_nothing_is_skipped_with_all_that_follows() {
+    let world = edited();
+    let plan = world.plan();
+    let certain = plan.steps.iter().filter(|it| it.is_change() && !it.conditional);
+    assert_eq!((changes(&plan).len(), certain.count()), (6, 1));
+    assert_eq!(world.up(), ["update base"]);
+}
+
+#[test]
+fn one_whose_cause_holds_goes_ahead_in_order() {
+    let mut world = edited();
+    world.up();
+    world.edit("'two'", "'three'");
+    let mut calls = world.up();
+    calls.retain(|it| !it.ends_with("label"));
+    let order = "update base, delete cell, delete row, delete table, create other, create row, create cell, say seed";
+    assert_eq!(calls.join(", "), order);
+}
+
+#[test]
+fn what_else_has_changed_is_updated_in_place() {
+    let mut world = edited();
+    world.edit("name: 'row'", "name: 'row', note: 'new'");
+    assert_eq!(world.up(), ["update base", "update row"]);
+}
+
+#[test]
+fn an_object_that_may_stay_does_not_go_to_keep_the_order_of_deletes() {
+    let mut world = World::full(
+        "resources: {
+           queue: cloud.thing { name: 'queue' }
+           table: cloud.thing { name: action.name.said }
+         }
+         actions: { name: cloud.say { @depends-on: [resource.queue], name: 'table' } }",
+    );
+    world.up();
+    world.edit("name: 'queue'", "name: 'jobs'");
+    assert_eq!(world.up(), ["delete queue", "create jobs", "say table"]);
+}
+
+#[test]
+fn a_protected_object_may_be_in_doubt_and_is_never_replaced() {
+    let mut world = World::full(CHAIN);
+    world.edit("table: cloud.thing {", "table: cloud.thing { @protect: true,");
+    world.up();
+    world.edit("'one'", "'two'");
+    world.up();
+    world.edit("'two'", "'three'");
+    let Err(ApplyError::Steps(failures)) = world.apply(&world.plan()).outcome else { panic!() };
+    assert_eq!(failures[0].diagnostic.code, "gabion.plan.protected");
+    assert_eq!(world.calls(), ["update base"]);
+}
+
+#[test]
+fn a_failure_before_the_question_is_settled_deletes_nothing_and_leaves_no_action_due() {
+    let world = edited();
+    world.befall("update base", Fault::Fails);
+    world.apply(&world.plan()).outcome.unwrap_err();
+    assert_eq!(world.calls(), ["update base"]);
+    assert_eq!(world.up(), ["update base"]);
+}
+
+#[test]
+fn an_action_stays_due_when_the_run_ends_after_the_change_that_it_follows() {
+    let mut world = edited();
+    world.up();
+    world.edit("'two'", "'three'");
+    world.befall("create cell", Fault::Fails);
+    let report = world.apply(&world.plan());
+    assert_eq!(report.lost, addresses(["resource.cell"]));
+    assert_eq!(world.up(), ["create cell", "say seed"]);
+}
+
+#[test]
+fn a_requested_replacement_is_certain() {
+    let world = edited();
+    let calls =
+        world.up_with(PlanOptions { replace: addresses(["resource.cell"]), ..<_>::default() });
+    assert_eq!(calls.iter().filter(|it| it.ends_with("cell")).count(), 2);
+}
+
+#[test]
+fn a_new_marker_runs_no_action() {
+    let mut world = World::full(CHAIN);
+    world.estate = Some("first".into());
+    world.up();
+    world.edit("cell: cloud", "field: cloud");
+    world.edit("[resource.cell]", "[resource.field]");
+    assert_eq!(world.up(), ["update cell"]);
+}
