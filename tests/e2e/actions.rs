@@ -114,3 +114,32 @@ fn a_credential_from_the_environment_is_secret_in_outputs_and_a_setting_is_not()
         world.ok("state show action.token").never_says("tok-31337");
     }
 }
+
+#[test]
+fn an_error_shows_no_secret_that_was_made_on_the_way() {
+    for (made, secret) in [
+        ("@core.b64-encode(input.word)", "YWJjZGU="),
+        (
+            "std.sha256(input.word)",
+            "36bbe50ed96841d10443bcb670d6554f0a34b761be67ec9c4a8ad2c0c44ca42c",
+        ),
+        ("std.json-string(input.login, '/password')", "hunter2"),
+        ("@core.split(input.login, '\"')[3]", "hunter2"),
+    ] {
+        let body = format!(
+            "inputs: {{ word: {{ type: string, @sensitive: true }}, login: {{ type: string, @sensitive: true }} }}
+             resources: {{ env: std.fs-file {{ path: 'out/env', content: 'PW=' + {made} }} }}
+             actions: {{ run: std.exec-script {{
+               @depends-on: [resource.env], script: '. out/env; echo bad $PW in 1 try >&2; false'
+             }} }}"
+        );
+        let mut world = World::with(&body, "write: ['out'], exec: ['sh']");
+        world.variables =
+            &[("UB_INPUT_word", "abcde"), ("UB_INPUT_login", r#"{"password":"hunter2"}"#)];
+        // The second run finds the file made.
+        for _ in 0..2 {
+            world.fails("up --yes").says("bad <sensitive> in 1 try").never_says(secret);
+        }
+        assert_eq!(world.read("out/env"), format!("PW={secret}"));
+    }
+}

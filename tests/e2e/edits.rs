@@ -116,6 +116,42 @@ fn a_file_gives_way_to_a_directory_of_its_name() {
 }
 
 #[test]
+fn a_file_takes_the_place_of_the_directories_that_a_deleted_one_leaves() {
+    for node in
+        ["fs-file { content: 'y'", "archive-zipfile { entries: [{ name: 'n', content: 'y' }]"]
+    {
+        let old = "a: std.fs-file { create-directory: true, content: 'x', path: 'out/a/b/c' }";
+        let world = World::with(&format!("resources: {{ {old} }}"), WRITE_OUT);
+        world.ok("up --yes");
+        world.edit("factory.ub", old, &format!("b: std.{node}, path: 'out/a' }}"));
+        world.ok("up --yes");
+        assert_eq!(world.names("out"), ["a"]);
+    }
+}
+
+#[test]
+fn a_plan_refuses_a_missing_source_unless_a_step_may_make_it() {
+    let body = "resources: { zip: std.archive-zipfile { path: 'out/a.zip', source-dir: 'out/a' } }";
+    let world = World::with(body, WRITE_OUT);
+    world.fails("plan").says("'out/a' does not exist");
+    let writer = "page: std.fs-file { path: 'out/a/page', content: 'x', create-directory: true }";
+    world.edit("factory.ub", "resources: {", &format!("resources: {{ {writer},"));
+    world.ok("up --yes");
+
+    // The archive is replaced, and its new source comes only after the checks that precede a delete.
+    let rename = |old: &str, new: &str| {
+        world.write("factory.ub", world.read("factory.ub").replace(old, new))
+    };
+    rename("out/a", "out/b");
+    world.ok("up --yes");
+    world.edit("factory.ub", "source-dir:", "@depends-on: [resource.page], source-dir:");
+    world.ok("up --yes");
+    rename("out/b", "out/c");
+    world.ok("up --yes");
+    assert_eq!(world.names("out"), ["c.zip", "c/page"]);
+}
+
+#[test]
 fn a_plan_refuses_an_occupied_path_before_a_replacement_deletes() {
     let world =
         World::with("resources: { a: std.fs-file { path: 'out/a', content: 'x' } }", WRITE_OUT);

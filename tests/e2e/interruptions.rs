@@ -147,6 +147,9 @@ fn no_part_of_a_script_outlives_its_run() {
         env -i sh -c \"$linger\" &
         timeout 200 sh -c \"$linger\" &
         (setsid nohup sh -c \"$linger\" &)
+        env -i timeout 200 sh -c \"$linger\" &
+        (env -i timeout 200 sh -c \"$linger\" &)
+        env -i setsid sh -c \"($linger) & wait\" &
         wait";
     for signal in [Signal::TERM, Signal::HUP, Signal::KILL] {
         let body = "actions: { a: std.exec-command { argv: ['sh', 'script'] } }";
@@ -155,7 +158,7 @@ fn no_part_of_a_script_outlives_its_run() {
         make_pipe(&world);
         let child = world.command("up --yes").process_group(0).spawn().unwrap();
         let mut heard = BufReader::new(File::open(world.path("pipe")).unwrap()).lines();
-        assert_eq!(heard.by_ref().take(4).count(), 4);
+        assert_eq!(heard.by_ref().take(7).count(), 7);
         kill_process_group(Pid::from_child(&child), signal).unwrap();
         assert_eq!(heard.next().map(Result::unwrap), None, "{signal:?}");
         world.finish(child);

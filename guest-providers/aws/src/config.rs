@@ -1,6 +1,6 @@
 //! Where requests go, and as whom. Credentials are never fields.
 
-use gabion_sdk::aws::{self, Identity, Request};
+use gabion_sdk::aws::{self, Identity, Request, Server};
 use gabion_sdk::{Result, Shape};
 
 use crate::partitions::Partition;
@@ -44,9 +44,13 @@ impl Config {
         self.region.clone().map_or_else(|| aws::region(&self.identity()), Ok)
     }
 
-    /// `None` on a server that has no accounts.
-    pub fn account(&self) -> Result<Option<String>> {
-        aws::account(&self.identity(), self.region.as_deref(), self.endpoint_url.as_deref())
+    pub fn server(&self, service: &str) -> Result<Server> {
+        aws::destination(
+            service,
+            &self.identity(),
+            self.region.as_deref(),
+            self.endpoint_url.as_deref(),
+        )
     }
 
     pub fn partition(&self) -> Result<Partition> {

@@ -1,4 +1,4 @@
-//! Where objects are: in an account, and but for IAM's in a region.
+//! Where objects are: on a server, in an account, and but for IAM's in a region.
 
 use gabion_sdk::{Place, Result};
 
@@ -8,9 +8,13 @@ use crate::config::Config;
 const ACCOUNT: &str = "account";
 pub(crate) const REGION: &str = "region";
 
-pub(crate) fn locate(config: &Config) -> Result<Place> {
+/// Each service may have a server of its own, and a kind's name starts with that of its service.
+pub(crate) fn locate(config: &Config, kind: &str) -> Result<Place> {
     let place = Place::new().with(REGION, config.region()?);
-    Ok(config.account()?.into_iter().fold(place, |place, account| place.with(ACCOUNT, account)))
+    let server = config.server(kind.split_once('-').map_or(kind, |(service, _)| service))?;
+    Ok(place
+        .with(ACCOUNT, server.account.as_deref().unwrap_or("none"))
+        .with("endpoint", server.origin.as_deref().unwrap_or("AWS")))
 }
 
 pub(crate) fn of_arn(text: &str) -> Place {

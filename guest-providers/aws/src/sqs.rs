@@ -255,7 +255,7 @@ fn unless_gone(reply: Reply<Value>) -> Reply<Option<Value>> {
 fn url_of(config: &Config, name: &str) -> Result<Option<String>> {
     let reply = call(config, "GetQueueUrl", json!({ "QueueName": name }));
     if reply.as_ref().is_err_and(is_hidden)
-        && let Some(account) = config.account()?
+        && let Some(account) = config.server("sqs")?.account
     {
         let (region, domain) = (config.region()?, config.partition()?.dns_suffix);
         return Ok(Some(format!("https://sqs.{region}.{domain}/{account}/{name}")));

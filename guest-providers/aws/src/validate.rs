@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use gabion_sdk::fs::{self, FileType};
 use gabion_sdk::{Error, Result};
 
 pub(crate) fn require(holds: bool, field: impl Display, rule: impl Display) -> Result<()> {
@@ -31,6 +32,12 @@ pub(crate) fn word(
 
 pub(crate) fn one_of(field: impl Display, text: &str, choices: &[&str]) -> Result<()> {
     require(choices.contains(&text), field, format_args!("must be one of {}", choices.join(", ")))
+}
+
+/// Gives the size of the file.
+pub(crate) fn file(field: impl Display, path: &str) -> Result<u64> {
+    let found = fs::metadata(path)?.filter(|it| it.file_type != FileType::Directory);
+    found.map(|it| it.size).ok_or_else(|| Error::invalid(field, "there is no file at this path"))
 }
 
 /// `what` completes "has two".

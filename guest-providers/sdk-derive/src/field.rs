@@ -8,7 +8,7 @@ use syn::{Error, Expr, Ident, LitStr, Result, Token};
 use crate::attributes::{description, each_option, hyphenated, text};
 use crate::duration;
 
-const FLAGS: [&str; 11] = [
+const FLAGS: [&str; 12] = [
     "sensitive",
     "replace",
     "identity",
@@ -16,6 +16,7 @@ const FLAGS: [&str; 11] = [
     "marker",
     "location",
     "file",
+    "on_delete",
     "reads",
     "octal",
     "public",

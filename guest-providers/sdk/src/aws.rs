@@ -76,6 +76,16 @@ pub struct Response {
     pub body: Vec<u8>,
 }
 
+/// What answers the requests to a service.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Server {
+    /// `None` for a server that has no accounts, such as another one of S3's protocol.
+    pub account: Option<String>,
+    /// Such as `http://localhost:9000`; `None` for any endpoint of AWS itself.
+    pub origin: Option<String>,
+}
+
 /// Sends a request once. Any HTTP status is a [`Response`].
 ///
 /// # Errors
@@ -110,19 +120,20 @@ pub fn region(identity: &Identity) -> Result<String> {
     Ok(host::region(&lower(identity.clone()))?)
 }
 
-/// The account that requests with that identity, region and endpoint act in. It is `None` for a server
-/// that has no accounts, such as another one of S3's protocol. The grant need not name `sts`.
+/// Where requests to `service` with that identity, region and endpoint act. The grant need not name `sts`.
 ///
 /// # Errors
 ///
 /// `Denied` if the identity or the endpoint is not granted, and `Retry` after a passing fault.
-pub fn account(
+pub fn destination(
+    service: &str,
     identity: &Identity,
     region: Option<&str>,
     endpoint_url: Option<&str>,
-) -> Result<Option<String>> {
+) -> Result<Server> {
     need_host()?;
-    Ok(host::account(&lower(identity.clone()), region, endpoint_url)?)
+    let found = host::destination(service, &lower(identity.clone()), region, endpoint_url)?;
+    Ok(Server { account: found.account, origin: found.origin })
 }
 
 fn need_host() -> Result<()> {

@@ -43,7 +43,8 @@ impl Footprint {
         Ok(self)
     }
 
-    /// Takes a copy of the content of the `R` that these inputs name, and so is updated after it changes.
+    /// Takes a copy of the content of the `R` that these inputs name, and so is updated, or read again,
+    /// after it changes.
     pub fn copies<R: Resource>(mut self, config: &R::Config, named: &Partial<R>) -> Result<Self> {
         self.sources.extend(R::identity(config, named)?);
         Ok(self)

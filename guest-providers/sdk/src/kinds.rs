@@ -140,6 +140,12 @@ pub trait DataSource: Shape {
 
     fn read(&self, config: &Self::Config) -> Result<Self::Outputs>;
 
+    /// Names the objects that it reads with [`Footprint::copies`], so that an apply which changes one of
+    /// them reads it afterwards. It runs with no grants.
+    fn footprint(_config: &Self::Config, _known: &Partial<Self>) -> Result<Footprint> {
+        Err(Error::Unsupported(format!("{} has no footprint", Self::KIND)))
+    }
+
     /// Runs before `read`.
     fn validate(&self, _config: &Self::Config) -> Result<()> {
         Ok(())

@@ -142,7 +142,7 @@ impl Resource for ArchiveZipfile {
     fn validate(&self, _: &()) -> Result<()> {
         Target::new(&self.path)?;
         self.spelling().check("", "")?;
-        self.sources().map(drop)
+        self.sources()?.check()
     }
 
     fn normalize(mut self, _: &()) -> Result<Self> {

@@ -35,15 +35,36 @@ impl<'a> Target<'a> {
         Ok(Self { path, directory, name })
     }
 
-    /// The file that is there, if any. Anything else at the path is an error.
+    /// The file that is there, if any. Anything else at the path is an error, but for empty
+    /// directories, which deleted files leave behind.
     pub(crate) fn inspect(&self) -> Result<Option<Metadata>> {
         let found = fs::metadata(self.path)?;
         let obstacle = match found.map(|found| found.file_type) {
             None | Some(FileType::File) => return Ok(found),
+            Some(FileType::Directory) if !self.empty_tree().is_empty() => return Ok(None),
             Some(other) => noun(other),
         };
         let advice = "move it away, or choose another path";
         Err(Error::invalid("path", format!("'{}' is {obstacle}, not a file; {advice}", self.path)))
+    }
+
+    /// The directory at the path and those beneath it, parents first. None if they hold anything else.
+    fn empty_tree(&self) -> Vec<String> {
+        let is_directory = |file_type| file_type == FileType::Directory;
+        let top =
+            fs::link_metadata(self.path).ok().flatten().filter(|it| is_directory(it.file_type));
+        let (mut tree, mut pending) =
+            (Vec::new(), Vec::from_iter(top.map(|_| self.path.to_owned())));
+        while let Some(directory) = pending.pop() {
+            match fs::list(&directory) {
+                Ok(entries) if entries.iter().all(|it| is_directory(it.file_type)) => {
+                    pending.extend(entries.iter().map(|it| format!("{directory}/{}", it.name)));
+                }
+                _ => return Vec::new(),
+            }
+            tree.push(directory);
+        }
+        tree
     }
 
     /// What a create would write over.
@@ -54,7 +75,9 @@ impl<'a> Target<'a> {
         if found.file_type == FileType::Link {
             return Ok(Occupant::Link);
         }
-        self.inspect().map_err(untouched)?;
+        if self.inspect().map_err(untouched)?.is_none() {
+            return Ok(Occupant::Nothing);
+        }
         match Fingerprint::of_file(self.path) {
             Ok(file) => Ok(Occupant::File { sha256: hex::encode(file.digest()) }),
             Err(error) if error.kind() == ErrorKind::Access => {
@@ -101,7 +124,11 @@ impl<'a> Target<'a> {
             let filled = fill(&mut file)?;
             file.sync()?;
             approve(&filled)?;
-            fs::rename(&temporary, self.path)?;
+            // Nearly always no directory is in the way.
+            fs::rename(&temporary, self.path).or_else(|_| {
+                self.empty_tree().iter().rev().try_for_each(|it| fs::remove_directory(it))?;
+                fs::rename(&temporary, self.path)
+            })?;
             Ok(filled)
         });
         if result.is_err() {
@@ -112,10 +139,10 @@ impl<'a> Target<'a> {
     }
 
     pub(crate) fn remove(&self) -> Result<()> {
-        self.inspect()?;
+        let is_directory = self.inspect()?.is_none() && !self.empty_tree().is_empty();
         // In this order, a kill between the two leaves the file, so the delete is planned again.
         self.remove_remains()?;
-        if fs::remove_file(self.path)? {
+        if !is_directory && fs::remove_file(self.path)? {
             sync_directory(self.directory);
         }
         Ok(())

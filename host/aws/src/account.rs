@@ -13,9 +13,9 @@ const UNRECOGNISED: [&str; 4] =
     ["ExpiredToken", "InvalidClientTokenId", "RequestExpired", "SignatureDoesNotMatch"];
 
 impl Connection {
-    /// The account that requests to `services` act in. It is `None` if they go to a server that has no
+    /// The account that requests to `service` act in. It is `None` if they go to a server that has no
     /// accounts, and a fault is never taken for that.
-    pub async fn account(&self, services: &[String]) -> Result<Option<String>, Refusal> {
+    pub async fn account(&self, service: &str) -> Result<Option<String>, Refusal> {
         let role = self.settings.assume_role.as_ref();
         let of_role = role.and_then(|role| role.role_arn.split(':').nth(4));
         if let Some(account) = of_role.filter(|it| is_account(it)) {
@@ -27,28 +27,34 @@ impl Connection {
         if let Some(account) = credentials.account_id().filter(|_| is_issued) {
             return Ok(Some(account.as_str().to_owned()));
         }
-        let endpoint = self.whom_to_ask(services).await?;
+        // Credentials that are meant for another server must not be tried on AWS, so that server is asked.
+        let own = match self.foreign_endpoint(service).await? {
+            Some(endpoint) => endpoint.to_owned(),
+            None => endpoints::of("sts", self.region().await?, self.preferences().await.variant)?,
+        };
+        // STS's endpoint may be that of a server with no accounts, which says nothing of this service's.
+        if let Some(named) = self.custom_endpoint("sts").await?.filter(|it| *it != own)
+            && let Some(account) = self.ask_patiently(named).await?
+        {
+            return Ok(Some(account));
+        }
+        self.ask_patiently(&own).await
+    }
+
+    /// The endpoint of `service`, unless that leads to AWS.
+    pub(crate) async fn foreign_endpoint(&self, service: &str) -> Result<Option<&str>, String> {
+        let region = self.region().await?;
+        Ok(self.custom_endpoint(service).await?.filter(|it| !endpoints::is_at_aws(it, region)))
+    }
+
+    async fn ask_patiently(&self, endpoint: &str) -> Result<Option<String>, Refusal> {
         let mut backoff = Backoff::new(PATIENCE, self.settings.max_attempts);
         loop {
-            match self.ask_sts(&endpoint).await {
+            match self.ask_sts(endpoint).await {
                 Err(refusal) if refusal.is_passing && backoff.wait().await => {}
                 outcome => return outcome,
             }
         }
-    }
-
-    /// Credentials that are meant for another server must not be tried on AWS, so that server is asked.
-    async fn whom_to_ask(&self, services: &[String]) -> Result<String, String> {
-        if self.custom_endpoint("sts").await?.is_none() {
-            let region = self.region().await?;
-            for service in services {
-                let custom = self.custom_endpoint(service).await?;
-                if let Some(endpoint) = custom.filter(|it| !endpoints::is_at_aws(it, region)) {
-                    return Ok(endpoint.to_owned());
-                }
-            }
-        }
-        self.endpoint("sts").await
     }
 
     async fn ask_sts(&self, endpoint: &str) -> Result<Option<String>, Refusal> {

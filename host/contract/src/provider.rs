@@ -69,7 +69,7 @@ pub trait Provider {
 
     async fn identify(&self, call: Call, subjects: Vec<Subject>) -> Reply<Vec<Option<String>>>;
 
-    async fn locate(&self, call: Call, config: Json) -> Reply<Vec<(String, String)>>;
+    async fn locate(&self, call: Call, kind: String, config: Json) -> Reply<Vec<(String, String)>>;
 
     async fn recall(
         &self,

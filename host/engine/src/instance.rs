@@ -131,6 +131,7 @@ impl Instance {
 
     /// Lets later nodes read this one: its inputs, overlaid by its outputs.
     pub(crate) fn publish(&self, inputs: &Value, outputs: &Value) {
+        self.scope.libraries.shared.borrow().remember([inputs, outputs]);
         let value = match self.implementation() {
             Implementation::Leaf { kind, .. } => self.unstamped(kind, inputs).overlaid(outputs),
             Implementation::Composite { .. } => outputs.clone(),

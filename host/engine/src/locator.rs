@@ -12,9 +12,11 @@ use crate::client::{About, Client, Occasion};
 
 pub(crate) const ELSEWHERE: &str = "gabion.plan.elsewhere";
 
-/// Asks once in a run for each configuration.
+/// Asks once in a run for each kind and configuration.
 #[derive(Default)]
-pub(crate) struct Locator(Mutex<HashMap<(LibraryPath, String), Result<Place, Diagnostic>>>);
+pub(crate) struct Locator(Mutex<HashMap<Question, Result<Place, Diagnostic>>>);
+
+type Question = (LibraryPath, Name, String);
 
 impl Locator {
     /// Empty if the library does not say, or its configuration is not known yet.
@@ -27,7 +29,8 @@ impl Locator {
         let Some(Ok(config)) = client.schema.locates.then(|| json::to_string(about.config)) else {
             return Ok(Place::default());
         };
-        let (key, mut known) = ((client.library.clone(), config), self.0.lock().await);
+        let (key, mut known) =
+            ((client.library.clone(), about.kind.name.clone(), config), self.0.lock().await);
         let place = match known.get(&key) {
             Some(place) => place.clone(),
             None => {
@@ -93,19 +96,26 @@ pub(crate) fn relocations(
 
 /// Whether an absence `here` proves anything of an object that was made with `recorded` and is `known` to be there.
 pub(crate) fn is_certain(recorded: &Value, known: &Place, here: &Place) -> bool {
-    here.parts().all(|(name, _)| known.get(name).is_some() || !recorded.field(name).is_null())
+    let is_known = |name: &Name| known.get(name).is_some() || !recorded.field(name).is_null();
+    known.endpoint().is_none_or(|it| here.endpoint() == Some(it))
+        && here.at_any_endpoint().parts().all(|(name, _)| is_known(name))
 }
 
-pub(crate) fn unplaced(address: &Address, here: &Place) -> Diagnostic {
+/// For an absence that is not certain.
+pub(crate) fn unplaced(address: &Address, known: &Place, here: &Place) -> Diagnostic {
+    let hint = format!(
+        "run with the credentials and the environment that made it; if it is really gone, \
+         run `gabion state remove \"{address}\"`"
+    );
+    if let Err(elsewhere) = require_place(known, here) {
+        return elsewhere.with_hint(hint);
+    }
     let parts: Vec<_> = here.parts().map(|(name, value)| part(name, Some(value))).collect();
     let message = format!(
         "it is not in {}, and state does not say where it was made, so it may be elsewhere",
         parts.join(" and ")
     );
-    Diagnostic::error("gabion.plan.unplaced", message).with_hint(format!(
-        "run with the credentials and the environment that made it; if it is really gone, \
-         run `gabion state remove \"{address}\"`"
-    ))
+    Diagnostic::error("gabion.plan.unplaced", message).with_hint(hint)
 }
 
 fn part(name: &str, value: Option<&Name>) -> String {

@@ -257,4 +257,8 @@ impl Environment for Scope {
         let client = self.libraries.client(&import.path).map_err(|error| error.to_string())?;
         client.call_function(function, arguments)
     }
+
+    fn note_result(&self, result: &Value) {
+        self.libraries.shared.borrow().remember([result]);
+    }
 }

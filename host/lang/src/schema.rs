@@ -45,6 +45,7 @@ pub struct KindSchema {
 pub struct Traits {
     pub file: Option<Name>,
     pub reads: Vec<Route>,
+    pub on_delete: Vec<Name>,
     pub public: Vec<Name>,
     pub volatile: Vec<Name>,
     pub global: Vec<Name>,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use gabion_aws::guest::{Caller, Rejection, Request, SendError};
 use gabion_aws::{OwnState, SECRET_FILE_VARIABLES, SECRET_VARIABLES};
 use gabion_contract::Access;
-use gabion_contract::grants::{AWS_SERVICES, AwsGrant, Grant, is_aws_region};
+use gabion_contract::grants::{AwsGrant, Grant, is_aws_region};
 use gabion_contract::guard::{Denial, PLANNING, PURE, Reason, quote};
 
 use crate::bindings::aws::{self, Identity};
@@ -54,23 +54,22 @@ impl aws::Host for Host {
         Ok(aws::Response { status: answer.status, headers: answer.headers, body: answer.body })
     }
 
-    async fn account(
+    async fn destination(
         &mut self,
+        service: String,
         identity: Identity,
         region: Option<String>,
         endpoint_url: Option<String>,
-    ) -> Result<Option<String>, Failure> {
+    ) -> Result<aws::Server, Failure> {
         let attempt = "ask for the AWS account";
         if self.access == Access::Pure {
             return Err(self.refuse_call(attempt.to_owned(), Reason::Never(PURE)));
         }
         let caller = self.admit(attempt, None, caller(identity, region, endpoint_url)?)?;
         self.admit_region(attempt, &caller).await?;
-        let services = match &self.policy.grant.aws {
-            Some(held) if !self.policy.grant.all => held.services.clone(),
-            _ => AWS_SERVICES.map(str::to_owned).into(),
-        };
-        self.policy.signer.account(&caller, services).await.map_err(|error| failure(error, true))
+        let found = self.policy.signer.destination(&caller, service).await;
+        let found = found.map_err(|error| failure(error, true))?;
+        Ok(aws::Server { account: found.account, origin: found.origin })
     }
 
     async fn region(&mut self, identity: Identity) -> Result<String, Failure> {

@@ -145,9 +145,9 @@ impl Provider for SandboxedProvider {
         reply.await
     }
 
-    async fn locate(&self, call: Call, config: Json) -> Reply<Vec<(String, String)>> {
+    async fn locate(&self, call: Call, kind: String, config: Json) -> Reply<Vec<(String, String)>> {
         let reply = self.runner.call(LOCATE, PLACES, call, LIGHT, async move |guest, store| {
-            guest.call_locate(store, &config).await
+            guest.call_locate(store, &kind, &config).await
         });
         reply.await
     }

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use gabion_lang::Name;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+/// The part that names the server, which may have several addresses.
+const ENDPOINT: &str = "endpoint";
+
 /// Named parts, such as an account and a region. A part that is absent is not known, or does not apply.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Place(Arc<[(Name, Name)]>);
@@ -24,9 +27,19 @@ impl Place {
         self.parts().find(|(found, _)| ***found == *name).map(|(_, value)| value)
     }
 
-    /// Whether they agree on every part that both have.
+    pub fn endpoint(&self) -> Option<&Name> {
+        self.get(ENDPOINT)
+    }
+
+    pub fn at_any_endpoint(&self) -> Self {
+        self.without(&[ENDPOINT.into()])
+    }
+
+    /// Whether they agree on every part that both have, apart from the endpoint.
     pub fn may_be(&self, other: &Self) -> bool {
-        self.parts().all(|(name, value)| other.get(name).is_none_or(|it| it == value))
+        self.parts().all(|(name, value)| {
+            **name == *ENDPOINT || other.get(name).is_none_or(|it| it == value)
+        })
     }
 
     pub fn without(&self, names: &[Name]) -> Self {

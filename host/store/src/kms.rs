@@ -111,9 +111,7 @@ impl Kms {
             Some(account) => Some(account.to_owned()),
             None => {
                 let connection = self.connection.clone();
-                gabion_aws::spawn(async move { connection.account(&["kms".to_owned()]).await })
-                    .join()
-                    .await??
+                gabion_aws::spawn(async move { connection.account("kms").await }).join().await??
             }
         };
         if own.is_none() || answer["KeyId"].as_str().and_then(account) != own.as_deref() {

@@ -194,3 +194,26 @@ fn a_range_or_a_name_is_freed_before_it_is_used_again() {
     });
     settles(&world);
 }
+
+#[test]
+fn a_subnet_outside_its_vpc_is_refused_before_the_old_one_is_deleted() {
+    let body = "resources: {
+      net: aws.ec2-vpc { cidr-block: '10.8.0.0/20' }
+      part: aws.ec2-subnet { vpc-id: resource.net.vpc-id, cidr-block: '10.8.0.0/24' }
+    }
+    outputs: { id: { value: resource.net.vpc-id } }";
+    let world = world("eu-north-1", body);
+    world.ok("up --yes");
+    for (old, new) in [("10.8.0.0/24", "10.8.0.0/19"), ("10.8.0.0/19", "10.7.0.0/24")] {
+        world.edit("factory.ub", old, new);
+        world.fails("plan").says("must lie within a range of its VPC: 10.8.0.0/20");
+    }
+    let id = world.ok("output id").stdout;
+    let id = id.trim().trim_matches('\'');
+    boto3(
+        "eu-north-1",
+        "ec2",
+        &format!("c.associate_vpc_cidr_block(VpcId='{id}', CidrBlock='10.7.0.0/16')"),
+    );
+    settles(&world);
+}

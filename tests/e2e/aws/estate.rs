@@ -75,7 +75,10 @@ fn the_example_applies_updates_recovers_and_leaves_nothing() {
     lose_state(&world);
     world.fails("plan").says("gabion state recover");
     world.fails("state recover").says("resource.subnet['10.0.3.0/24'] (ec2-subnet)").says("--yes");
-    world.ok("state recover --yes").says("resource.code: its kind carries no marker");
+    world
+        .ok("state recover --yes")
+        .says("resource.code: its kind carries no marker")
+        .says("s3-object\n");
     let plan = world.ok("plan --format json").json().remove(0);
     let changed = plan["steps"].as_array().unwrap().iter().filter(|it| it["decision"] != "no-op");
     let changed = changed.filter(|it| it["address"] != "data-source.caller");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::fake::{Answer, Fake};
-use super::{boto3, settles};
+use super::{boto3, settles, world};
 
 const REGION: &str = "eu-south-2";
 
@@ -45,4 +45,22 @@ fn an_overwrite_keeps_the_tier_and_the_pattern() {
 
     world.edit("factory.ub", "type:", "tier: 'Standard', type:");
     world.ok("plan").says("1 to replace");
+}
+
+#[test]
+fn an_error_shows_no_secret_that_a_data_source_gave() {
+    boto3(REGION, "ssm", "c.put_parameter(Name='/hush', Type='SecureString', Value='hunter2')");
+    let body = "data-sources: { it: aws.ssm-parameter { name: '/hush' } }
+        actions: { run: std.exec-script {
+          script: 'rest=${URL#*app:}; echo bad ${rest%@*} >&2; false'
+          environment: { URL: $'db://app:{{ data-source.it.value }}@host' }
+        } }";
+    let world = world(REGION, body);
+    world.edit("factory.ub", "imports: {", "imports: { std: 'gabion:std',");
+    world.edit(
+        "dev.ub",
+        "grants: {",
+        "grants: { 'gabion:std': { exec: ['sh'], exec-env: ['URL'] },",
+    );
+    world.fails("up --yes").says("bad <sensitive>").never_says("hunter2");
 }

@@ -23,15 +23,57 @@ fn credentials_of_another_account_are_refused_with_no_grant_of_sts() {
     let world = world(REGION, &queue("accounted"));
     world.edit("dev.ub", ", 'sts'", "");
     world.ok("up --yes");
+    refuses_another_account(&world, &[]);
+}
+
+#[track_caller]
+fn refuses_another_account(world: &World, variables: &[(&str, &str)]) {
     let assume =
         "c.assume_role(RoleArn='arn:aws:iam::222222222222:role/other', RoleSessionName='other')";
     let keys = &boto3(REGION, "sts", assume)["Credentials"];
     let other = [("AWS_ACCESS_KEY_ID", "AccessKeyId"), ("AWS_SESSION_TOKEN", "SessionToken")]
         .map(|(variable, name)| (variable, keys[name].as_str().unwrap()));
     for command in ["plan", "refresh", "destroy --yes"] {
-        run_with(&world, command, &other).exits(1).says("123456789012").says("222222222222");
+        let run = run_with(world, command, &[variables, &other].concat());
+        run.exits(1).says("123456789012").says("222222222222");
     }
-    world.ok("plan").says("No changes.");
+    run_with(world, "plan", variables).exits(0).says("No changes.");
+}
+
+#[test]
+fn one_service_on_a_server_without_accounts_leaves_the_others_their_account() {
+    let object =
+        "file: aws.s3-object { bucket: 'state', key: 'places/mixed', body-content: 'text' }";
+    for variable in ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"] {
+        let world = world(REGION, &queue(variable));
+        world.edit("dev.ub", &format!(", endpoint: '{}'", moto()), "");
+        let variables = [(variable, minio()), ("AWS_ENDPOINT_URL_SQS", moto())];
+        run_with(&world, "up --yes", &variables).exits(0);
+        refuses_another_account(&world, &variables);
+
+        world.edit("factory.ub", "resources: {", &format!("resources: {{ {object},"));
+        run_with(&world, "up --yes --target resource.file", &variables).exits(0);
+        run_with(&world, "destroy --yes", &variables).exits(0);
+    }
+}
+
+#[test]
+fn an_object_is_followed_to_another_address_but_not_missed_there() {
+    let (fake, empty) = (Fake::start(), Fake::start());
+    empty.refuse("GetQueueAttributes", usize::MAX, || Answer::json_error("QueueDoesNotExist", ""));
+    let world = world(REGION, &queue("followed"));
+    world.ok("up --yes");
+    world.edit("dev.ub", moto(), &fake.url);
+    world.edit("factory.ub", "it:", "renamed:");
+    world.ok("up --yes");
+    assert!(fake.sent("DeleteQueue").is_empty());
+
+    world.edit("dev.ub", &fake.url, &empty.url);
+    for command in ["plan", "refresh", "destroy --yes"] {
+        world.fails(command).says(&fake.url).says(&empty.url).says("state remove");
+    }
+    world.ok("state remove resource.renamed");
+    world.ok("plan").says("1 to create");
 }
 
 #[test]

@@ -234,3 +234,17 @@ fn a_name_that_is_taken_is_refused_with_its_import() {
         .fails("plan")
         .says("has this name");
 }
+
+#[test]
+fn a_file_to_upload_must_be_there() {
+    let function = "lambda-function { function-name: 'f', role: 'arn:aws:iam::123456789012:role/r',
+        runtime: 'python3.13', handler: 'a.b', code: { zip-file-path: 'in/f' } }";
+    for node in ["s3-object { bucket: 'absent', key: 'k', body-path: 'in/f' }", function] {
+        let world = world(REGION, &format!("resources: {{ it: aws.{node} }}"));
+        world.edit("dev.ub", "{ aws: {", "{ read: ['in'], aws: {");
+        world.write("in/other", "");
+        world.fails("plan").says("there is no file at this path");
+        world.write("in/f", "");
+        world.ok("plan");
+    }
+}

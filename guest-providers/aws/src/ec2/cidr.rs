@@ -45,6 +45,12 @@ pub(super) fn normal(text: &str) -> String {
     Cidr::parse(text).map_or_else(|| text.to_owned(), |cidr| cidr.network().to_string())
 }
 
+pub(super) fn contains(outer: &str, inner: &str) -> bool {
+    Cidr::parse(outer).zip(Cidr::parse(inner)).is_some_and(|(outer, inner)| {
+        outer.length <= inner.length && Cidr { length: outer.length, ..inner }.network() == outer
+    })
+}
+
 /// EC2 would drop host bits without a word, and so take one address for its whole network.
 pub(super) fn validate(field: impl Display, text: &str, is_ipv4: bool) -> Result<Cidr> {
     let example = if is_ipv4 { "10.0.0.0/16" } else { "2001:db8::/32" };

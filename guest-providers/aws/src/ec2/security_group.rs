@@ -23,7 +23,8 @@ pub(super) const GROUPS: Objects = Objects {
 /// The length of an idempotency token.
 const TOKEN_LENGTH: usize = 32;
 
-/// A firewall. It starts with no rules, not even AWS's usual one that lets everything out.
+/// A firewall. It starts with no rules, not even AWS's usual one that lets everything out. Without a `name` it has
+/// no identity, so renaming its node replaces it unless `state-moves` names the move.
 #[derive(Shape)]
 #[gabion(at_most_one_of(name, name_prefix))]
 pub(crate) struct Ec2SecurityGroup {
@@ -39,7 +40,7 @@ pub(crate) struct Ec2SecurityGroup {
     #[gabion(replace, identity)]
     vpc_id: Option<String>,
     /// Revokes its rules before it is deleted, which frees groups that refer to each other.
-    #[gabion(default)]
+    #[gabion(default, on_delete)]
     revoke_rules_on_delete: bool,
     #[gabion(marker)]
     tags: Option<Tags>,

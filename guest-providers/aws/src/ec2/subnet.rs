@@ -1,4 +1,8 @@
-use gabion_sdk::{Footprint, Found, Page, Partial, Place, Prior, Resource, Result, Shape, step};
+use std::collections::BTreeSet;
+
+use gabion_sdk::{
+    Error, Footprint, Found, Page, Partial, Place, Prior, Resource, Result, Shape, step,
+};
 
 use super::cidr::{self, Cidr};
 use super::objects::{Objects, TAG_LIMITS, tags_of, validate_id};
@@ -53,13 +57,14 @@ impl Resource for Ec2Subnet {
     type Config = Config;
     type Outputs = Outputs;
 
-    fn validate(&self, _: &Config) -> Result<()> {
+    fn validate(&self, config: &Config) -> Result<()> {
         validate_id(Self::VPC_ID, &self.vpc_id, "vpc-")?;
         cidr::validate_block(Self::CIDR_BLOCK, &self.cidr_block)?;
         if let Some(zone) = &self.availability_zone {
             validate::word(Self::AVAILABILITY_ZONE, zone, 1..=64, "-")?;
         }
-        tags::validate(&self.tags, &TAG_LIMITS)
+        tags::validate(&self.tags, &TAG_LIMITS)?;
+        self.check_range(config)
     }
 
     fn check_create(&self, config: &Config) -> Result<()> {
@@ -143,6 +148,25 @@ impl Resource for Ec2Subnet {
 }
 
 impl Ec2Subnet {
+    /// EC2 decides at the create if the VPC is too new to be seen, or the caller may not look at it.
+    fn check_range(&self, config: &Config) -> Result<()> {
+        let vpc = match VPCS.get(config, &self.vpc_id) {
+            Ok(Some(vpc)) => vpc,
+            Ok(None) | Err(Error::Failed(_)) => return Ok(()),
+            Err(error) => return Err(error),
+        };
+        let blocks = vpc.all("cidrBlockAssociationSet/item").into_iter();
+        let is_held = |it: &&Element| {
+            it.text("cidrBlockState/state").is_some_and(|it| it.starts_with("associat"))
+        };
+        let held = blocks.filter(is_held).chain([&vpc]);
+        let ranges: BTreeSet<_> = held.filter_map(|it| it.text("cidrBlock")).collect();
+        let fits = ranges.iter().any(|range| cidr::contains(range, &self.cidr_block));
+        let rule =
+            format!("must lie within a range of its VPC: {}", Vec::from_iter(ranges).join(", "));
+        validate::require(fits, Self::CIDR_BLOCK, rule)
+    }
+
     fn set_mapping(&self, config: &Config, id: &str) -> Result<()> {
         let wanted = self.map_public_ip_on_launch;
         let query = Query::ec2("ModifySubnetAttribute").with("SubnetId", id);

@@ -17,7 +17,8 @@ pub(super) const VPCS: Objects = Objects {
     not_found: "InvalidVpcID.NotFound",
 };
 
-/// A virtual private cloud.
+/// A virtual private cloud. It has no identity, so renaming its node replaces it and all that is in it,
+/// unless `state-moves` names the move.
 #[derive(Shape)]
 pub(crate) struct Ec2Vpc {
     /// Its IPv4 addresses, such as 10.0.0.0/16.

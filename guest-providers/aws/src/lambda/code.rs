@@ -50,6 +50,12 @@ impl Code {
         self.zip_file_content.iter().try_for_each(|bytes| check_size(bytes.0.len() as u64))
     }
 
+    pub fn validate_file(&self) -> Result<()> {
+        self.zip_file_path
+            .iter()
+            .try_for_each(|path| check_size(validate::file("code.zip-file-path", path)?))
+    }
+
     pub fn image(uri: String) -> Self {
         Self { image_uri: Some(uri), ..Self::default() }
     }

@@ -97,7 +97,8 @@ impl Resource for LambdaFunction {
             require(!value.contains(char::is_whitespace), field, "must have no spaces")?;
         }
         self.environment.iter().try_for_each(Environment::validate)?;
-        tags::validate(&self.tags, &tags::USUAL)
+        tags::validate(&self.tags, &tags::USUAL)?;
+        self.code.validate_file()
     }
 
     fn normalize(self, _: &Config) -> Result<Self> {

@@ -40,7 +40,7 @@ pub(crate) struct S3Bucket {
     /// When objects expire. Transitions, filters and the rules that have them are left as they are.
     lifecycle: Option<Lifecycle>,
     /// Whether deleting the bucket deletes every object in it.
-    #[gabion(default)]
+    #[gabion(default, on_delete)]
     empty_on_destroy: bool,
     #[gabion(marker)]
     tags: Option<Tags>,

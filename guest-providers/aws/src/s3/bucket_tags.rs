@@ -23,7 +23,8 @@ pub(super) fn apply(config: &Config, bucket: &str, change: &Change) -> Result<()
     }
     // Only S3 Control changes single tags, and only it serves a bucket with attribute-based access
     // control. But it needs rights of its own, and other servers lack it.
-    let singly = config.account()?.map(|account| write_singly(config, &account, bucket, change));
+    let singly =
+        config.server("s3")?.account.map(|account| write_singly(config, &account, bucket, change));
     if !matches!(singly, Some(Ok(()))) {
         let whole = wait::retrying(|it| it.is(BUSY), || write_whole(config, bucket, change));
         whole.map_err(|failure| match singly {

@@ -94,7 +94,8 @@ impl Resource for S3Object {
         validate::distinct(Self::METADATA, keys, "keys that differ only in case")?;
         let size: usize = metadata.map(|(key, value)| key.len() + value.len()).sum();
         require(size <= 2048, Self::METADATA, "may have 2 KB in all")?;
-        tags::validate(&self.tags, &tags::Limits { most: 10, ..tags::USUAL })
+        tags::validate(&self.tags, &tags::Limits { most: 10, ..tags::USUAL })?;
+        self.body_path.iter().try_for_each(|path| validate::file(Self::BODY_PATH, path).map(drop))
     }
 
     fn normalize(self, _: &Config) -> Result<Self> {

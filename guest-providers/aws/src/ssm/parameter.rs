@@ -20,7 +20,7 @@ const STANDARD_SIZE: usize = 4096;
 #[gabion(exactly_one_of(value, insecure_value))]
 pub(crate) struct SsmParameter {
     #[gabion(replace, identity)]
-    name: String,
+    pub(super) name: String,
     #[gabion(rename = "type")]
     value_type: Type,
     #[gabion(sensitive)]

@@ -1,8 +1,9 @@
 //! The data source `ssm-parameter`.
 
-use gabion_sdk::{DataSource, Error, Result, Shape};
+use gabion_sdk::{DataSource, Error, Footprint, Partial, Result, Shape};
 
-use super::{Type, get};
+use super::{SsmParameter, Type, get};
+use crate::arn::Arn;
 use crate::config::Config;
 use crate::json::Members;
 
@@ -35,6 +36,17 @@ impl DataSource for SsmParameterSource {
     const KIND: &'static str = "ssm-parameter";
     type Config = Config;
     type Outputs = Outputs;
+
+    /// With and without a first slash, a name has the same ARN.
+    fn footprint(config: &Config, known: &Partial<Self>) -> Result<Footprint> {
+        let Some(text) = known.get(Self::NAME) else { return Ok(Footprint::new()) };
+        let of_arn = Arn::parse(&text).and_then(|arn| arn.resource.strip_prefix("parameter"));
+        let selector = of_arn.unwrap_or(&text).trim().trim_start_matches('/');
+        let name = selector.split_once(':').map_or(selector, |(name, _version)| name);
+        [format!("/{name}"), name.to_owned()].into_iter().try_fold(Footprint::new(), |all, name| {
+            all.copies(config, &Partial::new().with(SsmParameter::NAME, name))
+        })
+    }
 
     fn read(&self, config: &Config) -> Result<Outputs> {
         let parameter = get(config, &self.name, self.with_decryption)?.ok_or_else(|| {

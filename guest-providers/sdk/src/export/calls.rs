@@ -1,11 +1,11 @@
 //! Routes calls to data sources and actions.
 
 use super::describe::{self, wit};
-use super::{Exports, Provider, accept, encode, find, open};
+use super::{Exports, Provider, accept, decode, encode, find, open, parse};
 use crate::bindings::actions::exports::gabion::provider::{action_hooks, actions};
 use crate::bindings::data_sources::exports::gabion::provider::data_sources;
 use crate::bindings::types::{Failure, Subject};
-use crate::{Action, DataSource, Result};
+use crate::{Action, DataSource, Footprint, Partial, Result};
 
 /// A data source or an action.
 pub struct CallEntry {
@@ -13,6 +13,7 @@ pub struct CallEntry {
     pub(super) describe: fn() -> wit::Kind,
     validate: fn(&Subject) -> Result<()>,
     call: fn(&Subject) -> Result<String>,
+    footprint: fn(&Subject) -> Result<Footprint>,
 }
 
 impl CallEntry {
@@ -27,6 +28,10 @@ impl CallEntry {
             call: |subject| {
                 let (inputs, config) = open::<D, D::Config>(subject)?;
                 inputs.read(&config).map(encode)
+            },
+            footprint: |subject| {
+                let known = Partial::of(parse(&subject.inputs)?);
+                D::footprint(&decode("configuration", &subject.config)?, &known)
             },
         }
     }
@@ -43,6 +48,7 @@ impl CallEntry {
                 let (inputs, config) = open::<A, A::Config>(subject)?;
                 inputs.run(&config).map(encode)
             },
+            footprint: |_| Ok(Footprint::new()),
         }
     }
 }
@@ -51,6 +57,10 @@ fn call(entries: &[CallEntry], subject: &Subject) -> Result<String, Failure> {
     let entry = find(entries, &subject.kind, |entry| entry.kind)?;
     (entry.validate)(subject)?;
     Ok((entry.call)(subject)?)
+}
+
+pub(super) fn footprint<P: Provider>(data_source: &str, subject: &Subject) -> Result<Footprint> {
+    (find(P::DATA_SOURCES, data_source, |entry| entry.kind)?.footprint)(subject)
 }
 
 impl<P: Provider> data_sources::Guest for Exports<P> {

@@ -22,7 +22,7 @@ use crate::{Error, Place, Result, Shape};
 ///
 /// `name` and `description` are required. They may be followed, in this order, by `config: TYPE`,
 /// `locate: FUNCTION` and the lists `resources`, `data_sources`, `actions` and `functions`. `locate`
-/// takes the configuration, and gives the [`Place`] that it leads to now. The
+/// takes the configuration and a kind's name, and gives the [`Place`] that they lead to now. The
 /// provider's version is the crate's. The [crate's page](crate) has an example.
 #[macro_export]
 macro_rules! provider {
@@ -104,7 +104,7 @@ pub trait Provider {
     const FUNCTIONS: &[FunctionEntry];
 }
 
-pub type Locate<Config> = fn(&Config) -> Result<Place>;
+pub type Locate<Config> = fn(&Config, &str) -> Result<Place>;
 
 pub const fn check_config<Config: Shape>() {
     assert!(

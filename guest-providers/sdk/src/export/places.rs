@@ -7,10 +7,10 @@ use crate::bindings::places::exports::gabion::provider::places;
 use crate::bindings::types::{Entry, Failure};
 
 impl<P: Provider> places::Guest for Exports<P> {
-    fn locate(config: String) -> Result<places::Place, Failure> {
+    fn locate(kind: String, config: String) -> Result<places::Place, Failure> {
         begin_call();
         let config = decode("configuration", &config)?;
-        let Place(parts) = P::LOCATE.map_or(Ok(Place::new()), |locate| locate(&config))?;
+        let Place(parts) = P::LOCATE.map_or(Ok(Place::new()), |locate| locate(&config, &kind))?;
         Ok(parts.into_iter().collect())
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::describe::{self, wit};
-use super::{Exports, Provider, accept, decode, encode, find, open, parse, print};
+use super::{Exports, Provider, accept, calls, decode, encode, find, open, parse, print};
 use crate::bindings::resources::exports::gabion::provider::{
     discovery, footprints, identities, resource_hooks as hooks, resources,
 };
@@ -205,7 +205,10 @@ impl<P: Provider> footprints::Guest for Exports<P> {
     fn survey(subjects: Vec<Subject>) -> Result<Vec<footprints::Footprint>, Failure> {
         let survey = |subject: &Subject| {
             let Footprint { claims, containers, sources } =
-                (resource::<P>(&subject.kind)?.footprint)(subject)?;
+                match subject.kind.strip_prefix("data-source.") {
+                    Some(name) => calls::footprint::<P>(name, subject)?,
+                    None => (resource::<P>(&subject.kind)?.footprint)(subject)?,
+                };
             Ok(footprints::Footprint { occupies: claims, inside: containers, copies: sources })
         };
         Ok(subjects.iter().map(survey).collect::<Result<_>>()?)

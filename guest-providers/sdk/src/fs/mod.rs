@@ -151,6 +151,11 @@ pub fn create_directory(path: &str) -> Result<(), Error> {
     attempt("make the directory", path, system::create_directory)
 }
 
+/// Removes a directory, which must be empty.
+pub fn remove_directory(path: &str) -> Result<(), Error> {
+    attempt("remove the directory", path, system::remove_directory)
+}
+
 /// Waits until the names in a directory are on the disk.
 pub fn sync_directory(path: &str) -> Result<(), Error> {
     attempt("sync", path, |path| system::File::open(path)?.sync())

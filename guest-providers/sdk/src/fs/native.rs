@@ -86,6 +86,10 @@ pub(super) fn create_directory(path: &str) -> Result<(), Cause> {
     Ok(fs::create_dir(path)?)
 }
 
+pub(super) fn remove_directory(path: &str) -> Result<(), Cause> {
+    Ok(fs::remove_dir(path)?)
+}
+
 pub(super) fn mode(path: &str) -> Result<u32, Cause> {
     cfg_select! {
         unix => {

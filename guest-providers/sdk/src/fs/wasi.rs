@@ -120,6 +120,11 @@ pub(super) fn create_directory(path: &str) -> Result<(), Cause> {
     Ok(directory.create_directory_at(rest)?)
 }
 
+pub(super) fn remove_directory(path: &str) -> Result<(), Cause> {
+    let (directory, rest) = locate(path)?;
+    Ok(directory.remove_directory_at(rest)?)
+}
+
 pub(super) fn mode(path: &str) -> Result<u32, Cause> {
     Ok(file_modes::get(path)?)
 }

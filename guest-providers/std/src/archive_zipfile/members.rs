@@ -129,6 +129,14 @@ impl ArchiveZipfile {
 }
 
 impl<'a> Sources<'a> {
+    /// Refuses what [`Self::members`] would, but spares a directory's files a look at each.
+    pub(super) fn check(self) -> Result<()> {
+        match &self.selection {
+            Selection::Directory(directory, excludes) => walk(directory, excludes).map(drop),
+            Selection::Listed(_) => self.members().map(drop),
+        }
+    }
+
     /// At least one member, sorted by name.
     pub(super) fn members(self) -> Result<Vec<Member<'a>>> {
         let wanted = match self.selection {
@@ -165,7 +173,9 @@ fn walk(top: &str, excludes: &Excludes) -> Result<Wanted<'static>> {
                     continue;
                 }
                 FileType::Link => (Content::Link(fs::read_link(&path)?), Some(LINK_MODE)),
-                _ => (Content::File(path), None),
+                FileType::File => (Content::File(path), None),
+                _ => expect("source-dir", &path, FileType::File)
+                    .map(|_| (Content::File(path), None))?,
             };
             wanted.insert(member_name("source-dir", &name)?, member);
         }

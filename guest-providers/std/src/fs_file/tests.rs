@@ -84,7 +84,9 @@ fn parents_are_made_only_on_request_and_outlive_the_file() {
 #[test]
 fn a_directory_at_the_path_is_named_and_left_alone() {
     let (_root, file) = file("a");
-    disk::create_dir(&file.path).unwrap();
+    disk::create_dir_all(format!("{}/empty", file.path)).unwrap();
+    disk::create_dir_all(format!("{}/full", file.path)).unwrap();
+    std::os::unix::fs::symlink("../empty", format!("{}/full/link", file.path)).unwrap();
     for message in [
         refusal(file.create(&())),
         refusal(file.read(&(), None)),
@@ -92,7 +94,18 @@ fn a_directory_at_the_path_is_named_and_left_alone() {
     ] {
         assert!(message.contains("/a' is a directory, not a file"), "{message}");
     }
-    assert!(disk::metadata(&file.path).unwrap().is_dir());
+    assert_eq!(disk::read_dir(&file.path).unwrap().count(), 2);
+}
+
+#[test]
+fn empty_directories_at_the_path_are_no_file_and_give_way_to_one() {
+    let (_root, file) = file("a");
+    disk::create_dir_all(format!("{}/b/c", file.path)).unwrap();
+    assert!(file.read(&(), Some(file.summary())).unwrap().is_none());
+    file.delete(&(), file.summary()).unwrap();
+    file.check_create(&()).unwrap();
+    file.create(&()).unwrap();
+    assert_eq!(disk::read_to_string(&file.path).unwrap(), "abc");
 }
 
 #[test]

@@ -8,7 +8,7 @@ mod services;
 mod signer;
 
 pub use checked::{Checked, Rejection};
-pub use signer::{Caller, Response, SendError, Signer};
+pub use signer::{Caller, Response, SendError, Server, Signer};
 
 /// What a provider wrote. None of it is trusted.
 pub struct Request {

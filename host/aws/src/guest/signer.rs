@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::OnceCell;
+use url::Url;
 
 use super::pacing::Pacing;
 use super::{Checked, address};
 use crate::settings::{AssumeRole, Settings};
 use crate::signature::Unsigned;
-use crate::{Connection, causes, endpoints, spawn};
+use crate::{Connection, Refusal, causes, endpoints, spawn};
 
 const MAX_RESPONSE_SIZE: usize = 64 << 20;
 /// A provider can make up callers without end.
@@ -38,6 +39,13 @@ pub struct Response {
     pub body: Vec<u8>,
 }
 
+pub struct Server {
+    /// `None` if it has no accounts.
+    pub account: Option<String>,
+    /// `None` for AWS itself.
+    pub origin: Option<String>,
+}
+
 pub enum SendError {
     /// Nothing was sent, and it would not help to try again.
     Unusable(String),
@@ -58,8 +66,8 @@ type Account = Arc<OnceCell<Option<String>>>;
 pub struct Signer {
     environment: HashMap<OsString, OsString>,
     connections: Mutex<HashMap<Caller, Arc<Connection>>>,
-    /// By the caller without its region, which has no bearing on the account, and by its services.
-    accounts: Mutex<HashMap<(Caller, Vec<String>), Account>>,
+    /// By the caller without its region, which has no bearing on the account, and by the endpoint outside AWS.
+    accounts: Mutex<HashMap<(Caller, Option<String>), Account>>,
     pacing: Pacing,
 }
 
@@ -84,22 +92,22 @@ impl Signer {
         })
     }
 
-    /// `None` if the caller's requests to `services` go to a server that has no accounts.
-    pub async fn account(
-        &self,
+    /// Where the caller's requests to `service` act.
+    pub async fn destination(
+        self: &Arc<Self>,
         caller: &Caller,
-        services: Vec<String>,
-    ) -> Result<Option<String>, SendError> {
-        let connection = self.connection(caller);
-        let known = kept(
-            &self.accounts,
-            (Caller { region: None, ..caller.clone() }, services.clone()),
-            Arc::default,
-        );
+        service: String,
+    ) -> Result<Server, SendError> {
+        let (signer, connection) = (self.clone(), self.connection(caller));
+        let caller = Caller { region: None, ..caller.clone() };
         let found = spawn(async move {
-            known.get_or_try_init(|| connection.account(&services)).await.cloned()
+            let endpoint = connection.foreign_endpoint(&service).await?;
+            let known = kept(&signer.accounts, (caller, endpoint.map(str::to_owned)), Arc::default);
+            let account = known.get_or_try_init(|| connection.account(&service)).await?.clone();
+            let url = endpoint.and_then(|it| Url::parse(it).ok());
+            Ok(Server { account, origin: url.map(|it| it.origin().ascii_serialization()) })
         });
-        found.join().await.map_err(SendError::Unusable)?.map_err(|refusal| {
+        found.join().await.map_err(SendError::Unusable)?.map_err(|refusal: Refusal| {
             let message = format!("cannot tell which AWS account is called: {refusal}");
             match refusal.is_passing {
                 true => SendError::Unreachable(message),

@@ -76,6 +76,9 @@ impl Engine {
         let refuse = |diagnostic| ApplyError::Setup(vec![diagnostic]);
         self.check_origin(repository, plan).map_err(refuse)?;
         let root = self.root_scope(&plan.inputs, plan.estate.as_deref());
+        // A program may print a file that an earlier run wrote, before the step of that file comes up.
+        let priors = plan.steps.iter().filter_map(|step| step.prior.as_ref());
+        self.libraries.shared.borrow().remember(priors.flat_map(|it| [&it.inputs, &it.outputs]));
         let graph = Graph::build(plan, &root).map_err(refuse)?;
 
         let ApplyOptions { lock, parallelism, fail_fast, control } = options;

@@ -72,6 +72,6 @@ impl Run<'_> {
         }
         let about = About { inputs: &prior.inputs, ..leaf.about() };
         let found = leaf.client.read(&leaf.occasion, about, Some(&prior.outputs)).await?;
-        found.map(drop).ok_or_else(|| unplaced(&prior.address, &here))
+        found.map(drop).ok_or_else(|| unplaced(&prior.address, &prior.place, &here))
     }
 }

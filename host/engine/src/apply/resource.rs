@@ -20,7 +20,7 @@ use crate::plan::{Decision, Observation, Recovery, Step, shared_object};
 impl Run<'_> {
     /// Gives the object's outputs, for the caller to record.
     pub(super) async fn apply_resource(&self, leaf: &mut Leaf<'_>) -> Result<Value, Diagnostic> {
-        self.check(leaf).await?;
+        self.check(leaf, false).await?;
         let outputs = match (leaf.step.decision, &leaf.step.prior) {
             (Decision::Create | Decision::Replace, prior) => {
                 let unsettled =
@@ -40,8 +40,13 @@ impl Run<'_> {
         Ok(outputs)
     }
 
-    /// Everything that can refuse a resource's step without changing anything.
-    pub(super) async fn check(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
+    /// Everything that can refuse a resource's step without changing anything. A check that `is_ahead` of the
+    /// step does not wait for the writers of its files.
+    pub(super) async fn check(
+        &self,
+        leaf: &mut Leaf<'_>,
+        is_ahead: bool,
+    ) -> Result<(), Diagnostic> {
         check_premise(leaf).await?;
         self.settle_place(leaf).await?;
         if leaf.step.inputs.has_unknown() || leaf.step.deferred_config.is_some() {
@@ -49,9 +54,22 @@ impl Run<'_> {
         }
         if leaf.step.decision != Decision::NoOp {
             leaf.client.check_paths(leaf.step.decision.verb(), leaf.about(), true)?;
-            leaf.client.validate(&leaf.occasion, leaf.about()).await?;
+            if let Err(error) = leaf.client.validate(&leaf.occasion, leaf.about()).await
+                && !(is_ahead
+                    && self.may_await_files(leaf)
+                    && leaf.client.may_relent(&error, leaf.about()).await)
+            {
+                return Err(error.into());
+            }
         }
         Ok(())
+    }
+
+    fn may_await_files(&self, leaf: &Leaf<'_>) -> bool {
+        let mut later =
+            self.plan.precedences.iter().flat_map(|it| &it.then).filter(|it| !it.is_deletion);
+        !leaf.kind.traits.reads.is_empty()
+            && later.any(|it| self.plan.steps[it.step].address == leaf.step.address)
     }
 
     /// Finds the identity that the plan could not, and refuses one that another node has.
@@ -76,7 +94,7 @@ impl Run<'_> {
 
     /// Before a replacement deletes anything. The plan could not ask whether the new object has room.
     pub(super) async fn check_replacement(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
-        self.check(leaf).await?;
+        self.check(leaf, true).await?;
         let libraries = &self.engine.libraries;
         let priors = || {
             self.plan
@@ -181,7 +199,13 @@ impl Run<'_> {
         // The live check may have to wait for this very delete, so the planned inputs are checked too.
         if replacement.is_some() && !step.inputs.has_unknown() && step.deferred_config.is_none() {
             let (client, kind) = libraries.resource(&step.binding)?;
-            client.validate(&occasion, step.about(&kind)).await?;
+            // So may the files that it reads.
+            if let Err(error) = client.validate(&occasion, step.about(&kind)).await
+                && (kind.traits.reads.is_empty()
+                    || !client.may_relent(&error, step.about(&kind)).await)
+            {
+                return Err(error.into());
+            }
         }
 
         let (client, kind) = libraries.resource(&prior.binding)?;

@@ -140,6 +140,7 @@ impl Client {
             let Some(found) = found else { return Ok(None) };
             let found = about.attributes(&found, &occasion, secrets)?;
             let outputs = inherit_sensitivity(&found.outputs, outputs.unwrap_or(&Value::NULL));
+            self.shared().remember([&found.inputs, &outputs]);
             Ok(Some(Attributes { outputs, ..found }))
         };
         self.exchange("read", &occasion, about, outputs).run(attempt).await
@@ -230,6 +231,12 @@ impl Client {
             })
         };
         self.exchange("accept the inputs of", &occasion, about, []).run(attempt).await
+    }
+
+    /// Whether `validate` needed a look outside for its `refusal`, which other steps may thus put right.
+    pub(crate) async fn may_relent(&self, refusal: &CallError, about: About<'_>) -> bool {
+        !refusal.is_denied()
+            && self.validate(&self.pure(), about).await.is_err_and(|it| it.is_denied())
     }
 
     pub async fn advise(
@@ -325,7 +332,6 @@ impl Client {
         let parameters =
             function.parameters.iter().chain(function.parameters.last().into_iter().cycle());
         let arguments: Vec<Value> = parameters.zip(arguments).map(fit).collect::<Result<_, _>>()?;
-        let secrets = Secrets::of(&arguments).and(&self.shared().secrets);
         let result = (|| {
             let text = self
                 .provider
@@ -336,6 +342,7 @@ impl Client {
                 .map_err(reply::breach)
         })();
         result.map_err(|failure| {
+            let secrets = Secrets::of(&arguments).and(&self.shared().seen());
             format!("'{}' could not call `{name}`: {}", self.library, masked(failure, &secrets))
         })
     }
@@ -347,8 +354,9 @@ impl Client {
         about: About<'a>,
         also_sent: impl IntoIterator<Item = &'a Value>,
     ) -> Exchange {
-        let secrets = Secrets::of([about.config, about.inputs].into_iter().chain(also_sent));
-        self.exchange_with(format!("{verb} {}", about.kind.name), occasion, secrets)
+        let sent = Vec::from_iter([about.config, about.inputs].into_iter().chain(also_sent));
+        self.shared().remember(sent.iter().copied());
+        self.exchange_with(format!("{verb} {}", about.kind.name), occasion, Secrets::of(sent))
     }
 
     pub(super) fn exchange_with(

@@ -192,7 +192,7 @@ impl Exchange {
     }
 
     fn unspeakable(&self) -> Secrets {
-        self.secrets.clone().and(&self.private)
+        self.shared.seen().and(&self.secrets).and(&self.private)
     }
 
     fn time_left(&self) -> Option<Duration> {

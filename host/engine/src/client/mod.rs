@@ -2,6 +2,7 @@
 
 mod calls;
 mod exchange;
+mod matcher;
 mod paths;
 mod questions;
 mod reply;

@@ -51,10 +51,11 @@ impl Client {
         }
     }
 
-    /// Where the configuration of `about` leads now, for all kinds.
+    /// Where the configuration of `about` leads now, for its kind.
     pub(crate) async fn locate(&self, occasion: &Occasion, about: About<'_>) -> Outcome<Place> {
-        let attempt =
-            async |call, _: &Secrets| self.provider.locate(call, encode(about.config)?).await;
+        let attempt = async |call, _: &Secrets| {
+            self.provider.locate(call, about.kind.name.to_string(), encode(about.config)?).await
+        };
         let (operation, secrets) =
             ("tell where its objects are".into(), Secrets::of([about.config]));
         let occasion = occasion.with_access(Access::ReadOnly);

@@ -1,10 +1,13 @@
 //! Keeps the secrets that a provider was given out of whatever it gives back.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gabion_lang::value::{Data, Map, Value, json};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::matcher::Matcher;
 
 const MASK: &str = "<sensitive>";
 
@@ -20,111 +23,70 @@ const LONGEST_CREDENTIAL: usize = 8 << 10;
 const ESCAPED_IN_URLS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// The sensitive texts of one call, in each form in which they are likely to come back.
+/// Sensitive texts, in each form in which they are likely to come back. Cheap to clone and to join.
 #[derive(Clone, Default)]
-pub(crate) struct Secrets(BTreeSet<String>);
+pub(crate) struct Secrets(Vec<Rc<Matcher>>);
 
 impl Secrets {
+    /// Those of one call.
     pub(crate) fn of<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
-        let mut secrets = Self::default();
-        values.into_iter().for_each(|value| secrets.collect(value, false));
-        secrets
+        let mut forms = Forms::default();
+        sensitive_leaves(values).for_each(|leaf| forms.add_leaf(leaf, DISTINCTIVE_LENGTH));
+        forms.into()
     }
 
     /// The texts in `inputs` that no reply should show, even that of a call which was not given them: it
     /// may have got a value made from one, or read what another call wrote.
     pub(crate) fn of_factory(inputs: &Value) -> Self {
-        let (mut secrets, mut pending) = (Self::default(), vec![(inputs, false)]);
-        while let Some((value, inside_secret)) = pending.pop() {
-            let secret = inside_secret || value.is_sensitive();
-            match value.data() {
-                _ if !secret && !value.has_sensitive() => {}
-                Data::List(items) => pending.extend(items.iter().map(|item| (item, secret))),
-                Data::Map(map) => pending.extend(map.values().map(|item| (item, secret))),
-                Data::String(text) if text.len() >= UNMISTAKABLE_LENGTH => {
-                    secrets.add_spellings(text);
-                    // The first and last line of a PEM file are those of every other.
-                    let is_own = |line: &&str| {
-                        line.len() >= UNMISTAKABLE_LENGTH && !line.starts_with("-----")
-                    };
-                    text.lines().map(str::trim).filter(is_own).for_each(|line| secrets.add(line));
-                }
-                _ => {}
-            }
+        let mut forms = Forms::default();
+        let texts = sensitive_leaves([inputs]).filter_map(Value::as_str);
+        for text in texts.filter(|it| it.len() >= UNMISTAKABLE_LENGTH) {
+            forms.add_spellings(text);
+            // The first and last line of a PEM file are those of every other.
+            let own = lines(text, UNMISTAKABLE_LENGTH).filter(|line| !line.starts_with("-----"));
+            own.for_each(|line| forms.add(line));
         }
-        secrets
+        forms.into()
     }
 
     pub(super) fn of_texts(texts: &[String]) -> Self {
-        let mut secrets = Self::default();
-        texts.iter().for_each(|text| secrets.add_text(text));
-        secrets
+        let mut forms = Forms::default();
+        texts.iter().for_each(|text| forms.add_text(text, DISTINCTIVE_LENGTH));
+        forms.into()
     }
 
     pub(super) fn and(mut self, more: &Self) -> Self {
-        self.0.extend(more.0.iter().cloned());
+        self.0.extend_from_slice(&more.0);
         self
     }
 
-    fn collect(&mut self, value: &Value, inside_secret: bool) {
-        if !inside_secret && !value.has_sensitive() {
-            return;
+    /// Adds the secrets of any call. A matcher cannot grow, so those of a like size are merged: few are
+    /// left to ask, and no text is compiled more than a logarithmic number of times.
+    pub(super) fn absorb(&mut self, values: &[Value]) {
+        let mut forms = Forms::default();
+        // Sizes and exit codes are sensitive too, and would blot out every small number.
+        let tells = |leaf: &&Value| !matches!(leaf.data(), Data::Integer(-999..=999));
+        for leaf in sensitive_leaves(values).filter(tells) {
+            forms.add_leaf(leaf, UNMISTAKABLE_LENGTH);
+            forms.add(leaf.as_str().unwrap_or_default().trim());
         }
-        let secret = inside_secret || value.is_sensitive();
-        match value.data() {
-            Data::List(items) => items.iter().for_each(|item| self.collect(item, secret)),
-            Data::Map(map) => map.values().for_each(|item| self.collect(item, secret)),
-            Data::String(text) => self.add_text(text),
-            Data::Bytes(bytes) => self.add_text(&String::from_utf8_lossy(bytes)),
-            _ => {}
+        forms.0.retain(|text| !self.contains(text));
+        while let Some(last) = self.0.pop_if(|it| it.texts.len() <= 2 * forms.0.len()) {
+            forms.0.extend(last.texts.iter().cloned());
         }
-        if let Data::String(_) | Data::Bytes(_) | Data::Integer(_) | Data::Float(_) = value.data()
-            && let Ok(encoded) = json::to_string(value)
-        {
-            let unquoted = encoded.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-            self.add(unquoted.unwrap_or(&encoded));
-        }
+        self.0.extend(Self::from(forms).0);
     }
 
-    fn add_text(&mut self, text: &str) {
-        self.add_spellings(text);
-        for line in text.lines().map(str::trim).filter(|line| line.len() >= DISTINCTIVE_LENGTH) {
-            self.add(line);
-        }
-    }
-
-    /// As it is, as a log quotes it, and as it stands in a URL or in a header such as `Authorization`.
-    fn add_spellings(&mut self, text: &str) {
-        self.add(text);
-        self.add(&text.escape_debug().to_string());
-        if text.len() > LONGEST_CREDENTIAL {
-            return;
-        }
-        self.add(&utf8_percent_encode(text, ESCAPED_IN_URLS).to_string());
-        // Within longer base64, only whole groups of three bytes keep their letters.
-        for rest in (0..3).filter_map(|skipped| text.as_bytes().get(skipped..)) {
-            let encoded = BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]);
-            self.0.extend((encoded.len() >= UNMISTAKABLE_LENGTH).then_some(encoded));
-        }
-    }
-
-    fn add(&mut self, text: &str) {
-        if !text.trim().is_empty() {
-            self.0.insert(text.to_owned());
-        }
+    fn contains(&self, text: &[u8]) -> bool {
+        self.0.iter().any(|matcher| matcher.texts.contains(text))
     }
 
     /// Where secrets stand in `text`, as byte ranges in no particular order.
     fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (usize, usize)> + 'a {
-        self.0.iter().flat_map(move |secret| {
-            let ranges = text
-                .match_indices(secret.as_str())
-                .map(|(start, found)| (start, start + found.len()));
-            ranges.filter(move |&(start, end)| {
-                secret.len() >= DISTINCTIVE_LENGTH
-                    || !(text[..start].ends_with(char::is_alphanumeric)
-                        || text[end..].starts_with(char::is_alphanumeric))
-            })
+        self.0.iter().flat_map(|matcher| matcher.find(text.as_bytes())).filter(|&(start, end)| {
+            end - start >= DISTINCTIVE_LENGTH
+                || !(text[..start].ends_with(char::is_alphanumeric)
+                    || text[end..].starts_with(char::is_alphanumeric))
         })
     }
 
@@ -158,7 +120,7 @@ impl Secrets {
                     map.iter().map(|(key, item)| (key.clone(), self.mark_echoes(item))).collect();
                 let secret_key = map
                     .keys()
-                    .any(|key| key.len() >= DISTINCTIVE_LENGTH && self.0.contains(&**key));
+                    .any(|key| key.len() >= DISTINCTIVE_LENGTH && self.contains(key.as_bytes()));
                 Value::from(marked).sensitive_if(secret_key)
             }
             Data::String(text) => value.clone().sensitive_if(echoes(text)),
@@ -166,10 +128,83 @@ impl Secrets {
                 value.clone().sensitive_if(echoes(&String::from_utf8_lossy(bytes)))
             }
             Data::Integer(number) => {
-                value.clone().sensitive_if(self.0.contains(&number.to_string()))
+                value.clone().sensitive_if(self.contains(number.to_string().as_bytes()))
             }
             _ => value.clone(),
         }
+    }
+}
+
+fn sensitive_leaves<'a>(
+    values: impl IntoIterator<Item = &'a Value>,
+) -> impl Iterator<Item = &'a Value> {
+    let mut pending = Vec::from_iter(values.into_iter().map(|value| (value, false)));
+    std::iter::from_fn(move || {
+        loop {
+            let (value, inside_secret) = pending.pop()?;
+            let secret = inside_secret || value.is_sensitive();
+            match value.data() {
+                _ if !secret && !value.has_sensitive() => {}
+                Data::List(items) => pending.extend(items.iter().map(|item| (item, secret))),
+                Data::Map(map) => pending.extend(map.values().map(|item| (item, secret))),
+                _ => return Some(value),
+            }
+        }
+    })
+}
+
+fn lines(text: &str, shortest: usize) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(move |line| line.len() >= shortest)
+}
+
+/// Collects the forms of secrets.
+#[derive(Default)]
+struct Forms(BTreeSet<Vec<u8>>);
+
+impl Forms {
+    fn add_leaf(&mut self, value: &Value, shortest_line: usize) {
+        match value.data() {
+            Data::String(text) => self.add_text(text, shortest_line),
+            Data::Bytes(bytes) => self.add_text(&String::from_utf8_lossy(bytes), shortest_line),
+            Data::Integer(_) | Data::Float(_) => {}
+            _ => return,
+        }
+        if let Ok(encoded) = json::to_string(value) {
+            let unquoted = encoded.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+            self.add(unquoted.unwrap_or(&encoded));
+        }
+    }
+
+    fn add_text(&mut self, text: &str, shortest_line: usize) {
+        self.add_spellings(text);
+        lines(text, shortest_line).for_each(|line| self.add(line));
+    }
+
+    /// As it is, as a log quotes it, and as it stands in a URL or in a header such as `Authorization`.
+    fn add_spellings(&mut self, text: &str) {
+        self.add(text);
+        self.add(&text.escape_debug().to_string());
+        if text.len() > LONGEST_CREDENTIAL {
+            return;
+        }
+        self.add(&utf8_percent_encode(text, ESCAPED_IN_URLS).to_string());
+        // Within longer base64, only whole groups of three bytes keep their letters.
+        for rest in (0..3).filter_map(|skipped| text.as_bytes().get(skipped..)) {
+            let encoded = BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]);
+            self.0.extend((encoded.len() >= UNMISTAKABLE_LENGTH).then_some(encoded.into()));
+        }
+    }
+
+    fn add(&mut self, text: &str) {
+        if !text.trim().is_empty() {
+            self.0.insert(text.into());
+        }
+    }
+}
+
+impl From<Forms> for Secrets {
+    fn from(Forms(texts): Forms) -> Self {
+        Self(Vec::from_iter((!texts.is_empty()).then(|| Rc::new(Matcher::new(texts)))))
     }
 }
 
@@ -203,6 +238,14 @@ mod tests {
             let header = BASE64_STANDARD.encode(format!("{user}:p@ss w0rd-long"));
             assert!(secrets.mask(&header).replace(MASK, "").len() <= 12, "{user}");
         }
+    }
+
+    #[test]
+    fn secrets_that_come_one_by_one_are_all_masked_by_a_few_matchers() {
+        let (mut all, words) = (Secrets::default(), (0..500).map(|it| format!("word{it:03}")));
+        words.clone().for_each(|word| all.absorb(&[Value::from(word).into_sensitive()]));
+        assert_eq!(all.mask(&words.collect::<String>()), MASK.repeat(500));
+        assert!(all.0.len() <= 10, "{}", all.0.len());
     }
 
     #[test]

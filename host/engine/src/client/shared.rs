@@ -17,6 +17,10 @@ pub(crate) struct Shared {
     pub secrets: Secrets,
     /// Short ones too, for a call that may read one back.
     pub(super) all_secrets: Secrets,
+    /// Those that logs and errors are searched for.
+    seen: RefCell<Secrets>,
+    /// What goes into `seen` when there is next something to mask.
+    unsorted: RefCell<Vec<Value>>,
     /// The real path of each directory that was asked about.
     pub(super) directories: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
     /// The grant that each hint asks for.
@@ -26,7 +30,20 @@ pub(crate) struct Shared {
 impl Shared {
     pub(crate) fn new(inputs: &Value) -> Self {
         let (secrets, all_secrets) = (Secrets::of_factory(inputs), Secrets::of([inputs]));
-        Self { secrets, all_secrets, ..Self::default() }
+        Self { secrets, all_secrets, unsorted: vec![inputs.clone()].into(), ..Self::default() }
+    }
+
+    /// Keeps the sensitive parts of `values` out of all later logs and errors.
+    pub(crate) fn remember<'a>(&self, values: impl IntoIterator<Item = &'a Value>) {
+        self.unsorted
+            .borrow_mut()
+            .extend(values.into_iter().filter(|it| it.has_sensitive()).cloned());
+    }
+
+    pub(super) fn seen(&self) -> Secrets {
+        let mut seen = self.seen.borrow_mut();
+        seen.absorb(&self.unsorted.take());
+        seen.clone()
     }
 
     /// The hint for a denial. One that names a secret is never merged, which would unmask it.

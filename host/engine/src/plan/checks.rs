@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 
 use futures::stream::{self, StreamExt};
-use gabion_contract::Access;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_state::Address;
 
 use super::addressing::node_at;
 use super::{Decision, Need, Planner, Precedence, Recovery, Step};
-use crate::client::{About, CallError};
+use crate::client::About;
 use crate::object::{ByObject, ObjectKey};
 
 impl Planner<'_> {
@@ -81,12 +80,7 @@ impl Planner<'_> {
         if let Err(error) = client.validate(&occasion, about).await {
             // A verdict that needed a look outside may change with the steps that come first.
             let is_early = (pending || after_writer || step.rereads_after.is_some())
-                && !error.is_denied()
-                && client
-                    .validate(&occasion.with_access(Access::Pure), about)
-                    .await
-                    .as_ref()
-                    .is_err_and(CallError::is_denied);
+                && client.may_relent(&error, about).await;
             return if is_early { Ok(()) } else { Err(error.into()) };
         }
         if step.creates() {

@@ -120,7 +120,7 @@ impl Planner<'_> {
 
     /// Puts each reader after the steps that change its files, and notes in `lessons` what the walk missed.
     pub(super) fn order_readers(&self, steps: &[Step], lessons: &mut Lessons) -> Vec<Precedence> {
-        let notes = self.notes.borrow();
+        let mut notes = self.notes.borrow_mut();
         if notes.values().all(|it| it.sources.is_empty()) {
             return Vec::new();
         }
@@ -149,6 +149,7 @@ impl Planner<'_> {
                     && (half.is_deletion || !ancestry.waits_for(&writer.address, &reader.address))
             });
             let Some(writer) = first.first().map(|it| &steps[it.step].address) else { continue };
+            notes.entry(reader.address.clone()).or_default().pending = true;
             if reader.rereads_after.is_none()
                 && !reader.creates()
                 && reader.address.category() != Category::Action

@@ -56,7 +56,7 @@ impl Planner<'_> {
         let look_through = async |config: Value| {
             let here =
                 self.locator.locate(&client, occasion, About { config: &config, ..about }).await?;
-            require_place(&known, &here)?;
+            require_place(&known.at_any_endpoint(), &here)?;
             // A create with no checkpoint is not known to have made anything that could be lost.
             let is_sure = is_certain(&entry.config, &known, &here)
                 || self.unresolved_create(&entry.address).is_some_and(|it| it.checkpoint.is_none());
@@ -64,7 +64,7 @@ impl Planner<'_> {
             let placed = if placed == *entry { entry.clone() } else { Arc::new(placed) };
             match self.look(occasion, placed, skip_read && is_sure).await? {
                 prior if prior.observation == Observation::Gone && !is_sure => {
-                    Err(unplaced(&entry.address, &here))
+                    Err(unplaced(&entry.address, &known, &here))
                 }
                 prior => Ok(prior),
             }
@@ -115,7 +115,10 @@ impl Planner<'_> {
             left_out.iter().filter_map(|it| self.state.at(it)).filter(|it| !it.place.is_empty())
         {
             let known = neighbours.entry(import(&entry.address, &entry.binding)).or_default();
-            if known.iter().all(|it| it.place != entry.place) {
+            if known
+                .iter()
+                .all(|it| (&it.binding.kind, &it.place) != (&entry.binding.kind, &entry.place))
+            {
                 known.push(entry);
             }
         }
@@ -128,7 +131,14 @@ impl Planner<'_> {
             let about = About { kind: &kind, config: &step.config, inputs: &step.inputs };
             let check = |entry: &&Entry| {
                 relocations(&client, (&entry.config, &entry.place), about, &step.place)?;
-                let others = |place: &Place| place.without(&client.schema.location_fields);
+                // Another kind may have a server of its own, with other accounts.
+                if entry.binding.kind != kind.name
+                    && entry.place.endpoint() != step.place.endpoint()
+                {
+                    return Ok(());
+                }
+                let others =
+                    |place: &Place| place.without(&client.schema.location_fields).at_any_endpoint();
                 require_place(
                     &others(&entry.place).without(&kind.traits.global),
                     &others(&step.place),

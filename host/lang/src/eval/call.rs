@@ -37,10 +37,15 @@ pub(super) fn call(
         Some(function) => (function.run)(arguments, budget),
         None => call_provider(env, alias, name, arguments, budget),
     };
-    result.map(|value| value.sensitive_if(arguments.iter().any(sensitive))).map_err(|mut error| {
+    let result = result.map_err(|mut error| {
         error.message = format!("{alias}.{name}: {}", error.message);
         error
-    })
+    })?;
+    let result = result.sensitive_if(arguments.iter().any(sensitive));
+    if result.as_str().is_some() || arguments.iter().all(|it| it.as_str().is_some()) {
+        env.note_result(&result);
+    }
+    Ok(result)
 }
 
 fn call_provider(

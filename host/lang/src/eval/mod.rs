@@ -87,6 +87,9 @@ pub trait Environment {
 
     fn local(&self, name: &str) -> Option<Expr>;
 
+    /// Learns of each text that a function makes, and of each value that it makes from texts alone.
+    fn note_result(&self, _result: &Value) {}
+
     fn input(&self, _name: &str) -> Option<Value> {
         None
     }

@@ -171,7 +171,6 @@ fn prepare(
         .envs(inherited.cloned())
         .envs(command.environment.iter().cloned())
         .current_dir(directory)
-        .process_group(0)
         .stdin(if command.stdin.is_empty() { Stdio::null() } else { Stdio::piped() })
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());

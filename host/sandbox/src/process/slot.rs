@@ -46,11 +46,12 @@ impl ChildSlot {
     /// Kills the program, with all that it has started.
     pub(super) fn kill(&self) {
         let mut slot = self.slot();
-        if let Some(group) = slot.group.take() {
-            let _ = kill_process_group(group, Signal::KILL);
-        }
+        // The watcher goes first, since it traces children by their living parents.
         if let Some(watcher) = slot.watcher.take() {
             watcher.strike();
+        }
+        if let Some(group) = slot.group.take() {
+            let _ = kill_process_group(group, Signal::KILL);
         }
     }
 

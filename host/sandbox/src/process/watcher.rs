@@ -2,8 +2,8 @@
 //!
 //! Otherwise the next run would start the action again while its first copy still runs. A host that gets
 //! SIGKILL can do nothing, so a second process waits for the end of a pipe that only the host holds. It then
-//! kills the program's group and, where there is a `/proc`, each process that has left the group but
-//! inherited the program's [`MARK`], as under `timeout` or `setsid`. It is a shell, because an embedder's
+//! kills the program's group and, where there is a `/proc`, each process that inherited the program's
+//! [`MARK`], or is a child or in the session of one that it kills. It is a shell, because an embedder's
 //! executable cannot be asked to do this.
 
 use std::hash::{BuildHasher, RandomState};
@@ -25,7 +25,7 @@ pub(super) struct Watcher {
 }
 
 impl Watcher {
-    /// Watches the process that `program` is about to start, which must lead a group. A system with no
+    /// Watches the process that `program` is about to start, and has it lead a group. A system with no
     /// shell gets no watcher.
     pub(super) fn start(program: &mut Command) -> io::Result<Option<Self>> {
         let mark = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
@@ -38,7 +38,10 @@ impl Watcher {
         shell.env_clear().stdin(input).stdout(Stdio::null()).stderr(Stdio::null());
         // In a group of its own, it outlives a signal to the host's group or to the program's.
         let shell = match shell.process_group(0).spawn() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                program.process_group(0);
+                return Ok(None);
+            }
             shell => shell?,
         };
         announce(program.env(MARK, mark), lifeline.try_clone()?);
@@ -59,11 +62,14 @@ impl Watcher {
     }
 }
 
-/// Has the new process write its id before it becomes the program.
+/// Has the new process start a session and write its id before it becomes the program.
 #[expect(unsafe_code, reason = "the host could be killed between a start and a write of its own")]
 fn announce(program: &mut Command, lifeline: PipeWriter) {
-    // SAFETY: between fork and exec this only calls `getpid` and `write`. It neither allocates nor locks.
+    // SAFETY: between fork and exec this only calls `setsid`, `getpid` and `write`. It neither allocates nor locks.
     unsafe {
-        program.pre_exec(move || writeln!(&lifeline, "{}", std::process::id()));
+        program.pre_exec(move || {
+            rustix::process::setsid()?;
+            writeln!(&lifeline, "{}", std::process::id())
+        });
     }
 }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use futures::executor::block_on;
-use gabion_contract::{Access, Failure};
+use gabion_contract::{Access, Failure, Subject};
 use serde_json::json;
 
 use crate::support::{PATIENCE, Project, call, component, open, subject};
@@ -77,4 +77,37 @@ fn the_blocking_calls_work_inside_an_executor() {
     };
     block_on(work());
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(work());
+}
+
+#[test]
+fn a_data_source_names_the_object_that_it_reads_under_any_spelling() {
+    let project = Project::new();
+    let aws = project.built_in("aws", json!({}));
+    let named = |kind, name| {
+        vec![Subject { config: "{}".into(), ..subject(kind, json!({ "name": name })) }]
+    };
+    let survey = |kind, name| block_on(aws.survey(call(Access::Pure), named(kind, name)));
+    let identity = block_on(aws.identify(call(Access::Pure), named("ssm-parameter", "/x/pw")));
+    let identity = identity.unwrap().remove(0).unwrap();
+
+    for name in ["/x/pw", "/x/pw:live", "arn:aws:ssm:eu-west-1:123456789012:parameter/x/pw:2"] {
+        assert!(
+            survey("data-source.ssm-parameter", name).unwrap()[0].copies.contains(&identity),
+            "{name}"
+        );
+    }
+    assert!(!survey("data-source.ssm-parameter", "/x").unwrap()[0].copies.contains(&identity));
+    assert!(survey("ssm-parameter", "/x/pw").unwrap()[0].copies.is_empty());
+    assert!(matches!(survey("data-source.region", ""), Err(Failure::Unsupported(_))));
+}
+
+#[test]
+fn the_inputs_that_only_govern_a_delete_are_named() {
+    let project = Project::new();
+    let schema =
+        gabion_contract::schema_of(project.built_in("aws", json!({})).description()).unwrap();
+    let mut named =
+        Vec::from_iter(schema.kinds.values().flat_map(|it| &it.traits.on_delete).map(|it| &**it));
+    named.sort_unstable();
+    assert_eq!(named, ["empty-on-destroy", "revoke-rules-on-delete"]);
 }

@@ -72,9 +72,12 @@ impl Project {
     }
 
     pub fn std(&self, grant: Value) -> Rc<dyn Provider> {
-        let component =
-            self.sandbox.compile(&"gabion:std".parse().unwrap(), built_in("std").unwrap());
-        open(&component.unwrap(), grant)
+        self.built_in("std", grant)
+    }
+
+    pub fn built_in(&self, name: &str, grant: Value) -> Rc<dyn Provider> {
+        let library = format!("gabion:{name}").parse().unwrap();
+        open(&self.sandbox.compile(&library, built_in(name).unwrap()).unwrap(), grant)
     }
 
     pub fn misbehaving(&self, grant: Value) -> Guest {

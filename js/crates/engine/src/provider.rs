@@ -215,8 +215,8 @@ impl Provider for Transpiled {
         self.call(IDENTIFY, call, json!([subjects])).await
     }
 
-    async fn locate(&self, call: Call, config: Json) -> Reply<Vec<(String, String)>> {
-        self.call(LOCATE, call, json!([config])).await
+    async fn locate(&self, call: Call, kind: String, config: Json) -> Reply<Vec<(String, String)>> {
+        self.call(LOCATE, call, json!([kind, config])).await
     }
 
     async fn recall(

@@ -54,7 +54,7 @@ impl Recover {
         let found = &search.findings;
         let is_empty = found.declared.is_empty() && found.orphans.is_empty();
         if session.format == Format::Text || !self.yes {
-            session.terminal.progress(&escape_lines(&describe(found)));
+            session.terminal.progress(&describe(found));
         }
         let (count, revision) = match is_empty {
             true => (0, None),
@@ -106,7 +106,7 @@ fn describe(found: &Findings) -> String {
         ),
     ] {
         if !lines.is_empty() {
-            _ = writeln!(text, "{heading}:\n  {}", lines.join("\n  "));
+            _ = writeln!(text, "{heading}:\n  {}", escape_lines(&lines.join("\n  ")));
         }
     }
     text

@@ -268,7 +268,7 @@ impl Provider for Model {
         Ok(subjects.iter().map(name).collect())
     }
 
-    async fn locate(&self, _: Call, config: Json) -> Reply<Vec<(String, String)>> {
+    async fn locate(&self, _: Call, _: String, config: Json) -> Reply<Vec<(String, String)>> {
         let (region, account) = place(&self.cloud.borrow(), &config);
         Ok(vec![("region".into(), region), ("account".into(), account.unwrap_or("main".into()))])
     }
