@@ -22,7 +22,7 @@ use crate::scope::Instance;
 impl Run<'_> {
     /// Gives the object's outputs, for the caller to record.
     pub(super) async fn apply_resource(&self, leaf: &mut Leaf<'_>) -> Result<Value, Diagnostic> {
-        self.check(leaf).await?;
+        self.check(leaf, false).await?;
         let outputs = match (leaf.decision, &leaf.step.prior) {
             (Decision::Create | Decision::Replace, prior) => {
                 let unsettled = prior
@@ -44,7 +44,7 @@ impl Run<'_> {
     }
 
     /// Everything that can refuse a resource's step without changing anything.
-    pub(super) async fn check(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
+    async fn check(&self, leaf: &mut Leaf<'_>, awaits_files: bool) -> Result<(), Diagnostic> {
         check_premise(leaf).await?;
         self.settle_place(leaf).await?;
         if leaf.step.inputs.has_unknown() || leaf.step.setting.deferred_config.is_some() {
@@ -52,7 +52,7 @@ impl Run<'_> {
         }
         if leaf.decision != Decision::NoOp {
             leaf.client.check_paths(leaf.decision.verb(), leaf.about(), true)?;
-            leaf.client.validate(&leaf.occasion, leaf.about()).await?;
+            leaf.client.validate_so_far(&leaf.occasion, leaf.about(), awaits_files).await?;
         }
         Ok(())
     }
@@ -83,7 +83,7 @@ impl Run<'_> {
         leaf: &mut Leaf<'_>,
         position: usize,
     ) -> Result<(), Diagnostic> {
-        self.check(leaf).await?;
+        self.check(leaf, !leaf.kind.traits.reads.is_empty() && self.waiting.contains(&position)).await?;
         if leaf.step.replace_causes().iter().any(|it| matches!(it, ReplaceCause::Location(_))) {
             match leaf.client.read(&leaf.occasion, leaf.about(), None).await {
                 Err(error) if error.is_unsupported() => {
@@ -220,7 +220,8 @@ impl Run<'_> {
             && step.setting.deferred_config.is_none()
         {
             let (client, kind) = libraries.resource(&step.binding)?;
-            client.validate(&occasion, step.about(&kind)).await?;
+            // So may the files that it reads.
+            client.validate_so_far(&occasion, step.about(&kind), !kind.traits.reads.is_empty()).await?;
         }
 
         let (client, kind) = libraries.resource(&prior.binding)?;
@@ -250,11 +251,9 @@ impl Run<'_> {
 
         let intent = self.intent(Operation::Delete, Arc::new(old.entry.clone()));
         old.occasion.idempotency_token.clone_from(&intent.idempotency_token);
-        self.call_with_intent(
-            intent,
-            old.client.delete(&old.occasion, old.about(), &old.entry.outputs),
-        )
-        .await
+        let inputs = old.entry.inputs.overlaid(&terms_of_delete(&old, replacement));
+        let about = About { inputs: &inputs, ..old.about() };
+        self.call_with_intent(intent, old.client.delete(&old.occasion, about, &old.entry.outputs)).await
     }
 
     /// Whether a create that has just failed was refused outright, or has no object at its checkpoint.
@@ -275,6 +274,18 @@ impl Run<'_> {
             self.put(Entry { drifted: true, unfinished, ..Entry::clone(prior) });
         }
     }
+}
+
+/// What the node of a replacement says today about how its object is deleted.
+fn terms_of_delete(old: &Leaf<'_>, replacement: Option<&Instance>) -> Value {
+    let (was, is) = (&old.entry.binding, &old.step.binding);
+    let instance = replacement.filter(|_| (&was.library, &was.kind) == (&is.library, &is.kind));
+    let term = |name: &Name| {
+        let planned = Some(old.step.inputs.field(name)).filter(|it| !it.has_unknown());
+        let value = instance.and_then(|it| planned.or_else(|| Some(it.inputs().ok()?.field(name))));
+        Some((name.clone(), value?))
+    };
+    old.kind.traits.on_delete.iter().filter_map(term).collect::<Map>().into()
 }
 
 fn is_same_create(intent: &Intent, entry: &Entry) -> bool {

@@ -139,6 +139,7 @@ impl Client {
             let Some(found) = found else { return Ok(None) };
             let found = about.attributes(&found, &occasion, secrets)?;
             let outputs = inherit_sensitivity(&found.outputs, outputs.unwrap_or(&Value::NULL));
+            self.shared().remember([&found.inputs, &outputs]);
             Ok(Some(Attributes { outputs, ..found }))
         };
         self.exchange("read", &occasion, about, outputs).run(attempt).await
@@ -229,6 +230,15 @@ impl Client {
             })
         };
         self.exchange("accept the inputs of", &occasion, about, []).run(attempt).await
+    }
+
+    /// While other steps `may_help`, a refusal counts only if it needed no look outside.
+    pub(crate) async fn validate_so_far(&self, occasion: &Occasion, about: About<'_>, may_help: bool) -> Outcome<()> {
+        let Err(refusal) = self.validate(occasion, about).await else { return Ok(()) };
+        let may_relent = may_help
+            && !refusal.is_denied()
+            && self.validate(&self.pure(), about).await.is_err_and(|it| it.is_denied());
+        if may_relent { Ok(()) } else { Err(refusal) }
     }
 
     pub async fn advise(
@@ -324,7 +334,6 @@ impl Client {
         let parameters =
             function.parameters.iter().chain(function.parameters.last().into_iter().cycle());
         let arguments: Vec<Value> = parameters.zip(arguments).map(fit).collect::<Result<_, _>>()?;
-        let secrets = Secrets::of(&arguments).and(&self.shared().secrets);
         let result = (|| {
             let text = self
                 .provider
@@ -335,6 +344,7 @@ impl Client {
                 .map_err(reply::breach)
         })();
         result.map_err(|failure| {
+            let secrets = Secrets::of(&arguments).and(&self.shared().seen());
             format!("'{}' could not call `{name}`: {}", self.library, masked(failure, &secrets))
         })
     }
@@ -346,8 +356,9 @@ impl Client {
         about: About<'a>,
         also_sent: impl IntoIterator<Item = &'a Value>,
     ) -> Exchange {
-        let secrets = Secrets::of([about.config, about.inputs].into_iter().chain(also_sent));
-        self.exchange_with(format!("{verb} {}", about.kind.name), occasion, secrets)
+        let sent = Vec::from_iter([about.config, about.inputs].into_iter().chain(also_sent));
+        self.shared().remember(sent.iter().copied());
+        self.exchange_with(format!("{verb} {}", about.kind.name), occasion, Secrets::of(sent))
     }
 
     pub(super) fn exchange_with(

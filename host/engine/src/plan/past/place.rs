@@ -57,7 +57,7 @@ impl Past<'_> {
                 .locator
                 .locate(&client, occasion, About { config: &config, ..about })
                 .await?;
-            require_place(&known, &here)?;
+            require_place(&known.at_any_endpoint(), &here)?;
             // A create with no checkpoint is not known to have made anything that could be lost.
             let is_sure = is_certain(&entry.config, &known, &here)
                 || self
@@ -68,7 +68,7 @@ impl Past<'_> {
             let placed = if placed == *entry { entry.clone() } else { Arc::new(placed) };
             match self.look(occasion, placed, skip_read && is_sure).await? {
                 prior if prior.observation == Observation::Gone && !is_sure => {
-                    Err(unplaced(&entry.address, &here))
+                    Err(unplaced(&entry.address, &known, &here))
                 }
                 prior => Ok(prior),
             }

@@ -56,7 +56,7 @@ pub(super) async fn check_steps(
         true => objects.filter_map(|it| Some((ObjectKey::of_entry(libraries, it)?, ()))).collect(),
         false => ByObject::default(),
     };
-    let successors = Precedence::successors(precedences);
+    let (successors, waiting) = (Precedence::successors(precedences), Precedence::waiting(precedences));
     let check = async |(position, step): (usize, &Step)| {
         // What stands in its way may be something that the plan removes first.
         let is_newcomer = step.creates()
@@ -68,7 +68,7 @@ pub(super) async fn check_steps(
                 }
                 None => step.prior.is_none(),
             };
-        if let Err(error) = check_step(past, notes, step, is_newcomer).await {
+        if let Err(error) = check_step(past, notes, step, is_newcomer, waiting.contains(&position)).await {
             problems.report(problems.blame(&step.address, error));
         }
     };
@@ -79,7 +79,7 @@ async fn check_step(
     past: &Past<'_>,
     notes: &HashMap<Address, Notes>,
     step: &Step,
-    is_newcomer: bool,
+    is_newcomer: bool, is_waiting: bool,
 ) -> Result<(), Diagnostic> {
     let libraries = past.libraries;
     if let Some(prior) = step.prior.as_ref().filter(|_| step.deletes() && !step.is_gone()) {
@@ -115,15 +115,8 @@ async fn check_step(
     };
     let occasion =
         past.libraries.reading(Some(&step.address), step.address.covering().find_map(timeout));
-    if let Err(error) = client.validate(&occasion, about).await {
-        // A verdict that needed a look outside may change with the steps that come first.
-        let is_early = (pending || after_writer || step.setting.rereads_after.is_some())
-            && !error.is_denied()
-            && client
-                .validate(&occasion.with_access(Access::Pure), about)
-                .await
-                .as_ref()
-                .is_err_and(CallError::is_denied);
+    let is_early = pending || after_writer || is_waiting || step.setting.rereads_after.is_some();
+    if let Err(error) = client.validate_so_far(&occasion, about, is_early).await {
         let (mut error, has_sources) =
             (Diagnostic::from(error), notes.is_some_and(|it| !it.sources.is_empty()));
         let builder = step.depends_on.iter().find(|it| it.category() == Category::Action);
@@ -131,7 +124,7 @@ async fn check_step(
             error.hint =
                 Some(format!("if {action} makes what it reads, add `--replace \"{action}\"`"));
         }
-        return if is_early { Ok(()) } else { Err(error) };
+        return Err(error);
     }
     if step.creates() {
         check_vacancy(past.state, &client, &occasion, about, step).await?;

@@ -1,5 +1,6 @@
 //! Looks at all the steps of a walk together: who owns which object, what goes, and what must come first.
 
+mod ancestry;
 mod because;
 mod checks;
 mod footprints;

@@ -9,6 +9,7 @@ use gabion_lang::program::Module;
 use gabion_lang::value::Fields;
 use gabion_state::Address;
 
+use super::ancestry::Ancestry;
 use crate::client::holds_secret;
 use crate::libraries::Libraries;
 use crate::plan::past::Past;
@@ -53,7 +54,7 @@ pub(super) fn order_readers(
             && lessons.secret_readers.insert(steps[reader].address.clone())
     });
 
-    let mut ancestry = Ancestry { root: &past.engine.program.root, known: HashMap::new() };
+    let mut ancestry = Ancestry::new(&past.engine.program.root);
     let mut rereads = |writer: &Step, reader: &Step| {
         let is_news = reader.setting.rereads_after.is_none()
             && !reader.creates()
@@ -130,8 +131,7 @@ pub(super) fn take_fingerprints(
     precedences: &[Precedence],
     steps: &mut [Step],
 ) {
-    let waiting: HashSet<_> =
-        precedences.iter().flat_map(|it| &it.then).map(|it| it.step).collect();
+    let waiting = Precedence::waiting(precedences);
     for (position, step) in steps.iter_mut().enumerate() {
         let Some(notes) = notes.get(&step.address).filter(|_| step.decision.is_change()) else {
             continue;
@@ -168,44 +168,3 @@ fn files_of(
     new.into_iter().chain(seen).map(half(false)).chain(old.map(half(true))).collect()
 }
 
-/// Answers from the source whether one node waits for another.
-struct Ancestry<'a> {
-    root: &'a Module,
-    known: HashMap<(*const Module, usize, usize), bool>,
-}
-
-impl Ancestry<'_> {
-    fn waits_for(&mut self, later: &Address, earlier: &Address) -> bool {
-        let mut module = self.root;
-        for (own, other) in later.segments().iter().zip(earlier.segments()) {
-            let [Some(from), Some(to)] =
-                [own, other].map(|it| module.body.node_index(it.category, &it.name))
-            else {
-                break;
-            };
-            if from != to {
-                let key = (std::ptr::from_ref(module), from, to);
-                return *self
-                    .known
-                    .entry(key)
-                    .or_insert_with(|| reaches(module, Item::Node(from), Item::Node(to)));
-            }
-            let Some(inner) = module.inner(from).filter(|_| own.key == other.key) else { break };
-            module = inner;
-        }
-        false
-    }
-}
-
-fn reaches(module: &Module, from: Item, to: Item) -> bool {
-    let needs = |item| module.graph.dependencies(item).iter().map(|it| it.item);
-    // The usual reader names its writer, which then cannot wait for it.
-    if needs(to).any(|it| it == from) {
-        return false;
-    }
-    let (mut seen, mut pending) = (HashSet::new(), vec![from]);
-    while let Some(item) = pending.pop() {
-        pending.extend(needs(item).filter(|it| seen.insert(*it)));
-    }
-    seen.contains(&to)
-}

@@ -37,6 +37,8 @@ struct Survey<'a> {
     before: Vec<Surveyed<'a>>,
     /// Those that are declared.
     after: Vec<Surveyed<'a>>,
+/// The data sources, which may read them.
+lookups: Vec<Surveyed<'a>>,
 }
 
 impl Surveyed<'_> {
@@ -93,12 +95,18 @@ pub(super) async fn relate_objects(
             .filter(|it| is_concerned(it) && is_up_to_date(past.libraries, entry));
         before.extend(object.and_then(|it| unsurveyed(past.libraries, &entry.address, None, it)));
     }
-    survey(past.libraries, before.iter_mut().chain(&mut after)).await?;
+    let (mut lookups, place) = (Vec::new(), &Place::default());
+for step @ (_, own) in steps.iter().enumerate().filter(|(_, it)| it.decision == Decision::Read) {
+    let Step { address, binding, inputs, setting, .. } = own;
+    let object = Some(Described { binding, config: &setting.config, place, inputs, identity: None });
+    lookups.extend(object.filter(is_concerned).and_then(|it| unsurveyed(past.libraries, address, Some(step), it)));
+}
+survey(past.libraries, before.iter_mut().chain(&mut after).chain(&mut lookups)).await?;
 
-    let survey = Survey { before, after };
+    let survey = Survey { before, after, lookups };
     let mut precedences = contents::order_contents(problems, &survey, lessons);
     precedences.extend(claims::order_claims(past.libraries, problems, &survey));
-    precedences.extend(copies::order(&survey, lessons));
+    precedences.extend(copies::order(&past.engine.program.root, &survey, lessons));
     Ok(precedences)
 }
 
@@ -108,8 +116,9 @@ fn unsurveyed<'s>(
     step: Option<(usize, &'s Step)>,
     object: Described<'s>,
 ) -> Option<Surveyed<'s>> {
-    let (client, kind) = libraries.resource(object.binding).ok()?;
-    let place = whereabouts(&client, &kind, object).unwrap_or_default();
+    let client = libraries.client(&object.binding.library).ok()?;
+let kind = client.kind(address.category(), &object.binding.kind).ok()?;
+    let place = whereabouts(&client, kind, object).unwrap_or_default();
     Some(Surveyed {
         address,
         step,
@@ -127,12 +136,13 @@ async fn survey<'s, 'o: 's>(
     let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for surveyed in objects.filter(|it| !it.object.config.has_unknown()) {
         let binding = surveyed.object.binding;
-        by_kind.entry((&binding.library, &binding.kind)).or_default().push(surveyed);
+        by_kind.entry((&binding.library, surveyed.address.category(), &binding.kind)).or_default().push(surveyed);
     }
-    for objects in by_kind.into_values() {
-        let (client, kind) = libraries.resource(objects[0].object.binding)?;
+    for ((library, category, kind), objects) in by_kind {
+        let client = libraries.client(library)?;
+let kind = client.kind(category, kind)?;
         let subjects: Vec<_> = (objects.iter())
-            .map(|it| About { kind: &kind, config: it.object.config, inputs: it.object.inputs })
+            .map(|it| About { kind, config: it.object.config, inputs: it.object.inputs })
             .collect();
         let footprints = client.survey(&subjects).await?.unwrap_or_default();
         objects
