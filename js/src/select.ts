@@ -48,7 +48,7 @@ export const formats: readonly Format[] = Object.freeze(wasm.formats() as Format
  * Reads JSON or YAML, and picks values by dotted paths such as `pools.0.name` or `tags["a.b"]`.
  * No selector gives the whole document, and several give an object keyed by selector.
  *
- * @param text A string, or a file's bytes in UTF-8 or UTF-16.
+ * @param text A string, or a file's bytes in UTF-8, or in UTF-16 with a byte-order mark.
  * @throws {NoSuchFieldError} If a selector leads to nothing.
  * @throws {SelectError} If the text or a selector is malformed.
  */

@@ -3,9 +3,10 @@
 
 use std::collections::BTreeMap;
 
+use gabion_lang::inputs;
+use gabion_lang::schema::parse_constraint;
 use gabion_lang::types::{Declaration, Type};
 use gabion_lang::value::json;
-use gabion_lang::{constraints, inputs};
 use serde_json::json;
 
 use gabion_sdk::__private as schema;
@@ -61,7 +62,7 @@ fn every_constraint_is_well_formed() {
     let texts = schema::constraints::<Server>();
     assert_eq!(texts.len(), 5);
     for text in texts {
-        let faults = constraints::parse(&text, &declared::<Server>()).err();
+        let faults = parse_constraint(&text, &declared::<Server>()).err();
         assert!(faults.is_none(), "{text}: {faults:?}");
     }
 }

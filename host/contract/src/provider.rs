@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -23,7 +24,7 @@ pub trait Provider {
     /// The SHA-256 of the component's bytes.
     fn digest(&self) -> Digest;
 
-    fn description(&self) -> &description::Library;
+    fn description(&self) -> &Arc<description::Library>;
 
     fn confidences(&self) -> Confidences {
         Confidences::default()

@@ -2,31 +2,30 @@
 
 use std::collections::HashSet;
 
+use gabion_contract::grants::Grants;
 use gabion_engine::Problem;
 use gabion_lang::diagnostic::Severity;
 use gabion_lang::inputs::Need;
-use gabion_lang::program::{self, FACTORY_FILE, SourceKind};
+use gabion_lang::program::{Detail, FACTORY_FILE, SourceKind, analyze};
+use gabion_lang::stack::Stack as Written;
 
 use crate::Driver;
 use crate::error::{Error, Result};
-use crate::inputs::GivenInputs;
+use crate::factory::Factory;
+use crate::inputs::{GivenInputs, Inputs};
 use crate::loader::Sources;
-use crate::stack::Stack;
+use crate::stack::{Stack, written_grants};
 
 /// The errors and warnings of one check.
 pub struct Findings {
     /// The file that was checked, from the root.
     pub path: String,
-    /// `None` when a fault keeps the file's kind from being known.
+    /// `None` if the file cannot be read.
     pub kind: Option<SourceKind>,
     pub problems: Vec<Problem>,
 }
 
 impl Findings {
-    fn new(path: String, kind: Option<SourceKind>) -> Self {
-        Self { path, kind, problems: Vec::new() }
-    }
-
     pub fn is_ok(&self) -> bool {
         self.problems.iter().all(|problem| problem.diagnostic.severity != Severity::Error)
     }
@@ -49,41 +48,47 @@ impl Findings {
 impl Driver {
     /// Checks the file at `path` from the root, with all that it imports.
     pub fn check_file(&self, path: &str) -> Result<Findings> {
-        let mut findings = Findings::new(path.to_owned(), None);
-        if path == FACTORY_FILE {
-            findings.kind = Some(SourceKind::Factory);
-            findings.keep(self.program());
-            return Ok(findings);
-        }
-        let mut loader = Sources::new(self, self.fences(""))?;
-        findings.kind = findings.keep(program::check_file(&mut loader, path).map_err(Error::from));
-        Ok(findings)
+        let mut sources = Sources::new(self, self.fences(""))?;
+        let analysis = analyze(&mut sources, path, Detail::Faults);
+        let problems = analysis.diagnostics.into_iter().map(Problem::from).collect();
+        Ok(Findings { path: path.to_owned(), kind: analysis.kind, problems })
     }
 
     /// Checks the factory, and all of a stack that can be judged without its state.
     pub fn check_stack(&self, path: &str, inputs: &GivenInputs, check_pin: bool) -> Findings {
-        let mut findings = Findings::new(path.to_owned(), Some(SourceKind::Stack));
+        let kind = Some(SourceKind::Stack);
+        let mut findings = Findings { path: path.to_owned(), kind, problems: Vec::new() };
         let stack = self.stack(path);
         let name = stack.as_ref().map(Stack::factory_name).unwrap_or_default();
-        let engine = findings.keep(self.engine_alone(name));
-        let Some(stack) = findings.keep(stack) else { return findings };
-        let grants = findings.keep(self.grants_of(&stack));
-        let Some(engine) = engine else { return findings };
+        let mut root = None;
+        let engine = findings.keep(Sources::new(self, self.fences("")).and_then(|mut sources| {
+            let analysis = analyze(&mut sources, FACTORY_FILE, Detail::Faults);
+            root = analysis.factory();
+            Factory { program: analysis.into_program()?, sources }
+                .into_engine(name, Grants::default())
+        }));
+        let stack = findings.keep(stack);
+        // What can be made of a faulty stack or factory still shows the faults of the grants and the inputs.
+        let partial = || Written::analyze(&self.stack_source(path).ok()?).0;
+        let Some(written) = stack.as_ref().map(|it| it.written.clone()).or_else(partial) else {
+            return findings;
+        };
+        let grants = findings.keep(match &stack {
+            Some(stack) => self.grants_of(stack),
+            None => written_grants(&written).map_err(Error::from),
+        });
+        let inputs =
+            root.and_then(|root| findings.keep(self.inputs(&root, &written, inputs, Need::All)));
+        let Some((engine, stack)) = engine.zip(stack) else { return findings };
 
-        let program = engine.program();
-        if let Some(inputs) = findings.keep(self.inputs(&program.root, &stack, inputs, Need::All)) {
-            findings.problems.extend(inputs.warnings);
-            findings
-                .problems
-                .extend(engine.check_markers(&inputs.values, stack.written.estate.as_deref()));
-            findings
-                .problems
-                .extend(engine.violations(inputs.values).into_iter().map(Problem::from));
+        if let Some(Inputs { values, .. }) = inputs {
+            findings.problems.extend(engine.check_markers(&values, written.estate.as_deref()));
+            findings.problems.extend(engine.violations(values).into_iter().map(Problem::from));
         }
         if check_pin {
             findings.keep(stack.check_pin(engine.factory()));
         }
-        let unused = grants.iter().flat_map(|it| stack.unused_grants(it, program));
+        let unused = grants.iter().flat_map(|it| stack.unused_grants(it, engine.program()));
         findings.problems.extend(unused.map(Problem::from));
         findings
     }

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use gabion_contract::Provider;
 use gabion_contract::grants::Grants;
 use gabion_engine::{Engine, Host};
-use gabion_lang::LibraryPath;
 use gabion_lang::program::{self, Program};
+use gabion_lang::{LibraryPath, LibrarySource};
 use gabion_state::Address;
 
 use crate::Driver;
@@ -20,7 +20,7 @@ use crate::stack::{RESERVED_FILES, SOURCE_VERSION, Stack};
 /// A factory whose providers have been compiled, and granted nothing yet.
 pub(crate) struct Factory {
     pub program: Program,
-    sources: Sources,
+    pub sources: Sources,
 }
 
 impl Driver {
@@ -77,7 +77,7 @@ impl Factory {
 
     pub(crate) fn into_engine(mut self, name: &str, grants: Grants) -> Result<Engine> {
         // A component that is no longer imported is opened late, to delete what state still holds.
-        self.protect(grants.libraries().filter_map(LibraryPath::file));
+        self.protect(grants.libraries().filter_map(|it| LibrarySource::of(it).path()));
         self.sources.sandbox.lend(self.program.assets());
         let Driver { packed, site, .. } = &self.sources.driver;
         let version = packed.as_ref().map_or(SOURCE_VERSION, |it| &it.version).to_owned();

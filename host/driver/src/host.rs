@@ -10,10 +10,10 @@ use gabion_contract::Provider;
 use gabion_contract::description::Library;
 use gabion_contract::grants::{Grant, Grants, Hidden};
 use gabion_engine::Problem;
-use gabion_lang::LibraryPath;
 use gabion_lang::assets::Asset;
 use gabion_lang::program::FileInfo;
 use gabion_lang::stack::Stack as Written;
+use gabion_lang::{LibraryPath, LibrarySource};
 use gabion_state::{Address, Backend, Encrypter, Holder, Platform, StackId, StateError, Store};
 
 use crate::error::{Error, Result};
@@ -61,16 +61,20 @@ pub trait Site {
 }
 
 pub trait Sandbox {
-    /// A built-in component, or one of `sources`.
-    fn load(&self, library: &LibraryPath, sources: &dyn Files)
-    -> Result<Rc<dyn Component>, String>;
+    /// Reads the component at `source`. Messages call it `library`.
+    fn load(
+        &self,
+        library: &LibraryPath,
+        source: LibrarySource<'_>,
+        sources: &dyn Files,
+    ) -> Result<Rc<dyn Component>, String>;
 
     /// Lets every provider read these, with no grant.
     fn lend(&self, assets: &[Arc<Asset>]);
 }
 
 pub trait Component {
-    fn description(&self) -> &Library;
+    fn description(&self) -> &Arc<Library>;
 
     /// The provider cannot change what is `protected`, whatever `grant` says.
     fn with_grant(&self, grant: Grant, protected: &[PathBuf]) -> Rc<dyn Provider>;

@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 
-use gabion_engine::Problem;
 use gabion_lang::body::Body;
 use gabion_lang::inputs::{Document, Need, Sources, has_secrets};
 use gabion_lang::program::Module;
+use gabion_lang::stack::Stack;
 use gabion_lang::value::Map;
 
 use crate::Driver;
 use crate::error::Result;
-use crate::stack::Stack;
 
 /// What the command line, or a program that embeds Gabion, says about inputs.
 #[derive(Clone, Default)]
@@ -30,7 +29,6 @@ pub(crate) struct Inputs {
     pub values: Map,
     /// The files that they came from, and all that KCL read for them, from the root.
     pub files: Vec<String>,
-    pub warnings: Vec<Problem>,
 }
 
 impl Driver {
@@ -51,11 +49,10 @@ impl Driver {
             imposed,
             assignments: &given.assignments,
             documents: &documents,
-            stack: Some(&stack.written),
+            stack: Some(stack),
             variables,
         };
-        let (values, warnings) = sources.resolve(factory, need)?;
-        Ok(Inputs { values, files, warnings: warnings.into_iter().map(Problem::from).collect() })
+        Ok(Inputs { values: sources.resolve(factory, need)?, files })
     }
 
     /// With the files that were read for them.

@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use gabion_contract::grants::Hidden;
 use gabion_contract::schema_of;
-use gabion_lang::LibraryPath;
 use gabion_lang::program::{FileInfo, Loader};
 use gabion_lang::schema::LibrarySchema;
 use gabion_lang::source::MAX_SOURCE_BYTES;
 use gabion_lang::value::MAX_SIZE;
+use gabion_lang::{LibraryPath, LibrarySource};
 
 use crate::Driver;
 use crate::error::Result;
@@ -42,8 +42,9 @@ impl Sources {
         if let Some(component) = self.components.get(library) {
             return Ok(component.clone());
         }
-        self.fences.protected.extend(library.file().map(PathBuf::from));
-        let component = self.sandbox.load(library, &*self.driver.sources)?;
+        let source = LibrarySource::of(library);
+        self.fences.protected.extend(source.path().map(PathBuf::from));
+        let component = self.sandbox.load(library, source, &*self.driver.sources)?;
         self.components.insert(library.clone(), component.clone());
         Ok(component)
     }

@@ -129,9 +129,8 @@ impl Driver {
         need: Need,
     ) -> Result<Prepared> {
         let mut factory = self.factory_for(&stack.location)?;
-        let Inputs { values: inputs, files: input_files, warnings } =
-            self.inputs(&factory.program.root, stack, &request.inputs, need)?;
-        self.observer.warn(&warnings);
+        let Inputs { values: inputs, files: input_files } =
+            self.inputs(&factory.program.root, &stack.written, &request.inputs, need)?;
         factory.protect(&input_files);
         let mut grants = self.grants_of(stack)?;
         grants.allow_everyone(request.grant);

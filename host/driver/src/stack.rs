@@ -1,6 +1,7 @@
 //! Reading a stack file, and the rules that tie it to a factory.
 
 use std::path::{Component, Path};
+use std::sync::Arc;
 
 use gabion_contract::grants::Grants;
 use gabion_lang::LibraryPath;
@@ -56,6 +57,18 @@ impl Driver {
 
     /// What the file says, with no look at its store.
     pub fn written_stack(&self, path: &str) -> Result<Written> {
+        let written = Written::read(&self.stack_source(path)?)?;
+        // No flag overrides this: the stack file is another factory's.
+        let pinned = written.pin.as_ref().and_then(|pin| pin.library_path.as_deref());
+        if let Some((pinned, own)) = pinned.zip(self.library_path()).filter(|(a, b)| a != b) {
+            let message = format!("{path} is for the factory '{pinned}', and this is '{own}'");
+            return Err(Error::new("gabion.stack.pin", message)
+                .with_hint("name a stack file of this factory with `-c`"));
+        }
+        Ok(written)
+    }
+
+    pub(crate) fn stack_source(&self, path: &str) -> Result<Arc<SourceFile>> {
         if matches!(self.stack_files.inspect(path), Ok(None)) {
             return Err(Error::new(
                 "gabion.stack.not-found",
@@ -65,15 +78,7 @@ impl Driver {
         let bytes = self.stack_files.read(path, MAX_SOURCE_BYTES).map_err(|reason| {
             Error::new("gabion.io", format!("cannot read the stack file {path}: {reason}"))
         })?;
-        let written = Written::read(&SourceFile::decode(path, bytes)?)?;
-        // No flag overrides this: the stack file is another factory's.
-        let pinned = written.pin.as_ref().and_then(|pin| pin.library_path.as_deref());
-        if let Some((pinned, own)) = pinned.zip(self.library_path()).filter(|(a, b)| a != b) {
-            let message = format!("{path} is for the factory '{pinned}', and this is '{own}'");
-            return Err(Error::new("gabion.stack.pin", message)
-                .with_hint("name a stack file of this factory with `-c`"));
-        }
-        Ok(written)
+        Ok(SourceFile::decode(path, bytes)?)
     }
 
     /// The stack file's grants, as far as the host lets them stand.

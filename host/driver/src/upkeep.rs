@@ -1,8 +1,8 @@
 //! What the `state` commands need of a project.
 
-use gabion_lang::LibraryPath;
 use gabion_lang::program::Loader;
 use gabion_lang::source::MAX_SOURCE_BYTES;
+use gabion_lang::{LibraryPath, LibrarySource};
 use gabion_state::LockRequest;
 
 use crate::Driver;
@@ -42,7 +42,7 @@ impl Driver {
             _ if is_directory(from) != is_directory(to) => {
                 Err("one is a provider, and the other a composite library".to_owned())
             }
-            true => loader.list(to.file().unwrap_or(to.as_str()).trim_end_matches('/')).map(drop),
+            true => loader.list(LibrarySource::of(to).path().unwrap_or_default()).map(drop),
             false => loader.describe(to).map(drop),
         };
         found.map_err(|reason| {

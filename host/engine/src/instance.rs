@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use gabion_lang::Name;
 use gabion_lang::body::Node;
 use gabion_lang::constraints::Subject;
 use gabion_lang::diagnostic::Diagnostic;
@@ -11,7 +12,6 @@ use gabion_lang::inputs::{self, summary};
 use gabion_lang::program::{Implementation, Module};
 use gabion_lang::schema::KindSchema;
 use gabion_lang::value::{Fields, Map, Value};
-use gabion_lang::{LibraryPath, Name};
 use gabion_state::{Address, Binding};
 
 use crate::markers::stamped;
@@ -174,9 +174,7 @@ pub(crate) fn binding_of(module: &Module, index: usize) -> Binding {
     let node = &module.body.nodes[index];
     let (library, kind) = match module.implementation(index) {
         Implementation::Leaf { library, kind } => (library.clone(), kind.name.clone()),
-        Implementation::Composite { library, .. } => {
-            (LibraryPath::directory(library), node.kind.clone())
-        }
+        Implementation::Composite { library, .. } => (library.clone(), node.kind.clone()),
     };
     Binding { alias: node.alias.clone(), library, kind }
 }

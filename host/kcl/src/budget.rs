@@ -3,7 +3,6 @@
 use std::cell::Cell;
 
 use crate::error::{ErrorKind, Fault, Result};
-use crate::value::Value;
 
 pub(crate) const MAX_NESTING: usize = 256;
 const MAX_VALUE_BYTES: usize = 256 << 20;
@@ -54,23 +53,6 @@ impl Budget {
         Ok(())
     }
 
-    /// Pays for a list, before it is made.
-    pub fn allocate_items(&self, count: usize) -> Result<()> {
-        self.allocate(count.saturating_mul(size_of::<Value>()))
-    }
-
-    /// Passes a new collection, unless it would be too deep or too large written out. Every
-    /// collection comes through here, so that code which walks a value may recurse.
-    pub fn admit(&self, value: Value) -> Result<Value> {
-        let extent = value.extent();
-        if extent.depth as usize > MAX_NESTING {
-            return Err(limit(format!(
-                "a value nests deeper than the limit of {MAX_NESTING} levels"
-            )));
-        }
-        Self::fits(extent.bytes as usize).map(|()| value)
-    }
-
     /// Refuses a value of this size.
     pub fn fits(bytes: usize) -> Result<()> {
         if bytes > MAX_VALUE_BYTES {
@@ -85,7 +67,7 @@ pub(crate) fn too_deep() -> Fault {
     limit("the recursion is too deep".to_owned()).hint("check that it has a case in which it ends")
 }
 
-fn limit(message: String) -> Fault {
+pub(crate) fn limit(message: String) -> Fault {
     Fault::new(ErrorKind::Limit, message)
 }
 

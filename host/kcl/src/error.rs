@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::syntax::Span;
+use crate::span::Span;
 
 pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
 

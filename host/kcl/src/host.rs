@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
+use relative_path::RelativePath;
+
 use crate::Problem;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,18 +62,12 @@ impl MemoryHost {
 
 impl Host for MemoryHost {
     fn resolve(&self, path: &str) -> io::Result<(String, FileKind)> {
-        let mut parts = Vec::new();
-        for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
-            if part != ".." {
-                parts.push(part);
-            } else if parts.pop().is_none() {
-                return Err(io::Error::new(
-                    io::ErrorKind::PermissionDenied,
-                    "it is outside the project",
-                ));
-            }
+        let path = RelativePath::new(path).normalize();
+        if path.starts_with("..") {
+            let kind = io::ErrorKind::PermissionDenied;
+            return Err(io::Error::new(kind, "it is outside the project"));
         }
-        let path = parts.join("/");
+        let path = path.into_string();
         if self.files.contains_key(&path) {
             Ok((path, FileKind::File))
         } else if path.is_empty() || self.under(&path).next().is_some() {

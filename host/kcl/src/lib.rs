@@ -15,6 +15,7 @@ mod eval;
 mod host;
 mod library;
 mod program;
+mod span;
 mod syntax;
 mod value;
 

@@ -12,6 +12,7 @@ pub mod eval;
 pub mod format;
 pub mod graph;
 pub mod inputs;
+pub mod misreadings;
 pub mod program;
 pub mod references;
 pub mod schema;
@@ -24,14 +25,16 @@ pub mod value;
 mod category;
 mod check;
 mod digest;
-mod library_path;
+mod files;
+mod library;
+mod module;
 mod names;
 mod shape;
 mod suggestion;
 
 pub use category::{Category, ParseCategoryError};
 pub use digest::Digest;
-pub use library_path::{LibraryPath, ParseLibraryPathError};
+pub use library::{LibraryPath, LibrarySource, ParseLibraryPathError};
 
 /// A name or a key, cheap to clone.
 pub type Name = std::sync::Arc<str>;

@@ -16,8 +16,6 @@ use crate::{Category, Name};
 pub(crate) struct Names<'a> {
     reader: &'a mut Reader,
     body: &'a Body,
-    /// After a fault of shape the body lacks declarations that the user did write.
-    complete: bool,
     /// What the loops around a constraint's expression bind.
     loops: HashSet<Name>,
 }
@@ -37,7 +35,7 @@ pub(crate) enum Place {
 
 impl<'a> Names<'a> {
     pub fn new(reader: &'a mut Reader, body: &'a Body) -> Names<'a> {
-        Names { complete: reader.diagnostics.is_empty(), reader, body, loops: HashSet::new() }
+        Names { reader, body, loops: HashSet::new() }
     }
 
     pub fn check_body(&mut self) {
@@ -159,7 +157,7 @@ impl<'a> Names<'a> {
     }
 
     fn alias(&mut self, alias: &str, span: Span) {
-        if self.complete && self.body.import_index(alias).is_none() {
+        if self.body.import_index(alias).is_none() && !self.body.lost.hides(alias) {
             let hint = match alias {
                 "core" => "the built-in functions are `@core.name(…)`".to_owned(),
                 "std" | "aws" => format!("add `imports: {{ {alias}: 'gabion:{alias}' }}`"),
@@ -309,42 +307,19 @@ impl<'a> Names<'a> {
     }
 
     fn target(&mut self, target: &Target, span: Span) {
-        if !self.complete || self.is_declared(target) {
+        let body = self.body;
+        if body.declaration(target).is_some() || body.lost.hides(target.name()) {
             return;
         }
-        let body = self.body;
-        let (block, known): (_, Box<dyn Iterator<Item = &Name>>) = match target {
-            Target::Input(_) => ("inputs", Box::new(body.inputs.iter().map(|input| &input.name))),
-            Target::Local(_) => ("locals", Box::new(body.locals.iter().map(|local| &local.name))),
-            Target::Asset(_) => ("assets", Box::new(body.assets.iter().map(|asset| &asset.name))),
-            Target::Node(category, _) => (
-                category.block(),
-                Box::new(
-                    body.nodes
-                        .iter()
-                        .filter(|node| node.category == *category)
-                        .map(|node| &node.name),
-                ),
-            ),
-        };
+        let known = body.targets().filter(|other| other.root() == target.root());
         let hint = match self.declared_as(target.name()) {
             Some(other) => format!("did you mean `{other}`?"),
-            None => format!("declare it under `{block}`"),
+            None => format!("declare it under `{}s`", target.root()),
         };
         let diagnostic =
             Diagnostic::error("gabion.name.undeclared", format!("`{target}` is not declared"))
                 .with_hint(hint);
-        self.reader.unknown(span, diagnostic, target.name(), known);
-    }
-
-    fn is_declared(&self, target: &Target) -> bool {
-        match target {
-            Target::Input(name) => self.body.input_index(name),
-            Target::Local(name) => self.body.local_index(name),
-            Target::Asset(name) => self.body.asset_index(name),
-            Target::Node(category, name) => self.body.node_index(*category, name),
-        }
-        .is_some()
+        self.reader.unknown(span, diagnostic, target.name(), known.map(|it| it.name().clone()));
     }
 
     /// A declaration of this name, under any root.
@@ -353,7 +328,7 @@ impl<'a> Names<'a> {
         [Target::Input(name.clone()), Target::Local(name.clone())]
             .into_iter()
             .chain(nodes)
-            .find(|target| self.is_declared(target))
+            .find(|target| self.body.declaration(target).is_some())
     }
 }
 

@@ -1,14 +1,20 @@
 //! What a provider offers, in the terms that the checker and the engine use.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use crate::constraints::Constraint;
+use crate::body::Body;
+use crate::constraints::{Constraint, constraint};
+use crate::diagnostic::Diagnostic;
+use crate::names::Names;
+use crate::shape::Reader;
+use crate::source::SourceFile;
+use crate::syntax::parse_expression;
 use crate::types::{Declaration, Type};
 use crate::{Category, Name};
 
 /// A provider's configuration, kinds and functions.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct LibrarySchema {
     pub name: Name,
     pub version: String,
@@ -18,8 +24,46 @@ pub struct LibrarySchema {
     pub location_fields: Vec<Name>,
     /// Whether it can say where a configuration leads.
     pub locates: bool,
-    pub kinds: BTreeMap<(Category, Name), Arc<KindSchema>>,
+    pub kinds: Kinds,
     pub functions: BTreeMap<Name, FunctionSchema>,
+}
+
+/// A provider may have thousands, so each is parsed when it is first asked for.
+#[derive(Debug, Default)]
+pub struct Kinds(BTreeMap<(Category, Name), LazyLock<ParsedKind, Parse>>);
+
+/// A kind, or what is wrong with its description.
+type ParsedKind = Result<Arc<KindSchema>, String>;
+type Parse = Box<dyn FnOnce() -> ParsedKind + Send>;
+
+impl Kinds {
+    pub fn add(
+        &mut self,
+        category: Category,
+        name: &str,
+        parse: impl FnOnce() -> Result<KindSchema, String> + Send + 'static,
+    ) -> Result<(), String> {
+        let kind = LazyLock::new(Box::new(|| parse().map(Arc::new)) as Parse);
+        match self.0.insert((category, name.into()), kind) {
+            Some(_) => Err(format!("{category} `{name}` is described twice")),
+            None => Ok(()),
+        }
+    }
+
+    /// Sorted.
+    pub fn names(&self) -> impl Iterator<Item = (Category, &Name)> {
+        self.0.keys().map(|(category, name)| (*category, name))
+    }
+
+    pub fn get(&self, category: Category, name: &str) -> Result<Option<&Arc<KindSchema>>, String> {
+        let kind = self.0.get(&(category, name.into()));
+        kind.map(|kind| kind.as_ref().map_err(String::clone)).transpose()
+    }
+
+    /// Parses every kind.
+    pub fn check(&self) -> Result<(), String> {
+        self.names().try_for_each(|(category, name)| self.get(category, name).map(drop))
+    }
 }
 
 /// One kind of resource, data source or action.
@@ -79,4 +123,18 @@ pub struct FunctionSchema {
     /// The last parameter may be repeated, or left out.
     pub variadic: bool,
     pub returns: Type,
+}
+
+/// Reads a provider's constraint, which calls `fields` its inputs and may call only `@core`.
+pub fn parse_constraint(text: &str, fields: &[Declaration]) -> Result<Constraint, Vec<Diagnostic>> {
+    let file = SourceFile::new("the provider's constraint", text);
+    let expr = parse_expression(&file)?;
+    let mut reader = Reader::new(&file);
+    let body = Body::of_inputs(&mut reader, fields);
+    let constraint = constraint(&mut reader, &expr);
+    if let Some(constraint) = &constraint {
+        Names::new(&mut reader, &body).check_constraint(constraint);
+    }
+    let faults = reader.take();
+    constraint.filter(|_| faults.is_empty()).ok_or(faults)
 }

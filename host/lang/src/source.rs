@@ -4,9 +4,6 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use crate::diagnostic::Diagnostic;
-use crate::program::may_be_stack;
-
 /// The size of the largest source file, in bytes.
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
 
@@ -28,13 +25,7 @@ impl SourceFile {
         SourceFile::with_privacy(name.into(), text.into(), false)
     }
 
-    /// A `.ub` file, which is [private](Self::is_private) unless it is plainly no stack file.
-    fn of_any_kind(name: String, text: String) -> Arc<SourceFile> {
-        let is_private = may_be_stack(&name, &text);
-        SourceFile::with_privacy(name, text, is_private)
-    }
-
-    fn with_privacy(name: String, text: String, is_private: bool) -> Arc<SourceFile> {
+    pub(crate) fn with_privacy(name: String, text: String, is_private: bool) -> Arc<SourceFile> {
         Arc::new(SourceFile {
             name,
             text,
@@ -42,33 +33,6 @@ impl SourceFile {
             line_starts: OnceLock::new(),
             character_counts: OnceLock::new(),
         })
-    }
-
-    /// Reads UTF-8, with or without a byte-order mark, or UTF-16 with one.
-    pub fn decode(
-        name: impl Into<String>,
-        bytes: impl AsRef<[u8]>,
-    ) -> Result<Arc<SourceFile>, Diagnostic> {
-        let (name, bytes) = (name.into(), bytes.as_ref());
-        check_size(&name, bytes.len())?;
-        let refuse = |cause: &str| {
-            let message = format!("{name} is not valid UTF-8 or UTF-16 text{cause}");
-            Diagnostic::error("gabion.source.encoding", message)
-        };
-        if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] = bytes {
-            let text =
-                gabion_select::decode(bytes).map_err(|error| refuse(&format!(": {error}")))?;
-            return Ok(SourceFile::of_any_kind(name, text.into()));
-        }
-        let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
-        let text = str::from_utf8(bytes).map_err(|error| {
-            let readable = String::from_utf8_lossy(&bytes[..=error.valid_up_to()]);
-            let span = Span::from(error.valid_up_to()..readable.len());
-            refuse("")
-                .at(&SourceFile::of_any_kind(name.clone(), readable.into()), span)
-                .with_hint("save the file as UTF-8")
-        })?;
-        Ok(SourceFile::of_any_kind(name, text.into()))
     }
 
     /// Whether any part of the text may be a secret. A diagnostic then gives places, and quotes no value.
@@ -142,16 +106,6 @@ impl fmt::Debug for SourceFile {
     }
 }
 
-pub(crate) fn check_size(name: &str, length: usize) -> Result<(), Diagnostic> {
-    if length <= MAX_SOURCE_BYTES {
-        return Ok(());
-    }
-    Err(Diagnostic::error(
-        "gabion.source.too-large",
-        format!("{name} is over the limit of 64 MiB for a source file"),
-    ))
-}
-
 /// Whether a character shows as a blank or not at all. Such come with text copied from a page.
 pub(crate) fn is_invisible(character: char) -> bool {
     character.is_whitespace() && !character.is_ascii()
@@ -176,6 +130,11 @@ impl Span {
     /// The smallest span that covers both.
     pub fn to(self, other: Span) -> Span {
         Span { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    /// Its last `length` bytes.
+    pub fn last(self, length: usize) -> Span {
+        Span::from(self.range().end.saturating_sub(length)..self.range().end)
     }
 
     pub fn range(self) -> Range<usize> {

@@ -2,12 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::class::{Class, class};
-use crate::key::{LOWER_HEX, escape_separators, is_printable, push_hex};
-use crate::{Error, INTRODUCER, check_key, escape_key, unescape_key};
-
-/// The most code points that a marker may have.
-pub const MAX_MARKER_CHARS: usize = 1024;
+use crate::class::{Class, LOWER_HEX, class, is_printable, push_hex};
+use crate::key::escape_separators;
+use crate::{Error, INTRODUCER, MAX_MARKER_CHARS, check_key, escape_key, unescape_key};
 
 /// The marker to write for `address`: [`escape_address`] with every check made.
 ///

@@ -1,6 +1,12 @@
-//! Looks a character up in the frozen table.
+//! Looks a character up in the frozen table, and spells it.
 
 use crate::table::RUNS;
+
+/// The printable characters that a key cannot hold, because address syntax gives them a meaning.
+pub const EXCLUDED: &str = "\"\\$%[]";
+
+pub(crate) const LOWER_HEX: &[u8; 16] = b"0123456789abcdef";
+pub(crate) const UPPER_HEX: &[u8; 16] = b"0123456789ABCDEF";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Class {
@@ -37,5 +43,41 @@ pub(crate) fn class(character: char) -> Class {
         Some(1) => Class::Escaped,
         Some(2) => Class::Plain,
         _ => Class::Invalid,
+    }
+}
+
+/// Names a character for a message: its code point, after the character itself if that is visible.
+///
+/// ```
+/// assert_eq!(gabion_marker::describe_char('('), r#""(" (U+0028)"#);
+/// assert_eq!(gabion_marker::describe_char('\u{a0}'), "U+00A0");
+/// ```
+pub fn describe_char(character: char) -> String {
+    let visible = character != ' ' && is_printable(character);
+    let mut text = String::new();
+    if visible {
+        text.push_str(if matches!(character, '"' | '\\') { "\"\\" } else { "\"" });
+        text.push(character);
+        text.push_str("\" (");
+    }
+    text.push_str("U+");
+    push_hex(&mut text, character, 4, UPPER_HEX);
+    if visible {
+        text.push(')');
+    }
+    text
+}
+
+pub(crate) fn is_printable(character: char) -> bool {
+    class(character) != Class::Invalid || EXCLUDED.chars().any(|excluded| excluded == character)
+}
+
+/// Appends the code point in at least `width` digits, without the weight of `format!`.
+pub(crate) fn push_hex(text: &mut String, character: char, width: u32, digits: &[u8; 16]) {
+    for place in (0..8).rev() {
+        let upper = u32::from(character) >> (place * 4);
+        if upper != 0 || place < width {
+            text.push(char::from(digits[upper as usize % 16]));
+        }
     }
 }

@@ -1,6 +1,9 @@
 use std::fmt;
 
-use crate::{MAX_MARKER_CHARS, describe_char};
+use crate::describe_char;
+
+/// The most code points that a marker may have.
+pub const MAX_MARKER_CHARS: usize = 1024;
 
 /// Why a key, an address or a set of tags was refused. Messages are safe to print.
 #[derive(Clone, Debug, PartialEq, Eq)]

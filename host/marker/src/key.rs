@@ -3,19 +3,13 @@
 use std::borrow::Cow;
 
 use crate::Error;
-use crate::class::{Class, class};
-
-/// The printable characters that a key cannot hold, because address syntax gives them a meaning.
-pub const EXCLUDED: &str = "\"\\$%[]";
+use crate::class::{Class, UPPER_HEX, class, push_hex};
 
 /// The punctuation that AWS allows in a tag value.
 pub const EXTRAS: &str = "+-=_/@.:";
 
 /// The character that opens an escape of [`encode`].
 pub const INTRODUCER: char = '+';
-
-pub(crate) const LOWER_HEX: &[u8; 16] = b"0123456789abcdef";
-const UPPER_HEX: &[u8; 16] = b"0123456789ABCDEF";
 
 /// Whether `key` can become part of a marker. [`check_key`] says why not.
 pub fn is_valid(key: &str) -> bool {
@@ -51,28 +45,6 @@ pub fn needs_encode(key: &str) -> bool {
 /// The first character of `key` that [`encode`] changes.
 pub fn first_encode_char(key: &str) -> Option<char> {
     key.chars().find(|&character| class(character) != Class::Plain)
-}
-
-/// Names a character for a message: its code point, after the character itself if that is visible.
-///
-/// ```
-/// assert_eq!(gabion_marker::describe_char('('), r#""(" (U+0028)"#);
-/// assert_eq!(gabion_marker::describe_char('\u{a0}'), "U+00A0");
-/// ```
-pub fn describe_char(character: char) -> String {
-    let visible = character != ' ' && is_printable(character);
-    let mut text = String::new();
-    if visible {
-        text.push_str(if matches!(character, '"' | '\\') { "\"\\" } else { "\"" });
-        text.push(character);
-        text.push_str("\" (");
-    }
-    text.push_str("U+");
-    push_hex(&mut text, character, 4, UPPER_HEX);
-    if visible {
-        text.push(')');
-    }
-    text
 }
 
 /// The first layer: doubles `+`, and writes what AWS refuses as `+` and six hex digits.
@@ -155,20 +127,6 @@ pub(crate) fn escape_separators(key: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(escaped)
-}
-
-pub(crate) fn is_printable(character: char) -> bool {
-    class(character) != Class::Invalid || EXCLUDED.chars().any(|excluded| excluded == character)
-}
-
-/// Appends the code point in at least `width` digits, without the weight of `format!`.
-pub(crate) fn push_hex(text: &mut String, character: char, width: u32, digits: &[u8; 16]) {
-    for place in (0..8).rev() {
-        let upper = u32::from(character) >> (place * 4);
-        if upper != 0 || place < width {
-            text.push(char::from(digits[upper as usize % 16]));
-        }
-    }
 }
 
 /// Undoes one layer. `read` gets what follows an `opener`, and answers with the character that

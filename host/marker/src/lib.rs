@@ -26,13 +26,12 @@ mod key;
 mod table;
 mod tags;
 
-pub use address::{
-    MAX_MARKER_CHARS, escape_address, is_well_formed, marker_for, matches, unescape_address,
-};
-pub use error::Error;
+pub use address::{escape_address, is_well_formed, marker_for, matches, unescape_address};
+pub use class::{EXCLUDED, describe_char};
+pub use error::{Error, MAX_MARKER_CHARS};
 pub use key::{
-    EXCLUDED, EXTRAS, INTRODUCER, check_key, decode, describe_char, encode, escape_key,
-    first_encode_char, invalid_char, is_valid, needs_encode, unescape_key,
+    EXTRAS, INTRODUCER, check_key, decode, encode, escape_key, first_encode_char, invalid_char,
+    is_valid, needs_encode, unescape_key,
 };
 pub use tags::{
     ADDRESS_TAGS, ESTATE_TAG, Ownership, SLOT_TAG, is_valid_estate, join_marker, parse_slot,

@@ -12,8 +12,8 @@ use gabion_contract::description::Library;
 use gabion_contract::grants::{Grant, Hidden};
 use gabion_driver::host::{self, Files, Site};
 use gabion_driver::{Error, Result};
-use gabion_lang::LibraryPath;
 use gabion_lang::assets::Asset;
+use gabion_lang::{LibraryPath, LibrarySource};
 use gabion_sandbox::{Component, Sandbox, Settings};
 use gabion_state::Platform;
 
@@ -99,12 +99,14 @@ impl host::Sandbox for Native<Sandbox> {
     fn load(
         &self,
         library: &LibraryPath,
+        source: LibrarySource<'_>,
         sources: &dyn Files,
     ) -> Result<Rc<dyn host::Component>, String> {
-        let bytes = match library.file() {
-            Some(path) => &sources.read(path, MAX_COMPONENT_SIZE)?,
-            None => (library.built_in().and_then(gabion_sandbox::built_in))
-                .ok_or("this version of Gabion does not have it")?,
+        let bytes = match source {
+            LibrarySource::Path(path) => &sources.read(path, MAX_COMPONENT_SIZE)?,
+            LibrarySource::BuiltIn(name) => {
+                gabion_sandbox::built_in(name).ok_or("this version of Gabion does not have it")?
+            }
         };
         let component = self.0.compile(library, bytes).map_err(|error| error.to_string())?;
         Ok(Rc::new(Native(component, self.1.clone())))
@@ -116,7 +118,7 @@ impl host::Sandbox for Native<Sandbox> {
 }
 
 impl host::Component for Native<Component> {
-    fn description(&self) -> &Library {
+    fn description(&self) -> &Arc<Library> {
         self.0.description()
     }
 

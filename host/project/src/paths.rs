@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use gabion_lang::program::FACTORY_FILE;
+use relative_path::RelativePath;
 
 /// The path that state records for a stack file: the same from whichever directory it was named.
 /// The file's own name is kept even if it is a link, because it is the name of the stack.
@@ -30,13 +31,6 @@ pub fn real(path: &Path) -> PathBuf {
 
 /// `path` from `start`, both relative, with no `.` or `..` left. `None` if it leaves the top.
 pub fn within(start: &str, path: &str) -> Option<String> {
-    let mut kept = Vec::new();
-    for part in start.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => _ = kept.pop()?,
-            name => kept.push(name),
-        }
-    }
-    (!path.starts_with('/')).then(|| kept.join("/"))
+    let joined = RelativePath::new(start).join_normalized(path);
+    (!path.starts_with('/') && !joined.starts_with("..")).then(|| joined.into_string())
 }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gabion_engine::plan::MAX_INSTANCES;
-use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::graph::Item;
 use gabion_lang::program::{Implementation, Module};
@@ -41,7 +40,7 @@ pub fn vertices(root: &Module) -> Result<Vec<Vertex>, Diagnostic> {
                     let inner = 0..module.body.nodes.len();
                     needs.extend(inner.map(|index| address(&prefix, module, index)));
                     pending.push((prefix, module));
-                    (LibraryPath::directory(library), &node.kind, true)
+                    (library.clone(), &node.kind, true)
                 }
             };
             let binding = Some(Binding { library, alias: node.alias.clone(), kind: kind.clone() });

@@ -70,7 +70,7 @@ impl Component {
         self.template.imports()
     }
 
-    pub fn description(&self) -> &description::Library {
+    pub fn description(&self) -> &Arc<description::Library> {
         &self.description
     }
 

@@ -1,6 +1,7 @@
 //! The engine's [`Provider`], one contract function to a method.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use gabion_contract::function::*;
@@ -31,7 +32,7 @@ impl Provider for SandboxedProvider {
         self.component.digest()
     }
 
-    fn description(&self) -> &description::Library {
+    fn description(&self) -> &Arc<description::Library> {
         self.component.description()
     }
 

@@ -2,26 +2,18 @@ use std::borrow::Cow;
 
 use crate::{Error, ErrorKind, Position};
 
-/// Turns UTF-8 or UTF-16, with or without a byte-order mark, into text. UTF-8 is not copied.
+/// Turns UTF-8, or UTF-16 with a byte-order mark, into text without the mark. UTF-8 is not copied.
 ///
 /// ```
 /// assert_eq!(gabion_select::decode(b"\xff\xfe4\x002\x00").unwrap(), "42");
 /// ```
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     match bytes {
-        [0xff, 0xfe, 0, 0, ..]
-        | [0, 0, 0xfe, 0xff, ..]
-        | [0, 0, 0, 1..=255, ..]
-        | [1..=255, 0, 0, 0, ..] => Err(refusal("", "the text is UTF-32")),
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Err(refusal("", "the text is UTF-32")),
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] => utf8(rest),
-        // Without a mark, UTF-16 shows by the zero byte of its first ASCII character.
-        _ => match bytes.iter().take(64).position(|&byte| byte == 0) {
-            Some(1) => utf16(bytes, u16::from_le_bytes),
-            Some(0) => utf16(bytes, u16::from_be_bytes),
-            _ => utf8(bytes),
-        },
+        _ => utf8(bytes),
     }
 }
 

@@ -1,6 +1,7 @@
 use std::fmt;
 
 use crate::MAX_DEPTH;
+use crate::literal::quoted;
 
 /// Why reading, selecting or rendering failed. It displays as one line, with the position if any.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,7 +82,7 @@ impl Error {
     }
 
     pub(crate) fn duplicate(key: &str) -> Self {
-        Self::new(ErrorKind::DuplicateKey, format!("duplicate key {}", crate::json::quoted(key)))
+        Self::new(ErrorKind::DuplicateKey, format!("duplicate key {}", quoted(key)))
     }
 
     pub(crate) fn too_deep() -> Self {

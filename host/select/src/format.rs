@@ -1,3 +1,4 @@
+use crate::literal::quoted;
 use crate::selector::Node;
 use crate::{Error, ErrorKind, Value, json, yaml};
 
@@ -34,7 +35,7 @@ impl std::str::FromStr for Format {
     fn from_str(name: &str) -> Result<Self, Error> {
         let found = Self::ALL.iter().copied().find(|format| format.name() == name);
         found.or(name.is_empty().then(Self::default)).ok_or_else(|| {
-            let message = format!("unknown format {}; use json, yaml or raw", json::quoted(name));
+            let message = format!("unknown format {}; use json, yaml or raw", quoted(name));
             Error::new(ErrorKind::UnknownFormat, message)
         })
     }
@@ -43,19 +44,15 @@ impl std::str::FromStr for Format {
 impl Value {
     /// The text to print. Only [`Format::Raw`] can fail: it refuses lists and objects.
     pub fn render(&self, format: Format) -> Result<String, Error> {
-        match (format, self) {
-            (Format::Json, _) => Ok(json::write(self)),
-            (Format::Yaml, _) => Ok(yaml::write(self)),
-            (Format::Raw, Self::Null) => Ok(String::new()),
-            (Format::Raw, Self::Bool(truth)) => Ok(truth.to_string()),
-            (Format::Raw, Self::Number(number)) => Ok(number.as_str().to_owned()),
-            (Format::Raw, Self::String(text)) => Ok(text.clone()),
-            (Format::Raw, Self::List(_) | Self::Object(_)) => {
+        match format {
+            Format::Json => Ok(json::write(self)),
+            Format::Yaml => Ok(yaml::to_string(self)),
+            Format::Raw => self.raw().map(str::to_owned).ok_or_else(|| {
                 let kind = self.kind().phrase();
                 let message =
                     format!("raw prints one scalar, but this is {kind}; use --format json");
-                Err(Error::new(ErrorKind::NotScalar, message))
-            }
+                Error::new(ErrorKind::NotScalar, message)
+            }),
         }
     }
 }

@@ -21,9 +21,11 @@ mod encoding;
 mod error;
 mod format;
 mod json;
+mod literal;
 mod selector;
 mod value;
-mod yaml;
+#[doc(hidden)]
+pub mod yaml;
 
 pub use encoding::decode;
 pub use error::{Error, ErrorKind, Position};
@@ -61,12 +63,6 @@ pub fn parse(text: &str, syntax: Syntax) -> Result<Value, Error> {
 /// selected values are built.
 pub fn select<S: AsRef<str>>(text: &str, syntax: Syntax, selectors: &[S]) -> Result<Value, Error> {
     let text = text.trim_start_matches('\u{feff}');
-    if let Some(at) = text.find(|c: char| !c.is_whitespace())
-        && text[at..].starts_with("```")
-    {
-        let message = "the text is inside a Markdown code fence; remove the ``` lines";
-        return Err(Error::new(ErrorKind::Syntax, message).at(Position::after(&text[..at])));
-    }
     if syntax != Syntax::Yaml {
         match json::check(text) {
             Ok(root) => return selector::select(root, selectors),

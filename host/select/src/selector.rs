@@ -1,7 +1,7 @@
 //! The one walk along a selector, for built values and for JSON text alike.
 
-use crate::json::quoted;
-use crate::{Error, ErrorKind, Value};
+use crate::literal::quoted;
+use crate::{Error, ErrorKind, Object, Value};
 
 const KEYS_LISTED: usize = 12;
 
@@ -35,6 +35,40 @@ pub(crate) trait Node: Copy {
     /// Only asked of a list.
     fn items(&self) -> impl Iterator<Item = Self>;
     fn build(&self) -> Value;
+}
+
+impl Node for &Value {
+    fn kind(&self) -> Kind {
+        match self {
+            Value::Null => Kind::Null,
+            Value::Bool(_) => Kind::Bool,
+            Value::Number(_) => Kind::Number,
+            Value::String(_) => Kind::String,
+            Value::List(_) => Kind::List,
+            Value::Object(_) => Kind::Object,
+        }
+    }
+
+    fn members(&self) -> impl Iterator<Item = (impl AsRef<str>, Self)> {
+        let object = if let Value::Object(object) = *self { Some(object) } else { None };
+        object.into_iter().flat_map(Object::iter)
+    }
+
+    fn items(&self) -> impl Iterator<Item = Self> {
+        if let Value::List(items) = *self { items.iter() } else { [].iter() }
+    }
+
+    fn build(&self) -> Value {
+        (*self).clone()
+    }
+}
+
+impl Value {
+    /// With no selector, the whole value; with one, what it names; with more, an object keyed by
+    /// selector. A selector is a path such as `pools.0.name` or `labels["app.io/tier"]`.
+    pub fn select<S: AsRef<str>>(&self, selectors: &[S]) -> Result<Value, Error> {
+        select(self, selectors)
+    }
 }
 
 pub(crate) fn select(root: impl Node, selectors: &[impl AsRef<str>]) -> Result<Value, Error> {

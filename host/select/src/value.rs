@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
-use crate::selector::{self, Kind, Node};
-use crate::{Error, ErrorKind, json};
+use crate::literal::{is_number, quoted};
+use crate::{Error, ErrorKind};
 
 /// A document, or a part of one. Equality heeds the order of keys and the text of numbers.
 ///
@@ -28,10 +28,15 @@ impl Value {
         !matches!(self, Self::List(_) | Self::Object(_))
     }
 
-    /// With no selector, the whole value; with one, what it names; with more, an object keyed by
-    /// selector. A selector is a path such as `pools.0.name` or `labels["app.io/tier"]`.
-    pub fn select<S: AsRef<str>>(&self, selectors: &[S]) -> Result<Value, Error> {
-        selector::select(self, selectors)
+    /// A scalar's own text.
+    pub(crate) fn raw(&self) -> Option<&str> {
+        match self {
+            Self::Null => Some(""),
+            Self::Bool(truth) => Some(if *truth { "true" } else { "false" }),
+            Self::Number(number) => Some(number.as_str()),
+            Self::String(text) => Some(text),
+            Self::List(_) | Self::Object(_) => None,
+        }
     }
 }
 
@@ -57,10 +62,10 @@ impl std::str::FromStr for Number {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        if json::is_number(text.as_bytes()) {
+        if is_number(text.as_bytes()) {
             return Ok(Self(text.into()));
         }
-        Err(Error::new(ErrorKind::Syntax, format!("{} is not a JSON number", json::quoted(text))))
+        Err(Error::new(ErrorKind::Syntax, format!("{} is not a JSON number", quoted(text))))
     }
 }
 
@@ -97,31 +102,5 @@ impl FromIterator<(String, Value)> for Object {
             }
         }
         Self(members)
-    }
-}
-
-impl Node for &Value {
-    fn kind(&self) -> Kind {
-        match self {
-            Value::Null => Kind::Null,
-            Value::Bool(_) => Kind::Bool,
-            Value::Number(_) => Kind::Number,
-            Value::String(_) => Kind::String,
-            Value::List(_) => Kind::List,
-            Value::Object(_) => Kind::Object,
-        }
-    }
-
-    fn members(&self) -> impl Iterator<Item = (impl AsRef<str>, Self)> {
-        let object = if let Value::Object(object) = *self { Some(object) } else { None };
-        object.into_iter().flat_map(Object::iter)
-    }
-
-    fn items(&self) -> impl Iterator<Item = Self> {
-        if let Value::List(items) = *self { items.iter() } else { [].iter() }
-    }
-
-    fn build(&self) -> Value {
-        (*self).clone()
     }
 }

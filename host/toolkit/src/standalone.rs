@@ -69,7 +69,7 @@ impl Standalone {
             Machine { root: directory.into(), working_directory: directory.into(), surroundings };
         let sandbox = machine.start_sandbox(hidden)?;
         let component = sandbox.compile(&library, bytes).map_err(|it| unusable(it.to_string()))?;
-        schema_of(component.description())
+        (schema_of(component.description()).and_then(|schema| schema.kinds.check()))
             .map_err(|reason| unusable(format!("the schema of '{library}' is wrong: {reason}")))?;
         Ok(Self { component, library, protected, observer })
     }

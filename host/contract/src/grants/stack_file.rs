@@ -56,12 +56,7 @@ impl Grant {
 }
 
 fn library(key: &str) -> Result<LibraryPath, String> {
-    let canonical = match key.split("//").next() {
-        Some("github.com/cloudboss/unobin-library-std") => "gabion:std",
-        Some("github.com/cloudboss/unobin-library-aws") => "gabion:aws",
-        _ => key,
-    };
-    canonical.parse::<LibraryPath>().map_err(|error| error.to_string())
+    LibraryPath::of_unobin(key).map_or_else(|| key.parse().map_err(|error| format!("{error}")), Ok)
 }
 
 #[derive(Default)]

@@ -5,28 +5,33 @@ mod traits;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use gabion_lang::schema::{FunctionSchema, KindSchema, LibrarySchema, Shape, Traits};
+use gabion_lang::schema::{
+    FunctionSchema, KindSchema, Kinds, LibrarySchema, Shape, Traits, parse_constraint,
+};
 use gabion_lang::types::{Declaration, Type};
 use gabion_lang::value::{Map, json};
-use gabion_lang::{Category, Name, constraints, inputs};
+use gabion_lang::{Category, Name, inputs};
 
 use crate::description;
 
-/// The schema in the language's terms, or what is wrong with it.
-pub fn schema_of(library: &description::Library) -> Result<LibrarySchema, String> {
+/// The schema in the language's terms, or what is wrong with it. A kind is checked only when it is used.
+pub fn schema_of(library: &Arc<description::Library>) -> Result<LibrarySchema, String> {
     let config = library.config.as_ref().map(shape).transpose().map_err(within("config"))?;
     let config_fields = config.as_ref().map_or(&[][..], |config| &config.fields);
     let location_fields = among(&library.location_fields, config_fields, "location field")?;
 
-    let resources = library.resources.iter().map(resource);
-    let data_sources =
-        library.data_sources.iter().map(|described| kind(Category::DataSource, described));
-    let actions = library.actions.iter().map(|described| kind(Category::Action, described));
-    let mut kinds = BTreeMap::new();
-    for schema in resources.chain(data_sources).chain(actions) {
-        let schema = schema?;
-        if let Some(twin) = kinds.insert((schema.category, schema.name.clone()), Arc::new(schema)) {
-            return Err(format!("{} `{}` is described twice", twin.category, twin.name));
+    let mut kinds = Kinds::default();
+    for (index, described) in library.resources.iter().enumerate() {
+        let library = library.clone();
+        kinds.add(Category::Resource, &described.kind.name, move || {
+            resource(&library.resources[index])
+        })?;
+    }
+    for category in [Category::DataSource, Category::Action] {
+        for (index, described) in plain_kinds(library, category).iter().enumerate() {
+            let library = library.clone();
+            let parse = move || kind(category, &plain_kinds(&library, category)[index]);
+            kinds.add(category, &described.name, parse)?;
         }
     }
 
@@ -49,6 +54,10 @@ pub fn schema_of(library: &description::Library) -> Result<LibrarySchema, String
         kinds,
         functions,
     })
+}
+
+fn plain_kinds(library: &description::Library, category: Category) -> &[description::Kind] {
+    if category == Category::Action { &library.actions } else { &library.data_sources }
 }
 
 fn resource(described: &description::ResourceKind) -> Result<KindSchema, String> {
@@ -104,7 +113,7 @@ fn function(described: &description::Signature) -> Result<FunctionSchema, String
 fn shape(described: &description::Shape) -> Result<Shape, String> {
     let fields = fields(&described.fields)?;
     let parse = |(text, number): (&String, usize)| {
-        constraints::parse(text, &fields).map_err(|faults| {
+        parse_constraint(text, &fields).map_err(|faults| {
             let reasons: Vec<_> = faults.iter().map(ToString::to_string).collect();
             format!("constraint {number} is malformed: {}", reasons.join("; "))
         })

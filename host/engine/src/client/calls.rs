@@ -100,7 +100,11 @@ impl Client {
         category: Category,
         name: &Name,
     ) -> Result<&Arc<KindSchema>, Diagnostic> {
-        self.schema.kinds.get(&(category, name.clone())).ok_or_else(|| {
+        let found = self.schema.kinds.get(category, name).map_err(|reason| {
+            let message = format!("cannot open '{}': {reason}", self.library);
+            Diagnostic::error("gabion.provider.unavailable", message)
+        });
+        found?.ok_or_else(|| {
             let message = format!("'{}' no longer has the {category} `{name}`", self.library);
             Diagnostic::error("gabion.provider.unknown-kind", message).with_hint(
                 "go back to a version of the provider that has it, and remove the object with that",

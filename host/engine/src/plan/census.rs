@@ -138,7 +138,14 @@ impl Planner<'_> {
             if !places.insert((&step.binding.library, json::to_string(&step.config).ok())) {
                 continue;
             }
-            for kind in client.schema.kinds.values().filter(|kind| kind.marker_field.is_some()) {
+            for (category, name) in client.schema.kinds.names() {
+                let Ok(kind) = client.kind(category, name) else {
+                    census.unsearched.insert(name.clone());
+                    continue;
+                };
+                if kind.marker_field.is_none() {
+                    continue;
+                }
                 if self
                     .search(estate, &mut census, kind, &step.binding, &step.config)
                     .await

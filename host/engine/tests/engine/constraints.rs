@@ -103,7 +103,7 @@ fn a_providers_malformed_constraint_is_refused() {
         ("{ kind: predicate, when: true, require: std.f() }", "`std` is not imported"),
     ] {
         let config = Some(Shape { fields: Vec::new(), constraints: vec![text.into()] });
-        let error = schema_of(&Library { config, ..Library::default() }).unwrap_err();
+        let error = schema_of(&Library { config, ..Library::default() }.into()).unwrap_err();
         assert!(error.starts_with("config: constraint 1 is malformed"), "{error}");
         assert!(error.contains(reason), "{error}");
     }

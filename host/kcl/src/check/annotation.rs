@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::Checker;
 use super::types::{Fields, Function, Kind, Parameter, Ty};
 use crate::error::{ErrorKind, Fault};
-use crate::library::Native;
 use crate::syntax::ast::{self, Literal, QualifiedName, Type, TypeKind};
 use crate::syntax::parse_type;
+use crate::value::Native;
 
 impl Checker<'_> {
     pub(super) fn annotation(&mut self, ty: &Type) -> Ty {

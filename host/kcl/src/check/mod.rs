@@ -25,16 +25,16 @@ mod types;
 
 use std::mem::take;
 
+use globals::Globals;
 use rustc_hash::{FxHashMap, FxHashSet};
+use scope::Scope;
+use types::{Ty, Types};
 
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Fault};
-use crate::library::Native;
 use crate::program::{PackageId, Program};
 use crate::syntax::{FileId, Span};
-use globals::Globals;
-use scope::Scope;
-use types::{Ty, Types};
+use crate::value::Native;
 
 const MAX_FAULTS: usize = 20;
 

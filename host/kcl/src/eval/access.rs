@@ -3,7 +3,7 @@
 use super::Evaluator;
 use super::scope::Frame;
 use crate::error::{Fault, Result};
-use crate::library::{LIST_METHODS, Native, STRING_METHODS};
+use crate::library::STRING_METHODS;
 use crate::program::Imported;
 use crate::syntax::ast::Expression;
 use crate::value::{Function, Value};
@@ -14,17 +14,13 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn member(&self, object: Value, name: &str) -> Result<Value> {
-        let method = |methods: &'static [Native]| {
-            let native = methods.iter().find(|native| native.name == name)?;
-            Some(Function::Method(native, object.clone()).into())
-        };
         let found = match &object {
             Value::Dict(dict) if dict.instance.is_none() => {
                 Some(dict.get(name).cloned().unwrap_or_default())
             }
             Value::Dict(instance) => instance.get(name).cloned(),
-            Value::Str(_) => method(STRING_METHODS),
-            Value::List(_) => method(LIST_METHODS),
+            Value::Str(_) => (STRING_METHODS.iter().find(|native| native.name == name))
+                .map(|native| Function::Method(native, object.clone()).into()),
             Value::Schema(schema) if name == "instances" => {
                 Some(Function::Instances(*schema).into())
             }

@@ -1,26 +1,19 @@
 //! Lambdas, and calls of anything that can be called.
 
+use std::any::Any;
 use std::rc::Rc;
 
 use super::instance::Building;
-use super::scope::{Captured, Frame, FrameKind, LocalKind};
+use super::scope::{Frame, FrameKind, LocalKind};
 use super::{Caller, Evaluator, with};
 use crate::budget;
 use crate::error::{Fault, Result};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Expression, Lambda, Parameter};
-use crate::value::{Arguments, Dict, Function, Value};
+use crate::value::{Arguments, Closure, Dict, Function, Value};
 
 /// Of lambdas and schemas within each other.
 const MAX_CALLS: usize = 10_000;
-
-pub(crate) struct Closure {
-    pub lambda: Rc<Lambda>,
-    captured: Rc<Captured>,
-    this: Option<Rc<Building>>,
-    /// How deep the values that it holds are nested, itself included.
-    pub depth: u32,
-}
 
 impl Evaluator<'_> {
     pub(super) fn close_over(&self, frame: &Frame, lambda: &Rc<Lambda>) -> Result<Value> {
@@ -28,6 +21,7 @@ impl Evaluator<'_> {
         self.budget.allocate_items(2 * captured.len() + 4)?;
         let this = frame.this.cloned();
         self.captured.borrow_mut().extend(this.as_ref().map(Rc::downgrade));
+        let this = this.map(|it| it as Rc<dyn Any>);
         let depth = captured.iter().map(|(_, value)| value.extent().depth).max().unwrap_or(0) + 1;
         self.budget.admit(
             Function::Lambda(Closure { lambda: lambda.clone(), captured, this, depth }).into(),
@@ -108,6 +102,7 @@ impl Evaluator<'_> {
         arguments: &Arguments,
         span: Span,
     ) -> Result<Value> {
+        let this = this.clone().and_then(|it| it.downcast::<Building>().ok());
         let frame = Frame {
             this: this.as_ref().or(caller.this),
             captured: Some(captured),

@@ -26,7 +26,6 @@ mod variables;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-pub(crate) use call::Closure;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::instance::Building;
@@ -35,11 +34,10 @@ use self::package::PackageState;
 use self::scope::Locals;
 use crate::budget::Budget;
 use crate::error::{Fault, Result};
-use crate::library::{self, Native, Runtime};
 use crate::program::{PackageId, Program, Sources};
 use crate::syntax::Span;
-use crate::value::{Arguments, SchemaId, Value};
-use crate::{Document, Host, Request};
+use crate::value::{Arguments, Native, Patterns, Runtime, SchemaId, Value};
+use crate::{Document, Host, Request, library};
 
 pub(crate) fn run(
     program: &Program,
@@ -75,7 +73,7 @@ pub(crate) fn run(
         warned: RefCell::default(),
         loose: RefCell::default(),
         stream: RefCell::default(),
-        patterns: library::Patterns::default(),
+        patterns: Patterns::default(),
         captured: RefCell::default(),
     };
     evaluator.run_package(PackageId::MAIN)?;
@@ -118,7 +116,7 @@ struct Evaluator<'a> {
     /// The values of the entry's bare expressions.
     loose: RefCell<Vec<(Value, Span)>>,
     stream: RefCell<Option<Vec<gabion_select::Value>>>,
-    patterns: library::Patterns,
+    patterns: Patterns,
     /// The instances that lambdas hold, and that may hold those lambdas in turn.
     captured: RefCell<Vec<Weak<Building>>>,
 }
@@ -177,7 +175,7 @@ impl Runtime for Caller<'_> {
         self.evaluator.stream.replace(Some(documents));
     }
 
-    fn patterns(&self) -> &library::Patterns {
+    fn patterns(&self) -> &Patterns {
         &self.evaluator.patterns
     }
 

@@ -9,7 +9,7 @@ use super::instance::Building;
 use crate::error::Result;
 use crate::program::PackageId;
 use crate::syntax::FileId;
-use crate::value::{Function, Value};
+use crate::value::{Captured, Function, Value};
 
 /// One run of a file, of a schema's body or of a lambda.
 #[derive(Clone, Copy)]
@@ -34,9 +34,6 @@ pub(super) enum FrameKind {
     /// A lambda that an instance has made. It sees the attributes as they are so far.
     Method,
 }
-
-/// The locals around a lambda when it was made.
-pub(super) type Captured = Vec<(Rc<str>, Value)>;
 
 /// The locals of all running frames. A callee sees its callers' within one package, as in `kcl-lib`.
 #[derive(Default)]

@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 
 use rustc_hash::FxHashSet;
 
-use super::call::{Call, Text};
-use super::{NUMBER, Native, native, numbers, option, optional, required};
+use super::{NUMBER, numbers, option};
 use crate::error::Result;
-use crate::eval::Closure;
 use crate::syntax::ast::{Parameter, TypeKind};
-use crate::value::{Arguments, Dict, Function, Value};
+use crate::value::{
+    Arguments, Call, Closure, Dict, Function, Native, Text, Value, native, optional, required,
+};
 
 const ITERABLE: &str = "str | {any:any} | [any]";
 

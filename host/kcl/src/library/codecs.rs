@@ -3,10 +3,9 @@
 use data_encoding::{BASE32, BASE32_NOPAD, BASE64, BASE64_NOPAD, HEXLOWER};
 use sha2::Digest;
 
-use super::call::Call;
-use super::{Module, Parameter, file, native, optional, required};
+use super::{Module, file};
 use crate::error::Result;
-use crate::value::Value;
+use crate::value::{Call, Parameter, Value, native, optional, required};
 
 const TEXT: &[Parameter] = &[required("value", "str")];
 const ENCODED: &[Parameter] = &[required("value", "str"), optional("encoding", "str")];

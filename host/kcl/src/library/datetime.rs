@@ -4,11 +4,10 @@ use std::fmt::Write;
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 
-use super::call::Call;
-use super::{Module, Parameter, native, optional, required};
+use super::Module;
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::value::Value;
+use crate::value::{Call, Parameter, Value, native, optional, required};
 
 const DATE: &[Parameter] = &[required("date", "str")];
 

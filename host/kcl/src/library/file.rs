@@ -2,11 +2,10 @@
 
 use std::io;
 
-use super::call::{Call, refuse_writing};
-use super::{Module, Parameter, native, optional, required};
+use super::Module;
 use crate::FileKind;
 use crate::error::{Fault, Result};
-use crate::value::Value;
+use crate::value::{Call, Parameter, Value, native, optional, refuse_writing, required};
 
 pub(super) const PATH: &[Parameter] = &[required("filepath", "str")];
 const CONTENT: &[Parameter] = &[required("filepath", "str"), required("content", "str")];

@@ -1,8 +1,7 @@
 //! `"…".format(…)`: Python's mini-language, as far as KCL has it.
 
-use super::call::{Call, Text};
 use crate::error::{Fault, Result};
-use crate::value::Value;
+use crate::value::{Call, Text, Value};
 
 /// Rust's own formatting takes no more.
 const MAX_PRECISION: usize = 60_000;

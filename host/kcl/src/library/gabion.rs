@@ -2,10 +2,9 @@
 
 use gabion_marker as marker;
 
-use super::call::Call;
-use super::{Module, Parameter, native, optional, required};
+use super::Module;
 use crate::error::Result;
-use crate::value::{Dict, Value};
+use crate::value::{Call, Dict, Parameter, Value, native, optional, required};
 
 const KEY: &[Parameter] = &[required("key", "str")];
 const ADDRESS: Parameter = required("address", "str");

@@ -2,10 +2,9 @@
 
 use gabion_select::{Value as Node, digits};
 
-use super::call::{Call, Text, refuse_writing};
-use super::{Module, native, optional, required};
+use super::Module;
 use crate::error::Result;
-use crate::value::{Dict, Export, Value};
+use crate::value::{Call, Dict, Export, Text, Value, native, optional, refuse_writing, required};
 
 #[rustfmt::skip]
 pub(super) const MODULE: Module = Module {

@@ -1,9 +1,8 @@
 //! The modules `math` and `units`. `libm` gives the same digits on every platform.
 
-use super::call::Call;
-use super::{Module, NUMBER, Parameter, native, optional, required};
+use super::{Module, NUMBER};
 use crate::error::Result;
-use crate::value::{Unit, Value};
+use crate::value::{Call, Parameter, Unit, Value, native, optional, required};
 
 const X: &[Parameter] = &[required("x", NUMBER)];
 const AMOUNT: &[Parameter] = &[required("num", NUMBER)];

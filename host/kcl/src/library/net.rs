@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use super::call::Call;
-use super::{Module, Parameter, native, optional, required};
+use super::Module;
 use crate::error::Result;
-use crate::value::{Dict, Value};
+use crate::value::{Call, Dict, Parameter, Value, native, optional, required};
 
 const IP: &[Parameter] = &[required("ip", "str")];
 const CIDR: Parameter = required("cidr", "str");

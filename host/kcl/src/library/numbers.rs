@@ -1,8 +1,7 @@
 //! The built-in functions that convert and compute numbers.
 
-use super::call::Call;
 use crate::error::Result;
-use crate::value::{Unit, Value};
+use crate::value::{Call, Unit, Value};
 
 pub(super) fn int(call: &Call) -> Result<Value> {
     Ok(Value::Int(match call.whole(0)? {

@@ -1,9 +1,8 @@
 //! `option()`, which reads what the request binds.
 
-use super::call::Call;
-use super::{Parameter, json, optional, required};
+use super::json;
 use crate::error::{Fault, Result};
-use crate::value::Value;
+use crate::value::{Call, Parameter, Value, optional, required};
 
 pub(super) const PARAMETERS: &[Parameter] = &[
     required("key", "str"),

@@ -1,16 +1,13 @@
 //! The module `regex`.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use fancy_regex::{Captures, Regex, RegexBuilder};
-use rustc_hash::FxHashMap;
 
-use super::call::{Call, Text};
-use super::{Module, Parameter, native, optional, required};
+use super::Module;
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Fault, Result};
-use crate::value::Value;
+use crate::value::{Call, Parameter, Text, Value, native, optional, required};
 
 const STRING: Parameter = required("string", "str");
 const PATTERN: Parameter = required("pattern", "str");
@@ -35,10 +32,6 @@ pub(super) const MODULE: Module = Module {
         native("split", &[STRING, PATTERN, optional("maxsplit", "int")], "[str]", split),
     ],
 };
-
-/// The patterns of one evaluation. A `check` uses the same ones for every instance.
-#[derive(Default)]
-pub(crate) struct Patterns(RefCell<FxHashMap<(String, usize), Rc<Regex>>>);
 
 fn compile(call: &Call, pattern: &str, backtrack_limit: usize) -> Result<Rc<Regex>> {
     let mut cache = call.runtime.patterns().0.borrow_mut();

@@ -1,9 +1,8 @@
 //! The modules `runtime` and `collection`.
 
-use super::call::Call;
-use super::{Module, native, required};
+use super::Module;
 use crate::error::{Fault, Result};
-use crate::value::{Arguments, Value};
+use crate::value::{Arguments, Call, Value, native, required};
 
 pub(super) const MODULE: Module = Module {
     name: "runtime",

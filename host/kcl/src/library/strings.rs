@@ -1,10 +1,9 @@
 //! The methods of strings. As in KCL, positions count bytes.
 
-use super::call::{Call, Text};
-use super::{Native, Parameter, format, native, optional, required};
+use super::format;
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::value::Value;
+use crate::value::{Call, Native, Parameter, Text, Value, native, optional, required};
 
 const SEARCH: &[Parameter] =
     &[required("sub", "str"), optional("start", "int"), optional("end", "int")];

@@ -8,10 +8,9 @@ use handlebars::{
     Context, Handlebars, Helper, HelperResult, Output, RenderContext, RenderErrorReason,
 };
 
-use super::call::{Call, Text};
-use super::{Module, json, native, optional, required};
+use super::{Module, json};
 use crate::error::{ErrorKind, Fault, Result};
-use crate::value::{Dict, Export, Value};
+use crate::value::{Call, Dict, Export, Text, Value, native, optional, required};
 
 /// The parser and the renderer recurse, with large frames.
 const MAX_NESTING: usize = 24;

@@ -2,11 +2,12 @@
 
 use gabion_select::Value as Node;
 
-use super::call::{Call, Text, refuse_writing};
 use super::json::{export, is_valid};
-use super::{Module, Parameter, native, optional, required, yaml_read, yaml_write};
+use super::{Module, yaml_read, yaml_write};
 use crate::error::Result;
-use crate::value::{Export, Value};
+use crate::value::{
+    Call, Export, Parameter, Text, Value, native, optional, refuse_writing, required,
+};
 
 const TEXT: &[Parameter] = &[required("value", "str")];
 const SORT: Parameter = optional("sort_keys", "bool");
@@ -22,8 +23,8 @@ pub(super) const MODULE: Module = Module {
         native("encode", &[required("data", "any"), SORT, PRIVATE, NONE, optional("multiline_string", "bool")], "str", encode),
         native("encode_all", &[required("data", "[any]"), SORT, PRIVATE, NONE], "str", encode_all),
         native("decode", TEXT, "any", decode),
-        native("decode_all", TEXT, "[any]", |call| yaml_read::read(call).map(Value::from)),
-        native("validate", TEXT, "bool", |call| call.str(0).and_then(|_| is_valid(yaml_read::check(call)))),
+        native("decode_all", TEXT, "[any]", |call| yaml_read::read(call, true).map(Value::from)),
+        native("validate", TEXT, "bool", |call| call.str(0).and_then(|_| is_valid(yaml_read::read(call, false)))),
         native("dump_to_file", &[required("data", "any"), FILE, SORT, PRIVATE, NONE], "str", refuse_writing),
         native("dump_all_to_file", &[required("data", "[any]"), FILE, SORT, PRIVATE, NONE], "str", refuse_writing),
     ],
@@ -78,7 +79,7 @@ fn encode_all(call: &Call) -> Result<Value> {
 }
 
 fn decode(call: &Call) -> Result<Value> {
-    match <[Value; 1]>::try_from(yaml_read::read(call)?) {
+    match <[Value; 1]>::try_from(yaml_read::read(call, true)?) {
         Ok([only]) => Ok(only),
         Err(_) => Err(call.fail("finds several documents").hint("use `yaml.decode_all`")),
     }

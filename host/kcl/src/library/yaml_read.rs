@@ -1,169 +1,95 @@
-//! YAML as KCL reads it. Unlike `gabion_select`, it has no merge keys, keeps empty documents and
-//! lets a key repeat.
+//! What a scalar means in KCL's dialect of YAML.
 
-use std::rc::Rc;
+use gabion_select::yaml::{self, Dialect, Scalar};
+use gabion_select::{ErrorKind, Value as Node, digits};
 
-use gabion_select::digits;
-use rustc_hash::FxHashMap;
-use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
-
-use super::call::Call;
+use crate::budget::limit;
 use crate::error::{Fault, Result};
-use crate::value::{Dict, Value};
+use crate::value::{Call, Dict, Value};
 
-/// The documents in the call's first argument. An empty text holds one, which is None.
-pub(super) fn read(call: &Call) -> Result<Vec<Value>> {
-    documents(call, true)
-}
-
-/// As [`read`], for a caller that uses no value, and so needs no warning about one.
-pub(super) fn check(call: &Call) -> Result<Vec<Value>> {
-    documents(call, false)
-}
-
-fn documents(call: &Call, warns: bool) -> Result<Vec<Value>> {
+/// The documents in the call's first argument. An empty text holds one, which is None. Without
+/// `warns`, the caller uses no value, and so needs no warning about one.
+pub(super) fn read(call: &Call, warns: bool) -> Result<Vec<Value>> {
     let text = call.str(0)?.trim_start_matches('\u{feff}');
     call.budget.work(text.len())?;
-    let parser = Parser::new_from_str(text);
-    let last_line = text.rsplit(['\n', '\r']).next().filter(|line| !line.trim().is_empty());
-    let open_end = last_line.map(|line| (text.matches('\n').count() + 1, line.chars().count()));
-    let mut reader = Reader { call, warns, parser, open_end, anchors: FxHashMap::default() };
     if text.contains(|it: char| it.is_control() && !"\t\n\r\u{85}".contains(it)) {
-        return Err(reader.invalid("a control character must be escaped"));
+        return Err(call.fail("finds invalid YAML: a control character must be escaped"));
     }
-    let mut documents = Vec::new();
-    loop {
-        match reader.next()? {
-            Event::StreamEnd if documents.is_empty() => return Ok(vec![Value::None]),
-            Event::StreamEnd => return Ok(documents),
-            Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd => {
-                reader.anchors.clear()
-            }
-            event => call.push(&mut documents, reader.node(event)?)?,
+    let last_line = text.rsplit(['\n', '\r']).next().filter(|line| !line.trim().is_empty());
+    let open_end = last_line.map(|line| (text.matches('\n').count() + 1, line.chars().count() + 1));
+    let mut dialect = Kcl { call, warns, open_end, exhausted: None };
+    match yaml::documents(text, &mut dialect) {
+        Ok(documents) if documents.is_empty() => Ok(vec![Value::None]),
+        Ok(documents) => documents.iter().map(|it| import(call, it)).collect(),
+        Err(error) if error.kind() == ErrorKind::Limit => {
+            Err(dialect.exhausted.unwrap_or_else(|| limit(format!("in YAML, {error}"))))
         }
+        Err(error) => Err(call.fail(format!("fails at {error}"))),
     }
 }
 
-struct Reader<'a> {
+struct Kcl<'a> {
     call: &'a Call<'a>,
     warns: bool,
-    parser: Parser<'a, StrInput<'a>>,
     /// The line and column where the text ends, if that is not after a line break.
     open_end: Option<(usize, usize)>,
-    /// An alias shares its anchor's value, and the budget bounds the size of the whole.
-    anchors: FxHashMap<usize, Value>,
+    exhausted: Option<Fault>,
 }
 
-impl<'a> Reader<'a> {
-    fn invalid(&self, cause: impl std::fmt::Display) -> Fault {
-        self.call.fail(format!("finds invalid YAML: {cause}"))
-    }
+impl Dialect for Kcl<'_> {
+    const IS_LITERAL: bool = true;
 
-    fn next(&mut self) -> Result<Event<'a>> {
-        self.call.budget.allocate_items(2)?;
-        let next = self.parser.next().ok_or_else(|| self.invalid("the text ends too soon"))?;
-        let (mut event, span) = next.map_err(|error| self.invalid(error))?;
+    fn scalar(&mut self, scalar: Scalar<'_>) -> Result<Node, String> {
+        let Scalar { mut text, is_plain, tag, end, .. } = scalar;
         // The parser ends such a block with a line break that the text does not have.
-        if let Event::Scalar(text, ScalarStyle::Literal | ScalarStyle::Folded, ..) = &mut event
-            && self.open_end.is_some_and(|end| (span.end.line(), span.end.col()) >= end)
-            && text.ends_with('\n')
-        {
-            text.to_mut().pop();
+        if scalar.is_block && self.open_end.is_some_and(|last| (end.line, end.column) >= last) {
+            text = text.strip_suffix('\n').unwrap_or(text);
         }
-        Ok(event)
-    }
-
-    fn node(&mut self, event: Event<'a>) -> Result<Value> {
-        self.call.budget.descend()?;
-        if let Event::Scalar(_, _, _, Some(tag))
-        | Event::SequenceStart(_, Some(tag))
-        | Event::MappingStart(_, Some(tag)) = &event
-            && !tag.is_yaml_core_schema()
-        {
-            return Err(
-                self.invalid(format!("the tag {}{} has no meaning here", tag.handle, tag.suffix))
-            );
+        if self.warns && scalar.is_key && is_plain && text == "<<" {
+            self.call.warn("does not apply the merge key `<<`", "write the members out");
         }
-        let (value, anchor) = match event {
-            Event::Alias(anchor) => {
-                let value = self.anchors.get(&anchor).cloned();
-                return value.ok_or_else(|| self.invalid("an alias refers to its own parent"));
-            }
-            Event::Scalar(text, style, anchor, tag) => {
-                (self.scalar(&text, style, tag.as_deref())?, anchor)
-            }
-            Event::SequenceStart(anchor, _) => (self.list()?, anchor),
-            Event::MappingStart(anchor, _) => (self.dict()?, anchor),
-            _ => return Err(self.invalid("a value is missing")),
-        };
-        if anchor != 0 {
-            self.anchors.insert(anchor, value.clone());
+        if !tag.map_or(is_plain, |it| matches!(it, "null" | "bool" | "int" | "float")) {
+            return Ok(Node::String(text.into()));
         }
-        self.call.budget.admit(value)
-    }
-
-    fn list(&mut self) -> Result<Value> {
-        let mut items = Vec::new();
-        loop {
-            match self.next()? {
-                Event::SequenceEnd => return Ok(items.into()),
-                event => items.push(self.node(event)?),
-            }
-        }
-    }
-
-    fn dict(&mut self) -> Result<Value> {
-        let mut dict = Dict::default();
-        loop {
-            let event = self.next()?;
-            let written = match &event {
-                Event::MappingEnd => return Ok(dict.into()),
-                Event::Scalar(text, style, ..) => {
-                    if self.warns && text == "<<" && *style == ScalarStyle::Plain {
-                        self.call
-                            .warn("does not apply the merge key `<<`", "write the members out");
-                    }
-                    Some(Rc::from(&**text))
-                }
-                _ => None,
-            };
-            let ((Some(key), _) | (None, Value::Str(key))) = (written, self.node(event)?) else {
-                return Err(self.invalid("a key must be a string"));
-            };
-            self.call.budget.allocate(key.len())?;
-            let event = self.next()?;
-            dict.set(key, self.node(event)?);
-        }
-    }
-
-    fn scalar(&self, text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value> {
-        self.call.budget.allocate(text.len())?;
-        let tag = tag.map(|tag| tag.suffix.as_str());
-        let is_typed = tag.map_or(style == ScalarStyle::Plain, |it| {
-            matches!(it, "null" | "bool" | "int" | "float")
-        });
-        if !is_typed {
-            return Ok(text.into());
-        }
-        let resolved = resolve(text);
-        let float = match resolved {
-            Some(Value::Int(number)) if tag == Some("float") => Some(number as f64),
-            Some(Value::Float(float)) => Some(float),
-            _ => None,
-        };
-        if self.warns && float.is_some_and(|float| !digits::are_kept(text, float)) {
-            self.call.warn_of_digits();
-        }
-        match (tag, resolved) {
+        let value = match (tag, resolve(text)) {
             (None, Some(value))
             | (Some("null"), Some(value @ Value::None))
             | (Some("bool"), Some(value @ Value::Bool(_)))
             | (Some("int"), Some(value @ Value::Int(_)))
-            | (Some("float"), Some(value @ Value::Float(_))) => Ok(value),
-            (Some("float"), Some(Value::Int(number))) => Ok(Value::Float(number as f64)),
-            _ => Err(self.invalid(format!("`{text}` does not fit its type"))),
+            | (Some("float"), Some(value @ Value::Float(_))) => value,
+            (Some("float"), Some(Value::Int(number))) => Value::Float(number as f64),
+            _ => return Err(format!("`{text}` does not fit its type")),
+        };
+        if self.warns && matches!(value, Value::Float(float) if !digits::are_kept(text, float)) {
+            self.call.warn_of_digits();
         }
+        value.to_document().map_err(|fault| fault.0.message)
     }
+
+    fn allows(&mut self, bytes: usize) -> bool {
+        self.exhausted = self.call.budget.allocate(bytes).err();
+        self.exhausted.is_none()
+    }
+}
+
+fn import(call: &Call, node: &Node) -> Result<Value> {
+    call.budget.descend()?;
+    call.budget.admit(match node {
+        Node::Null => Value::None,
+        Node::Bool(truth) => Value::Bool(*truth),
+        Node::Number(number) => resolve(number.as_str()).unwrap_or_default(),
+        Node::String(text) => call.budget.allocate(text.len()).map(|()| text.as_str().into())?,
+        Node::List(items) => {
+            items.iter().map(|it| import(call, it)).collect::<Result<Vec<_>>>()?.into()
+        }
+        Node::Object(members) => {
+            let member = |(key, it): (&str, _)| {
+                call.budget.allocate(key.len())?;
+                Ok((key.into(), import(call, it)?))
+            };
+            members.iter().map(member).collect::<Result<Dict>>()?.into()
+        }
+    })
 }
 
 /// What an unquoted scalar means. There is no value for an integer of 65 to 128 bits.

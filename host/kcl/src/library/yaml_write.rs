@@ -1,59 +1,42 @@
-//! YAML as KCL's own functions write it, which quotes other strings than `gabion_select` does.
+//! How KCL's own functions spell a scalar in YAML. They quote other strings than `gabion select` does.
+
+use std::fmt::{self, Write};
 
 use gabion_select::Value as Node;
+use gabion_select::yaml::{self, Style, block, is_break, pad};
 
-use super::call::Text;
+use crate::budget::Budget;
 use crate::error::Result;
+use crate::value::Text;
 
 const LONGEST_SIMPLE_KEY: usize = 128;
 
 pub(super) fn write(document: &Node) -> Result<String> {
     let mut out = Text::default();
-    node(&mut out, document, 0).map(|()| out.0)
+    yaml::write::<Kcl>(&mut out, document, 0).or_else(|_| Budget::fits(usize::MAX)).map(|()| out.0)
 }
 
-/// Continues the current line and ends its last. Further lines are indented by `indent`.
-fn node(out: &mut Text, value: &Node, indent: usize) -> Result<()> {
-    match value {
-        Node::Null => out.add("null\n"),
-        Node::Bool(truth) => out.add(format_args!("{truth}\n")),
-        Node::Number(number) => out.add(format_args!("{}\n", number.as_str().replace('+', ""))),
-        Node::String(text) => string(out, text, indent.max(2)),
-        Node::List(items) if items.is_empty() => out.add("[]\n"),
-        Node::Object(object) if object.is_empty() => out.add("{}\n"),
-        Node::List(items) => items.iter().enumerate().try_for_each(|(index, item)| {
-            out.repeat(' ', if index == 0 { 0 } else { indent })?;
-            out.add("- ")?;
-            node(out, item, indent + 2)
-        }),
-        Node::Object(object) => object.iter().enumerate().try_for_each(|(index, (key, value))| {
-            out.repeat(' ', if index == 0 { 0 } else { indent })?;
-            member(out, key, value, indent)
-        }),
+struct Kcl;
+
+impl Style for Kcl {
+    fn leaf(out: &mut impl Write, value: &Node, indent: usize) -> fmt::Result {
+        match value {
+            Node::Null => out.write_str("null\n"),
+            Node::Bool(truth) => writeln!(out, "{truth}"),
+            Node::Number(number) => writeln!(out, "{}", number.as_str().replace('+', "")),
+            Node::String(text) => string(out, text, indent.max(2)),
+            Node::List(_) => out.write_str("[]\n"),
+            Node::Object(_) => out.write_str("{}\n"),
+        }
     }
-}
 
-fn member(out: &mut Text, key: &str, value: &Node, indent: usize) -> Result<()> {
-    if key.len() > LONGEST_SIMPLE_KEY || key.contains(is_break) {
-        out.add("? ")?;
-        string(out, key, indent + 2)?;
-        out.repeat(' ', indent)?;
-        out.add(": ")?;
-        return node(out, value, indent + 2);
+    fn key(out: &mut impl Write, key: &str, indent: usize) -> Result<bool, fmt::Error> {
+        if key.len() <= LONGEST_SIMPLE_KEY && !key.contains(is_break) {
+            return inline(out, key, indent).map(|()| false);
+        }
+        out.write_str("? ")?;
+        string(out, key, indent).map(|()| true)
     }
-    inline(out, key, indent + 2)?;
-    let inner = match value {
-        Node::List(items) if !items.is_empty() => indent,
-        Node::Object(object) if !object.is_empty() => indent + 2,
-        _ => return out.add(": ").and_then(|()| node(out, value, indent + 2)),
-    };
-    out.add(":\n")?;
-    out.repeat(' ', inner)?;
-    node(out, value, inner)
-}
-
-fn is_break(character: char) -> bool {
-    matches!(character, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
 fn is_unprintable(character: char) -> bool {
@@ -70,24 +53,14 @@ fn needs_escapes(text: &str) -> bool {
         || has_pair(text, |first, second| first == ' ' && is_break(second))
 }
 
-fn string(out: &mut Text, text: &str, indent: usize) -> Result<()> {
+fn string(out: &mut impl Write, text: &str, indent: usize) -> fmt::Result {
     if !text.contains('\n') || needs_escapes(text) || text.ends_with(' ') {
-        return inline(out, text, indent).and_then(|()| out.add('\n'));
+        return inline(out, text, indent).and_then(|()| out.write_char('\n'));
     }
-    out.add(if text.starts_with(|it| it == ' ' || is_break(it)) { "|2" } else { "|" })?;
-    out.add(match text.strip_suffix(is_break) {
-        None => "-\n",
-        Some(rest) if rest.is_empty() || rest.ends_with(is_break) => "+\n",
-        Some(_) => "\n",
-    })?;
-    for line in text.split_inclusive(is_break) {
-        out.repeat(' ', if line.starts_with(is_break) { 0 } else { indent })?;
-        out.add(line)?;
-    }
-    out.add(if text.ends_with(is_break) { "" } else { "\n" })
+    block(out, text, indent)
 }
 
-fn inline(out: &mut Text, text: &str, indent: usize) -> Result<()> {
+fn inline(out: &mut impl Write, text: &str, indent: usize) -> fmt::Result {
     if text.contains('\n')
         || needs_escapes(text)
         || has_pair(text, |first, second| is_break(first) && second == ' ')
@@ -95,15 +68,15 @@ fn inline(out: &mut Text, text: &str, indent: usize) -> Result<()> {
         return double_quoted(out, text);
     }
     if !is_ambiguous(text) {
-        return out.add(text);
+        return out.write_str(text);
     }
-    out.add('\'')?;
+    out.write_char('\'')?;
     for (index, line) in text.split_inclusive(is_break).enumerate() {
-        out.repeat(' ', if index == 0 || line.starts_with(is_break) { 0 } else { indent })?;
-        out.add(line.replace('\'', "''"))?;
+        pad(out, if index == 0 || line.starts_with(is_break) { 0 } else { indent })?;
+        out.write_str(&line.replace('\'', "''"))?;
     }
-    out.repeat(' ', if text.ends_with(is_break) { indent } else { 0 })?;
-    out.add('\'')
+    pad(out, if text.ends_with(is_break) { indent } else { 0 })?;
+    out.write_char('\'')
 }
 
 fn is_ambiguous(text: &str) -> bool {
@@ -118,18 +91,18 @@ fn is_ambiguous(text: &str) -> bool {
         || text.contains(is_break)
 }
 
-fn double_quoted(out: &mut Text, text: &str) -> Result<()> {
+fn double_quoted(out: &mut impl Write, text: &str) -> fmt::Result {
     const ESCAPED: &str = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{2028}\u{2029}";
     const LETTERS: &str = "0abtnvfre\"\\NLP";
-    out.add('"')?;
+    out.write_char('"')?;
     for character in text.chars() {
         let letter = ESCAPED.chars().zip(LETTERS.chars()).find(|it| it.0 == character);
         match (letter, u32::from(character)) {
-            (Some((_, letter)), _) => out.add(format_args!("\\{letter}")),
-            _ if !is_unprintable(character) => out.add(character),
-            (_, code @ ..0x100) => out.add(format_args!("\\x{code:02X}")),
-            (_, code) => out.add(format_args!("\\u{code:04X}")),
+            (Some((_, letter)), _) => write!(out, "\\{letter}"),
+            _ if !is_unprintable(character) => out.write_char(character),
+            (_, code @ ..0x100) => write!(out, "\\x{code:02X}"),
+            (_, code) => write!(out, "\\u{code:04X}"),
         }?;
     }
-    out.add('"')
+    out.write_char('"')
 }

@@ -13,30 +13,12 @@ mod token;
 mod types;
 
 use crate::error::{ErrorKind, Fault, Result};
+pub(crate) use crate::span::{FileId, Span};
 use parser::Parser;
 use token::Kind;
 
 /// How many tokens all the files of a program may have, which bounds the memory of their trees.
 pub(crate) const MAX_TOKENS: usize = 10_000_000;
-
-/// The place of a file in [`crate::program::Sources`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct FileId(pub u32);
-
-/// A range of bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Span {
-    pub file: FileId,
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    /// From the start of this to the end of `last`.
-    fn to(self, last: Self) -> Self {
-        Self { end: last.end, ..self }
-    }
-}
 
 /// Parses a file, and takes the number of its tokens from `tokens_left`.
 pub(crate) fn parse(

@@ -8,6 +8,8 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::{Arguments, Function, SchemaId, Value};
+use crate::budget::{Budget, MAX_NESTING, limit};
+use crate::error::Result;
 use crate::syntax::Span;
 use crate::syntax::ast::Merge;
 
@@ -78,6 +80,25 @@ impl Value {
             },
             _ => own,
         }
+    }
+}
+
+impl Budget {
+    /// Pays for a list, before it is made.
+    pub fn allocate_items(&self, count: usize) -> Result<()> {
+        self.allocate(count.saturating_mul(size_of::<Value>()))
+    }
+
+    /// Passes a new collection, unless it would be too deep or too large written out. Every
+    /// collection comes through here, so that code which walks a value may recurse.
+    pub fn admit(&self, value: Value) -> Result<Value> {
+        let extent = value.extent();
+        if extent.depth as usize > MAX_NESTING {
+            return Err(limit(format!(
+                "a value nests deeper than the limit of {MAX_NESTING} levels"
+            )));
+        }
+        Self::fits(extent.bytes as usize).map(|()| value)
     }
 }
 

@@ -1,17 +1,20 @@
 //! Values. They are cheap to clone, and a change copies what is shared.
 
+mod call;
 mod collection;
 mod export;
+mod native;
 mod text;
 
+use std::any::Any;
 use std::rc::Rc;
 
+pub(crate) use call::{Call, Text, refuse_writing};
 pub(crate) use collection::{Dict, Instance, List, Slot};
 pub(crate) use export::Export;
+pub(crate) use native::{Native, Parameter, Patterns, Runtime, native, optional, required};
 
-use crate::eval::Closure;
-use crate::library::Native;
-use crate::syntax::ast::Literal;
+use crate::syntax::ast::{Lambda, Literal};
 
 #[derive(Clone, Default)]
 pub(crate) enum Value {
@@ -45,6 +48,18 @@ pub(crate) enum Function {
     /// `Schema.instances`
     Instances(SchemaId),
 }
+
+pub(crate) struct Closure {
+    pub lambda: Rc<Lambda>,
+    pub captured: Rc<Captured>,
+    /// The instance that made it, in a form that only the evaluator knows.
+    pub this: Option<Rc<dyn Any>>,
+    /// How deep the values that it holds are nested, itself included.
+    pub depth: u32,
+}
+
+/// The locals around a lambda when it was made.
+pub(crate) type Captured = Vec<(Rc<str>, Value)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SchemaId(pub usize);

@@ -3,7 +3,6 @@
 //! An asset is read once, when the program is loaded. Everything later works from those bytes.
 
 mod archive;
-mod capture;
 mod reference;
 
 use std::collections::BTreeMap;
@@ -18,11 +17,8 @@ use crate::Name;
 use crate::diagnostic::Diagnostic;
 use crate::value::{Map, Value};
 
-pub(crate) use capture::Captures;
-pub(crate) use reference::{Selection, check_references};
-
-/// Where providers find assets, on every machine.
-pub const MOUNT: &str = "/.gabion/assets";
+pub use crate::value::lent::{MOUNT, split_lent_path};
+pub(crate) use reference::Selection;
 
 /// The assets of one body, by the names that it gives them.
 pub type Assets = BTreeMap<Name, Arc<Asset>>;
@@ -45,7 +41,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    fn new(bytes: Option<Arc<[u8]>>, found_mode: u32) -> Entry {
+    pub(crate) fn new(bytes: Option<Arc<[u8]>>, found_mode: u32) -> Entry {
         let mode = if bytes.is_none() || found_mode & 0o111 != 0 { 0o755 } else { 0o644 };
         Entry { bytes, mode, archive: OnceLock::new(), content_sha256: OnceLock::new() }
     }
@@ -62,7 +58,7 @@ impl Entry {
 }
 
 impl Asset {
-    fn new(source: String, entries: BTreeMap<String, Entry>) -> Asset {
+    pub(crate) fn new(source: String, entries: BTreeMap<String, Entry>) -> Asset {
         let mut asset = Asset { source, digest: String::new(), entries };
         let mut digest = Sha256::new();
         let mut feed = |part: &[u8]| {
@@ -166,12 +162,4 @@ impl fmt::Debug for Asset {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Asset({:?}, {})", self.source, self.digest)
     }
-}
-
-/// Splits a path under [`MOUNT`] into the digest and what follows its slash.
-pub fn split_lent_path(path: &str) -> Option<(&str, &str)> {
-    let rest = path.strip_prefix(MOUNT)?.strip_prefix('/')?;
-    let (digest, rest) = rest.split_once('/').unwrap_or((rest, ""));
-    let is_digest = digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_digest.then_some((digest, rest))
 }

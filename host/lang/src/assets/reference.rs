@@ -1,13 +1,10 @@
 //! The form of a reference: `asset.name`, then at most one `['entry']`, then at most one attribute.
 
-use super::{Asset, Assets};
-use crate::body::Body;
+use super::Asset;
 use crate::diagnostic::Diagnostic;
-use crate::names::expressions;
-use crate::references::walk;
 use crate::shape::Reader;
 use crate::source::Span;
-use crate::syntax::ast::{ExprKind, Step, StepKind};
+use crate::syntax::ast::{Step, StepKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Attribute {
@@ -52,6 +49,18 @@ impl<'a> Selection<'a> {
         self.entry.map_or("", |(path, _)| path)
     }
 
+    pub fn check_entry(&self, reader: &mut Reader, asset: &Asset) {
+        let Some((path, span)) = self.entry.filter(|(path, _)| asset.entry(path).is_none()) else {
+            return;
+        };
+        let fault = asset.no_such_entry(path);
+        if asset.entry("").is_some_and(|top| top.bytes().is_some()) {
+            reader.report(span, fault.with_hint("it is a file, and only a directory has entries"));
+        } else {
+            reader.unknown(span, fault, path, asset.beneath("").map(|(path, _)| path));
+        }
+    }
+
     fn take(&mut self, step: &'a Step) -> Result<(), Diagnostic> {
         if let Some(attribute) = self.attribute {
             let message = format!("nothing can follow an asset's `{}`", attribute.name());
@@ -92,39 +101,6 @@ impl<'a> Selection<'a> {
             }
         }
         Ok(())
-    }
-}
-
-/// Checks what follows the name in each reference. The names are checked with all the others.
-pub(crate) fn check_references(reader: &mut Reader, body: &Body, assets: &Assets) {
-    for (expr, _) in expressions(body) {
-        walk(expr, &mut |expr, bindings| {
-            if let ExprKind::Path(path) = expr.kind()
-                && &*path.root.name == "asset"
-                && !bindings.contains("asset")
-                && let [Step { kind: StepKind::Field(name), .. }, steps @ ..] = &*path.steps
-                // No path may end in `[*]`, and that has been said.
-                && !matches!(steps.last(), Some(Step { kind: StepKind::Splat, .. }))
-            {
-                match (Selection::read(steps), assets.get(name)) {
-                    (Err((span, fault)), _) => reader.report(span, fault),
-                    (Ok(selection), Some(asset)) => check_entry(reader, asset, &selection),
-                    (Ok(_), None) => {}
-                }
-            }
-        });
-    }
-}
-
-fn check_entry(reader: &mut Reader, asset: &Asset, selection: &Selection<'_>) {
-    let Some((path, span)) = selection.entry.filter(|(path, _)| asset.entry(path).is_none()) else {
-        return;
-    };
-    let fault = asset.no_such_entry(path);
-    if asset.entry("").is_some_and(|top| top.bytes().is_some()) {
-        reader.report(span, fault.with_hint("it is a file, and only a directory has entries"));
-    } else {
-        reader.unknown(span, fault, path, asset.beneath("").map(|(path, _)| path));
     }
 }
 

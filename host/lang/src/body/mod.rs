@@ -10,8 +10,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::constraints::Constraint;
+use crate::references::Target;
+use crate::shape::Lost;
 use crate::source::{SourceFile, Span};
-use crate::syntax::ast::Expr;
+use crate::syntax::ast::{Expr, ExprKind};
 use crate::types::Declaration;
 use crate::value::Quoted;
 use crate::{Category, Name};
@@ -21,6 +23,10 @@ pub(crate) use node::meta_keys;
 #[derive(Debug)]
 pub struct Body {
     pub file: Arc<SourceFile>,
+    /// Of `factory`, or of the export's name.
+    pub span: Span,
+    /// From there to its end.
+    pub extent: Span,
     pub description: Option<Name>,
     pub inputs: Vec<Declaration>,
     pub locals: Vec<Local>,
@@ -31,6 +37,7 @@ pub struct Body {
     pub moves: Vec<StateMove>,
     pub constraints: Vec<Constraint>,
     pub assets: Vec<Asset>,
+    pub(crate) lost: Lost,
     indexes: Indexes,
 }
 
@@ -67,6 +74,24 @@ impl Body {
 
     pub fn node_index(&self, category: Category, name: &str) -> Option<usize> {
         self.indexes.nodes[category as usize].get(name).copied()
+    }
+
+    /// The span of the name that `target` is declared by.
+    pub fn declaration(&self, target: &Target) -> Option<Span> {
+        Some(match target {
+            Target::Input(name) => self.inputs[self.input_index(name)?].span,
+            Target::Local(name) => self.locals[self.local_index(name)?].span,
+            Target::Asset(name) => self.assets[self.asset_index(name)?].span,
+            Target::Node(category, name) => self.nodes[self.node_index(*category, name)?].span,
+        })
+    }
+
+    /// Everything that a path can start with.
+    pub fn targets(&self) -> impl Iterator<Item = Target> {
+        (self.inputs.iter().map(|input| Target::Input(input.name.clone())))
+            .chain(self.locals.iter().map(|local| Target::Local(local.name.clone())))
+            .chain(self.assets.iter().map(|asset| Target::Asset(asset.name.clone())))
+            .chain(self.nodes.iter().map(|node| Target::Node(node.category, node.name.clone())))
     }
 
     fn index(&mut self) {
@@ -140,6 +165,8 @@ pub struct Node {
     pub category: Category,
     pub name: Name,
     pub span: Span,
+    /// From its name to its end.
+    pub extent: Span,
     pub alias: Name,
     /// As written. The canonical name is in the node's implementation.
     pub kind: Name,
@@ -152,9 +179,15 @@ pub struct Node {
     pub timeout: Option<Duration>,
     pub trigger: Option<Expr>,
     pub protect: bool,
+    pub(crate) lost: Lost,
 }
 
 impl Node {
+    /// After a fault that may have been meant for `@for-each`: the node then passes with or without one.
+    pub(crate) fn doubt_iteration(&mut self) {
+        self.for_each.get_or_insert_with(|| Expr::new(ExprKind::Error, self.span));
+    }
+
     /// The expressions that are evaluated once for each instance, and so may read `@each`.
     pub fn instance_expressions(&self) -> impl Iterator<Item = &Expr> {
         self.arguments.iter().map(|argument| &argument.value).chain(&self.trigger)

@@ -11,8 +11,8 @@ use crate::{Category, Name};
 const CODE: &str = "gabion.shape.state-move";
 
 pub(super) fn read(reader: &mut Reader, block: Entry<'_>) -> Vec<StateMove> {
-    let mut moves = Vec::new();
-    for item in reader.list(block) {
+    let (mut moves, items) = (Vec::new(), reader.list(block));
+    for item in items {
         let Some(([from, to], _)) = reader.record(item, "a state move", ["from", "to"], &[]) else {
             continue;
         };
@@ -23,7 +23,8 @@ pub(super) fn read(reader: &mut Reader, block: Entry<'_>) -> Vec<StateMove> {
         }
     }
     check_chains(reader, &moves);
-    moves
+    // With a link missing, a chain would seem to end at a node that is not declared.
+    if moves.len() < items.len() || reader.doubts(block.pair.span) { Vec::new() } else { moves }
 }
 
 impl Body {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Argument, Node, NodeRef};
 use crate::diagnostic::Diagnostic;
-use crate::shape::{Entry, Reader};
+use crate::shape::{Entry, Lost, Reader};
 use crate::syntax::ast::{Expr, ExprKind, Pair, PairHead, Step, StepKind};
 use crate::{Category, duration};
 
@@ -30,6 +30,7 @@ fn read(reader: &mut Reader, category: Category, entry: Entry<'_>) -> Option<Nod
         category,
         name: entry.name.clone(),
         span: entry.span,
+        extent: entry.pair.span,
         alias: alias.name.clone(),
         kind: kind.name.clone(),
         selector_span: selector.span,
@@ -40,23 +41,33 @@ fn read(reader: &mut Reader, category: Category, entry: Entry<'_>) -> Option<Nod
         timeout: None,
         trigger: None,
         protect: false,
+        lost: Lost::Nothing,
     };
     let pairs = reader.block(entry);
-    for field in reader.named(pairs) {
-        if !reader.has_no_selector(field) {
-            continue;
-        }
+    let (mut fields, keys) = (reader.named(pairs), meta_keys(category));
+    fields.retain(|&field| {
+        reader.has_no_selector(field)
+            && (!field.name.starts_with('@')
+                || reader.is_one_of(field, &format!("the nodes in `{}`", category.block()), keys))
+    });
+    for &field in &fields {
         if field.name.starts_with('@') {
             read_meta(reader, &mut node, field);
         } else {
-            node.arguments.push(Argument {
-                name: field.name.clone(),
-                span: field.span,
-                value: field.value().clone(),
-            });
+            node.arguments.push(Argument::from(field));
         }
     }
+    node.lost = reader.lost(entry.value().span(), pairs, fields.iter().map(|field| field.span));
+    if node.lost.hides("for-each") || node.lost.hides("count") {
+        node.doubt_iteration();
+    }
     Some(node)
+}
+
+impl From<Entry<'_>> for Argument {
+    fn from(entry: Entry<'_>) -> Argument {
+        Argument { name: entry.name.clone(), span: entry.span, value: entry.value().clone() }
+    }
 }
 
 /// The meta keys that a node of this category takes.
@@ -69,13 +80,6 @@ pub(crate) fn meta_keys(category: Category) -> &'static [&'static str] {
 }
 
 fn read_meta(reader: &mut Reader, node: &mut Node, field: Entry<'_>) {
-    if !reader.is_one_of(
-        field,
-        &format!("the nodes in `{}`", node.category.block()),
-        meta_keys(node.category),
-    ) {
-        return;
-    }
     match &**field.name {
         "@for-each" => node.for_each = Some(field.value().clone()),
         "@depends-on" => {

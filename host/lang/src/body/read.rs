@@ -2,9 +2,10 @@
 
 use super::{Asset, Body, Import, Indexes, LibraryConfig, Local, Output, moves, node};
 use crate::Category;
-use crate::program::FACTORY_FILE;
-use crate::shape::{Entry, Reader};
-use crate::syntax::ast::Pair;
+use crate::files::SourceKind;
+use crate::shape::{Entry, Lost, Reader};
+use crate::source::Span;
+use crate::syntax::ast::{Expr, ExprKind};
 use crate::types::{Declaration, read_declarations};
 
 const KEYS: [&str; 12] = [
@@ -23,12 +24,27 @@ const KEYS: [&str; 12] = [
 ];
 
 impl Body {
-    /// Reports faults of shape, and leaves out the declarations that have them.
-    pub(crate) fn read(reader: &mut Reader, pairs: &[Pair]) -> Body {
-        let is_factory = reader.file.name().rsplit('/').next() == Some(FACTORY_FILE);
-        let blocks =
-            reader.fields(pairs, if is_factory { "a factory" } else { "a composite" }, &KEYS);
-        Body::from_blocks(reader, blocks)
+    /// Reports faults of shape, and leaves out what they make unusable.
+    pub(crate) fn read(reader: &mut Reader, entry: Entry<'_>) -> Body {
+        let what = if SourceKind::is_factory(&reader.file) { "a factory" } else { "a composite" };
+        let pairs = reader.block(entry);
+        let blocks = reader.fields(pairs, what, &KEYS);
+        let mut body = Body::from_blocks(reader, blocks.iter().copied());
+        (body.span, body.extent) = (entry.span, entry.pair.span);
+
+        let is_read = |block: &&Entry<'_>| {
+            let declares_nothing =
+                matches!(&**block.name, "description" | "constraints" | "state-moves");
+            declares_nothing || block.value().as_object().is_some()
+        };
+        let inner = blocks.iter().filter_map(|block| block.value().as_object()).flatten();
+        let kept = (blocks.iter().filter(is_read).map(|block| block.span))
+            .chain(body.targets().filter_map(|target| body.declaration(&target)))
+            .chain(body.imports.iter().map(|import| import.span))
+            .chain(body.configs.iter().map(|config| config.span))
+            .chain(body.outputs.iter().map(|output| output.span));
+        body.lost = reader.lost(entry.value().span(), pairs.iter().chain(inner), kept);
+        body
     }
 
     /// A body that declares nothing else, as a provider's constraint sees its fields.
@@ -44,6 +60,8 @@ impl Body {
     ) -> Body {
         let mut body = Body {
             file: reader.file.clone(),
+            span: Span::default(),
+            extent: Span::default(),
             description: None,
             inputs: Vec::new(),
             locals: Vec::new(),
@@ -54,15 +72,13 @@ impl Body {
             moves: Vec::new(),
             constraints: Vec::new(),
             assets: Vec::new(),
+            lost: Lost::Nothing,
             indexes: Indexes::default(),
         };
         for block in blocks {
             match &**block.name {
                 "description" => body.description = reader.string(block),
-                "inputs" => {
-                    let pairs = reader.block(block);
-                    body.inputs = read_declarations(&reader.file, pairs, &mut reader.diagnostics);
-                }
+                "inputs" => body.inputs = inputs(reader, block),
                 "constraints" => body.constraints = crate::constraints::read_block(reader, block),
                 "assets" => body.assets = each(reader, block, asset),
                 "locals" => body.locals = each(reader, block, local),
@@ -82,6 +98,18 @@ impl Body {
         body.index();
         body
     }
+}
+
+fn inputs(reader: &mut Reader, block: Entry<'_>) -> Vec<Declaration> {
+    let pairs = reader.block(block);
+    let mut inputs = read_declarations(&reader.file, pairs, &mut reader.diagnostics);
+    for pair in pairs {
+        let found = inputs.binary_search_by_key(&pair.span.start, |input| input.span.start);
+        if let Some(index) = found.ok().filter(|_| reader.doubts(pair.value.span())) {
+            inputs[index].give_up();
+        }
+    }
+    inputs
 }
 
 fn each<T>(
@@ -119,15 +147,18 @@ fn config(_: &mut Reader, entry: Entry<'_>) -> Option<LibraryConfig> {
 }
 
 fn output(reader: &mut Reader, entry: Entry<'_>) -> Option<Output> {
-    let ([value], rest) =
-        reader.record(entry.value(), "an output", ["value"], &["description", "@sensitive"])?;
     let mut output = Output {
         name: entry.name.clone(),
         span: entry.span,
-        value: value.value().clone(),
+        value: Expr::new(ExprKind::Error, entry.value().span()),
         description: None,
         sensitive: false,
     };
+    let record =
+        reader.record(entry.value(), "an output", ["value"], &["description", "@sensitive"]);
+    // Its name is still there for the callers of a composite.
+    let Some(([value], rest)) = record else { return Some(output) };
+    output.value = value.value().clone();
     for field in rest {
         match &**field.name {
             "description" => output.description = reader.string(field),

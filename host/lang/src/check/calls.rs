@@ -31,9 +31,11 @@ impl<'a> Checker<'a> {
     /// Unknown functions and wrong numbers of arguments are reported with the names.
     pub(super) fn call(&mut self, call: &'a Call) -> Ty {
         let alias = call.qualifier.as_ref().map_or("", |qualifier| &qualifier.name);
-        let provider = self.providers.get(alias);
+        let provider = self.module.provider(alias);
+        call.qualifier.iter().for_each(|alias| self.note_alias(&alias.name, alias.span));
         if let Some(function) = provider.and_then(|it| it.schema.functions.get(&call.function.name))
         {
+            self.note(call.function.span, &function.returns, None, &function.description);
             return self.provider_call(alias, function, call);
         }
         let types = self.infer_all(&call.arguments);

@@ -204,7 +204,7 @@ impl<'a: 'd, 'd> Checker<'a> {
             let diagnostic = self.wrong_type(code::MISMATCH, demand, &expected, (found, target));
             // The usual advice, to convert it, would turn the mode '0644' into 644.
             let digits = expr.as_string().filter(|_| inner == Ty::INTEGER);
-            match digits.and_then(|digits| crate::syntax::for_leading_zero(digits)) {
+            match digits.and_then(|digits| crate::misreadings::for_leading_zero(digits)) {
                 Some(hint) => diagnostic.with_hint(hint),
                 None => diagnostic,
             }

@@ -11,7 +11,7 @@ use crate::syntax::ast::{Comprehension, Expr, ExprKind, KeyForm, Pair, TemplateP
 
 impl<'a> Checker<'a> {
     pub(super) fn infer(&mut self, expr: &'a Expr) -> Ty {
-        match expr.kind() {
+        let ty = match expr.kind() {
             ExprKind::Null => Ty::NULL,
             ExprKind::Bool(_) => Ty::BOOLEAN,
             ExprKind::Integer(_) => Ty::INTEGER,
@@ -20,7 +20,7 @@ impl<'a> Checker<'a> {
             ExprKind::Error => Ty::FAULTY,
             ExprKind::Template { parts, .. } => self.template(parts),
             ExprKind::List(items) => self.list(items),
-            ExprKind::Object(pairs) => self.object(pairs),
+            ExprKind::Object(pairs) => self.object(expr.span(), pairs),
             ExprKind::Path(path) => self.path(path),
             ExprKind::Call(call) => self.call(call),
             ExprKind::Unary { .. } | ExprKind::Binary { .. } => self.operation(expr).0,
@@ -28,7 +28,9 @@ impl<'a> Checker<'a> {
                 self.conditional(condition, then, otherwise)
             }
             ExprKind::Comprehension(comprehension) => self.comprehension(comprehension),
-        }
+        };
+        self.note_type(expr.span(), ty, None);
+        ty
     }
 
     pub(super) fn infer_all(&mut self, exprs: &'a [Expr]) -> Vec<Ty> {
@@ -68,7 +70,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn object(&mut self, pairs: &'a [Pair]) -> Ty {
+    fn object(&mut self, span: Span, pairs: &'a [Pair]) -> Ty {
         let mut fields = Vec::with_capacity(pairs.len());
         for pair in pairs {
             let ty = self.infer(&pair.value);
@@ -76,7 +78,8 @@ impl<'a> Checker<'a> {
                 fields.push((key.name.clone(), ty));
             }
         }
-        if fields.len() < pairs.len() || fields.iter().any(|(_, ty)| *ty == Ty::FAULTY) {
+        let is_whole = fields.len() == pairs.len() && !self.reader.doubts(span);
+        if !is_whole || fields.iter().any(|(_, ty)| *ty == Ty::FAULTY) {
             return Ty::FAULTY;
         }
         self.table.object(fields, false)
@@ -110,8 +113,11 @@ impl<'a> Checker<'a> {
         let (index, item) =
             self.iterate(code::OPERAND, comprehension.source.span(), "the source of `for`", source);
         let bindings = self.bindings.len();
-        self.bindings.extend(comprehension.index.as_ref().map(|name| (&*name.name, index)));
-        self.bindings.push((&comprehension.item.name, item));
+        let index = comprehension.index.as_ref().map(|name| (name, index));
+        for (name, ty) in index.into_iter().chain([(&comprehension.item, item)]) {
+            self.note_type(name.span, ty, Some(name.span));
+            self.bindings.push((name, ty));
+        }
         let facts = match &comprehension.filter {
             Some(filter) => self.condition(filter, "the filter after `when`").when_true,
             None => Vec::new(),

@@ -13,9 +13,10 @@ use super::table::{Kind, Ty};
 use crate::body::{LibraryConfig, Node, Output};
 use crate::constraints::{Iteration, Predicate};
 use crate::diagnostic::Diagnostic;
-use crate::program::{FACTORY_FILE, Implementation};
+use crate::files::SourceKind;
+use crate::module::Implementation;
 use crate::source::SourceFile;
-use crate::syntax::ast::Expr;
+use crate::syntax::ast::{Expr, ExprKind};
 use crate::types::{Declaration, DefaultValue, Type};
 
 /// What a kind of node takes and gives.
@@ -28,19 +29,20 @@ pub(super) struct Signature<'a> {
 
 impl<'a> Checker<'a> {
     /// Gives each node its type, and returns their signatures, each made once.
-    pub(super) fn type_nodes(
-        &mut self,
-        implementations: &'a [Option<Implementation>],
-    ) -> Vec<Option<Rc<Signature<'a>>>> {
+    pub(super) fn type_nodes(&mut self) -> Vec<Option<Rc<Signature<'a>>>> {
         let mut known = HashMap::new();
         let mut signatures = Vec::new();
-        for (node, implementation) in self.body.nodes.iter().zip(implementations) {
+        for (node, implementation) in self.body.nodes.iter().zip(&self.module.implementations) {
             let signature = implementation.as_ref().map(|implementation| {
                 let key = (node.category, &node.alias, &node.kind);
                 known.entry(key).or_insert_with(|| Rc::new(self.signature(implementation))).clone()
             });
             let instance = signature.as_ref().map_or(Ty::FAULTY, |signature| signature.attributes);
-            let ty = if node.for_each.is_some() { self.table.map(instance) } else { instance };
+            let ty = match node.for_each.as_ref().map(Expr::kind) {
+                Some(ExprKind::Error) => Ty::FAULTY,
+                Some(_) => self.table.map(instance),
+                None => instance,
+            };
             self.nodes.push(ty);
             self.report_limit(node.span);
             signatures.push(signature);
@@ -49,25 +51,26 @@ impl<'a> Checker<'a> {
     }
 
     fn signature(&mut self, implementation: &'a Implementation) -> Signature<'a> {
-        let (inputs, file, attributes) = match implementation {
-            Implementation::Leaf { kind, .. } => {
-                let fields = kind.inputs.fields.iter().chain(&kind.outputs);
-                let attributes = self.converter.object(&mut self.table, fields, false, Role::Value);
-                (&kind.inputs.fields, None, attributes)
-            }
-            Implementation::Composite { module, .. } => {
-                let (outputs, role) = (module.output_types(), Role::CompositeOutput);
-                let attributes = self.converter.object(&mut self.table, outputs, false, role);
-                (&module.body.inputs, Some(&module.body.file), attributes)
-            }
+        let body = implementation.module().map(|module| &module.body);
+        let role = if body.is_some() { Role::CompositeOutput } else { Role::Value };
+        let attributes = match body {
+            // Every output has this key, so one may be missing.
+            Some(body) if body.lost.hides("value") => Ty::FAULTY,
+            _ => self.converter.object(&mut self.table, implementation.attributes(), false, role),
         };
-        let inputs = inputs.iter().map(|input| (&*input.name, input)).collect();
-        Signature { inputs, file, attributes }
+        let inputs = implementation.inputs().iter().map(|input| (&*input.name, input)).collect();
+        Signature { inputs, file: body.map(|body| &body.file), attributes }
+    }
+
+    /// The type of a whole value, of which an error of syntax may have left only a part.
+    pub(super) fn infer_whole(&mut self, value: &'a Expr) -> Ty {
+        let ty = self.infer(value);
+        if self.reader.doubts(value.span()) { Ty::FAULTY } else { ty }
     }
 
     pub(super) fn local(&mut self, index: usize) {
         let local = &self.body.locals[index];
-        self.locals[index] = self.infer(&local.value);
+        self.locals[index] = self.infer_whole(&local.value);
         self.report_limit(local.span);
     }
 
@@ -97,7 +100,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn config(&mut self, config: &'a LibraryConfig) {
-        let shape = self.providers.get(&config.alias).and_then(|it| it.schema.config.as_ref());
+        let shape = self.module.provider(&config.alias).and_then(|it| it.schema.config.as_ref());
         match (shape, config.value.as_object()) {
             (None, _) => _ = self.infer(&config.value),
             // Linking has checked the keys of a literal.
@@ -106,6 +109,7 @@ impl<'a> Checker<'a> {
                 for pair in pairs {
                     let name = pair.key().map(|key| &key.name);
                     let declared = shape.fields.iter().find(|field| Some(&field.name) == name);
+                    self.note_field(pair.head.span(), declared, None);
                     self.argument(&pair.value, declared, &owner, None);
                 }
             }
@@ -125,7 +129,9 @@ impl<'a> Checker<'a> {
         let owner = format!("`{}.{}`", node.alias, node.kind);
         for argument in &node.arguments {
             let declared = signature.and_then(|it| it.inputs.get(&*argument.name).copied());
-            self.argument(&argument.value, declared, &owner, signature.and_then(|it| it.file));
+            let file = signature.and_then(|it| it.file);
+            self.note_field(argument.span, declared, file);
+            self.argument(&argument.value, declared, &owner, file);
         }
         if let Some(trigger) = &node.trigger {
             self.infer(trigger);
@@ -154,7 +160,7 @@ impl<'a> Checker<'a> {
 
     /// Checks a node's `@for-each`, and gives the type of `@each.value`.
     fn instances(&mut self, source: &'a Expr) -> Ty {
-        let ty = self.infer(source);
+        let ty = self.infer_whole(source);
         match self.table.kind(ty) {
             _ if ty.is_unknown() => ty,
             Kind::Map(element) => element,
@@ -194,9 +200,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn output(&mut self, output: &'a Output) -> Declaration {
-        let ty = self.infer(&output.value);
-        let in_factory = self.body.file.name().rsplit(['/', '\\']).next() == Some(FACTORY_FILE);
-        if in_factory && self.table.holds_content(ty) {
+        let ty = self.infer_whole(&output.value);
+        if SourceKind::is_factory(&self.body.file) && self.table.holds_content(ty) {
             let diagnostic = Diagnostic::error(code::ASSET, "a factory's output cannot hold bytes")
                 .with_label(format!("this is {}", self.table.show(ty)))
                 .with_hint("`@core.b64-encode(…)` turns bytes into text");
@@ -207,6 +212,7 @@ impl<'a> Checker<'a> {
             Declaration::new(output.name.clone(), self.converter.export(&self.table, ty));
         declaration.span = output.span;
         declaration.sensitive = output.sensitive;
+        declaration.description = output.description.as_deref().unwrap_or_default().to_owned();
         declaration
     }
 }

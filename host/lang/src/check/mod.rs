@@ -9,22 +9,22 @@ mod expect;
 mod expression;
 mod facts;
 mod items;
+mod mentions;
 mod operators;
 mod paths;
 mod relations;
 mod report;
 mod table;
 
-use std::collections::BTreeMap;
-
-use crate::Name;
 use crate::body::Body;
-use crate::graph::{Graph, Item};
-use crate::program::{Implementation, ProviderImport};
+use crate::graph::Item;
+use crate::module::Module;
 use crate::shape::Reader;
+use crate::syntax::ast::Ident;
 use crate::types::Declaration;
 use convert::Converter;
 use facts::Facts;
+pub use mentions::{Mention, Place};
 use table::{Table, Ty};
 
 /// The members that the types of any body may build and compare, and how many more each byte of
@@ -32,19 +32,18 @@ use table::{Table, Ty};
 const BASE_ALLOWANCE: usize = 2_000_000;
 const ALLOWANCE_PER_BYTE: usize = 8;
 
-/// Reports every fault of type, and gives the body's outputs with their types. `implementations`
-/// has an entry for each node, which is `None` if the node could not be linked.
-pub(crate) fn check_body(
+/// Reports every fault of type, and gives the body's outputs with their types.
+pub(crate) fn check_module(
     reader: &mut Reader,
-    body: &Body,
-    graph: &Graph,
-    providers: &BTreeMap<Name, ProviderImport>,
-    implementations: &[Option<Implementation>],
+    module: &Module,
+    mentions: Option<&mut Vec<Mention>>,
 ) -> Vec<Declaration> {
+    let body = &module.body;
     let mut checker = Checker {
         reader,
+        module,
         body,
-        providers,
+        mentions,
         table: Table::new(BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * body.file.text().len()),
         converter: Converter::default(),
         locals: vec![Ty::FAULTY; body.locals.len()],
@@ -55,9 +54,9 @@ pub(crate) fn check_body(
         lenient: false,
     };
     // A node's type comes from its kind alone, so only locals need an order.
-    let kinds = checker.type_nodes(implementations);
+    let kinds = checker.type_nodes();
     let mut ordered = vec![false; body.locals.len()];
-    for item in graph.order() {
+    for item in module.graph.order() {
         if let Item::Local(index) = *item {
             ordered[index] = true;
             checker.local(index);
@@ -75,20 +74,24 @@ pub(crate) fn check_body(
     for predicate in body.constraints.iter().filter_map(|constraint| constraint.predicate()) {
         checker.predicate(predicate);
     }
-    body.outputs.iter().map(|output| checker.output(output)).collect()
+    let outputs: Vec<_> = body.outputs.iter().map(|output| checker.output(output)).collect();
+    checker.note_declarations(&outputs);
+    outputs
 }
 
 struct Checker<'a> {
     reader: &'a mut Reader,
+    module: &'a Module,
     body: &'a Body,
-    providers: &'a BTreeMap<Name, ProviderImport>,
+    /// `None` if nobody wants them.
+    mentions: Option<&'a mut Vec<Mention>>,
     table: Table,
     converter: Converter<'a>,
     /// By position in the body.
     locals: Vec<Ty>,
     nodes: Vec<Ty>,
     /// The names that enclosing comprehensions bind, the innermost last.
-    bindings: Vec<(&'a str, Ty)>,
+    bindings: Vec<(&'a Ident, Ty)>,
     /// The types of `@each.key` and `@each.value`.
     each: Option<(Ty, Ty)>,
     facts: Facts,

@@ -20,6 +20,7 @@ const ASSET_ATTRIBUTES: [(&str, Ty); 4] = [
 
 impl<'a> Checker<'a> {
     pub(super) fn path(&mut self, path: &'a Path) -> Ty {
+        self.note_path(path);
         if self.mistaken_attribute(path) {
             return Ty::FAULTY;
         }
@@ -39,6 +40,7 @@ impl<'a> Checker<'a> {
             let before = path.root.span.to(before);
             nullable |= self.table.is_optional(ty);
             ty = self.step(before, ty, step, index);
+            self.note_type(step.name_span(), ty, None);
             if matches!(step.kind, StepKind::Splat) {
                 splats.push(std::mem::take(&mut nullable));
             }
@@ -52,8 +54,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn binding(&self, name: &str) -> Option<usize> {
-        self.bindings.iter().rposition(|(bound, _)| *bound == name)
+    pub(super) fn binding(&self, name: &str) -> Option<usize> {
+        self.bindings.iter().rposition(|(bound, _)| &*bound.name == name)
     }
 
     /// The name that facts know a path by, and where it ends after the root and each named step.
@@ -89,20 +91,13 @@ impl<'a> Checker<'a> {
         if let Some(position) = self.binding(&path.root.name) {
             return (self.bindings[position].1, 0);
         }
-        let body = self.body;
         let first = path.steps.first();
         let ty = match Target::of(path) {
-            Some(Target::Input(name)) => body.input_index(&name).map(|index| {
-                self.converter.declaration(&mut self.table, &body.inputs[index], Role::Value)
-            }),
-            Some(Target::Local(name)) => body.local_index(&name).map(|index| self.locals[index]),
-            Some(Target::Node(category, name)) => {
-                body.node_index(category, &name).map(|index| self.nodes[index])
-            }
-            Some(Target::Asset(name)) if body.asset_index(&name).is_some() => {
+            Some(Target::Asset(name)) if self.body.asset_index(&name).is_some() => {
                 return self.asset(path);
             }
-            _ => match (&*path.root.name, first.and_then(Step::name).map(|name| &**name)) {
+            Some(target) => self.declared(&target),
+            None => match (&*path.root.name, first.and_then(Step::name).map(|name| &**name)) {
                 ("@each", Some("key")) => self.each.map(|(key, _)| key),
                 ("@each", Some("value")) => self.each.map(|(_, value)| value),
                 _ => None,
@@ -111,13 +106,28 @@ impl<'a> Checker<'a> {
         ty.map_or((Ty::FAULTY, 0), |ty| (ty, 1))
     }
 
+    pub(super) fn declared(&mut self, target: &Target) -> Option<Ty> {
+        let body = self.body;
+        Some(match target {
+            Target::Input(name) => {
+                let input = &body.inputs[body.input_index(name)?];
+                self.converter.declaration(&mut self.table, input, Role::Value)
+            }
+            Target::Local(name) => self.locals[body.local_index(name)?],
+            Target::Node(category, name) => self.nodes[body.node_index(*category, name)?],
+            Target::Asset(name) => body.asset_index(name).map(|_| self.whole_asset())?,
+        })
+    }
+
+    fn whole_asset(&mut self) -> Ty {
+        self.table.object(ASSET_ATTRIBUTES.map(|(name, ty)| (name.into(), ty)).into(), false)
+    }
+
     /// A reference of any other form is reported with the assets.
     fn asset(&mut self, path: &Path) -> (Ty, usize) {
         let has_entry = matches!(path.steps.get(1), Some(Step { kind: StepKind::Index(_), .. }));
         let ty = match &path.steps[1 + usize::from(has_entry)..] {
-            [] => self
-                .table
-                .object(ASSET_ATTRIBUTES.map(|(name, ty)| (name.into(), ty)).into(), false),
+            [] => self.whole_asset(),
             [Step { kind: StepKind::Field(name), .. }] => (ASSET_ATTRIBUTES.iter())
                 .find(|(attribute, _)| *attribute == &**name)
                 .map_or(Ty::FAULTY, |(_, ty)| *ty),

@@ -1,6 +1,5 @@
 //! Rules across the inputs of a factory, a composite, a provider's kind or its configuration.
 
-mod constant;
 mod fields;
 mod predicate;
 mod read;
@@ -14,9 +13,7 @@ use crate::source::{SourceFile, Span};
 use crate::syntax::ast::{Expr, Ident};
 use crate::value::ValuePath;
 
-pub(crate) use constant::check_constant_arguments;
-pub use read::parse;
-pub(crate) use read::read_block;
+pub(crate) use read::{constraint, read_block};
 pub use verify::{Functions, Subject, violations};
 
 /// One rule. It displays as it was written.

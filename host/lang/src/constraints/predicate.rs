@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::verify::{Functions, MAX_VIOLATIONS, violated};
 use super::{Constraint, Predicate};
-use crate::Category;
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Environment, Evaluator};
 use crate::source::SourceFile;
@@ -145,14 +144,6 @@ impl Environment for Run<'_> {
     fn input(&self, name: &str) -> Option<Value> {
         let input = self.inputs.as_map()?.get(name).cloned().unwrap_or_default();
         Some(input.sensitive_if(self.inputs.is_sensitive()))
-    }
-
-    fn node(&self, _: Category, _: &str) -> Option<Value> {
-        None
-    }
-
-    fn instance(&self, _: Category, _: &str, _: &str) -> Option<Value> {
-        None
     }
 
     fn call(&self, alias: &str, function: &str, arguments: &[Value]) -> Result<Value, String> {

@@ -1,14 +1,9 @@
 //! The shape of a constraint.
 
 use super::{Constraint, Field, FieldRule, Iteration, Level, Predicate, Rule};
-use crate::body::Body;
 use crate::diagnostic::Diagnostic;
-use crate::names::Names;
 use crate::shape::{Entry, Reader, Seen};
-use crate::source::SourceFile;
 use crate::syntax::ast::{self, Expr, ExprKind, Ident, KeyForm, StepKind};
-use crate::syntax::parse_expression;
-use crate::types::Declaration;
 use crate::value::Step;
 
 const BAD_KIND: &str = "gabion.constraint.kind";
@@ -26,24 +21,11 @@ const KINDS: [(&str, Option<FieldRule>); 7] = [
     ("predicate", None),
 ];
 
-/// Reads a provider's constraint, which calls `fields` its inputs and may call only `@core`.
-pub fn parse(text: &str, fields: &[Declaration]) -> Result<Constraint, Vec<Diagnostic>> {
-    let file = SourceFile::new("the provider's constraint", text);
-    let expr = parse_expression(&file)?;
-    let mut reader = Reader::new(&file);
-    let body = Body::of_inputs(&mut reader, fields);
-    let constraint = constraint(&mut reader, &expr);
-    if let Some(constraint) = &constraint {
-        Names::new(&mut reader, &body).check_constraint(constraint);
-    }
-    reader.finish(constraint)
-}
-
 pub(crate) fn read_block(reader: &mut Reader, block: Entry<'_>) -> Vec<Constraint> {
     reader.list(block).iter().filter_map(|expr| constraint(reader, expr)).collect()
 }
 
-fn constraint(reader: &mut Reader, expr: &Expr) -> Option<Constraint> {
+pub(crate) fn constraint(reader: &mut Reader, expr: &Expr) -> Option<Constraint> {
     let rule = match kind(reader, expr)? {
         Some(kind) => {
             let ([_, list], _) = reader.record(expr, "this constraint", ["kind", "fields"], &[])?;
@@ -163,7 +145,9 @@ fn predicate(reader: &mut Reader, expr: &Expr) -> Option<Predicate> {
         ["kind", "when", "require"],
         &["message", "@for-each"],
     )?;
-    let (mut message, mut loops) = (None, Some(Iteration::Once));
+    // A key that was refused may have been `@for-each`.
+    let is_whole = expr.as_object().is_some_and(|pairs| pairs.len() == 3 + rest.len());
+    let (mut message, mut loops) = (None, is_whole.then_some(Iteration::Once));
     for entry in rest {
         match &**entry.name {
             "message" => message = reader.string(entry),

@@ -50,35 +50,11 @@ pub(crate) fn is_literal(expr: &Expr) -> bool {
 
 /// The references, free names and calls that keep an expression from being a default.
 pub(crate) fn constant_faults(file: &Arc<SourceFile>, expr: &Expr) -> Vec<Diagnostic> {
-    let mut search = Search { file, bound: Vec::new(), faults: Vec::new() };
-    search.visit(expr);
-    search.faults
-}
-
-struct Search<'a> {
-    file: &'a Arc<SourceFile>,
-    bound: Vec<&'a str>,
-    faults: Vec<Diagnostic>,
-}
-
-impl<'a> Search<'a> {
-    fn visit(&mut self, expr: &'a Expr) {
-        self.faults.extend(self.fault(expr).map(|fault| fault.at(self.file, expr.span())));
-        if let ExprKind::Comprehension(comprehension) = expr.kind() {
-            self.visit(&comprehension.source);
-            let outer = self.bound.len();
-            self.bound.extend(comprehension.bindings().map(|binding| &*binding.name));
-            comprehension.scoped().for_each(|inner| self.visit(inner));
-            self.bound.truncate(outer);
-        } else {
-            expr.kind().for_each_child(|child| self.visit(child));
-        }
-    }
-
-    fn fault(&self, expr: &Expr) -> Option<Diagnostic> {
-        let error = |message| Diagnostic::error("gabion.declaration.default", message);
-        match expr.kind() {
-            ExprKind::Path(path) if !self.bound.contains(&&*path.root.name) => {
+    let error = |message| Diagnostic::error("gabion.declaration.default", message);
+    let mut faults = Vec::new();
+    walk(expr, &mut |expr, bindings| {
+        let fault = match expr.kind() {
+            ExprKind::Path(path) if !bindings.contains(&path.root.name) => {
                 let name = &path.root.name;
                 let hint = if path.steps.is_empty() {
                     format!("for a string, write '{name}'")
@@ -94,8 +70,10 @@ impl<'a> Search<'a> {
                 _ => Some(error("a default can call only `@core` functions".into())),
             },
             _ => None,
-        }
-    }
+        };
+        faults.extend(fault.map(|fault| fault.at(file, expr.span())));
+    });
+    faults
 }
 
 struct Empty<'a>(&'a Arc<SourceFile>);

@@ -3,12 +3,13 @@
 use std::iter;
 
 use super::trivia::operator;
+use crate::misreadings::unspaced_run;
 use crate::source::Span;
 use crate::syntax::ast::{
     Call, Comprehension, Expr, ExprKind, KeyForm, Operation, Pair, PairHead, Path, Slot, Step,
     StepKind, StringForm, TemplatePart,
 };
-use crate::syntax::{is_name, unspaced_run};
+use crate::syntax::is_name;
 
 /// Where an expression stands.
 #[derive(Clone, Copy)]

@@ -1,11 +1,12 @@
 //! A JSON or YAML file of input values.
 
+use gabion_select::yaml::first_lost_text;
 use gabion_select::{Syntax, Value as Parsed};
 
-use super::{ROUNDED, Reading, advice};
+use super::{ROUNDED, Reading};
 use crate::Name;
 use crate::diagnostic::Diagnostic;
-use crate::syntax::Misreading;
+use crate::misreadings::Misreading;
 use crate::value::{Map, Value, json};
 
 const READS: &str = "`--inputs` reads JSON, YAML and KCL";
@@ -33,7 +34,7 @@ impl Document {
         }
         };
         let syntax = match self.extension().as_str() {
-            _ if self.is_json() => Syntax::Json,
+            "json" | "k" => Syntax::Json,
             "yaml" | "yml" => Syntax::Yaml,
             "ub" => return Err(self.refuse(READS, "a stack file is named with `-c`")),
             "kcl" => return Err(self.refuse(READS, "the name of a KCL file ends in `.k`")),
@@ -57,12 +58,15 @@ impl Document {
         }
         let parsed = gabion_select::parse(&text, syntax).map_err(malformed)?;
         let (found, hint) = match &parsed {
+            _ if let Some(line) =
+                (syntax != Syntax::Json).then(|| first_lost_text(&text)).flatten() =>
+            {
+                let reason =
+                    format!("on line {line}, a value that starts with `#` or `&` is read as null");
+                return Err(self.refuse(&reason, "put it in quotes, or write `null`"));
+            }
             Parsed::Object(members) => {
-                let suspects = advice::KeysBeforeSigns::among(lines());
-                let read = |(name, it): (&str, _)| {
-                    (name.into(), suspects.for_lost_text(name, it).map_or_else(|| convert(it), Err))
-                };
-                return Ok(members.iter().map(read).collect());
+                return Ok(members.iter().map(|(name, it)| (name.into(), convert(it))).collect());
             }
             Parsed::List(_) => ("a list, or several documents", ONE_OBJECT),
             Parsed::String(text) if text.contains(':') => {
@@ -76,10 +80,6 @@ impl Document {
     pub(super) fn stray_key(&self, number: usize) -> Diagnostic {
         let hint = "it is not quoted, because some inputs are sensitive; put a space after each `:`, and quotes around text with a `,`";
         self.refuse(&format!("its key number {number} names no input, and has no value"), hint)
-    }
-
-    pub(super) fn is_json(&self) -> bool {
-        matches!(self.extension().as_str(), "json" | "k")
     }
 
     fn extension(&self) -> String {

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::text::{from_text, holds_secret};
-use super::{Document, InputError, Reading, Resolver, advice};
+use super::{Document, InputError, Reading};
 use crate::Name;
 use crate::body::Body;
 use crate::diagnostic::{Diagnostic, did_you_mean};
-use crate::program::Module;
+use crate::module::Module;
 use crate::stack::Stack;
+use crate::types::Resolver;
 use crate::value::{Brief, Map, Value};
 
 /// `UB_INPUT_my_name` supplies the input `my-name`.
@@ -63,19 +64,18 @@ struct Given<'a> {
 }
 
 impl<'a> Sources<'a> {
-    /// The inputs of `factory`, checked against their declarations and with defaults filled in, and the
-    /// warnings about them. Its constraints may call providers, so they are left to the engine.
-    pub fn resolve(
-        &self,
-        module: &Module,
-        need: Need,
-    ) -> Result<(Map, Vec<Diagnostic>), Vec<Diagnostic>> {
+    /// The inputs of `factory`, checked against their declarations and with defaults filled in.
+    /// Its constraints may call providers, so they are left to the engine.
+    pub fn resolve(&self, module: &Module, need: Need) -> Result<Map, Vec<Diagnostic>> {
         let factory = &module.body;
         let (mut values, mut origins) = (Map::new(), BTreeMap::new());
-        let (mut faults, mut warnings) = (Vec::new(), Vec::new());
+        let mut faults = Vec::new();
         let unknown = |name: &str| Value::unknown(format!("input.{name}"));
         for (name, Given { reading, origin }) in self.gather(factory)? {
             let input = factory.input_index(&name).map(|index| &factory.inputs[index]);
+            if input.is_none() && factory.lost.hides(&name) {
+                continue;
+            }
             let about = |mut diagnostic: Diagnostic| {
                 diagnostic.message = format!("in `{name}`, {} ({origin})", diagnostic.message);
                 diagnostic
@@ -84,14 +84,13 @@ impl<'a> Sources<'a> {
                 faults.extend(input.map(|input| about(misreading.error(holds_secret(input)))));
                 unknown(&name)
             });
-            if origin.has_bare_text() {
-                warnings.extend(advice::for_pasted_text(&value).map(about));
-            }
             origins.insert(name.clone(), origin);
             values.insert(name, value);
         }
         for input in factory.inputs.iter().filter(|input| input.is_required()) {
-            if need == Need::Configurations && !module.configuring_inputs.contains(&input.name) {
+            if need == Need::Configurations && !module.configuring_inputs.contains(&input.name)
+                || self.stack.is_some_and(|stack| stack.lost.hides(&input.name))
+            {
                 values.entry(input.name.clone()).or_insert_with(|| unknown(&input.name));
             }
         }
@@ -99,7 +98,7 @@ impl<'a> Sources<'a> {
         let resolver =
             Resolver::of_written_values(from_stack.map(|(name, _)| name.clone()).collect());
         match resolver.resolve(&factory.inputs, &values) {
-            Ok(values) if faults.is_empty() => return Ok((values, warnings)),
+            Ok(values) if faults.is_empty() => return Ok(values),
             Ok(_) => {}
             Err(errors) => faults.extend(errors.into_iter().map(|error| {
                 let origin = origins.get(&error.field).copied();
@@ -216,20 +215,9 @@ impl<'a> Sources<'a> {
     }
 }
 
-impl Origin<'_> {
-    /// Whether a string can stand there with no quotes to show its ends.
-    fn has_bare_text(self) -> bool {
-        match self {
-            Origin::Stack(_) => false,
-            Origin::Document(document) => !document.is_json(),
-            Origin::Assignment | Origin::Variable(_) => true,
-        }
-    }
-}
-
 /// Whether a source of inputs may hold a secret, so that errors must not quote it.
 pub fn has_secrets(factory: &Body) -> bool {
-    factory.inputs.iter().any(holds_secret)
+    factory.inputs.iter().any(holds_secret) || !factory.lost.is_nothing()
 }
 
 /// Each with the name of its input, and its text.

@@ -4,10 +4,11 @@ use gabion_select::{ErrorKind, Syntax};
 
 use super::{ROUNDED, Reading};
 use crate::eval::constant_with_words;
+use crate::misreadings::Misreading;
 use crate::references::walk;
 use crate::source::SourceFile;
 use crate::syntax::ast::{Expr, ExprKind};
-use crate::syntax::{Misreading, parse_expression};
+use crate::syntax::parse_expression;
 use crate::types::{Declaration, Type};
 use crate::value::Value;
 use crate::value::json::{self, JsonError};

@@ -4,22 +4,12 @@ use std::collections::HashMap;
 
 use super::{FileKind, Loader};
 use crate::diagnostic::Diagnostic;
-use crate::library_path::simplify;
+use crate::library::join;
 
 const PROJECT_FILE: &str = "project.ub";
 
 /// A loader cannot say where the top of the file system is, so the search for a project ends here.
 const MAX_LEVELS_ABOVE_ROOT: usize = 32;
-
-/// The directory of a file, both named from the root.
-pub(crate) fn directory_of(file: &str) -> &str {
-    file.rsplit_once('/').map_or("", |(directory, _)| directory)
-}
-
-/// `relative` as seen from `directory`, named from the root. It may start with `..`.
-pub(crate) fn join(directory: &str, relative: &str) -> String {
-    simplify(&format!("{directory}/{relative}"))
-}
 
 /// Remembers which project each directory belongs to.
 #[derive(Default)]

@@ -1,15 +1,12 @@
 //! The exports of a library file, read as far as they can be without their imports.
 
-use std::sync::Arc;
-
 use super::SourceKind;
-use crate::Category;
 use crate::body::Body;
 use crate::diagnostic::Diagnostic;
-use crate::shape::Reader;
-use crate::source::{SourceFile, Span};
+use crate::shape::{Entry, Lost, Reader};
+use crate::source::Span;
 use crate::syntax::ast::{Ident, Pair, PairHead};
-use crate::syntax::misreadings;
+use crate::{Category, Name};
 
 const EXPORT_FORM: &str =
     "write `name: resource { … }`, `name: data-source { … }` or `name: action { … }`";
@@ -17,43 +14,35 @@ const EXPORT_FORM: &str =
 /// An export whose shape has been read.
 pub(super) struct Written {
     pub category: Category,
-    pub name: Ident,
+    pub name: Name,
     pub body: Body,
-    /// A reader of its own keeps the faults of one export from silencing the checks of the next.
     pub reader: Reader,
 }
 
-/// The exports of some files, and the faults that belong to no body.
 #[derive(Default)]
 pub(super) struct Exports {
     pub written: Vec<Written>,
-    pub faults: Vec<Diagnostic>,
-    /// One of the faults may hide exports.
-    pub incomplete: bool,
+    pub lost: Lost,
 }
 
 impl Exports {
-    pub fn add_file(&mut self, file: &Arc<SourceFile>, pairs: &[Pair]) {
-        let mut outer = Reader::new(file);
-        if pairs.is_empty() {
-            let message = format!("{} declares nothing", file.name());
+    /// `outer` gets the faults that belong to no body.
+    pub fn add_file(&mut self, outer: &mut Reader, pairs: &[Pair]) {
+        if pairs.is_empty() && outer.is_clean() {
+            let message = format!("{} declares nothing", outer.file.name());
             outer.error("gabion.shape.file-kind", Span::default(), message, EXPORT_FORM);
-            self.incomplete = true;
         }
+        let first = self.written.len();
         for pair in pairs {
-            let Some((category, name)) = export_head(&mut outer, pair) else {
-                self.incomplete = true;
-                continue;
-            };
-            let mut reader = Reader::new(file);
-            let body = Body::read(&mut reader, pair.value.as_object().unwrap_or_default());
-            if reader.diagnostics.is_empty() {
-                check_contents(&mut outer, category, name, &body);
-            }
-            self.written.push(Written { category, name: name.clone(), body, reader });
+            let Some((category, name)) = export_head(outer, pair) else { continue };
+            let mut reader = outer.sibling();
+            let body = Body::read(&mut reader, Entry { name: &name.name, span: name.span, pair });
+            check_contents(outer, category, name, &body);
+            self.written.push(Written { category, name: name.name.clone(), body, reader });
         }
-        self.faults.append(&mut outer.diagnostics);
-        self.faults.extend(misreadings(file, pairs));
+        let kept = self.written[first..].iter().map(|export| export.body.span);
+        let lost = outer.lost(Span::from(0..outer.file.text().len()), pairs, kept);
+        self.lost.include(if pairs.is_empty() { Lost::Anything } else { lost });
     }
 }
 
@@ -98,7 +87,7 @@ fn check_contents(reader: &mut Reader, category: Category, name: &Ident, body: &
             (!body.outputs.is_empty(), "output", "outputs", &[Category::Resource, Category::Action])
         }
     };
-    if !satisfied {
+    if !satisfied && body.lost.is_nothing() {
         let hint = format!("add one under `{block}`, or change the composite's category");
         reader.error(CODE, name.span, format!("{composite} needs at least one {needed}"), hint);
     }

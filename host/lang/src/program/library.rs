@@ -3,45 +3,26 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::directories::{Projects, directory_of, join};
+use super::directories::Projects;
 use super::exports::{Exports, Written};
-use super::files::{SourceKind, read_source};
-use super::imports::{Importer, is_directory};
-use super::{FACTORY_FILE, FileKind, Module};
+use super::imports::Importer;
+use super::loader::read_source;
+use super::{FACTORY_FILE, FileKind, Library, SourceKind};
 use crate::diagnostic::Diagnostic;
-use crate::shape::Reader;
+use crate::library::{directory_of, is_composite, join};
+use crate::shape::{Lost, Reader};
 use crate::source::{SourceFile, Span};
-use crate::syntax::{self, MAX_NESTING};
-use crate::{Category, LibraryPath, Name};
-
-#[derive(Debug, Default)]
-pub(super) struct Library {
-    /// Named from the root.
-    pub directory: Name,
-    pub exports: BTreeMap<(Category, Name), Export>,
-    /// A fault that has been reported may hide exports.
-    pub incomplete: bool,
-    /// The length of the longest chain of imports that starts here, this library included.
-    height: usize,
-}
-
-#[derive(Debug)]
-pub(super) struct Export {
-    pub file: Arc<SourceFile>,
-    pub span: Span,
-    /// `None` if faults that have been reported keep the body from being used.
-    pub module: Option<Arc<Module>>,
-}
+use crate::syntax::MAX_NESTING;
+use crate::{LibraryPath, Name};
 
 /// The libraries of one program. Each is read once, however many bodies import it.
 #[derive(Default)]
 pub(super) struct Libraries {
     projects: Projects,
+    /// By their directories, named from the root.
     read: HashMap<String, Result<Arc<Library>, Diagnostic>>,
     /// The directories being read, outermost first, each with the greatest height of its imports.
     open: Vec<(String, usize)>,
-    pub sources: Vec<Arc<SourceFile>>,
-    pub faults: Vec<Diagnostic>,
 }
 
 /// A directory whose files have been read, and which waits for the libraries that they import.
@@ -110,10 +91,9 @@ impl Importer<'_> {
                 waiting.extend(imported.and_then(|directory| self.open_library(&directory)));
                 continue;
             }
-            let checked = self.check_exports(library.exports);
-            let (directory, height) = self.libraries.open.pop().unwrap_or_default();
-            let library =
-                Library { directory: directory.as_str().into(), height: height + 1, ..checked };
+            let directory = self.libraries.open.last().cloned().unwrap_or_default().0;
+            let mut library = self.check_exports(&directory, library.exports);
+            library.height += self.libraries.open.pop().unwrap_or_default().1;
             self.libraries.read.insert(directory, Ok(Arc::new(library)));
         }
     }
@@ -128,7 +108,7 @@ impl Importer<'_> {
             .ok()?;
         let mut imports = Vec::new();
         for body in exports.written.iter().map(|export| &export.body) {
-            let directories = body.imports.iter().filter(|import| is_directory(&import.path));
+            let directories = body.imports.iter().filter(|import| is_composite(&import.path));
             imports.extend(directories.map(|import| (body.file.clone(), import.path.clone())));
         }
         imports.reverse();
@@ -148,12 +128,12 @@ impl Importer<'_> {
         names.sort();
         let mut exports = Exports::default();
         for name in names {
-            if let Err(faults) = self.read_library_file(&mut exports, &join(directory, &name)) {
-                exports.incomplete = true;
-                exports.faults.extend(faults);
+            if let Err(fault) = self.read_library_file(&mut exports, &join(directory, &name)) {
+                exports.lost = Lost::Anything;
+                self.faults.push(fault);
             }
         }
-        if exports.written.is_empty() && !exports.incomplete {
+        if exports.written.is_empty() && exports.lost.is_nothing() {
             return Err(Diagnostic::error(
                 "gabion.import.empty",
                 format!("{shown} holds no library file"),
@@ -165,51 +145,47 @@ impl Importer<'_> {
         Ok(exports)
     }
 
-    fn read_library_file(
-        &mut self,
-        exports: &mut Exports,
-        path: &str,
-    ) -> Result<(), Vec<Diagnostic>> {
+    fn read_library_file(&mut self, exports: &mut Exports, path: &str) -> Result<(), Diagnostic> {
         match self.loader.inspect(path).ok().flatten().map(|info| info.kind) {
             Some(FileKind::Directory) => return Ok(()),
             Some(FileKind::Link) => {
                 let message =
                     format!("the library file {} is a symbolic link", path.escape_debug());
                 let diagnostic = Diagnostic::error("gabion.import.link", message);
-                return Err(vec![
-                    diagnostic.with_hint("import the directory that holds the file itself"),
-                ]);
+                return Err(diagnostic.with_hint("import the directory that holds the file itself"));
             }
             _ => {}
         }
         let file = read_source(self.loader, path)?;
-        let parsed = syntax::parse(&file);
+        let (mut reader, pairs) = Reader::parse(&file);
         // Stack files may lie beside a library's, and are no part of the program.
-        if SourceKind::declared_by(&parsed.file.pairs) != SourceKind::Stack {
-            let pairs = parsed.into_result()?.pairs;
-            exports.add_file(&file, &pairs);
-            self.libraries.sources.push(file);
+        if SourceKind::declared_by(&pairs) != SourceKind::Stack {
+            exports.add_file(&mut reader, &pairs);
+            self.faults.append(&mut reader.take());
+            self.sources.push(file);
         }
         Ok(())
     }
 
     /// Checks every export, whether or not anything uses it.
-    pub(super) fn check_exports(&mut self, exports: Exports) -> Library {
-        let mut library = Library { incomplete: exports.incomplete, ..Library::default() };
-        self.libraries.faults.extend(exports.faults);
-        for Written { category, name, body, mut reader } in exports.written {
-            let module = Module::check(&mut reader, self, body).map(Arc::new);
-            let export = Export { file: reader.file.clone(), span: name.span, module };
-            let first = library.exports.entry((category, name.name.clone())).or_insert(export);
-            if first.span != name.span || !Arc::ptr_eq(&first.file, &reader.file) {
-                let message = format!("the {category} `{}` is exported twice", name.name);
+    pub(super) fn check_exports(
+        &mut self,
+        directory: &str,
+        Exports { written, lost }: Exports,
+    ) -> Library {
+        let mut exports = BTreeMap::new();
+        for Written { category, name, body, mut reader } in written {
+            let module = self.check_body(&mut reader, body);
+            let first = exports.entry((category, name.clone())).or_insert_with(|| module.clone());
+            if !Arc::ptr_eq(first, &module) {
+                let message = format!("the {category} `{name}` is exported twice");
                 let diagnostic = Diagnostic::error("gabion.library.repeated-export", message)
-                    .with_related(&first.file, first.span, "first exported here")
+                    .with_related(&first.body.file, first.body.span, "first exported here")
                     .with_hint("remove or rename one of them");
-                reader.report(name.span, diagnostic);
+                reader.report(module.body.span, diagnostic);
             }
-            self.libraries.faults.append(&mut reader.diagnostics);
+            self.faults.append(&mut reader.take());
         }
-        library
+        Library { path: LibraryPath::directory(directory), exports, lost, height: 1 }
     }
 }

@@ -3,17 +3,16 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use super::library::Library;
-use super::{Implementation, ProviderImport, SourceKind};
+use super::{Implementation, Library, ProviderImport, SourceKind};
 use crate::body::{Body, Node, meta_keys};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::names::expressions;
 use crate::references::walk;
-use crate::shape::{Reader, quoted_list};
+use crate::shape::{Lost, Reader, quoted_list};
 use crate::source::Span;
 use crate::syntax::ast::{Call, ExprKind};
 use crate::types::Declaration;
-use crate::{Category, Name};
+use crate::{Category, LibraryPath, Name};
 
 type Providers = BTreeMap<Name, ProviderImport>;
 type Libraries = BTreeMap<Name, Arc<Library>>;
@@ -21,7 +20,7 @@ type Libraries = BTreeMap<Name, Arc<Library>>;
 /// Gives each node's implementation. An alias that is in neither map was reported before.
 pub(super) fn link(
     reader: &mut Reader,
-    body: &Body,
+    body: &mut Body,
     providers: &Providers,
     libraries: &Libraries,
 ) -> Vec<Option<Implementation>> {
@@ -47,62 +46,72 @@ pub(super) fn link(
             }
         });
     }
-    body.nodes
-        .iter()
-        .map(|node| match libraries.get(&node.alias) {
-            Some(library) => link_composite(reader, node, library),
-            None => link_node(reader, node, providers.get(&node.alias)?),
-        })
-        .collect()
+    let link = |node: &mut Node| {
+        let found = match libraries.get(&node.alias) {
+            Some(library) => find_composite(reader, node, library),
+            None => find_leaf(reader, node, providers.get(&node.alias)?),
+        }?;
+        check_node(reader, node, &found);
+        Some(found)
+    };
+    body.nodes.iter_mut().map(link).collect()
 }
 
-fn link_node(
+pub(super) fn unusable(provider: &LibraryPath, reason: String) -> Diagnostic {
+    Diagnostic::error("gabion.import.provider", format!("cannot load '{provider}': {reason}"))
+}
+
+fn find_leaf(
     reader: &mut Reader,
     node: &Node,
     provider: &ProviderImport,
 ) -> Option<Implementation> {
-    let selector = format!("`{}.{}`", node.alias, node.kind);
-    let Some(kind) = provider.kind(node.category, &node.kind) else {
-        report_unknown_kind(reader, node, provider.kind_names());
-        return None;
-    };
-    let given = node.arguments.iter().map(|argument| (&argument.name, argument.span));
-    check_fields(
-        reader,
-        (&selector, node.span),
-        given,
-        &kind.inputs.fields,
-        meta_keys(node.category),
-    );
-    Some(Implementation::Leaf { library: provider.path.clone(), kind: kind.clone() })
+    let library = provider.path.clone();
+    match provider.kind(node.category, &node.kind) {
+        Ok(Some(kind)) => return Some(Implementation::Leaf { library, kind: kind.clone() }),
+        Ok(None) => report_unknown_kind(reader, node, provider.kind_names()),
+        Err(reason) => reader.report(node.selector_span, unusable(&library, reason)),
+    }
+    None
 }
 
-fn link_composite(reader: &mut Reader, node: &Node, library: &Library) -> Option<Implementation> {
-    let Some(export) = library.exports.get(&(node.category, node.kind.clone())) else {
-        if !library.incomplete {
-            let known = library.exports.keys().map(|(category, name)| (*category, &**name));
-            report_unknown_kind(reader, node, known);
-        }
-        return None;
-    };
-    let module = export.module.clone()?;
+fn find_composite(reader: &mut Reader, node: &Node, library: &Library) -> Option<Implementation> {
+    let module = library.exports.get(&(node.category, node.kind.clone())).cloned();
+    if module.is_none() && !library.lost.hides(&node.kind) {
+        let known = library.exports.keys().map(|(category, name)| (*category, &**name));
+        report_unknown_kind(reader, node, known);
+    }
+    Some(Implementation::Composite { library: library.path.clone(), module: module? })
+}
+
+fn check_node(reader: &mut Reader, node: &mut Node, implementation: &Implementation) {
     let selector = format!("`{}.{}`", node.alias, node.kind);
-    let given = node.arguments.iter().map(|argument| (&argument.name, argument.span));
+    let (inputs, module) = (implementation.inputs(), implementation.module());
+    let is_declared = |name: &Name| inputs.iter().any(|input| input.name == *name);
+    let is_lost =
+        |name: &Name| module.is_some_and(|it| it.body.lost.hides(name)) && !is_declared(name);
+    let given =
+        node.arguments.iter().map(|it| (&it.name, it.span)).filter(|(name, _)| !is_lost(name));
     let faults = reader.diagnostics.len();
     check_fields(
         reader,
         (&selector, node.span),
-        given,
-        &module.body.inputs,
+        (given, &node.lost),
+        inputs,
         meta_keys(node.category),
     );
+    let is_iteration =
+        |name: &Name| matches!(&**name, "for-each" | "for_each" | "count") && !is_declared(name);
+    if node.arguments.iter().any(|argument| is_iteration(&argument.name)) {
+        node.doubt_iteration();
+    }
+    let Some(module) = module else { return };
     if let Some(lock) = &node.lock
         && let Some(other) = module.locks.iter().find(|other| *other != lock)
     {
-        let message = format!(
-            "a node inside {selector} has the lock '{}', and can hold only one",
-            other.escape_debug()
-        );
+        let other = other.escape_debug();
+        let message =
+            format!("a node inside {selector} has the lock '{other}', and can hold only one");
         reader.error(
             "gabion.library.lock",
             node.span,
@@ -110,11 +119,10 @@ fn link_composite(reader: &mut Reader, node: &Node, library: &Library) -> Option
             "give the call that `@lock`, or none",
         );
     }
+    let Body { file, span, .. } = &module.body;
     for fault in &mut reader.diagnostics[faults..] {
-        *fault =
-            fault.clone().with_related(&export.file, export.span, "the composite is declared here");
+        *fault = fault.clone().with_related(file, *span, "the composite is declared here");
     }
-    Some(Implementation::Composite { library: library.directory.clone(), module })
 }
 
 fn report_unknown_kind<'a>(
@@ -152,13 +160,16 @@ fn report_unknown_kind<'a>(
 fn check_fields<'a>(
     reader: &mut Reader,
     (owner, owner_span): (&str, Span),
-    given: impl Iterator<Item = (&'a Name, Span)>,
+    (given, lost): (impl Iterator<Item = (&'a Name, Span)>, &Lost),
     declared: &[Declaration],
     meta_keys: &[&str],
 ) {
     let names = || declared.iter().map(|field| &*field.name);
-    let mut missing: Vec<_> =
-        declared.iter().filter(|field| field.is_required()).map(|field| &*field.name).collect();
+    let mut missing: Vec<_> = declared
+        .iter()
+        .filter(|it| it.is_required() && !lost.hides(&it.name))
+        .map(|it| &*it.name)
+        .collect();
     for (name, span) in given {
         let meant = if names().any(|declared| declared == &**name) {
             Some(&**name)
@@ -196,7 +207,9 @@ fn check_configs(reader: &mut Reader, body: &Body, providers: &Providers) {
             let message = format!("`{}` takes no configuration", config.alias);
             reader.error("gabion.import.no-config", config.span, message, "remove this entry");
         } else if let Some(pairs) = config.value.as_object() {
-            let given = pairs.iter().filter_map(|pair| pair.key()).map(|key| (&key.name, key.span));
+            let keys = || pairs.iter().filter_map(|pair| pair.key());
+            let lost = reader.lost(config.value.span(), pairs, keys().map(|key| key.span));
+            let given = (keys().map(|key| (&key.name, key.span)), &lost);
             let owner = format!("the configuration of `{}`", config.alias);
             check_fields(reader, (&owner, config.span), given, provider.config_fields(), &[]);
         }
@@ -204,14 +217,20 @@ fn check_configs(reader: &mut Reader, body: &Body, providers: &Providers) {
     let mut reported = HashSet::new();
     for Node { alias, selector_span, .. } in &body.nodes {
         let fields = providers.get(alias).map(ProviderImport::config_fields).unwrap_or_default();
-        if !fields.is_empty() && body.config_index(alias).is_none() && reported.insert(alias) {
+        if !fields.is_empty()
+            && body.config_index(alias).is_none()
+            && !body.lost.hides(alias)
+            && reported.insert(alias)
+        {
             let required: String = fields
                 .iter()
                 .filter(|field| field.is_required())
                 .map(|field| format!(" {}: … ", field.name))
                 .collect();
-            let is_root = SourceKind::reserving(body.file.name()) == Some(SourceKind::Factory);
-            let hint = match body.import_index(alias).filter(|_| !is_root) {
+            let hint = match body
+                .import_index(alias)
+                .filter(|_| !SourceKind::is_factory(&body.file))
+            {
                 None => format!("add `library-configs: {{ {alias}: {{{required}}} }}`"),
                 // A configuration of its own would be for another region or account than its caller's.
                 Some(index) => format!(

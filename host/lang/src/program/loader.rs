@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::LibraryPath;
+use crate::diagnostic::Diagnostic;
 use crate::schema::LibrarySchema;
+use crate::source::SourceFile;
 
 /// The program's access to the world. Errors are sentences for the user.
 ///
@@ -31,6 +33,16 @@ pub trait Loader {
 
     /// Called at most once for each provider.
     fn describe(&mut self, library: &LibraryPath) -> Result<Arc<LibrarySchema>, String>;
+}
+
+pub(super) fn read_source(
+    loader: &mut dyn Loader,
+    path: &str,
+) -> Result<Arc<SourceFile>, Diagnostic> {
+    let bytes = loader.read(path).map_err(|reason| {
+        Diagnostic::error("gabion.source.unreadable", format!("cannot read {path}: {reason}"))
+    })?;
+    SourceFile::decode(path, bytes)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,11 +11,11 @@ use crate::syntax::ast::{Expr, ExprKind};
 /// A node that a configuration reads adds none: without a plan, it has its recorded value.
 pub(super) fn configuring_inputs(
     body: &Body,
-    implementations: &[Implementation],
+    implementations: &[Option<Implementation>],
 ) -> BTreeSet<Name> {
     let mut pending: Vec<&Expr> = body.configs.iter().map(|config| &config.value).collect();
     for (node, implementation) in body.nodes.iter().zip(implementations) {
-        if let Some(module) = implementation.module()
+        if let Some(module) = implementation.as_ref().and_then(Implementation::module)
             && !module.configuring_inputs.is_empty()
         {
             let arguments = node.arguments.iter();

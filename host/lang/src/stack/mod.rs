@@ -11,7 +11,7 @@ use crate::Name;
 use crate::body::Body;
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Environment, Evaluator, without_values};
-use crate::shape::Reader;
+use crate::shape::{Lost, Reader};
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::Expr;
 use crate::value::{Map, Value};
@@ -35,6 +35,7 @@ pub struct Stack {
     pub estate: Option<String>,
     /// A map from import paths to grants, whose contents are for the sandbox to judge.
     pub grants: Option<(Value, Span)>,
+    pub(crate) lost: Lost,
 }
 
 /// The factory that a stack may be used with.
@@ -56,24 +57,44 @@ pub struct PinnedVersion {
 impl Stack {
     /// Runs the static checks alone, which evaluate nothing and accept any store or encrypter.
     pub fn check(file: &Arc<SourceFile>) -> Result<(), Vec<Diagnostic>> {
-        Written::read(file).map(drop)
+        let (mut reader, pairs) = Reader::parse(&file.as_private());
+        Written::read(&mut reader, &pairs);
+        Some(reader.take()).filter(|faults| !faults.is_empty()).map_or(Ok(()), Err)
     }
 
     pub fn read(file: &Arc<SourceFile>) -> Result<Stack, Vec<Diagnostic>> {
-        let file = &file.as_private();
-        let written = Written::read(file)?;
-        let mut values = Values {
-            reader: Reader::new(file),
-            evaluator: Evaluator::new(),
-            locals: Locals(&written.locals),
-        };
-        let factory_name = values.factory_name(&written);
+        let (stack, faults) = Stack::analyze(file);
+        stack.filter(|_| faults.is_empty()).ok_or(faults)
+    }
+
+    /// What can be made of the file, and all its faults. With any, the stack is good only for finding more.
+    pub fn analyze(file: &Arc<SourceFile>) -> (Option<Stack>, Vec<Diagnostic>) {
+        let (mut reader, pairs) = Reader::parse(&file.as_private());
+        let written =
+            Written::read(&mut reader, &pairs).filter(|_| !reader.doubts(Span::default()));
+        (written.map(|written| Stack::evaluate(&mut reader, &written)), reader.take())
+    }
+
+    fn evaluate(reader: &mut Reader, written: &Written) -> Stack {
+        let file = reader.file.clone();
+        let lost = Lost::among((!reader.is_clean()).then(|| file.text()));
+        let (evaluator, locals) = (Evaluator::new(), Locals(&written.locals));
+        let mut values = Values { reader, evaluator, locals, lost };
+        let factory_name = values.factory_name(written);
         let inputs = (written.inputs.iter())
-            .filter_map(|input| Some((input.name.clone(), values.of(&input.value)?)))
+            .map(|input| {
+                (
+                    input.name.clone(),
+                    values.of(&input.value).unwrap_or_else(|| Value::unknown("a faulty value")),
+                )
+            })
             .collect();
         let state =
             written.state.as_ref().and_then(|state| selection::STORES.select(&mut values, state));
-        let encryption = selection::ENCRYPTERS.select(&mut values, &written.encryption);
+        let encryption = written
+            .encryption
+            .as_ref()
+            .and_then(|it| selection::ENCRYPTERS.select(&mut values, it));
         let parallelism = written.parallelism.as_ref().and_then(|expr| {
             values.checked(expr, "`parallelism` must be a positive integer", |value| {
                 NonZeroUsize::new(value.as_integer()?.try_into().ok()?)
@@ -87,33 +108,41 @@ impl Stack {
             let rule = "`grants` must be an object, such as `{ 'gabion:std': { write: ['out'] } }`";
             values.checked(expr, rule, |value| value.as_map().map(|_| (value.clone(), expr.span())))
         });
-        values.reader.finish(encryption.map(|encryption| Stack {
-            file: file.clone(),
+        Stack {
+            file,
             factory_name,
             pin: written.pin.clone(),
             inputs,
-            input_spans:
-                written.inputs.iter().map(|input| (input.name.clone(), input.span)).collect(),
+            input_spans: written
+                .inputs
+                .iter()
+                .map(|input| (input.name.clone(), input.span))
+                .collect(),
             state,
-            encryption,
+            encryption: encryption.unwrap_or_default(),
             parallelism,
             estate,
             grants,
-        }))
+            lost: values.lost,
+        }
     }
 }
 
 /// Evaluates a stack's expressions and collects their faults.
 struct Values<'a> {
-    reader: Reader,
+    reader: &'a mut Reader,
     evaluator: Evaluator,
     locals: Locals<'a>,
+    /// After a static fault, any word of the file may have lost its place.
+    lost: Lost,
 }
 
 impl Values<'_> {
     fn of(&mut self, expr: &Expr) -> Option<Value> {
         let failure = match self.evaluator.evaluate(&self.locals, expr, None) {
-            Ok(value) => return Some(value),
+            Ok(value) => return Some(value).filter(|_| !self.reader.doubts(expr.span())),
+            // Most static faults would be met again.
+            Err(_) if !self.lost.is_nothing() => return None,
             Err(failure) => without_values(failure),
         };
         // A local that fails does so for each of its users.

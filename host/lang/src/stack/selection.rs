@@ -8,7 +8,7 @@ use crate::source::Span;
 use crate::value::{Map, Value};
 
 /// `name { fields }`. The name is known, the required fields are there, and each has its type.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Selection {
     pub name: Name,
@@ -21,7 +21,6 @@ pub struct Selection {
 pub(super) struct Catalogue {
     what: &'static str,
     choices: &'static [(&'static str, &'static [(&'static str, Field)])],
-    unsupported: &'static str,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,7 +47,6 @@ pub(super) const STORES: Catalogue = Catalogue {
             ],
         ),
     ],
-    unsupported: "gcs",
 };
 
 pub(super) const ENCRYPTERS: Catalogue = Catalogue {
@@ -59,24 +57,14 @@ pub(super) const ENCRYPTERS: Catalogue = Catalogue {
         ("kms", &[("key-id", Field::RequiredString), ("aws", Field::Object)]),
         ("noop", &[]),
     ],
-    unsupported: "gcp-kms",
 };
 
 impl Catalogue {
     pub fn select(&self, values: &mut Values<'_>, choice: &Choice) -> Option<Selection> {
         let (name, span, what) = (&choice.name.name, choice.name.span, self.what);
         let Some((_, declared)) = self.choices.iter().find(|(known, _)| *known == &**name) else {
-            let diagnostic = if &**name == self.unsupported {
-                Diagnostic::error(
-                    "gabion.unsupported.backend",
-                    format!("the {what} `{name}` is not supported yet"),
-                )
-            } else {
-                Diagnostic::error(
-                    "gabion.stack.unknown-backend",
-                    format!("there is no {what} `{name}`"),
-                )
-            };
+            let message = format!("there is no {what} `{name}`");
+            let diagnostic = Diagnostic::error("gabion.stack.unknown-backend", message);
             values.reader.unknown(
                 span,
                 diagnostic,
@@ -111,7 +99,9 @@ impl Catalogue {
         let missing = declared
             .iter()
             .find(|(key, field)| *field == Field::RequiredString && !fields.contains_key(*key));
-        if let Some((key, _)) = missing.filter(|_| values.reader.diagnostics.len() == faults) {
+        if let Some((key, _)) = missing
+            .filter(|(key, _)| values.reader.diagnostics.len() == faults && !values.lost.hides(key))
+        {
             values.reader.error(
                 "gabion.shape.missing-key",
                 span,

@@ -1,16 +1,11 @@
 //! A stack file as it is written, with its static checks.
 
-use std::sync::Arc;
-
 use super::{Pin, PinnedVersion};
 use crate::body::{Argument, Body};
-use crate::diagnostic::Diagnostic;
 use crate::graph::Graph;
 use crate::names::{Names, Place};
 use crate::shape::{Entry, Reader};
-use crate::source::SourceFile;
-use crate::syntax::ast::{Expr, Ident, PairHead};
-use crate::syntax::{misreadings, parse};
+use crate::syntax::ast::{Expr, Ident, Pair, PairHead};
 
 const KEYS: [&str; 7] =
     ["locals", "factory", "state", "encryption", "parallelism", "estate", "grants"];
@@ -22,7 +17,7 @@ pub(super) struct Written {
     pub pin: Option<Pin>,
     pub inputs: Vec<Argument>,
     pub state: Option<Choice>,
-    pub encryption: Choice,
+    pub encryption: Option<Choice>,
     pub parallelism: Option<Expr>,
     pub estate: Option<Expr>,
     pub grants: Option<Expr>,
@@ -35,18 +30,8 @@ pub(super) struct Choice {
 }
 
 impl Written {
-    pub fn read(file: &Arc<SourceFile>) -> Result<Written, Vec<Diagnostic>> {
-        let file = &file.as_private();
-        let tree = parse(file).into_result()?;
-        let mut reader = Reader::new(file);
-        let written = reader
-            .declaration(&tree.pairs, "stack")
-            .and_then(|stack| Written::from_entry(&mut reader, stack));
-        reader.diagnostics.extend(misreadings(file, &tree.pairs));
-        reader.finish(written)
-    }
-
-    fn from_entry(reader: &mut Reader, stack: Entry<'_>) -> Option<Written> {
+    pub fn read(reader: &mut Reader, pairs: &[Pair]) -> Option<Written> {
+        let stack = reader.declaration(pairs, "stack")?;
         let pairs = reader.block(stack);
         let mut entries = reader.named(pairs);
         entries.retain(|&entry| {
@@ -65,11 +50,15 @@ impl Written {
         let factory = reader.fields(factory, "`factory`", &["name", "inputs", "pin"]);
         let value = |entries, key| find(entries, key).map(|entry| entry.value().clone());
 
-        let locals = Body::from_blocks(reader, find(&entries, "locals"));
+        let mut locals = Body::from_blocks(reader, find(&entries, "locals"));
+        let inner =
+            find(&entries, "locals").and_then(|it| it.value().as_object()).unwrap_or_default();
+        let kept = entries.iter().map(|it| it.span).chain(locals.locals.iter().map(|it| it.span));
+        locals.lost = reader.lost(stack.pair.span, pairs.iter().chain(inner), kept);
         let pin = find(&factory, "pin").map(|pin| read_pin(reader, pin));
         let inputs =
             find(&factory, "inputs").map(|inputs| arguments(reader, inputs)).unwrap_or_default();
-        let state = find(&entries, "state")
+        let mut state = find(&entries, "state")
             .and_then(|state| choice(reader, state, "local { path: '.gabion/state' }"));
         let encryption = find(&entries, "encryption")
             .map(|encryption| choice(reader, encryption, "key-file {}"));
@@ -97,8 +86,9 @@ impl Written {
         parallelism.iter().for_each(|expr| names.check(expr, Place::Constant));
         Graph::build(reader, &locals);
 
+        let is_nested = |field: &mut Argument| &*field.name == "encryption";
         if let Some(nested) =
-            state.iter().flat_map(|state| &state.fields).find(|field| &*field.name == "encryption")
+            state.as_mut().and_then(|it| it.fields.extract_if(.., is_nested).next())
         {
             reader.error(
                 "gabion.shape.unknown-key",
@@ -106,7 +96,7 @@ impl Written {
                 "`encryption` is not a key of `state`",
                 "put it beside `state`",
             );
-        } else if encryption.is_none() {
+        } else if encryption.is_none() && !locals.lost.hides("encryption") {
             let hint = "add `encryption: key-file {}`, or `encryption: noop {}` to store state and plans unencrypted";
             reader.error(
                 "gabion.shape.missing-key",
@@ -121,7 +111,7 @@ impl Written {
             pin,
             inputs,
             state,
-            encryption: encryption??,
+            encryption: encryption.flatten(),
             parallelism,
             estate,
             grants,
@@ -135,14 +125,7 @@ fn find<'a>(entries: &[Entry<'a>], key: &str) -> Option<Entry<'a>> {
 
 fn arguments(reader: &mut Reader, block: Entry<'_>) -> Vec<Argument> {
     let pairs = reader.block(block);
-    let entries = reader.declared(pairs).into_iter();
-    entries
-        .map(|entry| Argument {
-            name: entry.name.clone(),
-            span: entry.span,
-            value: entry.value().clone(),
-        })
-        .collect()
+    reader.declared(pairs).into_iter().map(Argument::from).collect()
 }
 
 fn choice(reader: &mut Reader, entry: Entry<'_>, example: &str) -> Option<Choice> {

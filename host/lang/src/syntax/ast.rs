@@ -21,7 +21,7 @@ pub struct File {
 pub struct Pair {
     pub span: Span,
     pub head: PairHead,
-    /// After a selector, this is always an object.
+    /// After a selector, this is an object unless it failed.
     pub value: Expr,
 }
 
@@ -46,6 +46,15 @@ impl Pair {
 }
 
 impl PairHead {
+    /// Of a selector alone, its first part.
+    pub fn name(&self) -> &Name {
+        match self {
+            PairHead::Key(key) => &key.name,
+            PairHead::Named { name, .. } => &name.name,
+            PairHead::Selector(selector) => &selector.parts[0].name,
+        }
+    }
+
     pub fn span(&self) -> Span {
         match self {
             PairHead::Key(key) => key.span,
@@ -309,6 +318,14 @@ impl Step {
             StepKind::Field(name) | StepKind::OptionalField(name) => Some(name),
             StepKind::Index(index) => index.as_string(),
             StepKind::Splat => None,
+        }
+    }
+
+    /// Its span, less a dot.
+    pub fn name_span(&self) -> Span {
+        match &self.kind {
+            StepKind::Field(name) | StepKind::OptionalField(name) => self.span.last(name.len()),
+            StepKind::Index(_) | StepKind::Splat => self.span,
         }
     }
 }

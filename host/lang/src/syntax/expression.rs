@@ -70,6 +70,8 @@ impl Parser<'_> {
         let before = self.cursor;
         let (brackets, comments, diagnostics) =
             (self.brackets.len(), self.comments.len(), self.diagnostics.len());
+        let damage = (self.is_damaged, self.is_unbalanced);
+        let doubts = self.doubts.len();
         self.advance("if".len());
         let could_be_name =
             !self.spaced() || self.at("- ") || matches!(scan::word(self.rest()), "when" | "else");
@@ -86,6 +88,8 @@ impl Parser<'_> {
         self.brackets.truncate(brackets);
         self.comments.truncate(comments);
         self.diagnostics.truncate(diagnostics);
+        self.doubts.truncate(doubts);
+        (self.is_damaged, self.is_unbalanced) = damage;
         Ok(None)
     }
 
@@ -236,9 +240,21 @@ impl Parser<'_> {
             } else if !self.spaced() && self.at("[") {
                 self.nested(Self::index)?
             } else {
+                self.dangling_dot();
                 return Ok(ExprKind::Path(Path { root, steps }));
             };
             steps.push(Step { kind, span: self.span_from(start) });
+        }
+    }
+
+    /// This is how a path looks while it is typed, so all that is around it stays in the tree.
+    fn dangling_dot(&mut self) {
+        let dot = [".", "?."].into_iter().find(|dot| self.at(dot));
+        if let Some(dot) = dot.filter(|_| !self.spaced() && !self.at("..")) {
+            let message = format!("`{dot}` must be followed by a name");
+            let hint = "a list is read as `xs[0]`, and all its items as `xs[*].name`";
+            self.error("gabion.syntax.unexpected", self.span_ahead(dot.len()), message, hint);
+            self.advance(dot.len());
         }
     }
 

@@ -1,9 +1,7 @@
 //! Words for syntax errors, above all for habits from other languages.
 
-use super::parser::Parser;
 use super::{is_name, scan};
-use crate::diagnostic::Diagnostic;
-use crate::source::{RETYPE, SourceFile, Span, is_invisible};
+use crate::source::{RETYPE, SourceFile, is_invisible};
 
 const INTERPOLATION: &str = "to put a value into a string, write $'text {{ input.name }}'";
 pub(super) const CONDITIONAL: &str =
@@ -12,25 +10,6 @@ const NUMBER: &str = "a number is written like `1000` or `0.5`, with no exponent
 
 const BLOCK: &str = "text of several lines starts with '''| and ends with ''' on a line of its own";
 const BRACES: &str = "is the value of the previous key missing? Indentation makes no block: an object is `key: { a: 1 }`";
-
-/// In a file whose lines end in CR alone, a comment or a block string never ends. That one fault
-/// then stands for all that follow from it.
-pub(super) fn for_line_ends(parser: &Parser<'_>) -> Option<Diagnostic> {
-    let text = parser.text.trim_end();
-    let first = text.find('\r').filter(|_| !text.contains('\n'))?;
-    let swallows_lines = |comment: &Span| parser.source.slice(*comment).trim_end().contains('\r');
-    let opens_block = |line: &str| {
-        let before_mode = line.trim_end().trim_end_matches('-').strip_suffix(['|', '>', '\\']);
-        before_mode.is_some_and(|it| it.ends_with("'''"))
-    };
-    let is_misread =
-        parser.comments.iter().any(swallows_lines) || text.split('\r').any(opens_block);
-    (is_misread || !parser.diagnostics.is_empty()).then(|| {
-        Diagnostic::error("gabion.syntax.line-ends", "the lines of this file end in CR alone")
-            .at(parser.source, Span::from(first..first + 1))
-            .with_hint("save it with LF or CR LF line ends")
-    })
-}
 
 pub(super) fn for_double_quotes(string: &str, after: &str) -> &'static str {
     if string.contains("${") || string.contains("{{") {
@@ -62,13 +41,6 @@ pub(super) fn for_bad_number(source: &SourceFile, digits: &str, suffix: &str) ->
         }
         None => NUMBER.to_owned(),
     }
-}
-
-/// For digits such as `0644`, which are another number in octal.
-pub(crate) fn for_leading_zero(digits: &str) -> Option<String> {
-    let decimal: u64 = digits.strip_prefix('0')?.parse().ok()?;
-    let octal = u64::from_str_radix(digits, 8).ok().filter(|&octal| octal != decimal)?;
-    Some(format!("write `{octal}` for the octal number, or `{decimal}` for the decimal one"))
 }
 
 /// For a word that stands where a key belongs, with `rest` and not a colon after it.
@@ -131,9 +103,7 @@ pub(super) fn for_unexpected(before: &str, rest: &str) -> Option<&'static str> {
     }
     let spaced = previous.len() != before.len();
     Some(match rest.as_bytes() {
-        [0, ..] => "the file may be UTF-16 with no byte-order mark; save it as UTF-8",
         [..=0x08 | 0x0B | 0x0C | 0x0E..=0x1F, ..] => "remove this control character",
-        [b'`', b'`', b'`', ..] => "this is a Markdown code fence; remove the line",
         [b'0'..=b'9', ..] if ends_in_digit_and_comma(before) => NUMBER,
         [b'+', b'0'..=b'9', ..] => "a number takes no `+`",
         [b'}' | b',', ..] if previous.ends_with(':') => "a key needs a value, which may be `null`",
@@ -145,9 +115,6 @@ pub(super) fn for_unexpected(before: &str, rest: &str) -> Option<&'static str> {
         [b'<', b'<', ..] => BLOCK,
         [b'<' | b'|' | b'>', ..] if previous.ends_with(':') => BLOCK,
         [b'~', ..] if previous.ends_with(':') => "the absent value is written `null`",
-        [b'&' | b'*', b'a'..=b'z' | b'A'..=b'Z', ..] if previous.ends_with(':') => {
-            "there are no anchors; put a shared value in `locals`, and read it as `local.name`"
-        }
         [b'-', b'-', b'-', ..] => "a file is one document, and has no `---`",
         [b'{', ..] if previous.is_empty() => {
             "a file has no outer braces; it starts like `factory: {`"
@@ -155,19 +122,14 @@ pub(super) fn for_unexpected(before: &str, rest: &str) -> Option<&'static str> {
         [b'.' | b'/', b'/' | b'.' | b'a'..=b'z', ..] if previous.ends_with(':') => {
             "a file's path is text, and needs single quotes"
         }
-        [b'.', b'*', ..] => "a splat is written `xs[*].name`",
         [b'$', ..] => "a reference has no `$`: write `input.name` or `local.name`",
         [b':', ..] if is_second_key(previous) => BRACES,
         [b'?', b'.', ..] | [b'.' | b'[' | b'(', ..] if spaced && !last_word.is_empty() => {
             "no space may stand inside a path or before the `(` of a call"
         }
-        [b'?', b'.', ..] => "`?.` must be followed by a name",
         [b'?', ..] => CONDITIONAL,
         [b'.' | b'[', ..] if !spaced && previous.ends_with([')', ']', '}', '\'']) => {
             "only a name takes `.` or `[ ]`; give this value a name in `locals` first"
-        }
-        [b'.', ..] if last_word.starts_with(char::is_alphabetic) => {
-            "`.` must be followed by a name; a list is read as `xs[0]`"
         }
         [b'.', ..] => NUMBER,
         [b'(', ..] if !spaced => "a call is `@core.name(…)` or `alias.name(…)`",

@@ -8,7 +8,7 @@ pub mod ast;
 mod block;
 mod expression;
 mod hints;
-mod misreadings;
+mod layout;
 mod pair;
 mod parser;
 mod recovery;
@@ -18,23 +18,25 @@ mod string;
 use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
-use crate::source::{SourceFile, check_size};
+use crate::source::{MAX_SOURCE_BYTES, SourceFile, Span};
 use ast::{Expr, File};
-pub(crate) use hints::for_leading_zero;
-pub use misreadings::misreadings;
-pub(crate) use misreadings::{Misreading, unspaced_run};
 use parser::Parser;
 
 pub fn parse(source: &Arc<SourceFile>) -> Parsed {
     if let Err(diagnostic) = check_size(source.name(), source.text().len()) {
-        return Parsed { file: File::default(), diagnostics: vec![diagnostic] };
+        return Parsed { file: File::default(), diagnostics: vec![diagnostic], doubts: Vec::new() };
     }
     let mut parser = Parser::new(source);
-    let pairs = parser.pairs(pair::Within::File);
-    if let Some(diagnostic) = hints::for_line_ends(&parser) {
-        parser.diagnostics = vec![diagnostic];
+    let pairs = parser.pairs(None);
+    let (pairs, doubts) = match parser.is_unbalanced || parser.halted {
+        true => layout::reread(source),
+        false => (pairs, parser.doubts),
+    };
+    Parsed {
+        file: File { pairs, comments: parser.comments },
+        diagnostics: parser.diagnostics,
+        doubts,
     }
-    Parsed { file: File { pairs, comments: parser.comments }, diagnostics: parser.diagnostics }
 }
 
 /// Parses a text that is one value and nothing else.
@@ -56,6 +58,8 @@ pub fn parse_expression(source: &Arc<SourceFile>) -> Result<Expr, Vec<Diagnostic
 pub struct Parsed {
     pub file: File,
     pub diagnostics: Vec<Diagnostic>,
+    /// Where an error has left text out of the tree, or may have given it another meaning.
+    pub doubts: Vec<Span>,
 }
 
 impl Parsed {
@@ -78,4 +82,14 @@ pub fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphabetic())
         && !text.ends_with('-')
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
+
+pub(crate) fn check_size(name: &str, length: usize) -> Result<(), Diagnostic> {
+    if length <= MAX_SOURCE_BYTES {
+        return Ok(());
+    }
+    Err(Diagnostic::error(
+        "gabion.source.too-large",
+        format!("{name} is over the limit of 64 MiB for a source file"),
+    ))
 }

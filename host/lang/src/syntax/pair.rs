@@ -1,29 +1,102 @@
 //! Pairs and objects.
 
-use super::ast::{Expr, ExprKind, Ident, Key, KeyForm, Pair, PairHead, Selector};
-use super::parser::{Failed, Parse, Parser};
-use super::{hints, scan};
-use crate::source::{RETYPE, is_invisible};
+use std::mem;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Within {
-    File,
-    Object,
+use super::ast::{Expr, ExprKind, Ident, Key, KeyForm, Pair, PairHead, Selector};
+use super::layout::Opening;
+use super::parser::{Cursor, Failed, Parse, Parser};
+use super::{hints, scan};
+use crate::source::{RETYPE, Span, is_invisible};
+
+/// What the pairs of one object, so far, mean for the doubts about the next.
+#[derive(Default)]
+struct Run {
+    /// Where the first value starts that nothing has plainly ended. An error may have cut it short.
+    open_value: Option<usize>,
+    /// The start and the indentation of the last pair on a line of its own that is not indented under another.
+    leader: Option<(usize, usize)>,
+    /// The indentation of the last pair's line, if it is in doubt. Deeper lines are then a part of it.
+    doubted: Option<usize>,
 }
 
 impl Parser<'_> {
-    /// Reads pairs up to the end of the file or the object, leaving out those that fail.
-    pub fn pairs(&mut self, within: Within) -> Vec<Pair> {
-        let mut pairs = Vec::new();
-        while !(self.rest().is_empty() || self.at("\n") || within == Within::Object && self.at("}"))
-        {
-            let (start, indent, outer) = (self.cursor.at, self.cursor.indent, self.brackets.len());
-            match self.pair() {
-                Ok(pair) => pairs.push(pair),
-                Err(Failed) => self.skip_pair(within, start, indent, outer),
+    /// Reads pairs up to the end of the object, or with no `opening` of the file. A pair whose value fails
+    /// is kept, with [`ExprKind::Error`].
+    pub fn pairs(&mut self, opening: Option<Opening>) -> Vec<Pair> {
+        let (mut pairs, mut run) = (Vec::new(), Run::default());
+        let was_damaged = mem::take(&mut self.is_damaged);
+        while self.has_pair(opening, &run) {
+            let (start, outer) = (self.cursor, self.brackets.len());
+            let head = self.pair_head();
+            let is_head_damaged = mem::take(&mut self.is_damaged);
+            let value_start = self.cursor.at;
+            let value = match &head {
+                Ok(PairHead::Key(_)) => self.value(),
+                Ok(_) => self.nested(Self::object),
+                Err(Failed) => Err(Failed),
+            };
+            if value.is_err() {
+                self.skip_pair(opening.is_some(), start.at, start.indent, outer);
+            }
+            self.end_pair(
+                &mut pairs,
+                &mut run,
+                (start, head, is_head_damaged),
+                (value_start, value),
+            );
+        }
+        self.is_damaged = was_damaged;
+        pairs
+    }
+
+    fn has_pair(&mut self, opening: Option<Opening>, run: &Run) -> bool {
+        if let Some(opening) = opening {
+            while !self.lacks_brace(opening) && self.at("}") {
+                let leader = run.leader.filter(|(_, indent)| *indent <= self.cursor.indent);
+                if !self.skip_stray_brace(opening, leader.map_or(self.cursor.at, |(at, _)| at)) {
+                    return false;
+                }
             }
         }
-        pairs
+        !(self.rest().is_empty() || self.at("\n") || opening.is_some_and(|it| self.lacks_brace(it)))
+    }
+
+    /// It is apart from [`Self::pairs`], whose frame is on the stack at every level of nesting.
+    fn end_pair(
+        &mut self,
+        pairs: &mut Vec<Pair>,
+        run: &mut Run,
+        (start, head, is_head_damaged): (Cursor, Parse<PairHead>, bool),
+        (value_start, value): (usize, Parse<Expr>),
+    ) {
+        let span = self.span_from(start.at);
+        let is_damaged = mem::take(&mut self.is_damaged) || value.is_err();
+        let is_under = |indent| start.first_on_line && start.indent > indent;
+        if start.first_on_line && !scan::word(&self.text[start.at..]).is_empty() {
+            run.open_value = None;
+        }
+        if start.first_on_line && !run.leader.is_some_and(|(_, indent)| is_under(indent)) {
+            run.leader = Some((start.at, start.indent));
+        }
+        match &head {
+            _ if run.doubted.is_some_and(is_under) => self.doubts.push(span),
+            Ok(head) if !is_damaged => {
+                let from = run.open_value.unwrap_or(start.at);
+                self.doubts
+                    .extend(is_head_damaged.then(|| Span::from(from..head.span().range().end)));
+                run.doubted = None;
+            }
+            _ => {
+                let own = if head.is_ok() && !is_head_damaged { value_start } else { start.at };
+                self.doubts.push(self.span_from(run.open_value.unwrap_or(own)));
+                run.doubted = Some(start.indent);
+            }
+        }
+        let is_ended = value.as_ref().is_ok_and(|it| self.eat(",") || it.as_object().is_some());
+        run.open_value = run.open_value.or(Some(value_start)).filter(|_| !is_ended);
+        let value =
+            value.unwrap_or_else(|_| Expr::new(ExprKind::Error, self.span_from(value_start)));
+        pairs.extend(head.ok().map(|head| Pair { span, head, value }));
     }
 
     pub fn object(&mut self) -> Parse<Expr> {
@@ -32,25 +105,18 @@ impl Parser<'_> {
         if scan::starts_comprehension(self.rest()) {
             return self.comprehension(start, true);
         }
-        let pairs = self.pairs(Within::Object);
+        let opening = Opening { at: start, indent, ends_line: self.cursor.first_on_line };
+        let pairs = self.pairs(Some(opening));
         if self.at("}") && self.cursor.first_on_line && self.cursor.indent < indent {
             self.likely_unclosed.get_or_insert(start);
         }
-        self.close("`}`")?;
-        self.node(start, ExprKind::Object(pairs))
-    }
-
-    fn pair(&mut self) -> Parse<Pair> {
-        let start = self.cursor.at;
-        let head = self.pair_head()?;
-        let value = if matches!(head, PairHead::Key(_)) {
-            self.value()?
+        if self.lacks_brace(opening) {
+            self.supply_brace(opening);
         } else {
-            self.nested(Self::object)?
-        };
-        let span = self.span_from(start);
-        self.eat(",");
-        Ok(Pair { span, head, value })
+            self.is_unbalanced |= self.rest().is_empty();
+            self.close("`}`")?;
+        }
+        self.node(start, ExprKind::Object(pairs))
     }
 
     fn pair_head(&mut self) -> Parse<PairHead> {

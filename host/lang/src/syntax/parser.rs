@@ -17,6 +17,13 @@ pub(super) struct Parser<'a> {
     pub in_slot: bool,
     pub comments: Vec<Span>,
     pub diagnostics: Vec<Diagnostic>,
+    pub doubts: Vec<Span>,
+    /// Whether the pair at hand has an error that no pair inside it accounts for.
+    pub is_damaged: bool,
+    /// Whether a `{` or a `}` has been found to lack its partner.
+    pub is_unbalanced: bool,
+    /// Where indentation has overruled the braces. Only a second reading lets it.
+    pub repairs: Option<Vec<usize>>,
     /// Set when a limit was reached. No text is left from then on.
     pub halted: bool,
     /// The first object whose `}` is indented less than its `{`, and so may belong to an outer one.
@@ -62,6 +69,10 @@ impl<'a> Parser<'a> {
             in_slot: false,
             comments: Vec::new(),
             diagnostics: Vec::new(),
+            doubts: Vec::new(),
+            is_damaged: false,
+            is_unbalanced: false,
+            repairs: None,
             halted: false,
             likely_unclosed: None,
             rewind_budget: source.text().len() * 4,
@@ -125,12 +136,15 @@ impl<'a> Parser<'a> {
 
     fn foreign_comment(&mut self, length: usize) -> usize {
         let message = format!("`{}` does not start a comment", &self.rest()[..2]);
+        let was_damaged = self.is_damaged;
         self.error(
             "gabion.syntax.comment",
             self.span_ahead(2),
             message,
             "a comment runs from `#` to the end of the line",
         );
+        self.is_damaged = was_damaged;
+        self.doubts.push(self.span_ahead(length));
         length
     }
 

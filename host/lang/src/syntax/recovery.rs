@@ -1,6 +1,5 @@
 //! Reporting an error, and finding the place to go on from.
 
-use super::pair::Within;
 use super::parser::{Failed, Parser};
 use super::{hints, scan};
 use crate::diagnostic::Diagnostic;
@@ -22,6 +21,7 @@ impl Parser<'_> {
 
     fn report(&mut self, diagnostic: Diagnostic, span: Span) -> Failed {
         let start = span.range().start;
+        self.is_damaged = true;
         if self.halted || start < self.cursor.quiet_until {
             return Failed;
         }
@@ -73,7 +73,7 @@ impl Parser<'_> {
 
     fn unexpected_end(&mut self, expected: &str) -> Failed {
         // Skipped text may have held whatever seems to be missing.
-        if self.cursor.derailed {
+        if self.cursor.derailed || self.repairs.is_some() {
             return Failed;
         }
         let Some(&bracket) = self.brackets.last() else {
@@ -96,7 +96,7 @@ impl Parser<'_> {
 
     /// Skips the rest of a pair that failed. It began on a line indented by `indent`, inside
     /// `outer` brackets.
-    pub fn skip_pair(&mut self, within: Within, start: usize, indent: usize, outer: usize) {
+    pub fn skip_pair(&mut self, in_object: bool, start: usize, indent: usize, outer: usize) {
         self.cursor.derailed = true;
         let mut closers: Vec<char> =
             self.brackets.drain(outer..).map(|bracket| bracket.closer).collect();
@@ -108,7 +108,7 @@ impl Parser<'_> {
                 && (closers.is_empty() || self.cursor.indent <= indent)
                 && scan::starts_pair(self.rest());
             let own_end = open_braces == 0 || on_own_line && self.cursor.indent < indent;
-            if next_pair || next == '\n' || next == '}' && within == Within::Object && own_end {
+            if next_pair || next == '\n' || next == '}' && in_object && own_end {
                 return;
             }
             match next {
@@ -122,6 +122,7 @@ impl Parser<'_> {
                     while closers.pop().is_some_and(|closer| closer != '}') {}
                     open_braces -= 1;
                 }
+                '}' => self.is_unbalanced = true,
                 ')' | ']' => _ = closers.pop_if(|closer| *closer == next),
                 _ => {}
             }

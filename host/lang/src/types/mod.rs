@@ -1,9 +1,11 @@
-//! Types, and the declarations of inputs and object fields.
+//! Types, the declarations of inputs and object fields, and values against them.
 
+mod advice;
 mod expression;
 mod modifiers;
 mod pattern;
 mod read;
+mod resolver;
 
 use std::fmt;
 use std::sync::Arc;
@@ -16,6 +18,8 @@ use crate::value::{Key, Quoted, Value};
 
 pub use modifiers::Modifiers;
 pub use read::read_declarations;
+pub(crate) use resolver::Resolver;
+pub use resolver::{InputError, resolve, summary};
 
 /// A type. It displays in the language's syntax, without the modifiers of its fields.
 #[derive(Clone, Debug)]
@@ -146,7 +150,12 @@ impl Declaration {
 
     /// Whether leaving it out is an error.
     pub fn is_required(&self) -> bool {
-        self.default.is_none() && !self.ty.is_optional()
+        self.default.is_none() && !matches!(self.ty, Type::Optional(_) | Type::Unknown)
+    }
+
+    /// After a fault that has been reported: it then takes any value, or none.
+    pub(crate) fn give_up(&mut self) {
+        (self.ty, self.default, self.modifiers) = (Type::Unknown, None, Modifiers::default());
     }
 }
 

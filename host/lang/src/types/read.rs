@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::expression::library_config;
-use super::{Declaration, DefaultValue, Modifiers, Type};
-use crate::diagnostic::Diagnostic;
+use super::{Declaration, DefaultValue, Modifiers, Type, resolve};
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::eval;
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::{Expr, ExprKind, Key, KeyForm, Pair};
 use crate::value::{self, Brief, Map};
-use crate::{eval, inputs};
 
 /// Reads the pairs of an `inputs` block and reports every fault in them. A faulty declaration is
 /// kept, with an unknown type where need be, so that references to it raise no second error.
@@ -123,6 +123,8 @@ impl Reader<'_> {
         // The default comes last, because it has to meet the modifiers.
         if let Some(expr) = find("default") {
             self.default(declaration, expr);
+        } else if pairs.iter().any(|(key, _)| did_you_mean(&key.name, ["default"]).is_some()) {
+            declaration.give_up();
         }
     }
 
@@ -165,8 +167,11 @@ impl Reader<'_> {
 
     fn default(&mut self, declaration: &mut Declaration, expr: &Expr) {
         let faults = eval::constant_faults(self.file, expr);
-        if !faults.is_empty() || !eval::is_literal(expr) {
+        if !faults.is_empty() {
             self.diagnostics.extend(faults);
+            return declaration.give_up();
+        }
+        if !eval::is_literal(expr) {
             let (file, expr) = (self.file.clone(), expr.clone());
             declaration.default = Some(DefaultValue::Computed { file, expr });
             return;
@@ -175,7 +180,7 @@ impl Reader<'_> {
             Ok(value) => declaration.default = Some(DefaultValue::Literal(value)),
             Err(error) => return self.diagnostics.push(error),
         }
-        if let Err(errors) = inputs::resolve(std::slice::from_ref(declaration), &Map::new()) {
+        if let Err(errors) = resolve(std::slice::from_ref(declaration), &Map::new()) {
             for error in errors {
                 let message = format!("the default does not fit: {error}");
                 let mut diagnostic = Diagnostic::error(BAD_DEFAULT, message);
@@ -183,8 +188,7 @@ impl Reader<'_> {
                 self.report(diagnostic, expr.span());
             }
             // An enclosing default would report the same fault again.
-            declaration.ty = Type::Unknown;
-            declaration.modifiers = Modifiers::default();
+            declaration.give_up();
         }
     }
 

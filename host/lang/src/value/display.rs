@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use sha2::{Digest, Sha256};
 
+use super::lent::split_lent_path;
 use super::{Data, Value};
-use crate::assets::split_lent_path;
 use crate::syntax::is_name;
 
 impl Display for Value {

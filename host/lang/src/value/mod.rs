@@ -3,6 +3,7 @@
 mod display;
 mod fields;
 pub mod json;
+pub(crate) mod lent;
 mod mask;
 pub(crate) mod number;
 mod path;

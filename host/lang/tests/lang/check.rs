@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gabion_lang::Category;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::{MemoryFiles, Program, load};
-use gabion_lang::schema::{FunctionSchema, KindSchema, LibrarySchema, Shape};
+use gabion_lang::schema::{FunctionSchema, KindSchema, Kinds, LibrarySchema, Shape};
 use gabion_lang::types::{Declaration, Type};
 
 use crate::support::{on_small_stack, render};
@@ -24,7 +24,7 @@ const LIBRARY: &str = "site: data-source {
   outputs: { size: { value: input.disk?.gib ?? 0 } }
 }";
 
-fn provider() -> LibrarySchema {
+pub fn provider() -> LibrarySchema {
     let optional = |name: &str, ty| Declaration::new(name, Type::optional(ty));
     let fields = vec![
         Declaration::new("name", Type::String),
@@ -53,9 +53,11 @@ fn provider() -> LibrarySchema {
         returns: Type::Integer,
     };
     let config = vec![optional("retries", Type::Integer)];
+    let mut kinds = Kinds::default();
+    kinds.add(Category::Resource, "server", || Ok(server)).unwrap();
     LibrarySchema {
         config: Some(Shape { fields: config, ..Shape::default() }),
-        kinds: [((Category::Resource, "server".into()), Arc::new(server))].into(),
+        kinds,
         functions: [("sum".into(), sum)].into(),
         ..LibrarySchema::default()
     }
@@ -125,7 +127,7 @@ fn expressions_have_their_types() {
             outputs: {{ v: {{ value: {expr} }} }}"
         );
         let program = check(&body).unwrap_or_else(|faults| panic!("{expr}: {}", render(&faults)));
-        assert_eq!(program.root.output_types()[0].ty.to_string(), expected, "{expr}");
+        assert_eq!(program.root.output_types[0].ty.to_string(), expected, "{expr}");
     }
 }
 

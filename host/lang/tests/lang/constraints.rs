@@ -1,6 +1,7 @@
 //! What each kind of constraint accepts, and what it says.
 
-use gabion_lang::constraints::{parse, violations};
+use gabion_lang::constraints::violations;
+use gabion_lang::schema::parse_constraint as parse;
 use gabion_lang::types::{Declaration, Type};
 use gabion_lang::value::{Map, Value};
 

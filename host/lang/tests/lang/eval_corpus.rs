@@ -37,7 +37,7 @@ fn outcome(case: &serde_json::Value) -> Result<Value, &'static str> {
     let stack = Stack::read(&SourceFile::new("dev.ub", stack)).map_err(|_| "input")?;
     let variables: Vec<_> = texts("env").collect();
     let sources = Sources { stack: Some(&stack), variables: &variables, ..Sources::default() };
-    let (inputs, _) = sources.resolve(root, Need::All).map_err(|_| "input")?;
+    let inputs = sources.resolve(root, Need::All).map_err(|_| "input")?;
     let no_providers = |_: &str, _: &str, _: &[Value]| Err("there are no providers".to_owned());
     if !violations(&body.constraints, &inputs.clone().into(), &no_providers).is_empty() {
         return Err("input");

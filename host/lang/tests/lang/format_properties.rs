@@ -1,10 +1,11 @@
 //! Formatting is idempotent, and keeps meaning and comments.
 
+use gabion_lang::misreadings::misreadings;
 use gabion_lang::source::SourceFile;
 use gabion_lang::syntax::ast::{
     Expr, ExprKind, KeyForm, Pair, PairHead, StepKind, TemplatePart, UnaryOperator,
 };
-use gabion_lang::syntax::{misreadings, parse};
+use gabion_lang::syntax::parse;
 
 use crate::format::formatted;
 use crate::generate;

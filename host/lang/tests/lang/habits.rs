@@ -1,10 +1,11 @@
 //! What someone who comes from HCL, JSON or YAML writes first, and what they are told.
 
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::misreadings::misreadings;
 use gabion_lang::program::{MemoryFiles, load};
 use gabion_lang::source::SourceFile;
 use gabion_lang::stack::Stack;
-use gabion_lang::syntax::{misreadings, parse};
+use gabion_lang::syntax::parse;
 
 use crate::support::render;
 
@@ -26,8 +27,6 @@ fn each_habit_gets_its_own_hint() {
         ("a: |\n  x", "starts with '''|"),
         ("a: >\n  x", "starts with '''|"),
         ("a: ~", "`null`"),
-        ("a: &base 1", "no anchors"),
-        ("a: *base", "no anchors"),
         ("---\na: 1", "no `---`"),
         ("a:\n  b: 1", "Indentation makes no block"),
         ("a: ./x", "needs single quotes"),
@@ -37,9 +36,7 @@ fn each_habit_gets_its_own_hint() {
         ("a:\u{a0}1", "no-break space"),
         ("a\u{a0}: 1", "no-break space"),
         ("\u{200b}a: 1", "invisible character"),
-        ("\0a\0:", "UTF-16"),
         ("a: 1\n\x1a", "remove this control character"),
-        ("```ub\na: 1\n```", "code fence"),
         ("a: { QUEUE_URL: 'a' }", "hint: a map key needs quotes, as in `{ 'QUEUE_URL': … }`"),
         ("a: 1,000", "no exponent, radix, separator"),
         ("a: +1", "takes no `+`"),
@@ -58,12 +55,24 @@ fn each_habit_gets_its_own_hint() {
 }
 
 #[test]
-fn lines_that_end_in_cr_alone_are_named_when_they_matter() {
-    for source in ["# note\ra: 1\r", "a: {\r  # note\r}\r", "a: '''|\r  x\r  '''\r\n"] {
-        let said = faults(source);
-        assert!(said.contains("end in CR alone") && said.lines().count() == 2, "{said}");
+fn text_of_another_form_is_refused() {
+    for source in ["a: &base 1", "a: *base", "\0a\0:", "```ub\na: 1\n```"] {
+        assert_ne!(faults(source), "", "{source}");
     }
-    assert_eq!(faults("a: 1\rb: 2 # note\r"), "");
+}
+
+#[test]
+fn lines_that_end_in_cr_alone_are_refused_when_they_matter() {
+    let read = |source: &str| load(&mut MemoryFiles::from_iter([("factory.ub", source)]));
+    for source in [
+        "# note\rfactory: {}\r",
+        "factory: {\r  # note\r}\r",
+        "factory: { description: '''|\r  x\r  '''\r}\r\n",
+    ] {
+        read(source).unwrap_err();
+    }
+    let program = read("factory: { locals: {\ra: 1\rb: 2\r} } # note\r").unwrap();
+    assert_eq!(program.root.body.locals.len(), 2);
 }
 
 fn misread(source: &str) -> Vec<Diagnostic> {
@@ -97,13 +106,13 @@ fn a_date_a_range_a_fraction_and_plain_braces_are_refused() {
     for value in ["'{{ input.x }}'", "'a-${var.x}'", "$'${local.x}'", "'{{@each.key}}'"] {
         assert_eq!(codes(value), ["gabion.syntax.plain-braces"], "{value}");
     }
-    assert_eq!(codes("[10,000, 20, 000]"), ["gabion.syntax.thousands"; 2]);
+    assert_eq!(codes("[10,000, 20, 000]"), ["gabion.syntax.leading-zero"; 2]);
     assert_eq!(codes("[1,050, 1,050.5]"), ["gabion.syntax.leading-zero"; 2]);
     assert_eq!(
         codes("[0.12345678901234567891, 9007199254740993.0]"),
         ["gabion.syntax.number-range"; 2]
     );
-    let meant = "[000, 007, 1--1, 0.1, 1.50, 0.30000000000000004, 5 - 1, 1 / 2, 4/2, 1024*3/4, 60*60-1, 1.0/2, local.n-1, \
+    let meant = "[00, 007, 1--1, 0.1, 1.50, 0.30000000000000004, 5 - 1, 1 / 2, 4/2, 1024*3/4, 60*60-1, 1.0/2, local.n-1, \
         '2024-12-25', '${HOME}', '{{ .Name }}', \
         $'{{ input.x }}', $'\\{{ input.x }}', '''${input.x}''']";
     assert_eq!(faults(&format!("a: {meant}")), "");

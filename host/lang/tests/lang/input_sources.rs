@@ -5,12 +5,12 @@ use gabion_lang::program::{MemoryFiles, load};
 
 use crate::support::render;
 
-/// The value of the one input `x` and its warnings, or `refused` and the errors.
+/// The value of the one input `x`, or `refused` and the errors.
 fn outcome(declaration: &str, sources: Sources<'_>) -> String {
     let factory = format!("factory: {{ inputs: {{ x: {{ type: {declaration} }} }} }}");
     let program = load(&mut MemoryFiles::from_iter([("factory.ub", factory)])).unwrap();
     match sources.resolve(&program.root, Need::All) {
-        Ok((values, warnings)) => format!("{}\n{}", values["x"], render(&warnings)),
+        Ok(values) => format!("{}\n", values["x"]),
         Err(faults) => format!("refused\n{}", render(&faults)),
     }
 }
@@ -83,7 +83,14 @@ fn unquoted_text_that_yaml_reads_as_null_is_refused() {
     for text in ["x: #ff0000", "x: &abc123\n", "x:\r\n  - \"color\":  #fff\r\n"] {
         assert_gives(&file("opaque", "in.yaml", text), "refused", "is read as null");
     }
-    for text in ["x:", "x: # none yet", "x: null #none", "x: #list\n- 1", "x: &a\n  b: ~"] {
+    for text in [
+        "x:",
+        "x: # none yet",
+        "x: null #none",
+        "x: #list\n- 1",
+        "x: &a\n  b: ~",
+        "x:\n  a:\n  b: |\n    a: #fff\n",
+    ] {
         assert_eq!(file("opaque", "in.yaml", text).lines().count(), 1, "{text}");
     }
 }
@@ -97,7 +104,7 @@ fn the_first_broken_rule_comes_with_the_description() {
 }
 
 #[test]
-fn plain_text_draws_no_warning() {
+fn plain_text_is_taken() {
     for (ty, text, value) in [
         ("string", "0644", "'0644'"),
         ("string", "“a” or b", "'“a” or b'"),
@@ -122,11 +129,11 @@ fn only_the_source_that_wins_is_questioned() {
 }
 
 #[test]
-fn pasted_text_is_kept_with_a_warning() {
-    assert_gives(&flag("string", "“eu”"), "'“eu”'", "curly quotes");
-    assert_gives(&flag("string", "\u{feff}eu"), "'\u{feff}eu'", "invisible");
-    assert_gives(&file("list(string)", "in.yaml", "x:\n- ‘eu’"), "['‘eu’']", "curly quotes");
-    assert_gives(&file("string", "in.yaml", "x: eu\u{a0}\n"), "'eu\u{a0}'", "invisible");
+fn pasted_text_is_kept_as_it_is() {
+    assert_eq!(flag("string", "“eu”"), "'“eu”'\n");
+    assert_eq!(flag("string", "\u{feff}eu"), "'\u{feff}eu'\n");
+    assert_eq!(file("list(string)", "in.yaml", "x:\n- ‘eu’"), "['‘eu’']\n");
+    assert_eq!(file("string", "in.yaml", "x: eu\u{a0}\n"), "'eu\u{a0}'\n");
 }
 
 #[test]

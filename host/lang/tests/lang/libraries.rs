@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::{FileInfo, FileKind, MemoryFiles, SourceKind, check_file, load};
+use gabion_lang::{LibraryPath, LibrarySource};
 
 use crate::support::on_small_stack;
 
@@ -135,6 +135,8 @@ fn sources_and_components_are_named_from_the_root() {
     files.insert_provider("./a/dns.wasm".parse().unwrap(), Arc::default());
     let program = load(&mut files).unwrap();
     assert_eq!(program.libraries().map(LibraryPath::as_str).collect::<Vec<_>>(), ["./a/dns.wasm"]);
+    let component = program.libraries().map(LibrarySource::of).next();
+    assert_eq!(component, Some(LibrarySource::Path("a/dns.wasm")));
     let sources: Vec<_> = program.sources().iter().map(|file| file.name()).collect();
     assert_eq!(sources, ["a/lib/x.ub", "factory.ub"]);
 }

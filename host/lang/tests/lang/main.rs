@@ -1,3 +1,4 @@
+mod analysis;
 mod assets;
 mod check;
 mod check_corpus;
@@ -12,6 +13,7 @@ mod habits;
 mod input_sources;
 mod inputs;
 mod libraries;
+mod mentions;
 mod privacy;
 mod program;
 mod robustness;

@@ -1,11 +1,11 @@
-use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::graph::Item;
 use gabion_lang::program::{FileInfo, Implementation, Loader, MemoryFiles, Program, load};
-use gabion_lang::schema::{FunctionSchema, KindSchema, LibrarySchema, Shape};
+use gabion_lang::schema::{FunctionSchema, KindSchema, Kinds, LibrarySchema, Shape};
 use gabion_lang::types::{Declaration, Type};
 use gabion_lang::{Category, LibraryPath};
 
@@ -36,7 +36,7 @@ impl Loader for Project<'_> {
         let mut schema = LibrarySchema::default();
         match library.as_str() {
             "gabion:std" => {
-                schema.kinds = BTreeMap::from([
+                schema.kinds = kinds([
                     kind(Category::Resource, "fs-file", &["path", "content?"]),
                     kind(Category::Action, "exec-command", &["argv?"]),
                 ]);
@@ -51,13 +51,13 @@ impl Loader for Project<'_> {
             }
             "gabion:aws" => {
                 schema.config = Some(shape(&["region", "profile?"]));
-                schema.kinds = BTreeMap::from([
+                schema.kinds = kinds([
                     kind(Category::Resource, "sqs-queue", &["name?"]),
                     kind(Category::DataSource, "region", &[]),
                 ]);
             }
             "./providers/dns.wasm" => {
-                schema.kinds = BTreeMap::from([kind(Category::Resource, "record", &[])])
+                schema.kinds = kinds([kind(Category::Resource, "record", &[])])
             }
             _ => return Err("no such file".to_owned()),
         }
@@ -74,12 +74,16 @@ fn shape(fields: &[&str]) -> Shape {
     Shape { fields: fields.iter().map(declare).collect(), constraints: Vec::new() }
 }
 
-fn kind(
-    category: Category,
-    name: &str,
-    inputs: &[&str],
-) -> ((Category, Arc<str>), Arc<KindSchema>) {
-    let schema = KindSchema {
+fn kinds(all: impl IntoIterator<Item = KindSchema>) -> Kinds {
+    let mut kinds = Kinds::default();
+    for kind in all {
+        kinds.add(kind.category, &kind.name.clone(), || Ok(kind)).unwrap();
+    }
+    kinds
+}
+
+fn kind(category: Category, name: &str, inputs: &[&str]) -> KindSchema {
+    KindSchema {
         category,
         name: name.into(),
         description: String::new(),
@@ -90,8 +94,7 @@ fn kind(
         stable_outputs: Vec::new(),
         marker_field: None,
         traits: Default::default(),
-    };
-    ((category, name.into()), Arc::new(schema))
+    }
 }
 
 fn try_load(factory: &str) -> Result<Program, Vec<Diagnostic>> {
@@ -316,4 +319,34 @@ inputs: { a: { type: optional(string) } }
 constraints: [{ kind: at-least-one-of, fields: [input.a] }]
 resources: { a: a.thing {}, f: f.thing {} }"
     ));
+}
+
+#[test]
+fn only_the_kinds_in_use_are_parsed_and_each_once() {
+    let (parsed, mut schema) = (Arc::new(AtomicUsize::new(0)), LibrarySchema::default());
+    for name in (0..1600).map(|number| format!("k{number}")) {
+        let (parsed, described) = (parsed.clone(), kind(Category::Resource, &name, &[]));
+        let parse = move || {
+            parsed.fetch_add(1, Ordering::Relaxed);
+            if &*described.name == "k13" { Err("it is malformed".into()) } else { Ok(described) }
+        };
+        schema.kinds.add(Category::Resource, &name, parse).unwrap();
+    }
+    let (library, schema) = ("./p.wasm".parse::<LibraryPath>().unwrap(), Arc::new(schema));
+    let load = |nodes: &str| {
+        let factory =
+            format!("factory: {{ imports: {{ p: './p.wasm' }} resources: {{ {nodes} }} }}");
+        let mut files = MemoryFiles::from_iter([("factory.ub", factory)]);
+        files.insert_provider(library.clone(), schema.clone());
+        load(&mut files)
+    };
+    let program = load("a: p.k1 {}, b: p.k1 {}, c: p.k2 {}").unwrap();
+    assert!(Arc::ptr_eq(&program.schemas()[&library], &schema));
+    load("a: p.k1600 {}").unwrap_err();
+    assert_eq!(parsed.load(Ordering::Relaxed), 2);
+    assert_eq!(
+        load("a: p.k13 {}").unwrap_err()[0].message,
+        "cannot load './p.wasm': it is malformed"
+    );
+    assert_eq!(schema.kinds.check(), Err("it is malformed".into()));
 }

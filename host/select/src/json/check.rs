@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::text::Text;
-use super::{LITERALS, quoted, skip_separator, skip_space, skip_word, string};
+use super::{LITERALS, skip_separator, skip_space, skip_word, string};
+use crate::literal::{is_number, quoted};
 use crate::{Error, ErrorKind, MAX_DEPTH, Position};
 
 /// Up to this many keys, comparing with each is quicker than keeping a set.
@@ -13,22 +14,6 @@ const FEW_KEYS: usize = 24;
 pub(crate) fn check(text: &str) -> Result<Text<'_>, Error> {
     let mut checker = Checker { text, at: 0, keys: Vec::new() };
     checker.documents().map_err(|error| error.at(Position::after(&text[..checker.at])))
-}
-
-pub(crate) fn is_number(text: &[u8]) -> bool {
-    fn digits(text: &[u8]) -> Option<&[u8]> {
-        let count = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (count > 0).then(|| &text[count..])
-    }
-    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-    let mut rest = unsigned.strip_prefix(b"0").or_else(|| digits(unsigned));
-    if let Some([b'.', fraction @ ..]) = rest {
-        rest = digits(fraction);
-    }
-    if let Some([b'e' | b'E', b'+' | b'-', power @ ..] | [b'e' | b'E', power @ ..]) = rest {
-        rest = digits(power);
-    }
-    matches!(rest, Some([]))
 }
 
 /// After a failure, `at` is the place of the fault.

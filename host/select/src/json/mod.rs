@@ -5,8 +5,7 @@ mod string;
 mod text;
 mod write;
 
-pub(crate) use check::{check, is_number};
-pub(crate) use string::quoted;
+pub(crate) use check::check;
 pub(crate) use write::write;
 
 /// JSON's own words, and those that Python and JavaScript print in what is meant to be JSON.

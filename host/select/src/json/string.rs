@@ -69,27 +69,3 @@ fn escape(bytes: &[u8]) -> Result<(char, usize), &'static str> {
     };
     Ok((character, 1))
 }
-
-pub(crate) fn quoted(text: &str) -> String {
-    let mut out = String::new();
-    write(&mut out, text);
-    out
-}
-
-pub(super) fn write(out: &mut String, text: &str) {
-    out.push('"');
-    for character in text.chars() {
-        match character {
-            '"' => *out += "\\\"",
-            '\\' => *out += "\\\\",
-            '\n' => *out += "\\n",
-            '\r' => *out += "\\r",
-            '\t' => *out += "\\t",
-            '\x08' => *out += "\\b",
-            '\x0c' => *out += "\\f",
-            ..' ' => *out += &format!("\\u{:04x}", u32::from(character)),
-            _ => out.push(character),
-        }
-    }
-    out.push('"');
-}

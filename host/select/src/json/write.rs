@@ -1,5 +1,5 @@
-use super::string;
 use crate::Value;
+use crate::literal::write_quoted;
 
 pub(crate) fn write(value: &Value) -> String {
     let mut out = String::new();
@@ -12,7 +12,7 @@ fn node(out: &mut String, value: &Value, depth: usize) {
         Value::Null => *out += "null",
         Value::Bool(truth) => *out += if *truth { "true" } else { "false" },
         Value::Number(number) => *out += number.as_str(),
-        Value::String(text) => string::write(out, text),
+        Value::String(text) => write_quoted(out, text),
         Value::List(items) => children(out, ['[', ']'], items.iter().map(|it| (None, it)), depth),
         Value::Object(object) => {
             children(out, ['{', '}'], object.iter().map(|(key, it)| (Some(key), it)), depth);
@@ -31,7 +31,7 @@ fn children<'a>(
     for (index, (key, value)) in children.enumerate() {
         new_line(out, depth + 1);
         if let Some(key) = key {
-            string::write(out, key);
+            write_quoted(out, key);
             *out += ": ";
         }
         node(out, value, depth + 1);

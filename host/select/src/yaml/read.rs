@@ -4,36 +4,79 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput, Tag};
 
-use super::advice;
 use super::scalar::resolve;
+use crate::literal::quoted;
 use crate::{Error, ErrorKind, MAX_DEPTH, Object, Position, Value};
 
 /// Roughly how many bytes anchors and aliases may copy, in all.
 const COPY_BUDGET: usize = 256 << 20;
 const NODE_BYTES: usize = 64;
 
+/// What the parser leaves open.
+pub trait Dialect {
+    /// Takes the text as it stands: `<<` is a key like any other, the last of a repeated key wins, an
+    /// empty document counts, and any of YAML's own tags may stand on anything.
+    const IS_LITERAL: bool;
+
+    /// An error is the cause alone.
+    fn scalar(&mut self, scalar: Scalar<'_>) -> Result<Value, String>;
+
+    /// Whether `bytes` more may be built.
+    fn allows(&mut self, _bytes: usize) -> bool {
+        true
+    }
+}
+
+pub struct Scalar<'a> {
+    pub text: &'a str,
+    pub is_plain: bool,
+    pub is_block: bool,
+    pub is_key: bool,
+    /// Without its `!!`.
+    pub tag: Option<&'a str>,
+    pub end: Position,
+}
+
+/// YAML 1.2, with merge keys.
+struct Standard;
+
 pub(crate) fn read(text: &str) -> Result<Value, Error> {
+    // Files that were joined bring their marks along.
+    let unmarked = text.contains("\n\u{feff}").then(|| text.replace("\n\u{feff}", "\n"));
+    let mut documents = documents(unmarked.as_deref().unwrap_or(text), &mut Standard)?;
+    match documents.len() {
+        0 => Err(Error::new(ErrorKind::Syntax, "the text is empty: it holds no document")
+            .at(Position::after(""))),
+        1 => Ok(documents.remove(0)),
+        _ => Ok(Value::List(documents)),
+    }
+}
+
+pub fn documents(text: &str, dialect: &mut impl Dialect) -> Result<Vec<Value>, Error> {
     // The parser would take a NUL for the end of the text.
     if let Some(at) = text.find(|c| c < ' ' && !matches!(c, '\t' | '\n' | '\r')) {
         let cause = format!("the control character U+{:04X} must be escaped", text.as_bytes()[at]);
         return Err(invalid(&cause).at(Position::after(&text[..at])));
     }
-    // Files that were joined bring their marks along.
-    let unmarked = text.contains("\n\u{feff}").then(|| text.replace("\n\u{feff}", "\n"));
-    let parser = Parser::new_from_str(unmarked.as_deref().unwrap_or(text));
-    let position = Position::after("");
-    let mut reader = Reader { parser, position, anchors: BTreeMap::new(), copied: 0 };
-    let mut documents = reader
-        .documents()
-        .map_err(|error| advice::note_no_break_space(error, text).at(reader.position))?;
-    match documents.len() {
-        0 => {
-            Err(Error::new(ErrorKind::Syntax, "the text is empty: it holds no document")
-                .at(position))
-        }
-        1 => Ok(documents.remove(0)),
-        _ => Ok(Value::List(documents)),
-    }
+    let (parser, position) = (Parser::new_from_str(text), Position::after(""));
+    let anchors = BTreeMap::new();
+    let mut reader = Reader { dialect, parser, position, end: position, anchors, copied: 0 };
+    reader.documents().map_err(|error| error.at(reader.position))
+}
+
+/// The line of the first key that is null because all of its value is one word like `#ff0000` or `&x1`.
+pub fn first_lost_text(text: &str) -> Option<usize> {
+    let lines: Vec<_> = text.split('\n').flat_map(|it| it.trim_end().split('\r')).collect();
+    let mut key_line = None;
+    Parser::new_from_str(text).map_while(Result::ok).find_map(|(event, span)| {
+        let previous = key_line.take();
+        let Event::Scalar(value, style, anchor, _) = event else { return None };
+        key_line = Some(span.end.line());
+        let line = previous.filter(|_| value.is_empty() && style == ScalarStyle::Plain)?;
+        let (before, word) = lines.get(line - 1)?.trim_end().rsplit_once(' ')?;
+        let is_lost = if anchor == 0 { word.starts_with('#') } else { word.starts_with('&') };
+        (is_lost && word.len() > 1 && before.trim_end().ends_with(':')).then_some(line)
+    })
 }
 
 #[derive(Clone)]
@@ -57,31 +100,43 @@ impl Built {
 }
 
 /// After a failure, `position` is the place of the fault.
-struct Reader<'a> {
+struct Reader<'a, D> {
+    dialect: &'a mut D,
     parser: Parser<'a, StrInput<'a>>,
     position: Position,
+    /// Of the last event.
+    end: Position,
     anchors: BTreeMap<usize, Built>,
     copied: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a, D: Dialect> Reader<'a, D> {
     fn next(&mut self) -> Result<Event<'a>, Error> {
         let position = |mark: &Marker| Position { line: mark.line(), column: mark.col() + 1 };
         match self.parser.next().ok_or_else(|| invalid("the text ends too soon"))? {
             Ok((event, span)) => {
-                self.position = position(&span.start);
-                Ok(event)
+                (self.position, self.end) = (position(&span.start), position(&span.end));
+                self.pay(NODE_BYTES).map(|()| event)
             }
             Err(error) => {
                 self.position = position(error.marker());
                 let is_deep = error.info().contains("recursion limit");
-                Err(if is_deep {
-                    Error::too_deep()
-                } else {
-                    invalid(&advice::with_remedy(error.info()))
-                })
+                Err(if is_deep { Error::too_deep() } else { invalid(error.info()) })
             }
         }
+    }
+
+    fn pay(&mut self, bytes: usize) -> Result<(), Error> {
+        let refusal = || Error::new(ErrorKind::Limit, "the document is too large");
+        self.dialect.allows(bytes).then_some(()).ok_or_else(refusal)
+    }
+
+    fn copy(&mut self, bytes: usize) -> Result<(), Error> {
+        self.copied = self.copied.saturating_add(bytes);
+        if self.copied > COPY_BUDGET {
+            return Err(Error::new(ErrorKind::Limit, "aliases expand to more than 256 MiB"));
+        }
+        self.pay(bytes)
     }
 
     fn documents(&mut self) -> Result<Vec<Value>, Error> {
@@ -93,31 +148,48 @@ impl<'a> Reader<'a> {
                     self.anchors.clear();
                 }
                 // Templates leave stray `---` lines, which nobody means as documents.
-                Event::Scalar(text, ScalarStyle::Plain, _, None) if text.is_empty() => {}
+                Event::Scalar(text, ScalarStyle::Plain, _, None)
+                    if text.is_empty() && !D::IS_LITERAL => {}
                 event => documents.push(self.node(event, 0)?.value),
             }
         }
     }
 
     fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Built, Error> {
+        self.build(event, depth, false)
+    }
+
+    fn build(&mut self, event: Event<'a>, depth: usize, is_key: bool) -> Result<Built, Error> {
         let (built, anchor) = match event {
             Event::Alias(anchor) => return self.alias(anchor, depth),
             Event::Scalar(text, style, anchor, tag) => {
-                (Built::new(scalar(&text, style, tag.as_deref())?, &text), anchor)
+                check_tag::<D>(
+                    tag.as_deref(),
+                    &["str", "binary", "timestamp", "null", "bool", "int", "float"],
+                )?;
+                let value = self.dialect.scalar(Scalar {
+                    text: &text,
+                    is_plain: style == ScalarStyle::Plain,
+                    is_block: matches!(style, ScalarStyle::Literal | ScalarStyle::Folded),
+                    is_key,
+                    tag: tag.as_deref().map(|tag| tag.suffix.as_str()),
+                    end: self.end,
+                });
+                (Built::new(value.map_err(|cause| invalid(&cause))?, &text), anchor)
             }
             _ if depth == MAX_DEPTH => return Err(Error::too_deep()),
             Event::SequenceStart(anchor, tag) => {
-                check_tag(tag.as_deref(), &["seq", "omap", "pairs"])?;
+                check_tag::<D>(tag.as_deref(), &["seq", "omap", "pairs"])?;
                 (self.list(depth + 1)?, anchor)
             }
             Event::MappingStart(anchor, tag) => {
-                check_tag(tag.as_deref(), &["map", "set"])?;
+                check_tag::<D>(tag.as_deref(), &["map", "set"])?;
                 (self.object(depth + 1)?, anchor)
             }
             _ => return Err(invalid("expected a value")),
         };
         if anchor != 0 {
-            charge(&mut self.copied, built.bytes)?;
+            self.copy(built.bytes)?;
             self.anchors.insert(anchor, built.clone());
         }
         Ok(built)
@@ -125,12 +197,11 @@ impl<'a> Reader<'a> {
 
     fn alias(&mut self, anchor: usize, depth: usize) -> Result<Built, Error> {
         let unfinished = || invalid("an alias may not refer to its own parent or another document");
-        let built = self.anchors.get(&anchor).ok_or_else(unfinished)?;
-        if depth + built.height > MAX_DEPTH {
+        let &Built { bytes, height, .. } = self.anchors.get(&anchor).ok_or_else(unfinished)?;
+        if depth + height > MAX_DEPTH {
             return Err(Error::too_deep());
         }
-        charge(&mut self.copied, built.bytes)?;
-        Ok(built.clone())
+        self.copy(bytes).map(|()| self.anchors[&anchor].clone())
     }
 
     fn list(&mut self, depth: usize) -> Result<Built, Error> {
@@ -149,7 +220,9 @@ impl<'a> Reader<'a> {
         loop {
             match self.next()? {
                 Event::MappingEnd => break,
-                Event::Scalar(key, ScalarStyle::Plain, _, None) if key == "<<" => {
+                Event::Scalar(key, ScalarStyle::Plain, _, None)
+                    if key == "<<" && !D::IS_LITERAL =>
+                {
                     if merge.is_some() {
                         return Err(Error::duplicate(&key));
                     }
@@ -160,7 +233,7 @@ impl<'a> Reader<'a> {
                 }
                 event => {
                     let key = self.key(event, depth)?;
-                    if !keys.insert(key.clone()) {
+                    if !D::IS_LITERAL && !keys.insert(key.clone()) {
                         return Err(Error::duplicate(&key));
                     }
                     built.bytes = built.bytes.saturating_add(NODE_BYTES + key.len());
@@ -174,7 +247,8 @@ impl<'a> Reader<'a> {
             let after = members.split_off(place);
             members.extend(inherited.into_iter().chain(after));
         }
-        Ok(Built { value: Value::Object(Object(members)), ..built })
+        let object = if D::IS_LITERAL { members.into_iter().collect() } else { Object(members) };
+        Ok(Built { value: Value::Object(object), ..built })
     }
 
     /// A key is the text that was written, whatever it would mean as a value.
@@ -182,20 +256,17 @@ impl<'a> Reader<'a> {
         let written =
             if let Event::Scalar(text, ..) = &event { Some(text.to_string()) } else { None };
         let position = self.position;
-        let value = self.node(event, depth)?.value;
+        let value = self.build(event, depth, true)?.value;
         self.position = position;
         written
-            .or_else(|| value.render(crate::Format::Raw).ok())
+            .or_else(|| {
+                value
+                    .raw()
+                    .filter(|_| !D::IS_LITERAL || matches!(value, Value::String(_)))
+                    .map(str::to_owned)
+            })
             .ok_or_else(|| invalid("a list or an object cannot be a key; quote any {{ template }}"))
     }
-}
-
-fn charge(copied: &mut usize, bytes: usize) -> Result<(), Error> {
-    *copied = copied.saturating_add(bytes);
-    if *copied > COPY_BUDGET {
-        return Err(Error::new(ErrorKind::Limit, "aliases expand to more than 256 MiB"));
-    }
-    Ok(())
 }
 
 fn merged(sources: Value) -> Result<Vec<(String, Value)>, Error> {
@@ -209,33 +280,37 @@ fn merged(sources: Value) -> Result<Vec<(String, Value)>, Error> {
     Ok(members)
 }
 
-fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, Error> {
-    check_tag(tag, &["str", "binary", "timestamp", "null", "bool", "int", "float"])?;
-    let string = || Value::String(text.to_owned());
-    match tag.map(|tag| tag.suffix.as_str()) {
-        None if style == ScalarStyle::Plain => Ok(resolve(text).unwrap_or_else(string)),
-        Some(name @ ("null" | "bool" | "int" | "float")) => match (name, resolve(text)) {
-            ("null", Some(value @ Value::Null))
-            | ("bool", Some(value @ Value::Bool(_)))
-            | ("float", Some(value @ Value::Number(_))) => Ok(value),
-            ("int", Some(Value::Number(it))) if !it.as_str().contains(['.', 'e', 'E']) => {
-                Ok(Value::Number(it))
-            }
-            _ => Err(invalid(&format!("this value cannot be read as !!{name}"))),
-        },
-        _ => Ok(string()),
+impl Dialect for Standard {
+    const IS_LITERAL: bool = false;
+
+    fn scalar(&mut self, Scalar { text, is_plain, tag, .. }: Scalar<'_>) -> Result<Value, String> {
+        let string = || Value::String(text.to_owned());
+        match tag {
+            None if is_plain => Ok(resolve(text).unwrap_or_else(string)),
+            Some(name @ ("null" | "bool" | "int" | "float")) => match (name, resolve(text)) {
+                ("null", Some(value @ Value::Null))
+                | ("bool", Some(value @ Value::Bool(_)))
+                | ("float", Some(value @ Value::Number(_))) => Ok(value),
+                ("int", Some(Value::Number(it))) if !it.as_str().contains(['.', 'e', 'E']) => {
+                    Ok(Value::Number(it))
+                }
+                _ => Err(format!("this value cannot be read as !!{name}")),
+            },
+            _ => Ok(string()),
+        }
     }
 }
 
 /// Dropping a tag such as `!Ref` would change the meaning of the value, so it is refused.
-fn check_tag(tag: Option<&Tag>, known: &[&str]) -> Result<(), Error> {
+fn check_tag<D: Dialect>(tag: Option<&Tag>, known: &[&str]) -> Result<(), Error> {
     let Some(tag) = tag else { return Ok(()) };
     let handle = if tag.is_yaml_core_schema() { "!!" } else { &tag.handle };
     let name = [handle, &tag.suffix].concat();
-    if name == "!" || (tag.is_yaml_core_schema() && known.contains(&tag.suffix.as_str())) {
+    let is_known = D::IS_LITERAL || known.contains(&tag.suffix.as_str());
+    if (name == "!" && !D::IS_LITERAL) || (tag.is_yaml_core_schema() && is_known) {
         return Ok(());
     }
-    let message = format!("the YAML tag {} has no JSON meaning here", crate::json::quoted(&name));
+    let message = format!("the YAML tag {} has no JSON meaning here", quoted(&name));
     Err(Error::new(ErrorKind::Syntax, message))
 }
 

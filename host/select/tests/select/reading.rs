@@ -64,8 +64,8 @@ fn faults_are_named_even_outside_the_selection() {
         ("[1 2]", "line 1, column 4: invalid JSON: expected `,` or `]`"),
         ("{\"a\": }", "expected a value"),
         ("{a:1}", "double quotes"),
-        ("```json\n{}\n```", "code fence"),
-        ("a:\u{a0}1\nb: 2", "line 1 has a no-break space"),
+        ("```json\n{}\n```", "line 1, column 1: invalid YAML"),
+        ("a:\u{a0}1\nb: 2", "line 2, column 2: invalid YAML"),
         ("[1,]", "trailing comma"),
         ("// c\n{}", "a comment"),
         ("[01]", "found \"01\""),
@@ -100,18 +100,31 @@ fn a_refusal_says_what_to_write() {
         ("{\"a\":\u{a0}1}", "type the space again"),
         ("{\"a\" = 1}", "\"key\": value"),
         ("{\"a\": True}", "true, false and null"),
-        ("a:\n\tb: 1", "indent with spaces"),
-        ("a: b: c", "quote any text that holds `: `"),
-        ("a:\n  b: 1\n c: 2", "line up the keys"),
-        ("a:\n  b: 1\n \u{a0}c: 2", "line 3 has a no-break space"),
-        ("a: @b", "in quotes"),
-        ("a: *.example.com", "starts with `*`"),
-        ("a: \"b\",\nc: 1", "no comma"),
-        ("a: \"C:\\Users\"", "put a path in single ones"),
-        ("a: \"C:\\data\"", "put a path in single ones"),
     ] {
         let error = parse(text, Syntax::Detect).unwrap_err().to_string();
         assert!(error.contains(remedy), "{text}: {error}");
+    }
+}
+
+#[test]
+fn broken_yaml_is_refused_with_its_place() {
+    for (text, line) in [
+        ("a:\n\tb: 1", 2),
+        ("a: b: c", 1),
+        ("a:\n  b: 1\n c: 2", 3),
+        ("a:\n  b: 1\n \u{a0}c: 2", 3),
+        ("a: @b", 1),
+        ("a: *.example.com", 1),
+        ("a: \"b\",\nc: 1", 1),
+        ("a: \"C:\\Users\"", 1),
+        ("a: \"C:\\data\"", 1),
+    ] {
+        let error = parse(text, Syntax::Detect).unwrap_err();
+        assert_eq!(
+            (error.kind(), error.position().unwrap().line),
+            (ErrorKind::Syntax, line),
+            "{text}"
+        );
     }
 }
 
@@ -138,10 +151,19 @@ fn encodings_and_line_ends_do_not_matter() {
             let wide = |unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
             for bytes in [text.as_bytes().to_vec(), wide(u16::to_le_bytes), wide(u16::to_be_bytes)]
             {
-                let read = parse(&decode(&bytes).unwrap(), Syntax::Detect);
-                assert_eq!(read, Ok(json(r#"{"é": "a\n😀\n"}"#)), "{text:?}");
+                let read = decode(&bytes).and_then(|text| parse(&text, Syntax::Detect));
+                let is_readable = !mark.is_empty() || bytes == text.as_bytes();
+                assert_eq!(read.ok(), is_readable.then(|| json(r#"{"é": "a\n😀\n"}"#)), "{text:?}");
             }
         }
+    }
+    for unmarked in [b"4\x002\0", b"\x004\x002"] {
+        assert!(
+            parse(&decode(unmarked).unwrap(), Syntax::Detect)
+                .unwrap_err()
+                .to_string()
+                .contains("U+0000")
+        );
     }
     assert!(decode(b"\na\xe9").unwrap_err().to_string().starts_with("line 2, column 2: byte 0xE9"));
     assert!(decode(b"\xff\xfe\0\0").unwrap_err().to_string().contains("UTF-32"));

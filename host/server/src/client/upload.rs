@@ -4,6 +4,7 @@ use std::path::Path;
 
 use gabion_contract::component::MAX_COMPONENT_SIZE;
 use gabion_driver::{Error, GivenInputs, Result, stack_name, written_grants};
+use gabion_lang::LibrarySource;
 use gabion_lang::inputs::{Document, Sources};
 use gabion_lang::source::MAX_SOURCE_BYTES;
 use gabion_lang::stack::Stack;
@@ -57,7 +58,8 @@ impl Upload {
         // A component that is no longer imported may still have objects to delete.
         let grants = written_grants(&written)?;
         for library in grants.libraries() {
-            if let Some(file) = library.file().filter(|file| bundle.file(file).is_none())
+            if let Some(file) =
+                LibrarySource::of(library).path().filter(|file| bundle.file(file).is_none())
                 && let Ok(bytes) = driver.sources.read(file, MAX_COMPONENT_SIZE)
             {
                 bundle.add_file(file, &bytes);

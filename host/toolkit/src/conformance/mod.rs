@@ -112,10 +112,10 @@ impl Trial {
 
     fn kind(&mut self, name: &str) -> Option<Arc<KindSchema>> {
         let kinds = &self.client.schema.kinds;
-        let found = kinds.get(&(Category::Resource, name.into())).cloned().ok_or_else(|| {
-            let resources = kinds.keys().filter(|(category, _)| *category == Category::Resource);
-            breach(format!("the provider has no resource `{name}`"))
-                .suggesting(name, resources.map(|(_, name)| name))
+        let found = kinds.get(Category::Resource, name).map_err(breach).and_then(|found| {
+            let resources = kinds.names().filter(|(category, _)| *category == Category::Resource);
+            let absent = || breach(format!("the provider has no resource `{name}`"));
+            found.cloned().ok_or_else(|| absent().suggesting(name, resources.map(|(_, name)| name)))
         });
         self.record(Rule::Example, found)
     }

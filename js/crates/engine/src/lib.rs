@@ -41,7 +41,8 @@ pub fn check_interfaces(imports: Vec<String>, exports: Vec<String>) -> Result<()
 #[wasm_bindgen]
 pub fn inspect(component: Component) -> Result<Vec<String>, String> {
     let (digest, library) = provider::describe(&component)?;
-    gabion_contract::schema_of(&library)?;
+    let library = library.into();
+    gabion_contract::schema_of(&library)?.kinds.check()?;
     let inspection = Inspection { library: &library, digest, imports: component.imports() };
     Ok(vec![json::provider::inspection(&inspection), gabion_render::provider::text(&inspection)])
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::FutureExt;
@@ -11,9 +12,7 @@ use gabion_contract::description::Library;
 use gabion_contract::function::*;
 use gabion_contract::grants::Grant;
 use gabion_contract::guard::{Denial, Intent};
-use gabion_contract::{
-    Access, Advice, Call, Failure, Footprint, Json, Object, Page, Provider, Reply, Subject,
-};
+use gabion_contract::{Access, Advice, Call, Failure, Footprint, Json, Object, Page, Provider, Reply, Subject};
 use gabion_driver::host;
 use gabion_lang::{Digest, LibraryPath};
 use serde::Deserialize;
@@ -23,11 +22,13 @@ use serde_json::{Value, json};
 use crate::bridge::Component;
 use crate::guard::{Guard, Policy, Watch, absolute};
 
+
+
 #[derive(Clone)]
 pub struct Loaded {
     library: LibraryPath,
     digest: Digest,
-    description: Rc<Library>,
+    description: Arc<Library>,
     component: Rc<Component>,
     hidden: Vec<PathBuf>,
 }
@@ -80,7 +81,7 @@ impl Loaded {
         hidden: &[PathBuf],
     ) -> Result<Self, String> {
         let (digest, description) = describe(&component)?;
-        let (description, component) = (Rc::new(description), Rc::new(component));
+        let (description, component) = (Arc::new(description), Rc::new(component));
         Ok(Self {
             library: library.clone(),
             digest,
@@ -92,7 +93,7 @@ impl Loaded {
 }
 
 impl host::Component for Loaded {
-    fn description(&self) -> &Library {
+    fn description(&self) -> &Arc<Library> {
         &self.description
     }
 
@@ -155,7 +156,7 @@ impl Provider for Transpiled {
         self.loaded.digest
     }
 
-    fn description(&self) -> &Library {
+    fn description(&self) -> &Arc<Library> {
         &self.loaded.description
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use gabion_contract::grants::{Grants, Hidden};
 use gabion_driver::Result;
 use gabion_driver::host::{self, Files, Policy, Site};
-use gabion_lang::LibraryPath;
+use gabion_lang::{LibraryPath, LibrarySource};
 use gabion_lang::assets::Asset;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::{FileInfo, FileKind};
@@ -18,6 +18,8 @@ use gabion_state::Platform;
 use crate::bridge::Bridge;
 use crate::guard::{ROOT, absolute};
 use crate::provider::Loaded;
+
+
 
 const ABSENT: &str = "there is no such file";
 
@@ -59,13 +61,14 @@ impl host::Sandbox for Sandbox {
     fn load(
         &self,
         library: &LibraryPath,
+        source: LibrarySource<'_>,
         _: &dyn Files,
     ) -> Result<Rc<dyn host::Component>, String> {
-        let name = library.file().or(library.built_in()).unwrap_or_default();
-        if library.file().is_some() && self.bridge.is_directory(name) != Some(false) {
+        let (LibrarySource::Path(name) | LibrarySource::BuiltIn(name)) = source;
+        if source.path().is_some() && self.bridge.is_directory(name) != Some(false) {
             return Err(ABSENT.into());
         }
-        let component = self.bridge.component(name, library.file().is_none());
+        let component = self.bridge.component(name, source.path().is_none());
         let loaded = (component.map_err(|thrown| thrown.as_string().unwrap_or_default()))
             .and_then(|component| Loaded::new(library, component, &self.hidden));
         Ok(Rc::new(

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -22,7 +23,7 @@ use super::cloud::{Cloud, Fault, Logged, Settings, Thing, Weather};
 const LATENCY: Duration = Duration::from_secs(1);
 
 pub struct Model {
-    pub description: Library,
+    pub description: Arc<Library>,
     pub cloud: Rc<RefCell<Cloud>>,
     pub clock: Rc<Clock>,
 }
@@ -133,7 +134,7 @@ impl Provider for Model {
         Digest::of(&self.description.version)
     }
 
-    fn description(&self) -> &Library {
+    fn description(&self) -> &Arc<Library> {
         &self.description
     }
 

@@ -230,7 +230,7 @@ impl World {
         let program = program::load(&mut &*self)
             .map_err(|all| all.into_iter().map(Problem::from).collect::<Vec<_>>())?;
         let (cloud, clock) = (self.cloud.clone(), self.clock.clone());
-        let model = Model { description: self.description.clone(), cloud, clock };
+        let model = Model { description: self.description.clone().into(), cloud, clock };
         let host = Rc::new(OneProvider(Rc::new(model)));
         Ok(Engine::new(program, "app".into(), "v1".into(), host, self.clock.clone()).unwrap())
     }
@@ -264,7 +264,7 @@ impl Loader for &World {
     }
 
     fn describe(&mut self, _: &LibraryPath) -> Result<Arc<LibrarySchema>, String> {
-        gabion_contract::schema_of(&self.description).map(Arc::new)
+        gabion_contract::schema_of(&self.description.clone().into()).map(Arc::new)
     }
 }
 

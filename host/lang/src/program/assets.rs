@@ -3,12 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Asset, Assets, Entry};
+use super::directories::Projects;
+use super::{FileInfo, FileKind, Loader};
+use crate::assets::{Asset, Assets, Entry, Selection};
 use crate::body::Body;
 use crate::diagnostic::Diagnostic;
-use crate::program::directories::{self, Projects, directory_of};
-use crate::program::{FileInfo, FileKind, Loader};
+use crate::library::{directory_of, join};
+use crate::names::expressions;
+use crate::references::walk;
 use crate::shape::Reader;
+use crate::syntax::ast::{ExprKind, Step, StepKind};
 use crate::value::{MAX_DEPTH, MAX_SIZE};
 
 const MAX_ENTRIES: usize = 1_000_000;
@@ -39,12 +43,34 @@ impl Captures {
                 Err(faults) => faults.into_iter().for_each(|it| reader.report(declared.span, it)),
             }
         }
+        check_references(reader, body, &assets);
         assets
     }
 
     /// Sorted by source.
     pub fn all(&self) -> Vec<Arc<Asset>> {
         self.read.values().flatten().cloned().collect()
+    }
+}
+
+/// Checks what follows the name in each reference. The names are checked with all the others.
+fn check_references(reader: &mut Reader, body: &Body, assets: &Assets) {
+    for (expr, _) in expressions(body) {
+        walk(expr, &mut |expr, bindings| {
+            if let ExprKind::Path(path) = expr.kind()
+                && &*path.root.name == "asset"
+                && !bindings.contains("asset")
+                && let [Step { kind: StepKind::Field(name), .. }, steps @ ..] = &*path.steps
+                // No path may end in `[*]`, and that has been said.
+                && !matches!(steps.last(), Some(Step { kind: StepKind::Splat, .. }))
+            {
+                match (Selection::read(steps), assets.get(name)) {
+                    (Err((span, fault)), _) => reader.report(span, fault),
+                    (Ok(selection), Some(asset)) => selection.check_entry(reader, asset),
+                    (Ok(_), None) => {}
+                }
+            }
+        });
     }
 }
 
@@ -68,7 +94,7 @@ fn locate(
         return refuse("an asset's path cannot hold `\\`", "separate its parts with `/`");
     }
     let mut reached = directory_of(file).to_owned();
-    if !projects.share(loader, &reached, &directories::join(&reached, written)) {
+    if !projects.share(loader, &reached, &join(&reached, written)) {
         let hint = "move it inside, or put the nearest project.ub in a directory that holds both";
         return refuse("this asset lies outside the project", hint);
     }
@@ -78,7 +104,7 @@ fn locate(
             return Err(fault("gabion.asset.kind", &reached, "is a link or a file")
                 .with_hint("an asset's path can lead only through real directories"));
         }
-        reached = directories::join(&reached, part);
+        reached = join(&reached, part);
     }
     Ok(reached)
 }
@@ -149,11 +175,6 @@ fn inspect(loader: &mut dyn Loader, path: &str) -> Result<FileInfo, Diagnostic> 
             .with_hint("an asset's path starts at the directory of the file that declares it")
             .suggesting(name, loader.list(directory).unwrap_or_default())
     })
-}
-
-fn join(directory: &str, name: &str) -> String {
-    let slash = if directory.is_empty() || name.is_empty() { "" } else { "/" };
-    format!("{directory}{slash}{name}")
 }
 
 fn unreadable(path: &str, reason: &str) -> Diagnostic {

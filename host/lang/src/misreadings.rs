@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use gabion_select::digits;
 
-use super::ast::{BinaryOperator, Expr, ExprKind, Operation, Pair, StringForm, TemplatePart};
-use super::hints;
 use crate::diagnostic::Diagnostic;
 use crate::references::{ROOTS, walk};
 use crate::source::SourceFile;
+use crate::syntax::ast::{
+    BinaryOperator, Expr, ExprKind, Operation, Pair, StringForm, TemplatePart,
+};
 
 /// The errors of this kind in one file, in source order.
 pub fn misreadings(source: &Arc<SourceFile>, pairs: &[Pair]) -> Vec<Diagnostic> {
@@ -51,9 +52,7 @@ impl Misreading {
                 Some(Misreading::of_digits("gabion.syntax.number-range"))
             }
             ExprKind::Float(float) => has_leading_zero(text, *float as i64),
-            ExprKind::Integer(integer) => has_leading_zero(text, *integer).or_else(|| {
-                looks_like_thousands(&source.text()[..expr.span().range().start], text)
-            }),
+            ExprKind::Integer(integer) => has_leading_zero(text, *integer),
             ExprKind::Binary { first, rest } => looks_like_one_value(first, rest),
             // The triple forms hold scripts and templates, whose braces are their own.
             ExprKind::String { value, form: StringForm::Quoted } => {
@@ -75,27 +74,22 @@ impl Misreading {
     }
 }
 
-/// A mode such as `0644`, or a postal code. Below 8, no base reads it otherwise.
+/// A mode such as `0644`, a postal code, or the end of `[10,000]`. Below 8, no base reads it otherwise.
 fn has_leading_zero(number: &str, value: i64) -> Option<Misreading> {
     let has_zero = number.trim_start_matches('-').starts_with('0');
-    (has_zero && value.unsigned_abs() >= 8).then(|| Misreading {
+    (has_zero && value.unsigned_abs() >= 8 || number == "000").then(|| Misreading {
         code: "gabion.syntax.leading-zero",
         message: "a number cannot start with a zero",
         hint: "a number is decimal and has no separator, like `10000`; text needs quotes",
-        particular_hint: hints::for_leading_zero(number),
+        particular_hint: for_leading_zero(number),
     })
 }
 
-/// The end of `10,000`. `before` is the text that leads up to the digits.
-fn looks_like_thousands(before: &str, digits: &str) -> Option<Misreading> {
-    let follows_number = || {
-        let number = before.trim_end().strip_suffix(',');
-        number.is_some_and(|it| it.ends_with(|last: char| last.is_ascii_digit()))
-    };
-    (digits == "000" && follows_number()).then(|| {
-        let hint = "write a number with no separator, like `10000`";
-        Misreading::new("gabion.syntax.thousands", "a comma between digits makes two numbers", hint)
-    })
+/// For digits such as `0644`, which are another number in octal.
+pub(crate) fn for_leading_zero(digits: &str) -> Option<String> {
+    let decimal: u64 = digits.strip_prefix('0')?.parse().ok()?;
+    let octal = u64::from_str_radix(digits, 8).ok().filter(|&octal| octal != decimal)?;
+    Some(format!("write `{octal}` for the octal number, or `{decimal}` for the decimal one"))
 }
 
 /// How many of a chain's first operations may be one date, range or fraction: numbers with the same

@@ -1,12 +1,17 @@
 //! Reading the literal structure of a file: blocks, keys and literals, with their errors.
 
-use std::collections::HashMap;
+mod lost;
+
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::Name;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::misreadings::misreadings;
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::{Expr, ExprKind, KeyForm, Pair, PairHead};
+use crate::syntax::parse;
+pub(crate) use lost::{Lost, Spans};
 
 /// Each of these declarations has a file named after it, which may hold nothing else.
 const RESERVED: [&str; 3] = ["factory", "project", "project-lock"];
@@ -18,6 +23,10 @@ const MAX_SUGGESTIONS: usize = 100;
 pub(crate) struct Reader {
     pub file: Arc<SourceFile>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The errors of syntax, and the values that would be misread.
+    misspelt: Vec<Diagnostic>,
+    /// What those have put in doubt. Any other fault that is found there is dropped.
+    doubts: Spans,
 }
 
 /// A pair, with its name checked.
@@ -37,13 +46,64 @@ impl<'a> Entry<'a> {
 
 impl Reader {
     pub fn new(file: &Arc<SourceFile>) -> Reader {
-        Reader { file: file.clone(), diagnostics: Vec::new() }
+        let (diagnostics, misspelt, doubts) = Default::default();
+        Reader { file: file.clone(), diagnostics, misspelt, doubts }
     }
 
-    /// Gives `value` if nothing was reported, and else the faults in source order.
-    pub fn finish<T>(mut self, value: Option<T>) -> Result<T, Vec<Diagnostic>> {
-        self.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-        value.filter(|_| self.diagnostics.is_empty()).ok_or(self.diagnostics)
+    /// A reader of the file, and as much of its tree as can be made out.
+    pub fn parse(file: &Arc<SourceFile>) -> (Reader, Vec<Pair>) {
+        let mut parsed = parse(file);
+        // A broken string spills into keys, which messages quote.
+        if file.is_private() && !parsed.diagnostics.is_empty() {
+            parsed.doubts = vec![Span::from(0..file.text().len())];
+        }
+        let mut reader =
+            Reader { doubts: parsed.doubts.iter().copied().collect(), ..Reader::new(file) };
+        reader.diagnostics = misreadings(file, &parsed.file.pairs);
+        let misread = reader.take();
+        reader.doubts = misread.iter().filter_map(|it| it.span).chain(parsed.doubts).collect();
+        reader.misspelt = [parsed.diagnostics, misread].concat();
+        (reader, parsed.file.pairs)
+    }
+
+    /// A reader of the same file that has no faults yet.
+    pub fn sibling(&self) -> Reader {
+        Reader { doubts: self.doubts.clone(), ..Reader::new(&self.file) }
+    }
+
+    pub fn doubts(&self, span: Span) -> bool {
+        !self.doubts.touching(span).is_empty()
+    }
+
+    /// What is in doubt within `span`, and the `pairs` whose names start at none of the `kept` spans.
+    pub fn lost<'a>(
+        &self,
+        span: Span,
+        pairs: impl IntoIterator<Item = &'a Pair>,
+        kept: impl IntoIterator<Item = Span>,
+    ) -> Lost {
+        let doubts = self.doubts.touching(span);
+        if doubts.is_empty() && self.diagnostics.is_empty() {
+            return Lost::Nothing;
+        }
+        let kept: HashSet<_> = kept.into_iter().map(|name| name.start).collect();
+        let refused = pairs.into_iter().map(|it| it.span).filter(|it| !kept.contains(&it.start));
+        let doubts =
+            doubts.iter().map(|it| Span::new(it.start.max(span.start), it.end.min(span.end)));
+        Lost::among(doubts.chain(refused).map(|span| self.file.slice(span)))
+    }
+
+    /// The faults so far, in source order.
+    pub fn take(&mut self) -> Vec<Diagnostic> {
+        let mut faults = std::mem::take(&mut self.diagnostics);
+        faults.retain(|fault| !fault.span.is_some_and(|span| self.doubts(span)));
+        faults.append(&mut self.misspelt);
+        faults.sort_by_key(|fault| fault.span);
+        faults
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.diagnostics.is_empty() && self.misspelt.is_empty()
     }
 
     pub fn report(&mut self, span: Span, diagnostic: Diagnostic) {
@@ -84,18 +144,21 @@ impl Reader {
     pub fn declaration<'a>(&mut self, pairs: &'a [Pair], keyword: &str) -> Option<Entry<'a>> {
         const CODE: &str = "gabion.shape.file-kind";
         let is_it = |pair: &&Pair| matches!(&pair.head, PairHead::Key(key) if key.form == KeyForm::Plain && &*key.name == keyword);
-        let found = pairs.iter().find(is_it);
         let hint = format!("everything in a {keyword} file goes inside one `{keyword}: {{ … }}`");
-        let Some((found, key)) = found.and_then(|pair| Some((pair, pair.key()?))) else {
+        let exact = pairs.iter().find(is_it);
+        if exact.is_none() && self.misspelt.is_empty() {
             let span = pairs.first().map(|pair| pair.head.span()).unwrap_or_default();
-            self.error(
-                CODE,
-                span,
-                format!("{} has no `{keyword}` declaration", self.file.name()),
-                hint,
-            );
-            return None;
+            let message = format!("{} has no `{keyword}` declaration", self.file.name());
+            self.error(CODE, span, message, &hint);
+        }
+        let is_near = |name: &Name| &**name == keyword || did_you_mean(name, [keyword]).is_some();
+        let near = || {
+            pairs
+                .first()
+                .filter(|pair| is_near(pair.head.name()) && pair.value.as_object().is_some())
         };
+        let found = exact.or_else(near)?;
+        let entry = Entry { name: found.head.name(), span: found.head.span(), pair: found };
         for other in pairs.iter().filter(|pair| pair.span != found.span) {
             self.error(
                 CODE,
@@ -111,9 +174,9 @@ impl Reader {
         {
             let message =
                 format!("the name {reserved}.ub is reserved for a `{reserved}` declaration");
-            self.error(CODE, key.span, message, "give this file another name");
+            self.error(CODE, entry.span, message, "give this file another name");
         }
-        Some(Entry { name: &key.name, span: key.span, pair: found })
+        Some(entry)
     }
 
     /// The pairs of an entry that must be an object literal.
@@ -127,7 +190,8 @@ impl Reader {
     }
 
     pub fn string(&mut self, entry: Entry<'_>) -> Option<Name> {
-        self.literal(entry, entry.value().as_string().cloned(), "a string literal, `'…'`")
+        let text = entry.value().as_string().filter(|_| !self.doubts(entry.value().span()));
+        self.literal(entry, text.cloned(), "a string literal, `'…'`")
     }
 
     pub fn boolean(&mut self, entry: Entry<'_>) -> bool {

@@ -1,24 +1,26 @@
 //! Constraints on the arguments that are known before anything is planned.
 
-use super::{Constraint, Subject, violations};
+use crate::constraints::{Constraint, Subject, violations};
 use crate::eval::{constant, constant_faults};
-use crate::inputs;
-use crate::program::{Implementation, Module};
+use crate::module::{Implementation, Module};
 use crate::shape::Reader;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, ExprKind};
-use crate::types::Declaration;
+use crate::types::{Declaration, resolve};
 use crate::value::{Map, Value};
 
-pub(crate) fn check_constant_arguments(reader: &mut Reader, module: &Module) {
-    for (index, node) in module.body.nodes.iter().enumerate() {
-        let (fields, constraints) = match module.implementation(index) {
-            Implementation::Leaf { kind, .. } => (&kind.inputs.fields, &kind.inputs.constraints),
-            Implementation::Composite { module, .. } => {
+pub(super) fn check_constant_arguments(reader: &mut Reader, module: &Module) {
+    for (node, implementation) in module.body.nodes.iter().zip(&module.implementations) {
+        let (fields, constraints) = match implementation {
+            Some(Implementation::Leaf { kind, .. }) => {
+                (&kind.inputs.fields, &kind.inputs.constraints)
+            }
+            Some(Implementation::Composite { module, .. }) if module.body.lost.is_nothing() => {
                 (&module.body.inputs, &module.body.constraints)
             }
+            _ => continue,
         };
-        if !constraints.is_empty() {
+        if !constraints.is_empty() && node.lost.is_nothing() {
             let given = node.arguments.iter().map(|it| (it.name.clone(), known(reader, &it.value)));
             let given = given.collect();
             check(reader, node.span, fields, constraints, &given);
@@ -27,6 +29,7 @@ pub(crate) fn check_constant_arguments(reader: &mut Reader, module: &Module) {
     for config in &module.body.configs {
         let shape = module.provider(&config.alias).and_then(|it| it.schema.config.as_ref());
         if let Some(shape) = shape.filter(|shape| !shape.constraints.is_empty())
+            && !reader.doubts(config.value.span())
             && let Some(given) = known(reader, &config.value).as_map()
         {
             check(reader, config.span, &shape.fields, &shape.constraints, given);
@@ -42,7 +45,7 @@ fn check(
     given: &Map,
 ) {
     // Arguments that do not fit their declarations are reported as that.
-    let Ok(inputs) = inputs::resolve(fields, given) else { return };
+    let Ok(inputs) = resolve(fields, given) else { return };
     let found = violations(constraints, &inputs.into(), &|_, _, _| Ok(unknown()));
     let subject = Subject { file: &reader.file, span };
     reader.diagnostics.extend(found.into_iter().map(|violation| subject.blame(violation)));

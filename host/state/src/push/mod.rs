@@ -1,5 +1,7 @@
 //! Reads the document that `state pull` prints: ours, or unobin's.
 
+mod unobin;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -15,8 +17,6 @@ use crate::{
     Address, Binding, Entry, ErrorKind, FactoryInfo, Identity, Intent, Operation, State,
     StateError, StateRevision, pull,
 };
-
-const UNOBIN_VERSION: u64 = 1;
 
 /// A pulled state, checked and ready to be pushed.
 pub struct Pushed {
@@ -46,18 +46,20 @@ impl Pushed {
             return Err("it is a sealed file, not a pulled state".into());
         }
         let version: u64 = document.required("format-version")?;
-        if !(UNOBIN_VERSION..=pull::VERSION).contains(&version) {
+        if !(unobin::VERSION..=pull::VERSION).contains(&version) {
             return Err(format!(
                 "it has format version {version}, and this Gabion reads 1 to {}",
                 pull::VERSION
             ));
         }
-        let is_unobins = version == UNOBIN_VERSION;
+        let is_unobins = version == unobin::VERSION;
 
         let mut state = State::default();
         for (entry, number) in document.objects("entries")?.into_iter().zip(1..) {
-            let entry =
-                entry.entry(is_unobins).map_err(|reason| format!("entry {number}: {reason}"))?;
+            let mut entry = entry.entry().map_err(|reason| format!("entry {number}: {reason}"))?;
+            if is_unobins {
+                unobin::adapt_entry(&mut entry);
+            }
             if let Some(twin) = state.entries.insert(entry.address.clone(), Arc::new(entry)) {
                 return Err(format!("it has two entries at {}", twin.address));
             }
@@ -69,10 +71,9 @@ impl Pushed {
                 return Err(format!("it has two intents at {}", twin.entry.address));
             }
         }
-        let mut outputs = document.fields("outputs", is_unobins)?.unwrap_or_else(no_fields);
+        let mut outputs = document.fields("outputs")?.unwrap_or_else(no_fields);
         if is_unobins {
-            // Its document does not say which outputs are sensitive, so all are until an apply does.
-            outputs = outputs.into_sensitive();
+            outputs = unobin::adapt_outputs(&outputs);
         }
         state.outputs = outputs.members().unwrap_or_default();
 
@@ -109,7 +110,7 @@ enum Path {
 struct Named(#[serde(with = "StoredOperation")] Operation);
 
 impl Members {
-    fn entry(mut self, is_unobins: bool) -> Reading<Entry> {
+    fn entry(mut self) -> Reading<Entry> {
         let address: Address = self.required("address")?;
         let composite = match (self.required::<String>("entry-kind")?.as_str(), address.category())
         {
@@ -127,9 +128,9 @@ impl Members {
             binding: self.object("binding")?.binding(composite)?,
             composite,
             schema_version: self.optional("schema-version")?.unwrap_or_default(),
-            config: self.fields("config", is_unobins)?.unwrap_or(Value::NULL),
-            inputs: self.fields("inputs", is_unobins)?.unwrap_or_else(no_fields),
-            outputs: self.fields("outputs", is_unobins)?.unwrap_or_else(no_fields),
+            config: self.fields("config")?.unwrap_or(Value::NULL),
+            inputs: self.fields("inputs")?.unwrap_or_else(no_fields),
+            outputs: self.fields("outputs")?.unwrap_or_else(no_fields),
             identity: self.optional("identity")?.map(Identity),
             depends_on: self.optional::<Vec<Address>>("depends-on")?.unwrap_or_default().into(),
             outlived_moves: self
@@ -149,7 +150,7 @@ impl Members {
     fn binding(mut self, composite: bool) -> Reading<Binding> {
         let (alias, kind): (Name, Name) = (self.required("alias")?, self.required("kind")?);
         let path: String = self.optional("library-path")?.unwrap_or_default();
-        let library = match LibraryPath::of_import(&path) {
+        let library = match path.parse().ok().or_else(|| unobin::provider(&path)) {
             // No provider is ever asked about a composite, so any name for its library will do.
             _ if composite => LibraryPath::directory(&path),
             Some(library) => library,
@@ -166,18 +167,18 @@ impl Members {
     fn intent(mut self) -> Reading<Intent> {
         let intent = Intent {
             operation: self.required::<Named>("operation")?.0,
-            entry: Arc::new(self.object("entry")?.entry(false)?),
+            entry: Arc::new(self.object("entry")?.entry()?),
             idempotency_token: self.required("idempotency-token")?,
             was_absent: self.optional("was-absent")?.unwrap_or_default(),
             was_present: self.optional("was-present")?.unwrap_or_default(),
             failed: self.optional("failed")?.unwrap_or_default(),
-            checkpoint: self.fields("checkpoint", false)?,
+            checkpoint: self.fields("checkpoint")?,
         };
         self.finish(&[]).map(|()| intent)
     }
 
     /// A map, with what the lists beside it say of its parts.
-    fn fields(&mut self, name: &str, is_unobins: bool) -> Reading<Option<Value>> {
+    fn fields(&mut self, name: &str) -> Reading<Option<Value>> {
         let mut paths = |prefix: &str| -> Reading<Vec<Vec<Step>>> {
             let paths: Vec<Path> = self.optional(&format!("{prefix}-{name}"))?.unwrap_or_default();
             let steps = |path| match path {
@@ -199,12 +200,6 @@ impl Members {
             }
             Data::String(text) if assets.iter().any(|it| it == path) => {
                 Some(Value::asset_path(text.clone()))
-            }
-            // Integers come back from unobin's state as floats.
-            Data::Float(number)
-                if is_unobins && number.fract() == 0.0 && number.abs() < i64::MAX as f64 =>
-            {
-                Some((*number as i64).into())
             }
             _ => Some(leaf.clone()),
         };
@@ -252,7 +247,7 @@ fn map_leaves(
         path.pop();
         changed
     };
-    match value.data() {
+    let changed = match value.data() {
         Data::List(items) => {
             let items =
                 items.iter().enumerate().map(|(index, item)| below(Step::Index(index), item));
@@ -265,5 +260,6 @@ fn map_leaves(
             members.collect::<Option<Map>>().map(Value::from)
         }
         _ => change(path, value),
-    }
+    };
+    Some(changed?.sensitive_if(value.is_sensitive()))
 }

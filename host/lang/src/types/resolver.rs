@@ -5,18 +5,47 @@ use std::fmt::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{InputError, advice};
+use super::{Declaration, Type, advice};
 use crate::diagnostic::did_you_mean;
 use crate::eval::Budget;
 use crate::source::{RETYPE, is_invisible};
-use crate::types::{Declaration, Type};
 use crate::value::{Brief, Data, Key, Map, Step, Value};
 use crate::{Name, duration};
 
 const MAX_ERRORS: usize = 100;
 
+/// Checks `given` against `declarations`, and completes it so that every declared field is there.
+/// Unknown parts pass, and marks are kept. The first hundred faults are reported.
+pub fn resolve(declarations: &[Declaration], given: &Map) -> Result<Map, Vec<InputError>> {
+    Resolver::default().resolve(declarations, given)
+}
+
+/// Several faults of one value, in one sentence.
+pub fn summary(errors: &[InputError]) -> String {
+    const MOST: usize = 10;
+    let mut parts: Vec<_> = errors.iter().take(MOST).map(ToString::to_string).collect();
+    if errors.len() > MOST {
+        parts.push(format!("and {} more", errors.len() - MOST));
+    }
+    parts.join("; ")
+}
+
+/// One fault. It never shows a sensitive value, nor a key of one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct InputError {
+    /// The top-level field that holds the fault.
+    pub field: Name,
+    /// The place of the fault, such as `disks[0].size`.
+    pub path: String,
+    /// A whole sentence, which names the path.
+    pub message: String,
+    pub hint: Option<String>,
+}
+
 #[derive(Default)]
-pub(super) struct Resolver {
+pub(crate) struct Resolver {
     /// Whether a person wrote the values out, and so can be told how to spell them.
     is_written: bool,
     /// The top-level fields whose values no error may quote, though it may name their keys.
@@ -32,11 +61,11 @@ pub(super) struct Resolver {
 }
 
 impl Resolver {
-    pub(super) fn of_written_values(unquoted: HashSet<Name>) -> Resolver {
+    pub(crate) fn of_written_values(unquoted: HashSet<Name>) -> Resolver {
         Resolver { is_written: true, unquoted, ..Resolver::default() }
     }
 
-    pub(super) fn resolve(
+    pub(crate) fn resolve(
         mut self,
         declarations: &[Declaration],
         given: &Map,
@@ -107,6 +136,7 @@ impl Resolver {
         match &declaration.default {
             _ if self.gave_up => {}
             None if declaration.ty.is_optional() => return Some(Value::NULL),
+            None if !declaration.is_required() => return Some(Value::unknown("a faulty input")),
             None => {
                 let hint = format!("give it a value of type `{}`", Brief(&declaration.ty));
                 self.fail("is required", Some(hint));

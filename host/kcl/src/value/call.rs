@@ -4,15 +4,14 @@ use std::fmt::{self, Write};
 
 use gabion_select::digits;
 
-use super::{Native, Runtime};
+use super::{Arguments, Native, Runtime, Value};
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Fault, Result};
-use crate::value::{Arguments, Value};
 
 /// How many bytes a simple pass over text handles in one step of the budget.
 const BYTES_PER_STEP: usize = 16;
 
-pub(super) struct Call<'a> {
+pub(crate) struct Call<'a> {
     native: &'a Native,
     pub runtime: &'a dyn Runtime,
     pub budget: &'a Budget,
@@ -186,7 +185,7 @@ impl<'a> Call<'a> {
 }
 
 /// Stands for every function that would write a file.
-pub(super) fn refuse_writing(call: &Call) -> Result<Value> {
+pub(crate) fn refuse_writing(call: &Call) -> Result<Value> {
     Err(call
         .refuse("is not supported, since an evaluation changes no files")
         .hint("put the data in the program's result"))
@@ -194,7 +193,7 @@ pub(super) fn refuse_writing(call: &Call) -> Result<Value> {
 
 /// A string that cannot outgrow the limit on values.
 #[derive(Default)]
-pub(super) struct Text(pub String);
+pub(crate) struct Text(pub String);
 
 impl Text {
     pub fn add(&mut self, part: impl fmt::Display) -> Result<()> {

@@ -3,29 +3,25 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::{is_relative, join};
 use crate::Name;
 
-pub(crate) const UNOBIN_STD: &str = "github.com/cloudboss/unobin-library-std";
 const BUILT_IN_PREFIX: &str = "gabion:";
 const BUILT_IN_NAMES: [&str; 2] = ["std", "aws"];
 
-/// The canonical name of a provider: `gabion:std`, `gabion:aws` or `./path/from/root.wasm`.
+/// Who a library is: `gabion:std`, `gabion:aws`, `./path/from/root.wasm` or `./directory/`.
 ///
-/// Grants and state are keyed by it, so parsing gives every spelling of one provider the same text.
+/// Grants, state and plans record it, so parsing gives every spelling of one provider the same text.
+/// Where its bytes are is for [`LibrarySource`](super::LibrarySource) to say.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LibraryPath(Name);
 
 impl LibraryPath {
     /// A composite library, by its directory from the root. The final `/` tells it from a component.
     pub fn directory(path: &str) -> LibraryPath {
-        let path = simplify(path);
+        let path = join("", path);
         let start = if is_relative(&path) { "" } else { "./" };
         LibraryPath(if path.is_empty() { start.into() } else { format!("{start}{path}/").into() })
-    }
-
-    /// The provider that a recorded import names, in our spelling or in unobin's.
-    pub fn of_import(text: &str) -> Option<LibraryPath> {
-        if text == UNOBIN_STD { "gabion:std" } else { text }.parse().ok()
     }
 
     pub fn as_str(&self) -> &str {
@@ -35,11 +31,6 @@ impl LibraryPath {
     /// `std` for `gabion:std`.
     pub fn built_in(&self) -> Option<&str> {
         self.0.strip_prefix(BUILT_IN_PREFIX)
-    }
-
-    /// A component's `/`-separated path from the root, without the leading `./`.
-    pub fn file(&self) -> Option<&str> {
-        self.0.strip_prefix("./")
     }
 }
 
@@ -63,8 +54,10 @@ impl FromStr for LibraryPath {
         if !(is_relative(text) && text.ends_with(".wasm") && plain) {
             return Err(ParseLibraryPathError::Malformed(text.to_owned()));
         }
-        let path =
-            normalize(text).ok_or_else(|| ParseLibraryPathError::OutsideRoot(text.to_owned()))?;
+        let path = join("", text);
+        if is_relative(&path) {
+            return Err(ParseLibraryPathError::OutsideRoot(text.to_owned()));
+        }
         Ok(LibraryPath(format!("./{path}").into()))
     }
 }
@@ -96,26 +89,4 @@ pub enum ParseLibraryPathError {
     OutsideRoot(String),
     #[error("'{}' is neither a built-in provider nor a path such as './providers/dns.wasm'", .0.escape_debug())]
     Malformed(String),
-}
-
-pub(crate) fn is_relative(path: &str) -> bool {
-    matches!(path.split('/').next(), Some("." | ".."))
-}
-
-/// Removes `.`, `..` and empty components, or gives `None` if the path climbs above its start.
-pub(crate) fn normalize(path: &str) -> Option<String> {
-    Some(simplify(path)).filter(|path| !is_relative(path))
-}
-
-/// Removes `.`, `..` and empty components, but for the `..` that climb above the start.
-pub(crate) fn simplify(path: &str) -> String {
-    let mut kept = Vec::new();
-    for component in path.split('/') {
-        match component {
-            "" | "." => {}
-            ".." if kept.last().is_some_and(|&last| last != "..") => _ = kept.pop(),
-            _ => kept.push(component),
-        }
-    }
-    kept.join("/")
 }
