@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use futures::StreamExt;
 use futures::channel::{mpsc, oneshot};
 use futures::future::{AbortHandle, Abortable, select};
+use gabion_aws::guest::Signer;
 use gabion_contract::component::panic_message;
 use gabion_contract::function::Function;
 use gabion_contract::grants::{Grant, memory_text};
@@ -17,15 +18,16 @@ use gabion_contract::{Access, Call, Failure, Reply};
 use gabion_lang::LibraryPath;
 use wasmtime::{Store, Trap};
 
-use crate::aws;
+use crate::assets::Lender;
 use crate::bindings::types;
-use crate::exports::{Interface, Template};
-use crate::files::FilePolicy;
+use crate::instance::aws;
+use crate::instance::exports::{Interface, Template};
+use crate::instance::files::FilePolicy;
+use crate::instance::process::ChildSlot;
+use crate::instance::step::Step;
 use crate::instance::{Host, Instance, Policy};
-use crate::limits::{Cargo, LIGHT, MAX_HANDLES, MAX_IDLE_MEMORY, MAX_REPLY_SIZE, OutOfMemory};
-use crate::process::ChildSlot;
-use crate::sandbox::Sandbox;
-use crate::step::Step;
+use crate::limits::{Cargo, LIGHT, MAX_HANDLES, MAX_IDLE_MEMORY, OutOfMemory};
+use crate::settings::Settings;
 use crate::workers::{self, Workers};
 
 /// How long a call that ran out of time is given to stop, so that it does nothing after it is reported.
@@ -34,6 +36,15 @@ const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
 /// What a guest's function gave: a trap, a failure or a result.
 pub(crate) type Answer<T> = wasmtime::Result<Result<T, types::Failure>>;
+
+/// What all the providers of one sandbox have in common.
+#[derive(Clone)]
+pub(crate) struct Shared {
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) signer: Arc<Signer>,
+    pub(crate) lender: Arc<Lender>,
+    pub(crate) workers: Arc<Workers>,
+}
 
 /// Runs the calls of one provider.
 pub(crate) struct Runner {
@@ -47,17 +58,17 @@ pub(crate) struct Runner {
 
 impl Runner {
     pub(crate) fn new(
-        sandbox: &Sandbox,
+        shared: &Shared,
         library: &LibraryPath,
         template: &Arc<Template>,
         grant: Grant,
         protected: &[PathBuf],
     ) -> Self {
         let settings = match template.imports().iter().any(|it| it.starts_with(aws::INTERFACE)) {
-            true => Arc::new(aws::without_credentials(&sandbox.settings)),
-            false => sandbox.settings.clone(),
+            true => Arc::new(aws::without_credentials(&shared.settings)),
+            false => shared.settings.clone(),
         };
-        let lender = Arc::downgrade(&sandbox.lender);
+        let lender = Arc::downgrade(&shared.lender);
         let files = FilePolicy::new(&settings, &grant, protected);
         Self {
             library: library.clone(),
@@ -67,10 +78,10 @@ impl Runner {
                 grant,
                 files,
                 clients: Default::default(),
-                signer: sandbox.signer.clone(),
+                signer: shared.signer.clone(),
                 lender,
             }),
-            workers: sandbox.workers.clone(),
+            workers: shared.workers.clone(),
             idle: RefCell::default(),
         }
     }
@@ -213,12 +224,6 @@ impl Runner {
             (Some(Trap::StackOverflow), _) => "stack overflow".to_owned(),
             (Some(Trap::UnreachableCodeReached), Some(panic)) => panic,
             (Some(trap), _) => trap.to_string(),
-            // Wasmtime keeps this error's type to itself.
-            (None, _)
-                if error.root_cause().to_string().contains("fuel allocated for hostcalls") =>
-            {
-                format!("its reply is over the limit of {} MiB", MAX_REPLY_SIZE >> 20)
-            }
             (None, _) => format!("{error:#}"),
         }
     }

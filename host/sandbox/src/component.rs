@@ -8,16 +8,15 @@ use gabion_contract::{Provider, component, description};
 use gabion_lang::{Digest, LibraryPath};
 use wasmtime::component::Linker;
 
-use crate::call::Runner;
-use crate::exports::{SCHEMA, Template};
+use crate::call::{Runner, Shared};
 use crate::instance::Host;
+use crate::instance::exports::{SCHEMA, Template};
 use crate::provider::SandboxedProvider;
-use crate::sandbox::Sandbox;
 
 /// A compiled provider that fits the contract. It is cheap to clone.
 #[derive(Clone)]
 pub struct Component {
-    sandbox: Sandbox,
+    shared: Shared,
     library: LibraryPath,
     digest: Digest,
     template: Arc<Template>,
@@ -35,7 +34,7 @@ pub struct LoadError {
 
 impl Component {
     pub(crate) fn open(
-        sandbox: &Sandbox,
+        shared: &Shared,
         linker: &Linker<Host>,
         library: &LibraryPath,
         digest: Digest,
@@ -45,14 +44,14 @@ impl Component {
         let template = Template::new(linker, code)
             .map_err(|error| format!("it does not fit the provider contract: {error:#}"))?;
         let template = Arc::new(template);
-        let runner = Runner::new(sandbox, library, &template, Grant::default(), &[]);
+        let runner = Runner::new(shared, library, &template, Grant::default(), &[]);
         let description = runner
             .call_pure(DESCRIBE, SCHEMA, async |guest, store| {
                 Ok(Ok(guest.call_describe(store).await?.into()))
             })
             .map_err(|failure| format!("it gave no schema: {failure}"))?;
         Ok(Self {
-            sandbox: sandbox.clone(),
+            shared: shared.clone(),
             library: library.clone(),
             digest,
             template,
@@ -77,8 +76,12 @@ impl Component {
     /// `protected` are the files and directories that the provider cannot change, whatever `grant` says:
     /// the factory's sources, components, stack files, inputs and plan.
     pub fn with_grant(&self, grant: Grant, protected: &[PathBuf]) -> Rc<dyn Provider> {
-        let runner = Runner::new(&self.sandbox, &self.library, &self.template, grant, protected);
-        Rc::new(SandboxedProvider { component: self.clone(), runner })
+        let runner = Runner::new(&self.shared, &self.library, &self.template, grant, protected);
+        Rc::new(SandboxedProvider {
+            digest: self.digest,
+            description: self.description.clone(),
+            runner,
+        })
     }
 }
 

@@ -7,28 +7,21 @@
 //! This crate is internal to Gabion. Programs that embed Gabion use the `gabion` crate.
 
 mod assets;
-mod aws;
 mod bindings;
 mod cache;
 mod call;
 mod component;
 mod convert;
-mod exports;
-mod files;
-mod http;
 mod instance;
 mod limits;
-mod log;
-mod process;
 mod provider;
 mod sandbox;
-mod sockets;
-mod step;
-mod variables;
+mod settings;
 mod workers;
 
 pub use component::{Component, LoadError};
-pub use sandbox::{Sandbox, Settings};
+pub use sandbox::Sandbox;
+pub use settings::Settings;
 
 /// The bytes of a built-in provider: `std` for `gabion:std`.
 pub fn built_in(name: &str) -> Option<&'static [u8]> {

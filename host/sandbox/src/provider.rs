@@ -1,6 +1,7 @@
 //! The engine's [`Provider`], one contract function to a method.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use gabion_contract::function::*;
@@ -12,27 +13,27 @@ use gabion_lang::Digest;
 
 use crate::bindings::types::Entry;
 use crate::call::Runner;
-use crate::component::Component;
 use crate::convert::each;
-use crate::exports::{
+use crate::instance::exports::{
     ACTION_HOOKS, ACTIONS, DATA_SOURCES, DISCOVERY, FOOTPRINTS, FUNCTIONS, HOOKS, IDENTITIES,
     PLACES, RESOURCES,
 };
 use crate::limits::{Cargo, LIGHT};
 
 pub(crate) struct SandboxedProvider {
-    pub(crate) component: Component,
+    pub(crate) digest: Digest,
+    pub(crate) description: Arc<description::Library>,
     pub(crate) runner: Runner,
 }
 
 #[async_trait(?Send)]
 impl Provider for SandboxedProvider {
     fn digest(&self) -> Digest {
-        self.component.digest()
+        self.digest
     }
 
     fn description(&self) -> &description::Library {
-        self.component.description()
+        &self.description
     }
 
     fn confidences(&self) -> Confidences {

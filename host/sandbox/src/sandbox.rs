@@ -1,11 +1,8 @@
-use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use gabion_aws::guest::Signer;
 use gabion_contract::component::check_header;
-use gabion_contract::grants::Hidden;
 use gabion_lang::assets::Asset;
 use gabion_lang::{Digest, LibraryPath};
 use wasmtime::component::Linker;
@@ -13,9 +10,11 @@ use wasmtime::{Config, Engine};
 
 use crate::assets::{self, Lender};
 use crate::cache::Cache;
+use crate::call::Shared;
 use crate::component::{Component, LoadError};
 use crate::instance::{self, Host};
 use crate::limits;
+use crate::settings::Settings;
 use crate::workers::Workers;
 
 /// Compiles components and owns the threads that they run on. A clone shares them.
@@ -24,25 +23,7 @@ pub struct Sandbox {
     engine: Engine,
     linker: Arc<Linker<Host>>,
     cache: Option<Cache>,
-    pub(crate) settings: Arc<Settings>,
-    pub(crate) signer: Arc<Signer>,
-    pub(crate) lender: Arc<Lender>,
-    pub(crate) workers: Arc<Workers>,
-}
-
-/// What the sandbox knows of the host. Relative paths start at `root`.
-#[derive(Clone, Default)]
-pub struct Settings {
-    /// The project's root: the working directory of guests and of the programs that they run.
-    pub root: PathBuf,
-    /// Where compiled code is kept between runs. It is hidden from guests.
-    pub cache_directory: Option<PathBuf>,
-    /// Where assets are written out for the length of a run. By default that is the cache directory or,
-    /// failing that, the temporary one.
-    pub asset_directory: Option<PathBuf>,
-    pub hidden: Hidden,
-    /// The host's environment. The process's own is read only by AWS's search for credentials.
-    pub environment: Vec<(OsString, OsString)>,
+    shared: Shared,
 }
 
 impl Sandbox {
@@ -67,17 +48,19 @@ impl Sandbox {
         Ok(Self {
             linker: Arc::new(instance::linker(&engine).map_err(io::Error::other)?),
             cache: cache_directory.map(Cache::new),
-            settings: Arc::new(settings),
-            signer,
-            lender: Arc::new(Lender::new(asset_places)),
-            workers: Arc::new(Workers::start(&engine)?),
+            shared: Shared {
+                settings: Arc::new(settings),
+                signer,
+                lender: Arc::new(Lender::new(asset_places)),
+                workers: Arc::new(Workers::start(&engine)?),
+            },
             engine,
         })
     }
 
     /// Lets every provider read these, with no grant.
     pub fn lend(&self, assets: &[Arc<Asset>]) {
-        self.lender.shelf().add(assets);
+        self.shared.lender.shelf().add(assets);
     }
 
     /// Compiles `bytes`, checks them against the contract and asks for their schema. It blocks, and may
@@ -92,7 +75,7 @@ impl Sandbox {
                 None => compile(),
             };
             let code = code.map_err(|error| format!("it is not a valid component: {error:#}"))?;
-            Component::open(self, &self.linker, library, digest, &code)
+            Component::open(&self.shared, &self.linker, library, digest, &code)
         };
         load().map_err(|reason| LoadError { library: library.clone(), reason })
     }

@@ -13,7 +13,7 @@ const PROTECTED: &str =
 const PINNED: &str = "it leads to the project, its key or its state";
 const GRANTED: &str = "a granted directory itself stays in place";
 
-pub const ASSETS: &str = "assets are read-only";
+const ASSETS: &str = "assets are read-only";
 pub const NO_LINKS: &str = "providers cannot make or move links";
 
 /// One provider's granted directories. All paths are absolute, with no link and no `..`.
@@ -68,6 +68,19 @@ impl Intent {
             Self::Move => "replace or remove",
         }
     }
+}
+
+/// Judges a path among the assets, which need no grant, or a look at a directory that is there only
+/// to lead there. Only for such a directory is the verdict `false`. Any other path has none.
+pub fn judge_lent(path: &Path, intent: Intent, exists: bool) -> Option<Result<bool, Reason>> {
+    let leads_there = Path::new(MOUNT).starts_with(path);
+    let is_lent = path.starts_with(MOUNT) || leads_there && intent == Intent::Inspect && !exists;
+    is_lent.then(|| if intent.is_change() { Err(Reason::Never(ASSETS)) } else { Ok(!leads_there) })
+}
+
+/// Whether a `write` directory that is missing may be made before a call that changes things.
+pub fn may_make(directory: &impl Place) -> bool {
+    !directory.is_hidden() && !directory.is_protected()
 }
 
 impl Directories {
@@ -137,10 +150,9 @@ impl Directories {
 
     /// What a call at apply will be told of the place that it knows as `spelt`.
     pub fn foresee(&self, place: &impl Place, spelt: &Path, intent: Intent) -> Result<(), Denial> {
-        let verdict = match place.path().starts_with(MOUNT) {
-            true if intent.is_change() => Err(Reason::Never(ASSETS)),
-            true => Ok(()),
-            false => self.judge(place, intent, Access::Full, intent.is_change()).map(drop),
+        let verdict = match judge_lent(place.path(), intent, true) {
+            Some(verdict) => verdict.map(drop),
+            None => self.judge(place, intent, Access::Full, intent.is_change()).map(drop),
         };
         verdict.map_err(|reason| self.denial(spelt, intent, reason))
     }

@@ -5,4 +5,4 @@ mod files;
 
 pub(crate) use conduct::Purpose;
 pub use conduct::{Conduct, Denial, PLANNING, PURE, Reason, quote};
-pub use files::{ASSETS, Directories, HIDDEN, Intent, NO_LINKS, Place};
+pub use files::{Directories, HIDDEN, Intent, NO_LINKS, Place, judge_lent, may_make};

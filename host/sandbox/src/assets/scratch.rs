@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use rustix::process::geteuid;
 use tempfile::TempDir;
 
-use crate::sandbox::Settings;
+use crate::settings::Settings;
 
 const PREFIX: &str = "run-";
 

@@ -15,7 +15,7 @@ use std::io;
 use std::path::Path;
 
 use gabion_contract::Access;
-use gabion_contract::guard::{Intent, Reason};
+use gabion_contract::guard::{Intent, Reason, judge_lent};
 use rustix::io::Errno;
 
 use self::policy::Permit;
@@ -58,8 +58,8 @@ impl Host {
         let follow_last = follow_last || needs_directory && intent != Intent::Move;
         let mut found = files.resolve(base, path, follow_last)?;
         let dead_ends = std::mem::take(&mut found.dead_ends);
-        if lent::concerns(&found, intent) {
-            return self.permit_lent(found.path, intent);
+        if let Some(verdict) = judge_lent(&found.path, intent, found.metadata.is_some()) {
+            return self.permit_lent(found.path, intent, verdict);
         }
         match files.judge(found, intent, self.access, self.conduct.wants_write(intent)) {
             Ok(permit) => {

@@ -11,11 +11,11 @@ use cap_primitives::ambient_authority;
 use cap_primitives::fs::{open_ambient_dir, open_dir_nofollow};
 use gabion_contract::Access;
 use gabion_contract::grants::Grant;
-use gabion_contract::guard::{Denial, Directories, HIDDEN, Intent, Place, Reason};
+use gabion_contract::guard::{Denial, Directories, HIDDEN, Intent, Place, Reason, may_make};
 
 use super::resolve::{FileId, Resolved, file_id, resolve};
 use super::syncs::SharedSyncs;
-use crate::sandbox::Settings;
+use crate::settings::Settings;
 
 /// One provider's view of the host's files. All its paths are real ones.
 pub(crate) struct FilePolicy {
@@ -171,9 +171,8 @@ impl FilePolicy {
     }
 
     fn may_make(&self, directory: &Path) -> bool {
-        resolve(&self.directories.root, directory, true).is_ok_and(|found| {
-            found.links.is_empty() && !self.hidden.covers(&found) && !self.protected.covers(&found)
-        })
+        resolve(&self.directories.root, directory, true)
+            .is_ok_and(|found| found.links.is_empty() && may_make(&Seen(self, &found)))
     }
 
     pub(super) fn is_hidden(&self, path: &Path) -> bool {

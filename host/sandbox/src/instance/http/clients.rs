@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::{NoProxy, Proxy, redirect};
 use url::{Host, Url};
 
-use crate::sandbox::Settings;
+use crate::settings::Settings;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 

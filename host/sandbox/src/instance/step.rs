@@ -8,7 +8,7 @@ use gabion_contract::{Json, Reply};
 use crate::bindings::step;
 use crate::bindings::types::Failure;
 use crate::instance::Host;
-use crate::process::ChildSlot;
+use crate::instance::process::ChildSlot;
 
 /// The circumstances of the call in progress.
 #[derive(Default)]

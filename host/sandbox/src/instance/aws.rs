@@ -11,7 +11,7 @@ use gabion_contract::guard::{Denial, PLANNING, PURE, Reason, quote};
 use crate::bindings::aws::{self, Identity};
 use crate::bindings::types::{Failure, InvalidInput, RetryHint};
 use crate::instance::Host;
-use crate::sandbox::Settings;
+use crate::settings::Settings;
 
 pub(crate) const INTERFACE: &str = "gabion:provider/aws@";
 

@@ -1,4 +1,14 @@
-//! One instance of a component, and the host's side of it.
+//! One instance of a component, and the host's side of all that it imports.
+
+pub(crate) mod aws;
+pub(crate) mod exports;
+pub(crate) mod files;
+mod http;
+mod log;
+pub(crate) mod process;
+mod sockets;
+pub(crate) mod step;
+mod variables;
 
 use std::sync::{Arc, Weak};
 
@@ -11,15 +21,15 @@ use wasmtime::{Engine, Store};
 use wasmtime_wasi::p2::bindings::filesystem;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
+use self::exports::{Exports, Template};
+use self::files::{FilePolicy, OpenDirectories};
+use self::http::{Clients, HttpState};
+use self::log::Log;
+use self::step::Step;
 use crate::assets::Lender;
 use crate::bindings;
-use crate::exports::{Exports, Template};
-use crate::files::{FilePolicy, OpenDirectories};
-use crate::http::{self, Clients, HttpState};
 use crate::limits::{Cargo, MAX_HANDLES, MAX_REPLY_SIZE, MemoryBudget};
-use crate::log::Log;
-use crate::sandbox::Settings;
-use crate::step::Step;
+use crate::settings::Settings;
 
 /// An instance serves one call at a time, and only calls of one [`Access`], so nothing that it
 /// opened or learnt under a wider one can serve a narrower one.
@@ -120,7 +130,7 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
     let mut linker = Linker::new(engine);
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     linker.allow_shadowing(true);
-    crate::sockets::add_to_linker(&mut linker)?;
+    sockets::add_to_linker(&mut linker)?;
     filesystem::types::add_to_linker::<_, HasSelf<Host>>(&mut linker, |host| host)?;
     filesystem::preopens::add_to_linker::<_, HasSelf<Host>>(&mut linker, |host| host)?;
     bindings::Provider::add_to_linker::<_, HasSelf<Host>>(&mut linker, |host| host)?;

@@ -22,8 +22,8 @@ use self::output::Output;
 use crate::assets::Shelf;
 use crate::bindings::process::{self, Command, Outcome};
 use crate::bindings::types::{Failure, InvalidInput};
+use crate::instance::variables::is_always_inherited;
 use crate::instance::{Host, Policy};
-use crate::variables::is_always_inherited;
 
 pub(crate) use self::slot::ChildSlot;
 

@@ -3,35 +3,24 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use gabion_contract::guard::{ASSETS, Intent, Reason};
-use gabion_lang::assets::MOUNT;
+use gabion_contract::guard::{Intent, Reason};
 
 use super::FileError;
 use super::policy::Permit;
-use super::resolve::Resolved;
 use crate::instance::Host;
 
-const READ_ONLY: Reason = Reason::Never(ASSETS);
 const NOT_WRITTEN: Reason = Reason::Never(
     "the asset could not be written out; name a directory with room for it with --asset-cache-dir",
 );
-
-/// Whether `found` is among the assets, or is a look at a directory that exists only to lead there.
-pub(super) fn concerns(found: &Resolved, intent: Intent) -> bool {
-    let is_implied = intent == Intent::Inspect && found.metadata.is_none();
-    found.path.starts_with(MOUNT) || is_implied && Path::new(MOUNT).starts_with(&found.path)
-}
 
 impl Host {
     pub(super) fn permit_lent(
         &mut self,
         path: PathBuf,
         intent: Intent,
+        verdict: Result<bool, Reason>,
     ) -> Result<Permit, FileError> {
-        if intent.is_change() {
-            return Err(self.refuse(&path, intent, READ_ONLY));
-        }
-        if Path::new(MOUNT).starts_with(&path) {
+        if !verdict.map_err(|reason| self.refuse(&path, intent, reason))? {
             return Ok(Permit {
                 path,
                 metadata: None,
