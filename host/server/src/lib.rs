@@ -112,7 +112,7 @@ pub async fn serve(
 
     let closed = CancellationToken::new();
     let listener = listener.tap_io(|connection| _ = connection.set_nodelay(true));
-    let serving = axum::serve(listener, http::router(server.clone(), queue)?);
+    let serving = axum::serve(listener, http::router(server.clone(), queue));
     let serving = serving.with_graceful_shutdown(closed.clone().cancelled_owned());
     let serving = tokio::spawn(serving.into_future());
     tracing::info!(%address, replica = server.replica.id, "listening");

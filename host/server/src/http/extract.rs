@@ -9,12 +9,11 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use futures::StreamExt;
 use gabion_contract::grants::memory_text;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
 use super::problem::{Problem, Result};
-use crate::protocol::{NAME_RULE, Object, is_name};
+use crate::protocol::Object;
 
 /// Of a request that holds only a few options.
 pub(super) const LARGEST_OPTIONS: u64 = 16 << 10;
@@ -29,19 +28,6 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
         let path = axum::extract::Path::from_request_parts(parts, state).await;
         path.map(|path| Self(path.0)).map_err(Problem::bad_request)
-    }
-}
-
-/// Of a factory or a stack.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub(super) struct Name(pub String);
-
-impl TryFrom<String> for Name {
-    type Error = String;
-
-    fn try_from(text: String) -> std::result::Result<Self, String> {
-        is_name(&text).then_some(Self(text)).ok_or_else(|| format!("for a name, {NAME_RULE}"))
     }
 }
 

@@ -1,8 +1,9 @@
-//! The routes of `openapi.yaml`.
+//! The routes. The comment on a handler is its text in the OpenAPI document.
 
 mod bundles;
 mod caller;
 mod extract;
+mod openapi;
 mod pacing;
 mod problem;
 mod reading;
@@ -13,15 +14,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use axum::Router;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
-use gabion_driver::Result;
-use gabion_select::{Format, Syntax};
+use axum::{Json, Router};
+use utoipa::OpenApi as _;
+use utoipa::openapi::OpenApi;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use self::caller::Share;
 use self::problem::Problem;
@@ -38,31 +40,32 @@ struct App {
     server: Arc<Server>,
     queue: Arc<dyn Queue>,
     shares: BTreeMap<String, Arc<Share>>,
+    document: OpenApi,
 }
 
-pub(super) fn router(server: Arc<Server>, queue: Arc<dyn Queue>) -> Result<Router> {
-    let document = gabion_select::parse(include_str!("../openapi.yaml"), Syntax::Yaml)?;
-    let document = ([(CONTENT_TYPE, JSON)], document.render(Format::Json)?);
+pub(super) fn router(server: Arc<Server>, queue: Arc<dyn Queue>) -> Router {
+    let (router, document) = OpenApiRouter::with_openapi(openapi::Document::openapi())
+        .routes(routes!(bundles::upload))
+        .routes(routes!(bundles::find))
+        .routes(routes!(starting::plan))
+        .routes(routes!(reading::outputs))
+        .routes(routes!(reading::plan))
+        .routes(routes!(starting::apply))
+        .routes(routes!(runs::list))
+        .routes(routes!(runs::find))
+        .routes(routes!(runs::follow))
+        .routes(routes!(runs::cancel))
+        .routes(routes!(runs::audit))
+        .routes(routes!(document))
+        .routes(routes!(health))
+        .routes(routes!(readiness))
+        .routes(routes!(metrics))
+        .split_for_parts();
     let tenants = server.config.tenants.iter();
     let shares =
         tenants.map(|(name, it)| (name.clone(), Arc::new(Share::new(it.clone())))).collect();
-    let app = Arc::new(App { server, queue, shares });
-    Ok(Router::new()
-        .route("/v1/bundles", post(bundles::upload))
-        .route("/v1/bundles/{digest}", get(bundles::find))
-        .route("/v1/stacks/{factory}/{stack}/plans", post(starting::plan))
-        .route("/v1/stacks/{factory}/{stack}/outputs", get(reading::outputs))
-        .route("/v1/plans/{id}", get(reading::plan))
-        .route("/v1/plans/{id}/apply", post(starting::apply))
-        .route("/v1/runs", get(runs::list))
-        .route("/v1/runs/{id}", get(runs::find))
-        .route("/v1/runs/{id}/events", get(runs::follow))
-        .route("/v1/runs/{id}/cancel", post(runs::cancel))
-        .route("/v1/audit", get(runs::audit))
-        .route("/v1/openapi.json", get(document))
-        .route("/healthz", get("ok\n"))
-        .route("/readyz", get(readiness))
-        .route("/metrics", get(metrics))
+    let app = Arc::new(App { server, queue, shares, document: openapi::complete(document) });
+    router
         .fallback(async || {
             Problem::not_found("such route").with_hint("/v1/openapi.json has them all")
         })
@@ -74,9 +77,28 @@ pub(super) fn router(server: Arc<Server>, queue: Arc<dyn Queue>) -> Result<Route
             )
         })
         .layer(middleware::from_fn_with_state(app.clone(), observe))
-        .with_state(app))
+        .with_state(app)
 }
 
+/// This document
+#[utoipa::path(get, path = "/v1/openapi.json", operation_id = "getOpenApi", security(),
+    responses((status = 200, description = "This document.", body = Object)))]
+async fn document(State(app): State<Arc<App>>) -> Response {
+    Json(&app.document).into_response()
+}
+
+/// Whether the process answers
+#[utoipa::path(get, path = "/healthz", operation_id = "getHealth", security(),
+    responses((status = 200, description = "It does.", body = str)))]
+async fn health() -> &'static str {
+    "ok\n"
+}
+
+/// Whether the store answers, and the server takes runs
+#[utoipa::path(get, path = "/readyz", operation_id = "getReadiness", security(),
+    responses(
+        (status = 200, description = "It does.", body = str),
+        (status = 503, response = openapi::Problem)))]
 async fn readiness(State(app): State<Arc<App>>) -> problem::Result<&'static str> {
     if app.server.is_stopping() {
         return Err(Problem::stopping());
@@ -84,6 +106,10 @@ async fn readiness(State(app): State<Arc<App>>) -> problem::Result<&'static str>
     app.server.replica.reaches_store().then_some("ready\n").ok_or_else(Problem::store)
 }
 
+/// Metrics for Prometheus, which name no tenant
+#[utoipa::path(get, path = "/metrics", operation_id = "getMetrics", security(),
+    responses((status = 200, description = "The metrics.", body = str,
+        content_type = "application/openmetrics-text")))]
 async fn metrics(State(app): State<Arc<App>>) -> impl IntoResponse {
     ([(CONTENT_TYPE, OPEN_METRICS)], app.server.metrics.text())
 }

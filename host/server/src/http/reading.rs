@@ -1,5 +1,6 @@
 //! Plans and outputs. A tenant chooses how large they are, so a worker reads them.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use axum::http::StatusCode;
@@ -8,20 +9,45 @@ use axum::response::{IntoResponse, Response};
 use gabion_contract::grants::memory_text;
 use gabion_driver::NO_SUCH_OUTPUT;
 use gabion_render::view::{Form, NO_SUCH_FIELD};
+use serde_json::Value;
+use utoipa::ToSchema;
 
 use super::caller::Caller;
-use super::extract::{Name, Path, Query};
+use super::extract::{Path, Query};
+use super::openapi;
 use super::pacing::paced;
 use super::problem::{Problem, Result};
 use super::{JSON, TEXT};
 use crate::execute::out_of_time;
-use crate::protocol::{Fault, OutputsQuery, PlanFormat, PlanQuery, RunId, STATE_REVISION};
+use crate::protocol::{Fault, Name, OutputsQuery, PlanFormat, PlanQuery, RunId, STATE_REVISION};
 use crate::tokens::Scope;
 use crate::worker::{Message, Outcome, Task, Verdict, Worker};
 
 const LARGEST_ANSWER: usize = 64 << 20;
 const LONGEST_QUERY: Duration = Duration::from_secs(120);
 
+#[derive(ToSchema)]
+#[schema(rename_all = "kebab-case")]
+#[expect(dead_code, reason = "it only describes what `gabion-render` writes")]
+struct Plan {
+    #[schema(pattern = "^plan(-summary)?$")]
+    kind: String,
+    format_version: u32,
+    has_changes: bool,
+    summary: BTreeMap<String, usize>,
+    #[schema(value_type = Vec<Object>)]
+    steps: Vec<Value>,
+}
+
+/// Read a plan, with its secrets masked
+///
+/// Answers 409 unless the plan's run has succeeded.
+#[utoipa::path(get, path = "/v1/plans/{id}", operation_id = "getPlan",
+    params(("id" = RunId, Path), PlanQuery),
+    responses(
+        (status = 200, description = "The plan.",
+            content((Plan = "application/json"), (str = "text/plain"))),
+        (status = 409, response = openapi::Problem)))]
 pub(super) async fn plan(
     caller: Caller,
     Path(id): Path<RunId>,
@@ -33,6 +59,18 @@ pub(super) async fn plan(
     answer(&caller, task, content_type).await
 }
 
+/// The outputs of the last apply, as `gabion output` prints them
+#[utoipa::path(get, path = "/v1/stacks/{factory}/{stack}/outputs", operation_id = "getOutputs",
+    params(("factory" = Name, Path), ("stack" = Name, Path), OutputsQuery),
+    responses(
+        (status = 200,
+            description = "With no `select`, the JSON is the command's whole result. With it, the bare value.",
+            headers(("Gabion-State-Rev" = String,
+                description = "The revision that they are from. It is absent when the stack has no state.")),
+            content((Value = "application/json"), (Value = "application/yaml"), (str = "text/plain"))),
+        (status = 403, response = openapi::Problem),
+        (status = 409, response = openapi::Problem),
+        (status = 422, response = openapi::Problem)))]
 pub(super) async fn outputs(
     caller: Caller,
     Path((Name(factory), Name(stack))): Path<(Name, Name)>,

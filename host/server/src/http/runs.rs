@@ -9,9 +9,11 @@ use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use super::caller::{Caller, MOST_FOLLOWERS};
 use super::extract::{LARGEST_OPTIONS, Path, Query, header, read_json};
+use super::openapi::{self, Accepted};
 use super::pacing::{PIECE, paced};
 use super::problem::{Problem, Result};
 use super::starting::accepted;
@@ -23,10 +25,13 @@ const LARGEST_PAGE: usize = 200;
 const READS_AT_ONCE: usize = 16;
 const LONGEST_EVENT_ID: usize = 18;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
 pub(super) struct PageQuery {
+    #[param(minimum = 1, maximum = 200, default = 50)]
     limit: usize,
+    /// The `next` of the page before.
     #[serde(deserialize_with = "crate::protocol::not_null")]
     cursor: Option<RunId>,
 }
@@ -37,17 +42,24 @@ impl Default for PageQuery {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub(super) struct Page {
     runs: Vec<Run>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     next: Option<RunId>,
 }
 
+/// The tenant's runs, newest first
+#[utoipa::path(get, path = "/v1/runs", operation_id = "listRuns", params(PageQuery),
+    responses((status = 200, description = "One page.", body = Page)))]
 pub(super) async fn list(caller: Caller, Query(query): Query<PageQuery>) -> Result<Json<Page>> {
     page(&caller, &query, None).await
 }
 
+/// Who applied what, newest first
+#[utoipa::path(get, path = "/v1/audit", operation_id = "listApplies", params(PageQuery),
+    responses((status = 200, description = "One page.", body = Page)))]
 pub(super) async fn audit(caller: Caller, Query(query): Query<PageQuery>) -> Result<Json<Page>> {
     page(&caller, &query, Some(Kind::Apply)).await
 }
@@ -67,10 +79,19 @@ async fn page(caller: &Caller, query: &PageQuery, kind: Option<Kind>) -> Result<
     Ok(Json(Page { runs: records.map_ok(|record| record.run).try_collect().await?, next }))
 }
 
+/// One run
+#[utoipa::path(get, path = "/v1/runs/{id}", operation_id = "getRun", params(("id" = RunId, Path)),
+    responses((status = 200, description = "The run.", body = Run)))]
 pub(super) async fn find(caller: Caller, Path(id): Path<RunId>) -> Result<Json<Run>> {
     Ok(Json(caller.run(id).await?.run))
 }
 
+/// Stop a run
+///
+/// Needs the scope that starting the run did. An apply starts nothing more, and its running steps end.
+/// A run that has ended stays as it is.
+#[utoipa::path(post, path = "/v1/runs/{id}/cancel", operation_id = "cancelRun",
+    params(("id" = RunId, Path)), request_body = Option<CancelBody>, responses(Accepted))]
 pub(super) async fn cancel(caller: Caller, Path(id): Path<RunId>, body: Body) -> Result<Response> {
     let (CancelBody { force }, _) = read_json(body, LARGEST_OPTIONS).await?;
     caller.needs(id.kind.into())?;
@@ -85,6 +106,18 @@ pub(super) async fn cancel(caller: Caller, Path(id): Path<RunId>, body: Body) ->
     Ok(accepted(run))
 }
 
+/// A run's events, from its start and as they happen
+///
+/// Server-sent events. Each has a number from 1 as its `id`, its kind as its `event`, and an `Event` as
+/// its `data`. The last is `end`: it has the next number, its `data` is the `Run`, and a client
+/// should close upon it. A stream that stops before that can be resumed.
+#[utoipa::path(get, path = "/v1/runs/{id}/events", operation_id = "followRun",
+    params(("id" = RunId, Path), ("Last-Event-ID" = Option<String>, Header, nullable = false,
+        pattern = "^[0-9]{1,18}$", description = "Give only the events after this one.")),
+    responses(
+        (status = 200, description = "The events.", content_type = "text/event-stream"),
+        (status = 204, description = "`Last-Event-ID` is that of `end`, so there is nothing more."),
+        (status = 429, response = openapi::Problem)))]
 pub(super) async fn follow(
     caller: Caller,
     Path(id): Path<RunId>,

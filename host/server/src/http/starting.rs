@@ -5,18 +5,38 @@ use axum::body::Body;
 use axum::http::header::LOCATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use utoipa::IntoParams;
 
 use super::caller::Caller;
-use super::extract::{LARGEST_OPTIONS, Name, Path, header, read_json};
+use super::extract::{LARGEST_OPTIONS, Path, header, read_json};
+use super::openapi::{self, Accepted};
 use super::problem::{Problem, Result};
 use crate::accept::{Application, accept, new_run};
-use crate::protocol::{ApplyBody, IDEMPOTENCY_KEY, Kind, PlanBody, Run, RunId, Status, spelling};
+use crate::protocol::{
+    ApplyBody, IDEMPOTENCY_KEY, Kind, Name, PlanBody, Run, RunId, Status, spelling,
+};
 use crate::records::RunRecord;
 use crate::tokens::Scope;
 
 const LARGEST_PLAN_REQUEST: u64 = 4 << 20;
 const LONGEST_KEY: usize = 255;
 
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+#[expect(dead_code, reason = "it only describes")]
+struct Repeatable {
+    /// A repeat of the request, byte for byte, gives the same run. Another request with the same key answers 409.
+    #[param(rename = "Idempotency-Key", nullable = false, pattern = "^[!-~]{1,255}$")]
+    key: Option<String>,
+}
+
+/// Start a plan
+///
+/// Needs the scope `plan`. The run's id is the plan's id too.
+#[utoipa::path(post, path = "/v1/stacks/{factory}/{stack}/plans", operation_id = "createPlan",
+    params(("factory" = Name, Path), ("stack" = Name, Path), Repeatable), request_body = PlanBody,
+    responses(Accepted,
+        (status = 409, response = openapi::Problem), (status = 429, response = openapi::Problem)))]
 pub(super) async fn plan(
     caller: Caller,
     Path((Name(factory), Name(stack))): Path<(Name, Name)>,
@@ -38,6 +58,14 @@ pub(super) async fn plan(
     start(caller, key, run, body).await
 }
 
+/// Start the apply of a plan
+///
+/// Needs the scope `apply`. Answers 409 unless the plan's run has succeeded. The apply itself fails if
+/// state has changed since.
+#[utoipa::path(post, path = "/v1/plans/{id}/apply", operation_id = "applyPlan",
+    params(("id" = RunId, Path), Repeatable), request_body = Option<ApplyBody>,
+    responses(Accepted,
+        (status = 409, response = openapi::Problem), (status = 429, response = openapi::Problem)))]
 pub(super) async fn apply(
     caller: Caller,
     Path(id): Path<RunId>,

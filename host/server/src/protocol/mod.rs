@@ -1,5 +1,5 @@
-//! The JSON of the HTTP API, as the server and the command line both use it. `server/openapi.yaml` is the
-//! promise, and run records hold these shapes too, so fields are only ever added.
+//! The JSON of the HTTP API, as the server and the command line both use it. The OpenAPI document is
+//! made from these types and their comments. Run records hold them too, so fields are only ever added.
 
 mod requests;
 mod run;
@@ -10,6 +10,7 @@ use std::str::FromStr;
 use gabion_lang::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use utoipa::ToSchema;
 
 pub use self::requests::{
     ApplyBody, CancelBody, InputFile, Object, OutputsQuery, PlanBody, PlanFormat, PlanQuery, Style,
@@ -35,12 +36,27 @@ pub fn is_name(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }
 
+/// Of a factory or a stack.
+#[derive(Deserialize, ToSchema)]
+#[serde(try_from = "String")]
+#[schema(pattern = "^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
+pub struct Name(pub String);
+
+impl TryFrom<String> for Name {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        is_name(&text).then_some(Self(text)).ok_or_else(|| format!("for a name, {NAME_RULE}"))
+    }
+}
+
 fn is_lower_hex(text: &str, length: usize) -> bool {
     text.len() == length && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "String", into = "String")]
+#[schema(as = Digest, value_type = String, pattern = "^sha256:[0-9a-f]{64}$")]
 pub struct BundleDigest(pub Digest);
 
 impl FromStr for BundleDigest {
@@ -72,18 +88,29 @@ impl From<BundleDigest> for String {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = Bundle)]
 pub struct StoredBundle {
     pub digest: BundleDigest,
+    /// Of the bytes that were uploaded.
     pub size: usize,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Event {
+    /// `notice`, `warning` and `log` may come in any run, and `command-error` ends a plan that failed. An
+    /// apply has `apply-start`, then `apply-event`s and `apply-output`s, and ends in `apply-result` or
+    /// `apply-error`. A run that is cut off has no such ending.
+    #[schema(value_type = String)]
     pub kind: EventKind,
+    /// What the command line prints for it.
     pub text: String,
+    /// What the command line prints for it with `--format json`.
+    #[schema(value_type = Object)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<Box<RawValue>>,
+    /// In `apply-start`, how many steps will call a provider.
+    #[schema(nullable = false)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub steps: Option<usize>,
 }
@@ -122,13 +149,17 @@ pub fn spelling(variant: impl Serialize) -> String {
 }
 
 /// An error, as RFC 9457 has it.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = Problem)]
 pub struct ProblemDetails {
     pub r#type: String,
     pub title: String,
     pub status: u16,
+    /// Stable, such as `gabion.server.queue-full`.
     pub code: String,
     pub detail: String,
+    /// What to do next.
+    #[schema(nullable = false)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
 }

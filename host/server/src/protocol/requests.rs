@@ -9,22 +9,33 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
+use utoipa::openapi::{ObjectBuilder, Type};
+use utoipa::{IntoParams, ToSchema};
 
-use super::BundleDigest;
+use super::{BundleDigest, spelling};
 
-#[derive(Clone, Serialize, Deserialize)]
+/// A path, an address or an input that is wrong fails the run, not the request.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schema(as = PlanRequest)]
 pub struct PlanBody {
     pub bundle: BundleDigest,
+    /// The bundle's directory that holds factory.ub. By default its top.
     #[serde(default)]
     pub root: String,
+    /// From the root. Its name is the stack's with `.ub` after it. By default it lies in the root.
+    #[schema(nullable = false)]
     #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub stack_file: Option<String>,
+    /// As `--inputs`, for JSON and YAML.
     #[serde(default, deserialize_with = "objects")]
     pub input_files: Vec<InputFile>,
-    /// Left as text, since its tree could take fifty times the room.
+    // Left as text, since its tree could take fifty times the room.
+    /// Values for inputs, over those of `input-files`.
+    #[schema(value_type = Object)]
     #[serde(default, deserialize_with = "raw_object", skip_serializing_if = "Option::is_none")]
     pub inputs: Option<Box<RawValue>>,
+    /// As `--input`: each is NAME=VALUE.
     #[serde(default)]
     pub assignments: Vec<String>,
     #[serde(default)]
@@ -35,56 +46,72 @@ pub struct PlanBody {
     pub excludes: Vec<String>,
     #[serde(default)]
     pub replace: Vec<String>,
+    /// The most provider calls at once. The policy may lower it.
+    #[schema(value_type = u16, minimum = 1, maximum = 65535)]
     #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub parallelism: Option<NonZeroU16>,
     #[serde(default)]
     pub allow_version_mismatch: bool,
+    /// Unless it is 0, the plan is made under the stack's lock, and waits this long for it. That needs the
+    /// scope `apply`.
+    #[schema(nullable = false, format = Int64, maximum = 4294967295_u32)]
     #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub lock_timeout_ms: Option<u32>,
     #[serde(default, deserialize_with = "object")]
     pub style: Style,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InputFile {
     pub name: String,
     pub text: String,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[schema(as = ApplyRequest)]
 pub struct ApplyBody {
+    /// The most provider calls at once. The policy may lower it.
+    #[schema(value_type = u16, minimum = 1, maximum = 65535)]
     #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub parallelism: Option<NonZeroU16>,
     pub fail_fast: bool,
+    /// How long to wait for another run's lock.
+    #[schema(format = Int64, maximum = 4294967295_u32)]
     pub lock_timeout_ms: u32,
     #[serde(deserialize_with = "object")]
     pub style: Style,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CancelBody {
+    /// End the running steps too.
     pub force: bool,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+/// How the `text` of the run's events is drawn.
+#[derive(Clone, Copy, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Style {
     pub ascii: bool,
     pub colour: bool,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
 pub struct PlanQuery {
+    /// `json` is what `gabion show --format json` prints, `summary` what `gabion plan --format json`
+    /// does, and `text` what `gabion plan` does.
+    #[param(inline, default = "json")]
     pub format: PlanFormat,
     pub ascii: bool,
     pub colour: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum PlanFormat {
     #[default]
@@ -93,14 +120,25 @@ pub enum PlanFormat {
     Text,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
 pub struct OutputsQuery {
+    /// Only this output.
     #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// Only the value at this path, such as `a.0.b`. May be repeated.
     pub select: Vec<String>,
+    #[param(schema_with = forms)]
     pub format: Form,
+    /// Give sensitive values too. Needs the scope `apply`.
     pub reveal: bool,
+}
+
+fn forms() -> ObjectBuilder {
+    let names = [Form::Json, Form::Text, Form::Yaml, Form::Raw].map(spelling);
+    let default = spelling(Form::default()).into();
+    ObjectBuilder::new().schema_type(Type::String).enum_values(Some(names)).default(Some(default))
 }
 
 pub fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(

@@ -7,51 +7,71 @@ use gabion_engine::Problem;
 use gabion_lang::diagnostic::{Diagnostic, Severity};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+use utoipa::{PartialSchema, ToSchema};
 
-use super::{BundleDigest, is_lower_hex, spelling};
+use super::{BundleDigest, Name, is_lower_hex, spelling};
 
 /// The most that a run's record keeps of a message, which may quote a text of any length.
 const LONGEST_MESSAGE: usize = 4000;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct Run {
     pub id: RunId,
     pub kind: Kind,
     pub status: Status,
+    #[schema(value_type = Name)]
     pub factory: String,
+    #[schema(value_type = Name)]
     pub stack: String,
     pub bundle: BundleDigest,
+    /// The name of the token that started it.
     pub actor: String,
+    #[schema(nullable = false)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<RunId>,
+    /// For an apply, the actor of its plan.
+    #[schema(nullable = false)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub planned_by: Option<String>,
+    #[schema(nullable = false)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cancelled_by: Option<String>,
     pub created_at: Timestamp,
+    #[schema(nullable = false)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_at: Option<Timestamp>,
+    #[schema(nullable = false)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finished_at: Option<Timestamp>,
+    /// Of the plan.
+    #[schema(nullable = false)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub has_changes: Option<bool>,
+    /// How many steps of the plan have each decision.
+    #[schema(nullable = false)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<BTreeMap<String, usize>>,
+    /// What a plan was made from, or an apply left.
+    #[schema(nullable = false)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state_rev: Option<String>,
+    /// Its first problem. The events have them all.
+    #[schema(nullable = false)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Fault>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Plan,
     Apply,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// `crashed` means that its process or its server died. The next plan finds out what it did.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Queued,
@@ -75,6 +95,15 @@ pub struct RunId {
     number: u128,
     pub kind: Kind,
 }
+
+impl PartialSchema for RunId {
+    fn schema() -> RefOr<Schema> {
+        let text = ObjectBuilder::new().schema_type(Type::String);
+        text.pattern(Some("^(plan|apply)-[0-9a-f]{28}$")).into()
+    }
+}
+
+impl ToSchema for RunId {}
 
 impl RunId {
     const RANDOM_BITS: u32 = 56;
@@ -121,10 +150,11 @@ impl From<RunId> for String {
 }
 
 /// One problem, in a form that can leave its process.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Fault {
     pub code: String,
     pub message: String,
+    #[schema(nullable = false)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
 }
