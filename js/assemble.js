@@ -72,11 +72,10 @@ function transpiledStd() {
       if (name !== id) return null;
       await transpiler.$init;
       const bytes = readFileSync("../host/sandbox/components/std.wasm");
-      const { files, imports } = transpiler.generate(bytes, TRANSPILE_OPTIONS);
+      const { files } = transpiler.generate(bytes, TRANSPILE_OPTIONS);
       const cores = files.filter(([file]) => file.endsWith(".wasm"));
       const constants = {
         digest: createHash("sha256").update(bytes).digest("hex"),
-        imports,
         cores: Object.fromEntries(
           cores.map(([file, core]) => [file, Buffer.from(core).toString("hex")]),
         ),

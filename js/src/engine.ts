@@ -352,7 +352,8 @@ export async function inspect(
   if (kindOf(component) !== "Uint8Array") throw wrongType("component", "a Uint8Array", component);
   try {
     const compiled = await compile(component, checkedFunction(transpiler, "transpiler"));
-    const [json = "", text = ""] = wasm.inspect(new Instances(compiled, new Disk(new Map())));
+    const instances = new Instances(compiled, new Disk(new Map()));
+    const [json = "", text = ""] = wasm.inspect(instances, component);
     const { name, version } = JSON.parse(json);
     return { name, version, text, json };
   } catch (thrown) {
@@ -379,9 +380,8 @@ function open(project: Project): Run {
   optional(transpiler, "project.transpiler", checkedFunction);
   optional(onLog, "project.onLog", checkedFunction);
   const record = optional(inputs, "project.inputs", checkedRecord);
-  const path = stack === undefined ? stack : String(stack).replace(/^(\.\/)+/, "");
   const json = record && checkedJson(record, "project.inputs", true);
-  return new Run({ ...project, stack: path }, json);
+  return new Run({ ...project }, json);
 }
 
 async function perform(

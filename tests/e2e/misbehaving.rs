@@ -83,7 +83,7 @@ fn a_panic() {
 
 #[test]
 fn an_oversized_reply() {
-    fails_alone("operation: 'huge-reply'", "memory: '1GiB'", &["over the limit of 64 MiB"]);
+    fails_alone("operation: 'huge-reply'", "memory: '1GiB'", &["too much data is being copied"]);
 }
 
 #[test]

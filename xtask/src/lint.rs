@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::toolchain::Toolchain;
 use crate::workspace::{self, cargo};
-use crate::{ci, crates, js, python};
+use crate::{borders, ci, crates, js, python};
 
 /// The crates that must also run in a browser.
 const PORTABLE: &[&str] = &[
@@ -24,6 +24,8 @@ pub(crate) fn run() -> Result<()> {
         formatting(),
         clippy(),
         portability(),
+        borders::between_crates(),
+        borders::between_modules(),
         js::lint_crates(),
         js::lint_scripts(),
         python::lint(),

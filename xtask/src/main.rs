@@ -4,6 +4,7 @@
 
 mod archive;
 mod bench;
+mod borders;
 mod ci;
 mod components;
 mod conda;

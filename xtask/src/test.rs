@@ -1,12 +1,16 @@
 //! Runs every test, with all that the tests need in place.
 
-use std::env;
+use std::fs::File;
 use std::path::PathBuf;
+use std::{env, io, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::differential::Differential;
 use crate::{components, js, python, servers, workspace};
+
+/// Many tests wait for a server or a lease, and these use the cores meanwhile.
+const SPARE_THREADS: usize = 2;
 
 pub(crate) fn run_js() -> Result<()> {
     components::write_for_tests()?;
@@ -26,34 +30,47 @@ fn corpus() -> Result<PathBuf> {
 }
 
 pub(crate) fn run(arguments: &[String]) -> Result<()> {
-    let corpus = corpus()?;
     components::write_for_tests()?;
+    if !arguments.is_empty() {
+        return run_cargo(arguments);
+    }
+    // The npm package takes minutes to build on one core, so it goes beside the rest.
+    let log = tempfile::NamedTempFile::new()?;
+    let mut package = workspace::command(env::current_exe()?);
+    package.args(["js", "--test"]).stdout(log.as_file().try_clone()?);
+    let mut package = package.stderr(log.as_file().try_clone()?).spawn()?;
+    let results = [run_cargo(&[]), Differential::SLICE.run()];
+
+    eprintln!("Waiting for `cargo xtask js --test`, which writes to {}", log.path().display());
+    let status = package.wait()?;
+    io::copy(&mut File::open(&log)?, &mut io::stderr())?;
+    if !corpus()?.is_dir() {
+        eprintln!(
+            "warning: the conformance cases were skipped; name their directory in GABION_CORPUS"
+        );
+    }
+    results.into_iter().collect::<Result<()>>()?;
+    ensure!(status.success(), "the npm package did not pass its tests");
+    Ok(())
+}
+
+fn run_cargo(arguments: &[String]) -> Result<()> {
+    let corpus = corpus()?;
     python::tools()?;
     python::schemathesis()?;
     servers::minio()?;
     servers::moto()?;
-    // A failure here is reported at the end, so that one run shows every problem.
-    let package = if arguments.is_empty() { js::test(&corpus) } else { Ok(()) };
 
     let mut cargo = workspace::cargo();
     cargo.args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(arguments);
-    if env::var_os("GABION_CORPUS").is_some() {
+    if env::var_os("RUST_TEST_THREADS").is_none() {
+        let threads = thread::available_parallelism()?.get() + SPARE_THREADS;
+        cargo.env("RUST_TEST_THREADS", threads.to_string());
+    }
+    if corpus.is_dir() {
+        cargo.args(arguments.iter().all(|it| it != "--").then_some("--"));
         // Each test runs in its own crate's directory, where a relative path would lead astray.
-        cargo.env("GABION_CORPUS", &corpus);
+        cargo.arg("--include-ignored").env("GABION_CORPUS", &corpus);
     }
-    let result = workspace::run(&mut cargo);
-    let comparison = if arguments.is_empty() { Differential::SLICE.run() } else { Ok(()) };
-
-    // This comes last so that it cannot scroll away, and Cargo hides what passing tests print.
-    if !corpus.is_dir() {
-        eprintln!(
-            "\nWARNING: THE CONFORMANCE CASES DID NOT RUN.\n\
-             There is no corpus at {}. Set GABION_CORPUS to its directory.\n",
-            corpus.display()
-        );
-    }
-    package
-        .context("the npm package did not pass its tests, which ran first")
-        .and(result)
-        .and(comparison)
+    workspace::run(&mut cargo)
 }

@@ -4,7 +4,6 @@
 //! of [`operation::Operation`], and its `result` output tells what came of it. The function
 //! `perform(operation, text)` does the same in a pure call.
 
-mod open_file;
 mod operation;
 
 use std::collections::BTreeMap;

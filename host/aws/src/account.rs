@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 
-use crate::{Backoff, Connection, Refusal, endpoints};
+use crate::{Connection, Refusal, endpoints};
 
 const QUESTION: &str = "Action=GetCallerIdentity&Version=2011-06-15";
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -28,13 +28,7 @@ impl Connection {
             return Ok(Some(account.as_str().to_owned()));
         }
         let endpoint = self.whom_to_ask(services).await?;
-        let mut backoff = Backoff::new(PATIENCE, self.settings.max_attempts);
-        loop {
-            match self.ask_sts(&endpoint).await {
-                Err(refusal) if refusal.is_passing && backoff.wait().await => {}
-                outcome => return outcome,
-            }
-        }
+        self.retry(PATIENCE, || self.ask_sts(&endpoint), |it| it.is_passing).await
     }
 
     /// Credentials that are meant for another server must not be tried on AWS, so that server is asked.

@@ -36,6 +36,6 @@ pub use {
     background::{Task, spawn},
     connection::Connection,
     request::Refusal,
-    retry::{Backoff, causes},
+    retry::causes,
     tls::install_tls,
 };

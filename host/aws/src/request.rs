@@ -7,7 +7,7 @@ use reqwest::StatusCode;
 use serde_json::Value;
 
 use crate::signature::Unsigned;
-use crate::{Backoff, Connection, causes};
+use crate::{Connection, causes};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -37,13 +37,8 @@ impl fmt::Display for Refusal {
 impl Connection {
     /// A request in the JSON protocol. It is repeated while the trouble may pass, so the operation must be safe to repeat.
     pub async fn call(&self, service: &str, target: &str, body: &Value) -> Result<Value, Refusal> {
-        let mut backoff = Backoff::new(PATIENCE, self.settings.max_attempts);
-        loop {
-            match self.attempt(service, target, body.to_string()).await {
-                Err(refusal) if refusal.is_passing && backoff.wait().await => {}
-                outcome => return outcome,
-            }
-        }
+        let attempt = || self.attempt(service, target, body.to_string());
+        self.retry(PATIENCE, attempt, |it| it.is_passing).await
     }
 
     async fn attempt(&self, service: &str, target: &str, body: String) -> Result<Value, Refusal> {

@@ -1,35 +1,31 @@
 //! When to try again, and how to say why it did not help.
 
 use std::error::Error;
-use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(25);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+use backon::{ExponentialBuilder, Retryable};
 
-/// The pauses between the attempts at one request.
-pub struct Backoff {
-    started: Instant,
-    patience: Duration,
-    attempts_left: u32,
-    pause: Duration,
-}
+use crate::Connection;
 
-impl Backoff {
-    pub fn new(patience: Duration, max_attempts: Option<NonZeroU32>) -> Self {
-        let attempts_left = max_attempts.map_or(u32::MAX, NonZeroU32::get) - 1;
-        Self { started: Instant::now(), patience, attempts_left, pause: FIRST_PAUSE }
-    }
+/// Jitter makes each up to twice as long.
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(12))
+    .with_max_delay(Duration::from_secs(1))
+    .with_jitter();
 
-    /// Gives `false` at once if there is to be no other attempt.
-    pub async fn wait(&mut self) -> bool {
-        if self.attempts_left == 0 || self.started.elapsed() >= self.patience {
-            return false;
-        }
-        self.attempts_left -= 1;
-        tokio::time::sleep(self.pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
-        self.pause = LONGEST_PAUSE.min(self.pause * 2);
-        true
+impl Connection {
+    /// Repeats `attempt` while its error `may_pass`, as far as `patience` and the settings allow.
+    pub async fn retry<T, E, F: Future<Output = Result<T, E>>>(
+        &self,
+        patience: Duration,
+        attempt: impl FnMut() -> F,
+        may_pass: impl Fn(&E) -> bool,
+    ) -> Result<T, E> {
+        let repeats = self.settings.max_attempts.map_or(usize::MAX, |it| it.get() as usize - 1);
+        let started = Instant::now();
+        (attempt.retry(PAUSES.with_max_times(repeats)).sleep(tokio::time::sleep))
+            .when(|error| may_pass(error) && started.elapsed() < patience)
+            .await
     }
 }
 

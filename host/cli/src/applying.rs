@@ -17,9 +17,6 @@ pub(super) enum Runnable {
     There(RemotePlan),
 }
 
-/// The code with which an apply refuses a plan that was made from an earlier state.
-pub(super) const STALE: &str = "gabion.apply.stale-plan";
-
 /// An error means that nothing was started, and is for [`refuse`] to print. `signals` are those that the
 /// command has caught already.
 pub(super) async fn apply(

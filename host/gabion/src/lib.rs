@@ -44,6 +44,7 @@
 
 // Each type wraps an inner one, so that those stay free to change.
 mod apply;
+mod decision;
 mod environment;
 mod error;
 mod output;
@@ -51,10 +52,11 @@ mod plan;
 mod stack;
 
 pub use self::apply::{Applied, ApplyOptions, Control, Event, Stage};
+pub use self::decision::Decision;
 pub use self::environment::{Environment, Message};
 pub use self::error::{Diagnostic, Error, Failure};
 pub use self::output::{Output, Outputs};
-pub use self::plan::{Decision, GraphNode, Plan, PlanOptions, Step};
+pub use self::plan::{GraphNode, Plan, PlanOptions, Step};
 pub use self::stack::{RefreshOptions, Refreshed, Stack};
 
 // Callers rely on these, and an inner type that changed could take them away unseen.

@@ -6,7 +6,7 @@ use gabion_driver::Planned;
 use gabion_engine::plan as engine;
 use gabion_render as render;
 
-use super::Error;
+use super::{Decision, Error};
 
 /// What to plan. Each field does what the flag of its name does.
 #[derive(Clone, Default)]
@@ -58,30 +58,6 @@ pub struct GraphNode {
     pub waits_for: Vec<usize>,
 }
 
-/// What a plan has decided for a step. It displays as in JSON, such as `no-op`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Decision {
-    /// A resource is made.
-    Create,
-    /// A resource is changed in place.
-    Update,
-    /// A resource is deleted, and made again.
-    Replace,
-    /// An entry is removed, with its object if it has one.
-    Destroy,
-    /// A resource is left as it is.
-    NoOp,
-    /// An action runs.
-    Rerun,
-    /// An action does not run.
-    Skip,
-    /// A data source is read.
-    Read,
-    /// A composite's outputs are evaluated.
-    Eval,
-}
-
 impl Plan {
     /// Whether there is anything for an operator to approve.
     pub fn has_changes(&self) -> bool {
@@ -112,7 +88,7 @@ impl Plan {
     /// Writes the plan for [`Stack::open_plan`](super::Stack::open_plan) or `gabion apply`, encrypted like
     /// the stack's state.
     pub async fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = super::stack::absolute(path.as_ref())?;
+        let path = absolute(path.as_ref())?;
         gabion_project::plan_file::save(&self.0, &path).await.map(drop).map_err(Error::of)
     }
 }
@@ -136,43 +112,7 @@ impl Step {
     }
 }
 
-impl Decision {
-    /// In the order of the engine's own list.
-    const ALL: [Self; engine::Decision::ALL.len()] = [
-        Self::Create,
-        Self::Update,
-        Self::Replace,
-        Self::Destroy,
-        Self::NoOp,
-        Self::Rerun,
-        Self::Skip,
-        Self::Read,
-        Self::Eval,
-    ];
-
-    pub(super) fn of(decision: engine::Decision) -> Self {
-        Self::ALL[decision as usize]
-    }
-}
-
-impl fmt::Display for Decision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        engine::Decision::ALL[*self as usize].fmt(f)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_decision_stands_for_the_engines_of_its_name() {
-        for inner in engine::Decision::ALL {
-            let outer = Decision::of(inner);
-            assert_eq!(
-                (format!("{outer:?}"), outer.to_string()),
-                (format!("{inner:?}"), inner.to_string())
-            );
-        }
-    }
+pub(super) fn absolute(path: &Path) -> Result<PathBuf, Error> {
+    std::path::absolute(path)
+        .map_err(|error| Error::of(gabion_driver::Error::io("find", path, &error)))
 }

@@ -7,6 +7,7 @@ use gabion_driver::{GivenInputs, PlanRequest, RunRequest};
 use gabion_project::Project;
 use gabion_state::Address;
 
+use super::plan::absolute;
 use super::{Environment, Error, Output, Outputs, Plan, PlanOptions};
 
 /// One deployment of a factory. Its providers get the grants of its stack file, and no others.
@@ -137,9 +138,4 @@ fn request(
 
 fn addresses(texts: &[String]) -> Result<Vec<Address>, Error> {
     gabion_driver::addresses(texts, "gabion.address").map_err(Error::of)
-}
-
-pub(super) fn absolute(path: &Path) -> Result<PathBuf, Error> {
-    std::path::absolute(path)
-        .map_err(|error| Error::of(gabion_driver::Error::io("find", path, &error)))
 }

@@ -11,8 +11,8 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use gabion_lang::Digest;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Subject;
-use crate::{Backend, DecryptError, Encrypter, ErrorKind, Noop, StackId, StateError, format};
+use crate::error::{Subject, unencodable};
+use crate::{Backend, DecryptError, Encrypter, ErrorKind, Noop, StackId, StateError};
 
 /// Version 1 is unobin's envelope, whose header is not authenticated.
 const VERSION: u64 = 2;
@@ -71,7 +71,7 @@ pub async fn seal(
     };
     let authenticated = header.authenticated_bytes()?;
     let ciphertext = BASE64.encode(encrypter.encrypt(&authenticated, payload).await?);
-    let mut bytes = format::encode(&Envelope {
+    let mut bytes = serde_json::to_vec(&Envelope {
         envelope_version: VERSION,
         payload_type,
         factory: header.stack.factory,
@@ -80,7 +80,8 @@ pub async fn seal(
         key: header.key_label,
         checksum: checksum(&authenticated, &ciphertext),
         ciphertext: ciphertext.into(),
-    })?;
+    })
+    .map_err(unencodable)?;
     bytes.push(b'\n');
     Ok(bytes)
 }
@@ -222,7 +223,15 @@ fn checksum(authenticated: &[u8], ciphertext: &str) -> String {
 impl Header {
     fn authenticated_bytes(&self) -> Result<Vec<u8>, StateError> {
         let Self { payload_type, encrypter, stack, key_label } = self;
-        format::encode(&(VERSION, payload_type, &stack.factory, &stack.stack, encrypter, key_label))
+        serde_json::to_vec(&(
+            VERSION,
+            payload_type,
+            &stack.factory,
+            &stack.stack,
+            encrypter,
+            key_label,
+        ))
+        .map_err(unencodable)
     }
 }
 

@@ -134,3 +134,7 @@ impl From<StateError> for Diagnostic {
         diagnostic
     }
 }
+
+pub(crate) fn unencodable(error: serde_json::Error) -> StateError {
+    StateError::new(ErrorKind::Store, format!("a value cannot be written as JSON: {error}"))
+}

@@ -12,10 +12,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Subject;
-use crate::objects::Objects;
 use crate::{
-    Address, Binding, Entry, ErrorKind, FactoryInfo, Identity, Intent, Operation, PayloadType,
-    Place, Record, State, StateError,
+    Address, Binding, Entry, FactoryInfo, Identity, Intent, Operation, PayloadType, Place, Record,
+    State, StateError,
 };
 
 pub(crate) const VERSION: u64 = 2;
@@ -164,35 +163,6 @@ impl Head {
         let (folded, salt) = Default::default();
         Self { format_version: VERSION, lineage, stack_file, snapshot: None, folded, salt }
     }
-}
-
-impl Snapshot {
-    pub fn new(
-        objects: &Objects,
-        lineage: String,
-        parent: Option<Digest>,
-        factory: FactoryInfo,
-        state: StoredState,
-    ) -> Self {
-        Self {
-            format_version: VERSION,
-            lineage,
-            parent,
-            salt: objects.random_text(),
-            factory,
-            stack_file: objects.stack_file.clone(),
-            generated_at: objects.platform.now(),
-            state,
-        }
-    }
-}
-
-pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>, StateError> {
-    serde_json::to_vec(value).map_err(unencodable)
-}
-
-pub(crate) fn unencodable(error: serde_json::Error) -> StateError {
-    StateError::new(ErrorKind::Store, format!("a value cannot be written as JSON: {error}"))
 }
 
 pub(crate) fn decode<T: Payload>(subject: &Subject, bytes: &[u8]) -> Result<T, StateError> {

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use gabion_lang::Digest;
 
-use crate::error::Subject;
-use crate::format::{self, Payload, Snapshot};
+use crate::error::{Subject, unencodable};
+use crate::format::{self, Payload, Snapshot, StoredState};
 use crate::{
     Encrypter, ErrorKind, FactoryInfo, PayloadType, Platform, StackId, StateError, Store, envelope,
 };
@@ -73,7 +73,7 @@ impl Objects {
     }
 
     pub async fn seal<T: Payload>(&self, payload: T) -> Result<Sealed, StateError> {
-        let plaintext = format::encode(&payload)?;
+        let plaintext = serde_json::to_vec(&payload).map_err(unencodable)?;
         drop(payload);
         let bytes = envelope::seal(&*self.encrypter, T::TYPE, &self.id, &plaintext).await?;
         Ok(Sealed { digest: Digest::of(&plaintext), bytes })
@@ -123,6 +123,25 @@ impl Objects {
             }
         }
         Ok(None)
+    }
+
+    pub fn new_snapshot(
+        &self,
+        lineage: String,
+        parent: Option<Digest>,
+        factory: FactoryInfo,
+        state: StoredState,
+    ) -> Snapshot {
+        Snapshot {
+            format_version: format::VERSION,
+            lineage,
+            parent,
+            salt: self.random_text(),
+            factory,
+            stack_file: self.stack_file.clone(),
+            generated_at: self.platform.now(),
+            state,
+        }
     }
 
     /// Gives its revision.

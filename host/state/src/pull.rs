@@ -6,7 +6,8 @@ use gabion_lang::{Category, Digest, Name};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use crate::format::{StoredOperation, is_default, unencodable};
+use crate::error::unencodable;
+use crate::format::{StoredOperation, is_default};
 use crate::history::Origin;
 use crate::{Address, Entry, Intent, Operation, Place, StackId, State, StateError, StateRevision};
 

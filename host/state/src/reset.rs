@@ -1,6 +1,6 @@
 //! Putting a whole state in place of the current one, even of one that cannot be read.
 
-use crate::format::{self, Folded, Head, Snapshot, StoredState};
+use crate::format::{self, Folded, Head, StoredState};
 use crate::history::{History, Position};
 use crate::objects::{CURRENT, Objects, flat_key};
 use crate::push::Pushed;
@@ -179,7 +179,7 @@ impl<'a> Found<'a> {
             entries = state.entries.len();
             let lineage = position.head.lineage.clone();
             let payload =
-                Snapshot::new(objects, lineage, snapshot, factory, StoredState::from(&state));
+                objects.new_snapshot(lineage, snapshot, factory, StoredState::from(&state));
             snapshot = Some(objects.put_snapshot(payload).await?);
         }
 

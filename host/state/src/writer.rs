@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use crate::format::{self, Batch, Folded, Head, Snapshot, StoredState};
+use crate::format::{self, Batch, Folded, Head, StoredState};
 use crate::history::{History, Position, keeps_changing};
 use crate::objects::{CURRENT, Objects, batch_key, journal_numbers};
 use crate::rekey::finish_rekey;
@@ -93,7 +93,7 @@ impl Writer {
         let (objects, old) = (&*self.objects, &self.position.head);
         sweep(objects, old).await;
         let snapshot =
-            Snapshot::new(objects, old.lineage.clone(), old.snapshot, factory.clone(), state);
+            objects.new_snapshot(old.lineage.clone(), old.snapshot, factory.clone(), state);
         let revision = objects.put_snapshot(snapshot).await?;
         let folded = Folded {
             after: old.folded.through,

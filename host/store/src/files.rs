@@ -21,31 +21,6 @@ pub(crate) fn create_new(staging: &Path, path: &Path, bytes: &[u8]) -> io::Resul
     }
 }
 
-/// Like [`create_new`], for a directory that no lock's holder tidies. Where the system allows it, the file
-/// has no name until it is whole, so a kill leaves nothing.
-pub(crate) fn create_without_trace(path: &Path, bytes: &[u8]) -> io::Result<bool> {
-    temporary::remove_abandoned(parent(path));
-    #[cfg(target_os = "linux")]
-    if link_nameless(path, bytes).is_ok() {
-        return sync_directory(parent(path)).map(|()| true);
-    }
-    create_new(parent(path), path, bytes)
-}
-
-#[cfg(target_os = "linux")]
-fn link_nameless(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    use std::os::fd::AsRawFd;
-
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
-
-    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-    let mut file = File::from(open(parent(path), flags, Mode::RUSR | Mode::WUSR)?);
-    file.write_all(bytes)?;
-    file.sync_data()?;
-    let own = format!("/proc/self/fd/{}", file.as_raw_fd());
-    Ok(linkat(CWD, own, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
-}
-
 pub(crate) fn replace(staging: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
     stage(staging, bytes)?.persist(path)?;
     sync_directory(parent(path))

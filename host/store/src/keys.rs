@@ -12,7 +12,7 @@ use zeroize::Zeroizing;
 use crate::{Context, settings};
 
 #[cfg(unix)]
-use crate::files;
+use crate::{files, temporary};
 
 const DEFAULT_FILE: &str = "state.key";
 const HOW_TO_MAKE: &str = "a key is the base64 of 32 bytes, as `openssl rand -base64 32` prints";
@@ -66,8 +66,9 @@ pub(crate) fn create_file(path: &Path) -> Result<bool, StateError> {
     fill_random(&mut *key)?;
     let text = Zeroizing::new(BASE64.encode(&key[..]) + "\n");
     let directory = files::parent(path);
+    temporary::remove_abandoned(directory);
     files::create_directories(directory)
-        .and_then(|()| files::create_without_trace(path, text.as_bytes()))
+        .and_then(|()| files::create_new(directory, path, text.as_bytes()))
         .map_err(|error| {
             unavailable(format!("cannot make the key file {}: {error}", path.display()))
                 .with_hint("name a place that can be written: `encryption: key-file { path: '…' }`")

@@ -8,7 +8,6 @@ import { TRANSPILE_OPTIONS } from "./options.js";
 
 export interface Compiled {
   readonly digest: string;
-  readonly imports: readonly string[];
   /** Gives the exported interfaces, by their full names. */
   instantiate(imports: object): Record<string, unknown>;
 }
@@ -58,13 +57,10 @@ async function transpile(
     return loaded;
   });
   const invalid = "it is not a valid component";
-  const { files, imports, exports } = await attempt(invalid, async () =>
+  const { files } = await attempt(invalid, async () =>
     transpiler.generate(bytes, TRANSPILE_OPTIONS),
   );
-  wasm.check_interfaces(
-    [],
-    exports.map(([name]) => name),
-  );
+  wasm.check_interfaces(bytes);
   return attempt("its transpiled code did not load", async () => {
     const source = new TextDecoder().decode(files.find(([file]) => file.endsWith(".js"))?.[1]);
     const url = `data:text/javascript,${encodeURIComponent(`${source}\n//# sourceURL=${digest}.js`)}`;
@@ -76,20 +72,19 @@ async function transpile(
         await WebAssembly.compile(new Uint8Array(core)),
       ],
     );
-    return link({ digest, imports, instantiate }, await Promise.all(modules));
+    return link({ digest, instantiate }, await Promise.all(modules));
   });
 }
 
 type Core = [file: string, module: WebAssembly.Module];
 
 function link(
-  { digest, imports, instantiate }: Omit<typeof std, "cores">,
+  { digest, instantiate }: Omit<typeof std, "cores">,
   cores: Core[],
 ): Compiled {
   const modules = new Map(cores);
   return {
     digest,
-    imports,
     instantiate: (given) => instantiate((file) => modules.get(file), given),
   };
 }

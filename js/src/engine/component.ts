@@ -32,10 +32,6 @@ export class Instances {
     return this.#compiled.digest;
   }
 
-  get imports(): readonly string[] {
-    return this.#compiled.imports;
-  }
-
   call(
     name: string,
     method: string,

@@ -1,7 +1,6 @@
 /** The committed component, as `assemble.js` has transpiled it. */
 declare module "gabion:std" {
   export const digest: string;
-  export const imports: readonly string[];
   /** Hex, by file name. */
   export const cores: Readonly<Record<string, string>>;
   export function instantiate(

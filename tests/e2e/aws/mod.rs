@@ -1,5 +1,6 @@
 //! `gabion:aws` against moto, with the results read back by boto3.
 
+mod boto3;
 mod buckets;
 mod connection;
 mod cut_off;
@@ -17,12 +18,11 @@ mod services;
 mod signing;
 mod tables;
 
-use std::process::Command;
-
 use gabion_test_servers::{VARIABLES, moto};
 use serde_json::Value;
 
-use crate::harness::{LOCAL_STATE, World, repository};
+pub use self::boto3::boto3;
+use crate::harness::{LOCAL_STATE, World};
 
 /// The `grants` block that lets the provider use every service at `endpoint`.
 fn grants(endpoint: &str) -> String {
@@ -77,19 +77,4 @@ pub fn conforms(region: &str, cases: &str) {
     let head = format!("provider: 'gabion:aws'\n{grants}\nconfig: {{ region: '{region}' }}");
     world.write("tests/cases.ub", format!("test: {{\n{head}\ncases: {{\n{cases}\n}}\n}}\n"));
     world.ok("provider test tests/cases.ub");
-}
-
-/// The value of a Python expression, in which `c` is boto3's client of `service` on moto.
-#[track_caller]
-pub fn boto3(region: &str, service: &str, expression: &str) -> Value {
-    const SCRIPT: &str = "import boto3, json, sys
-url, region, service, expression = sys.argv[1:]
-c = boto3.client(service, region_name=region, endpoint_url=url)
-print(json.dumps(eval('(' + expression + ')'), default=str))";
-    let home = tempfile::tempdir().unwrap();
-    let mut python = Command::new(repository().join("target/tools/moto/bin/python"));
-    python.env_clear().env("HOME", home.path()).envs(VARIABLES);
-    let output = python.args(["-c", SCRIPT, moto(), region, service, expression]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
 }

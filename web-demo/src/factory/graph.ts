@@ -1,9 +1,10 @@
+import { graphlib, layout, type Point } from "@dagrejs/dagre";
 import type { Graph } from "gabion/engine";
 import { html, svg } from "../dom.js";
-import { layOut, NODE, type Slot } from "./layout.js";
 import type { Progress } from "./progress.js";
 
-const MARGIN = 6;
+const NODE = { width: 148, height: 42 };
+const SPACING = { nodesep: 18, ranksep: 24, marginx: 6, marginy: 6 };
 const MOST_CHARACTERS = 17;
 
 export class GraphView {
@@ -28,30 +29,30 @@ export class GraphView {
   }
 
   #draw(graph: Graph): SVGElement {
-    const layout = layOut(graph);
-    const [width, height] = [layout.width + 2 * MARGIN, layout.height + 2 * MARGIN];
+    const placed = new graphlib.Graph().setGraph({ ...SPACING });
+    for (const { address } of graph.nodes) placed.setNode(address, { ...NODE });
+    for (const { from, to } of graph.edges) placed.setEdge(to, from, {});
+    layout(placed);
+    const { width, height } = placed.graph();
     const waits = graph.edges.map(({ from, to }) => `${from} waits for ${to}`);
     const drawing = svg("svg", {
-      viewBox: `${-width / 2} ${-MARGIN} ${width} ${height}`,
+      viewBox: `0 0 ${width} ${height}`,
       width,
       height,
       role: "img",
       "aria-label": waits.join("; ") || "No node waits for another",
     });
-    for (const { to, slots } of layout.routes) {
-      const edge = drawing.appendChild(svg("path", { d: curve(slots) }));
+    for (const { from, to } of graph.edges) {
+      const edge = drawing.appendChild(svg("path", { d: curve(placed.edge(to, from).points) }));
       this.#painters.push((progress) =>
         edge.setAttribute("class", `edge ${progress?.look(to).tone ?? "idle"}`),
       );
     }
-    for (const node of graph.nodes) {
-      const slot = layout.slots.get(node.address);
-      if (slot) drawing.append(this.#drawNode(node, slot));
-    }
+    for (const node of graph.nodes) drawing.append(this.#drawNode(node, placed.node(node.address)));
     return drawing;
   }
 
-  #drawNode({ address, category, composite }: Graph["nodes"][number], { x, y }: Slot): SVGElement {
+  #drawNode({ address, category, composite }: Graph["nodes"][number], { x, y }: Point): SVGElement {
     const name = address
       .split("/")
       .map((part) => part.slice(part.indexOf(".") + 1))
@@ -59,7 +60,7 @@ export class GraphView {
     const caption = svg("text", { class: "caption", y: 33 });
     const group = svg(
       "g",
-      { transform: `translate(${x} ${y})`, "data-address": address },
+      { transform: `translate(${x} ${y - NODE.height / 2})`, "data-address": address },
       svg("title", {}, address),
       svg("rect", { ...NODE, x: -NODE.width / 2, rx: category === "output" ? NODE.height / 2 : 7 }),
       svg(
@@ -78,13 +79,12 @@ export class GraphView {
   }
 }
 
-function curve(slots: Slot[]): string {
-  const parts = slots.map(({ x, y, width }, at) => {
-    const previous = slots[at - 1];
-    if (!previous) return `M${x} ${y + NODE.height}`;
-    const middle = (previous.y + NODE.height + y) / 2;
-    const through = width === 0 ? `v${NODE.height}` : "";
-    return `C${previous.x} ${middle} ${x} ${middle} ${x} ${y}${through}`;
+/** Each point between the ends pulls the line, which rounds its corners. */
+function curve(points: Point[]): string {
+  const parts = points.map(({ x, y }, at) => {
+    const next = points[at + 1];
+    if (at === 0 || !next) return `${at === 0 ? "M" : "L"}${x} ${y}`;
+    return `Q${x} ${y} ${(x + next.x) / 2} ${(y + next.y) / 2}`;
   });
   return parts.join("");
 }

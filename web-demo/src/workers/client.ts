@@ -1,10 +1,11 @@
 // Workers start on their first job, and again after Stop. The page holds all that must outlive one.
 
+import { proxy, type Remote, wrap } from "comlink";
 import type { Diagnostic } from "gabion/engine";
 import type { EngineJobs } from "./engine.js";
 import type { MarkerJobs } from "./markers.js";
 import type { SelectJobs } from "./select.js";
-import type { Job, Reply } from "./serve.js";
+import type { Job, Perform } from "./serve.js";
 
 export class Failure extends Error {
   readonly diagnostics: readonly Diagnostic[];
@@ -28,17 +29,11 @@ export function asFailure(thrown: unknown): Failure {
   throw thrown;
 }
 
-interface Pending {
-  resolve(result: unknown): void;
-  reject(failure: Failure): void;
-  hear: ((news: never) => void) | undefined;
-}
-
 class Background<Jobs extends Record<string, Job>> {
   readonly #start: () => Worker;
-  readonly #pending = new Map<number, Pending>();
-  #worker: Worker | undefined;
-  #lastId = 0;
+  /** What rejects each job in progress. */
+  readonly #pending = new Set<(failure: Failure) => void>();
+  #live: { worker: Worker; perform: Remote<Perform> } | undefined;
 
   constructor(start: () => Worker) {
     this.#start = start;
@@ -49,46 +44,35 @@ class Background<Jobs extends Record<string, Job>> {
   }
 
   /** Rejects with a `Failure`. */
-  run<Name extends keyof Jobs>(
+  run<Name extends keyof Jobs & string>(
     job: Name,
     request: Parameters<Jobs[Name]>[0],
     hear?: Parameters<Jobs[Name]>[1],
   ): Promise<Awaited<ReturnType<Jobs[Name]>>> {
-    const id = ++this.#lastId;
-    this.#worker ??= this.#connect();
-    this.#worker.postMessage({ id, job, request });
-    return new Promise((resolve, reject) => {
-      this.#pending.set(id, { resolve, reject, hear });
+    const { promise, resolve, reject } = Promise.withResolvers<unknown>();
+    this.#live ??= this.#connect();
+    this.#live
+      .perform(job, request, hear && proxy((news) => this.#pending.has(reject) && hear(news)))
+      .then(resolve, (it) => reject(new Failure(it.name, it.message, it.diagnostics)));
+    this.#pending.add(reject);
+    announce();
+    return promise.finally(() => {
+      this.#pending.delete(reject);
       announce();
-    });
+    }) as never;
   }
 
   end(reason: Failure): void {
-    this.#worker?.terminate();
-    this.#worker = undefined;
-    for (const { reject } of this.#pending.values()) reject(reason);
-    this.#pending.clear();
-    announce();
+    this.#live?.worker.terminate();
+    this.#live = undefined;
+    for (const reject of this.#pending) reject(reason);
   }
 
-  #connect(): Worker {
+  #connect() {
     const worker = this.#start();
-    worker.onmessage = ({ data }) => this.#receive(data);
     worker.onerror = ({ message }) =>
       this.end(new Failure("WorkerError", message || "The worker did not load. Try again."));
-    return worker;
-  }
-
-  #receive(reply: Reply): void {
-    const pending = this.#pending.get(reply.id);
-    if (reply.kind === "news") {
-      pending?.hear?.(reply.news as never);
-      return;
-    }
-    this.#pending.delete(reply.id);
-    if (reply.kind === "result") pending?.resolve(reply.result);
-    else pending?.reject(new Failure(reply.name, reply.message, reply.diagnostics));
-    announce();
+    return { worker, perform: wrap<Perform>(worker) };
   }
 }
 

@@ -1,26 +1,25 @@
-// The worker's end of the messages that `client.ts` sends.
+// The worker's end of the calls that `client.ts` makes.
 
-import type { Diagnostic } from "gabion/engine";
+import { expose } from "comlink";
 
 export type Job = (request: never, tell: (news: unknown) => void) => unknown;
-
-export type Reply = { id: number } & (
-  | { kind: "news"; news: unknown }
-  | { kind: "result"; result: unknown }
-  | { kind: "failure"; name: string; message: string; diagnostics: Diagnostic[] | undefined }
-);
+export type Perform = (job: string, request: unknown, hear?: (news: never) => void) => unknown;
 
 export function serve(jobs: Record<string, Job>): void {
-  const reply = (message: Reply): void => postMessage(message);
-  addEventListener("message", async ({ data: { id, job, request } }) => {
+  const perform: Perform = async (job, request, hear) => {
+    let heard: unknown;
     try {
-      const result = await jobs[job]?.(request as never, (news) =>
-        reply({ id, kind: "news", news }),
-      );
-      reply({ id, kind: "result", result });
+      return await jobs[job]?.(request as never, (news) => {
+        heard = hear?.(news as never);
+      });
     } catch (thrown) {
+      // An `Error` would cross without its diagnostics.
       const { name = "Error", message = `${thrown}`, diagnostics } = Object(thrown);
-      reply({ id, kind: "failure", name, message, diagnostics });
+      throw { name, message, diagnostics };
+    } finally {
+      // News has a channel of its own, which the result could overtake.
+      await heard;
     }
-  });
+  };
+  expose(perform);
 }

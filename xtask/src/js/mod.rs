@@ -50,16 +50,18 @@ pub(crate) fn try_release(tarball: &Path) -> Result<()> {
 /// Tests the tarball as its users get it, and the playground on it. The conformance cases run if `corpus` exists.
 pub(crate) fn test(corpus: &Path) -> Result<()> {
     let tarball = pack()?;
-    let package = run(in_js("node")
-        .args([
-            "--test",
-            "--test-reporter=spec",
-            "tests/package.test.js",
-            "tests/providers.test.js",
-        ])
-        .env("GABION_TARBALL", &tarball)
-        .env("GABION_CORPUS", corpus));
-    playground::test(&tarball).and(package)
+    let target = workspace::root().join("target");
+    // This builds the program as Cargo's tests do. `cargo build` would pick other features, and start anew.
+    let build = ["test", "--workspace", "--test", "e2e", "--no-run", "--locked", "--target-dir"];
+    run(cargo().args(build).arg(&target))?;
+    let program = target.join("debug/gabion");
+    let files = ["package", "parity", "providers"].map(|name| format!("tests/{name}.test.js"));
+    let package = run(in_js("node").args(["--test", "--test-reporter=spec"]).args(files).envs([
+        ("GABION_TARBALL", &*tarball),
+        ("GABION_CORPUS", corpus),
+        ("GABION_PROGRAM", &program),
+    ]));
+    playground::test(&tarball, &program).and(package)
 }
 
 pub(crate) fn lint_scripts() -> Result<()> {

@@ -45,14 +45,10 @@ pub(crate) fn serve() -> Result<()> {
 }
 
 /// The tests compare the page with the program, and drop the test components on it.
-pub(super) fn test(tarball: &Path) -> Result<()> {
-    let target = workspace::root().join("target");
-    // This builds the program as Cargo's tests do. `cargo build` would pick other features, and start anew.
-    let build = ["test", "--workspace", "--test", "e2e", "--no-run", "--locked", "--target-dir"];
-    run(workspace::cargo().args(build).arg(&target))?;
+pub(super) fn test(tarball: &Path, program: &Path) -> Result<()> {
     run(script(tarball, "test")?
-        .env("GABION_PROGRAM", target.join("debug/gabion"))
-        .env("GABION_COMPONENTS", target.join("test-components")))
+        .env("GABION_PROGRAM", program)
+        .env("GABION_COMPONENTS", workspace::root().join("target/test-components")))
 }
 
 pub(super) fn lint(tarball: &Path) -> Result<()> {

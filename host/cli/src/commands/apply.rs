@@ -12,7 +12,6 @@ use crate::session::Session;
 
 #[derive(Args)]
 #[command(mut_arg("server", without_grant_flags))]
-#[command(mut_arg("format", |format| format.alias("output")))]
 pub(crate) struct Apply {
     /// The saved plan, or with --server its id
     plan: PathBuf,

@@ -7,9 +7,10 @@ use gabion_driver::{Error, PlanRequest, Result};
 use gabion_state::Address;
 
 use crate::Exit;
-use crate::applying::{self, STALE};
+use crate::applying;
 use crate::flags::{ApplyFlags, Format, PlanFlags, ReplaceFlag};
 use crate::proposal::Proposal;
+use crate::remote::STALE;
 use crate::session::Session;
 use crate::signals::Signals;
 

@@ -11,9 +11,8 @@ use gabion_server::protocol::{ApplyBody, CancelBody, Event, EventKind, Fault, St
 use gabion_state::Address;
 use serde::Deserialize;
 
-use super::{RemotePlan, fault_of, milliseconds, narrow, style};
+use super::{RemotePlan, STALE, fault_of, milliseconds, narrow, style};
 use crate::Exit;
-use crate::applying::STALE;
 use crate::flags::{ApplyFlags, Format};
 use crate::progress::{Progress, Turn};
 use crate::session::Session;

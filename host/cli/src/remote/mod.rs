@@ -16,6 +16,9 @@ use super::session::Session;
 
 pub(super) use self::outputs::outputs;
 
+/// The code with which an apply refuses a plan that was made from an earlier state.
+pub(super) const STALE: &str = "gabion.apply.stale-plan";
+
 /// A plan that a server keeps.
 pub(super) struct RemotePlan {
     client: Client,

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use backon::{BackoffBuilder, ExponentialBuilder};
 use gabion_contract::{Access, Call, Failure, Json, Listener, Provider, Reply};
 use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::Diagnostic;
@@ -19,8 +20,12 @@ pub(crate) const DENIED: &str = "gabion.provider.denied";
 
 /// The deadline of a step without `@timeout`.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
-const FIRST_BACKOFF: Duration = Duration::from_millis(200);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+/// Jitter makes each up to twice as long, so that throttled steps do not come back together.
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(100))
+    .with_max_delay(Duration::from_secs(15))
+    .with_jitter()
+    .without_max_times();
 
 /// Where providers come from, and where their logs go.
 pub trait Host {
@@ -166,7 +171,7 @@ impl Exchange {
         attempt: impl AsyncFn(Call, &Secrets) -> Reply<T>,
     ) -> Result<T, CallError> {
         let exchange = Rc::new(self);
-        let mut backoff = FIRST_BACKOFF;
+        let mut pauses = None;
         loop {
             let call = Call {
                 access: exchange.occasion.access,
@@ -182,12 +187,13 @@ impl Exchange {
             let Failure::Retry { after, .. } = &failure else {
                 return Err(exchange.error(failure));
             };
-            let pause = exchange.jittered(backoff).max(after.unwrap_or_default());
+            let seed = || u128::from_le_bytes(exchange.platform.random()) as u64;
+            let pauses = pauses.get_or_insert_with(|| PAUSES.with_jitter_seed(seed()).build());
+            let pause = pauses.next().max(*after).unwrap_or_default();
             if exchange.time_left().is_some_and(|left| left <= pause) {
                 return Err(exchange.error(failure));
             }
             exchange.platform.sleep(pause).await;
-            backoff = (backoff * 2).min(LONGEST_BACKOFF);
         }
     }
 
@@ -197,11 +203,6 @@ impl Exchange {
 
     fn time_left(&self) -> Option<Duration> {
         self.occasion.deadline.map(|(_, end)| end.saturating_sub(self.platform.uptime()))
-    }
-
-    /// Between half of `backoff` and all of it, so that throttled steps do not come back together.
-    fn jittered(&self, backoff: Duration) -> Duration {
-        backoff / 2 + backoff / 2 * u32::from(self.platform.random()[0]) / u32::from(u8::MAX)
     }
 
     pub(super) fn error(&self, failure: Failure) -> CallError {

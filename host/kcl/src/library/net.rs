@@ -1,8 +1,9 @@
 //! The module `net`. It computes on addresses, and reaches no network.
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::collections::BTreeSet;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use ipnet::IpNet;
 
 use super::call::Call;
 use super::{Module, Parameter, native, optional, required};
@@ -116,7 +117,7 @@ fn multicast_scope(ip: IpAddr) -> Option<u8> {
 }
 
 fn is_in(ip: IpAddr, blocks: &[&str]) -> bool {
-    blocks.iter().filter_map(|it| Block::parse(it)).any(|block| block.contains(ip))
+    blocks.iter().filter_map(|it| parse_block(it)).any(|block| block.contains(&ip))
 }
 
 fn is_global_unicast(ip: IpAddr) -> bool {
@@ -134,75 +135,52 @@ fn is_global_unicast(ip: IpAddr) -> bool {
         || is_in(ip, &["0.0.0.0/0", "2000::/3"]) && !is_in(ip, RESERVED)
 }
 
-/// A range of addresses. Those of IPv4 are held as they map into IPv6.
-#[derive(Clone, Copy)]
-struct Block {
-    first: u128,
-    host_bits: u32,
-    is_v4: bool,
+/// A network with no host bits set, or a single address.
+fn parse_block(text: &str) -> Option<IpNet> {
+    // The parser of `IpNet` would take an address with leading zeros.
+    let block = match text.split_once('/') {
+        Some((ip, prefix)) => IpNet::new(ip.parse().ok()?, prefix.parse().ok()?).ok()?,
+        None => text.parse::<IpAddr>().ok()?.into(),
+    };
+    (block == block.trunc()).then_some(block)
 }
 
-fn low_bits(count: u32) -> u128 {
-    u128::MAX.unbounded_shr(128 - count)
+fn block(call: &Call, index: usize) -> Result<IpNet> {
+    let text = call.str(index)?;
+    parse_block(text).ok_or_else(|| {
+        call.fail(format!("cannot read `{text}` as a network"))
+            .hint("write its first address and its prefix, as in 10.0.0.0/8")
+    })
 }
 
-impl Block {
-    fn parse(text: &str) -> Option<Self> {
-        let (ip, prefix) =
-            text.split_once('/').map_or((text, None), |(ip, prefix)| (ip, Some(prefix)));
-        let ip: IpAddr = ip.parse().ok()?;
-        let single = Self { first: widen(ip).into(), host_bits: 0, is_v4: ip.is_ipv4() };
-        let host_bits =
-            prefix.map_or(Some(0), |it| single.prefix().checked_sub(it.parse().ok()?))?;
-        (single.first & low_bits(host_bits) == 0).then_some(Self { host_bits, ..single })
-    }
-
-    fn of(call: &Call, index: usize) -> Result<Self> {
-        let text = call.str(index)?;
-        Self::parse(text).ok_or_else(|| {
-            call.fail(format!("cannot read `{text}` as a network"))
-                .hint("write its first address and its prefix, as in 10.0.0.0/8")
-        })
-    }
-
-    fn prefix(self) -> u32 {
-        (if self.is_v4 { 32 } else { 128 }) - self.host_bits
-    }
-
-    fn address(self, offset: u128) -> IpAddr {
-        let bits = self.first | offset;
-        if self.is_v4 { Ipv4Addr::from(bits as u32).into() } else { Ipv6Addr::from(bits).into() }
-    }
-
-    fn contains(self, ip: IpAddr) -> bool {
-        self.is_v4 == ip.is_ipv4() && self.covers(ip)
-    }
-
-    fn covers(self, ip: IpAddr) -> bool {
-        u128::from(widen(ip)) & !low_bits(self.host_bits) == self.first
-    }
-
-    /// The host bits that are left with a longer prefix.
-    fn narrowed(self, call: &Call, additional_bits: i64) -> Result<u32> {
-        let left =
-            u32::try_from(additional_bits).ok().and_then(|it| self.host_bits.checked_sub(it));
-        left.ok_or_else(|| {
-            call.fail(format!("cannot add {additional_bits} bits to the prefix of {self}"))
-        })
-    }
+/// The block's first subnet with that much longer a prefix.
+fn narrowed(call: &Call, block: IpNet, additional_bits: i64) -> Result<IpNet> {
+    let prefix =
+        u8::try_from(additional_bits).ok().and_then(|it| block.prefix_len().checked_add(it));
+    prefix.and_then(|it| IpNet::new(block.addr(), it).ok()).ok_or_else(|| {
+        call.fail(format!("cannot add {additional_bits} bits to the prefix of {block}"))
+    })
 }
 
-impl fmt::Display for Block {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.address(0), self.prefix())
-    }
+/// The first address of one of the block's subnets with this prefix. A negative number counts from the end.
+fn nth(block: IpNet, prefix: u8, number: i64) -> Option<IpAddr> {
+    let last = u128::MAX.unbounded_shr(u32::from(128 - (prefix - block.prefix_len())));
+    let index = match u128::try_from(number) {
+        Ok(index) => (index <= last).then_some(index),
+        Err(_) => last.checked_sub((number.unsigned_abs() - 1).into()),
+    };
+    let offset = index?.unbounded_shl((block.max_prefix_len() - prefix).into());
+    Some(match block.addr() {
+        IpAddr::V4(first) => Ipv4Addr::from(first.to_bits() | offset as u32).into(),
+        IpAddr::V6(first) => Ipv6Addr::from(first.to_bits() | offset).into(),
+    })
 }
 
 fn parse_cidr(call: &Call) -> Result<Value> {
-    let members = Block::parse(call.str(0)?).into_iter().flat_map(|block| {
+    let members = parse_block(call.str(0)?).into_iter().flat_map(|block| {
         [
-            ("ip".into(), block.address(0).to_string().into()),
-            ("mask".into(), Value::Int(block.prefix().into())),
+            ("ip".into(), block.addr().to_string().into()),
+            ("mask".into(), Value::Int(block.prefix_len().into())),
         ]
     });
     Ok(members.collect::<Dict>().into())
@@ -210,61 +188,49 @@ fn parse_cidr(call: &Call) -> Result<Value> {
 
 fn is_ip_in_cidr(call: &Call) -> Result<Value> {
     let ip = address(call)?.ok_or_else(|| call.fail("cannot read `ip` as an address"))?;
-    let block = Block::of(call, 1)?;
-    Ok(Value::Bool(block.covers(ip) && (ip.is_ipv4() || !block.is_v4)))
+    let block = block(call, 1)?;
+    Ok(Value::Bool(block.contains(&ip) || block.contains(&IpAddr::V6(widen(ip)))))
 }
 
 fn subnet(call: &Call) -> Result<Value> {
-    let (block, number) = (Block::of(call, 0)?, call.int(2)?);
-    let host_bits = block.narrowed(call, call.int(1)?)?;
-    let index =
-        u128::try_from(number).ok().filter(|it| *it <= low_bits(block.host_bits - host_bits));
-    let index = index.ok_or_else(|| {
+    let (block, number) = (block(call, 0)?, call.int(2)?);
+    let prefix = narrowed(call, block, call.int(1)?)?.prefix_len();
+    let first = nth(block, prefix, number).filter(|_| number >= 0).ok_or_else(|| {
         call.fail(format!("finds no subnet number {number} of that size in {block}"))
     })?;
-    Ok(Block { first: block.first | index.unbounded_shl(host_bits), host_bits, ..block }
-        .to_string()
-        .into())
+    Ok(format!("{first}/{prefix}").into())
 }
 
 /// Each subnet takes the lowest free range that it fits.
 fn subnets(call: &Call) -> Result<Value> {
-    let (block, mut items) = (Block::of(call, 0)?, Vec::new());
-    let mut free = BTreeMap::from([(block.first, block.host_bits)]);
+    let (block, mut items) = (block(call, 0)?, Vec::new());
+    let mut free = BTreeSet::from([block]);
     for additional_bits in call.list(1)? {
         let Value::Int(additional_bits) = additional_bits else {
             return Err(call.wrong(1, "a list of integers"));
         };
-        let host_bits = block.narrowed(call, *additional_bits)?;
+        let prefix = narrowed(call, block, *additional_bits)?.prefix_len();
         call.budget.work(free.len())?;
-        let (&first, &room) =
-            free.iter().find(|(_, room)| **room >= host_bits).ok_or_else(|| {
-                call.fail(format!("finds no room in {block} for subnet {}", items.len() + 1))
-            })?;
-        free.remove(&first);
-        free.extend((host_bits..room).map(|bits| (first | 1 << bits, bits)));
-        call.push(&mut items, Block { first, host_bits, ..block }.to_string().into())?;
+        let room = *free.iter().find(|it| it.prefix_len() <= prefix).ok_or_else(|| {
+            call.fail(format!("finds no room in {block} for subnet {}", items.len() + 1))
+        })?;
+        free.remove(&room);
+        free.extend((room.prefix_len()..prefix).filter_map(|it| room.subnets(it + 1).ok()?.nth(1)));
+        call.push(&mut items, format!("{}/{prefix}", room.addr()).into())?;
     }
     Ok(items.into())
 }
 
-/// A negative number counts from the end.
 fn host(call: &Call) -> Result<Value> {
-    let (block, number) = (Block::of(call, 0)?, call.int(1)?);
-    let last = low_bits(block.host_bits);
-    let offset = match u128::try_from(number) {
-        Ok(offset) => (offset <= last).then_some(offset),
-        Err(_) => last.checked_sub((number.unsigned_abs() - 1).into()),
-    };
-    let offset =
-        offset.ok_or_else(|| call.fail(format!("finds no host number {number} in {block}")))?;
-    Ok(block.address(offset).to_string().into())
+    let (block, number) = (block(call, 0)?, call.int(1)?);
+    let host = nth(block, block.max_prefix_len(), number)
+        .ok_or_else(|| call.fail(format!("finds no host number {number} in {block}")))?;
+    Ok(host.to_string().into())
 }
 
 fn netmask(call: &Call) -> Result<Value> {
-    let block = Block::of(call, 0)?;
-    if !block.is_v4 {
-        return Err(call.fail("takes an IPv4 network, since IPv6 has no netmasks"));
+    match block(call, 0)? {
+        IpNet::V4(block) => Ok(block.netmask().to_string().into()),
+        IpNet::V6(_) => Err(call.fail("takes an IPv4 network, since IPv6 has no netmasks")),
     }
-    Ok(Ipv4Addr::from(!low_bits(block.host_bits) as u32).to_string().into())
 }

@@ -1,6 +1,5 @@
 //! The conformance corpus, read in place. `GABION_CASES=text` runs only the names that contain it.
 
-use std::io::Write;
 use std::panic;
 use std::path::PathBuf;
 
@@ -30,8 +29,9 @@ enum Verdict {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn the_corpus_passes_but_for_its_exceptions() {
-    let Some(text) = read() else { return };
+    let text = read();
     let wanted = std::env::var("GABION_CASES").unwrap_or_default();
     let cases: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     for (name, _) in EXCEPTIONS {
@@ -58,17 +58,12 @@ fn the_corpus_passes_but_for_its_exceptions() {
     assert_eq!(failures, 0, "this many cases failed");
 }
 
-fn read() -> Option<String> {
+fn read() -> String {
     let beside = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
     let root = std::env::var_os("GABION_CORPUS").map_or_else(beside, PathBuf::from);
     let path = root.join("kcl/grammar.jsonl");
-    let text = std::fs::read_to_string(&path).ok();
-    if text.is_none() {
-        // The test harness hides `eprintln!` for a test that passes.
-        let notice = format!("skipped: no corpus at {}; set GABION_CORPUS\n", path.display());
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
-    }
-    text
+    let text = std::fs::read_to_string(&path);
+    text.unwrap_or_else(|error| panic!("{}: {error}; set GABION_CORPUS", path.display()))
 }
 
 fn name(case: &Value) -> &str {

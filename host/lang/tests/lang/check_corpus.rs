@@ -27,6 +27,7 @@ fn faults(case: &serde_json::Value, source: &str) -> Vec<Diagnostic> {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn the_checks_agree_with_the_corpus() {
     let mut failures = Vec::new();
     for case in corpus("check.jsonl") {

@@ -49,6 +49,7 @@ fn outcome(case: &serde_json::Value) -> Result<Value, &'static str> {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn every_case_gives_its_value_or_fails_at_its_stage() {
     let mut wrong = Vec::new();
     for case in corpus("eval.jsonl") {
@@ -63,6 +64,7 @@ fn every_case_gives_its_value_or_fails_at_its_stage() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn the_declarations_of_valid_files_are_accepted() {
     for case in corpus("check.jsonl") {
         let source = if case["valid"] == true { &case["source"] } else { &case["twin"] };

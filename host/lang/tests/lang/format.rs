@@ -26,6 +26,7 @@ pub fn formatted(text: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn corpus_cases_match_byte_for_byte_and_are_stable() {
     let mut wrong = Vec::new();
     for case in corpus("fmt.jsonl") {

@@ -24,6 +24,7 @@ fn mutated_files() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn valid_sources_of_the_corpus() {
     for case in corpus("parse.jsonl").iter().filter(|case| case["valid"] == true) {
         assert_faithful(case["source"].as_str().unwrap());

@@ -63,6 +63,7 @@ fn generated_and_mutated_values_give_a_result_or_an_error() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn mutated_files_of_the_corpus_are_accepted_or_given_errors() {
     on_small_stack(|| {
         for (seed, case) in (0..).zip([corpus("check.jsonl"), corpus("eval.jsonl")].concat()) {

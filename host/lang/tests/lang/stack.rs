@@ -94,6 +94,7 @@ fn a_stack_cannot_take_a_reserved_name() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn invalid_stacks_of_the_corpus_are_refused_on_the_right_line() {
     for case in corpus("check.jsonl") {
         let name = case["file"].as_str().unwrap();

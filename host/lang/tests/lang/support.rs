@@ -1,10 +1,9 @@
 use std::fmt::Write;
-use std::io::Write as _;
 use std::path::PathBuf;
 
 use gabion_lang::diagnostic::Diagnostic;
 
-/// The cases in one file of the conformance corpus; none if the corpus is absent.
+/// The cases in one file of the conformance corpus. A test that calls this is marked `#[ignore]`.
 pub fn corpus(file: &str) -> Vec<serde_json::Value> {
     let beside_workspace =
         || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
@@ -12,12 +11,8 @@ pub fn corpus(file: &str) -> Vec<serde_json::Value> {
         .map_or_else(beside_workspace, PathBuf::from)
         .join("ub")
         .join(file);
-    let Ok(text) = std::fs::read_to_string(&path) else {
-        // The test harness hides `eprintln!` for a test that passes.
-        let notice = format!("skipped: no corpus at {}; set GABION_CORPUS\n", path.display());
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
-        return Vec::new();
-    };
+    let text = std::fs::read_to_string(&path)
+        .unwrap_or_else(|error| panic!("{}: {error}; set GABION_CORPUS", path.display()));
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 

@@ -58,6 +58,7 @@ fn tree(source: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn parse_corpus() {
     let mut failures = Vec::new();
     for case in corpus("parse.jsonl") {
@@ -76,6 +77,7 @@ fn parse_corpus() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn the_evaluation_corpus_fails_to_parse_exactly_where_it_says() {
     for case in corpus("eval.jsonl") {
         let errors = errors(case["source"].as_str().unwrap());

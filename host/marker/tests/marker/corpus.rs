@@ -1,6 +1,5 @@
 //! The conformance corpus, read in place.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use gabion_marker::*;
@@ -11,22 +10,17 @@ use serde_json::{Map, Value, json};
 const NUL_DEPARTURES: [&str; 3] = ["ascii/000", "mixed-invalid/017", "mixed-invalid/040"];
 const EMPTY_KEY: &str = "nothing at all (an empty key)";
 
-fn read(file: &str) -> Option<String> {
+fn read(file: &str) -> String {
     let beside = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
     let root = std::env::var_os("GABION_CORPUS").map_or_else(beside, PathBuf::from);
     let path = root.join("marker").join(file);
-    let text = std::fs::read_to_string(&path).ok();
-    if text.is_none() {
-        // The test harness hides `eprintln!` for a test that passes.
-        let notice = format!("skipped: no corpus at {}; set GABION_CORPUS\n", path.display());
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
-    }
-    text
+    let text = std::fs::read_to_string(&path);
+    text.unwrap_or_else(|error| panic!("{}: {error}; set GABION_CORPUS", path.display()))
 }
 
 /// Compares every field that `answer` gives with the field of that name in each case.
 fn check(file: &str, answer: impl Fn(&Value) -> Value) {
-    for line in read(file).unwrap_or_default().lines() {
+    for line in read(file).lines() {
         let mut case: Value = serde_json::from_str(line).unwrap();
         if file == "keys.jsonl" && NUL_DEPARTURES.contains(&text(&case, "name")) {
             for field in ["describe", "describe_encode"] {
@@ -44,6 +38,7 @@ fn text<'a>(case: &'a Value, field: &str) -> &'a str {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn keys() {
     check("keys.jsonl", |case| {
         let key = text(case, "key");
@@ -62,11 +57,13 @@ fn keys() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn decoding() {
     check("decode.jsonl", |case| json!({ "decoded": decode(text(case, "input")) }));
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn addresses() {
     check("addresses.jsonl", |case| match text(case, "op") {
         "escape_key" => json!({ "escaped": escape_key(text(case, "key")) }),
@@ -95,9 +92,9 @@ fn addresses() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn every_code_point_has_its_class() {
-    let Some(classes) = read("classes.json") else { return };
-    let classes: Value = serde_json::from_str(&classes).unwrap();
+    let classes: Value = serde_json::from_str(&read("classes.json")).unwrap();
     let [valid, plain] = ["encodable", "unescaped"].map(|name| {
         let ranges: Vec<(usize, usize)> = serde_json::from_value(classes[name].clone()).unwrap();
         let mut members = vec![false; 0x11_0000];

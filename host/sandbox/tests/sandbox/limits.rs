@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use futures::executor::block_on;
 use futures::future::join_all;
-use gabion_contract::{Access, Failure};
+use gabion_contract::{Access, Call, Failure};
 use serde_json::json;
 
 use crate::support::{PATIENCE, Project, own_process};
@@ -46,7 +46,7 @@ fn a_reply_has_a_limit() {
     let project = Project::new();
     let guest = project.misbehaving(json!({ "memory": 1 << 30 }));
     let failure = guest.apply(json!({ "operation": "huge-reply" })).unwrap_err();
-    assert!(failure.to_string().ends_with("over the limit of 64 MiB"), "{failure}");
+    assert!(failure.to_string().contains("too much data is being copied"), "{failure}");
 }
 
 #[test]
@@ -54,8 +54,10 @@ fn the_deadline_ends_a_loop_and_a_sleep() {
     let project = Project::new();
     let guest = project.misbehaving(json!({}));
     let limit = Duration::from_millis(200);
-    for operation in ["loop", "sleep"] {
-        let reply = block_on(guest.attempt(Access::Full, limit, json!({ "operation": operation })));
+    for (operation, access) in
+        ["loop", "sleep"].into_iter().flat_map(|it| [(it, Access::Full), (it, Access::Pure)])
+    {
+        let reply = block_on(guest.attempt(access, limit, json!({ "operation": operation })));
         assert_eq!(reply, Err(Failure::TimedOut(limit)));
     }
     let nap = json!({ "operation": "sleep", "amount": 10 });
@@ -97,7 +99,9 @@ fn ten_calls_fit_in_a_limited_address_space() {
 fn a_function_has_a_deadline_of_its_own() {
     let project = Project::new();
     let guest = project.misbehaving(json!({}));
-    let arguments = vec![json!("sleep").to_string(), json!("").to_string()];
-    let reply = guest.provider.call_function("perform", arguments);
-    assert_eq!(reply, Err(Failure::TimedOut(Duration::from_secs(10))));
+    let arguments = vec![json!("time-left").to_string(), json!("").to_string()];
+    let reply = guest.provider.call_function("perform", arguments).unwrap();
+    let left = Duration::from_millis(reply.trim_matches('"').parse().unwrap());
+    assert!(left <= Duration::from_secs(10), "{left:?}");
+    assert_eq!(Call::pure().time_limit, Some(Duration::from_secs(10)));
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use futures::{StreamExt, TryStreamExt, stream};
-use gabion_aws::{Backoff, Connection, causes};
+use gabion_aws::Connection;
 use gabion_state::{ErrorKind, StackId, StateError};
 use object_store::aws::AmazonS3;
 use object_store::client::HttpError;
@@ -91,9 +91,8 @@ impl Bucket {
         let path = &self.path(key);
         self.request("read", key, 0, |client| async move {
             let answer = match client.get(path).await {
-                Err(error @ Error::NotFound { .. }) if !causes(&error).contains("NoSuchBucket") => {
-                    return Ok(None);
-                }
+                // A missing bucket looks the same here, and fails the listing or the write that follows.
+                Err(Error::NotFound { .. }) => return Ok(None),
                 answer => answer?,
             };
             let version = UpdateVersion { e_tag: answer.meta.e_tag.clone(), version: None };
@@ -165,13 +164,8 @@ impl Bucket {
         let client = self.clients[usize::from(is_large)]
             .get_or_try_init(|| client::build(&self.settings, &self.connection, silence));
         let client = client.await.map_err(|reason| self.error(verb, key, &reason))?;
-        let mut backoff = Backoff::new(lease, self.connection.settings.max_attempts);
-        loop {
-            match attempt(client).await {
-                Err(error) if may_pass(&error) && backoff.wait().await => {}
-                outcome => return outcome.map_err(|error| self.error(verb, key, &explain(&error))),
-            }
-        }
+        let outcome = self.connection.retry(lease, || attempt(client), may_pass).await;
+        outcome.map_err(|error| self.error(verb, key, &first_cause(&error)))
     }
 
     pub fn error(&self, verb: &str, key: &str, reason: &str) -> StateError {
@@ -190,14 +184,7 @@ fn may_pass(error: &Error) -> bool {
         || std::iter::successors(error.source(), |it| (*it).source()).any(|it| it.is::<HttpError>())
 }
 
-/// The server's own words if it has answered, and otherwise the first cause.
-fn explain(error: &Error) -> String {
-    let text = causes(error);
-    let element = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);
-    match (element("Code"), element("Message")) {
-        (Some(code), Some(message)) => format!("{code}: {message}"),
-        _ => std::iter::successors(error.source(), |it| (*it).source())
-            .last()
-            .map_or(text.clone(), ToString::to_string),
-    }
+fn first_cause(error: &Error) -> String {
+    let causes = std::iter::successors(error.source(), |it| (*it).source());
+    causes.last().unwrap_or(error).to_string()
 }

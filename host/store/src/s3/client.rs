@@ -9,6 +9,7 @@ use gabion_aws::{Connection, causes};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AwsCredential, Checksum};
 use object_store::{BackoffConfig, Certificate, ClientOptions, CredentialProvider, RetryConfig};
 
+use super::refusals::Connector;
 use crate::settings::S3Settings;
 
 /// `silence` is how long a request may go without a byte of its answer.
@@ -57,6 +58,7 @@ pub(super) async fn build(
         // A bucket with a default retention refuses a write that has none.
         .with_checksum_algorithm(Checksum::SHA256)
         .with_client_options(options)
+        .with_http_connector(Connector)
         .with_retry(retries);
     if let Some(key) = &settings.kms_key_id {
         builder = builder.with_sse_kms_encryption(key);

@@ -3,6 +3,7 @@
 mod bucket;
 mod client;
 mod lease;
+mod refusals;
 
 use std::sync::Arc;
 

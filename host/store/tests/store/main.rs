@@ -5,6 +5,8 @@ mod local;
 #[path = "../../../state/tests/state/support.rs"]
 #[allow(dead_code, reason = "the engine's tests use the rest")]
 mod support;
+#[cfg(target_os = "linux")]
+mod syncs;
 
 use std::path::Path;
 use std::process::{Command, Stdio};

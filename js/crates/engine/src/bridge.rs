@@ -8,6 +8,7 @@ use gabion_state::Platform;
 use jiff::Timestamp;
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
+use crate::clock::uptime;
 use crate::guard::Guard;
 
 #[wasm_bindgen]
@@ -45,8 +46,6 @@ extern "C" {
 
     #[wasm_bindgen(method, getter)]
     pub fn digest(this: &Component) -> String;
-    #[wasm_bindgen(method, getter)]
-    pub fn imports(this: &Component) -> Vec<String>;
     /// Takes a JSON array, and gives an outcome as JSON. Instances are kept apart by `access`.
     #[wasm_bindgen(method)]
     pub fn call(
@@ -57,9 +56,6 @@ extern "C" {
         access: &str,
         guard: Guard,
     ) -> String;
-
-    #[wasm_bindgen(js_namespace = performance, js_name = now)]
-    fn uptime_ms() -> f64;
 }
 
 /// Where the answer to one request goes.
@@ -83,10 +79,6 @@ impl Bridge {
         self.request(operation, arguments, Reply(reply));
         answer.await.unwrap_or_else(|_| Err("it gave no answer".into()))
     }
-}
-
-pub fn uptime() -> Duration {
-    Duration::try_from_secs_f64(uptime_ms() / 1000.0).unwrap_or_default()
 }
 
 #[async_trait(?Send)]

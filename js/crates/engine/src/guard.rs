@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use gabion_contract::grants::Grant;
 use gabion_contract::guard::{
-    ASSETS, Conduct, Denial, Directories, Intent, NO_LINKS, Place, Reason, quote,
+    Conduct, Denial, Directories, Intent, NO_LINKS, Place, Reason, judge_lent, may_make, quote,
 };
 use gabion_contract::{Access, Call, Json};
 use gabion_lang::assets::MOUNT;
 use wasm_bindgen::prelude::wasm_bindgen;
 
-use crate::bridge::uptime;
+use crate::clock::uptime;
 
 /// Where providers find the project. `js/src/engine/disk.ts` has the same path.
 pub const ROOT: &str = "/project";
@@ -128,13 +128,11 @@ impl Guard {
             "move" => Intent::Move,
             _ => Intent::Write,
         };
-        let leads_to = |place: &str| Path::new(place).starts_with(path);
-        let verdict = match intent {
-            _ if path.starts_with(MOUNT) && intent.is_change() => Err(Reason::Never(ASSETS)),
-            Intent::Inspect if leads_to(MOUNT) => Ok(false),
-            _ if path.starts_with(MOUNT) => Ok(!leads_to(MOUNT)),
-            _ if !path.starts_with(ROOT) && !leads_to(ROOT) => Err(Reason::Never(OUTSIDE)),
-            _ => {
+        let is_outside = !path.starts_with(ROOT) && !Path::new(ROOT).starts_with(path);
+        let verdict = match judge_lent(path, intent, false) {
+            Some(verdict) => verdict,
+            None if is_outside => Err(Reason::Never(OUTSIDE)),
+            None => {
                 let (place, wants_write) =
                     (Seen { policy, path, is_directory }, conduct.borrow().wants_write(intent));
                 policy
@@ -170,18 +168,10 @@ impl Guard {
 
     /// The `write` directories, which a call that may change things finds made.
     pub fn directories_to_make(&self) -> Vec<String> {
-        let policy = &self.0.policy;
-        let may_make = |path: &&PathBuf| {
-            let place = Seen { policy, path, is_directory: None };
-            self.0.access == Access::Full && !place.is_hidden() && !place.is_protected()
-        };
-        policy
-            .directories
-            .writable
-            .iter()
-            .filter(may_make)
-            .map(|it| it.display().to_string())
-            .collect()
+        let Watch { policy, access, .. } = &*self.0;
+        let writable = policy.directories.writable.iter().filter(|_| *access == Access::Full);
+        let allowed = writable.filter(|path| may_make(&Seen { policy, path, is_directory: None }));
+        allowed.map(|it| it.display().to_string()).collect()
     }
 
     pub fn refuse_link(&self, path: &str) {

@@ -3,6 +3,7 @@
 
 mod backends;
 mod bridge;
+mod clock;
 mod guard;
 mod provider;
 mod session;
@@ -16,6 +17,7 @@ use gabion_lang::source::SourceFile;
 use gabion_render::json;
 use gabion_render::provider::Inspection;
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
+use wasmparser::{Parser, Payload};
 
 use crate::bridge::Component;
 
@@ -31,18 +33,38 @@ pub fn admit(bytes: &[u8]) -> Result<String, String> {
 }
 
 #[wasm_bindgen]
-pub fn check_interfaces(imports: Vec<String>, exports: Vec<String>) -> Result<(), String> {
-    let [imports, exports] =
-        [&imports, &exports].map(|it| Vec::from_iter(it.iter().map(String::as_str)));
+pub fn check_interfaces(bytes: &[u8]) -> Result<(), String> {
+    let [imports, exports] = interfaces(bytes)?;
     component::check_interfaces(&imports, &exports)
+}
+
+/// The names that a component imports, and those that it exports. The transpiler's own lists lack versions.
+fn interfaces(bytes: &[u8]) -> Result<[Vec<&str>; 2], String> {
+    let (mut imports, mut exports, mut depth) = (Vec::new(), Vec::new(), 0);
+    let invalid = |error| format!("it is not a valid component: {error}");
+    for payload in Parser::new(0).parse_all(bytes) {
+        match payload.map_err(invalid)? {
+            Payload::Version { .. } => depth += 1,
+            Payload::End(_) => depth -= 1,
+            Payload::ComponentImportSection(section) if depth == 1 => {
+                imports.extend(section.into_iter().flatten().map(|it| it.name.name));
+            }
+            Payload::ComponentExportSection(section) if depth == 1 => {
+                exports.extend(section.into_iter().flatten().map(|it| it.name.name));
+            }
+            _ => {}
+        }
+    }
+    Ok([imports, exports])
 }
 
 /// Gives JSON, and then text.
 #[wasm_bindgen]
-pub fn inspect(component: Component) -> Result<Vec<String>, String> {
+pub fn inspect(component: Component, bytes: &[u8]) -> Result<Vec<String>, String> {
     let (digest, library) = provider::describe(&component)?;
     gabion_contract::schema_of(&library)?;
-    let inspection = Inspection { library: &library, digest, imports: component.imports() };
+    let imports = interfaces(bytes)?[0].iter().map(ToString::to_string).collect();
+    let inspection = Inspection { library: &library, digest, imports };
     Ok(vec![json::provider::inspection(&inspection), gabion_render::provider::text(&inspection)])
 }
 

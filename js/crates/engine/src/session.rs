@@ -21,6 +21,7 @@ use wasm_bindgen::prelude::wasm_bindgen;
 use crate::Error;
 use crate::backends::Given;
 use crate::bridge::Bridge;
+use crate::guard::ROOT;
 use crate::task::Task;
 
 const USAGE: &str = "gabion.usage";
@@ -231,7 +232,10 @@ impl Session {
     /// The one that was named, or else the root's only one.
     fn stack_file(&self) -> gabion_driver::Result<String> {
         let message = match (&self.stack_file, &self.driver.stack_files_in("")[..]) {
-            (Some(path), _) | (None, [path]) => return Ok(path.clone()),
+            (Some(path), _) | (None, [path]) => {
+                let real = self.driver.site.real_path(path.as_ref());
+                return Ok(real.strip_prefix(ROOT).unwrap_or(path.as_ref()).display().to_string());
+            }
             (None, []) => "there is no stack file".to_owned(),
             (None, all) => format!("there are {} stack files: {}", all.len(), all.join(", ")),
         };

@@ -1,4 +1,6 @@
 use std::hint::black_box;
+mod open_file;
+
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -49,6 +51,8 @@ pub(crate) enum Operation {
     CheckpointThenFail,
     /// The result is the idempotency token.
     Token,
+    /// The result is the milliseconds until the deadline, if there is one.
+    TimeLeft,
     /// The result is the variables that the guest sees, as lines of `NAME=VALUE`.
     Environment,
     /// The result is the variable that `text` names, through the SDK.
@@ -136,6 +140,9 @@ impl Attempt {
                 return Err(Error::failed("failed after the checkpoint"));
             }
             Operation::Token => result = step::idempotency_token(),
+            Operation::TimeLeft => {
+                result.extend(step::remaining().map(|it| it.as_millis().to_string()))
+            }
             Operation::Environment => {
                 for (name, value) in wasip2::cli::environment::get_environment() {
                     result += &format!("{name}={value}\n");
@@ -164,7 +171,7 @@ impl Attempt {
             Operation::HogFiles => loop {
                 std::mem::forget(open(path)?);
             },
-            Operation::UseOpenFile => result = crate::open_file::exercise(path, to)?,
+            Operation::UseOpenFile => result = open_file::exercise(path, to)?,
             Operation::MakeSocket => socket(create_tcp_socket(IpAddressFamily::Ipv4))?,
             Operation::MakeUdpSocket => socket(create_udp_socket(IpAddressFamily::Ipv4))?,
             Operation::LookUp => socket(resolve_addresses(&instance_network(), text))?,
@@ -224,7 +231,7 @@ fn open(path: &str) -> Result<Descriptor> {
     open_for(path, DescriptorFlags::READ)
 }
 
-pub(crate) fn open_for(path: &str, access: DescriptorFlags) -> Result<Descriptor> {
+fn open_for(path: &str, access: DescriptorFlags) -> Result<Descriptor> {
     let path = format!("{}/{path}", &fs::absolute(".")?[1..]);
     let follow = PathFlags::SYMLINK_FOLLOW;
     preopen()?.open_at(follow, &path, OpenFlags::empty(), access).map_err(failed)
@@ -239,6 +246,6 @@ fn socket<T>(made: Result<T, network::ErrorCode>) -> Result<()> {
     made.map(drop).map_err(|code| Error::failed(code.name()))
 }
 
-pub(crate) fn failed(code: ErrorCode) -> Error {
+fn failed(code: ErrorCode) -> Error {
     Error::failed(code.name())
 }

@@ -4,7 +4,7 @@ use gabion_sdk::{Error, Result, fs};
 use wasip2::filesystem::types::DescriptorFlags;
 use wasip2::io::streams::StreamError;
 
-use crate::operation::{failed, open_for};
+use super::{failed, open_for};
 
 pub(crate) fn exercise(path: &str, to: &str) -> Result<String> {
     let broke = |error: StreamError| Error::failed(format!("{error:?}"));
