@@ -250,3 +250,15 @@ fn a_bucket_with_odd_keys_is_emptied_and_a_race_is_sat_out() {
     assert_eq!(fake.sent("POST /odd?delete").len(), 1);
     assert_eq!(s3("", "'odd' in [it['Name'] for it in c.list_buckets()['Buckets']]"), false);
 }
+
+#[test]
+fn the_delete_of_a_replacement_goes_by_todays_empty_on_destroy() {
+    let world = world(REGION, &bucket("terms-old", "empty-on-destroy: true"));
+    world.ok("up --yes");
+    s3("terms-old", "c.put_object(B, Key='kept')['ETag']");
+    world.edit("factory.ub", "terms-old', empty-on-destroy: true", "terms-new'");
+    world.fails("up --yes");
+    assert_eq!(s3("terms-old", "c.list_objects_v2(B)['KeyCount']"), 1);
+    world.edit("factory.ub", "terms-new'", "terms-new', empty-on-destroy: true");
+    settles(&world);
+}
