@@ -67,7 +67,8 @@ fn an_error_shows_no_secret_that_a_data_source_gave() {
 
 #[test]
 fn a_data_source_reads_what_the_same_apply_writes_without_naming_its_node() {
-    let body = "resources: { it: aws.ssm-parameter { name: '/fresh', type: 'String', value: 'one' } }
+    let body =
+        "resources: { it: aws.ssm-parameter { name: '/fresh', type: 'String', value: 'one' } }
         data-sources: { it: aws.ssm-parameter { name: '/fresh' } }
         outputs: { version: { value: data-source.it.version } }";
     let world = world(REGION, body);

@@ -83,9 +83,9 @@ impl Engine {
         self.check_origin(repository, plan).map_err(refuse)?;
         let libraries = &self.libraries(&plan.inputs, plan.estate.as_deref());
         let root = self.root_scope(libraries);
-// A program may print a file that an earlier run wrote, before the step of that file comes up.
-let priors = plan.steps.iter().filter_map(|step| step.prior.as_ref());
-libraries.shared.remember(priors.flat_map(|it| [&it.inputs, &it.outputs]));
+        // A program may print a file that an earlier run wrote, before the step of that file comes up.
+        let priors = plan.steps.iter().filter_map(|step| step.prior.as_ref());
+        libraries.shared.remember(priors.flat_map(|it| [&it.inputs, &it.outputs]));
         let graph = Graph::build(plan, &root).map_err(refuse)?;
         conditions::check_fingerprints(libraries, plan).map_err(refuse)?;
 
@@ -220,8 +220,8 @@ struct Run<'a> {
     recorded: OnceCell<ByObject<()>>,
     /// The steps that wait for something to be freed.
     successors: HashSet<usize>,
-/// The steps that wait for another, though their source need not say so.
-waiting: HashSet<usize>,
+    /// The steps that wait for another, though their source need not say so.
+    waiting: HashSet<usize>,
     /// The objects that a replacement has deleted, and not made again so far.
     lost: RefCell<BTreeSet<Address>>,
 }
@@ -251,7 +251,8 @@ impl<'a> Run<'a> {
             session: Rc::new(session),
             locator,
             recorded: OnceCell::new(),
-            successors: Precedence::successors(&plan.precedences), waiting: Precedence::waiting(&plan.precedences),
+            successors: Precedence::successors(&plan.precedences),
+            waiting: Precedence::waiting(&plan.precedences),
             lost: RefCell::default(),
             owners: RefCell::new(owners.collect()),
             kept: RefCell::new(kept.collect()),

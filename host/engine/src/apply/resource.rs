@@ -5,8 +5,9 @@ use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use gabion_lang::Name;
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::value::{Value, no_fields};
+use gabion_lang::value::{Fields, Map, Value, no_fields};
 use gabion_state::{Address, Entry, Intent, Operation, Record, Session};
 
 use super::Run;
@@ -83,7 +84,8 @@ impl Run<'_> {
         leaf: &mut Leaf<'_>,
         position: usize,
     ) -> Result<(), Diagnostic> {
-        self.check(leaf, !leaf.kind.traits.reads.is_empty() && self.waiting.contains(&position)).await?;
+        self.check(leaf, !leaf.kind.traits.reads.is_empty() && self.waiting.contains(&position))
+            .await?;
         if leaf.step.replace_causes().iter().any(|it| matches!(it, ReplaceCause::Location(_))) {
             match leaf.client.read(&leaf.occasion, leaf.about(), None).await {
                 Err(error) if error.is_unsupported() => {
@@ -221,7 +223,9 @@ impl Run<'_> {
         {
             let (client, kind) = libraries.resource(&step.binding)?;
             // So may the files that it reads.
-            client.validate_so_far(&occasion, step.about(&kind), !kind.traits.reads.is_empty()).await?;
+            client
+                .validate_so_far(&occasion, step.about(&kind), !kind.traits.reads.is_empty())
+                .await?;
         }
 
         let (client, kind) = libraries.resource(&prior.binding)?;
@@ -253,7 +257,8 @@ impl Run<'_> {
         old.occasion.idempotency_token.clone_from(&intent.idempotency_token);
         let inputs = old.entry.inputs.overlaid(&terms_of_delete(&old, replacement));
         let about = About { inputs: &inputs, ..old.about() };
-        self.call_with_intent(intent, old.client.delete(&old.occasion, about, &old.entry.outputs)).await
+        self.call_with_intent(intent, old.client.delete(&old.occasion, about, &old.entry.outputs))
+            .await
     }
 
     /// Whether a create that has just failed was refused outright, or has no object at its checkpoint.

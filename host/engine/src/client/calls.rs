@@ -237,7 +237,12 @@ impl Client {
     }
 
     /// While other steps `may_help`, a refusal counts only if it needed no look outside.
-    pub(crate) async fn validate_so_far(&self, occasion: &Occasion, about: About<'_>, may_help: bool) -> Outcome<()> {
+    pub(crate) async fn validate_so_far(
+        &self,
+        occasion: &Occasion,
+        about: About<'_>,
+        may_help: bool,
+    ) -> Outcome<()> {
         let Err(refusal) = self.validate(occasion, about).await else { return Ok(()) };
         let may_relent = may_help
             && !refusal.is_denied()

@@ -1,6 +1,7 @@
 //! What a provider can say about objects without touching them.
 
 use gabion_contract::{Access, Call, Failure, Footprint, PURE_CALL_DEADLINE, Reply, Subject};
+use gabion_lang::Category;
 use gabion_lang::value::{Fields, Value};
 use gabion_state::{Identity, Place};
 
@@ -90,9 +91,12 @@ impl Client {
         ask: impl AsyncFn(Call, Vec<Subject>) -> Reply<Vec<T>>,
     ) -> Outcome<Vec<T>> {
         let known = |about: &About<'_>| {
-            let mut subject = About { inputs: &about.inputs.known_fields().0, ..*about }.subject()?;
-if about.kind.category == Category::DataSource { subject.kind.insert_str(0, "data-source."); }
-Ok(subject)
+            let mut subject =
+                About { inputs: &about.inputs.known_fields().0, ..*about }.subject()?;
+            if about.kind.category == Category::DataSource {
+                subject.kind.insert_str(0, "data-source.");
+            }
+            Ok(subject)
         };
         let mut answers = Vec::new();
         while !subjects.is_empty() {

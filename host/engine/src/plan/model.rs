@@ -107,10 +107,10 @@ impl Plan {
 }
 
 impl Precedence {
-/// The positions of the steps that wait for another.
-pub(crate) fn waiting(all: &[Self]) -> HashSet<usize> {
-    all.iter().flat_map(|it| &it.then).filter(|it| !it.is_deletion).map(|it| it.step).collect()
-}
+    /// The positions of the steps that wait for another.
+    pub(crate) fn waiting(all: &[Self]) -> HashSet<usize> {
+        all.iter().flat_map(|it| &it.then).filter(|it| !it.is_deletion).map(|it| it.step).collect()
+    }
 
     /// The positions of the steps that must wait for something to be freed.
     pub(crate) fn successors(all: &[Self]) -> HashSet<usize> {

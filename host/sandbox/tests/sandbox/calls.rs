@@ -106,8 +106,9 @@ fn the_inputs_that_only_govern_a_delete_are_named() {
     let project = Project::new();
     let schema =
         gabion_contract::schema_of(project.built_in("aws", json!({})).description()).unwrap();
-    let mut named =
-        Vec::from_iter(schema.kinds.values().flat_map(|it| &it.traits.on_delete).map(|it| &**it));
+    let kinds = schema.kinds.names().map(|(category, name)| schema.kinds.get(category, name));
+    let kinds = kinds.map(|it| it.unwrap().unwrap());
+    let mut named = Vec::from_iter(kinds.flat_map(|it| &it.traits.on_delete).map(|it| &**it));
     named.sort_unstable();
     assert_eq!(named, ["empty-on-destroy", "revoke-rules-on-delete"]);
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::Duration;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::FutureExt;
@@ -12,7 +12,9 @@ use gabion_contract::description::Library;
 use gabion_contract::function::*;
 use gabion_contract::grants::Grant;
 use gabion_contract::guard::{Denial, Intent};
-use gabion_contract::{Access, Advice, Call, Failure, Footprint, Json, Object, Page, Provider, Reply, Subject};
+use gabion_contract::{
+    Access, Advice, Call, Failure, Footprint, Json, Object, Page, Provider, Reply, Subject,
+};
 use gabion_driver::host;
 use gabion_lang::{Digest, LibraryPath};
 use serde::Deserialize;
@@ -21,8 +23,6 @@ use serde_json::{Value, json};
 
 use crate::bridge::Component;
 use crate::guard::{Guard, Policy, Watch, absolute};
-
-
 
 #[derive(Clone)]
 pub struct Loaded {

@@ -197,9 +197,7 @@ impl Session {
                 }
                 None => repository.load().await?.state,
             };
-            Ok(state.entries()
-                .map(|it| json::state::entry(&subject, None, it, reveal))
-                .collect())
+            Ok(state.entries().map(|it| json::state::entry(&subject, None, it, reveal)).collect())
         })
     }
 

@@ -8,18 +8,16 @@ use std::sync::Arc;
 use gabion_contract::grants::{Grants, Hidden};
 use gabion_driver::Result;
 use gabion_driver::host::{self, Files, Policy, Site};
-use gabion_lang::{LibraryPath, LibrarySource};
 use gabion_lang::assets::Asset;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::{FileInfo, FileKind};
 use gabion_lang::stack::Stack;
+use gabion_lang::{LibraryPath, LibrarySource};
 use gabion_state::Platform;
 
 use crate::bridge::Bridge;
 use crate::guard::{ROOT, absolute};
 use crate::provider::Loaded;
-
-
 
 const ABSENT: &str = "there is no such file";
 

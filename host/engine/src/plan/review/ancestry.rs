@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use gabion_lang::graph::Item;
+use gabion_lang::program::Module;
 use gabion_state::Address;
 
 pub(super) struct Ancestry<'a> {
@@ -10,7 +12,9 @@ pub(super) struct Ancestry<'a> {
 }
 
 impl<'a> Ancestry<'a> {
-    pub(super) fn new(root: &'a Module) -> Self { Self { root, known: HashMap::new() } }
+    pub(super) fn new(root: &'a Module) -> Self {
+        Self { root, known: HashMap::new() }
+    }
 
     pub(super) fn waits_for(&mut self, later: &Address, earlier: &Address) -> bool {
         let mut module = self.root;

@@ -56,7 +56,8 @@ pub(super) async fn check_steps(
         true => objects.filter_map(|it| Some((ObjectKey::of_entry(libraries, it)?, ()))).collect(),
         false => ByObject::default(),
     };
-    let (successors, waiting) = (Precedence::successors(precedences), Precedence::waiting(precedences));
+    let (successors, waiting) =
+        (Precedence::successors(precedences), Precedence::waiting(precedences));
     let check = async |(position, step): (usize, &Step)| {
         // What stands in its way may be something that the plan removes first.
         let is_newcomer = step.creates()
@@ -68,7 +69,9 @@ pub(super) async fn check_steps(
                 }
                 None => step.prior.is_none(),
             };
-        if let Err(error) = check_step(past, notes, step, is_newcomer, waiting.contains(&position)).await {
+        if let Err(error) =
+            check_step(past, notes, step, is_newcomer, waiting.contains(&position)).await
+        {
             problems.report(problems.blame(&step.address, error));
         }
     };
@@ -79,7 +82,8 @@ async fn check_step(
     past: &Past<'_>,
     notes: &HashMap<Address, Notes>,
     step: &Step,
-    is_newcomer: bool, is_waiting: bool,
+    is_newcomer: bool,
+    is_waiting: bool,
 ) -> Result<(), Diagnostic> {
     let libraries = past.libraries;
     if let Some(prior) = step.prior.as_ref().filter(|_| step.deletes() && !step.is_gone()) {

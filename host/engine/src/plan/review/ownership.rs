@@ -90,7 +90,10 @@ pub(super) fn check_places_of_creates(
     {
         for tie in ties(&entry.address, &entry.binding, &entry.config) {
             let known = neighbours.entry(tie).or_default();
-            if known.iter().all(|it| (&it.binding.kind, &it.place) != (&entry.binding.kind, &entry.place)) {
+            if known
+                .iter()
+                .all(|it| (&it.binding.kind, &it.place) != (&entry.binding.kind, &entry.place))
+            {
                 known.push(entry);
             }
         }
@@ -103,8 +106,11 @@ pub(super) fn check_places_of_creates(
         let check = |entry: &&Entry| {
             relocations(&client, (&entry.config, &entry.place), step.about(&kind), here)?;
             // Another kind may have a server of its own, with other accounts.
-if entry.binding.kind != kind.name && entry.place.endpoint() != here.endpoint() { return Ok(()); }
-let others = |place: &Place| place.without(&client.schema.location_fields).at_any_endpoint();
+            if entry.binding.kind != kind.name && entry.place.endpoint() != here.endpoint() {
+                return Ok(());
+            }
+            let others =
+                |place: &Place| place.without(&client.schema.location_fields).at_any_endpoint();
             require_place(&others(&entry.place).without(&kind.traits.global), &others(here))
         };
         let ties = ties(&step.address, &step.binding, &step.setting.config);

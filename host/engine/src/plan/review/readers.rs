@@ -1,11 +1,9 @@
 //! Nodes that read the files which other nodes write: they come later, read again, and keep secrets.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use gabion_lang::Category;
-use gabion_lang::graph::Item;
-use gabion_lang::program::Module;
 use gabion_lang::value::Fields;
 use gabion_state::Address;
 
@@ -167,4 +165,3 @@ fn files_of(
     let half = |is_deletion| move |path| (path, Half { step: position, is_deletion });
     new.into_iter().chain(seen).map(half(false)).chain(old.map(half(true))).collect()
 }
-

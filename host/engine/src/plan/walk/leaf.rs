@@ -42,7 +42,10 @@ impl Walker<'_> {
             _ if step.setting.rereads_after.is_some() => None,
             Ok(found) => found.attributes().map(|it| it.outputs),
             // A step that it does not name may be about to make the file or the object.
-            Err(error) if self.sources.has_any(step) || client.survey(&[step.about(kind)]).await.is_ok_and(|it| it.is_some()) => {
+            Err(error)
+                if self.sources.has_any(step)
+                    || client.survey(&[step.about(kind)]).await.is_ok_and(|it| it.is_some()) =>
+            {
                 self.problems.forbid(&step.address, instance.locate(error));
                 None
             }

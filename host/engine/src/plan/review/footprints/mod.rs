@@ -37,8 +37,8 @@ struct Survey<'a> {
     before: Vec<Surveyed<'a>>,
     /// Those that are declared.
     after: Vec<Surveyed<'a>>,
-/// The data sources, which may read them.
-lookups: Vec<Surveyed<'a>>,
+    /// The data sources, which may read them.
+    lookups: Vec<Surveyed<'a>>,
 }
 
 impl Surveyed<'_> {
@@ -96,12 +96,18 @@ pub(super) async fn relate_objects(
         before.extend(object.and_then(|it| unsurveyed(past.libraries, &entry.address, None, it)));
     }
     let (mut lookups, place) = (Vec::new(), &Place::default());
-for step @ (_, own) in steps.iter().enumerate().filter(|(_, it)| it.decision == Decision::Read) {
-    let Step { address, binding, inputs, setting, .. } = own;
-    let object = Some(Described { binding, config: &setting.config, place, inputs, identity: None });
-    lookups.extend(object.filter(is_concerned).and_then(|it| unsurveyed(past.libraries, address, Some(step), it)));
-}
-survey(past.libraries, before.iter_mut().chain(&mut after).chain(&mut lookups)).await?;
+    for step @ (_, own) in steps.iter().enumerate().filter(|(_, it)| it.decision == Decision::Read)
+    {
+        let Step { address, binding, inputs, setting, .. } = own;
+        let object =
+            Some(Described { binding, config: &setting.config, place, inputs, identity: None });
+        lookups.extend(
+            object
+                .filter(is_concerned)
+                .and_then(|it| unsurveyed(past.libraries, address, Some(step), it)),
+        );
+    }
+    survey(past.libraries, before.iter_mut().chain(&mut after).chain(&mut lookups)).await?;
 
     let survey = Survey { before, after, lookups };
     let mut precedences = contents::order_contents(problems, &survey, lessons);
@@ -117,7 +123,7 @@ fn unsurveyed<'s>(
     object: Described<'s>,
 ) -> Option<Surveyed<'s>> {
     let client = libraries.client(&object.binding.library).ok()?;
-let kind = client.kind(address.category(), &object.binding.kind).ok()?;
+    let kind = client.kind(address.category(), &object.binding.kind).ok()?;
     let place = whereabouts(&client, kind, object).unwrap_or_default();
     Some(Surveyed {
         address,
@@ -136,11 +142,14 @@ async fn survey<'s, 'o: 's>(
     let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for surveyed in objects.filter(|it| !it.object.config.has_unknown()) {
         let binding = surveyed.object.binding;
-        by_kind.entry((&binding.library, surveyed.address.category(), &binding.kind)).or_default().push(surveyed);
+        by_kind
+            .entry((&binding.library, surveyed.address.category(), &binding.kind))
+            .or_default()
+            .push(surveyed);
     }
     for ((library, category, kind), objects) in by_kind {
         let client = libraries.client(library)?;
-let kind = client.kind(category, kind)?;
+        let kind = client.kind(category, kind)?;
         let subjects: Vec<_> = (objects.iter())
             .map(|it| About { kind, config: it.object.config, inputs: it.object.inputs })
             .collect();
