@@ -224,7 +224,7 @@ fn a_short_secret_stays_hidden_however_it_is_read_back() {
     world.ok("state show resource.a").says("sha256: <sensitive>");
 
     world.edit("factory.ub", "'cat out/a'", "'cat out/a >&2; exit 1'");
-    world.fails("up --yes --input pin=Zq9").says("pin=<sensitive>").never_says("Zq9");
+    world.fails("up --yes --input pin=Zq9").says("│ <sensitive>").never_says("Zq9");
     world.ok("plan --input pin=Zq9").says("the action failed");
     world.ok("state list").says("1 call that failed").never_says("without a result");
 }

@@ -31,7 +31,7 @@ impl Engine {
         host: Rc<dyn Host>,
         platform: Rc<dyn Platform>,
     ) -> Result<Self, Diagnostic> {
-        let providers = Rc::new(Providers::new(host, platform.clone()));
+        let providers = Rc::new(Providers::new(&program, host, platform.clone()));
         for library in program.libraries() {
             providers.open(library)?;
         }

@@ -22,18 +22,19 @@ type Opened = (Rc<dyn Provider>, Arc<LibrarySchema>);
 pub(crate) struct Providers {
     pub host: Rc<dyn Host>,
     platform: Rc<dyn Platform>,
-    opened: RefCell<BTreeMap<LibraryPath, Result<Opened, Diagnostic>>>,
+    /// Those of the program, whose kinds are then parsed once.
+schemas: BTreeMap<LibraryPath, Arc<LibrarySchema>>,
+opened: RefCell<BTreeMap<LibraryPath, Result<Opened, Diagnostic>>>,
 }
 
 impl Providers {
-    pub(crate) fn new(host: Rc<dyn Host>, platform: Rc<dyn Platform>) -> Self {
-        Self { host, platform, opened: RefCell::default() }
+    pub(crate) fn new(program: &Program, host: Rc<dyn Host>, platform: Rc<dyn Platform>) -> Self { Self { host, platform, schemas: program.schemas().clone(), opened: RefCell::default() }
     }
 
     pub(crate) fn open(&self, library: &LibraryPath) -> Result<Opened, Diagnostic> {
         let open = || {
             let provider = self.host.open(library)?;
-            let schema = Arc::new(schema_of(provider.description())?);
+            let schema = match self.schemas.get(library) { Some(known) => known.clone(), None => Arc::new(schema_of(provider.description())?) };
             Ok((provider, schema))
         };
         let unavailable = |reason: String| {

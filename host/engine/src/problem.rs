@@ -30,3 +30,8 @@ pub(crate) fn as_one(violations: Vec<Diagnostic>) -> Option<Diagnostic> {
         all
     })
 }
+
+/// For a failure that ends a run by itself.
+pub(crate) fn alone(error: impl Into<Diagnostic>) -> Vec<Problem> {
+    vec![error.into().into()]
+}

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+use serde::{Deserialize, Serialize};
+
 use crate::body::Body;
 use crate::constraints::{Constraint, constraint};
 use crate::diagnostic::Diagnostic;
@@ -12,6 +14,7 @@ use crate::source::SourceFile;
 use crate::syntax::parse_expression;
 use crate::types::{Declaration, Type};
 use crate::{Category, Name};
+
 
 /// A provider's configuration, kinds and functions.
 #[derive(Debug, Default)]
@@ -102,7 +105,8 @@ pub type Route = Vec<Name>;
 
 pub const EVERY_ITEM: &str = "*";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Notation {
     Duration,
     Octal,

@@ -30,7 +30,7 @@ pub struct Client {
     host: Rc<dyn Host>,
     pub(super) platform: Rc<dyn Platform>,
     /// That of the run under way.
-    shared: Rc<Shared>,
+    pub(super) shared: Rc<Shared>,
     /// The questions that it has answered `unsupported`, each for a kind.
     pub(super) unanswered: RefCell<HashSet<(&'static str, Name)>>,
     granted_secrets: Secrets,
@@ -90,10 +90,6 @@ impl Client {
         }
     }
 
-    pub(super) fn shared(&self) -> Rc<Shared> {
-        self.shared.clone()
-    }
-
     pub(crate) fn kind(
         &self,
         category: Category,
@@ -116,15 +112,7 @@ impl Client {
         let kind = about.kind.clone();
         exchange.read_checkpoint =
             Some(Box::new(move |text, secrets| reply::partial(&kind.outputs, text, secrets)));
-        exchange
-            .run(async |call, secrets| {
-                about.outputs(
-                    &self.provider.create(call, about.subject()?).await?,
-                    occasion,
-                    secrets,
-                )
-            })
-            .await
+        about.outputs_of(exchange, async |call, it| self.provider.create(call, it).await).await
     }
 
     /// With no `outputs`, looks for the object by its inputs.
@@ -143,7 +131,7 @@ impl Client {
             let Some(found) = found else { return Ok(None) };
             let found = about.attributes(&found, &occasion, secrets)?;
             let outputs = inherit_sensitivity(&found.outputs, outputs.unwrap_or(&Value::NULL));
-            self.shared().remember([&found.inputs, &outputs]);
+            self.shared.remember([&found.inputs, &outputs]);
             Ok(Some(Attributes { outputs, ..found }))
         };
         self.exchange("read", &occasion, about, outputs).run(attempt).await
@@ -201,15 +189,11 @@ impl Client {
         prior: &Attributes,
         observed: Option<&Attributes>,
     ) -> Outcome<Value> {
-        let attempt = async |call, secrets: &Secrets| {
+        let send = async |call, subject| {
             let observed = observed.map(Attributes::encode).transpose()?;
-            about.outputs(
-                &self.provider.update(call, about.subject()?, prior.encode()?, observed).await?,
-                occasion,
-                secrets,
-            )
+            self.provider.update(call, subject, prior.encode()?, observed).await
         };
-        self.exchange("update", occasion, about, values(prior, observed)).run(attempt).await
+        about.outputs_of(self.exchange("update", occasion, about, values(prior, observed)), send).await
     }
 
     pub async fn delete(
@@ -304,26 +288,13 @@ impl Client {
         occasion: &Occasion,
         about: About<'_>,
     ) -> Outcome<Value> {
-        let occasion = occasion.with_access(Access::ReadOnly);
-        let attempt = async |call, secrets: &Secrets| {
-            about.outputs(
-                &self.provider.read_data_source(call, about.subject()?).await?,
-                &occasion,
-                secrets,
-            )
-        };
-        self.exchange("read", &occasion, about, []).run(attempt).await
+        let exchange = self.exchange("read", &occasion.with_access(Access::ReadOnly), about, []);
+        about.outputs_of(exchange, async |call, it| self.provider.read_data_source(call, it).await).await
     }
 
     pub(crate) async fn run_action(&self, occasion: &Occasion, about: About<'_>) -> Outcome<Value> {
-        let attempt = async |call, secrets: &Secrets| {
-            about.outputs(
-                &self.provider.run_action(call, about.subject()?).await?,
-                occasion,
-                secrets,
-            )
-        };
-        self.exchange("run", occasion, about, []).run(attempt).await
+        let exchange = self.exchange("run", occasion, about, []);
+        about.outputs_of(exchange, async |call, it| self.provider.run_action(call, it).await).await
     }
 
     pub(crate) fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, String> {
@@ -353,7 +324,7 @@ impl Client {
                 .map_err(reply::breach)
         })();
         result.map_err(|failure| {
-            let secrets = Secrets::of(&arguments).and(&self.shared().seen());
+            let secrets = Secrets::of(&arguments).and(&self.shared.seen());
             format!("'{}' could not call `{name}`: {}", self.library, masked(failure, &secrets))
         })
     }
@@ -366,7 +337,7 @@ impl Client {
         also_sent: impl IntoIterator<Item = &'a Value>,
     ) -> Exchange {
         let sent = Vec::from_iter([about.config, about.inputs].into_iter().chain(also_sent));
-        self.shared().remember(sent.iter().copied());
+        self.shared.remember(sent.iter().copied());
         self.exchange_with(format!("{verb} {}", about.kind.name), occasion, Secrets::of(sent))
     }
 
@@ -376,7 +347,7 @@ impl Client {
         occasion: &Occasion,
         secrets: Secrets,
     ) -> Exchange {
-        let shared = self.shared();
+        let shared = self.shared.clone();
         let others = if occasion.reads_secret { &shared.all_secrets } else { &shared.secrets };
         Exchange {
             library: self.library.clone(),
@@ -399,6 +370,12 @@ impl About<'_> {
             config: encode(self.config)?,
             inputs: encode(self.inputs)?,
         })
+    }
+
+    async fn outputs_of(self, exchange: Exchange, send: impl AsyncFn(Call, Subject) -> Reply<Json>) -> Outcome<Value> {
+        let occasion = exchange.occasion.clone();
+        let attempt = async |call, secrets: &Secrets| self.outputs(&send(call, self.subject()?).await?, &occasion, secrets);
+        exchange.run(attempt).await
     }
 
     fn attributes(

@@ -18,7 +18,7 @@ use super::{
     Precedence, Recovery, ReplaceCause, Role, Setting, Step, Unfinished,
 };
 
-/// Version 1 lacks only members that have a default.
+/// Version 1 lacks only members that have a default. It has some records as arrays, which serde reads too.
 const VERSION: u64 = 2;
 
 /// A plan, with what it takes to apply it when the stack file is not at hand.
@@ -85,11 +85,11 @@ struct PlanFile {
     targets: Vec<Address>,
     excludes: Vec<Address>,
     components: BTreeMap<LibraryPath, Digest>,
-    state_moves: Vec<StoredMove>,
+    state_moves: Vec<Move>,
     steps: Vec<StoredStep>,
     #[serde(default)]
-    precedences: Vec<StoredPrecedence>,
-    forgotten: Vec<(Address, Arc<[Address]>)>,
+    precedences: Vec<Precedence>,
+    forgotten: Vec<Forgotten>,
     configs: Vec<String>,
     outputs: Vec<StoredOutput>,
 }
@@ -105,7 +105,6 @@ struct StoredStep {
     composite: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     partial: bool,
-    #[serde(with = "StoredDecision")]
     decision: Decision,
     #[serde(default, skip_serializing_if = "is_default")]
     conditional: bool,
@@ -118,32 +117,32 @@ struct StoredStep {
     inputs: Stored,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     prior: Option<Box<StoredEntry>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    observed: Option<StoredObservation>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    observed: Observation,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     changed_inputs: Vec<Name>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     recomputed: Vec<Name>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    drift: Vec<StoredDrift>,
+    drift: Vec<Drift>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    replace_causes: Vec<Cause>,
+    replace_causes: Vec<ReplaceCause>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    because: Vec<(Address, Option<Name>)>,
+    because: Vec<Link>,
     #[serde(default, skip_serializing_if = "is_default")]
     because_omitted: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     deferred_config: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    recovery: Option<Recovered>,
+    recovery: Option<Recovery>,
     #[serde(default, skip_serializing_if = "is_default")]
     failed_before: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     rereads_after: Option<Address>,
     #[serde(default, skip_serializing_if = "is_default")]
     reads_secret: bool,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    notations: Vec<Noted>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    notations: Arc<[(Route, Notation)]>,
     config: Stored,
     #[serde(default, skip_serializing_if = "is_default")]
     place: Place,
@@ -156,105 +155,11 @@ struct StoredStep {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-enum StoredObservation {
-    Gone,
-    Found { inputs: Stored, outputs: Stored },
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-struct StoredDrift {
-    field: Name,
-    is_input: bool,
-    recorded: Stored,
-    observed: Stored,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct StoredMove {
-    from: Address,
-    to: Address,
-    inferred: bool,
-}
-
-#[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredOutput {
     name: Name,
     before: Option<Stored>,
     after: Option<Stored>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Decision", rename_all = "kebab-case")]
-enum StoredDecision {
-    Create,
-    Update,
-    Replace,
-    Destroy,
-    NoOp,
-    Rerun,
-    Skip,
-    Read,
-    Eval,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Cause(#[serde(with = "StoredCause")] ReplaceCause);
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "ReplaceCause", rename_all = "kebab-case")]
-enum StoredCause {
-    Input(Name),
-    Location(Name),
-    Binding,
-    Requested,
-    Unresolved,
-    Container(Address),
-}
-
-#[derive(Serialize, Deserialize)]
-struct Noted(Route, #[serde(with = "StoredNotation")] Notation);
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Notation", rename_all = "kebab-case")]
-enum StoredNotation {
-    Duration,
-    Octal,
-}
-
-/// Each half is a step's position, and whether its delete is meant.
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct StoredPrecedence {
-    first: Vec<(usize, bool)>,
-    then: Vec<(usize, bool)>,
-    #[serde(with = "StoredNeed")]
-    need: Need,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Need", rename_all = "kebab-case")]
-enum StoredNeed {
-    Must,
-    Should,
-    May,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Recovered(#[serde(with = "StoredRecovery")] Recovery);
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Recovery", rename_all = "kebab-case")]
-enum StoredRecovery {
-    Adopted,
-    NothingCreated,
-    CreateRepeated,
-    UpdateCutOff,
-    DeleteCutOff,
-    ActionCutOff,
 }
 
 impl From<&SavedPlan> for PlanFile {
@@ -288,20 +193,10 @@ impl From<&SavedPlan> for PlanFile {
             estate: plan.estate.clone(),
             excludes: plan.excludes.clone(),
             components: plan.components.clone(),
-            state_moves: plan
-                .moves
-                .iter()
-                .cloned()
-                .map(|Move { from, to, inferred }| StoredMove { from, to, inferred })
-                .collect(),
+            state_moves: plan.moves.clone(),
             steps: plan.steps.iter().cloned().map(StoredStep::from).collect(),
-            precedences: plan.precedences.iter().map(StoredPrecedence::from).collect(),
-            forgotten: plan
-                .forgotten
-                .iter()
-                .cloned()
-                .map(|entry| (entry.address, entry.depends_on))
-                .collect(),
+            precedences: plan.precedences.clone(),
+            forgotten: plan.forgotten.clone(),
             configs: plan.configs.clone(),
             outputs: plan.outputs.iter().cloned().map(output).collect(),
         }
@@ -327,18 +222,10 @@ impl From<PlanFile> for SavedPlan {
             estate: file.estate,
             excludes: file.excludes,
             components: file.components,
-            moves: file
-                .state_moves
-                .into_iter()
-                .map(|StoredMove { from, to, inferred }| Move { from, to, inferred })
-                .collect(),
+            moves: file.state_moves,
             steps: file.steps.into_iter().map(Step::from).collect(),
-            precedences: file.precedences.into_iter().map(Precedence::from).collect(),
-            forgotten: file
-                .forgotten
-                .into_iter()
-                .map(|(address, depends_on)| Forgotten { address, depends_on })
-                .collect(),
+            precedences: file.precedences,
+            forgotten: file.forgotten,
             configs: file.configs,
             outputs: file.outputs.into_iter().map(output).collect(),
         };
@@ -356,12 +243,6 @@ impl From<PlanFile> for SavedPlan {
 
 impl From<Step> for StoredStep {
     fn from(step: Step) -> Self {
-        let drift = |Drift { field, is_input, recorded, observed }| StoredDrift {
-            field,
-            is_input,
-            recorded: Stored(recorded),
-            observed: Stored(observed),
-        };
         let (composite, unfinished) = (step.is_composite(), step.unfinished());
         let (partial, setting) = (step.role == Role::Call { partial: true }, step.setting);
         let change = match step.role {
@@ -386,31 +267,19 @@ impl From<Step> for StoredStep {
             decision: step.decision,
             inputs: Stored(step.inputs),
             prior: step.prior.map(|prior| Box::new(prior.as_ref().into())),
-            observed: match change.observation {
-                Observation::NotRead => None,
-                Observation::Gone => Some(StoredObservation::Gone),
-                Observation::Found { inputs, outputs } => Some(StoredObservation::Found {
-                    inputs: Stored(inputs),
-                    outputs: Stored(outputs),
-                }),
-            },
+            observed: change.observation,
             changed_inputs: change.changed_inputs,
             recomputed: change.recomputed,
-            drift: change.drift.into_iter().map(drift).collect(),
-            replace_causes: change.replace_causes.into_iter().map(Cause).collect(),
-            because: change.because.links.into_iter().map(|it| (it.address, it.field)).collect(),
+            drift: change.drift,
+            replace_causes: change.replace_causes,
+            because: change.because.links,
             because_omitted: change.because.omitted,
             deferred_config: setting.deferred_config,
-            recovery: unfinished.map(|it| Recovered(it.recovery)),
+            recovery: unfinished.map(|it| it.recovery),
             failed_before: unfinished.is_some_and(|it| it.failed),
             rereads_after: setting.rereads_after,
             reads_secret: setting.reads_secret,
-            notations: setting
-                .notations
-                .iter()
-                .cloned()
-                .map(|(route, it)| Noted(route, it))
-                .collect(),
+            notations: setting.notations,
             config: Stored(setting.config),
             place: change.place,
             identity: change.identity.map(|identity| identity.0),
@@ -422,34 +291,15 @@ impl From<Step> for StoredStep {
 
 impl From<StoredStep> for Step {
     fn from(stored: StoredStep) -> Self {
-        let drift = |StoredDrift { field, is_input, recorded, observed }| Drift {
-            field,
-            is_input,
-            recorded: recorded.0,
-            observed: observed.0,
-        };
         let unfinished =
-            stored.recovery.map(|it| Unfinished { recovery: it.0, failed: stored.failed_before });
+            stored.recovery.map(|recovery| Unfinished { recovery, failed: stored.failed_before });
         let change = Change {
-            observation: match stored.observed {
-                None => Observation::NotRead,
-                Some(StoredObservation::Gone) => Observation::Gone,
-                Some(StoredObservation::Found { inputs, outputs }) => {
-                    Observation::Found { inputs: inputs.0, outputs: outputs.0 }
-                }
-            },
+            observation: stored.observed,
             changed_inputs: stored.changed_inputs,
             recomputed: stored.recomputed,
-            drift: stored.drift.into_iter().map(drift).collect(),
-            replace_causes: stored.replace_causes.into_iter().map(|cause| cause.0).collect(),
-            because: Chain {
-                links: stored
-                    .because
-                    .into_iter()
-                    .map(|(address, field)| Link { address, field })
-                    .collect(),
-                omitted: stored.because_omitted,
-            },
+            drift: stored.drift,
+            replace_causes: stored.replace_causes,
+            because: Chain { links: stored.because, omitted: stored.because_omitted },
             place: stored.place,
             identity: stored.identity.map(Identity),
             unfinished,
@@ -479,28 +329,8 @@ impl From<StoredStep> for Step {
                 deferred_config: stored.deferred_config,
                 rereads_after: stored.rereads_after,
                 reads_secret: stored.reads_secret,
-                notations: stored
-                    .notations
-                    .into_iter()
-                    .map(|Noted(route, it)| (route, it))
-                    .collect(),
+                notations: stored.notations,
             },
         }
-    }
-}
-
-impl From<&Precedence> for StoredPrecedence {
-    fn from(Precedence { first, then, need }: &Precedence) -> Self {
-        let [first, then] =
-            [first, then].map(|all| all.iter().map(|it| (it.step, it.is_deletion)).collect());
-        Self { first, then, need: *need }
-    }
-}
-
-impl From<StoredPrecedence> for Precedence {
-    fn from(StoredPrecedence { first, then, need }: StoredPrecedence) -> Self {
-        let half = |(step, is_deletion)| Half { step, is_deletion };
-        let [first, then] = [first, then].map(|all| all.into_iter().map(half).collect());
-        Self { first, then, need }
     }
 }

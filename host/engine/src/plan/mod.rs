@@ -33,7 +33,9 @@ use self::problems::Problems;
 use self::review::{Draft, Round, review};
 use self::walk::{Create, Lessons, Walked, walk};
 use crate::engine::Engine;
-use crate::problem::Problem;
+use crate::problem::{Problem, alone};
+
+
 
 pub use self::adoption::Findings;
 pub use self::file::SavedPlan;
@@ -93,7 +95,7 @@ impl Engine {
         options: PlanOptions,
     ) -> Result<Plan, Vec<Problem>> {
         let mut loaded =
-            repository.load().await.map_err(|error| vec![Diagnostic::from(error).into()])?;
+            repository.load().await.map_err(alone)?;
         let mut moves = self.declared_moves(&loaded.state)?;
         let libraries = self.libraries(&options.inputs, options.estate.as_deref());
         for entry in complete_records(&libraries, loaded.state.entries()).await {
@@ -122,7 +124,7 @@ impl Engine {
                     tried.push(moves.clone());
                     moves = moves::compose(moves, renames);
                     if tried.contains(&moves) {
-                        return Err(vec![undecidable_moves().into()]);
+                        return Err(alone(undecidable_moves()));
                     }
                 }
             }
@@ -146,7 +148,7 @@ impl Engine {
             configs,
             outputs,
         };
-        self.check_order(&plan).map_err(|diagnostic| vec![diagnostic.into()])?;
+        self.check_order(&plan).map_err(alone)?;
         Ok(plan)
     }
 }

@@ -8,8 +8,11 @@ use gabion_lang::value::{Map, Value};
 use gabion_lang::{Digest, LibraryPath, Name};
 use gabion_state::{Address, FactoryInfo, Move, StateRevision};
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::step::Step;
+
+
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Plan {
@@ -44,7 +47,8 @@ pub struct Plan {
 }
 
 /// All of `first` are to be over before any of `then` starts.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Precedence {
     pub first: Vec<Half>,
     pub then: Vec<Half>,
@@ -52,14 +56,15 @@ pub struct Precedence {
 }
 
 /// A step by its position in the plan, or the delete of a replacement.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Half {
     pub step: usize,
     pub is_deletion: bool,
 }
 
 /// What happens when a precedence would close a cycle.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Need {
     /// There is no plan.
     Must,
@@ -70,7 +75,7 @@ pub enum Need {
 }
 
 /// An action, a data source or a composite call that is recorded but no longer declared.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Forgotten {
     pub address: Address,
     /// The order of deletions still passes through it.

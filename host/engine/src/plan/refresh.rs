@@ -15,7 +15,9 @@ use super::{Change, Observation};
 use crate::client::About;
 use crate::engine::Engine;
 use crate::libraries::Libraries;
-use crate::problem::Problem;
+use crate::problem::{Problem, alone};
+
+
 
 pub struct RefreshOptions {
     /// The factory's inputs, for the configurations of its libraries.
@@ -42,9 +44,8 @@ impl Engine {
         repository: &Repository,
         options: RefreshOptions,
     ) -> Result<Refreshed, Vec<Problem>> {
-        let failed = |error| vec![Diagnostic::from(error).into()];
         let RefreshOptions { inputs, parallelism, lock } = options;
-        let session = repository.lock(lock).await.map_err(failed)?;
+        let session = repository.lock(lock).await.map_err(alone)?;
         let state = State::clone(&session.state());
         let (libraries, memory) = (self.libraries(&inputs, None), Memory::default());
         let (past, problems) =
@@ -56,7 +57,7 @@ impl Engine {
         match reread(&past, &problems, parallelism.get()).await {
             Ok((refreshed, records)) => {
                 session.append_together(records);
-                let state_revision = session.commit(self.factory()).await.map_err(failed)?;
+                let state_revision = session.commit(self.factory()).await.map_err(alone)?;
                 Ok(Refreshed { state_revision, ..refreshed })
             }
             Err(problems) => {

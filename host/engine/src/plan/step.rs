@@ -1,4 +1,4 @@
-//! What a plan does to one instance of a node.
+//! What a plan does to one instance of a node. A saved plan has the names of what derives `Serialize`.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,9 +7,12 @@ use gabion_lang::schema::{KindSchema, Notation, Route};
 use gabion_lang::value::{Fields, Value};
 use gabion_lang::{Category, Digest, Name};
 use gabion_state::{Address, Binding, Entry, Identity, Place};
+use serde::{Deserialize, Serialize};
 
 use crate::client::{About, Attributes};
 use crate::object::Described;
+
+
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Step {
@@ -89,7 +92,10 @@ pub struct Unfinished {
     pub failed: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Decision {
     Create,
     Update,
@@ -103,7 +109,8 @@ pub enum Decision {
 }
 
 /// What the provider said while planning.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Observation {
     /// It was not asked.
     #[default]
@@ -111,19 +118,21 @@ pub enum Observation {
     /// The recorded object no longer exists.
     Gone,
     /// Both are maps. `inputs` holds only those that can be read back.
-    Found { inputs: Value, outputs: Value },
+    Found { #[serde(with = "stored")] inputs: Value, #[serde(with = "stored")] outputs: Value },
 }
 
 /// An input or output that is no longer what was recorded.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Drift {
     pub field: Name,
     pub is_input: bool,
-    pub recorded: Value,
-    pub observed: Value,
+    #[serde(with = "stored")] pub recorded: Value,
+    #[serde(with = "stored")] pub observed: Value,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum ReplaceCause {
     /// An input that cannot be changed in place.
     Input(Name),
@@ -147,14 +156,15 @@ pub struct Chain {
     pub omitted: usize,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link {
     pub address: Address,
     /// The input that changes, unless the step has another reason.
     pub field: Option<Name>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Recovery {
     /// The create made an object that is provably ours. It is taken into state.
     Adopted,
@@ -395,23 +405,18 @@ impl Decision {
         }
     }
 
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Create => "create",
-            Self::Update => "update",
-            Self::Replace => "replace",
-            Self::Destroy => "destroy",
-            Self::NoOp => "no-op",
-            Self::Rerun => "rerun",
-            Self::Skip => "skip",
-            Self::Read => "read",
-            Self::Eval => "eval",
-        }
-    }
+    pub fn as_str(self) -> &'static str { self.into() }
 }
 
-impl fmt::Display for Decision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
+mod stored {
+    use gabion_lang::value::{Stored, Value};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok, S::Error> {
+        Stored(value.clone()).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
+        Stored::deserialize(deserializer).map(|it| it.0)
     }
 }

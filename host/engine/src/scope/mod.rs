@@ -166,6 +166,12 @@ impl Scope {
         self.configs[index].get_or_init(compute).clone()
     }
 
+    /// One for each instance of a node, in order.
+    pub(crate) fn keys(&self, index: usize) -> Result<Vec<Option<Name>>, Diagnostic> {
+        let Some(all) = self.collection(index)? else { return Ok(vec![None]) };
+        Ok(all.as_map().into_iter().flat_map(Map::keys).cloned().map(Some).collect())
+    }
+
     /// The map that a node's `@for-each` gives, or `None` if it has none.
     pub(crate) fn collection(&self, index: usize) -> Result<Option<Value>, Diagnostic> {
         let Some(expr) = &self.module.body.nodes[index].for_each else { return Ok(None) };

@@ -113,3 +113,18 @@ fn a_new_marker_runs_no_action() {
     world.edit("[resource.cell]", "[resource.field]");
     assert_eq!(world.up(), ["update cell"]);
 }
+
+#[test]
+fn an_object_that_may_stay_is_not_deleted_to_make_room() {
+    let mut world = World::full(
+        "resources: {
+           base: cloud.thing { name: 'base', slot: 'a' }
+           table: cloud.thing { name: if resource.base.version < 9 then 'table' else 'other', slot: 'b' }
+         }",
+    );
+    world.up();
+    world.edit("slot: 'b'", "slot: 'c'");
+    world.edit("slot: 'a'", "slot: 'b'");
+    let refusal = world.try_plan(PlanOptions::default()).unwrap_err();
+    assert_eq!(refusal[0].diagnostic.code, "gabion.plan.deadlock");
+}

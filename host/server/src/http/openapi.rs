@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use utoipa::openapi::link::Link;
 use utoipa::openapi::path::{Operation, Parameter, ParameterIn};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{Content, OpenApi, Ref, RefOr, Response, ResponseBuilder};
+use utoipa::openapi::{Content, OpenApi, Ref, RefOr, Response, ResponseBuilder, Schema, Type};
 use utoipa::{IntoResponses, ToResponse};
 
 use crate::protocol::{BundleDigest, Event, Name, ProblemDetails, RunId};
@@ -49,7 +49,10 @@ pub(super) fn complete(mut document: OpenApi) -> OpenApi {
     document.components.get_or_insert_default().add_security_scheme("token", bearer);
     let paths = document.paths.paths.values_mut();
     let operations = paths.flat_map(|path| path.get.iter_mut().chain(&mut path.post));
-    operations.filter(|it| it.security.is_none()).for_each(add_common_problems);
+    for operation in operations.filter(|it| it.security.is_none()) {
+        add_common_problems(operation);
+        refuse_null(operation);
+    }
     document
 }
 
@@ -62,4 +65,19 @@ fn add_common_problems(operation: &mut Operation) {
     statuses.extend(operation.request_body.iter().flat_map(|_| [403, 408, 413]));
     let problem = |status: u16| (status.to_string(), Ref::from_response_name("Problem").into());
     operation.responses.responses.extend(statuses.into_iter().map(problem));
+}
+
+/// What is optional may be left out, but not given as `null`.
+fn refuse_null(operation: &mut Operation) {
+    let parameters = operation.parameters.iter_mut().flatten().filter_map(inline).map(|it| &mut it.schema);
+    let contents = operation.request_body.iter_mut().filter_map(inline).flat_map(|it| it.content.values_mut());
+    for schema in parameters.chain(contents.filter_map(inline).map(|it| &mut it.schema)) {
+        if let Some(RefOr::T(Schema::OneOf(choice))) = schema {
+            choice.items.retain(|it| !matches!(it, RefOr::T(Schema::Object(it)) if it.schema_type == Type::Null.into()));
+        }
+    }
+}
+
+fn inline<T>(item: &mut RefOr<T>) -> Option<&mut T> {
+    if let RefOr::T(item) = item { Some(item) } else { None }
 }

@@ -6,13 +6,16 @@ use std::num::NonZeroU16;
 
 use gabion_render::view::Form;
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{Error as _, MapAccess, Visitor};
+use serde::de::{Error as _, MapAccess, Visitor, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use utoipa::openapi::{ObjectBuilder, Type};
 use utoipa::{IntoParams, ToSchema};
+use serde_json::{Number, Value};
 
 use super::{BundleDigest, spelling};
+
+
 
 /// A path, an address or an input that is wrong fails the run, not the request.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -48,14 +51,14 @@ pub struct PlanBody {
     pub replace: Vec<String>,
     /// The most provider calls at once. The policy may lower it.
     #[schema(value_type = u16, minimum = 1, maximum = 65535)]
-    #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "whole", skip_serializing_if = "Option::is_none")]
     pub parallelism: Option<NonZeroU16>,
     #[serde(default)]
     pub allow_version_mismatch: bool,
     /// Unless it is 0, the plan is made under the stack's lock, and waits this long for it. That needs the
     /// scope `apply`.
     #[schema(nullable = false, format = Int64, maximum = 4294967295_u32)]
-    #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "whole", skip_serializing_if = "Option::is_none")]
     pub lock_timeout_ms: Option<u32>,
     #[serde(default, deserialize_with = "object")]
     pub style: Style,
@@ -74,11 +77,12 @@ pub struct InputFile {
 pub struct ApplyBody {
     /// The most provider calls at once. The policy may lower it.
     #[schema(value_type = u16, minimum = 1, maximum = 65535)]
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "whole", skip_serializing_if = "Option::is_none")]
     pub parallelism: Option<NonZeroU16>,
     pub fail_fast: bool,
     /// How long to wait for another run's lock.
     #[schema(format = Int64, maximum = 4294967295_u32)]
+    #[serde(deserialize_with = "whole")]
     pub lock_timeout_ms: u32,
     #[serde(deserialize_with = "object")]
     pub style: Style,
@@ -145,6 +149,13 @@ pub fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     from: D,
 ) -> Result<Option<T>, D::Error> {
     T::deserialize(from).map(Some)
+}
+
+/// To JSON Schema, `10.0` is an integer.
+fn whole<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<T, D::Error> {
+    let number = Number::deserialize(from)?;
+    let small = number.as_f64().filter(|it| f64::from(*it as u32) == *it);
+    T::deserialize(Value::from(small.map_or(number, |it| (it as u32).into()))).map_err(D::Error::custom)
 }
 
 /// A struct from an object alone, and not from a list of its fields.

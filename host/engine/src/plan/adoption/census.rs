@@ -143,20 +143,12 @@ impl Adoption<'_> {
                 continue;
             }
             for (category, name) in client.schema.kinds.names() {
-                let Ok(kind) = client.kind(category, name) else {
-                    census.unsearched.insert(name.clone());
-                    continue;
-                };
-                if kind.marker_field.is_none() {
-                    continue;
-                }
-                if self
-                    .search(estate, &mut census, kind, &step.binding, &step.setting.config)
-                    .await
-                    .is_err()
-                {
-                    census.unsearched.insert(kind.name.clone());
-                }
+                let searched = match client.kind(category, name) {
+    Ok(kind) if kind.marker_field.is_none() => continue,
+    Ok(kind) => self.search(estate, &mut census, kind, &step.binding, &step.setting.config).await,
+    Err(error) => Err(error),
+};
+census.unsearched.extend(searched.is_err().then(|| name.clone()));
             }
         }
         let unsearched = census.unsearched.iter().cloned().collect();

@@ -27,7 +27,9 @@ use super::{Decision, Observation, PlanOptions, Role, Step};
 use crate::client::{About, Attributes, conceal_outputs};
 use crate::engine::Engine;
 use crate::markers::{Stamp, without_foreign_tags};
-use crate::problem::Problem;
+use crate::problem::{Problem, alone};
+
+
 
 /// What was found. Nothing is written before [`Engine::adopt`].
 #[derive(Debug)]
@@ -58,9 +60,7 @@ impl Engine {
         let Some(estate) = &options.estate else {
             let message = "the stack has no `estate`, so no marker tells which objects are its own";
             let hint = "`gabion state import ADDRESS ID` adopts one object";
-            return Err(vec![
-                Diagnostic::error("gabion.marker.no-estate", message).with_hint(hint).into(),
-            ]);
+            return Err(alone(Diagnostic::error("gabion.marker.no-estate", message).with_hint(hint)));
         };
         self.find(repository, &options, Wanted::Estate(estate, Mutex::default())).await
     }
@@ -89,8 +89,7 @@ impl Engine {
         findings: &Findings,
         lock: Locking,
     ) -> Result<Edited, Vec<Problem>> {
-        let failed = |error| vec![Diagnostic::from(error).into()];
-        let session = repository.enter(lock).await.map_err(failed)?;
+        let session = repository.enter(lock).await.map_err(alone)?;
         if session.revision() != findings.revision {
             session.release().await;
             let stale =
@@ -101,7 +100,7 @@ impl Engine {
         let records: Vec<_> = entries.map(|entry| Record::Put(Arc::new(entry.clone()))).collect();
         let count = records.len();
         session.append_together(records);
-        Ok(Edited { count, revision: session.commit(self.factory()).await.map_err(failed)? })
+        Ok(Edited { count, revision: session.commit(self.factory()).await.map_err(alone)? })
     }
 
     async fn find(
@@ -111,7 +110,7 @@ impl Engine {
         wanted: Wanted<'_>,
     ) -> Result<Findings, Vec<Problem>> {
         let loaded =
-            repository.load().await.map_err(|error| vec![Diagnostic::from(error).into()])?;
+            repository.load().await.map_err(alone)?;
         if let Wanted::One { address, .. } = wanted
             && loaded.state.at(address).is_some_and(|entry| entry.is_object())
         {

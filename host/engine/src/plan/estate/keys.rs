@@ -40,13 +40,7 @@ impl Engine {
 
 fn known_instances(scope: &Rc<Scope>) -> impl Iterator<Item = Instance> {
     (0..scope.module.body.nodes.len()).flat_map(move |index| {
-        let keys: Vec<_> = match scope.collection(index) {
-            Ok(None) => vec![None],
-            Ok(Some(all)) => {
-                all.as_map().into_iter().flat_map(Map::keys).cloned().map(Some).collect()
-            }
-            Err(_) => Vec::new(),
-        };
+        let keys = scope.keys(index).unwrap_or_default();
         keys.into_iter().map(move |key| Instance::new(scope, index, key))
     })
 }

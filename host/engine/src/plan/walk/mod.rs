@@ -344,12 +344,7 @@ impl Walker<'_> {
     }
 
     fn keys(&self, node: &Instance) -> Result<Vec<Option<Name>>, Diagnostic> {
-        let keys: Vec<_> = match node.scope.collection(node.index)? {
-            Some(collection) => {
-                collection.as_map().into_iter().flat_map(Map::keys).cloned().map(Some).collect()
-            }
-            None => vec![None],
-        };
+        let keys = node.scope.keys(node.index)?;
         let before = self.instances.replace(self.instances.get() + keys.len());
         if before + keys.len() > MAX_INSTANCES {
             let message =

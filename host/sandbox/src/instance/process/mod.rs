@@ -193,6 +193,7 @@ fn find_program(policy: &Policy, name: &str) -> io::Result<PathBuf> {
 }
 
 async fn supervise(mut child: Child, slot: &ChildSlot, command: &Command) -> io::Result<Outcome> {
+    let _guard = slot::KillOnDrop(slot);
     let (input, output, errors) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (mut stdout, mut stderr) = (Output::default(), Output::default());
     let (status, timed_out) = {

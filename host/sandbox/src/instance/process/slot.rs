@@ -18,6 +18,15 @@ struct Slot {
     is_closed: bool,
 }
 
+/// Kills the program when its call is given up, unless the slot was released.
+pub(super) struct KillOnDrop<'a>(pub &'a ChildSlot);
+
+impl Drop for KillOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.kill();
+    }
+}
+
 impl ChildSlot {
     /// Kills the program, and lets no other start.
     pub(crate) fn close(&self) {
@@ -32,7 +41,7 @@ impl ChildSlot {
         }
         let mut command = Command::from(command);
         let watcher = Watcher::start(&mut command)?;
-        let child = command.kill_on_drop(true).spawn();
+        let child = command.spawn();
         match &child {
             Ok(child) => {
                 slot.group = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));

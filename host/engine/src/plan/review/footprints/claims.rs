@@ -108,8 +108,7 @@ pub(super) fn order_claims(
         for claim in new.claims().filter(|claim| !kept(new, &old_of, &survey.before, claim)) {
             first.extend(
                 rivals(&freed, &claim, new)
-                    .into_iter()
-                    .filter_map(freeing_half)
+                    .into_iter().filter_map(surely_freeing_half)
                     .filter(|it| it.step != position),
             );
             if let Some(rival) =
@@ -159,6 +158,12 @@ pub(super) fn order_claims(
 fn freeing_half(old: &Surveyed<'_>) -> Option<Half> {
     let (_, step) = old.step?;
     (step.deletes() || step.decision == Decision::Update).then(|| old.half(step.deletes()))?
+}
+
+/// A replacement that may come to nothing lets go by an update, and is not deleted to make room.
+fn surely_freeing_half(old: &Surveyed<'_>) -> Option<Half> {
+    let (half, (_, step)) = (freeing_half(old)?, old.step?);
+    Some(Half { is_deletion: half.is_deletion && !step.conditional, ..half })
 }
 
 /// Two declared nodes with one identity or one file have an error of their own, and a file may well lie
