@@ -1,12 +1,11 @@
-use std::fmt;
-
 use gabion_lang::value::{Map, Value};
 use serde::{Deserialize, Serialize};
 
 /// How a stack file, a plan or an envelope names a store or an encrypter: `local { path: 'state' }`.
 ///
 /// It is written in the clear, so its fields say where a secret is and never hold one.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, derive_more::Display, Serialize, Deserialize)]
+#[display("{} {fields}", name.escape_debug())]
 #[serde(deny_unknown_fields)]
 pub struct Backend {
     pub name: String,
@@ -18,12 +17,6 @@ pub struct Backend {
 impl Backend {
     pub fn new(name: impl Into<String>, fields: Map) -> Self {
         Self { name: name.into(), fields: fields.into() }
-    }
-}
-
-impl fmt::Display for Backend {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.name.escape_debug(), self.fields)
     }
 }
 

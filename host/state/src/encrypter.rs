@@ -31,7 +31,6 @@ pub trait Encrypter {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub enum DecryptError {
     /// The label names a key that this encrypter does not have.
     WrongKey,

@@ -4,7 +4,6 @@
 //! cipher authenticates the header along with the payload, and finds everything else.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -17,25 +16,27 @@ use crate::{Backend, DecryptError, Encrypter, ErrorKind, Noop, StackId, StateErr
 /// Version 1 is unobin's envelope, whose header is not authenticated.
 const VERSION: u64 = 2;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, derive_more::Display, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum PayloadType {
+    #[display("a plan")]
     Plan,
-    /// A snapshot.
+    #[display("a state snapshot")]
     State,
+    #[display("a journal batch")]
     Journal,
-    /// The object that names the current snapshot.
+    #[display("the name of the current snapshot")]
     Current,
     /// A state that could not be written to its store.
+    #[display("a rescued state")]
     Rescue,
     /// What a server keeps besides state: a bundle, a plan, a run or its events.
+    #[display("a server's record")]
     Record,
 }
 
 /// What an envelope says of itself. It is authenticated only once [`open`] has succeeded.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Header {
     pub payload_type: PayloadType,
     pub encrypter: Backend,
@@ -232,18 +233,5 @@ impl Header {
             key_label,
         ))
         .map_err(unencodable)
-    }
-}
-
-impl fmt::Display for PayloadType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Plan => "a plan",
-            Self::State => "a state snapshot",
-            Self::Journal => "a journal batch",
-            Self::Current => "the name of the current snapshot",
-            Self::Rescue => "a rescued state",
-            Self::Record => "a server's record",
-        })
     }
 }

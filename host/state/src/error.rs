@@ -11,8 +11,8 @@ pub struct StateError {
     hint: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(prefix = "gabion.state.", serialize_all = "kebab-case")]
 pub enum ErrorKind {
     /// A stack file names a store, an encrypter or a stack in a way that cannot work.
     Configuration,
@@ -57,22 +57,7 @@ impl StateError {
 
     /// A stable name for programs.
     pub fn code(&self) -> &'static str {
-        match self.kind {
-            ErrorKind::Configuration => "gabion.state.configuration",
-            ErrorKind::Store => "gabion.state.store",
-            ErrorKind::KeyUnavailable => "gabion.state.key-unavailable",
-            ErrorKind::WrongKey => "gabion.state.wrong-key",
-            ErrorKind::EncryptionMismatch => "gabion.state.encryption-mismatch",
-            ErrorKind::Damaged => "gabion.state.damaged",
-            ErrorKind::Misplaced => "gabion.state.misplaced",
-            ErrorKind::UnsupportedFormat => "gabion.state.unsupported-format",
-            ErrorKind::OtherStackFile => "gabion.state.other-stack-file",
-            ErrorKind::NoSuchRevision => "gabion.state.no-such-revision",
-            ErrorKind::Locked => "gabion.state.locked",
-            ErrorKind::LockLost => "gabion.state.lock-lost",
-            ErrorKind::NeedsForce => "gabion.state.needs-force",
-            ErrorKind::NotPushable => "gabion.state.not-pushable",
-        }
+        self.kind.into()
     }
 }
 

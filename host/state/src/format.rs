@@ -134,7 +134,6 @@ pub struct StoredEntry {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct StoredIntent {
-    #[serde(with = "StoredOperation")]
     operation: Operation,
     entry: StoredEntry,
     idempotency_token: String,
@@ -146,15 +145,6 @@ pub struct StoredIntent {
     failed: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     checkpoint: Option<Stored>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Operation", rename_all = "kebab-case")]
-pub(crate) enum StoredOperation {
-    Create,
-    Update,
-    Delete,
-    Run,
 }
 
 impl Head {

@@ -1,6 +1,6 @@
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::Display;
 use gabion_lang::Digest;
 use serde::{Deserialize, Serialize};
 
@@ -9,18 +9,12 @@ use crate::{ErrorKind, StateError};
 const LONGEST_SEGMENT: usize = 255;
 
 /// Which stack of which factory. Both names become directories in a store.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "UncheckedStackId")]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Display)]
+#[display("{factory}/{stack}")]
 #[non_exhaustive]
 pub struct StackId {
     pub factory: String,
     pub stack: String,
-}
-
-#[derive(Deserialize)]
-struct UncheckedStackId {
-    factory: String,
-    stack: String,
 }
 
 /// The factory that wrote a snapshot or a plan.
@@ -33,7 +27,7 @@ pub struct FactoryInfo {
 }
 
 /// Names one state: its snapshot's digest, or that of the last journal batch which changed it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Display, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct StateRevision(pub(crate) Digest);
 
@@ -61,30 +55,10 @@ fn checked_segment(role: &str, name: String) -> Result<String, StateError> {
     Ok(name)
 }
 
-impl TryFrom<UncheckedStackId> for StackId {
-    type Error = StateError;
-
-    fn try_from(id: UncheckedStackId) -> Result<Self, StateError> {
-        Self::new(id.factory, id.stack)
-    }
-}
-
-impl fmt::Display for StackId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.factory, self.stack)
-    }
-}
-
 impl StateRevision {
     /// The first twelve digits, for people.
     pub fn short(&self) -> String {
         self.0.short()
-    }
-}
-
-impl fmt::Display for StateRevision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
 

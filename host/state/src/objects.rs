@@ -159,6 +159,11 @@ impl Objects {
         FactoryInfo { name: self.id.factory.clone(), ..FactoryInfo::default() }
     }
 
+    /// Under the lock, a conditional write fails only if the lock was lost.
+    pub fn require(&self, is_written: bool) -> Result<(), StateError> {
+        if is_written { Ok(()) } else { Err(self.lock_lost()) }
+    }
+
     pub fn lock_lost(&self) -> StateError {
         let message = format!("another run took over the state in {}", self.store.location());
         StateError::new(ErrorKind::LockLost, message)

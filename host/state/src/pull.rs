@@ -7,7 +7,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use crate::error::unencodable;
-use crate::format::{StoredOperation, is_default};
+use crate::format::is_default;
 use crate::history::Origin;
 use crate::{Address, Entry, Intent, Operation, Place, StackId, State, StateError, StateRevision};
 
@@ -97,7 +97,6 @@ struct PulledBinding<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
 struct PulledIntent<'a> {
-    #[serde(with = "StoredOperation")]
     operation: Operation,
     idempotency_token: &'a str,
     #[serde(skip_serializing_if = "is_default")]

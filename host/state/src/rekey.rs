@@ -64,15 +64,13 @@ impl Repository {
                     let payload = old.unseal(&key, payload_type, &bytes).await?;
                     let sealed =
                         envelope::seal(&*new.encrypter, payload_type, &new.id, &payload).await?;
-                    if !new.write(&flat_key(STAGED, &key), None, &sealed).await? {
-                        return Err(new.lock_lost());
-                    }
+                    new.require(new.write(&flat_key(STAGED, &key), None, &sealed).await?)?;
                     resealed += 1;
                 }
                 let head = new.seal(Head { salt: new.random_text(), ..position.head }).await?;
-                if !new.write(CURRENT, position.head_bytes.as_deref(), &head.bytes).await? {
-                    return Err(new.lock_lost());
-                }
+                new.require(
+                    new.write(CURRENT, position.head_bytes.as_deref(), &head.bytes).await?,
+                )?;
                 finish_rekey(new).await.map(|()| resealed)
             },
         )
@@ -91,9 +89,7 @@ pub(crate) async fn finish_rekey(objects: &Objects) -> Result<(), StateError> {
         let Some(copy) = objects.store.get(&flat_key(STAGED, &key)).await? else { continue };
         if objects.unseal(&key, payload_type, &copy).await.is_ok() {
             let original = objects.store.get(&key).await?;
-            if !objects.write(&key, original.as_deref(), &copy).await? {
-                return Err(objects.lock_lost());
-            }
+            objects.require(objects.write(&key, original.as_deref(), &copy).await?)?;
         }
     }
     let keys: Vec<_> = staged.iter().map(|name| format!("{STAGED}/{name}")).collect();

@@ -19,7 +19,6 @@ pub struct Repository(pub(crate) Rc<Objects>);
 
 /// The snapshot with the journal replayed over it.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Loaded {
     pub state: State,
     /// `None` means that there is no state.
@@ -39,23 +38,12 @@ pub struct LockRequest {
 /// Called once, when waiting starts, with a sentence that names the holder.
 pub type OnWait = Rc<dyn Fn(&str)>;
 
-impl LockRequest {
-    pub fn new(holder: Holder, timeout: Duration) -> Self {
-        Self { holder, timeout, on_wait: None }
-    }
-}
-
 /// How work that was prepared beforehand comes by the lock.
+#[derive(derive_more::From)]
 pub enum Locking {
     Request(LockRequest),
     /// It was taken before the preparation, so that state could not change meanwhile.
     Held(Box<Session>),
-}
-
-impl From<LockRequest> for Locking {
-    fn from(request: LockRequest) -> Self {
-        Self::Request(request)
-    }
 }
 
 impl Repository {

@@ -1,19 +1,16 @@
 //! What a run has finished and could not record, sealed so that it can be pushed later.
 
-use crate::history::{Origin, Position};
-use crate::objects::Objects;
+use crate::history::Origin;
 use crate::pull::Pulled;
+use crate::writer::Writer;
 use crate::{
     FactoryInfo, PayloadType, Pushed, Repository, State, StateError, StateRevision, envelope,
 };
 
 /// The payload is a pulled state. It descends from the last batch whether or not that got through.
-pub(crate) async fn seal(
-    objects: &Objects,
-    position: &Position,
-    state: &State,
-    factory: &FactoryInfo,
-) -> Option<Vec<u8>> {
+pub(crate) async fn seal(writer: &Writer, state: &State, factory: &FactoryInfo) -> Option<Vec<u8>> {
+    let Writer { objects, position, .. } = writer;
+    objects.store.is_remote().then_some(())?;
     let origin = Origin {
         factory: factory.clone(),
         generated_at: objects.platform.now(),

@@ -1,13 +1,13 @@
 //! Putting a whole state in place of the current one, even of one that cannot be read.
 
-use crate::format::{self, Folded, Head, StoredState};
+use crate::format::{Folded, Head, StoredState};
 use crate::history::{History, Position};
 use crate::objects::{CURRENT, Objects, flat_key};
 use crate::push::Pushed;
 use crate::rekey::finish_rekey;
 use crate::salvage::Salvage;
 use crate::survey::Survey;
-use crate::writer::{swap_head, sweep, write_batch};
+use crate::writer::{rewrite_head, swap_head, sweep, write_batch};
 use crate::{ErrorKind, FactoryInfo, LockRequest, Repository, State, StateError, StateRevision};
 
 /// Where files that cannot be used are kept.
@@ -168,7 +168,7 @@ impl<'a> Found<'a> {
         );
         // A snapshot with no `current` would read as damage.
         if is_empty && position.head_bytes.is_none() {
-            swap(objects, &mut position, None).await?;
+            objects.require(rewrite_head(objects, &mut position).await?)?;
         }
 
         // What the journal adds becomes a snapshot too, so that this step can be undone.
@@ -198,7 +198,8 @@ impl<'a> Found<'a> {
             through: survey.highest_number,
             claims: claims.map(|(number, _)| *number).collect(),
         };
-        swap(objects, &mut position, Some((snapshot, folded))).await?;
+        let head = Head { snapshot, folded, ..position.head.clone() };
+        objects.require(swap_head(objects, &mut position, head).await?)?;
         let mut position = Position::at(position.head, position.head_bytes);
         write_batch(objects, &mut position, &[]).await?;
         unusable.retain(|key| key != CURRENT);
@@ -212,16 +213,6 @@ impl<'a> Found<'a> {
             entries,
         })
     }
-}
-
-async fn swap(
-    objects: &Objects,
-    position: &mut Position,
-    to: Option<(Option<gabion_lang::Digest>, Folded)>,
-) -> Result<(), StateError> {
-    let (snapshot, folded) = to.unwrap_or_default();
-    let head = Head { format_version: format::VERSION, snapshot, folded, ..position.head.clone() };
-    if swap_head(objects, position, head).await? { Ok(()) } else { Err(objects.lock_lost()) }
 }
 
 impl Survey {

@@ -42,11 +42,11 @@ struct Journal {
 impl Session {
     pub(crate) fn new(writer: Writer, state: State, lock: Box<dyn Lock>) -> Self {
         Self {
-            loaded_revision: writer.revision(),
+            loaded_revision: writer.position.revision,
             last_factory: writer.factory.clone(),
             state: RefCell::new(state),
             journal: Rc::new(Journal {
-                gathering: Gathering::new(writer.platform()),
+                gathering: Gathering::new(writer.objects.platform.clone()),
                 writer: Mutex::new(writer),
                 pending: RefCell::default(),
                 appended: Cell::new(0),
@@ -139,7 +139,7 @@ impl Session {
         let is_result = |record: &Record| !matches!(record, Record::Intend(_) | Record::Abandon(_));
         self.journal.pending.borrow().iter().any(is_result).then_some(())?;
         let state = self.state().clone();
-        self.journal.writer.lock().await.rescue(&state, factory).await
+        crate::rescue::seal(&*self.journal.writer.lock().await, &state, factory).await
     }
 
     /// Folds the journal into a new snapshot if this session recorded anything, and unlocks.
@@ -173,7 +173,7 @@ impl Session {
             let state = StoredState::from(&self.state.take());
             writer.fold(state, factory).await?;
         }
-        Ok(writer.revision())
+        Ok(writer.position.revision)
     }
 
     async fn write_forever(&self) -> std::convert::Infallible {

@@ -71,7 +71,6 @@ pub trait Lock {
 
 /// Who has a lock, for whoever finds it taken.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Holder {
     /// Such as `deploy@ci-7, process 4121`.
     pub name: String,

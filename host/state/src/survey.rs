@@ -145,14 +145,11 @@ impl Survey {
             if number == self.highest_number && envelope::is_torn(&bytes) {
                 continue;
             }
-            let opened = objects.open::<Batch>(&key, &bytes).await.and_then(|opened| match opened
-                .0
-                .number
-            {
-                own if own == number => Ok(opened),
+            let checked = |(batch, digest): (Batch, Digest)| match batch.number {
+                own if own == number => Ok((batch, digest)),
                 other => Err(objects.subject(&key).damaged(format!("it holds batch {other}"))),
-            });
-            let opened = self.keep(&key, opened)?;
+            };
+            let opened = self.keep(&key, objects.open(&key, &bytes).await.and_then(checked))?;
             self.batches.extend(opened.map(|batch| (number, batch)));
         }
         Ok(())

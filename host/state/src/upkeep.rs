@@ -48,9 +48,7 @@ impl Repository {
         let snapshots = Survey::take(&self.0).await?.snapshots;
         let old: Vec<_> = snapshots.iter().skip(keep).filter(|it| !it.is_current).collect();
         // If the lock was lost meanwhile, one of these may be a successor's current snapshot.
-        if !old.is_empty() && !rewrite_head(&self.0, &mut position).await? {
-            return Err(self.0.lock_lost());
-        }
+        self.0.require(old.is_empty() || rewrite_head(&self.0, &mut position).await?)?;
         self.discard(&old, snapshots.len(), keep, &position).await
     }
 
@@ -124,11 +122,7 @@ impl Repository {
             || Some(as_former.clone()),
             async || {
                 let mut position = History::read(&as_former).await?.position;
-                let head = position.head.clone();
-                match crate::writer::swap_head(&self.0, &mut position, head).await? {
-                    true => Ok(()),
-                    false => Err(self.0.lock_lost()),
-                }
+                self.0.require(rewrite_head(&self.0, &mut position).await?)
             },
         )
         .await

@@ -10,14 +10,14 @@ use crate::format::{self, Batch, Folded, Head, StoredState};
 use crate::history::{History, Position, keeps_changing};
 use crate::objects::{CURRENT, Objects, batch_key, journal_numbers};
 use crate::rekey::finish_rekey;
-use crate::{FactoryInfo, Platform, Record, State, StateError, StateRevision};
+use crate::{FactoryInfo, Record, State, StateError};
 
 /// How many times a takeover may lose a race against a former holder that is still writing.
 const TAKEOVER_ATTEMPTS: usize = 1000;
 
 pub(crate) struct Writer {
-    objects: Rc<Objects>,
-    position: Position,
+    pub objects: Rc<Objects>,
+    pub position: Position,
     has_claimed: bool,
     /// That of the snapshot which was read.
     pub factory: FactoryInfo,
@@ -58,14 +58,6 @@ impl Writer {
         Err(keeps_changing(&objects))
     }
 
-    pub fn platform(&self) -> Rc<dyn Platform> {
-        self.objects.platform.clone()
-    }
-
-    pub fn revision(&self) -> Option<StateRevision> {
-        self.position.revision
-    }
-
     /// Whether the journal holds records that no snapshot has.
     pub fn is_ahead(&self) -> bool {
         self.position.revision.map(|revision| revision.0) != self.position.head.snapshot
@@ -77,10 +69,7 @@ impl Writer {
         self.has_claimed = self.has_claimed
             || (rewrite_head(objects, position).await?
                 && write_batch(objects, position, &[]).await?);
-        if self.has_claimed && write_batch(objects, position, records).await? {
-            return Ok(());
-        }
-        Err(self.objects.lock_lost())
+        objects.require(self.has_claimed && write_batch(objects, position, records).await?)
     }
 
     /// Makes `state`, which must be what the journal adds up to, the current snapshot. Its batches stay
@@ -101,16 +90,9 @@ impl Writer {
             claims: self.position.claims.clone(),
         };
         let head = Head { snapshot: Some(revision), folded, ..old.clone() };
-        if !swap_head(objects, &mut self.position, head).await? {
-            return Err(self.objects.lock_lost());
-        }
+        objects.require(swap_head(objects, &mut self.position, head).await?)?;
         self.position = Position::at(self.position.head.clone(), self.position.head_bytes.take());
         Ok(())
-    }
-
-    pub async fn rescue(&self, state: &State, factory: &FactoryInfo) -> Option<Vec<u8>> {
-        self.objects.store.is_remote().then_some(())?;
-        crate::rescue::seal(&self.objects, &self.position, state, factory).await
     }
 }
 

@@ -7,15 +7,14 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gabion_lang::value::{Data, Fields, Map, Step, Value, json, no_fields};
-use gabion_lang::{Category, Digest, LibraryPath, Name};
+use gabion_lang::{Category, LibraryPath, Name};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use crate::format::StoredOperation;
 use crate::{
-    Address, Binding, Entry, ErrorKind, FactoryInfo, Identity, Intent, Operation, State,
-    StateError, StateRevision, pull,
+    Address, Binding, Entry, ErrorKind, FactoryInfo, Identity, Intent, State, StateError,
+    StateRevision, pull,
 };
 
 /// A pulled state, checked and ready to be pushed.
@@ -55,7 +54,8 @@ impl Pushed {
         let is_unobins = version == unobin::VERSION;
 
         let mut state = State::default();
-        for (entry, number) in document.objects("entries")?.into_iter().zip(1..) {
+        for (entry, number) in document.or_default::<Vec<Members>>("entries")?.into_iter().zip(1..)
+        {
             let mut entry = entry.entry().map_err(|reason| format!("entry {number}: {reason}"))?;
             if is_unobins {
                 unobin::adapt_entry(&mut entry);
@@ -64,7 +64,8 @@ impl Pushed {
                 return Err(format!("it has two entries at {}", twin.address));
             }
         }
-        for (intent, number) in document.objects("intents")?.into_iter().zip(1..) {
+        for (intent, number) in document.or_default::<Vec<Members>>("intents")?.into_iter().zip(1..)
+        {
             let intent = intent.intent().map_err(|reason| format!("intent {number}: {reason}"))?;
             if let Some(twin) = state.intents.insert(intent.entry.address.clone(), Arc::new(intent))
             {
@@ -77,13 +78,13 @@ impl Pushed {
         }
         state.outputs = outputs.members().unwrap_or_default();
 
-        let mut factory = document.object("factory")?;
+        let mut factory: Members = document.required("factory")?;
         let pushed = Self {
             state,
             factory: FactoryInfo {
                 name: String::new(),
-                version: factory.optional("version")?.unwrap_or_default(),
-                content_revision: factory.optional("content-revision")?.unwrap_or_default(),
+                version: factory.or_default("version")?,
+                content_revision: factory.or_default("content-revision")?,
             },
             lineage: document.optional("lineage")?,
             revision: document.optional("revision")?,
@@ -106,9 +107,6 @@ enum Path {
     Steps(Vec<Step>),
 }
 
-#[derive(Deserialize)]
-struct Named(#[serde(with = "StoredOperation")] Operation);
-
 impl Members {
     fn entry(mut self) -> Reading<Entry> {
         let address: Address = self.required("address")?;
@@ -125,23 +123,20 @@ impl Members {
             return Err(format!("its `category` does not fit {address}"));
         }
         let entry = Entry {
-            binding: self.object("binding")?.binding(composite)?,
+            binding: self.required::<Self>("binding")?.binding(composite)?,
             composite,
-            schema_version: self.optional("schema-version")?.unwrap_or_default(),
+            schema_version: self.or_default("schema-version")?,
             config: self.fields("config")?.unwrap_or(Value::NULL),
             inputs: self.fields("inputs")?.unwrap_or_else(no_fields),
             outputs: self.fields("outputs")?.unwrap_or_else(no_fields),
             identity: self.optional("identity")?.map(Identity),
-            depends_on: self.optional::<Vec<Address>>("depends-on")?.unwrap_or_default().into(),
-            outlived_moves: self
-                .optional::<Vec<Address>>("outlived-moves")?
-                .unwrap_or_default()
-                .into(),
-            protected: self.optional("protected")?.unwrap_or_default(),
-            trigger_hash: self.optional::<Digest>("trigger-hash")?,
-            drifted: self.optional("drifted")?.unwrap_or_default(),
-            unfinished: self.optional("unfinished")?.unwrap_or_default(),
-            place: self.optional("place")?.unwrap_or_default(),
+            depends_on: self.or_default("depends-on")?,
+            outlived_moves: self.or_default("outlived-moves")?,
+            protected: self.or_default("protected")?,
+            trigger_hash: self.optional("trigger-hash")?,
+            drifted: self.or_default("drifted")?,
+            unfinished: self.or_default("unfinished")?,
+            place: self.or_default("place")?,
             address,
         };
         self.finish(&[]).map(|()| entry)
@@ -149,7 +144,7 @@ impl Members {
 
     fn binding(mut self, composite: bool) -> Reading<Binding> {
         let (alias, kind): (Name, Name) = (self.required("alias")?, self.required("kind")?);
-        let path: String = self.optional("library-path")?.unwrap_or_default();
+        let path: String = self.or_default("library-path")?;
         let library = match path.parse().ok().or_else(|| unobin::provider(&path)) {
             // No provider is ever asked about a composite, so any name for its library will do.
             _ if composite => LibraryPath::directory(&path),
@@ -166,12 +161,12 @@ impl Members {
 
     fn intent(mut self) -> Reading<Intent> {
         let intent = Intent {
-            operation: self.required::<Named>("operation")?.0,
-            entry: Arc::new(self.object("entry")?.entry()?),
+            operation: self.required("operation")?,
+            entry: Arc::new(self.required::<Self>("entry")?.entry()?),
             idempotency_token: self.required("idempotency-token")?,
-            was_absent: self.optional("was-absent")?.unwrap_or_default(),
-            was_present: self.optional("was-present")?.unwrap_or_default(),
-            failed: self.optional("failed")?.unwrap_or_default(),
+            was_absent: self.or_default("was-absent")?,
+            was_present: self.or_default("was-present")?,
+            failed: self.or_default("failed")?,
             checkpoint: self.fields("checkpoint")?,
         };
         self.finish(&[]).map(|()| intent)
@@ -180,7 +175,7 @@ impl Members {
     /// A map, with what the lists beside it say of its parts.
     fn fields(&mut self, name: &str) -> Reading<Option<Value>> {
         let mut paths = |prefix: &str| -> Reading<Vec<Vec<Step>>> {
-            let paths: Vec<Path> = self.optional(&format!("{prefix}-{name}"))?.unwrap_or_default();
+            let paths: Vec<Path> = self.or_default(&format!("{prefix}-{name}"))?;
             let steps = |path| match path {
                 Path::Field(field) => vec![Step::Key(field)],
                 Path::Steps(steps) => steps,
@@ -208,16 +203,12 @@ impl Members {
         Ok(Some(value.with_sensitive_paths(&sensitive)))
     }
 
-    fn object(&mut self, name: &str) -> Reading<Self> {
-        self.required(name)
-    }
-
-    fn objects(&mut self, name: &str) -> Reading<Vec<Self>> {
-        Ok(self.optional(name)?.unwrap_or_default())
-    }
-
     fn required<T: DeserializeOwned>(&mut self, name: &str) -> Reading<T> {
         self.optional(name)?.ok_or_else(|| format!("it has no `{name}`"))
+    }
+
+    fn or_default<T: DeserializeOwned + Default>(&mut self, name: &str) -> Reading<T> {
+        Ok(self.optional(name)?.unwrap_or_default())
     }
 
     fn optional<T: DeserializeOwned>(&mut self, name: &str) -> Reading<Option<T>> {

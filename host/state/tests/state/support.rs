@@ -53,7 +53,7 @@ pub fn repository(store: Rc<dyn Store>, encrypter: Rc<dyn Encrypter>) -> Reposit
 }
 
 pub fn request(name: &str) -> LockRequest {
-    LockRequest::new(Holder::new(name, "apply"), Duration::ZERO)
+    LockRequest { holder: Holder::new(name, "apply"), timeout: Duration::ZERO, on_wait: None }
 }
 
 pub async fn lock(repository: &Repository) -> Session {

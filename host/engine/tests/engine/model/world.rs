@@ -242,7 +242,7 @@ pub fn addresses<const N: usize>(texts: [&str; N]) -> Vec<Address> {
 }
 
 fn lock() -> LockRequest {
-    LockRequest::new(Holder::new("tester", "apply"), Duration::ZERO)
+    LockRequest { holder: Holder::new("tester", "apply"), timeout: Duration::ZERO, on_wait: None }
 }
 
 /// Each changing step, as its decision and address.
