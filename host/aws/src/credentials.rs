@@ -7,7 +7,7 @@ use aws_config::meta::region::RegionProviderChain;
 use aws_config::profile::{ProfileFileCredentialsProvider, ProfileFileRegionProvider};
 use aws_config::provider_config::ProviderConfig;
 use aws_config::sts::AssumeRoleProvider;
-use aws_config::{BehaviorVersion, ConfigLoader, Region, SdkConfig};
+use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::Credentials;
 use aws_credential_types::credential_fn::provide_credentials_fn;
 use aws_credential_types::provider::SharedCredentialsProvider as Provider;
@@ -77,12 +77,15 @@ pub(crate) async fn find(connection: &Connection) -> Identity {
         let connector = connector.tls_provider(tls::Provider::Rustls(CryptoMode::Ring));
         connector.tls_context(roots.clone().unwrap_or_default()).build()
     });
-    let mut loader = with_region(
-        aws_config::defaults(BehaviorVersion::latest()),
-        connection,
-        region,
-        profile.as_deref(),
-    );
+    let mut loader = aws_config::defaults(BehaviorVersion::latest());
+    if let Some(region) = region {
+        loader = loader.region(Region::new(region));
+    } else if ["s3", "kms"].iter().any(|it| connection.given_endpoint(it).is_some()) {
+        let name = profile.as_deref().unwrap_or("default");
+        let of_profile = ProfileFileRegionProvider::builder().profile_name(name).build();
+        loader =
+            loader.region(RegionProviderChain::first_try(of_profile).or_else(REGION_ELSEWHERE));
+    }
     if let Some(profile) = profile {
         loader = loader.profile_name(profile);
     }
@@ -169,25 +172,4 @@ async fn web_identity(
         expiry,
         "web identity",
     ))
-}
-
-fn with_region(
-    loader: ConfigLoader,
-    connection: &Connection,
-    region: Option<String>,
-    profile: Option<&str>,
-) -> ConfigLoader {
-    match region {
-        Some(region) => loader.region(Region::new(region)),
-        None if ["s3", "kms"]
-            .iter()
-            .any(|service| connection.given_endpoint(service).is_some()) =>
-        {
-            let of_profile = ProfileFileRegionProvider::builder()
-                .profile_name(profile.unwrap_or("default"))
-                .build();
-            loader.region(RegionProviderChain::first_try(of_profile).or_else(REGION_ELSEWHERE))
-        }
-        None => loader,
-    }
 }

@@ -33,9 +33,9 @@ mod tls;
 pub use settings::{OwnState, SECRET_FILE_VARIABLES, SECRET_VARIABLES, Settings, check_endpoint};
 #[cfg(unix)]
 pub use {
-    background::{Task, spawn},
+    background::spawn,
     connection::Connection,
     request::Refusal,
-    retry::causes,
-    tls::install_tls,
+    retry::{causes, root_cause},
+    tls::{client_builder, install_tls, is_loopback},
 };

@@ -39,3 +39,7 @@ pub fn causes(error: &(dyn Error + 'static)) -> String {
     }
     text
 }
+
+pub fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+    error.source().map_or(error, root_cause)
+}

@@ -5,6 +5,7 @@ use std::time::Duration;
 use rustls::RootCertStore;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use url::{Host, Url};
 
 use crate::causes;
 
@@ -33,19 +34,25 @@ pub(crate) fn read_bundle(path: &str) -> Result<Vec<u8>, String> {
 
 /// A client that trusts the certificates of `bundle` alone, or with none the system's.
 pub(crate) fn client(bundle: Option<&[u8]>) -> Result<reqwest::Client, String> {
-    install_tls();
-    let build = || {
-        let builder = reqwest::Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .pool_idle_timeout(IDLE_TIMEOUT)
-            .user_agent(concat!("gabion/", env!("CARGO_PKG_VERSION")));
-        match bundle {
-            Some(pem) => {
-                builder.tls_certs_only(reqwest::Certificate::from_pem_bundle(pem)?).build()
-            }
-            None => builder.build(),
-        }
+    let builder = client_builder().connect_timeout(CONNECT_TIMEOUT).pool_idle_timeout(IDLE_TIMEOUT);
+    let built = match bundle.map(reqwest::Certificate::from_pem_bundle) {
+        Some(roots) => roots.and_then(|roots| builder.tls_certs_only(roots).build()),
+        None => builder.build(),
     };
-    build().map_err(|error| causes(&error))
+    built.map_err(|error| causes(&error))
+}
+
+/// What all of Gabion's clients start from. None follows a redirect.
+pub fn client_builder() -> reqwest::ClientBuilder {
+    install_tls();
+    let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+    builder.user_agent(concat!("gabion/", env!("CARGO_PKG_VERSION")))
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        name => name == Some(Host::Domain("localhost")),
+    }
 }

@@ -1,7 +1,6 @@
 //! The stores and keys that a machine can reach.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use gabion_contract::grants::Hidden;
@@ -10,15 +9,9 @@ use gabion_driver::host::{Backends, Location};
 use gabion_state::{Backend, Encrypter, Holder, StateError, Store};
 use gabion_store::Context;
 
-use crate::surroundings::Surroundings;
+use crate::machine::Machine;
 
-pub(crate) struct Stores {
-    /// Where their relative paths start.
-    pub root: PathBuf,
-    pub surroundings: Rc<Surroundings>,
-}
-
-impl Stores {
+impl Machine {
     fn with_context<T>(&self, may_create: bool, work: impl FnOnce(&Context) -> T) -> T {
         work(&Context {
             root: &self.root,
@@ -29,7 +22,7 @@ impl Stores {
     }
 }
 
-impl Backends for Stores {
+impl Backends for Machine {
     fn check(&self, store: &Backend, encrypter: &Backend) -> Result<(), StateError> {
         gabion_store::check(store, encrypter)
     }

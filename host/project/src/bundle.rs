@@ -15,7 +15,7 @@ use std::rc::Rc;
 
 use gabion_driver::host::Files;
 use gabion_lang::Digest;
-use gabion_lang::program::{FileInfo, FileKind};
+use gabion_lang::program::FileInfo;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::write_atomically;
@@ -30,26 +30,13 @@ pub struct Bundle {
     pub library_path: Option<String>,
     /// By path from the root: where the file starts in `contents`, and where it ends.
     files: BTreeMap<String, (usize, usize)>,
-    /// Whether it is a directory, and its mode. Loading refuses whatever else it uses.
-    infos: BTreeMap<String, (Kind, u32)>,
+    pub infos: BTreeMap<String, FileInfo>,
     listings: BTreeMap<String, Vec<String>>,
     #[serde(skip)]
     contents: Vec<u8>,
     /// In an archive, paths start at its top, and this is the root's.
     #[serde(skip)]
     root: Option<String>,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Kind(#[serde(with = "StoredKind")] FileKind);
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "FileKind")]
-enum StoredKind {
-    File,
-    Directory,
-    Link,
-    Special,
 }
 
 impl Bundle {
@@ -70,19 +57,11 @@ impl Bundle {
         self.files.get(&*self.key(path)?).and_then(|&(start, end)| self.contents.get(start..end))
     }
 
-    pub fn infos(&self) -> impl Iterator<Item = (&str, FileInfo)> {
-        self.infos.iter().map(|(path, &(Kind(kind), mode))| (&**path, FileInfo { kind, mode }))
-    }
-
     pub fn add_file(&mut self, path: &str, bytes: &[u8]) {
         self.files.entry(path.to_owned()).or_insert_with(|| {
             self.contents.extend(bytes);
             (self.contents.len() - bytes.len(), self.contents.len())
         });
-    }
-
-    pub fn add_info(&mut self, path: &str, FileInfo { kind, mode }: FileInfo) {
-        self.infos.insert(path.to_owned(), (Kind(kind), mode));
     }
 
     /// The order is fixed, so that the same sources give the same executable.
@@ -144,8 +123,7 @@ impl Files for Bundle {
     }
 
     fn inspect(&self, path: &str) -> Result<Option<FileInfo>, String> {
-        let found = self.key(path).and_then(|key| self.infos.get(&*key));
-        Ok(found.map(|&(Kind(kind), mode)| FileInfo { kind, mode }))
+        Ok(self.key(path).and_then(|key| self.infos.get(&*key).copied()))
     }
 
     fn list(&self, directory: &str) -> Result<Vec<OsString>, String> {
@@ -167,7 +145,8 @@ impl Files for Recorder {
 
     fn inspect(&self, path: &str) -> Result<Option<FileInfo>, String> {
         let found = self.files.inspect(path)?;
-        Ok(found.inspect(|info| self.bundle.borrow_mut().add_info(path, *info)))
+        self.bundle.borrow_mut().infos.extend(found.map(|info| (path.to_owned(), info)));
+        Ok(found)
     }
 
     fn list(&self, directory: &str) -> Result<Vec<OsString>, String> {

@@ -52,7 +52,7 @@ impl Project {
             library_path: bundle.library_path.clone(),
             root: paths::from_root(working_directory, &root).unwrap_or_default(),
         };
-        let mut project = Self::at(root.clone(), working_directory, surroundings);
+        let mut project = Self::at(root.clone(), working_directory.to_owned(), surroundings);
         project.driver.sources = Rc::new(Carried(bundle.clone(), Disk(root)));
         project.bundle = Some(bundle);
         project.driver.packed = Some(Rc::new(packed));

@@ -1,7 +1,7 @@
 //! Finding `.ub` files, and rewriting them in the canonical format.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
@@ -51,18 +51,16 @@ pub fn correction(base: &Path, path: &Path) -> Result<Option<String>> {
 }
 
 pub fn rewrite(base: &Path, path: &Path, text: &str) -> Result<()> {
-    replace(&base.join(path), text).map_err(|error| Error::io("write", path, &error))
-}
-
-fn replace(path: &Path, text: &str) -> io::Result<()> {
     // Renaming over a link would replace the link.
-    let path = path.canonicalize()?;
-    let old = path.metadata()?;
-    write_atomically(&path, 0o600, |file| {
-        file.write_all(text.as_bytes())?;
-        // Only root may give a file away. Others keep its group where they can, as editors do.
-        _ = fchown(&*file, Some(old.uid()), Some(old.gid()))
-            .or_else(|_| fchown(&*file, None, Some(old.gid())));
-        file.set_permissions(old.permissions())
-    })
+    let replaced = base.join(path).canonicalize().and_then(|real| {
+        let old = real.metadata()?;
+        write_atomically(&real, 0o600, |file| {
+            file.write_all(text.as_bytes())?;
+            // Only root may give a file away. Others keep its group where they can, as editors do.
+            _ = fchown(&*file, Some(old.uid()), Some(old.gid()))
+                .or_else(|_| fchown(&*file, None, Some(old.gid())));
+            file.set_permissions(old.permissions())
+        })
+    });
+    replaced.map_err(|error| Error::io("write", path, &error))
 }

@@ -32,15 +32,11 @@ pub fn init(directory: &Path) -> Result<Created> {
     let keeps_own = exists(IGNORE_FILE.0);
     let mut files = Vec::new();
     for (name, text) in SOURCES.into_iter().chain((!keeps_own).then_some(IGNORE_FILE)) {
-        let path = directory.join(name);
-        let written: io::Result<()> = File::create_new(&path).and_then(|mut file| {
-            files.push(name);
-            file.write_all(text.as_bytes())
-        });
-        if let Err(error) = written {
+        if let Err(error) = create_file(&directory.join(name), text) {
             files.iter().for_each(|name| _ = fs::remove_file(directory.join(name)));
-            return Err(Error::io("write", &path, &error));
+            return Err(error);
         }
+        files.push(name);
     }
     let advice = "The .gitignore was left as it is. Add .gabion/, out/ and *.plan to it.";
     Ok(Created { files, advice: keeps_own.then_some(advice) })

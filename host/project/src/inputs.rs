@@ -12,54 +12,47 @@ use gabion_lang::source::MAX_SOURCE_BYTES;
 use gabion_select::{Format, Value as Parsed};
 
 use crate::disk::read_stream;
-use crate::kcl::{self, Evaluated, Evaluation};
+use crate::kcl::{self, Evaluation};
 use crate::paths;
 use crate::surroundings::Surroundings;
 
-pub(crate) struct Reader<'a> {
-    pub root: &'a Path,
-    pub observer: &'a dyn Observer,
-    /// Whether the factory has a sensitive input, so that nothing of the file may be shown.
-    pub has_secrets: bool,
-}
-
-impl Reader<'_> {
-    /// The file's JSON or YAML, and the files that were read for it, from the root.
-    pub(crate) fn read(&self, name: &Path, path: PathBuf) -> Result<(Vec<u8>, Vec<String>)> {
-        let unreadable = |error| unreadable_file(name, &error);
-        let (bytes, mut read) = if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("k")) {
-            let directory = path.parent().unwrap_or(&path).canonicalize().map_err(unreadable)?;
-            let evaluated = self.evaluate(&directory, &path)?;
-            let value = evaluated.document.into_value();
-            if matches!(&value, Parsed::Object(members) if members.is_empty()) {
-                return Err(no_inputs(name));
+/// The JSON or YAML of the file `name`, which is at `path`, and the files that were read for it, from the
+/// root. If the factory `has_secrets`, nothing of the file may be shown.
+pub(crate) fn read(
+    root: &Path,
+    name: &Path,
+    path: PathBuf,
+    has_secrets: bool,
+    observer: &dyn Observer,
+) -> Result<(Vec<u8>, Vec<String>)> {
+    let unreadable = |error| unreadable_file(name, &error);
+    let (bytes, mut read) = if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("k")) {
+        let directory = path.parent().unwrap_or(&path).canonicalize().map_err(unreadable)?;
+        // A file outside the project has the root that `gabion eval` would find from its directory.
+        let root = if directory.starts_with(root) { root } else { kcl::root(&directory) };
+        let (entry, (options, packages)) = (&*path, Default::default());
+        let evaluation =
+            Evaluation { root, entry, options, packages, has_secrets, refuses_surprises: true };
+        let evaluated = evaluation.run(|text| {
+            if !has_secrets {
+                observer.notice(text.strip_suffix('\n').unwrap_or(text));
             }
-            (value.render(Format::Json)?.into_bytes(), Vec::from_iter(evaluated.sources))
-        } else {
-            let bytes = File::open(&path).and_then(|file| read_stream(file, MAX_SOURCE_BYTES));
-            (bytes.map_err(unreadable)?, Vec::new())
-        };
-        // A pipe is left out, since nothing of it outlasts the run.
-        read.extend(path.is_file().then_some(path));
-        let from_root = |path: &PathBuf| {
-            paths::from_root(self.root, path)
-                .map_err(|it| Error::io("read the inputs file", path, &it))
-        };
-        Ok((bytes, read.iter().map(from_root).collect::<Result<_>>()?))
-    }
-
-    /// A file outside the project has the root that `gabion eval` would find from its `directory`.
-    fn evaluate(&self, directory: &Path, entry: &Path) -> Result<Evaluated> {
-        let root = if directory.starts_with(self.root) { self.root } else { kcl::root(directory) };
-        let (has_secrets, (options, packages)) = (self.has_secrets, Default::default());
-        Evaluation { root, entry, options, packages, has_secrets, refuses_surprises: true }.run(
-            |text| {
-                if !has_secrets {
-                    self.observer.notice(text.strip_suffix('\n').unwrap_or(text));
-                }
-            },
-        )
-    }
+        })?;
+        let value = evaluated.document.into_value();
+        if matches!(&value, Parsed::Object(members) if members.is_empty()) {
+            return Err(no_inputs(name));
+        }
+        (value.render(Format::Json)?.into_bytes(), evaluated.sources)
+    } else {
+        let bytes = File::open(&path).and_then(|file| read_stream(file, MAX_SOURCE_BYTES));
+        (bytes.map_err(unreadable)?, Vec::new())
+    };
+    // A pipe is left out, since nothing of it outlasts the run.
+    read.extend(path.is_file().then_some(path));
+    let from_root = |path: &PathBuf| {
+        paths::from_root(root, path).map_err(|it| Error::io("read the inputs file", path, &it))
+    };
+    Ok((bytes, read.iter().map(from_root).collect::<Result<_>>()?))
 }
 
 pub(crate) fn variables(surroundings: &Surroundings) -> Result<Vec<(String, String)>> {

@@ -23,7 +23,6 @@ use crate::paths;
 use crate::platform::{System, random_bytes};
 use crate::surroundings::Surroundings;
 
-#[derive(Clone)]
 pub struct Machine {
     /// Canonical, like `working_directory`.
     pub root: PathBuf,
@@ -36,16 +35,14 @@ impl Machine {
     /// The variables that hold a factory's inputs are left out, so that no grant passes them on.
     pub fn start_sandbox(&self, hidden: Hidden) -> Result<Sandbox> {
         let Surroundings { variables, cache_directory, asset_directory, .. } = &*self.surroundings;
+        let mut environment = variables.clone();
+        environment.retain(|name, _| !is_input_variable(name));
         let sandbox = Sandbox::new(Settings {
             root: self.root.clone(),
             cache_directory: cache_directory.clone(),
             asset_directory: asset_directory.clone(),
             hidden,
-            environment: variables
-                .clone()
-                .into_iter()
-                .filter(|(name, _)| !is_input_variable(name))
-                .collect(),
+            environment,
         });
         sandbox.map_err(|error| {
             Error::new("gabion.sandbox.start", format!("cannot start the sandbox: {error}"))
@@ -75,12 +72,8 @@ impl Site for Machine {
     }
 
     fn input_file(&self, name: &Path, has_secrets: bool) -> Result<(Vec<u8>, Vec<String>)> {
-        let reader = inputs::Reader {
-            root: &self.root,
-            observer: &*self.surroundings.observer,
-            has_secrets,
-        };
-        reader.read(name, self.working_directory.join(name))
+        let path = self.working_directory.join(name);
+        inputs::read(&self.root, name, path, has_secrets, &*self.surroundings.observer)
     }
 
     fn keep_rescue(&self, sealed: &[u8]) -> Result<PathBuf, String> {
@@ -112,8 +105,7 @@ impl host::Sandbox for Native<Sandbox> {
                 gabion_sandbox::built_in(name).ok_or("this version of Gabion does not have it")?
             }
         };
-        let component = self.0.compile(library, bytes).map_err(|error| error.to_string())?;
-        Ok(Rc::new(Native(component, self.1.clone())))
+        Ok(Rc::new(Native(self.0.compile(library, bytes)?, self.1.clone())))
     }
 
     fn lend(&self, assets: &[Arc<Asset>]) {

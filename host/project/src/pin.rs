@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gabion_driver::{Error, Result};
 use gabion_lang::format::format;
 use gabion_lang::source::SourceFile;
-use gabion_lang::stack::{Pin, Stack};
+use gabion_lang::stack::Stack;
 use gabion_lang::syntax;
 use gabion_lang::syntax::ast::Expr;
 use gabion_lang::value::Value;
@@ -42,13 +42,9 @@ impl Project {
         let stack = self.driver.written_stack(&path)?;
         let source = stack.file.clone();
 
-        let is_listed = |pin: &Pin| {
-            pin.supported_versions
-                .iter()
-                .any(|it| (&it.version, &it.content_revision) == (&version, &content_revision))
-        };
+        let mut listed = stack.pin.iter().flat_map(|pin| &pin.supported_versions);
         let mut edited = source.clone();
-        if !stack.pin.as_ref().is_some_and(is_listed) {
+        if !listed.any(|it| it.version == version && it.content_revision == content_revision) {
             let [version, revision] =
                 [&version, &content_revision].map(|text| Value::from(text.as_str()));
             edited = insert(
@@ -58,10 +54,8 @@ impl Project {
                 true,
             )?;
         }
-        if let Some(own) = self
-            .driver
-            .library_path()
-            .filter(|_| stack.pin.is_none_or(|pin| pin.library_path.is_none()))
+        if let Some(own) = self.driver.library_path()
+            && stack.pin.is_none_or(|pin| pin.library_path.is_none())
         {
             edited = insert(&edited, "library-path", &Value::from(own).to_string(), false)?;
         }

@@ -7,7 +7,6 @@ use gabion_driver::host::Unrestricted;
 use gabion_driver::{Driver, Error, Result, Stack};
 use gabion_lang::program::FACTORY_FILE;
 
-use crate::backends::Stores;
 use crate::bundle::Bundle;
 use crate::disk::Disk;
 use crate::machine::Machine;
@@ -17,7 +16,7 @@ use crate::surroundings::Surroundings;
 /// A directory with a `factory.ub`, or one in which a compiled factory runs.
 pub struct Project {
     pub driver: Driver,
-    pub(crate) machine: Machine,
+    pub(crate) machine: Rc<Machine>,
     /// The sources of a compiled factory.
     pub(crate) bundle: Option<Rc<Bundle>>,
 }
@@ -35,7 +34,7 @@ impl Project {
             )
             .with_hint("name the project with `-C DIR`, or start one with `gabion init`")
         })?;
-        Ok(Self::at(root.to_owned(), &working_directory, surroundings))
+        Ok(Self::at(root.to_owned(), working_directory, surroundings))
     }
 
     /// The project that `file` is in, and its path from the root. Where no factory is above the file,
@@ -55,25 +54,23 @@ impl Project {
             .or(Some(working_directory).filter(|it| directory.starts_with(it)))
             .unwrap_or(&directory);
         let path = paths::from_root(root, &path).map_err(unreadable)?;
-        Ok((Self::at(root.to_owned(), working_directory, surroundings), path))
+        Ok((Self::at(root.to_owned(), working_directory.to_owned(), surroundings), path))
     }
 
     pub(crate) fn at(
         root: PathBuf,
-        working_directory: &Path,
+        working_directory: PathBuf,
         surroundings: Rc<Surroundings>,
     ) -> Self {
         let disk = Rc::new(Disk(root.clone()));
         let observer = surroundings.observer.clone();
-        let backends = Rc::new(Stores { root: root.clone(), surroundings: surroundings.clone() });
-        let machine =
-            Machine { root, working_directory: working_directory.to_owned(), surroundings };
+        let machine = Rc::new(Machine { root, working_directory, surroundings });
         let driver = Driver {
             sources: disk.clone(),
             packed: None,
             stack_files: disk,
-            site: Rc::new(machine.clone()),
-            backends,
+            site: machine.clone(),
+            backends: machine.clone(),
             policy: Rc::new(Unrestricted),
             observer,
         };

@@ -23,14 +23,10 @@ const PREFIX: &str = "component-";
 
 #[derive(Clone)]
 pub(crate) struct Cache {
-    directory: PathBuf,
+    pub directory: PathBuf,
 }
 
 impl Cache {
-    pub(crate) fn new(directory: PathBuf) -> Self {
-        Self { directory }
-    }
-
     pub(crate) fn get_or_compile(
         &self,
         engine: &Engine,

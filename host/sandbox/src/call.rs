@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use futures::StreamExt;
 use futures::channel::{mpsc, oneshot};
 use futures::future::{AbortHandle, Abortable, select};
-use gabion_aws::guest::Signer;
 use gabion_contract::component::panic_message;
 use gabion_contract::function::Function;
 use gabion_contract::grants::{Grant, memory_text};
@@ -18,7 +17,6 @@ use gabion_contract::{Access, Call, Failure, Reply};
 use gabion_lang::LibraryPath;
 use wasmtime::{Store, Trap};
 
-use crate::assets::Lender;
 use crate::bindings::types;
 use crate::instance::aws;
 use crate::instance::exports::{Interface, Template};
@@ -27,7 +25,7 @@ use crate::instance::process::ChildSlot;
 use crate::instance::step::Step;
 use crate::instance::{Host, Instance, Policy};
 use crate::limits::{Cargo, LIGHT, MAX_HANDLES, MAX_IDLE_MEMORY, OutOfMemory};
-use crate::settings::Settings;
+use crate::sandbox::Sandbox;
 use crate::workers::{self, Workers};
 
 /// How long a call that ran out of time is given to stop, so that it does nothing after it is reported.
@@ -36,15 +34,6 @@ const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
 /// What a guest's function gave: a trap, a failure or a result.
 pub(crate) type Answer<T> = wasmtime::Result<Result<T, types::Failure>>;
-
-/// What all the providers of one sandbox have in common.
-#[derive(Clone)]
-pub(crate) struct Shared {
-    pub(crate) settings: Arc<Settings>,
-    pub(crate) signer: Arc<Signer>,
-    pub(crate) lender: Arc<Lender>,
-    pub(crate) workers: Arc<Workers>,
-}
 
 /// Runs the calls of one provider.
 pub(crate) struct Runner {
@@ -58,17 +47,17 @@ pub(crate) struct Runner {
 
 impl Runner {
     pub(crate) fn new(
-        shared: &Shared,
+        sandbox: &Sandbox,
         library: &LibraryPath,
         template: &Arc<Template>,
         grant: Grant,
         protected: &[PathBuf],
     ) -> Self {
         let settings = match template.imports().iter().any(|it| it.starts_with(aws::INTERFACE)) {
-            true => Arc::new(aws::without_credentials(&shared.settings)),
-            false => shared.settings.clone(),
+            true => Arc::new(aws::without_credentials(&sandbox.settings)),
+            false => sandbox.settings.clone(),
         };
-        let lender = Arc::downgrade(&shared.lender);
+        let lender = Arc::downgrade(&sandbox.lender);
         let files = FilePolicy::new(&settings, &grant, protected);
         Self {
             library: library.clone(),
@@ -78,21 +67,21 @@ impl Runner {
                 grant,
                 files,
                 clients: Default::default(),
-                signer: shared.signer.clone(),
+                signer: sandbox.signer.clone(),
                 lender,
             }),
-            workers: shared.workers.clone(),
+            workers: sandbox.workers.clone(),
             idle: RefCell::default(),
         }
     }
 
-    pub(crate) async fn call<G: 'static, T: Send + 'static>(
+    pub(crate) async fn call<G: 'static, T: Send + 'static, R: Into<T>>(
         &self,
         function: Function<T>,
         interface: Interface<G>,
         call: Call,
         cargo: Cargo,
-        invoke: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<T> + Send + 'static,
+        invoke: impl AsyncFnOnce(&G, &mut Store<Host>) -> Answer<R> + Send + 'static,
     ) -> Reply<T> {
         if !self.template.exports(&interface) {
             return Err(function.unexported(&self.library));
@@ -123,7 +112,7 @@ impl Runner {
                 let Some(guest) = (interface.of)(exports) else {
                     wasmtime::bail!("no such export")
                 };
-                invoke(guest, store).await
+                Ok(invoke(guest, store).await?.map(Into::into))
             };
             if let Ok(answer) = Abortable::new(work, registration).await {
                 let _ = finish.send((answer, instance));
@@ -168,10 +157,6 @@ impl Runner {
         }
     }
 
-    pub(crate) fn files(&self) -> &FilePolicy {
-        &self.policy.files
-    }
-
     /// Blocks until a call with no grants has ended.
     pub(crate) fn call_pure<G: 'static, T: Send + 'static>(
         &self,
@@ -197,7 +182,7 @@ impl Runner {
         let host = instance.store.data_mut();
         match answer {
             Ok(reply) => {
-                if host.memory.used() <= MAX_IDLE_MEMORY.min(self.policy.grant.memory_limit()) {
+                if host.memory.used <= MAX_IDLE_MEMORY.min(self.policy.grant.memory_limit()) {
                     self.idle.borrow_mut().entry(host.access).or_default().push(instance);
                 }
                 reply.map_err(Failure::from)

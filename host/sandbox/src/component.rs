@@ -6,57 +6,47 @@ use gabion_contract::function::DESCRIBE;
 use gabion_contract::grants::Grant;
 use gabion_contract::{Provider, component, description};
 use gabion_lang::{Digest, LibraryPath};
-use wasmtime::component::Linker;
 
-use crate::call::{Runner, Shared};
-use crate::instance::Host;
+use crate::call::Runner;
 use crate::instance::exports::{SCHEMA, Template};
 use crate::provider::SandboxedProvider;
+use crate::sandbox::Sandbox;
 
 /// A compiled provider that fits the contract. It is cheap to clone.
 #[derive(Clone)]
 pub struct Component {
-    shared: Shared,
+    sandbox: Sandbox,
     library: LibraryPath,
     digest: Digest,
     template: Arc<Template>,
     description: Arc<description::Library>,
 }
 
-/// Why some bytes cannot be used as a provider.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("cannot load the provider '{library}': {reason}")]
-#[non_exhaustive]
-pub struct LoadError {
-    pub library: LibraryPath,
-    pub reason: String,
+impl Sandbox {
+    /// Compiles `bytes`, checks them against the contract and asks for their schema. It blocks, and may
+    /// be called from inside an executor.
+    pub fn compile(&self, library: &LibraryPath, bytes: &[u8]) -> Result<Component, String> {
+        Component::load(self.clone(), library.clone(), bytes)
+            .map_err(|reason| format!("cannot load the provider '{library}': {reason}"))
+    }
 }
 
 impl Component {
-    pub(crate) fn open(
-        shared: &Shared,
-        linker: &Linker<Host>,
-        library: &LibraryPath,
-        digest: Digest,
-        code: &wasmtime::component::Component,
-    ) -> Result<Self, String> {
-        check_interfaces(code)?;
-        let template = Template::new(linker, code)
+    fn load(sandbox: Sandbox, library: LibraryPath, bytes: &[u8]) -> Result<Self, String> {
+        component::check_header(bytes)?;
+        let digest = Digest::of(bytes);
+        let code = sandbox.code(digest, bytes);
+        let code = code.map_err(|error| format!("it is not a valid component: {error:#}"))?;
+        check_interfaces(&code)?;
+        let template = Template::new(&sandbox.linker, &code)
             .map_err(|error| format!("it does not fit the provider contract: {error:#}"))?;
         let template = Arc::new(template);
-        let runner = Runner::new(shared, library, &template, Grant::default(), &[]);
-        let description = runner
+        let description = Runner::new(&sandbox, &library, &template, Grant::default(), &[])
             .call_pure(DESCRIBE, SCHEMA, async |guest, store| {
                 Ok(Ok(guest.call_describe(store).await?.into()))
             })
             .map_err(|failure| format!("it gave no schema: {failure}"))?;
-        Ok(Self {
-            shared: shared.clone(),
-            library: library.clone(),
-            digest,
-            template,
-            description: Arc::new(description),
-        })
+        Ok(Self { sandbox, library, digest, template, description: Arc::new(description) })
     }
 
     /// The SHA-256 of the component's bytes.
@@ -76,7 +66,7 @@ impl Component {
     /// `protected` are the files and directories that the provider cannot change, whatever `grant` says:
     /// the factory's sources, components, stack files, inputs and plan.
     pub fn with_grant(&self, grant: Grant, protected: &[PathBuf]) -> Rc<dyn Provider> {
-        let runner = Runner::new(&self.shared, &self.library, &self.template, grant, protected);
+        let runner = Runner::new(&self.sandbox, &self.library, &self.template, grant, protected);
         Rc::new(SandboxedProvider {
             digest: self.digest,
             description: self.description.clone(),

@@ -19,7 +19,7 @@ mod sandbox;
 mod settings;
 mod workers;
 
-pub use component::{Component, LoadError};
+pub use component::Component;
 pub use sandbox::Sandbox;
 pub use settings::Settings;
 

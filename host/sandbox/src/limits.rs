@@ -68,7 +68,7 @@ pub(crate) fn configure(config: &mut Config) {
 pub(crate) struct MemoryBudget {
     /// That of the call in progress.
     pub(crate) limit: u64,
-    used: u64,
+    pub(crate) used: u64,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -76,10 +76,6 @@ pub(crate) struct MemoryBudget {
 pub(crate) struct OutOfMemory;
 
 impl MemoryBudget {
-    pub(crate) fn used(&self) -> u64 {
-        self.used
-    }
-
     /// Traps where it could refuse, because a guest's own report of a failed allocation names no cause.
     fn spend(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         self.used = self.used.saturating_add(bytes as u64);

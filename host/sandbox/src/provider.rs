@@ -55,10 +55,7 @@ impl Provider for SandboxedProvider {
     ) -> Reply<Option<Object>> {
         let cargo = Cargo::of([&subject.inputs].into_iter().chain(&outputs));
         let reply = self.runner.call(READ, RESOURCES, call, cargo, async move |guest, store| {
-            Ok(guest
-                .call_read(store, &subject.into(), outputs.as_ref())
-                .await?
-                .map(|found| found.map(Object::from)))
+            Ok(guest.call_read(store, &subject.into(), outputs.as_ref()).await?.map(found))
         });
         reply.await
     }
@@ -72,14 +69,8 @@ impl Provider for SandboxedProvider {
     ) -> Reply<Json> {
         let cargo = cargo_of_change(&subject, &prior, observed.as_ref());
         let reply = self.runner.call(UPDATE, RESOURCES, call, cargo, async move |guest, store| {
-            guest
-                .call_update(
-                    store,
-                    &subject.into(),
-                    &prior.into(),
-                    observed.map(Entry::from).as_ref(),
-                )
-                .await
+            let observed = observed.map(Entry::from);
+            guest.call_update(store, &subject.into(), &prior.into(), observed.as_ref()).await
         });
         reply.await
     }
@@ -109,16 +100,8 @@ impl Provider for SandboxedProvider {
     ) -> Reply<Advice> {
         let cargo = cargo_of_change(&subject, &prior, observed.as_ref());
         let reply = self.runner.call(ADVISE, HOOKS, call, cargo, async move |guest, store| {
-            Ok(guest
-                .call_advise(
-                    store,
-                    &subject.into(),
-                    &prior.into(),
-                    observed.map(Entry::from).as_ref(),
-                    &unknown,
-                )
-                .await?
-                .map(Advice::from))
+            let (prior, observed) = (prior.into(), observed.map(Entry::from));
+            guest.call_advise(store, &subject.into(), &prior, observed.as_ref(), &unknown).await
         });
         reply.await
     }
@@ -132,7 +115,7 @@ impl Provider for SandboxedProvider {
     ) -> Reply<Object> {
         let cargo = Cargo::of([&prior.inputs, &prior.outputs]);
         let reply = self.runner.call(MIGRATE, HOOKS, call, cargo, async move |guest, store| {
-            Ok(guest.call_migrate(store, &kind, version, &prior.into()).await?.map(Object::from))
+            guest.call_migrate(store, &kind, version, &prior.into()).await
         });
         reply.await
     }
@@ -191,10 +174,7 @@ impl Provider for SandboxedProvider {
         cursor: Option<String>,
     ) -> Reply<Page> {
         let reply = self.runner.call(FIND, DISCOVERY, call, LIGHT, async move |guest, store| {
-            Ok(guest
-                .call_find(store, &kind, &config, &tags, cursor.as_deref())
-                .await?
-                .map(Page::from))
+            guest.call_find(store, &kind, &config, &tags, cursor.as_deref()).await
         });
         reply.await
     }
@@ -207,10 +187,7 @@ impl Provider for SandboxedProvider {
         id: String,
     ) -> Reply<Option<Object>> {
         let reply = self.runner.call(LOOKUP, DISCOVERY, call, LIGHT, async move |guest, store| {
-            Ok(guest
-                .call_lookup(store, &kind, &config, &id)
-                .await?
-                .map(|found| found.map(Object::from)))
+            Ok(guest.call_lookup(store, &kind, &config, &id).await?.map(found))
         });
         reply.await
     }
@@ -246,11 +223,11 @@ impl Provider for SandboxedProvider {
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        self.runner.files().real_path(path)
+        self.runner.policy.files.real_path(path)
     }
 
     fn check_path(&self, path: &Path, intent: Intent) -> Result<(), Denial> {
-        self.runner.files().check_path(path, intent)
+        self.runner.policy.files.check_path(path, intent)
     }
 
     fn call_function(&self, name: &str, arguments: Vec<Json>) -> Reply<Json> {
@@ -259,6 +236,10 @@ impl Provider for SandboxedProvider {
             guest.call_call(store, &name, &arguments).await
         })
     }
+}
+
+fn found(entry: Option<Entry>) -> Option<Object> {
+    entry.map(Object::from)
 }
 
 fn cargo_of_change(subject: &Subject, prior: &Object, observed: Option<&Object>) -> Cargo {

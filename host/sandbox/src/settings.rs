@@ -1,4 +1,5 @@
-use std::ffi::OsString;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use gabion_contract::grants::Hidden;
@@ -15,5 +16,11 @@ pub struct Settings {
     pub asset_directory: Option<PathBuf>,
     pub hidden: Hidden,
     /// The host's environment. The process's own is read only by AWS's search for credentials.
-    pub environment: Vec<(OsString, OsString)>,
+    pub environment: BTreeMap<OsString, OsString>,
+}
+
+impl Settings {
+    pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.environment.get(OsStr::new(name)).map(OsString::as_os_str)
+    }
 }

@@ -1,10 +1,11 @@
 //! The threads that guests run on.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{io, mem};
 
+use parking_lot::Mutex;
 use tokio::runtime::{Builder, Handle, Runtime};
 use wasmtime::Engine;
 
@@ -37,7 +38,7 @@ struct Waiting {
 
 impl Jobs {
     fn change<T>(self: &Arc<Self>, change: impl FnOnce(&mut Waiting) -> T) -> T {
-        let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut waiting = self.waiting.lock();
         let result = change(&mut waiting);
         if !waiting.jobs.is_empty() && !mem::replace(&mut waiting.has_summoned, true) {
             drop(waiting);

@@ -40,14 +40,12 @@ impl Kms {
         }
     }
 
-    async fn call(&self, operation: &'static str, mut body: Value) -> Result<Value, Refusal> {
+    async fn call(&self, operation: &str, mut body: Value) -> Result<Value, Refusal> {
         // A key policy can require this, and no other program's data key passes for ours.
         body["EncryptionContext"] = json!({ "application": "gabion" });
         let connection = self.connection.clone();
-        let work = async move {
-            connection.call("kms", &format!("TrentService.{operation}"), &body).await
-        };
-        gabion_aws::spawn(work).join().await?
+        let target = format!("TrentService.{operation}");
+        gabion_aws::spawn(async move { connection.call("kms", &target, &body).await }).await?
     }
 
     fn cipher(&self, label: &str, answer: &Value) -> Result<Rc<AesGcm>, StateError> {
@@ -111,7 +109,7 @@ impl Kms {
             Some(account) => Some(account.to_owned()),
             None => {
                 let connection = self.connection.clone();
-                gabion_aws::spawn(async move { connection.account("kms").await }).join().await??
+                gabion_aws::spawn(async move { connection.account("kms").await }).await??
             }
         };
         if own.is_none() || answer["KeyId"].as_str().and_then(account) != own.as_deref() {

@@ -34,8 +34,6 @@ use gabion_state::{Backend, Encrypter, Noop, StackId, StateError, Store};
 use settings::{EncrypterSettings, StoreSettings};
 
 #[cfg(unix)]
-use local::LocalStore;
-#[cfg(unix)]
 pub use lock::this_process;
 pub use settings::check_path;
 
@@ -52,7 +50,6 @@ pub struct Context<'a> {
     pub may_create: bool,
 }
 
-#[non_exhaustive]
 pub struct OpenedEncrypter {
     pub encrypter: Rc<dyn Encrypter>,
     /// The key file, if this call made it. The user should be told to back it up.
@@ -68,14 +65,12 @@ pub fn open_store(
 ) -> Result<Rc<dyn Store>, StateError> {
     Ok(match StoreSettings::read(backend, context.root)? {
         StoreSettings::Local { directory } => {
-            Rc::new(LocalStore::new(directory.join(&id.factory).join(&id.stack)))
+            Rc::new(local::LocalStore::new(directory.join(&id.factory).join(&id.stack)))
         }
         StoreSettings::S3(mut settings) => {
-            let connection = gabion_aws::Connection::new(
-                settings.aws.take().unwrap_or_default(),
-                context.variable,
-            );
-            Rc::new(s3::S3Store::new(*settings, id, connection)?)
+            let aws = settings.aws.take().unwrap_or_default();
+            let connection = gabion_aws::Connection::new(aws, context.variable);
+            Rc::new(s3::S3Store(s3::Bucket::new(*settings, id, connection)?.into()))
         }
     })
 }

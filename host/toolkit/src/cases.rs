@@ -11,6 +11,7 @@ use gabion_lang::source::{SourceFile, Span};
 use gabion_lang::syntax::ast::{Expr, ExprKind, Pair};
 use gabion_lang::value::{Map, Value};
 use gabion_lang::{Category, LibraryPath, Name, duration, syntax};
+use strum::VariantArray;
 
 use crate::conformance::Rule;
 
@@ -142,12 +143,12 @@ impl Scope {
     /// A rule whose breach ends a case cannot be waived, or the case would pass without being run.
     fn rules(&self, expr: &Expr) -> Result<Vec<Rule>> {
         let fatal = [Rule::Example, Rule::Call, Rule::Absent, Rule::CleanUp];
-        let rules = || Rule::ALL.iter().copied().filter(|rule| !fatal.contains(rule));
+        let rules = || Rule::VARIANTS.iter().copied().filter(|rule| !fatal.contains(rule));
         let fault = || {
-            let names: Vec<_> = rules().map(Rule::name).collect();
+            let names: Vec<_> = rules().map(|rule| rule.to_string()).collect();
             self.fault(expr.span(), format!("`waive` is a list of some of: {}", names.join(", ")))
         };
-        let rule = |name: &Value| rules().find(|it| Some(it.name()) == name.as_str());
+        let rule = |name: &Value| rules().find(|it| Some(it.as_ref()) == name.as_str());
         let names = self.value(expr)?;
         names.as_list().and_then(|names| names.iter().map(rule).collect()).ok_or_else(fault)
     }

@@ -4,6 +4,7 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_render::json::result;
 use gabion_render::text::{Colour, Page, count};
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use crate::conformance::{Check, Rule};
 
@@ -25,10 +26,10 @@ impl CaseReport {
         let failed = || self.checks.iter().filter(|it| self.counts(it)).map(|it| it.rule);
         let is_about_finding =
             |rule| matches!(rule, Rule::Recoverable | Rule::Repeatable | Rule::Gone);
-        let rules = Rule::ALL
-            .iter()
-            .filter(|it| self.waived.contains(it) || failed().any(|rule| rule == **it));
-        let names: Vec<_> = rules.map(|rule| format!("'{}'", rule.name())).collect();
+        let rules = Rule::VARIANTS.iter();
+        let rules =
+            rules.filter(|it| self.waived.contains(it) || failed().any(|rule| rule == **it));
+        let names: Vec<_> = rules.map(|rule| format!("'{rule}'")).collect();
         (failed().next().is_some() && failed().all(is_about_finding))
             .then(|| format!("waive: [{}]", names.join(", ")))
     }
@@ -50,7 +51,7 @@ pub fn case(report: &CaseReport, colour: bool) -> String {
         }
         for (check, breach) in checks.iter().filter_map(|it| Some((it, it.breach.as_ref()?))) {
             let waived = if report.counts(check) { "" } else { " (waived)" };
-            let message = format!("{}{waived}: {}", check.rule.name(), placed(breach));
+            let message = format!("{}{waived}: {}", check.rule, placed(breach));
             message.lines().for_each(|line| page.line(7, line));
             hint(breach).iter().flat_map(|hint| hint.lines()).for_each(|line| page.line(9, line));
         }
@@ -81,7 +82,7 @@ pub fn to_json(reports: &[CaseReport], untested: &[&str]) -> String {
             let breach = check.breach.as_ref()?;
             Some(json!({
                 "stage": check.stage,
-                "rule": check.rule.name(),
+                "rule": check.rule.as_ref(),
                 "message": placed(breach),
                 "hint": hint(breach),
                 "waived": !report.counts(check),

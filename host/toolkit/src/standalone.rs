@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::Duration;
 
 use gabion_contract::component::MAX_COMPONENT_SIZE;
 use gabion_contract::grants::{Grant, Hidden};
@@ -11,18 +10,19 @@ use gabion_driver::host::Observer;
 use gabion_driver::{Error, Result};
 use gabion_engine::Host;
 use gabion_lang::LibraryPath;
-use gabion_lang::value::Map;
 use gabion_project::{Machine, Project, Surroundings, System};
 use gabion_sandbox::Component;
 use gabion_state::Address;
 
+use crate::cases::Case;
 use crate::conformance::Trial;
 
 /// A component that fits the contract, and whose schema is sound.
 pub struct Standalone {
     pub component: Component,
     library: LibraryPath,
-    protected: Vec<PathBuf>,
+    /// What it cannot change, whatever it is granted.
+    pub protected: Vec<PathBuf>,
     observer: Rc<dyn Observer>,
 }
 
@@ -68,25 +68,16 @@ impl Standalone {
         let machine =
             Machine { root: directory.into(), working_directory: directory.into(), surroundings };
         let sandbox = machine.start_sandbox(hidden)?;
-        let component = sandbox.compile(&library, bytes).map_err(|it| unusable(it.to_string()))?;
+        let component = sandbox.compile(&library, bytes).map_err(unusable)?;
         (schema_of(component.description()).and_then(|schema| schema.kinds.check()))
             .map_err(|reason| unusable(format!("the schema of '{library}' is wrong: {reason}")))?;
         Ok(Self { component, library, protected, observer })
     }
 
-    pub fn protect(&mut self, path: PathBuf) {
-        self.protected.push(path);
-    }
-
-    pub(crate) fn trial(
-        &self,
-        grant: Grant,
-        config: &Map,
-        timeout: Option<Duration>,
-    ) -> Result<Trial, String> {
+    pub(crate) fn trial(&self, grant: Grant, case: &Case) -> Result<Trial, String> {
         let provider = self.component.with_grant(grant, &self.protected);
         let host = Rc::new(Granted { provider, observer: self.observer.clone() });
-        Trial::new(&self.library, host, System::new(), config, timeout)
+        Trial::new(&self.library, host, System::new(), &case.config, case.timeout)
     }
 }
 

@@ -17,8 +17,8 @@ pub async fn run(
     case: &Case,
     interrupted: impl Future<Output = ()>,
 ) -> Result<CaseReport> {
-    let mut trial = (provider.trial(grant, &case.config, case.timeout))
-        .map_err(|reason| cases.scope.fault(case.span, reason))?;
+    let mut trial =
+        provider.trial(grant, case).map_err(|reason| cases.scope.fault(case.span, reason))?;
     let outcome = tokio::select! {
         outcome = exercise(&mut trial, cases.scope.clone(), case) => Some(outcome),
         () = interrupted => None,

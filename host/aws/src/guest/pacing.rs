@@ -3,9 +3,9 @@
 //! A provider cannot: it keeps nothing between calls, and a delete does not know what follows it.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde_json::Value;
 
 const PAUSE: Duration = Duration::from_secs(30);
@@ -37,18 +37,14 @@ impl Pacing {
     /// How much longer the request must wait, if it must.
     pub fn delay(&self, endpoint: &str, turn: &Turn, now: Instant) -> Option<Duration> {
         let Turn::Put(name) = turn else { return None };
-        self.names().get(&(endpoint.to_owned(), name.clone()))?.checked_duration_since(now)
+        self.0.lock().get(&(endpoint.to_owned(), name.clone()))?.checked_duration_since(now)
     }
 
     pub fn note_done(&self, endpoint: &str, turn: Turn, now: Instant) {
         let Turn::Delete(name) = turn else { return };
-        let mut names = self.names();
+        let mut names = self.0.lock();
         names.retain(|_, free| *free > now);
         names.insert((endpoint.to_owned(), name), now + PAUSE);
-    }
-
-    fn names(&self) -> MutexGuard<'_, HashMap<(String, String), Instant>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

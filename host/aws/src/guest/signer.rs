@@ -1,11 +1,12 @@
 //! Signs a provider's requests with the host's credentials, and sends each once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use url::Url;
 
@@ -63,8 +64,9 @@ pub enum SendError {
 type Account = Arc<OnceCell<Option<String>>>;
 
 /// Its futures may be awaited on any executor. Nothing is looked up until it is needed.
+#[derive(Default)]
 pub struct Signer {
-    environment: HashMap<OsString, OsString>,
+    environment: BTreeMap<OsString, OsString>,
     connections: Mutex<HashMap<Caller, Arc<Connection>>>,
     /// By the caller without its region, which has no bearing on the account, and by the endpoint outside AWS.
     accounts: Mutex<HashMap<(Caller, Option<String>), Account>>,
@@ -72,13 +74,8 @@ pub struct Signer {
 }
 
 impl Signer {
-    pub fn new(environment: &[(OsString, OsString)]) -> Arc<Self> {
-        Arc::new(Self {
-            environment: environment.iter().cloned().collect(),
-            connections: Mutex::default(),
-            accounts: Mutex::default(),
-            pacing: Pacing::default(),
-        })
+    pub fn new(environment: BTreeMap<OsString, OsString>) -> Arc<Self> {
+        Arc::new(Self { environment, ..Self::default() })
     }
 
     pub async fn region(&self, caller: &Caller) -> Result<String, String> {
@@ -87,7 +84,7 @@ impl Signer {
         }
         let connection = self.connection(caller);
         let found = spawn(async move { connection.region().await.map(str::to_owned) });
-        found.join().await?.map_err(|_| {
+        found.await?.map_err(|_| {
             "there is no usable region; give the provider one, or set AWS_REGION".to_owned()
         })
     }
@@ -107,7 +104,7 @@ impl Signer {
             let url = endpoint.and_then(|it| Url::parse(it).ok());
             Ok(Server { account, origin: url.map(|it| it.origin().ascii_serialization()) })
         });
-        found.join().await.map_err(SendError::Unusable)?.map_err(|refusal: Refusal| {
+        found.await.map_err(SendError::Unusable)?.map_err(|refusal: Refusal| {
             let message = format!("cannot tell which AWS account is called: {refusal}");
             match refusal.is_passing {
                 true => SendError::Unreachable(message),
@@ -123,7 +120,7 @@ impl Signer {
     ) -> Result<Response, SendError> {
         let (signer, connection) = (self.clone(), self.connection(caller));
         let sent = spawn(async move { signer.exchange(&connection, request).await });
-        sent.join().await.map_err(SendError::Lost)?
+        sent.await.map_err(SendError::Lost)?
     }
 
     fn connection(&self, caller: &Caller) -> Arc<Connection> {
@@ -206,7 +203,7 @@ impl Signer {
 }
 
 fn kept<K: Eq + Hash, T: Clone>(all: &Mutex<HashMap<K, T>>, key: K, make: impl FnOnce() -> T) -> T {
-    let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut all = all.lock();
     if all.len() >= MOST_CONNECTIONS {
         all.clear();
     }

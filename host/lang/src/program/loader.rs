@@ -45,14 +45,14 @@ pub(super) fn read_source(
     SourceFile::decode(path, bytes)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct FileInfo {
     pub kind: FileKind,
     /// The Unix permission bits, with setuid, setgid and sticky.
     pub mode: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum FileKind {
     File,
     Directory,

@@ -9,7 +9,7 @@ use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use gabion_contract::grants::Grant;
 use gabion_lang::assets::{Asset, MOUNT, split_lent_path};
@@ -19,8 +19,7 @@ use self::scratch::Scratch;
 pub(crate) use self::scratch::places;
 
 /// The assets of one run. Dropping it removes what was written.
-pub(crate) struct Lender(Mutex<Shelf>);
-
+#[derive(Default)]
 pub(crate) struct Shelf {
     assets: Vec<Arc<Asset>>,
     /// Where the scratch directory may be made, best first.
@@ -37,22 +36,11 @@ enum Borrower {
     Program,
 }
 
-impl Lender {
-    pub(crate) fn new(places: Vec<PathBuf>) -> Self {
-        Self(Mutex::new(Shelf {
-            assets: Vec::new(),
-            places,
-            scratch: None,
-            copies: HashMap::new(),
-        }))
-    }
-
-    pub(crate) fn shelf(&self) -> MutexGuard<'_, Shelf> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 impl Shelf {
+    pub(crate) fn new(places: Vec<PathBuf>) -> Self {
+        Self { places, ..Self::default() }
+    }
+
     pub(crate) fn add(&mut self, assets: &[Arc<Asset>]) {
         self.assets.extend_from_slice(assets);
     }

@@ -24,8 +24,7 @@ pub(super) struct Scratch {
 /// The directories that may hold the runs' own. They are Gabion's alone, so guests can be refused them
 /// whichever directory the user named.
 pub(crate) fn places(settings: &Settings) -> Vec<PathBuf> {
-    let temporary = settings.environment.iter().find(|(name, _)| name == "TMPDIR");
-    let temporary = temporary.map(|(_, path)| Path::new(path)).filter(|path| path.is_absolute());
+    let temporary = settings.variable("TMPDIR").map(Path::new).filter(|path| path.is_absolute());
     let parents = match settings.asset_directory.as_deref() {
         Some(chosen) => [Some(chosen), None],
         None => [settings.cache_directory.as_deref(), temporary.or(Some(Path::new("/tmp")))],

@@ -9,8 +9,8 @@ use gabion_contract::grants::{AwsGrant, Grant, is_aws_region};
 use gabion_contract::guard::{Denial, PLANNING, PURE, Reason, quote};
 
 use crate::bindings::aws::{self, Identity};
-use crate::bindings::types::{Failure, InvalidInput, RetryHint};
-use crate::instance::Host;
+use crate::bindings::types::{Failure, RetryHint};
+use crate::instance::{Host, invalid};
 use crate::settings::Settings;
 
 pub(crate) const INTERFACE: &str = "gabion:provider/aws@";
@@ -27,15 +27,10 @@ impl aws::Host for Host {
         let in_s3 = self.policy.settings.hidden.in_s3.iter();
         let own_state =
             Vec::from_iter(in_s3.map(|it| OwnState { bucket: &it.bucket, prefix: &it.prefix }));
-        let checked = match unchecked.check(&own_state) {
-            Ok(checked) => checked,
-            Err(Rejection::Malformed(why)) => {
-                return Err(invalid(format!("cannot {attempt}: {why}")));
-            }
-            Err(Rejection::Forbidden(why)) => {
-                return Err(self.refuse_call(attempt, Reason::Never(why)));
-            }
-        };
+        let checked = unchecked.check(&own_state).map_err(|rejection| match rejection {
+            Rejection::Malformed(why) => invalid(format!("cannot {attempt}: {why}")),
+            Rejection::Forbidden(why) => self.refuse_call(attempt.clone(), Reason::Never(why)),
+        })?;
         let only_reads = checked.only_reads;
         if !only_reads && self.access != Access::Full {
             return Err(self.refuse_call(attempt, Reason::Never(PLANNING)));
@@ -131,10 +126,8 @@ impl Host {
     fn lacks(&mut self, attempt: String, more: AwsGrant) -> Failure {
         let mut whole = self.policy.grant.aws.clone().unwrap_or_default();
         whole.merge(more);
-        self.refuse_call(
-            attempt,
-            Reason::Needs(Box::new(Grant { aws: Some(whole), ..<_>::default() })),
-        )
+        let needed = Grant { aws: Some(whole), ..Grant::default() };
+        self.refuse_call(attempt, Reason::Needs(Box::new(needed)))
     }
 
     fn refuse_call(&mut self, attempt: String, reason: Reason) -> Failure {
@@ -171,19 +164,12 @@ fn failure(error: SendError, only_reads: bool) -> Failure {
     }
 }
 
-fn invalid(message: String) -> Failure {
-    Failure::Invalid(InvalidInput { field: None, message })
-}
-
 /// For a provider that has its requests signed, and so has no use for credentials under any grant.
 pub(crate) fn without_credentials(settings: &Settings) -> Settings {
-    let path = |name| {
-        let (_, value) = settings.environment.iter().find(|(found, _)| found == name)?;
-        Some(PathBuf::from(value)).filter(|_| !value.is_empty())
-    };
+    let path = |name| settings.variable(name).filter(|it| !it.is_empty()).map(PathBuf::from);
     let mut narrowed = settings.clone();
     narrowed.hidden.paths.extend(path("HOME").map(|home| home.join(".aws")));
     narrowed.hidden.paths.extend(SECRET_FILE_VARIABLES.into_iter().filter_map(path));
-    narrowed.environment.retain(|(name, _)| !SECRET_VARIABLES.iter().any(|it| name == it));
+    narrowed.environment.retain(|name, _| !SECRET_VARIABLES.iter().any(|it| name == it));
     narrowed
 }

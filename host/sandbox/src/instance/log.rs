@@ -1,13 +1,12 @@
 //! Collects a guest's standard output and error. Writing never fails, however much there is.
 
 use std::collections::VecDeque;
-use std::io;
-use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::task::{Context, Poll};
+use std::sync::Arc;
 
 use bytes::Bytes;
-use tokio::io::AsyncWrite;
+use parking_lot::Mutex;
+use tokio::io::{AsyncWrite, sink};
+use tokio_util::io::InspectWriter;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 
@@ -28,7 +27,7 @@ struct Kept {
 impl Log {
     /// All that was kept since the last time.
     pub(crate) fn take(&self) -> String {
-        let Kept { mut head, mut tail, written } = std::mem::take(&mut *self.kept());
+        let Kept { mut head, mut tail, written } = std::mem::take(&mut *self.0.lock());
         if written > head.len() + tail.len() {
             // Only whole lines are kept, because half of a secret would escape masking.
             head.truncate(head.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
@@ -43,16 +42,12 @@ impl Log {
     }
 
     fn append(&self, bytes: &[u8]) {
-        let kept = &mut *self.kept();
+        let kept = &mut *self.0.lock();
         kept.written = kept.written.saturating_add(bytes.len());
         let (early, late) = bytes.split_at(bytes.len().min(HEAD_SIZE - kept.head.len()));
         kept.head.extend_from_slice(early);
         kept.tail.extend(&late[late.len().saturating_sub(TAIL_SIZE)..]);
         kept.tail.drain(..kept.tail.len().saturating_sub(TAIL_SIZE));
-    }
-
-    fn kept(&self) -> MutexGuard<'_, Kept> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -64,7 +59,8 @@ impl IsTerminal for Log {
 
 impl StdoutStream for Log {
     fn async_stream(&self) -> Box<dyn AsyncWrite + Send + Sync> {
-        Box::new(self.clone())
+        let log = self.clone();
+        Box::new(InspectWriter::new(sink(), move |bytes| log.append(bytes)))
     }
 
     fn p2_stream(&self) -> Box<dyn OutputStream> {
@@ -89,24 +85,5 @@ impl OutputStream for Log {
 
     fn check_write(&mut self) -> StreamResult<usize> {
         Ok(HEAD_SIZE)
-    }
-}
-
-impl AsyncWrite for Log {
-    fn poll_write(
-        self: Pin<&mut Self>,
-        _: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        self.append(bytes);
-        Poll::Ready(Ok(bytes.len()))
-    }
-
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
     }
 }

@@ -10,24 +10,28 @@ mod sockets;
 pub(crate) mod step;
 mod variables;
 
+use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, Weak};
 
 use gabion_aws::guest::Signer;
 use gabion_contract::Access;
 use gabion_contract::grants::Grant;
 use gabion_contract::guard::Conduct;
+use parking_lot::Mutex;
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{Engine, Store};
 use wasmtime_wasi::p2::bindings::filesystem;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use self::exports::{Exports, Template};
-use self::files::{FilePolicy, OpenDirectories};
+use self::files::FilePolicy;
 use self::http::{Clients, HttpState};
 use self::log::Log;
 use self::step::Step;
-use crate::assets::Lender;
+use crate::assets::Shelf;
 use crate::bindings;
+use crate::bindings::types::{Failure, InvalidInput};
 use crate::limits::{Cargo, MAX_HANDLES, MAX_REPLY_SIZE, MemoryBudget};
 use crate::settings::Settings;
 
@@ -45,7 +49,8 @@ pub(crate) struct Host {
     pub(crate) access: Access,
     pub(crate) wasi: WasiCtx,
     pub(crate) table: ResourceTable,
-    pub(crate) directories: OpenDirectories,
+    /// The real path of each open directory, by its handle.
+    pub(crate) directories: HashMap<u32, Arc<Path>>,
     pub(crate) http: HttpState,
     pub(crate) memory: MemoryBudget,
     pub(crate) log: Log,
@@ -61,7 +66,7 @@ pub(crate) struct Policy {
     pub(crate) clients: Clients,
     pub(crate) signer: Arc<Signer>,
     /// Weak, so that the copies are removed even if a worker outlives the run.
-    pub(crate) lender: Weak<Lender>,
+    pub(crate) lender: Weak<Mutex<Shelf>>,
 }
 
 impl Instance {
@@ -86,7 +91,7 @@ impl Instance {
             access,
             wasi,
             table,
-            directories: OpenDirectories::default(),
+            directories: HashMap::new(),
             http: HttpState::default(),
             log,
             step: Step::default(),
@@ -124,6 +129,10 @@ impl WasiView for Host {
 }
 
 impl bindings::types::Host for Host {}
+
+fn invalid(message: String) -> Failure {
+    Failure::Invalid(InvalidInput { field: None, message })
+}
 
 /// All of WASI is linked, because runtimes such as Python's import it whether they use it or not.
 pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Host>> {

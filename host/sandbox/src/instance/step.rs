@@ -39,11 +39,8 @@ impl step::Host for Host {
         // A checkpoint is the guest's word that something now exists.
         self.conduct.note_action();
         let (stored, answer) = oneshot::channel();
-        if let Some(checkpoints) = &self.step.checkpoints {
-            let _ = checkpoints.unbounded_send((outputs, stored));
-        } else {
-            drop(stored);
-        }
-        Ok(answer.await.map_err(|_| Failure::Failed("the call has ended".to_owned()))??)
+        let ended = || Failure::Failed("the call has ended".to_owned());
+        _ = self.step.checkpoints.as_ref().ok_or_else(ended)?.unbounded_send((outputs, stored));
+        Ok(answer.await.map_err(|_| ended())??)
     }
 }

@@ -28,7 +28,7 @@ fn what_is_no_provider_is_refused_in_plain_words() {
         (renamed(&minimal, "after-ms", "after-us"), "`data-sources` interface does not fit"),
         (renamed(&misbehaving, "wasi:cli/stderr", "wasi:gpu/shader"), "wasi:gpu/shader"),
     ] {
-        let error = project.compile(&bytes).err().expect(reason).to_string();
+        let error = project.compile(&bytes).err().expect(reason);
         assert!(error.starts_with("cannot load the provider './test.wasm': "), "{error}");
         assert!(error.contains(reason), "{error}");
     }

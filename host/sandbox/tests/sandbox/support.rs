@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use futures::executor::block_on;
 use gabion_contract::grants::{Grant, Hidden};
 use gabion_contract::{Access, Call, Failure, Json, Listener, Provider, Reply, Subject};
-use gabion_sandbox::{Component, LoadError, Sandbox, Settings, built_in};
+use gabion_sandbox::{Component, Sandbox, Settings, built_in};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -67,7 +67,7 @@ impl Project {
         std::os::unix::fs::symlink(target, self.root.join(link)).unwrap();
     }
 
-    pub fn compile(&self, bytes: &[u8]) -> Result<Component, LoadError> {
+    pub fn compile(&self, bytes: &[u8]) -> Result<Component, String> {
         self.sandbox.compile(&"./test.wasm".parse().unwrap(), bytes)
     }
 

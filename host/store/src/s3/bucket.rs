@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use futures::{StreamExt, TryStreamExt, stream};
-use gabion_aws::Connection;
+use gabion_aws::{Connection, root_cause};
 use gabion_state::{ErrorKind, StackId, StateError};
 use object_store::aws::AmazonS3;
 use object_store::client::HttpError;
@@ -21,7 +21,7 @@ const SMALL_BYTES: usize = 1 << 20;
 const LONG_SILENCE: Duration = Duration::from_secs(600);
 const LEAST_SILENCE: Duration = Duration::from_secs(5);
 
-pub(super) struct Bucket {
+pub(crate) struct Bucket {
     pub settings: S3Settings,
     prefix: Path,
     connection: Arc<Connection>,
@@ -31,17 +31,11 @@ pub(super) struct Bucket {
     pub is_proven: OnceCell<()>,
 }
 
-pub(super) struct Found {
+pub(crate) struct Found {
     pub bytes: Vec<u8>,
     pub version: UpdateVersion,
     /// By the server's clock, to the second.
     pub written: SystemTime,
-}
-
-pub(super) enum Condition {
-    None,
-    Absent,
-    Unchanged(UpdateVersion),
 }
 
 impl Bucket {
@@ -75,7 +69,7 @@ impl Bucket {
     where
         F: Future<Output = Result<T, StateError>> + Send + 'static,
     {
-        let ended = gabion_aws::spawn(work(self.clone())).join().await;
+        let ended = gabion_aws::spawn(work(self.clone())).await;
         ended.map_err(|reason| self.error("use", "", &reason))?
     }
 
@@ -108,14 +102,10 @@ impl Bucket {
         &self,
         key: &str,
         bytes: Vec<u8>,
-        condition: Condition,
+        condition: PutMode,
     ) -> Result<Option<UpdateVersion>, StateError> {
-        let mode = &match condition {
-            Condition::None => PutMode::Overwrite,
-            Condition::Absent => PutMode::Create,
-            Condition::Unchanged(version) => PutMode::Update(version),
-        };
         let (path, size, payload) = (&self.path(key), bytes.len(), &PutPayload::from(bytes));
+        let mode = &condition;
         self.request("write", key, size, |client| async move {
             match client.put_opts(path, payload.clone(), mode.clone().into()).await {
                 // Without the inner error it is a 409: another write is under way, and may yet fail.
@@ -165,7 +155,7 @@ impl Bucket {
             .get_or_try_init(|| client::build(&self.settings, &self.connection, silence));
         let client = client.await.map_err(|reason| self.error(verb, key, &reason))?;
         let outcome = self.connection.retry(lease, || attempt(client), may_pass).await;
-        outcome.map_err(|error| self.error(verb, key, &first_cause(&error)))
+        outcome.map_err(|error| self.error(verb, key, &root_cause(&error).to_string()))
     }
 
     pub fn error(&self, verb: &str, key: &str, reason: &str) -> StateError {
@@ -182,9 +172,4 @@ impl Bucket {
 fn may_pass(error: &Error) -> bool {
     matches!(error, Error::AlreadyExists { .. })
         || std::iter::successors(error.source(), |it| (*it).source()).any(|it| it.is::<HttpError>())
-}
-
-fn first_cause(error: &Error) -> String {
-    let causes = std::iter::successors(error.source(), |it| (*it).source());
-    causes.last().unwrap_or(error).to_string()
 }

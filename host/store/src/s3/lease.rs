@@ -10,13 +10,12 @@ use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use futures::channel::oneshot;
-use futures::future::{Either, select};
-use gabion_aws::Task;
+use futures::future::{BoxFuture, Either, select};
 use gabion_state::{ErrorKind, Holder, Lock, StateError};
-use object_store::UpdateVersion;
+use object_store::{PutMode, UpdateVersion};
 use serde::{Deserialize, Serialize};
 
-use super::bucket::{Bucket, Condition, Found};
+use super::bucket::{Bucket, Found};
 use crate::keys::fill_random;
 
 const LOCK: &str = "lock";
@@ -69,7 +68,7 @@ pub(super) struct Lease {
     wanted: Option<oneshot::Sender<()>>,
     /// Disconnects when the keeper has ended.
     ended: mpsc::Receiver<()>,
-    keeper: Option<Task<()>>,
+    keeper: Option<BoxFuture<'static, Result<(), String>>>,
 }
 
 /// The inner error names whoever has the lease.
@@ -80,7 +79,7 @@ pub(super) async fn take(
     bucket.is_proven.get_or_try_init(|| prove_conditions(&bucket)).await?;
     let (condition, was_taken_over) = match bucket.get(LOCK).await? {
         // Someone may still hold a lease that was deleted.
-        None => (Condition::Absent, bucket.get("current").await?.is_some()),
+        None => (PutMode::Create, bucket.get("current").await?.is_some()),
         Some(found) => {
             let Record { status, holder: other, .. } = Record::read(&found);
             let seconds = other.as_ref().and_then(|it| it.lease_seconds);
@@ -92,7 +91,7 @@ pub(super) async fn take(
                     return Ok(Err(other));
                 }
             }
-            (Condition::Unchanged(found.version), status != Status::Released)
+            (PutMode::Update(found.version), status != Status::Released)
         }
     };
 
@@ -116,7 +115,7 @@ pub(super) async fn take(
             owes_fence,
             wanted: Some(wanted),
             ended,
-            keeper: Some(keeper),
+            keeper: Some(Box::pin(keeper)),
         }
     }))
 }
@@ -124,14 +123,14 @@ pub(super) async fn take(
 pub(super) async fn end(bucket: &Bucket) -> Result<(), StateError> {
     let mut record = Record { status: Status::Broken, ..Record::default() };
     fill_random(&mut record.token)?;
-    bucket.put(LOCK, record.bytes(), Condition::None).await.map(drop)
+    bucket.put(LOCK, record.bytes(), PutMode::Overwrite).await.map(drop)
 }
 
 /// Gives the version of the lock if it is ours now, and otherwise its holder.
 async fn write(
     bucket: &Bucket,
     record: &Record,
-    mut condition: Condition,
+    mut condition: PutMode,
 ) -> Result<Result<UpdateVersion, Option<Holder>>, StateError> {
     loop {
         if let Some(version) = bucket.put(LOCK, record.bytes(), condition).await? {
@@ -142,7 +141,7 @@ async fn write(
             _ if found.bytes == record.bytes() => return Ok(Ok(found.version)),
             // An earlier write of ours got through, although we had given up on it.
             earlier if earlier.token == record.token && earlier.renewals < record.renewals => {
-                condition = Condition::Unchanged(found.version);
+                condition = PutMode::Update(found.version);
             }
             other => return Ok(Err(other.holder.filter(|_| other.status == Status::Held))),
         }
@@ -161,7 +160,7 @@ async fn keep(
         let renewal = async {
             tokio::time::sleep(bucket.settings.lease() / 3).await;
             record.renewals += 1;
-            write(bucket, &record, Condition::Unchanged(version.clone())).await
+            write(bucket, &record, PutMode::Update(version.clone())).await
         };
         let outcome = match select(Box::pin(renewal), &mut unwanted).await {
             Either::Left((outcome, _)) => outcome,
@@ -177,15 +176,12 @@ async fn keep(
     record.status =
         if owes_fence.load(Ordering::SeqCst) { Status::Broken } else { Status::Released };
     record.renewals += 1;
-    _ = tokio::time::timeout(
-        TIME_TO_RELEASE,
-        write(bucket, &record, Condition::Unchanged(version)),
-    )
-    .await;
+    _ = tokio::time::timeout(TIME_TO_RELEASE, write(bucket, &record, PutMode::Update(version)))
+        .await;
 }
 
 async fn server_time(bucket: &Bucket) -> Result<SystemTime, StateError> {
-    bucket.put(PROBE, Vec::new(), Condition::None).await?;
+    bucket.put(PROBE, Vec::new(), PutMode::Overwrite).await?;
     let found = bucket.get(PROBE).await?;
     Ok(found
         .ok_or_else(|| bucket.error("read", PROBE, "it was written just now, and is not there"))?
@@ -194,10 +190,10 @@ async fn server_time(bucket: &Bucket) -> Result<SystemTime, StateError> {
 
 /// On a server that passes over conditions, every rival would win.
 async fn prove_conditions(bucket: &Bucket) -> Result<(), StateError> {
-    bucket.put(PROBE, Vec::new(), Condition::None).await?;
+    bucket.put(PROBE, Vec::new(), PutMode::Overwrite).await?;
     let other = UpdateVersion { e_tag: Some(format!("\"{:032}\"", 0)), version: None };
     for (header, condition) in
-        [("If-None-Match", Condition::Absent), ("If-Match", Condition::Unchanged(other))]
+        [("If-None-Match", PutMode::Create), ("If-Match", PutMode::Update(other))]
     {
         if bucket.put(PROBE, Vec::new(), condition).await?.is_some() {
             let message = format!(
@@ -229,7 +225,7 @@ impl Lock for Lease {
     async fn release(mut self: Box<Self>) {
         self.wanted = None;
         if let Some(keeper) = self.keeper.take() {
-            _ = keeper.join().await;
+            _ = keeper.await;
         }
     }
 }

@@ -8,23 +8,12 @@ mod refusals;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use gabion_aws::Connection;
-use gabion_state::{Holder, LockAttempt, StackId, StateError, Store};
+use gabion_state::{Holder, LockAttempt, StateError, Store};
+use object_store::PutMode;
 
-use self::bucket::{Bucket, Condition};
-use crate::settings::S3Settings;
+pub(crate) use self::bucket::Bucket;
 
-pub(crate) struct S3Store(Arc<Bucket>);
-
-impl S3Store {
-    pub fn new(
-        settings: S3Settings,
-        id: &StackId,
-        connection: Connection,
-    ) -> Result<Self, StateError> {
-        Bucket::new(settings, id, connection).map(Arc::new).map(Self)
-    }
-}
+pub(crate) struct S3Store(pub Arc<Bucket>);
 
 #[async_trait(?Send)]
 impl Store for S3Store {
@@ -44,9 +33,7 @@ impl Store for S3Store {
     async fn put_if_absent(&self, key: &str, bytes: &[u8]) -> Result<bool, StateError> {
         let (key, bytes) = (key.to_owned(), bytes.to_vec());
         self.0
-            .run(async move |bucket| {
-                Ok(bucket.put(&key, bytes, Condition::Absent).await?.is_some())
-            })
+            .run(async move |bucket| Ok(bucket.put(&key, bytes, PutMode::Create).await?.is_some()))
             .await
     }
 
@@ -63,7 +50,7 @@ impl Store for S3Store {
                 let Some(found) = bucket.get(&key).await?.filter(|it| it.bytes == expected) else {
                     return Ok(false);
                 };
-                Ok(bucket.put(&key, bytes, Condition::Unchanged(found.version)).await?.is_some())
+                Ok(bucket.put(&key, bytes, PutMode::Update(found.version)).await?.is_some())
             })
             .await
     }

@@ -19,7 +19,8 @@ struct Object {
 }
 
 impl Trial {
-    pub(super) async fn live_through(&mut self, kind: &str, examples: &Examples) -> Option<()> {
+    /// Goes as far as it can: a breach ends it only if nothing more could be learnt.
+    pub async fn exercise(&mut self, kind: &str, examples: &Examples) -> Option<()> {
         // Every example is checked before anything is made.
         self.stage = "inputs".into();
         let kind = self.kind(kind)?;

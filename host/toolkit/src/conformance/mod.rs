@@ -81,11 +81,6 @@ impl Trial {
         Some(inputs.overlaid(&made.outputs))
     }
 
-    /// Goes as far as it can: a breach ends it only if nothing more could be learnt.
-    pub async fn exercise(&mut self, kind: &str, examples: &Examples) {
-        self.live_through(kind, examples).await;
-    }
-
     /// Records that the case's own text is at fault.
     pub fn reject(&mut self, fault: Diagnostic) {
         self.stage = "inputs".into();

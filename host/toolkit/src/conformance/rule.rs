@@ -1,44 +1,29 @@
-macro_rules! rules {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
-        /// Something that the engine relies on.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Rule {
-            $($(#[$doc])* $variant,)*
-        }
-
-        impl Rule {
-            pub const ALL: &[Rule] = &[$(Self::$variant,)*];
-
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name,)*
-                }
-            }
-        }
-    };
-}
-
-rules! {
+/// Something that the engine relies on.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::AsRefStr, strum::Display, strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
     /// The case's inputs fit the schema, and plan what their stage is called.
-    Example = "example",
+    Example,
     /// The call succeeds, and its reply fits the schema.
-    Call = "call",
+    Call,
     /// Before a create, nothing is found by its inputs.
-    Absent = "absent",
+    Absent,
     /// An object that was just made or updated is found by its outputs.
-    Found = "found",
+    Found,
     /// A plan with the same inputs would then change nothing.
-    Settled = "settled",
+    Settled,
     /// After a create that was cut off, the object is found by its checkpoint or its inputs.
-    Recoverable = "recoverable",
+    Recoverable,
     /// Where it cannot be found so, a repeated create gives the same object.
-    Repeatable = "repeatable",
+    Repeatable,
     /// An update keeps the stable outputs.
-    Stable = "stable",
+    Stable,
     /// A deleted object is not found.
-    Gone = "gone",
+    Gone,
     /// Deleting what is gone succeeds.
-    DeleteAgain = "delete-again",
+    DeleteAgain,
     /// What a case had left was deleted.
-    CleanUp = "clean-up",
+    CleanUp,
 }

@@ -21,26 +21,15 @@ impl Host {
         verdict: Result<bool, Reason>,
     ) -> Result<Permit, FileError> {
         if !verdict.map_err(|reason| self.refuse(&path, intent, reason))? {
-            return Ok(Permit {
-                path,
-                metadata: None,
-                is_absent: false,
-                anchor: None,
-                is_lent: false,
-            });
+            return Ok(Permit { path, ..Permit::default() });
         }
         let lender = self.policy.lender.upgrade().ok_or(io::Error::other("the run has ended"))?;
-        let real = lender.shelf().for_guest(&path.to_string_lossy());
+        let real = lender.lock().for_guest(&path.to_string_lossy());
         match real {
             Ok(real) => {
-                let anchor = real.parent().map(Path::to_owned);
-                Ok(Permit {
-                    path,
-                    metadata: real.symlink_metadata().ok(),
-                    is_absent: false,
-                    anchor,
-                    is_lent: true,
-                })
+                let (metadata, anchor) =
+                    (real.symlink_metadata().ok(), real.parent().map(Path::to_owned));
+                Ok(Permit { path, metadata, anchor, is_lent: true, is_absent: false })
             }
             // State may name an asset that has since been changed or removed.
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(error.into()),

@@ -19,29 +19,18 @@ use gabion_contract::guard::{Intent, Reason, judge_lent};
 use rustix::io::Errno;
 
 use self::policy::Permit;
-use self::resolve::names_directory;
+use self::resolve::{names_directory, resolve};
 use crate::bindings::types::Failure;
 use crate::instance::Host;
 
 pub(crate) use self::policy::FilePolicy;
-pub(crate) use self::wasi::OpenDirectories;
 
 /// Why a path cannot be used.
+#[derive(derive_more::From)]
 enum FileError {
     Denied(Failure),
+    #[from(io::Error, Errno)]
     Io(io::Error),
-}
-
-impl From<io::Error> for FileError {
-    fn from(error: io::Error) -> Self {
-        Self::Io(error)
-    }
-}
-
-impl From<Errno> for FileError {
-    fn from(error: Errno) -> Self {
-        Self::Io(error.into())
-    }
 }
 
 impl Host {
@@ -56,7 +45,7 @@ impl Host {
         let files = &self.policy.files;
         let needs_directory = names_directory(path);
         let follow_last = follow_last || needs_directory && intent != Intent::Move;
-        let mut found = files.resolve(base, path, follow_last)?;
+        let mut found = resolve(&files.directories.root, &base.join(path), follow_last)?;
         let dead_ends = std::mem::take(&mut found.dead_ends);
         if let Some(verdict) = judge_lent(&found.path, intent, found.metadata.is_some()) {
             return self.permit_lent(found.path, intent, verdict);

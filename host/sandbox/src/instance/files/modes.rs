@@ -5,8 +5,8 @@ use gabion_contract::guard::{Intent, quote};
 
 use super::FileError;
 use crate::bindings::file_modes;
-use crate::bindings::types::{Failure, InvalidInput};
-use crate::instance::Host;
+use crate::bindings::types::Failure;
+use crate::instance::{Host, invalid};
 
 const PERMISSION_BITS: u32 = 0o777;
 
@@ -17,8 +17,7 @@ impl file_modes::Host for Host {
 
     async fn set(&mut self, path: String, mode: u32) -> Result<(), Failure> {
         if mode > PERMISSION_BITS {
-            let message = format!("the mode 0o{mode:o} is beyond 0o777");
-            return Err(Failure::Invalid(InvalidInput { field: None, message }));
+            return Err(invalid(format!("the mode 0o{mode:o} is beyond 0o777")));
         }
         self.set_mode(&path, mode).map_err(|error| failure(error, "set", &path))
     }

@@ -54,6 +54,7 @@ impl Place for Seen<'_> {
 }
 
 /// A path that may be used as intended.
+#[derive(Default)]
 pub(super) struct Permit {
     pub(super) path: PathBuf,
     pub(super) metadata: Option<Metadata>,
@@ -95,15 +96,6 @@ impl FilePolicy {
         }
     }
 
-    pub(super) fn resolve(
-        &self,
-        base: &Path,
-        path: &str,
-        follow_last: bool,
-    ) -> io::Result<Resolved> {
-        resolve(&self.directories.root, &base.join(path), follow_last)
-    }
-
     /// `wants_write` says which grant to suggest if there is none.
     pub(super) fn judge(
         &self,
@@ -143,13 +135,13 @@ impl FilePolicy {
 
     /// Where a program may run: in the root or in a granted directory, unless it may run `anywhere`.
     pub(crate) fn working_directory(&self, path: &str, anywhere: bool) -> Result<PathBuf, Reason> {
-        let found = self
-            .resolve(&self.directories.root, path, true)
+        let root = &self.directories.root;
+        let found = resolve(root, &root.join(path), true)
             .map_err(|_| Reason::Never("the path is too long, or its links form a loop"))?;
         let is_granted = self.directories.around(&found.path).is_some();
-        if found.path != self.directories.root && self.hidden.covers(&found) {
+        if found.path != *root && self.hidden.covers(&found) {
             Err(Reason::Never(HIDDEN))
-        } else if found.path == self.directories.root || anywhere || is_granted {
+        } else if found.path == *root || anywhere || is_granted {
             Ok(found.path)
         } else {
             Err(self.directories.needs(&Seen(self, &found), Intent::MakeDirectory, false))
@@ -194,6 +186,11 @@ impl Permit {
         beneath
             .iter()
             .try_fold(anchor, |directory, name| open_dir_nofollow(&directory, name.as_ref()))
+    }
+
+    /// Whether it is a pipe, a socket or a device.
+    pub(super) fn is_special(&self) -> bool {
+        self.metadata.as_ref().is_some_and(|it| !(it.is_file() || it.is_dir() || it.is_symlink()))
     }
 
     /// The path's name in the directory that [`Self::open_parent`] opens.

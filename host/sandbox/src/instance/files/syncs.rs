@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
 
 /// Tells directories apart, whatever their paths.
 type DirectoryId = (u64, u64);
@@ -36,7 +38,7 @@ impl SharedSyncs {
     }
 
     fn turns(&self, directory: DirectoryId) -> Arc<Turns> {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.0.lock();
         all.get(&directory).and_then(Weak::upgrade).unwrap_or_else(|| {
             let turns = Arc::default();
             all.retain(|_, turns| turns.strong_count() > 0);

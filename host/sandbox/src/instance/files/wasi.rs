@@ -3,7 +3,6 @@
 //! Wasmtime's implementation does the work. It is only ever given an open file, or a directory handle
 //! with one name in it, and never follows a link.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -27,10 +26,6 @@ use crate::instance::Host;
 const NO_LINKS: Reason = Reason::Never(files::NO_LINKS);
 
 type Fd = Resource<Descriptor>;
-
-/// The real path of each open directory, by its handle.
-#[derive(Default)]
-pub(crate) struct OpenDirectories(HashMap<u32, Arc<Path>>);
 
 /// Takes a descriptor's place in the table for a directory that was never opened: the preopen, or a
 /// `write` directory that does not exist yet. It is empty, and a start for paths.
@@ -74,7 +69,7 @@ impl Host {
     }
 
     fn path_of(&self, directory: &Fd) -> FsResult<Arc<Path>> {
-        Ok(self.directories.0.get(&directory.rep()).ok_or(ErrorCode::NotDirectory)?.clone())
+        Ok(self.directories.get(&directory.rep()).ok_or(ErrorCode::NotDirectory)?.clone())
     }
 
     /// Lends `operation` the directory that holds a permitted path, and the path's name in it.
@@ -95,7 +90,7 @@ impl Host {
 
     fn open_implied(&mut self, path: PathBuf) -> FsResult<Fd> {
         let rep = self.table.push(Implied)?.rep();
-        self.directories.0.insert(rep, path.into());
+        self.directories.insert(rep, path.into());
         Ok(Fd::new_own(rep))
     }
 
@@ -151,11 +146,7 @@ impl HostDescriptor for Host {
         if permit.anchor.is_none() {
             return self.open_implied(permit.path);
         }
-        if permit
-            .metadata
-            .as_ref()
-            .is_some_and(|it| !(it.is_file() || it.is_dir() || it.is_symlink()))
-        {
+        if permit.is_special() {
             return Err(self.refuse_special(&permit, intent).into());
         }
         let opened = self
@@ -164,7 +155,7 @@ impl HostDescriptor for Host {
             })
             .await?;
         if let Descriptor::Dir(_) = self.table.get(&opened)? {
-            self.directories.0.insert(opened.rep(), permit.path.into());
+            self.directories.insert(opened.rep(), permit.path.into());
         } else if is_exclusive {
             self.conduct.note_creation(&permit.path);
         } else if changes {
@@ -287,8 +278,7 @@ impl HostDescriptor for Host {
         {
             return Err(self.refuse(&link, Intent::Move, NO_LINKS).into());
         }
-        if to.metadata.as_ref().is_some_and(|it| !(it.is_file() || it.is_dir() || it.is_symlink()))
-        {
+        if to.is_special() {
             return Err(self.refuse_special(&to, Intent::Move).into());
         }
         let (source, target) = (from.open_parent()?, self.open_parent(&to, Intent::Move)?);
@@ -415,7 +405,7 @@ impl HostDescriptor for Host {
     }
 
     fn drop(&mut self, fd: Fd) -> wasmtime::Result<()> {
-        self.directories.0.remove(&fd.rep());
+        self.directories.remove(&fd.rep());
         if self.is_implied(&fd) {
             self.table.delete(Resource::<Implied>::new_own(fd.rep()))?;
         } else {

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::{NoProxy, Proxy, redirect};
-use url::{Host, Url};
+use reqwest::{NoProxy, Proxy};
+use url::Url;
 
 use crate::settings::Settings;
 
@@ -27,24 +27,14 @@ pub(super) struct Client {
 
 impl Clients {
     pub(super) fn get(&self, url: &Url, settings: &Settings) -> Result<Client, String> {
-        let is_secure = url.scheme() == "https";
-        let is_local = match url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            name => name == Some(Host::Domain("localhost")),
-        };
+        let (is_secure, is_local) = (url.scheme() == "https", gabion_aws::is_loopback(url));
         let slot = &self.built[usize::from(is_secure)][usize::from(is_local)];
         slot.get_or_init(|| build(is_secure, is_local, settings)).clone()
     }
 }
 
 fn build(is_secure: bool, is_local: bool, settings: &Settings) -> Result<Client, String> {
-    gabion_aws::install_tls();
-    let mut builder = reqwest::Client::builder()
-        .redirect(redirect::Policy::none())
-        .no_proxy()
-        .connect_timeout(CONNECT_TIMEOUT)
-        .user_agent(concat!("gabion/", env!("CARGO_PKG_VERSION")));
+    let mut builder = gabion_aws::client_builder().no_proxy().connect_timeout(CONNECT_TIMEOUT);
 
     let own = if is_secure { ["HTTPS_PROXY", "https_proxy"] } else { ["HTTP_PROXY", "http_proxy"] };
     let exceptions = variable(settings, ["NO_PROXY", "no_proxy"]).map_or("", |(_, list)| list);
@@ -64,7 +54,7 @@ fn build(is_secure: bool, is_local: bool, settings: &Settings) -> Result<Client,
         builder = builder.tls_certs_only([]);
     }
     let pool = builder.build().map_err(|error| {
-        let cause = super::exchange::root_cause(&error);
+        let cause = gabion_aws::root_cause(&error);
         format!("{cause}; install the system's CA certificates, or set SSL_CERT_FILE")
     })?;
     Ok(Client { pool, proxy_variable: proxy.map(|(name, _)| name) })
@@ -76,8 +66,8 @@ fn variable<'a>(
     names: [&'static str; 2],
 ) -> Option<(&'static str, &'a str)> {
     names.into_iter().find_map(|name| {
-        let (_, value) = settings.environment.iter().find(|(found, _)| found == name)?;
-        Some((name, value.to_str()?.trim())).filter(|(_, value)| !value.is_empty())
+        Some((name, settings.variable(name)?.to_str()?.trim()))
+            .filter(|(_, value)| !value.is_empty())
     })
 }
 

@@ -1,10 +1,8 @@
 //! Sends a request that was admitted. Both bodies stream, so the host holds only a chunk of each, and
 //! the guest's memory cap bounds the rest.
 
-use std::error::Error as StdError;
 use std::io;
 use std::pin::Pin;
-use std::sync::{Mutex, PoisonError};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -13,6 +11,7 @@ use futures::stream;
 use http::{Request, Response};
 use http_body::{Body, Frame};
 use http_body_util::{BodyExt, StreamBody};
+use parking_lot::Mutex;
 use url::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
 
@@ -53,7 +52,7 @@ async fn within<T>(limit: Option<Duration>, work: impl Future<Output = T>) -> Re
 
 /// WASI's codes carry no text, so they are used only where they say it all.
 fn failure(error: &reqwest::Error, client: &Client) -> Error {
-    let cause = root_cause(error);
+    let cause = gabion_aws::root_cause(error);
     let kind = cause.downcast_ref().map(io::Error::kind);
     let mut text = cause.to_string();
     if text.contains("UnknownIssuer") {
@@ -68,14 +67,6 @@ fn failure(error: &reqwest::Error, client: &Client) -> Error {
     Error::InternalError(Some(text))
 }
 
-pub(super) fn root_cause(error: &reqwest::Error) -> &(dyn StdError + 'static) {
-    let mut cause: &(dyn StdError + 'static) = error;
-    while let Some(deeper) = cause.source() {
-        cause = deeper;
-    }
-    cause
-}
-
 /// Makes a guest's body `Sync`, as the client demands. The lock is never taken.
 struct SharedBody(Mutex<WasiBody>);
 
@@ -87,7 +78,6 @@ impl Body for SharedBody {
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Error>>> {
-        let body = self.get_mut().0.get_mut().unwrap_or_else(PoisonError::into_inner);
-        Pin::new(body).poll_frame(context)
+        Pin::new(self.get_mut().0.get_mut()).poll_frame(context)
     }
 }

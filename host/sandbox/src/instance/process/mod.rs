@@ -21,9 +21,9 @@ use tokio::process::Child;
 use self::output::Output;
 use crate::assets::Shelf;
 use crate::bindings::process::{self, Command, Outcome};
-use crate::bindings::types::{Failure, InvalidInput};
+use crate::bindings::types::Failure;
 use crate::instance::variables::is_always_inherited;
-use crate::instance::{Host, Policy};
+use crate::instance::{Host, Policy, invalid};
 
 pub(crate) use self::slot::ChildSlot;
 
@@ -48,7 +48,7 @@ impl Host {
         let lender = lender.ok_or_else(|| Failure::Failed("the run has ended".to_owned()))?;
         // A process that started while a script was being written would hold it open, and Linux would
         // then refuse to run it. So the shelf stays locked until the program has started.
-        let mut shelf = lender.shelf();
+        let mut shelf = lender.lock();
         let directory = match authorize(&self.policy, self.access, command, &shelf) {
             Ok(directory) => directory,
             Err(denial) => return Err(self.conduct.deny(denial).into()),
@@ -83,10 +83,6 @@ fn check_shape(command: &Command) -> Result<(), Failure> {
         Some((name, _)) => Err(invalid(format!("{} is not the name of a variable", quote(name)))),
         None => Ok(()),
     }
-}
-
-fn invalid(message: String) -> Failure {
-    Failure::Invalid(InvalidInput { field: None, message })
 }
 
 /// Gives the working directory, or all that the command lacks at once.
@@ -168,7 +164,7 @@ fn prepare(
         .arg0(&command.argv[0])
         .args(&command.argv[1..])
         .env_clear()
-        .envs(inherited.cloned())
+        .envs(inherited)
         .envs(command.environment.iter().cloned())
         .current_dir(directory)
         .stdin(if command.stdin.is_empty() { Stdio::null() } else { Stdio::piped() })
@@ -182,8 +178,7 @@ fn find_program(policy: &Policy, name: &str) -> io::Result<PathBuf> {
     if name.contains('/') {
         return Ok(policy.settings.root.join(name));
     }
-    let path = policy.settings.environment.iter().find(|(name, _)| name == "PATH");
-    std::env::split_paths(path.map_or(OsStr::new(DEFAULT_PATH), |(_, value)| value))
+    std::env::split_paths(policy.settings.variable("PATH").unwrap_or(OsStr::new(DEFAULT_PATH)))
         .filter(|directory| directory.is_absolute())
         .map(|directory| directory.join(name))
         .find(|file| {

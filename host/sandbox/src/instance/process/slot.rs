@@ -1,8 +1,9 @@
 //! The program that a call is waiting for, shared with whoever can end the call.
 
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
@@ -21,12 +22,12 @@ struct Slot {
 impl ChildSlot {
     /// Kills the program, and lets no other start.
     pub(crate) fn close(&self) {
-        self.slot().is_closed = true;
+        self.0.lock().is_closed = true;
         self.kill();
     }
 
     pub(super) fn spawn(&self, command: std::process::Command) -> io::Result<Child> {
-        let mut slot = self.slot();
+        let mut slot = self.0.lock();
         if slot.is_closed {
             return Err(io::Error::other("the call has ended"));
         }
@@ -45,7 +46,7 @@ impl ChildSlot {
 
     /// Kills the program, with all that it has started.
     pub(super) fn kill(&self) {
-        let mut slot = self.slot();
+        let mut slot = self.0.lock();
         // The watcher goes first, since it traces children by their living parents.
         if let Some(watcher) = slot.watcher.take() {
             watcher.strike();
@@ -57,14 +58,10 @@ impl ChildSlot {
 
     /// What a program leaves running when it ends by itself is its own affair.
     pub(super) fn release(&self) {
-        let mut slot = self.slot();
+        let mut slot = self.0.lock();
         slot.group = None;
         if let Some(watcher) = slot.watcher.take() {
             watcher.dismiss();
         }
-    }
-
-    fn slot(&self) -> MutexGuard<'_, Slot> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
