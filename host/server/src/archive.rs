@@ -59,8 +59,8 @@ pub(crate) fn unpack(bytes: &[u8], limit: u64) -> Result<Bundle, ArchiveError> {
 /// The archive of a recording, in which the factory's root is the directory `root`. The same files give
 /// the same bytes.
 pub(crate) fn pack(bundle: &Bundle, root: &str) -> io::Result<Vec<u8>> {
-    let unread = bundle.infos().filter(|(_, info)| info.kind != FileKind::Link);
-    let mut entries: BTreeMap<&str, FileInfo> = unread.collect();
+    let unread = bundle.infos.iter().filter(|(_, info)| info.kind != FileKind::Link);
+    let mut entries = BTreeMap::from_iter(unread.map(|(path, info)| (&**path, *info)));
     for path in bundle.paths() {
         entries.entry(path).or_insert(FileInfo { kind: FileKind::File, mode: 0o644 });
     }
@@ -136,7 +136,7 @@ fn unpack_entries(reader: impl Read) -> Result<Bundle, ArchiveError> {
     if bundle.paths().next().is_none() {
         return Err(ArchiveError::Unfit("it holds no file".to_owned()));
     }
-    add_tree(&mut bundle, &tree);
+    add_tree(&mut bundle, tree);
     Ok(bundle)
 }
 
@@ -149,10 +149,9 @@ fn plain_path(name: &[u8]) -> Result<String, &'static str> {
     paths::within("", name).filter(|_| is_plain).ok_or("is absolute, or has `..` in its path")
 }
 
-fn add_tree(bundle: &mut Bundle, tree: &BTreeMap<String, FileInfo>) {
+fn add_tree(bundle: &mut Bundle, tree: BTreeMap<String, FileInfo>) {
     let mut listings: BTreeMap<&str, Vec<OsString>> = BTreeMap::new();
-    for (path, info) in tree {
-        bundle.add_info(path, *info);
+    for (path, info) in &tree {
         if info.kind == FileKind::Directory {
             listings.entry(path).or_default();
         }
@@ -164,4 +163,5 @@ fn add_tree(bundle: &mut Bundle, tree: &BTreeMap<String, FileInfo>) {
     for (directory, names) in listings {
         bundle.add_listing(directory, &names);
     }
+    bundle.infos = tree;
 }

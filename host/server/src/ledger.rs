@@ -44,8 +44,8 @@ impl Ledger {
     /// Starts a waiting run on this replica, and gives its record if it is running there. So a claim whose
     /// answer was lost may be repeated, and the turn keeps any other task from passing for that.
     pub(super) async fn claim(&self, turn: &Turn<'_>) -> Result<Option<RunRecord>> {
-        let replica = turn.replica();
-        let record = self.change(turn.ticket(), |record| {
+        let replica = &turn.replica.id;
+        let record = self.change(turn.ticket, |record| {
             let is_free = record.run.status == Status::Queued;
             if is_free {
                 record.run.status = Status::Running;

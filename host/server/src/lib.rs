@@ -1,12 +1,11 @@
 //! `gabion serve`: plans and applies the factories of tenants whom the operator does not trust.
 //!
 //! This process never parses a tenant's source or runs its components. It stores bundles, accepts runs
-//! ([`accept`]), hands them to a [`queue`], and has each one done by a child process ([`execute`],
+//! ([`http`]), hands them to a [`queue`], and has each one done by a child process ([`execute`],
 //! [`worker`]). All that must last is in the [`records`], so any replica can answer any request.
 //!
 //! This crate is internal to Gabion. Programs that embed Gabion use the `gabion` crate.
 
-mod accept;
 mod archive;
 pub mod client;
 mod config;

@@ -1,9 +1,10 @@
 //! The hand-over from a run that was accepted to a run that is executed.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -54,23 +55,17 @@ impl LocalQueue {
     }
 }
 
-impl Lane {
-    fn runs(&self) -> MutexGuard<'_, HashMap<RunId, CancellationToken>> {
-        self.runs.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 #[async_trait]
 impl Queue for LocalQueue {
     async fn has_room(&self, tenant: &str) -> bool {
-        self.lanes.get(tenant).is_some_and(|lane| lane.runs().len() < lane.capacity)
+        self.lanes.get(tenant).is_some_and(|lane| lane.runs.lock().len() < lane.capacity)
     }
 
     async fn submit(&self, ticket: Ticket) {
         let Some(lane) = self.lanes.get(&ticket.tenant).cloned() else { return };
         let (server, workers) = (self.server.clone(), self.workers.clone());
         let withdrawn = CancellationToken::new();
-        lane.runs().insert(ticket.run, withdrawn.clone());
+        lane.runs.lock().insert(ticket.run, withdrawn.clone());
         server.metrics.waiting.inc();
         tokio::spawn(async move {
             let turn = async { (lane.slots.acquire().await, workers.acquire().await) };
@@ -79,12 +74,13 @@ impl Queue for LocalQueue {
             if turn.is_some() {
                 execute(&server, &ticket).await;
             }
-            lane.runs().remove(&ticket.run);
+            lane.runs.lock().remove(&ticket.run);
         });
     }
 
     async fn withdraw(&self, ticket: &Ticket) {
-        let run = self.lanes.get(&ticket.tenant).and_then(|lane| lane.runs().remove(&ticket.run));
+        let run =
+            self.lanes.get(&ticket.tenant).and_then(|lane| lane.runs.lock().remove(&ticket.run));
         run.iter().for_each(CancellationToken::cancel);
     }
 }

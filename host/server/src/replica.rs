@@ -6,12 +6,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use gabion_project::random_bytes;
 use gabion_state::{Lock, LockAttempt};
+use parking_lot::Mutex;
 
 use super::Server;
 use super::queue::Queue;
@@ -34,23 +35,13 @@ pub(super) struct Replica {
 
 /// The sole right, in this process, to claim a run. Its record names the replica, and not the task.
 pub(super) struct Turn<'a> {
-    replica: &'a Replica,
-    ticket: &'a Ticket,
-}
-
-impl Turn<'_> {
-    pub(super) fn ticket(&self) -> &Ticket {
-        self.ticket
-    }
-
-    pub(super) fn replica(&self) -> &str {
-        &self.replica.id
-    }
+    pub replica: &'a Replica,
+    pub ticket: &'a Ticket,
 }
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        lock(&self.replica.executing).remove(self.ticket);
+        self.replica.executing.lock().remove(self.ticket);
     }
 }
 
@@ -66,23 +57,23 @@ impl Replica {
     }
 
     pub(super) fn attends(&self, ticket: &Ticket) -> bool {
-        lock(&self.attended).contains(ticket)
+        self.attended.lock().contains(ticket)
     }
 
     /// `None` if the ticket was delivered twice, and another task has it.
     pub(super) fn take_turn<'a>(&'a self, ticket: &'a Ticket) -> Option<Turn<'a>> {
-        let is_first = lock(&self.executing).insert(ticket.clone());
+        let is_first = self.executing.lock().insert(ticket.clone());
         is_first.then(|| Turn { replica: self, ticket })
     }
 
     /// Whether `duty` is this replica's, and one of its tasks is at it.
     fn executes(&self, duty: &Duty) -> bool {
-        duty.replica == self.id && lock(&self.executing).contains(&duty.ticket)
+        duty.replica == self.id && self.executing.lock().contains(&duty.ticket)
     }
 
     /// Whether it fails or not, [`Self::discharge`] or [`Self::abandon`] must follow.
     pub(super) async fn take_on(&self, ticket: &Ticket) -> Result<()> {
-        lock(&self.attended).insert(ticket.clone());
+        self.attended.lock().insert(ticket.clone());
         self.records.add_duty(&self.duty(ticket)).await
     }
 
@@ -95,16 +86,12 @@ impl Replica {
 
     /// Leaves the run to the next sweep, this replica's or its successor's.
     pub(super) fn abandon(&self, ticket: &Ticket) {
-        lock(&self.attended).remove(ticket);
+        self.attended.lock().remove(ticket);
     }
 
     fn duty(&self, ticket: &Ticket) -> Duty {
         Duty { replica: self.id.clone(), ticket: ticket.clone() }
     }
-}
-
-fn lock(tickets: &Mutex<HashSet<Ticket>>) -> MutexGuard<'_, HashSet<Ticket>> {
-    tickets.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Holds the replica's lock, and sweeps.

@@ -4,8 +4,6 @@ use gabion_lang::Digest;
 use gabion_project::random_bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::protocol::Kind;
-
 /// Each allows what those before it do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -13,15 +11,6 @@ pub(super) enum Scope {
     Read,
     Plan,
     Apply,
-}
-
-impl From<Kind> for Scope {
-    fn from(kind: Kind) -> Self {
-        match kind {
-            Kind::Plan => Self::Plan,
-            Kind::Apply => Self::Apply,
-        }
-    }
 }
 
 #[derive(Clone)]

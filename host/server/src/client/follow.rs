@@ -9,7 +9,7 @@ use sse_stream::SseByteStream;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Client, LONGEST_ABSENCE, UNREACHABLE, unreadable};
-use crate::protocol::{END_EVENT, Event, Run, RunId, Status};
+use crate::protocol::{END_EVENT, Event, LAST_EVENT_ID, Run, RunId, Status};
 
 /// A live server sends a comment every 15 seconds.
 const LONGEST_SILENCE: Duration = Duration::from_secs(45);
@@ -41,9 +41,11 @@ impl Client {
     }
 
     async fn follow_to_end(&self, id: RunId, mut on_event: impl FnMut(Event)) -> Result<Run> {
-        let (mut seen, mut last_contact) = (0, Instant::now());
+        let (mut seen, mut last_contact) = (0_u64, Instant::now());
+        let url = self.route(&format!("runs/{id}/events"));
         loop {
-            let failure = match self.events(id, seen).await {
+            let failure = match self.send(|| self.http.get(&url).header(LAST_EVENT_ID, seen)).await
+            {
                 Ok(response) => {
                     let pieces = stream::unfold(response, async |mut response| {
                         let piece =

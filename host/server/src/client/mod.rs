@@ -8,19 +8,22 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
+use axum::body::Bytes;
+use backon::{ExponentialBuilder, Retryable};
+use gabion_aws::{client_builder, is_loopback, root_cause};
 use gabion_driver::{Error, Result};
 use gabion_project::random_bytes;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{RequestBuilder, Response, redirect};
+use reqwest::{RequestBuilder, Response};
 use serde::Serialize;
-use url::{Host, Url};
+use url::Url;
 
 use crate::protocol::{
-    BundleDigest, Fault, IDEMPOTENCY_KEY, LAST_EVENT_ID, ProblemDetails, Run, RunId, STATE_REVISION,
+    BundleDigest, Fault, IDEMPOTENCY_KEY, ProblemDetails, Run, RunId, STATE_REVISION,
 };
 
 pub use self::receipt::Receipt;
-pub use self::upload::{StackName, Upload};
+pub use self::upload::{Upload, hosted_name};
 
 pub const UNREACHABLE: &str = "gabion.server.unreachable";
 pub const UNREADABLE: &str = "gabion.server.unreadable";
@@ -33,11 +36,13 @@ pub const TOKEN_VARIABLE: &str = "GABION_TOKEN";
 const LONGEST_CONNECT: Duration = Duration::from_secs(15);
 /// An upload must fit in it, since the answer comes only afterwards.
 const LONGEST_SILENCE: Duration = Duration::from_secs(660);
-/// Of a request whose connection breaks. Every request here is safe to repeat.
-const ATTEMPTS: u32 = 3;
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
+/// Of a request whose connection breaks. Every request here is safe to repeat.
+const RETRIES: ExponentialBuilder =
+    ExponentialBuilder::new().with_min_delay(RETRY_PAUSE).with_max_times(2);
 
-#[derive(Clone)]
+#[derive(Clone, derive_more::Display)]
+#[display("{}", _0.as_str().trim_end_matches('/'))]
 pub struct ServerUrl(Url);
 
 impl FromStr for ServerUrl {
@@ -54,24 +59,10 @@ impl FromStr for ServerUrl {
     }
 }
 
-impl fmt::Display for ServerUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.as_str().trim_end_matches('/'))
-    }
-}
-
 impl ServerUrl {
     /// Whether requests cross a network in the clear.
     pub fn is_exposed(&self) -> bool {
-        self.0.scheme() == "http" && !self.is_loopback()
-    }
-
-    fn is_loopback(&self) -> bool {
-        self.0.host().is_some_and(|host| match host {
-            Host::Domain(name) => name == "localhost",
-            Host::Ipv4(address) => address.is_loopback(),
-            Host::Ipv6(address) => address.is_loopback(),
-        })
+        self.0.scheme() == "http" && !is_loopback(&self.0)
     }
 }
 
@@ -98,27 +89,25 @@ impl Client {
         })?;
         bearer.set_sensitive(true);
 
-        gabion_aws::install_tls();
-        let mut builder = reqwest::Client::builder()
+        let mut builder = client_builder()
             .default_headers(HeaderMap::from_iter([(AUTHORIZATION, bearer)]))
-            .user_agent(concat!("gabion/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirect::Policy::none())
             .connect_timeout(LONGEST_CONNECT)
             .read_timeout(LONGEST_SILENCE);
         if url.0.scheme() == "http" {
             // Loading the system's certificates is slow, and fails where there are none.
             builder = builder.tls_certs_only([]);
         }
-        let http = if url.is_loopback() { builder.no_proxy() } else { builder }.build();
+        let http = if is_loopback(&url.0) { builder.no_proxy() } else { builder }.build();
         Ok(Self { url: url.clone(), http: http.map_err(|error| unreachable(url, &error))? })
     }
 
     /// Sends nothing that the server has already.
     pub async fn upload(&self, digest: BundleDigest, archive: Vec<u8>) -> Result<()> {
-        match self.send(self.http.get(self.route(&format!("bundles/{digest}")))).await {
+        match self.send(|| self.http.get(self.route(&format!("bundles/{digest}")))).await {
             Err(error) if error.has_code("gabion.server.not-found") => {
-                let request = self.http.post(self.route("bundles")).body(archive);
-                self.send(request.header(CONTENT_TYPE, "application/x-tar")).await.map(drop)
+                let archive = Bytes::from(archive);
+                let request = || self.http.post(self.route("bundles")).body(archive.clone());
+                self.send(|| request().header(CONTENT_TYPE, "application/x-tar")).await.map(drop)
             }
             found => found.map(drop),
         }
@@ -169,17 +158,12 @@ impl Client {
 
     pub async fn get(&self, path: &str, query: &impl Serialize) -> Result<Answer> {
         let query = serde_html_form::to_string(query).map_err(unreadable)?;
-        self.read(self.send(self.http.get(format!("{}?{query}", self.route(path)))).await?).await
+        self.read(self.send(|| self.http.get(format!("{}?{query}", self.route(path)))).await?).await
     }
 
     pub async fn run(&self, id: RunId) -> Result<Run> {
         let answer = self.get(&format!("runs/{id}"), &()).await?;
         serde_json::from_str(&answer.text).map_err(unreadable)
-    }
-
-    async fn events(&self, id: RunId, seen: u64) -> Result<Response> {
-        let request = self.http.get(self.route(&format!("runs/{id}/events")));
-        self.send(request.header(LAST_EVENT_ID, seen)).await
     }
 
     fn route(&self, path: &str) -> String {
@@ -193,18 +177,10 @@ impl Client {
         Ok(Answer { text, has_state })
     }
 
-    async fn send(&self, mut request: RequestBuilder) -> Result<Response> {
-        let mut attempts = 1;
-        let response = loop {
-            let spare = request.try_clone().filter(|_| attempts < ATTEMPTS);
-            match (request.send().await, spare) {
-                (Err(error), Some(spare)) if !error.is_connect() => request = spare,
-                (sent, _) => break sent.map_err(|error| unreachable(&self.url, &error))?,
-            }
-            tokio::time::sleep(RETRY_PAUSE * attempts).await;
-            attempts += 1;
-        };
-        self.accept(response).await
+    async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Response> {
+        let attempts = (|| request().send()).retry(RETRIES).sleep(tokio::time::sleep);
+        let sent = attempts.when(|error| !error.is_connect()).await;
+        self.accept(sent.map_err(|error| unreachable(&self.url, &error))?).await
     }
 
     async fn accept(&self, response: Response) -> Result<Response> {
@@ -223,9 +199,7 @@ impl Client {
 }
 
 fn unreachable(url: &ServerUrl, error: &reqwest::Error) -> Error {
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |it| it.source());
-    let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-    Error::new(UNREACHABLE, format!("cannot reach {url}: {cause}"))
+    Error::new(UNREACHABLE, format!("cannot reach {url}: {}", root_cause(error)))
         .with_hint("check the URL, and that `gabion serve` runs there")
 }
 

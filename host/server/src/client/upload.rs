@@ -9,18 +9,13 @@ use gabion_lang::inputs::{Document, Sources};
 use gabion_lang::source::MAX_SOURCE_BYTES;
 use gabion_lang::stack::Stack;
 use gabion_project::{Project, read_file};
+use gabion_state::StackId;
 
 use crate::archive;
 use crate::protocol::{NAME_RULE, is_name};
 
-/// What a stack is called on a server.
-pub struct StackName {
-    pub factory: String,
-    pub stack: String,
-}
-
 pub struct Upload {
-    pub name: StackName,
+    pub name: StackId,
     pub archive: Vec<u8>,
     /// The archive's directory that is the project's root.
     pub root: String,
@@ -34,7 +29,7 @@ impl Upload {
     pub fn of(project: &Project, named: Option<&Path>, inputs: &GivenInputs) -> Result<Self> {
         let (driver, stack_file) = (&project.driver, project.find_stack(named)?);
         let written = driver.written_stack(&stack_file)?;
-        let name = StackName::of(&written)?;
+        let name = hosted_name(&written)?;
         let (engine, mut bundle) = project.record_factory(&name.factory)?;
         let factory = &engine.program().root.body;
         let (input_files, _) = driver.input_documents(factory, inputs)?;
@@ -66,7 +61,7 @@ impl Upload {
             }
         }
 
-        let used = bundle.paths().chain(bundle.infos().map(|(path, _)| path));
+        let used = bundle.paths().chain(bundle.infos.keys().map(String::as_str));
         let climb = |path: &str| path.split('/').take_while(|part| *part == "..").count();
         let root = last_directories(project.root(), used.map(climb).max().unwrap_or_default());
         let archive = archive::pack(&bundle, &root)
@@ -80,19 +75,18 @@ fn last_directories(root: &Path, count: usize) -> String {
     names[names.len().saturating_sub(count)..].join("/")
 }
 
-impl StackName {
-    pub fn of(written: &Stack) -> Result<Self> {
-        const CODE: &str = "gabion.stack.factory-name";
-        let file = written.file.name();
-        let factory = written.factory_name.clone().ok_or_else(|| {
-            Error::new(CODE, "the factory needs a name, because a server keeps many")
-                .with_hint(format!("name it in {file}: factory: {{ name: 'my-app' }}"))
-        })?;
-        let stack = stack_name(written);
-        if let Some(unfit) = [&factory, &stack].into_iter().find(|name| !is_name(name)) {
-            let message = format!("a server takes no factory or stack that is called '{unfit}'");
-            return Err(Error::new(CODE, message).with_hint(NAME_RULE));
-        }
-        Ok(Self { factory, stack })
+/// What a stack is called on a server.
+pub fn hosted_name(written: &Stack) -> Result<StackId> {
+    const CODE: &str = "gabion.stack.factory-name";
+    let file = written.file.name();
+    let factory = written.factory_name.clone().ok_or_else(|| {
+        Error::new(CODE, "the factory needs a name, because a server keeps many")
+            .with_hint(format!("name it in {file}: factory: {{ name: 'my-app' }}"))
+    })?;
+    let stack = stack_name(written);
+    if let Some(unfit) = [&factory, &stack].into_iter().find(|name| !is_name(name)) {
+        let message = format!("a server takes no factory or stack that is called '{unfit}'");
+        return Err(Error::new(CODE, message).with_hint(NAME_RULE));
     }
+    Ok(StackId::new(factory, stack)?)
 }

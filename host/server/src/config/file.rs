@@ -93,12 +93,6 @@ impl File {
     }
 }
 
-impl Token {
-    pub(super) fn for_everything(sha256: Digest) -> Self {
-        Self { name: "local".to_owned(), scope: Scope::Apply, sha256 }
-    }
-}
-
 impl<'de> Deserialize<'de> for Variable {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]

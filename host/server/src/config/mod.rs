@@ -19,7 +19,7 @@ use gabion_state::Backend;
 use serde::{Deserialize, Serialize};
 
 use self::file::{File, Variable};
-use super::tokens::Holder;
+use super::tokens::{Holder, Scope};
 
 pub(super) use self::site::{OWN_PART, Site};
 pub(crate) use self::vault::Vault;
@@ -77,7 +77,8 @@ impl Config {
 
     /// One tenant with the default policy, whose token has this digest.
     pub fn for_one(token: Digest, overrides: Overrides, own: Surroundings) -> Result<Self> {
-        let tokens = vec![file::Token::for_everything(token)];
+        let tokens =
+            vec![file::Token { name: "local".to_owned(), scope: Scope::Apply, sha256: token }];
         let tenant = file::Tenant { tokens, ..file::Tenant::default() };
         let file = File { tenants: [("default".to_owned(), tenant)].into(), ..File::default() };
         Self::resolve(file, None, overrides, own).map_err(|reason| unusable("the flags", &reason))

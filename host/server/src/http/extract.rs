@@ -89,8 +89,8 @@ pub(super) async fn read_body(body: Body, limit: u64, what: &str) -> Result<Vec<
             let piece = piece.map_err(Problem::bad_request)?;
             if (bytes.len() + piece.len()) as u64 > limit {
                 discard(pieces).await;
-                let limit = memory_text(limit);
-                return Err(Problem::too_large(format!("{what} is over the limit of {limit}")));
+                let detail = format!("{what} is over the limit of {}", memory_text(limit));
+                return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too-large", detail));
             }
             bytes.extend(piece);
         }

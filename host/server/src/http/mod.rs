@@ -1,5 +1,6 @@
 //! The routes. The comment on a handler is its text in the OpenAPI document.
 
+mod accept;
 mod bundles;
 mod caller;
 mod extract;

@@ -6,7 +6,6 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use gabion_state::StateError;
 
-use crate::accept::Refusal;
 use crate::archive::ArchiveError;
 use crate::protocol::{Fault, ProblemDetails};
 
@@ -31,10 +30,6 @@ impl Problem {
 
     pub(super) fn not_found(what: impl std::fmt::Display) -> Self {
         Self::new(StatusCode::NOT_FOUND, "not-found", format!("there is no {what}"))
-    }
-
-    pub(super) fn too_large(detail: String) -> Self {
-        Self::new(StatusCode::PAYLOAD_TOO_LARGE, "too-large", detail)
     }
 
     pub(super) fn stopping() -> Self {
@@ -69,23 +64,6 @@ impl From<ArchiveError> for Problem {
             ArchiveError::Unfit(_) => StatusCode::UNPROCESSABLE_ENTITY,
         };
         Self(status, error.into())
-    }
-}
-
-impl From<Refusal> for Problem {
-    fn from(refusal: Refusal) -> Self {
-        match refusal {
-            Refusal::KeyReused => {
-                let detail = "this Idempotency-Key came with another request";
-                Self::new(StatusCode::CONFLICT, "key-reused", detail).with_hint("use a new key")
-            }
-            Refusal::QueueFull => {
-                Self::new(StatusCode::TOO_MANY_REQUESTS, "queue-full", "the tenant's queue is full")
-                    .with_hint("try again when one of its runs has ended")
-            }
-            Refusal::Stopping => Self::stopping(),
-            Refusal::Store(error) => error.into(),
-        }
     }
 }
 

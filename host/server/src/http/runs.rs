@@ -20,6 +20,7 @@ use super::starting::accepted;
 use crate::events::{Follower, Step};
 use crate::protocol::{CancelBody, END_EVENT, Kind, LAST_EVENT_ID, Run, RunId, spelling};
 use crate::records::Stop;
+use crate::tokens::Scope;
 
 const LARGEST_PAGE: usize = 200;
 const READS_AT_ONCE: usize = 16;
@@ -94,7 +95,7 @@ pub(super) async fn find(caller: Caller, Path(id): Path<RunId>) -> Result<Json<R
     params(("id" = RunId, Path)), request_body = Option<CancelBody>, responses(Accepted))]
 pub(super) async fn cancel(caller: Caller, Path(id): Path<RunId>, body: Body) -> Result<Response> {
     let (CancelBody { force }, _) = read_json(body, LARGEST_OPTIONS).await?;
-    caller.needs(id.kind.into())?;
+    caller.needs(if id.kind == Kind::Plan { Scope::Plan } else { Scope::Apply })?;
     let (app, ticket) = (&caller.app, caller.ticket(id));
     let stop = if force { Stop::Force } else { Stop::Drain };
     let run = app.server.ledger.cancel(&ticket, &caller.actor, stop).await?;

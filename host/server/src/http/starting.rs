@@ -7,11 +7,11 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use utoipa::IntoParams;
 
+use super::accept::{accept, new_run};
 use super::caller::Caller;
 use super::extract::{LARGEST_OPTIONS, Path, header, read_json};
 use super::openapi::{self, Accepted};
 use super::problem::{Problem, Result};
-use crate::accept::{Application, accept, new_run};
 use crate::protocol::{
     ApplyBody, IDEMPOTENCY_KEY, Kind, Name, PlanBody, Run, RunId, Status, spelling,
 };
@@ -54,7 +54,7 @@ pub(super) async fn plan(
     }
     let key = idempotency_key(&headers)?;
     caller.bundle(bundle).await?;
-    let run = new_run(Kind::Plan, &factory, &stack, bundle, &caller.actor);
+    let run = new_run(Kind::Plan, factory, stack, bundle, caller.actor.clone());
     start(caller, key, run, body).await
 }
 
@@ -76,7 +76,7 @@ pub(super) async fn apply(
     caller.needs(Scope::Apply)?;
     let key = idempotency_key(&headers)?;
     let plan = caller.finished_plan(id).await?.run;
-    let run = new_run(Kind::Apply, &plan.factory, &plan.stack, plan.bundle, &caller.actor);
+    let run = new_run(Kind::Apply, plan.factory, plan.stack, plan.bundle, caller.actor.clone());
     start(caller, key, Run { plan: Some(id), planned_by: Some(plan.actor), ..run }, body).await
 }
 
@@ -85,12 +85,8 @@ fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
 }
 
 async fn start(caller: Caller, key: Option<String>, run: Run, body: Vec<u8>) -> Result<Response> {
-    let application = Application { tenant: caller.tenant().to_owned(), key, run, body };
     // A task of its own is not dropped halfway when the client goes.
-    let task = tokio::spawn(async move {
-        let _turn = caller.share.accepting.lock().await;
-        accept(&caller.app.server, &*caller.app.queue, application).await
-    });
+    let task = tokio::spawn(accept(caller, key, run, body));
     Ok(accepted(task.await.map_err(Problem::unavailable)??))
 }
 

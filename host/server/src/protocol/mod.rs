@@ -4,9 +4,6 @@
 mod requests;
 mod run;
 
-use std::fmt;
-use std::str::FromStr;
-
 use gabion_lang::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -54,31 +51,18 @@ fn is_lower_hex(text: &str, length: usize) -> bool {
     text.len() == length && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, derive_more::Display, Serialize, Deserialize, ToSchema)]
+#[display("sha256:{_0}")]
 #[serde(try_from = "String", into = "String")]
 #[schema(as = Digest, value_type = String, pattern = "^sha256:[0-9a-f]{64}$")]
 pub struct BundleDigest(pub Digest);
-
-impl FromStr for BundleDigest {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let digits = text.strip_prefix("sha256:").filter(|digits| is_lower_hex(digits, 64));
-        digits.ok_or("a digest is `sha256:` and 64 hexadecimal digits")?.parse().map(Self)
-    }
-}
-
-impl fmt::Display for BundleDigest {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sha256:{}", self.0)
-    }
-}
 
 impl TryFrom<String> for BundleDigest {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
+        let digits = text.strip_prefix("sha256:").filter(|digits| is_lower_hex(digits, 64));
+        digits.ok_or("a digest is `sha256:` and 64 hexadecimal digits")?.parse().map(Self)
     }
 }
 

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::Display;
 use gabion_driver::Error;
 use gabion_engine::Problem;
 use gabion_lang::diagnostic::{Diagnostic, Severity};
@@ -89,7 +89,8 @@ impl Status {
 }
 
 /// Its digits are 14 of the time in microseconds and 14 at random, so ids sort by age.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display, Serialize, Deserialize)]
+#[display("{}-{number:028x}", spelling(kind))]
 #[serde(try_from = "String", into = "String")]
 pub struct RunId {
     number: u128,
@@ -112,12 +113,6 @@ impl RunId {
         let time = u128::from(now.as_microsecond().unsigned_abs());
         let random = u128::from_be_bytes(random) >> (u128::BITS - Self::RANDOM_BITS);
         Self { number: time << Self::RANDOM_BITS | random, kind }
-    }
-}
-
-impl fmt::Display for RunId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-{:028x}", spelling(self.kind), self.number)
     }
 }
 

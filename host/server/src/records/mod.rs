@@ -7,11 +7,11 @@ use gabion_state::{ErrorKind, StateError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use self::sealed::{Sealed, record_store};
+use self::sealed::record_store;
 use crate::config::Vault;
 use crate::protocol::{BundleDigest, Event, Run, RunId, StoredBundle};
 
-pub(super) use self::sealed::own_store;
+pub(super) use self::sealed::{Records, own_store};
 
 const FORMAT_VERSION: u64 = 1;
 const FORMAT_KEY: &str = "format";
@@ -63,15 +63,7 @@ struct Format {
     format_version: u64,
 }
 
-/// Nothing is ever overwritten but a [`RunRecord`], and nothing removed but a [`Duty`].
-#[derive(Clone)]
-pub(super) struct Records(Sealed);
-
 impl Records {
-    pub(super) fn open(vault: &Vault, threads: usize) -> Self {
-        Self(Sealed::new(vault, threads))
-    }
-
     /// Makes the key only for an empty store, and refuses a wrong key or a newer format.
     pub(super) async fn create(vault: &Vault, threads: usize) -> Result<Self> {
         let is_new = record_store(vault)?.get(FORMAT_KEY).await?.is_none();
@@ -103,7 +95,7 @@ impl Records {
         bundle: &StoredBundle,
         archive: Vec<u8>,
     ) -> Result<()> {
-        self.0.put(key(tenant, "archives", bundle.digest.0), archive, None).await?;
+        self.put(key(tenant, "archives", bundle.digest.0), archive, None).await?;
         self.add(key(tenant, "bundles", bundle.digest.0), bundle).await.map(drop)
     }
 
@@ -134,7 +126,7 @@ impl Records {
 
     /// `body` is the JSON of a `PlanBody` or an `ApplyBody`.
     pub(super) async fn add_request(&self, ticket: &Ticket, body: Vec<u8>) -> Result<()> {
-        self.0.put(ticket.key("requests"), body, None).await.map(drop)
+        self.put(ticket.key("requests"), body, None).await.map(drop)
     }
 
     pub(super) async fn request<T: DeserializeOwned>(&self, ticket: &Ticket) -> Result<T> {
@@ -142,7 +134,7 @@ impl Records {
     }
 
     pub(super) async fn add_plan(&self, ticket: &Ticket, plan: Vec<u8>) -> Result<()> {
-        self.0.put(ticket.key("plans"), plan, None).await.map(drop)
+        self.put(ticket.key("plans"), plan, None).await.map(drop)
     }
 
     pub(super) async fn plan(&self, ticket: &Ticket) -> Result<Vec<u8>> {
@@ -164,17 +156,17 @@ impl Records {
         mut edit: impl FnMut(&mut RunRecord) -> bool,
     ) -> Result<Option<(RunRecord, bool)>> {
         loop {
-            let Some(found) = self.0.get(ticket.key("runs")).await? else { return Ok(None) };
+            let Some(found) = self.get(ticket.key("runs")).await? else { return Ok(None) };
             let mut record = decode(&found.payload)?;
             let is_changed = edit(&mut record);
-            if !is_changed || self.0.put(ticket.key("runs"), encode(&record)?, Some(found)).await? {
+            if !is_changed || self.put(ticket.key("runs"), encode(&record)?, Some(found)).await? {
                 return Ok(Some((record, is_changed)));
             }
         }
     }
 
     pub(super) async fn run_ids(&self, tenant: &str) -> Result<Vec<RunId>> {
-        let names = self.0.list(format!("tenants/{tenant}/runs")).await?;
+        let names = self.list(format!("tenants/{tenant}/runs")).await?;
         Ok(names.iter().filter_map(|name| name.parse().ok()).collect())
     }
 
@@ -193,16 +185,16 @@ impl Records {
     }
 
     pub(super) async fn batches(&self, ticket: &Ticket) -> Result<Vec<u64>> {
-        let names = self.0.list(ticket.key("events")).await?;
+        let names = self.list(ticket.key("events")).await?;
         Ok(names.iter().filter_map(|name| name.parse().ok()).collect())
     }
 
     pub(super) async fn add_duty(&self, duty: &Duty) -> Result<()> {
-        self.0.put(duty.key(), [], None).await.map(drop)
+        self.put(duty.key(), [], None).await.map(drop)
     }
 
     pub(super) async fn remove_duty(&self, duty: &Duty) -> Result<()> {
-        self.0.delete(duty.key()).await
+        self.delete(duty.key()).await
     }
 
     pub(super) async fn duties(&self) -> Result<Vec<Duty>> {
@@ -212,20 +204,20 @@ impl Records {
             let ticket = Ticket { tenant: tenant.to_owned(), run: run.parse().ok()? };
             Some(Duty { replica: replica.to_owned(), ticket })
         };
-        Ok(self.0.list("duties".to_owned()).await?.iter().filter_map(duty).collect())
+        Ok(self.list("duties".to_owned()).await?.iter().filter_map(duty).collect())
     }
 
     async fn add(&self, key: String, record: &impl Serialize) -> Result<bool> {
-        self.0.put(key, encode(record)?, None).await
+        self.put(key, encode(record)?, None).await
     }
 
     async fn read<T: DeserializeOwned>(&self, key: String) -> Result<Option<T>> {
-        self.0.get(key).await?.map(|found| decode(&found.payload)).transpose()
+        self.get(key).await?.map(|found| decode(&found.payload)).transpose()
     }
 
     async fn required(&self, key: String) -> Result<Vec<u8>> {
         let missing = damaged(format_args!("{key} is missing"));
-        self.0.get(key).await?.map(|found| found.payload).ok_or(missing)
+        self.get(key).await?.map(|found| found.payload).ok_or(missing)
     }
 }
 

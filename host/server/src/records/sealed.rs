@@ -12,8 +12,9 @@ use tokio_util::task::LocalPoolHandle;
 
 use crate::config::{OWN_PART, Vault};
 
+/// Nothing is ever overwritten but a run's record, and nothing removed but a duty.
 #[derive(Clone)]
-pub(super) struct Sealed {
+pub(crate) struct Records {
     vault: Arc<Vault>,
     threads: LocalPoolHandle,
 }
@@ -39,13 +40,13 @@ pub(super) fn record_store(vault: &Vault) -> Result<Rc<dyn Store>, StateError> {
     own_store(vault, "records")
 }
 
-impl Sealed {
-    pub(super) fn new(vault: &Vault, threads: usize) -> Self {
+impl Records {
+    pub(crate) fn open(vault: &Vault, threads: usize) -> Self {
         Self { vault: Arc::new(vault.clone()), threads: LocalPoolHandle::new(threads) }
     }
 
     pub(super) async fn get(&self, key: String) -> Result<Option<Found>, StateError> {
-        self.run(async move |Opened { store, encrypter }| {
+        self.on_own_thread(async move |Opened { store, encrypter }| {
             let Some(stored) = store.get(&key).await? else { return Ok(None) };
             let payload =
                 envelope::open(&**encrypter, PayloadType::Record, &label(&key)?, &stored).await?;
@@ -61,7 +62,7 @@ impl Sealed {
         payload: impl AsRef<[u8]> + Send + 'static,
         former: Option<Found>,
     ) -> Result<bool, StateError> {
-        self.run(async move |Opened { store, encrypter }| {
+        self.on_own_thread(async move |Opened { store, encrypter }| {
             let (label, payload) = (label(&key)?, payload.as_ref());
             let sealed = envelope::seal(&**encrypter, PayloadType::Record, &label, payload).await?;
             match former {
@@ -73,14 +74,14 @@ impl Sealed {
     }
 
     pub(super) async fn list(&self, directory: String) -> Result<Vec<String>, StateError> {
-        self.run(async move |opened| opened.store.list(&directory).await).await
+        self.on_own_thread(async move |opened| opened.store.list(&directory).await).await
     }
 
     pub(super) async fn delete(&self, key: String) -> Result<(), StateError> {
-        self.run(async move |opened| opened.store.delete(&[key]).await).await
+        self.on_own_thread(async move |opened| opened.store.delete(&[key]).await).await
     }
 
-    async fn run<T: Send + 'static>(
+    async fn on_own_thread<T: Send + 'static>(
         &self,
         work: impl AsyncFnOnce(&Opened) -> Result<T, StateError> + Send + 'static,
     ) -> Result<T, StateError> {

@@ -32,7 +32,7 @@ impl Workshop {
             .with_hint("add it, or name another with `stack-file`"));
         }
         let stack = driver.stack(file)?;
-        let planned = driver.plan(&stack, plan_request(body)?).await?;
+        let planned = stack.plan(plan_request(body)?).await?;
         self.records.add_plan(&self.ticket(run.id), planned.encode()?).await?;
         let plan = planned.plan();
         let state_rev = plan.state_revision.map(|revision| revision.to_string());
