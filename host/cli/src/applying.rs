@@ -27,37 +27,11 @@ pub(super) async fn apply(
     signals: Option<Signals>,
 ) -> Result<Exit> {
     let progress = Progress::new(session);
-    match plan {
-        Runnable::Here(plan) => {
-            let signals = signals.map_or_else(Signals::catch, Ok)?;
-            Ok(apply_here(&plan, session, &progress, flags, parallelism, signals).await)
-        }
-        Runnable::There(plan) => plan.apply(session, &progress, flags, parallelism).await,
-    }
-}
-
-/// The JSON of an apply ends in `apply-error`, however early it fails.
-pub(super) fn refuse(session: &Session, error: Error) -> Exit {
-    Progress::new(session).finish(&error.into_report(jiff::Timestamp::now()));
-    Exit::Failure
-}
-
-/// Ends an apply that a signal kept from starting.
-pub(super) fn abandon(session: &Session) {
-    let outcome = Err(ApplyError::Interrupted(Vec::new()));
-    Progress::new(session)
-        .finish(&Report { outcome, ..Error::already_told().into_report(jiff::Timestamp::now()) });
-}
-
-async fn apply_here(
-    planned: &Planned,
-    session: &Session,
-    progress: &Progress<'_>,
-    flags: &ApplyFlags,
-    parallelism: Option<NonZeroUsize>,
-    signals: Signals,
-) -> Exit {
-    let control = Control::default();
+    let planned = match plan {
+        Runnable::Here(planned) => planned,
+        Runnable::There(plan) => return plan.apply(session, &progress, flags, parallelism).await,
+    };
+    let (signals, control) = (signals.map_or_else(Signals::catch, Ok)?, Control::default());
     progress.start(planned.calls());
     let request = ApplyRequest {
         lock_timeout: flags.lock.timeout(),
@@ -74,9 +48,22 @@ async fn apply_here(
         report = planned.apply(request, &on_event) => report,
     };
     progress.finish(&report);
-    match report.outcome {
+    Ok(match report.outcome {
         Ok(_) => Exit::Success,
         Err(ApplyError::Interrupted(_)) => Exit::Interrupted,
         Err(_) => Exit::Failure,
-    }
+    })
+}
+
+/// The JSON of an apply ends in `apply-error`, however early it fails.
+pub(super) fn refuse(session: &Session, error: Error) -> Exit {
+    Progress::new(session).finish(&error.into_report(jiff::Timestamp::now()));
+    Exit::Failure
+}
+
+/// Ends an apply that a signal kept from starting.
+pub(super) fn abandon(session: &Session) {
+    let outcome = Err(ApplyError::Interrupted(Vec::new()));
+    Progress::new(session)
+        .finish(&Report { outcome, ..Error::already_told().into_report(jiff::Timestamp::now()) });
 }

@@ -11,11 +11,12 @@ use gabion_lang::value::{Map, Value};
 use gabion_server::client::ServerUrl;
 use gabion_state::Address;
 
+/// The session holds its value, because a compiled factory finds its root by it.
 #[derive(Args)]
 pub(super) struct StackFlag {
     /// The stack file [default: the only one beside factory.ub]
     #[arg(short, long, value_name = "STACK")]
-    pub config: Option<PathBuf>,
+    config: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -32,14 +33,21 @@ pub(super) struct FormatFlag {
     format: Format,
 }
 
+/// Of every command that says something about a stack.
+#[derive(Args)]
+pub(super) struct LookFlags {
+    #[command(flatten)]
+    stack: StackFlag,
+
+    #[command(flatten)]
+    format: FormatFlag,
+}
+
 /// Of every command that asks providers about a stack.
 #[derive(Args)]
 pub(super) struct RunFlags {
     #[command(flatten)]
-    pub stack: StackFlag,
-
-    #[command(flatten)]
-    format: FormatFlag,
+    look: LookFlags,
 
     /// The most provider calls at once [default: the stack file's, or 10]
     #[arg(long, value_name = "N")]
@@ -54,6 +62,16 @@ pub(super) struct RunFlags {
 
     #[command(flatten)]
     grants: GrantFlags,
+}
+
+/// Of every command that records what providers find.
+#[derive(Args)]
+pub(super) struct RecordFlags {
+    #[command(flatten)]
+    pub run: RunFlags,
+
+    #[command(flatten)]
+    pub lock: LockFlag,
 }
 
 #[derive(Args)]
@@ -88,7 +106,7 @@ pub(super) struct PlanFlags {
     pub server: ServerFlag,
 
     #[command(flatten)]
-    pub run: RunFlags,
+    run: RunFlags,
 }
 
 #[derive(Args)]

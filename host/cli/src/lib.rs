@@ -17,7 +17,6 @@ mod terminal;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::rc::Rc;
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
@@ -75,31 +74,17 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments, matches: &ArgMatches) -> Exit {
-    let (name, matches) = innermost_command(matches);
-    let format = matches.try_get_one("format").ok().flatten().copied();
-    let format = format.or_else(|| commands::graph_format(matches));
-    let format = format.or_else(|| commands::inspection_format(matches));
-    let format = format.or_else(|| selection::session_format(matches)).unwrap_or(Format::Text);
-    let ascii = matches.try_get_one("ascii").ok().flatten().copied().unwrap_or(false);
-    let terminal = Rc::new(Terminal::new(ascii));
-    let session = Session::new(
-        name,
-        arguments.directory,
-        arguments.asset_cache_dir,
-        matches.try_get_one("config").ok().flatten().cloned(),
-        format,
-        terminal.clone(),
-    );
-
-    let mut builder = match arguments.command.needs_several_threads() {
-        true => Builder::new_multi_thread(),
-        false => Builder::new_current_thread(),
+    let session = Session::new(&arguments, matches);
+    let terminal = &session.terminal;
+    let mut builder = match &arguments.command {
+        Command::Serve(serve) if serve.listens() => Builder::new_multi_thread(),
+        _ => Builder::new_current_thread(),
     };
     let outcome = (builder.enable_all().build())
         .map_err(|error| Error::new("gabion.start", format!("cannot start: {error}")))
         .and_then(|runtime| runtime.block_on(arguments.command.run(&session)));
     let exit = outcome.unwrap_or_else(|error| {
-        match format {
+        match session.format {
             _ if error.problems().is_empty() => {}
             Format::Text => terminal.report(error.problems()),
             Format::Json => {
@@ -114,16 +99,6 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Exit {
         }
     });
     if terminal.finish() { exit } else { Exit::Failure }
-}
-
-/// The command's full name, such as `state show`, and its own flags.
-fn innermost_command(mut matches: &ArgMatches) -> (String, &ArgMatches) {
-    let mut names = Vec::new();
-    while let Some((name, inner)) = matches.subcommand() {
-        names.push(name);
-        matches = inner;
-    }
-    (names.join(" "), matches)
 }
 
 fn explain_usage(error: &clap::Error, words: &[OsString]) -> Exit {

@@ -48,13 +48,8 @@ struct Running {
 
 impl<'a> Progress<'a> {
     pub(super) fn new(session: &'a Session) -> Self {
-        Self {
-            session,
-            stream: RefCell::default(),
-            running: RefCell::default(),
-            ended: Cell::new(0),
-            failed: Cell::new(0),
-        }
+        let (stream, running, ended, failed) = Default::default();
+        Self { session, stream, running, ended, failed }
     }
 
     pub(super) fn start(&self, steps: usize) {

@@ -6,6 +6,7 @@ use gabion_driver::{PlanRequest, Result};
 use gabion_project::plan_file::{self, WrittenPlan};
 use gabion_render::json;
 use gabion_render::json::plan::PlanFile;
+use gabion_server::client::Receipt;
 
 use super::applying::Runnable;
 use super::flags::{Format, PlanFlags};
@@ -25,12 +26,11 @@ impl Proposal {
         request: PlanRequest,
     ) -> Result<Self> {
         if let Some(url) = &flags.server.url {
-            let (plan, has_changes) =
-                RemotePlan::make(session, url, &flags.run.stack, request).await?;
+            let (plan, has_changes) = RemotePlan::make(session, url, request).await?;
             return Ok(Self { plan: Runnable::There(plan), has_changes, library_path: None });
         }
-        let (project, stack) = session.stack(&flags.run.stack)?;
-        let planned = project.driver.plan(&stack, request).await?;
+        let stack = session.stack()?;
+        let planned = stack.plan(request).await?;
         Ok(Self {
             has_changes: planned.plan().has_changes(),
             library_path: stack.library_path().map(str::to_owned),
@@ -41,7 +41,7 @@ impl Proposal {
     pub(super) async fn save(&self, path: &Path) -> Result<WrittenPlan> {
         match &self.plan {
             Runnable::Here(planned) => plan_file::save(planned, path).await,
-            Runnable::There(plan) => plan.receipt().write(path),
+            Runnable::There(plan) => Receipt::write(&plan.client.url, plan.id, path),
         }
     }
 

@@ -2,15 +2,13 @@
 
 use std::borrow::Cow;
 
+use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgMatches, Args};
 use gabion_driver::Result;
 use gabion_render::json;
 use gabion_render::text::replace_unsafe;
 use gabion_render::view::{Form, View};
-use gabion_select::Value;
 
-use super::flags::Format;
 use super::session::Session;
 
 /// The flags of the commands that print a document.
@@ -55,14 +53,6 @@ fn form_parser() -> impl TypedValueParser<Value = Form> {
     })
 }
 
-/// The session's format, if the command has [`ViewFlags`]. Where a bare value is expected, an error
-/// must not take its place on standard output.
-pub(super) fn session_format(matches: &ArgMatches) -> Option<Format> {
-    let form: Form = *matches.try_get_one("format").ok()??;
-    let is_envelope = form == Form::Json && !matches.contains_id("selectors");
-    Some(if is_envelope { Format::Json } else { Format::Text })
-}
-
 impl ViewFlags {
     pub(super) fn view(&self) -> View<'_> {
         View { form: self.format, selectors: &self.selectors, reveal: self.reveal }
@@ -86,11 +76,6 @@ impl ViewFlags {
             None => session.terminal.print(rendered),
         }
     }
-}
-
-pub(super) fn print(session: &Session, value: &Value, format: gabion_select::Format) -> Result<()> {
-    print_rendered(session, &value.render(format)?, format);
-    Ok(())
 }
 
 /// A pipe gets the exact bytes, and a terminal nothing that it would act on.

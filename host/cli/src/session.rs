@@ -1,13 +1,17 @@
 //! What every command starts from. This is where the process's environment enters the library.
 
-use std::path::PathBuf;
+use std::env;
+use std::io::ErrorKind::{NotFound, PermissionDenied};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::{env, io};
 
-use gabion_driver::{Error, Recorded, Result, Stack};
+use clap::ArgMatches;
+use gabion_driver::{Error, Result, Stack};
+use gabion_engine::Problem;
 use gabion_project::{Bundle, Project, Surroundings};
 
-use super::flags::{Format, StackFlag};
+use super::Arguments;
+use super::flags::Format;
 use super::terminal::Terminal;
 
 pub(super) struct Session {
@@ -24,15 +28,21 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn new(
-        command: String,
-        directory: Option<PathBuf>,
-        asset_directory: Option<PathBuf>,
-        stack_file: Option<PathBuf>,
-        format: Format,
-        terminal: Rc<Terminal>,
-    ) -> Self {
-        Self { command, directory, asset_directory, stack_file, format, terminal }
+    pub(super) fn new(arguments: &Arguments, mut matches: &ArgMatches) -> Self {
+        let mut names = Vec::new();
+        while let Some((name, inner)) = matches.subcommand() {
+            names.push(name);
+            matches = inner;
+        }
+        let ascii = matches.try_get_one("ascii").ok().flatten().copied().unwrap_or(false);
+        Self {
+            command: names.join(" "),
+            directory: arguments.directory.clone(),
+            asset_directory: arguments.asset_cache_dir.clone(),
+            stack_file: matches.try_get_one("config").ok().flatten().cloned(),
+            format: format_of(matches),
+            terminal: Rc::new(Terminal::new(ascii)),
+        }
     }
 
     /// Where the files named on the command line start.
@@ -45,37 +55,35 @@ impl Session {
 
     pub(super) fn project(&self) -> Result<Project> {
         let directory = self.working_directory()?;
+        let surroundings = self.surroundings().into();
         match own_bundle()? {
-            Some(bundle) => Project::compiled(
-                Rc::new(bundle),
-                &directory,
-                self.stack_file.as_deref(),
-                self.surroundings().into(),
-            ),
-            None => Project::discover(&directory, self.surroundings().into()),
+            Some(bundle) => {
+                Project::compiled(Rc::new(bundle), &directory, self.stack_file(), surroundings)
+            }
+            None => Project::discover(&directory, surroundings),
         }
     }
 
-    pub(super) fn stack(&self, flag: &StackFlag) -> Result<(Project, Stack)> {
-        let project = self.project()?;
-        let stack = project.stack(flag.config.as_deref())?;
-        Ok((project, stack))
+    pub(super) fn stack_file(&self) -> Option<&Path> {
+        self.stack_file.as_deref()
     }
 
-    pub(super) async fn recorded(&self, flag: &StackFlag) -> Result<Recorded> {
-        let (project, stack) = self.stack(flag)?;
-        project.driver.recorded(&stack).await
-    }
-
-    pub(super) fn mention_absence(&self, recorded: &Recorded) {
-        recorded.absence().iter().for_each(|note| self.terminal.note(note));
+    pub(super) fn stack(&self) -> Result<Stack> {
+        self.project()?.stack(self.stack_file())
     }
 
     /// For commands that only name the factory, and so work in a project with no usable stack file.
-    pub(super) fn stack_if_any(&self, flag: &StackFlag) -> Result<(Project, Option<Stack>)> {
+    pub(super) fn stack_if_any(&self) -> Result<(Project, Option<Stack>)> {
         let project = self.project()?;
-        let stack = project.stack(flag.config.as_deref());
-        Ok((project, if flag.config.is_some() { Some(stack?) } else { stack.ok() }))
+        let stack = project.stack(self.stack_file());
+        Ok((project, if self.stack_file.is_some() { Some(stack?) } else { stack.ok() }))
+    }
+
+    /// For problems that a result in JSON holds itself.
+    pub(super) fn report_as_text(&self, problems: &[Problem]) {
+        if self.format == Format::Text {
+            self.terminal.report(problems);
+        }
     }
 
     /// Prints a command's result in the format that was asked for.
@@ -96,11 +104,20 @@ impl Session {
     }
 }
 
+/// That of results and errors. Where a bare value is expected, an error must not take its place on
+/// standard output.
+fn format_of(matches: &ArgMatches) -> Format {
+    let mut asked = matches.try_get_raw("format").into_iter().flatten().flatten();
+    let is_bare = matches.try_contains_id("selectors").unwrap_or(false)
+        || matches.try_get_one::<gabion_select::Format>("format").is_ok();
+    if asked.any(|it| it == "json") && !is_bare { Format::Json } else { Format::Text }
+}
+
 /// On Linux, a path that stays right even if the file is replaced while it runs.
-pub(super) fn this_program() -> io::Result<PathBuf> {
-    Some(PathBuf::from("/proc/self/exe"))
-        .filter(|path| path.exists())
-        .map_or_else(env::current_exe, Ok)
+pub(super) fn this_program() -> Result<PathBuf> {
+    let own = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
+    own.map_or_else(env::current_exe, Ok)
+        .map_err(|error| Error::new("gabion.start", format!("cannot find this program: {error}")))
 }
 
 /// `gabion`, or the name under which a compiled factory was started.
@@ -112,16 +129,10 @@ pub(super) fn program_name() -> String {
 }
 
 fn own_bundle() -> Result<Option<Bundle>> {
-    match this_program().and_then(|path| Bundle::of_executable(&path)) {
+    let Ok(program) = this_program() else { return Ok(None) };
+    match Bundle::of_executable(&program) {
         // A program that may be run but not read cannot be carrying a factory of any use.
-        Err(error)
-            if matches!(
-                error.kind(),
-                io::ErrorKind::PermissionDenied | io::ErrorKind::NotFound
-            ) =>
-        {
-            Ok(None)
-        }
+        Err(error) if matches!(error.kind(), PermissionDenied | NotFound) => Ok(None),
         outcome => outcome.map_err(|error| {
             Error::new("gabion.start", format!("cannot read this program: {error}"))
                 .with_hint("compile it again")

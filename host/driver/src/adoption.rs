@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use gabion_engine::Engine;
-use gabion_engine::plan::{Findings, PlanOptions};
+use gabion_engine::plan::Findings;
 use gabion_lang::inputs::Need;
 use gabion_state::{Address, Edited};
 
-use crate::Driver;
 use crate::error::Result;
 use crate::planned::{Prepared, RunRequest};
 use crate::stack::Stack;
@@ -20,23 +19,15 @@ pub struct Search {
     operation: &'static str,
 }
 
-impl Driver {
+impl Stack {
     /// Looks for `one` address and id, or else for the whole estate. It records nothing.
     pub async fn search(
         &self,
-        stack: &Stack,
         request: RunRequest,
         one: Option<(&Address, &str)>,
         lock_timeout: Duration,
     ) -> Result<Search> {
-        let Prepared { engine, storage, inputs, parallelism, .. } =
-            self.prepare(stack, request, Need::All)?;
-        let options = PlanOptions {
-            inputs,
-            parallelism,
-            estate: stack.written.estate.clone(),
-            ..PlanOptions::default()
-        };
+        let Prepared { engine, storage, options, .. } = self.prepare(request, Need::All)?;
         let operation = if one.is_some() { "state import" } else { "state recover" };
         storage.wait_for_turn(operation, lock_timeout).await?;
         let repository = storage.for_reading().await?;

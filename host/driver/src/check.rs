@@ -12,7 +12,7 @@ use gabion_lang::stack::Stack as Written;
 use crate::Driver;
 use crate::error::{Error, Result};
 use crate::factory::Factory;
-use crate::inputs::{GivenInputs, Inputs};
+use crate::inputs::GivenInputs;
 use crate::loader::Sources;
 use crate::stack::{Stack, written_grants};
 
@@ -74,14 +74,14 @@ impl Driver {
             return findings;
         };
         let grants = findings.keep(match &stack {
-            Some(stack) => self.grants_of(stack),
+            Some(stack) => stack.grants(),
             None => written_grants(&written).map_err(Error::from),
         });
         let inputs =
             root.and_then(|root| findings.keep(self.inputs(&root, &written, inputs, Need::All)));
         let Some((engine, stack)) = engine.zip(stack) else { return findings };
 
-        if let Some(Inputs { values, .. }) = inputs {
+        if let Some((values, _)) = inputs {
             findings.problems.extend(engine.check_markers(&values, written.estate.as_deref()));
             findings.problems.extend(engine.violations(values).into_iter().map(Problem::from));
         }

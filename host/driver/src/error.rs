@@ -9,7 +9,7 @@ use gabion_state::StateError;
 use jiff::Timestamp;
 
 /// Every problem that stopped an operation.
-#[derive(Debug)]
+#[derive(Debug, derive_more::From)]
 pub struct Error(Vec<Problem>);
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -58,12 +58,6 @@ impl Error {
             rescue: None,
             outcome: Err(ApplyError::Setup(diagnostics)),
         }
-    }
-}
-
-impl From<Vec<Problem>> for Error {
-    fn from(problems: Vec<Problem>) -> Self {
-        Self(problems)
     }
 }
 

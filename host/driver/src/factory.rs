@@ -24,12 +24,14 @@ pub(crate) struct Factory {
     pub sources: Sources,
 }
 
-impl Driver {
-    /// The stack's factory, with no grant.
-    pub fn engine_for(&self, stack: &Stack) -> Result<Engine> {
-        self.factory_for(&stack.location)?.into_engine(stack.factory_name(), Grants::default())
+impl Stack {
+    /// Its factory, whose providers get `grants` and no more.
+    pub fn engine(&self, grants: Grants) -> Result<Engine> {
+        self.driver.factory_for(&self.location)?.into_engine(self.factory_name(), grants)
     }
+}
 
+impl Driver {
     /// The factory under `name`, with no stack and so with no grant.
     pub fn engine_alone(&self, name: &str) -> Result<Engine> {
         Factory::load(self, self.fences(""))?.into_engine(name, Grants::default())

@@ -24,21 +24,15 @@ pub struct GivenInputs {
     pub values: serde_json::Map<String, serde_json::Value>,
 }
 
-/// The inputs of a factory, checked and with defaults filled in.
-pub(crate) struct Inputs {
-    pub values: Map,
-    /// The files that they came from, and all that KCL read for them, from the root.
-    pub files: Vec<String>,
-}
-
 impl Driver {
+    /// Checked and with defaults filled in, and with all files that were read for them, from the root.
     pub(crate) fn inputs(
         &self,
         factory: &Module,
         stack: &Stack,
         given: &GivenInputs,
         need: Need,
-    ) -> Result<Inputs> {
+    ) -> Result<(Map, Vec<String>)> {
         let (documents, files) = self.input_documents(&factory.body, given)?;
         let given_variables = self.site.input_variables()?;
         let (imposed, variables) = match self.policy.imposes_variables() {
@@ -52,7 +46,7 @@ impl Driver {
             stack: Some(stack),
             variables,
         };
-        Ok(Inputs { values: sources.resolve(factory, need)?, files })
+        Ok((sources.resolve(factory, need)?, files))
     }
 
     /// With the files that were read for them.

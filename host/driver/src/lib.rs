@@ -8,7 +8,7 @@
 
 mod adoption;
 mod check;
-pub mod editing;
+mod editing;
 mod error;
 mod factory;
 mod fingerprint;
@@ -20,12 +20,12 @@ mod recorded;
 mod saved;
 mod stack;
 mod storage;
-mod upkeep;
 
 use std::rc::Rc;
 
 pub use self::adoption::Search;
 pub use self::check::Findings;
+pub use self::editing::no_such_entry;
 pub use self::error::{Error, Result};
 use self::host::{Backends, Files, Observer, Policy, Site};
 pub use self::inputs::GivenInputs;

@@ -10,14 +10,12 @@ use gabion_engine::plan::{
     DEFAULT_PARALLELISM, Plan, PlanOptions, RefreshOptions, Refreshed, SavedPlan,
 };
 use gabion_lang::inputs::Need;
-use gabion_lang::value::Map;
 use gabion_render as render;
 use gabion_state::{Address, FactoryInfo};
 
-use crate::Driver;
 use crate::error::{Error, Result};
 use crate::host::Location;
-use crate::inputs::{GivenInputs, Inputs};
+use crate::inputs::GivenInputs;
 use crate::stack::Stack;
 use crate::storage::Storage;
 
@@ -53,10 +51,10 @@ pub struct PlanRequest {
 pub(crate) struct Prepared {
     pub engine: Engine,
     pub storage: Storage,
-    pub inputs: Map,
+    /// Those of a plan of everything.
+    pub options: PlanOptions,
     input_files: Vec<String>,
     grants: Grants,
-    pub parallelism: NonZeroUsize,
 }
 
 pub struct ApplyRequest {
@@ -68,85 +66,58 @@ pub struct ApplyRequest {
     pub control: Control,
 }
 
-impl Driver {
+impl Stack {
     /// Unless it takes the lock, it changes nothing but the compile cache.
-    pub async fn plan(&self, stack: &Stack, request: PlanRequest) -> Result<Planned> {
+    pub async fn plan(&self, request: PlanRequest) -> Result<Planned> {
         let PlanRequest { run, destroy, targets, excludes, replace, lock_timeout } = request;
-        let Prepared { engine, storage, inputs, input_files, grants, parallelism } =
-            self.prepare(stack, run, if destroy { Need::Configurations } else { Need::All })?;
-        let options = PlanOptions {
-            inputs,
-            destroy,
-            parallelism,
-            targets,
-            excludes,
-            replace,
-            estate: stack.written.estate.clone(),
-        };
+        let Prepared { engine, storage, options, input_files, grants } =
+            self.prepare(run, if destroy { Need::Configurations } else { Need::All })?;
+        let options = PlanOptions { destroy, targets, excludes, replace, ..options };
         storage.wait_for_turn("apply", lock_timeout).await?;
         let plan = engine.plan(&storage.for_reading().await?, options).await?;
 
-        let Location { stack_file, store, encrypter, .. } = stack.location.clone();
-        let saved = SavedPlan {
-            plan,
-            stack_file,
-            root: self.packed.as_ref().map(|it| it.root.clone()).unwrap_or_default(),
-            input_files,
-            store,
-            encrypter,
-            grants,
-        };
+        let Location { stack_file, store, encrypter, .. } = self.location.clone();
+        let root = self.driver.packed.as_ref().map(|it| it.root.clone()).unwrap_or_default();
+        let saved = SavedPlan { plan, stack_file, root, input_files, store, encrypter, grants };
         Ok(Planned { saved, engine, storage })
     }
 
     pub async fn refresh(
         &self,
-        stack: &Stack,
         request: RunRequest,
         lock_timeout: Duration,
     ) -> Result<(FactoryInfo, Refreshed)> {
-        let Prepared { engine, storage, inputs, parallelism, .. } =
-            self.prepare(stack, request, Need::Configurations)?;
+        let Prepared { engine, storage, options: PlanOptions { inputs, parallelism, .. }, .. } =
+            self.prepare(request, Need::Configurations)?;
         let refreshed = if storage.has_state().await? {
-            let lock = self.lock_request("refresh", lock_timeout);
-            engine
-                .refresh(
-                    &storage.for_writing().await?,
-                    RefreshOptions { inputs, parallelism, lock },
-                )
-                .await?
+            let lock = self.driver.lock_request("refresh", lock_timeout);
+            let options = RefreshOptions { inputs, parallelism, lock };
+            engine.refresh(&storage.for_writing().await?, options).await?
         } else {
-            self.observer.notice(&render::state::absence(&storage.describe()));
+            self.driver.observer.notice(&render::state::absence(&storage.describe()));
             Refreshed::default()
         };
         Ok((engine.factory().clone(), refreshed))
     }
 
-    pub(crate) fn prepare(
-        &self,
-        stack: &Stack,
-        request: RunRequest,
-        need: Need,
-    ) -> Result<Prepared> {
-        let mut factory = self.factory_for(&stack.location)?;
-        let Inputs { values: inputs, files: input_files } =
-            self.inputs(&factory.program.root, &stack.written, &request.inputs, need)?;
+    pub(crate) fn prepare(&self, request: RunRequest, need: Need) -> Result<Prepared> {
+        let Self { driver, written, location } = self;
+        let mut factory = driver.factory_for(location)?;
+        let (inputs, input_files) =
+            driver.inputs(&factory.program.root, written, &request.inputs, need)?;
         factory.protect(&input_files);
-        let mut grants = self.grants_of(stack)?;
+        let mut grants = self.grants()?;
         grants.allow_everyone(request.grant);
-        let engine = factory.into_engine(stack.factory_name(), grants.clone())?;
+        let engine = factory.into_engine(self.factory_name(), grants.clone())?;
         if !request.ignore_pin {
-            stack.check_pin(engine.factory())?;
+            self.check_pin(engine.factory())?;
         }
 
-        let storage = self.storage(stack)?;
-        let most = self.policy.most_parallelism();
-        let parallelism = request
-            .parallelism
-            .or(stack.written.parallelism)
-            .unwrap_or(DEFAULT_PARALLELISM)
-            .min(most);
-        Ok(Prepared { engine, storage, inputs, input_files, grants, parallelism })
+        let asked = request.parallelism.or(written.parallelism).unwrap_or(DEFAULT_PARALLELISM);
+        let parallelism = asked.min(driver.policy.most_parallelism());
+        let estate = written.estate.clone();
+        let options = PlanOptions { inputs, parallelism, estate, ..PlanOptions::default() };
+        Ok(Prepared { engine, storage: self.storage()?, options, input_files, grants })
     }
 }
 

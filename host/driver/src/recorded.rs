@@ -5,7 +5,6 @@ use gabion_render::view::View;
 use gabion_render::{self as render, json};
 use gabion_state::Loaded;
 
-use crate::Driver;
 use crate::error::Result;
 use crate::stack::Stack;
 use crate::storage::{Storage, no_state};
@@ -18,9 +17,9 @@ pub struct Recorded {
     location: String,
 }
 
-impl Driver {
-    pub async fn recorded(&self, stack: &Stack) -> Result<Recorded> {
-        Recorded::load(&self.storage(stack)?, stack.library_path()).await
+impl Stack {
+    pub async fn recorded(&self) -> Result<Recorded> {
+        Recorded::load(&self.storage()?, self.library_path()).await
     }
 }
 

@@ -79,7 +79,7 @@ impl Driver {
         let mut grants = Grants::default();
         if let Some(stack) = &stack {
             check_agreement(&location, &stack.location)?;
-            grants = self.grants_of(stack)?;
+            grants = stack.grants()?;
         }
         grants.allow_everyone(grant);
         check_grants(&saved, &grants, stack.as_ref())?;
@@ -96,10 +96,7 @@ impl Driver {
     /// may have narrowed since, so it is consulted again.
     pub fn open_kept_plan(&self, saved: SavedPlan) -> Result<Planned> {
         let stack = self.stack(&saved.stack_file)?;
-        let grants = self.grants_of(&stack)?;
-        let engine =
-            self.factory_for(&stack.location)?.into_engine(stack.factory_name(), grants)?;
-        Ok(Planned { saved, engine, storage: self.storage(&stack)? })
+        Ok(Planned { saved, engine: stack.engine(stack.grants()?)?, storage: stack.storage()? })
     }
 
     /// A plan must not pick its own grants, so the path that it recorded counts only inside the root.

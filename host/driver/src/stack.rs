@@ -9,6 +9,7 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::{FACTORY_FILE, FileKind, Program};
 use gabion_lang::source::{MAX_SOURCE_BYTES, SourceFile};
 use gabion_lang::stack::{PinnedVersion, Selection, Stack as Written};
+use gabion_render::json;
 use gabion_state::{Backend, FactoryInfo, StackId};
 
 use crate::Driver;
@@ -24,6 +25,7 @@ pub(crate) const RESERVED_FILES: [&str; 3] = [FACTORY_FILE, "project.ub", "proje
 
 /// One deployment of a project's factory.
 pub struct Stack {
+    pub driver: Driver,
     pub(crate) written: Written,
     pub(crate) location: Location,
 }
@@ -52,7 +54,7 @@ impl Driver {
             Some(location) => location,
             None => self.declared_location(&written)?,
         };
-        Ok(Stack { written, location })
+        Ok(Stack { driver: self.clone(), written, location })
     }
 
     /// What the file says, with no look at its store.
@@ -79,11 +81,6 @@ impl Driver {
             Error::new("gabion.io", format!("cannot read the stack file {path}: {reason}"))
         })?;
         Ok(SourceFile::decode(path, bytes)?)
-    }
-
-    /// The stack file's grants, as far as the host lets them stand.
-    pub(crate) fn grants_of(&self, stack: &Stack) -> Result<Grants> {
-        self.policy.admit(written_grants(&stack.written)?, &stack.written)
     }
 
     fn declared_location(&self, written: &Written) -> Result<Location> {
@@ -149,6 +146,17 @@ impl Stack {
 
     pub fn library_path(&self) -> Option<&str> {
         self.written.pin.as_ref()?.library_path.as_deref()
+    }
+
+    /// What a command's JSON says that it is about.
+    pub fn subject(&self, info: Option<&FactoryInfo>) -> json::Subject {
+        let factory = json::Factory::new(self.factory_name(), info, self.library_path());
+        json::Subject { factory, stack: self.name().to_owned() }
+    }
+
+    /// The stack file's grants, as far as the host lets them stand.
+    pub(crate) fn grants(&self) -> Result<Grants> {
+        self.driver.policy.admit(written_grants(&self.written)?, &self.written)
     }
 
     /// A factory that runs from source has no version, so its content revision alone must be listed.

@@ -24,11 +24,13 @@ pub struct Storage {
     held: Cell<Option<Box<Session>>>,
 }
 
-impl Driver {
-    pub fn storage(&self, stack: &Stack) -> Result<Storage> {
-        Storage::new(self, stack.location.clone())
+impl Stack {
+    pub fn storage(&self) -> Result<Storage> {
+        Storage::new(&self.driver, self.location.clone())
     }
+}
 
+impl Driver {
     /// `operation` is named to whoever finds the lock taken.
     pub fn lock_request(&self, operation: &str, timeout: Duration) -> LockRequest {
         let observer = self.observer.clone();

@@ -1,4 +1,3 @@
-use std::fmt;
 use std::time::Duration;
 
 use gabion_engine::Problem;
@@ -8,7 +7,8 @@ use gabion_render as render;
 use super::Decision;
 
 /// Why an operation did not succeed. It displays as the `gabion` program would print it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, derive_more::Display)]
+#[display("{}", text.trim_end())]
 pub struct Error {
     text: String,
     diagnostics: Vec<Diagnostic>,
@@ -105,12 +105,6 @@ impl Error {
             skipped: 0,
             is_interrupted: false,
         }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.text.trim_end())
     }
 }
 

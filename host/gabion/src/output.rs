@@ -1,5 +1,4 @@
 use std::collections::BTreeMap;
-use std::fmt;
 
 use gabion_lang::value::{Map, Value};
 use gabion_render::json;
@@ -8,7 +7,7 @@ use gabion_render::json;
 pub type Outputs = BTreeMap<String, Output>;
 
 /// The value of one output. It displays and debugs with its secrets masked.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, derive_more::Display)]
 pub struct Output(Value);
 
 impl Output {
@@ -29,11 +28,5 @@ impl Output {
 
     pub(super) fn all(outputs: &Map) -> Outputs {
         outputs.iter().map(|(name, value)| (name.to_string(), Self(value.clone()))).collect()
-    }
-}
-
-impl fmt::Display for Output {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }

@@ -79,7 +79,7 @@ impl Stack {
             replace: addresses(&options.replace)?,
             lock_timeout: Duration::ZERO,
         };
-        self.project.driver.plan(&self.stack, request).await.map(Plan).map_err(Error::of)
+        self.stack.plan(request).await.map(Plan).map_err(Error::of)
     }
 
     /// Reads a plan that was saved for this stack.
@@ -97,12 +97,8 @@ impl Stack {
             options.parallelism,
             options.allow_version_mismatch,
         );
-        let (_, refreshed) = self
-            .project
-            .driver
-            .refresh(&self.stack, request, options.lock_timeout)
-            .await
-            .map_err(Error::of)?;
+        let (_, refreshed) =
+            self.stack.refresh(request, options.lock_timeout).await.map_err(Error::of)?;
         let texts = |addresses: &[Address]| addresses.iter().map(ToString::to_string).collect();
         Ok(Refreshed {
             found: refreshed.found,
@@ -114,9 +110,8 @@ impl Stack {
 
     /// The outputs of the last apply that succeeded.
     pub async fn outputs(&self) -> Result<Outputs, Error> {
-        let storage = self.project.driver.storage(&self.stack).map_err(Error::of)?;
-        let repository = storage.for_reading().await.map_err(Error::of)?;
-        Ok(Output::all(&repository.load().await.map_err(Error::of)?.state.outputs))
+        let recorded = self.stack.recorded().await.map_err(Error::of)?;
+        Ok(Output::all(&recorded.loaded.state.outputs))
     }
 }
 

@@ -7,8 +7,7 @@ use gabion_project::Project;
 use gabion_render::json::source::{self, Target};
 use gabion_render::text::escape;
 
-use crate::Exit;
-use crate::flags::{Format, FormatFlag, InputFlags, ONE_ARGUMENT, StackFlag};
+use crate::flags::{FormatFlag, InputFlags, ONE_ARGUMENT, StackFlag};
 use crate::session::Session;
 
 #[derive(Args)]
@@ -44,7 +43,7 @@ pub(crate) struct Validate {
 }
 
 impl Check {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         let inputs = self.inputs.given();
         let (project, path) = match &self.file {
             Some(file) => {
@@ -58,43 +57,36 @@ impl Check {
             None => (session.project()?, FACTORY_FILE.to_owned()),
         };
         let has_inputs = !(inputs.assignments.is_empty() && inputs.files.is_empty());
-        let findings = if self.config.is_some() || has_inputs {
-            let mut findings = project.driver.check_stack(
-                &project.find_stack(self.config.as_deref())?,
-                &inputs,
-                false,
-            );
-            if path != FACTORY_FILE {
-                findings.include(project.driver.check_file(&path)?);
-            }
-            findings
-        } else {
-            project.driver.check_file(&path)?
-        };
-        Ok(conclude(session, "check-result", &findings))
+        if self.config.is_none() && !has_inputs {
+            return conclude(session, "check-result", &project.driver.check_file(&path)?);
+        }
+        let stack_file = project.find_stack(self.config.as_deref())?;
+        let mut findings = project.driver.check_stack(&stack_file, &inputs, false);
+        if path != FACTORY_FILE {
+            findings.include(project.driver.check_file(&path)?);
+        }
+        conclude(session, "check-result", &findings)
     }
 }
 
 impl Validate {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         let check_pin = !self.allow_version_mismatch;
         let project = session.project()?;
-        let stack_file = project.find_stack(self.stack.config.as_deref())?;
+        let stack_file = project.find_stack(session.stack_file())?;
         let findings = project.driver.check_stack(&stack_file, &self.inputs.given(), check_pin);
-        Ok(conclude(session, "validation-result", &findings))
+        conclude(session, "validation-result", &findings)
     }
 }
 
-fn conclude(session: &Session, kind: &'static str, findings: &Findings) -> Exit {
+fn conclude(session: &Session, kind: &'static str, findings: &Findings) -> Result<()> {
     let ok = findings.is_ok();
-    if session.format == Format::Text {
-        session.terminal.report(&findings.problems);
-    }
+    session.report_as_text(&findings.problems);
     let target =
         Target { path: findings.path.clone(), kind: findings.kind.map(SourceKind::as_str) };
     session.answer(
         || if ok { format!("{} is valid.\n", escape(&findings.path)) } else { String::new() },
         || source::verdict(kind, ok, &target, &findings.problems),
     );
-    if ok { Exit::Success } else { Exit::Failure }
+    if ok { Ok(()) } else { Err(Error::already_told()) }
 }

@@ -4,13 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use gabion_driver::{Error, Result};
+use gabion_driver::Result;
 use gabion_project::Pinned;
 use gabion_render::json;
 use gabion_render::text::escape;
 use serde_json::json;
 
-use crate::Exit;
 use crate::flags::{FormatFlag, StackFlag};
 use crate::session::{Session, this_program};
 
@@ -50,10 +49,8 @@ pub(crate) struct Pin {
 }
 
 impl Compile {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
-        let runtime = this_program().map_err(|error| {
-            Error::new("gabion.start", format!("cannot find this program: {error}"))
-        })?;
+    pub(super) fn run(self, session: &Session) -> Result<()> {
+        let runtime = this_program()?;
         let output = session.working_directory()?.join(&self.out);
         let action = if output.exists() { "updated" } else { "created" };
         let info = session.project()?.compile(
@@ -68,25 +65,17 @@ impl Compile {
             "Compiled {path}: {} (content-revision {}).",
             info.version, info.content_revision
         );
-        session.answer(
-            || format!("{}\n", escape(&text)),
-            || {
-                json::result(
-                    "compile-result",
-                    json!({ "factory": factory, "file": { "path": path, "action": action } }),
-                    &[],
-                )
-            },
-        );
-        Ok(Exit::Success)
+        let fields = json!({ "factory": factory, "file": { "path": path, "action": action } });
+        answer(session, "compile-result", &text, fields);
+        Ok(())
     }
 }
 
 impl Pin {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         let project = session.project()?;
         let Pinned { file, version, content_revision, was_there } =
-            project.pin(self.stack.config.as_deref(), self.version, self.content_revision)?;
+            project.pin(session.stack_file(), self.version, self.content_revision)?;
         let (verb, action, change) = if was_there {
             ("already lists", "already-pinned", "unchanged")
         } else {
@@ -94,10 +83,13 @@ impl Pin {
         };
         let text = format!("{file} {verb} {version} (content-revision {content_revision}).");
         let factory = json!({ "name": project.driver.own_name(), "version": version, "content-revision": content_revision, "library-path": project.driver.library_path() });
-        session.answer(
-            || format!("{}\n", escape(&text)),
-            || json::result("pin-result", json!({ "factory": factory, "action": action, "file": { "path": file, "action": change } }), &[]),
-        );
-        Ok(Exit::Success)
+        let file = json!({ "path": file, "action": change });
+        let fields = json!({ "factory": factory, "action": action, "file": file });
+        answer(session, "pin-result", &text, fields);
+        Ok(())
     }
+}
+
+fn answer(session: &Session, kind: &'static str, line: &str, fields: serde_json::Value) {
+    session.answer(|| format!("{}\n", escape(line)), || json::result(kind, fields, &[]));
 }

@@ -4,8 +4,8 @@ use clap::builder::Resettable;
 use clap::{Arg, ArgGroup, Args, Command, CommandFactory};
 use clap_complete::Shell;
 
+use crate::Arguments;
 use crate::session::{Session, program_name};
-use crate::{Arguments, Exit};
 
 #[derive(Args)]
 pub(crate) struct Completion {
@@ -14,13 +14,12 @@ pub(crate) struct Completion {
 }
 
 impl Completion {
-    pub(super) fn run(self, session: &Session) -> Exit {
+    pub(super) fn run(self, session: &Session) {
         static PROGRAM: LazyLock<Command> = LazyLock::new(Arguments::command);
         // The generator panics when a write fails, so it never gets the real stream.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut visible(&PROGRAM), program_name(), &mut script);
         session.terminal.print(&String::from_utf8_lossy(&script));
-        Exit::Success
     }
 }
 

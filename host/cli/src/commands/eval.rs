@@ -4,7 +4,6 @@ use clap::Args;
 use gabion_driver::{Error, Result};
 use gabion_project::kcl::{self, Evaluation};
 
-use crate::Exit;
 use crate::selection::{self, DocumentFlags};
 use crate::session::Session;
 
@@ -34,7 +33,7 @@ fn binding(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Eval {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         let directory = session.working_directory()?;
         let package = |(name, path): (String, String)| -> Result<(String, PathBuf)> {
             // The dot makes the path fail for anything but a directory.
@@ -55,6 +54,6 @@ impl Eval {
         })?;
         let DocumentFlags { selectors, format } = self.document;
         selection::print_rendered(session, &evaluated.document.render(&selectors, format)?, format);
-        Ok(Exit::Success)
+        Ok(())
     }
 }

@@ -6,7 +6,6 @@ use gabion_project as project;
 use gabion_render::json;
 use gabion_render::text::escape;
 
-use crate::Exit;
 use crate::flags::FormatFlag;
 use crate::session::Session;
 
@@ -21,7 +20,7 @@ pub(crate) struct Init {
 }
 
 impl Init {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         let target = self.target.unwrap_or_default();
         let created = project::init(&session.working_directory()?.join(&target))?;
         let paths: Vec<String> =
@@ -34,6 +33,6 @@ impl Init {
             session.terminal.note(advice);
         }
         session.terminal.note("Next, run `gabion up` in the project.");
-        Ok(Exit::Success)
+        Ok(())
     }
 }

@@ -26,15 +26,14 @@ pub(crate) struct Manual {
 }
 
 impl Manual {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         let directory = session.working_directory()?.join(self.target);
         let mut program = Arguments::command().disable_help_subcommand(true);
         // This gives each subcommand its full name and the global flags.
         program.build();
         fs::create_dir_all(&directory)
             .and_then(|()| write_pages(&program, None, &directory))
-            .map_err(|error| Error::io("write manual pages to", &directory, &error))?;
-        Ok(Exit::Success)
+            .map_err(|error| Error::io("write manual pages to", &directory, &error))
     }
 }
 

@@ -7,7 +7,6 @@ use gabion_marker as codec;
 use gabion_render::text::escape;
 use serde_json::{Map, Value};
 
-use crate::Exit;
 use crate::session::Session;
 
 #[derive(Subcommand)]
@@ -56,7 +55,7 @@ pub(crate) struct Address {
 }
 
 impl Marker {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         let line = match &self {
             Self::Encode(key) => codec::encode(key.checked()?),
             Self::Decode { text } => codec::decode(utf8(text)?),
@@ -67,7 +66,7 @@ impl Marker {
         let seen = session.terminal.results_are_seen();
         let line = if seen { escape(&line) } else { Cow::Borrowed(&*line) };
         session.terminal.print(&format!("{line}\n"));
-        Ok(Exit::Success)
+        Ok(())
     }
 }
 

@@ -24,11 +24,12 @@ mod version;
 
 use clap::Subcommand;
 use gabion_driver::Result;
+use gabion_engine::Problem;
+use gabion_lang::diagnostic::Severity;
 
 use super::Exit;
+use super::flags::{LookFlags, RecordFlags};
 use super::session::Session;
-pub(super) use print_graph::session_format as graph_format;
-pub(super) use provider::session_format as inspection_format;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -56,7 +57,7 @@ pub(super) enum Command {
     /// Plan the removal of all that the stack holds, ask, and apply
     Destroy(up::PlanAndApply),
     /// Record what the providers find, and change no object
-    Refresh(refresh::Refresh),
+    Refresh(RecordFlags),
     /// Print the outputs of the last apply
     Output(output::Output),
     /// Look into recorded state, change it or repair it
@@ -79,7 +80,7 @@ pub(super) enum Command {
     /// Print fields of a JSON or YAML document
     Select(select::Select),
     /// Print the version of Gabion and, in a project, the factory's content revision
-    Version(version::Version),
+    Version(LookFlags),
     /// Print a script that completes commands in a shell
     Completion(completion::Completion),
     /// Write the manual pages of a release archive
@@ -88,36 +89,38 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub(super) fn needs_several_threads(&self) -> bool {
-        matches!(self, Self::Serve(serve) if serve.listens())
-    }
-
     pub(super) async fn run(self, session: &Session) -> Result<Exit> {
         match self {
-            Self::Init(command) => command.run(session),
-            Self::Check(command) => command.run(session),
-            Self::Validate(command) => command.run(session),
-            Self::Schema(command) => command.run(session),
-            Self::PrintGraph(command) => command.run(session),
-            Self::Fmt(command) => command.run(session),
-            Self::Plan(command) => command.run(session).await,
-            Self::Apply(command) => Ok(command.run(session).await),
-            Self::Up(command) => command.run(session).await,
-            Self::Destroy(command) => command.run(session, true, Vec::new()).await,
-            Self::Refresh(command) => command.run(session).await,
-            Self::Show(command) => command.run(session).await,
-            Self::Output(command) => command.run(session).await,
-            Self::State(command) => command.run(session).await,
-            Self::Compile(command) => command.run(session),
-            Self::Pin(command) => command.run(session),
-            Self::Serve(command) => command.run(session).await,
-            Self::Provider(command) => command.run(session).await,
-            Self::Marker(command) => command.run(session),
-            Self::Eval(command) => command.run(session),
-            Self::Select(command) => command.run(session),
-            Self::Version(command) => Ok(command.run(session)),
-            Self::Completion(command) => Ok(command.run(session)),
-            Self::Manual(command) => command.run(session),
+            Self::Init(command) => command.run(session)?,
+            Self::Check(command) => command.run(session)?,
+            Self::Validate(command) => command.run(session)?,
+            Self::Schema(command) => command.run(session)?,
+            Self::PrintGraph(command) => command.run(session)?,
+            Self::Fmt(command) => return command.run(session),
+            Self::Plan(command) => return command.run(session).await,
+            Self::Apply(command) => return Ok(command.run(session).await),
+            Self::Up(up) => return up.common.run(session, false, up.flag.replace).await,
+            Self::Destroy(command) => return command.run(session, true, Vec::new()).await,
+            Self::Refresh(flags) => refresh::run(session, &flags).await?,
+            Self::Show(command) => command.run(session).await?,
+            Self::Output(command) => command.run(session).await?,
+            Self::State(command) => command.run(session).await?,
+            Self::Compile(command) => command.run(session)?,
+            Self::Pin(command) => command.run(session)?,
+            Self::Serve(command) => command.run(session).await?,
+            Self::Provider(command) => return command.run(session).await,
+            Self::Marker(command) => command.run(session)?,
+            Self::Eval(command) => command.run(session)?,
+            Self::Select(command) => command.run(session)?,
+            Self::Version(_) => version::run(session),
+            Self::Completion(command) => command.run(session),
+            Self::Manual(command) => command.run(session)?,
         }
+        Ok(Exit::Success)
     }
+}
+
+fn as_warnings(mut problems: Vec<Problem>) -> Vec<Problem> {
+    problems.iter_mut().for_each(|it| it.diagnostic.severity = Severity::Warning);
+    problems
 }

@@ -2,9 +2,9 @@ use clap::Args;
 use gabion_driver::Result;
 
 use crate::flags::{ServerFlag, StackFlag};
+use crate::remote;
 use crate::selection::ViewFlags;
 use crate::session::Session;
-use crate::{Exit, remote};
 
 #[derive(Args)]
 pub(crate) struct Output {
@@ -22,19 +22,19 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    pub(super) async fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
         let (name, view) = (self.name.as_deref(), self.view.view());
         let rendered = match &self.server.url {
-            Some(url) => remote::outputs(session, url, &self.stack, name, view).await?,
+            Some(url) => remote::outputs(session, url, name, view).await?,
             None => {
-                let recorded = session.recorded(&self.stack).await?;
-                if name.is_none() {
-                    session.mention_absence(&recorded);
+                let recorded = session.stack()?.recorded().await?;
+                if let Some(note) = recorded.absence().filter(|_| name.is_none()) {
+                    session.terminal.note(&note);
                 }
                 recorded.outputs(name, view)?
             }
         };
         self.view.print(session, &rendered);
-        Ok(Exit::Success)
+        Ok(())
     }
 }

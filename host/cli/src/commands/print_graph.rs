@@ -1,9 +1,8 @@
-use clap::{ArgMatches, Args, ValueEnum};
+use clap::{Args, ValueEnum};
 use gabion_driver::{Result, Stack};
 use gabion_render::{graph, json};
 
-use crate::Exit;
-use crate::flags::{Format, StackFlag};
+use crate::flags::StackFlag;
 use crate::session::Session;
 
 #[derive(Args)]
@@ -16,22 +15,16 @@ pub(crate) struct PrintGraph {
     format: Notation,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 enum Notation {
     Text,
     Json,
     Dot,
 }
 
-/// The format of errors, if `matches` are this command's.
-pub(crate) fn session_format(matches: &ArgMatches) -> Option<Format> {
-    let notation: Notation = *matches.try_get_one("format").ok()??;
-    Some(if notation == Notation::Json { Format::Json } else { Format::Text })
-}
-
 impl PrintGraph {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
-        let (project, stack) = session.stack_if_any(&self.stack)?;
+    pub(super) fn run(self, session: &Session) -> Result<()> {
+        let (project, stack) = session.stack_if_any()?;
         let name = stack.as_ref().map_or(project.driver.own_name(), Stack::factory_name);
         let vertices = graph::vertices(&project.driver.program()?.root)?;
         session.terminal.print(&match self.format {
@@ -39,6 +32,6 @@ impl PrintGraph {
             Notation::Json => json::source::graph(name, &vertices),
             Notation::Dot => graph::dot(name, &vertices),
         });
-        Ok(Exit::Success)
+        Ok(())
     }
 }

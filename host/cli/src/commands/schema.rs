@@ -5,20 +5,13 @@ use gabion_driver::{Result, Stack};
 use gabion_project as project;
 use gabion_render::{json, schema};
 
-use crate::Exit;
-use crate::flags::{FormatFlag, StackFlag};
+use crate::flags::LookFlags;
 use crate::session::Session;
 
 #[derive(Subcommand)]
 pub(crate) enum Schema {
     /// Print the factory's inputs and outputs
-    Show {
-        #[command(flatten)]
-        stack: StackFlag,
-
-        #[command(flatten)]
-        format: FormatFlag,
-    },
+    Show(LookFlags),
     /// Print a stack file with a blank for each required input
     Template {
         /// Write it to FILE, which must not exist yet
@@ -28,17 +21,16 @@ pub(crate) enum Schema {
 }
 
 impl Schema {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         match self {
-            Self::Show { stack, .. } => show(session, &stack)?,
-            Self::Template { out } => template(session, out)?,
+            Self::Show(_) => show(session),
+            Self::Template { out } => template(session, out),
         }
-        Ok(Exit::Success)
     }
 }
 
-fn show(session: &Session, flag: &StackFlag) -> Result<()> {
-    let (project, stack) = session.stack_if_any(flag)?;
+fn show(session: &Session) -> Result<()> {
+    let (project, stack) = session.stack_if_any()?;
     let name = stack.as_ref().map_or(project.driver.own_name(), Stack::factory_name);
     let engine = project.driver.engine_alone(name)?;
     let library_path = stack.as_ref().and_then(Stack::library_path);

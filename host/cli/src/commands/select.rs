@@ -6,7 +6,6 @@ use clap::Args;
 use gabion_driver::{Error, Result};
 use gabion_select::Syntax;
 
-use crate::Exit;
 use crate::selection::{self, DocumentFlags};
 use crate::session::Session;
 
@@ -22,7 +21,7 @@ pub(crate) struct Select {
 }
 
 impl Select {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         let file = self.file.as_deref().filter(|path| *path != Path::new("-"));
         let name = file.unwrap_or(Path::new("standard input"));
         let bytes = match file {
@@ -42,8 +41,9 @@ impl Select {
                     Error::new("gabion.select.unreadable", format!("{}: {error}", name.display()))
                 }
             })?;
-        selection::print(session, &selected, self.document.format)?;
-        Ok(Exit::Success)
+        let format = self.document.format;
+        selection::print_rendered(session, &selected.render(format)?, format);
+        Ok(())
     }
 }
 

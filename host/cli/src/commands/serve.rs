@@ -1,10 +1,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use gabion_driver::{Error, Result};
+use gabion_driver::Result;
 use gabion_server::{self as server, Config, Overrides};
 
-use crate::Exit;
 use crate::session::{Session, this_program};
 use crate::signals::Signals;
 
@@ -37,11 +36,11 @@ enum Command {
 }
 
 impl Serve {
-    pub(super) fn listens(&self) -> bool {
+    pub(crate) fn listens(&self) -> bool {
         self.command.is_none()
     }
 
-    pub(super) async fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
         match self.command {
             Some(Command::Token) => {
                 let (token, digest) = server::new_token();
@@ -50,18 +49,15 @@ impl Serve {
             Some(Command::Worker) => server::worker::work(session.surroundings().variables).await?,
             None => self.listen(session).await?,
         }
-        Ok(Exit::Success)
+        Ok(())
     }
 
     async fn listen(self, session: &Session) -> Result<()> {
-        let program = this_program().map_err(|error| {
-            Error::new("gabion.start", format!("cannot find this program: {error}"))
-        })?;
         let overrides = Overrides {
             listen: self.listen,
             directory: self.own_directory,
             working_directory: session.working_directory()?,
-            program,
+            program: this_program()?,
         };
         let (config, export) = match &self.config {
             Some(path) => (Config::read(path, overrides, session.surroundings())?, String::new()),

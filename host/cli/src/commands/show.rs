@@ -4,7 +4,6 @@ use clap::Args;
 use gabion_driver::{Result, Storage, Unsealed};
 use gabion_render::{self as render, json};
 
-use crate::Exit;
 use crate::selection::ViewFlags;
 use crate::session::Session;
 
@@ -22,7 +21,7 @@ pub(crate) struct Show {
 }
 
 impl Show {
-    pub(super) async fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
         let path = session.working_directory()?.join(&self.plan);
         let project = session.project()?;
         let Unsealed { saved, location } = project.read_plan(&path).await?;
@@ -39,7 +38,6 @@ impl Show {
             None,
             || render::plan::text(&plan, &setting),
             || json::plan::with_values(&plan, &saved.grants),
-        )?;
-        Ok(Exit::Success)
+        )
     }
 }

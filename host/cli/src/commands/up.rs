@@ -21,16 +21,10 @@ const ONE_TRY: Duration = Duration::from_millis(1);
 #[derive(Args)]
 pub(crate) struct Up {
     #[command(flatten)]
-    replace: ReplaceFlag,
+    pub(super) flag: ReplaceFlag,
 
     #[command(flatten)]
-    common: PlanAndApply,
-}
-
-impl Up {
-    pub(super) async fn run(self, session: &Session) -> Result<Exit> {
-        self.common.run(session, false, self.replace.replace).await
-    }
+    pub(super) common: PlanAndApply,
 }
 
 #[derive(Args)]

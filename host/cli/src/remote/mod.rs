@@ -8,7 +8,7 @@ use std::num::{NonZeroU16, NonZeroUsize};
 use std::time::{Duration, Instant};
 
 use gabion_driver::{Error, Result};
-use gabion_server::client::{self, Client, ServerUrl, StackName};
+use gabion_server::client::{self, Client, ServerUrl};
 use gabion_server::protocol::{Fault, Run, RunId, Style};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -21,7 +21,7 @@ pub(super) const STALE: &str = "gabion.apply.stale-plan";
 
 /// A plan that a server keeps.
 pub(super) struct RemotePlan {
-    client: Client,
+    pub client: Client,
     pub id: RunId,
     /// A signal that has once been caught has no default any more, so this watches until the apply does.
     watch: Option<AbortOnDropHandle<()>>,
@@ -36,10 +36,6 @@ fn connect(session: &Session, url: &ServerUrl) -> Result<Client> {
         session.terminal.note(&format!("warning: the token goes to {url} unencrypted"));
     }
     Ok(client)
-}
-
-fn route(name: &StackName) -> String {
-    format!("stacks/{}/{}", name.factory, name.stack)
 }
 
 fn style(session: &Session) -> Style {

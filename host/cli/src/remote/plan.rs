@@ -19,9 +19,9 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{RemotePlan, fault_of, milliseconds, narrow, route, style};
+use super::{RemotePlan, fault_of, milliseconds, narrow, style};
 use crate::Exit;
-use crate::flags::{Format, StackFlag};
+use crate::flags::Format;
 use crate::session::Session;
 use crate::signals::Signals;
 
@@ -30,12 +30,11 @@ impl RemotePlan {
     pub(crate) async fn make(
         session: &Session,
         url: &ServerUrl,
-        stack: &StackFlag,
         request: PlanRequest,
     ) -> Result<(Self, bool)> {
         let (started, patience) = (Instant::now(), request.lock_timeout);
         let client = super::connect(session, url)?;
-        let upload = Upload::of(&session.project()?, stack.config.as_deref(), &request.run.inputs)?;
+        let upload = Upload::of(&session.project()?, session.stack_file(), &request.run.inputs)?;
         let texts = |addresses: &[Address]| addresses.iter().map(ToString::to_string).collect();
         let body = PlanBody {
             bundle: BundleDigest(Digest::of(&upload.archive)),
@@ -54,7 +53,7 @@ impl RemotePlan {
             style: style(session),
         };
         client.upload(body.bundle, upload.archive).await?;
-        let id = client.post(&format!("{}/plans", route(&upload.name)), &body).await?.id;
+        let id = client.post(&format!("stacks/{}/plans", upload.name), &body).await?.id;
         let (mut signals, cancellation) = (Signals::catch()?, client.cancellation(id));
         let watch = Some(AbortOnDropHandle::new(tokio::spawn(async move {
             signals.next().await;
@@ -95,20 +94,15 @@ impl RemotePlan {
     pub(crate) fn open(session: &Session, url: &ServerUrl, plan: &Path) -> Result<Self> {
         let id = match plan.to_str().and_then(|text| text.parse().ok()) {
             Some(id) => id,
-            None => Receipt::read(&session.working_directory()?.join(plan))?.plan,
+            None => Receipt::read(&session.working_directory()?.join(plan))?,
         };
         let (started, patience) = (Instant::now(), Duration::ZERO);
         Ok(Self { client: super::connect(session, url)?, id, watch: None, started, patience })
     }
 
-    pub(crate) fn receipt(&self) -> Receipt {
-        Receipt::new(self.client.url.to_string(), self.id)
-    }
-
     pub(crate) async fn text(&self, ascii: bool, colour: bool) -> Result<String> {
-        Ok(escape_rendered(
-            &self.read(PlanQuery { format: PlanFormat::Text, ascii, colour }).await?,
-        ))
+        let query = PlanQuery { format: PlanFormat::Text, ascii, colour };
+        Ok(escape_rendered(&self.read(query).await?))
     }
 
     pub(crate) async fn summary(&self, file: Option<PlanFile<'_>>) -> Result<String> {

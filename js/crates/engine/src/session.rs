@@ -139,8 +139,7 @@ impl Session {
                 replace: addresses(replace)?,
                 lock_timeout: Duration::ZERO,
             };
-            let planned =
-                this.driver.plan(&this.driver.stack(&this.stack_file()?)?, request).await?;
+            let planned = this.driver.stack(&this.stack_file()?)?.plan(request).await?;
             let shown = vec![
                 json::plan::with_values(planned.plan(), planned.grants()),
                 planned.text(false, false),
@@ -220,7 +219,7 @@ impl Session {
         Task::new(async move {
             let stack = this.driver.stack(&this.stack_file()?)?;
             let factory = Factory::new(stack.factory_name(), None, None);
-            let repository = this.driver.storage(&stack)?.for_reading().await?;
+            let repository = stack.storage()?.for_reading().await?;
             work(Subject { factory, stack: stack.name().to_owned() }, repository).await
         })
     }

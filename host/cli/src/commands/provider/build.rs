@@ -8,7 +8,6 @@ use gabion_toolkit::Standalone;
 use gabion_toolkit::build::{self, Sources};
 
 use super::COMPONENT;
-use crate::Exit;
 use crate::flags::FormatFlag;
 use crate::session::Session;
 
@@ -23,7 +22,7 @@ pub(crate) struct Build {
 }
 
 impl Build {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         let (directory, variables) =
             (session.working_directory()?, session.surroundings().variables);
         let sources = Sources::find(&directory, &variables)?;
@@ -48,6 +47,6 @@ impl Build {
             || format!("built {} ({} KiB)\n", escape(&name), bytes.len().div_ceil(1024)),
             || json::provider::built(&name, bytes.len(), provider.component.digest()),
         );
-        Ok(Exit::Success)
+        Ok(())
     }
 }

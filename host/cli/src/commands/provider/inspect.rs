@@ -1,14 +1,12 @@
 use std::path::PathBuf;
 
-use clap::{ArgMatches, Args, ValueEnum};
+use clap::{Args, ValueEnum};
 use gabion_driver::Result;
 use gabion_render::json;
 use gabion_render::provider::{self, Inspection};
 use gabion_toolkit::Standalone;
 
 use super::COMPONENT;
-use crate::Exit;
-use crate::flags::Format;
 use crate::session::Session;
 
 #[derive(Args)]
@@ -22,21 +20,15 @@ pub(crate) struct Inspect {
     format: Layout,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 enum Layout {
     Text,
     Json,
     Markdown,
 }
 
-/// The format for errors, if this is the command that was given.
-pub(crate) fn session_format(matches: &ArgMatches) -> Option<Format> {
-    let layout: Layout = *matches.try_get_one("format").ok()??;
-    Some(if layout == Layout::Json { Format::Json } else { Format::Text })
-}
-
 impl Inspect {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         let directory = session.working_directory()?;
         let component =
             Standalone::open(&directory, &self.provider, session.surroundings())?.component;
@@ -50,6 +42,6 @@ impl Inspect {
             Layout::Json => json::provider::inspection(&inspection),
             Layout::Markdown => provider::markdown(&inspection),
         });
-        Ok(Exit::Success)
+        Ok(())
     }
 }

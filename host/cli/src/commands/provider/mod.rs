@@ -10,7 +10,6 @@ use gabion_driver::Result;
 
 use crate::Exit;
 use crate::session::Session;
-pub(crate) use inspect::session_format;
 
 /// Where `build` leaves a component.
 const COMPONENT: &str = "provider.wasm";
@@ -30,10 +29,11 @@ pub(crate) enum Provider {
 impl Provider {
     pub(super) async fn run(self, session: &Session) -> Result<Exit> {
         match self {
-            Self::New(command) => command.run(session),
-            Self::Build(command) => command.run(session),
-            Self::Inspect(command) => command.run(session),
-            Self::Test(command) => command.run(session).await,
+            Self::New(command) => command.run(session)?,
+            Self::Build(command) => command.run(session)?,
+            Self::Inspect(command) => command.run(session)?,
+            Self::Test(command) => return command.run(session).await,
         }
+        Ok(Exit::Success)
     }
 }

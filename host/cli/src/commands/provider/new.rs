@@ -6,7 +6,6 @@ use gabion_render::json;
 use gabion_render::text::escape;
 use gabion_toolkit::scaffold::{self, Language};
 
-use crate::Exit;
 use crate::flags::FormatFlag;
 use crate::session::Session;
 
@@ -29,7 +28,7 @@ pub(crate) struct New {
 }
 
 impl New {
-    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
         let directory = session.working_directory()?.join(&self.target);
         let last_part = directory.file_name().unwrap_or_default().to_string_lossy();
         let name = self.name.as_deref().unwrap_or(&last_part);
@@ -46,6 +45,6 @@ impl New {
         let paths: Vec<_> = files.iter().map(|file| shown(file)).collect();
         session.answer(text, || json::provider::created(&paths));
         session.terminal.note("Next, run `gabion provider build` in it.");
-        Ok(Exit::Success)
+        Ok(())
     }
 }

@@ -46,7 +46,7 @@ impl Test {
         let cases = self.cases(&directory)?;
         let name = Path::new(cases.provider.as_str());
         let mut provider = Standalone::open(&directory, name, session.surroundings())?;
-        provider.protect(directory.join(&self.file));
+        provider.protected.push(directory.join(&self.file));
         let mut grant = cases.grants.for_library(&cases.provider);
         grant.merge(self.grants.grant());
 

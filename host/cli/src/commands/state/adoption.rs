@@ -3,16 +3,15 @@
 use std::fmt::Write;
 
 use clap::Args;
-use gabion_driver::{Error, Result};
+use gabion_driver::{Error, Result, Stack};
 use gabion_engine::plan::Findings;
 use gabion_render::text::escape_lines;
 use gabion_state::{Address, Entry};
 use serde_json::json;
 
-use super::{answer, entries};
-use crate::flags::{Format, LockFlag, RunFlags};
+use super::{Done, entries};
+use crate::flags::{Format, RecordFlags};
 use crate::session::Session;
-use crate::signals::Signals;
 
 #[derive(Args)]
 pub(crate) struct Recover {
@@ -21,10 +20,7 @@ pub(crate) struct Recover {
     yes: bool,
 
     #[command(flatten)]
-    flags: RunFlags,
-
-    #[command(flatten)]
-    lock: LockFlag,
+    flags: RecordFlags,
 }
 
 #[derive(Args)]
@@ -36,21 +32,13 @@ pub(crate) struct Import {
     id: String,
 
     #[command(flatten)]
-    flags: RunFlags,
-
-    #[command(flatten)]
-    lock: LockFlag,
+    flags: RecordFlags,
 }
 
 impl Recover {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
-        Signals::catch()?.guard(self.recover(session), &session.terminal, || ()).await
-    }
-
-    async fn recover(self, session: &Session) -> Result<()> {
-        let (project, stack) = session.stack(&self.flags.stack)?;
+    pub(super) async fn run(self, session: &Session, stack: &Stack) -> Result<Done> {
         let search =
-            project.driver.search(&stack, self.flags.request(), None, self.lock.timeout()).await?;
+            stack.search(self.flags.run.request(), None, self.flags.lock.timeout()).await?;
         let found = &search.findings;
         let is_empty = found.declared.is_empty() && found.orphans.is_empty();
         if session.format == Format::Text || !self.yes {
@@ -76,14 +64,7 @@ impl Recover {
             "unsearched": found.unsearched,
             "state-rev": revision,
         });
-        answer(
-            session,
-            &stack,
-            "state-recover-result",
-            format!("Recorded {}.", entries(count)),
-            fields,
-        );
-        Ok(())
+        Ok(Done("state-recover-result", format!("Recorded {}.", entries(count)), fields))
     }
 }
 
@@ -122,24 +103,15 @@ async fn confirm(session: &Session) -> Result<()> {
 }
 
 impl Import {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
-        Signals::catch()?.guard(self.import(session), &session.terminal, || ()).await
-    }
-
-    async fn import(self, session: &Session) -> Result<()> {
-        let Self { address, id, flags, lock } = self;
-        let (project, stack) = session.stack(&flags.stack)?;
-        let search = project
-            .driver
-            .search(&stack, flags.request(), Some((&address, &id)), lock.timeout())
-            .await?;
+    pub(super) async fn run(self, stack: &Stack) -> Result<Done> {
+        let Self { address, id, flags: RecordFlags { run, lock } } = self;
+        let search = stack.search(run.request(), Some((&address, &id)), lock.timeout()).await?;
         let edited = search.record().await?;
         let text = format!(
             "Imported {id} as {address}; `gabion plan` shows how it differs from the source."
         );
         let fields =
             json!({ "ok": true, "address": address, "id": id, "state-rev": edited.revision });
-        answer(session, &stack, "state-import-result", text, fields);
-        Ok(())
+        Ok(Done("state-import-result", text, fields))
     }
 }

@@ -1,13 +1,12 @@
 //! `state move`, `remove` and `rebind`.
 
 use clap::Args;
-use gabion_driver::{Result, editing};
+use gabion_driver::{Result, Stack};
 use gabion_lang::LibraryPath;
 use gabion_state::{Address, Edited};
 use serde_json::json;
 
-use super::{Change, ChangeFlags, entries};
-use crate::session::Session;
+use super::{ChangeFlags, Done, entries};
 
 #[derive(Args)]
 pub(crate) struct Move {
@@ -54,73 +53,43 @@ fn library(text: &str) -> Result<LibraryPath, String> {
 }
 
 impl Move {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
+    pub(super) async fn run(self, stack: &Stack) -> Result<Done> {
         let Self { from, to, flags } = self;
-        let change = flags.open(session, "state move")?;
-        let engine = change.project.driver.engine_for(&change.stack)?;
-        let repository = change.repository().await?;
         let Edited { count, revision } =
-            editing::move_entry(&repository, &engine, &from, &to, change.lock.clone()).await?;
+            stack.move_entry(&from, &to, flags.lock(stack, "state move")).await?;
+        let text = format!("Moved {from} to {to} ({}).", entries(count));
         let fields =
             json!({ "ok": true, "from": from, "to": to, "moved": count, "state-rev": revision });
-        change.answer(
-            session,
-            "state-move-result",
-            format!("Moved {from} to {to} ({}).", entries(count)),
-            fields,
-        );
-        Ok(())
+        Ok(Done("state-move-result", text, fields))
     }
 }
 
 impl Remove {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
+    pub(super) async fn run(self, stack: &Stack) -> Result<Done> {
         let Self { address, flags } = self;
-        let change = flags.open(session, "state remove")?;
-        let edited =
-            editing::remove_entry(&change.repository().await?, &address, change.lock.clone())
-                .await?;
+        let edited = stack.remove_entry(&address, flags.lock(stack, "state remove")).await?;
+        let text = format!("Removed {address} from state; nothing was destroyed.");
         let fields = json!({ "ok": true, "address": address, "state-rev": edited.revision });
-        change.answer(
-            session,
-            "state-remove-result",
-            format!("Removed {address} from state; nothing was destroyed."),
-            fields,
-        );
-        Ok(())
+        Ok(Done("state-remove-result", text, fields))
     }
 }
 
 impl Rebind {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
+    pub(super) async fn run(self, stack: &Stack) -> Result<Done> {
         const KIND: &str = "state-rebind-result";
-        let change = self.flags.open(session, "state rebind")?;
-        let Change { project, stack, lock } = &change;
+        let lock = self.flags.lock(stack, "state rebind");
         let Some((from, to)) = self.from.zip(self.to) else {
-            let (from, to) = project.driver.follow_stack_file(stack, lock.clone()).await?;
+            let (from, to) = stack.follow_stack_file(lock).await?;
             let text = match from == to {
                 true => format!("The state belongs to {to} already."),
                 false => format!("The state of {from} now belongs to {to}."),
             };
-            change.answer(
-                session,
-                KIND,
-                text,
-                json!({ "ok": true, "from": from, "to": to, "rebound": 0 }),
-            );
-            return Ok(());
+            let fields = json!({ "ok": true, "from": from, "to": to, "rebound": 0 });
+            return Ok(Done(KIND, text, fields));
         };
-        project.driver.check_rebinding(&from, &to)?;
-        let Edited { count, revision } =
-            editing::rebind(&change.repository().await?, &from, &to, lock.clone()).await?;
+        let Edited { count, revision } = stack.rebind(&from, &to, lock).await?;
         let fields =
             json!({ "ok": true, "from": from, "to": to, "rebound": count, "state-rev": revision });
-        change.answer(
-            session,
-            KIND,
-            format!("Rebound {} from {from} to {to}.", entries(count)),
-            fields,
-        );
-        Ok(())
+        Ok(Done(KIND, format!("Rebound {} from {from} to {to}.", entries(count)), fields))
     }
 }

@@ -14,9 +14,9 @@ use gabion_render::text::{count, escape};
 use gabion_state::{Collected, Inventory, Pushed, Reset, StateError, is_rescue};
 use serde_json::json;
 
-use super::{ChangeFlags, answer, entries, subject};
-use crate::Exit;
-use crate::flags::{Format, FormatFlag, StackFlag};
+use super::{ChangeFlags, Done, entries};
+use crate::commands::as_warnings;
+use crate::flags::LookFlags;
 use crate::session::Session;
 
 #[derive(Args)]
@@ -46,12 +46,6 @@ pub(crate) struct Restore {
     flags: ChangeFlags,
 }
 
-#[derive(Args)]
-pub(crate) struct Verify {
-    #[command(flatten)]
-    flags: LookFlags,
-}
-
 #[derive(Subcommand)]
 pub(crate) enum Snapshots {
     /// List the revisions that can be restored, newest first
@@ -70,15 +64,6 @@ pub(crate) struct Gc {
     flags: ChangeFlags,
 }
 
-#[derive(Args)]
-pub(crate) struct LookFlags {
-    #[command(flatten)]
-    pub stack: StackFlag,
-
-    #[command(flatten)]
-    format: FormatFlag,
-}
-
 fn revision_prefix(text: &str) -> Result<String, &'static str> {
     let is_prefix = (4..=64).contains(&text.len()) && text.bytes().all(|it| it.is_ascii_hexdigit());
     is_prefix.then(|| text.to_ascii_lowercase()).ok_or("a revision is 4 to 64 hexadecimal digits")
@@ -92,155 +77,102 @@ fn read_pulled(working_directory: &Path, file: &Path) -> Result<String> {
         false => File::open(working_directory.join(file)).and_then(|it| read_stream(it, LIMIT)),
     };
     let text = bytes.and_then(|bytes| String::from_utf8(bytes).map_err(io::Error::other));
-    Ok(text
-        .map_err(|error| Error::io("read", file, &error))?
-        .trim_start_matches('\u{feff}')
-        .to_owned())
+    let text = text.map_err(|error| Error::io("read", file, &error))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
 impl Push {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
-        let change = self.flags.open(session, "state push")?;
+    pub(super) async fn run(self, session: &Session, stack: &Stack) -> Result<Done> {
         let text = read_pulled(&session.working_directory()?, &self.file)?;
-        let storage = change.project.driver.storage(&change.stack)?;
+        let storage = stack.storage()?;
         let document = match is_rescue(&text) {
             true => storage.for_reading().await?.open_rescue(&text).await?,
             false => Pushed::parse(&text)?,
         };
-        let repository = storage.for_writing().await?;
-        let reset = repository.push(document, self.force, change.lock.clone()).await?;
-        let text = format!("Pushed {}.{}", entries(reset.entries), aftermath(&reset));
-        change.answer(session, "state-push-result", text, fields(&reset));
-        Ok(())
+        let lock = self.flags.lock(stack, "state push");
+        let reset = storage.for_writing().await?.push(document, self.force, lock).await?;
+        Ok(done("state-push-result", format!("Pushed {}.", entries(reset.entries)), &reset))
     }
 }
 
 impl Restore {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
-        let change = self.flags.open(session, "state restore")?;
-        let repository = change.repository().await?;
-        let reset =
-            repository.restore(self.revision.as_deref(), self.force, change.lock.clone()).await?;
+    pub(super) async fn run(self, stack: &Stack) -> Result<Done> {
+        let repository = stack.storage()?.existing().await?;
+        let lock = self.flags.lock(stack, "state restore");
+        let reset = repository.restore(self.revision.as_deref(), self.force, lock).await?;
         let held = entries(reset.entries);
-        let done = match (reset.revision, reset.restored.filter(|_| self.revision.is_some())) {
+        let text = match (reset.revision, reset.restored.filter(|_| self.revision.is_some())) {
             (None, _) => "The state is sound, so nothing was changed. To go back, name a revision."
                 .to_owned(),
             (_, Some(restored)) => format!("Restored revision {} ({held}).", restored.short()),
             (_, None) => format!("Restored all that could be read ({held})."),
         };
-        change.answer(session, "state-restore-result", done + &aftermath(&reset), fields(&reset));
-        Ok(())
+        Ok(done("state-restore-result", text, &reset))
     }
 }
 
-fn aftermath(reset: &Reset) -> String {
-    let mut text: String =
-        reset.set_aside.iter().map(|place| format!("\nSet aside: {place}")).collect();
+fn done(kind: &'static str, mut text: String, reset: &Reset) -> Done {
+    text.extend(reset.set_aside.iter().map(|place| format!("\nSet aside: {place}")));
     if reset.lost_snapshot {
         text += "\nThe current snapshot could not be read, so what its run did is not recorded.";
     }
     if reset.revision.is_some() {
         text += "\nNo object was changed; `gabion plan` shows how they differ from this state.";
     }
-    text
-}
-
-fn fields(reset: &Reset) -> serde_json::Value {
-    json!({
+    let fields = json!({
         "ok": true,
         "state-rev": reset.revision,
         "restored": reset.restored,
         "entries": reset.entries,
         "lost-snapshot": reset.lost_snapshot,
         "set-aside": reset.set_aside,
-    })
+    });
+    Done(kind, text, fields)
 }
 
-impl Verify {
-    pub(super) async fn run(self, session: &Session) -> Result<Exit> {
-        let (project, stack) = session.stack(&self.flags.stack)?;
-        let Inventory { sound_files, faults, .. } =
-            project.driver.storage(&stack)?.existing().await?.inventory().await?;
-        let (ok, problems) = (faults.is_empty(), problems(faults));
-        if session.format == Format::Text {
-            session.terminal.report(&problems);
-        }
-        session.answer(
-            || {
-                format!(
-                    "Verified {}; found {}.\n",
-                    count(sound_files, "file"),
-                    count(problems.len(), "fault")
-                )
-            },
-            || {
-                about(
-                    "state-verify-result",
-                    &subject(&stack),
-                    json!({ "ok": ok, "sound-files": sound_files }),
-                    &problems,
-                )
-            },
-        );
-        Ok(if ok { Exit::Success } else { Exit::Failure })
+impl Gc {
+    pub(super) async fn run(self, stack: &Stack) -> Result<Done> {
+        let repository = stack.storage()?.existing().await?;
+        let lock = self.flags.lock(stack, "state snapshots gc");
+        let Collected { deleted, kept, current } =
+            repository.collect_snapshots(self.keep, lock).await?;
+        let fields = json!({ "ok": true, "deleted": deleted, "kept": kept, "current": current, "failed-revision": null });
+        let text = format!("Deleted {}, and kept {kept}.", count(deleted, "snapshot"));
+        Ok(Done("state-gc-result", text, fields))
     }
 }
 
-impl Snapshots {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
-        match self {
-            Self::List(flags) => {
-                let (project, stack) = session.stack(&flags.stack)?;
-                let inventory =
-                    project.driver.storage(&stack)?.for_reading().await?.inventory().await?;
-                list(session, &stack, inventory);
-            }
-            Self::Gc(Gc { keep, flags }) => {
-                let change = flags.open(session, "state snapshots gc")?;
-                let repository = change.repository().await?;
-                let Collected { deleted, kept, current } =
-                    repository.collect_snapshots(keep, change.lock.clone()).await?;
-                let fields = json!({ "ok": true, "deleted": deleted, "kept": kept, "current": current, "failed-revision": null });
-                let text = format!("Deleted {}, and kept {kept}.", count(deleted, "snapshot"));
-                answer(session, &change.stack, "state-gc-result", text, fields);
-            }
-        }
-        Ok(())
-    }
+pub(super) async fn verify(session: &Session, stack: &Stack) -> Result<()> {
+    let Inventory { sound_files, faults, .. } =
+        stack.storage()?.existing().await?.inventory().await?;
+    let (ok, problems) = (faults.is_empty(), problems(faults));
+    session.report_as_text(&problems);
+    let (files, faults) = (count(sound_files, "file"), count(problems.len(), "fault"));
+    let fields = json!({ "ok": ok, "sound-files": sound_files });
+    session.answer(
+        || format!("Verified {files}; found {faults}.\n"),
+        || about("state-verify-result", &stack.subject(None), fields, &problems),
+    );
+    if ok { Ok(()) } else { Err(Error::already_told()) }
 }
 
 /// Faults are only warnings here: the list is what one needs to get past them.
-fn list(session: &Session, stack: &Stack, Inventory { snapshots, faults, .. }: Inventory) {
-    let mut warnings = problems(faults);
-    warnings
-        .iter_mut()
-        .for_each(|it| it.diagnostic.severity = gabion_lang::diagnostic::Severity::Warning);
-    if session.format == Format::Text {
-        session.terminal.report(&warnings);
-    }
-    let text = || {
-        let lines = snapshots.iter().map(|it| {
-            let mark = if it.is_current { "  (current)" } else { "" };
-            format!(
-                "{}  {:.0}  {}{mark}\n",
-                it.revision,
-                it.generated_at,
-                escape(&it.factory.content_revision)
-            )
-        });
-        lines.collect()
-    };
-    let json = || {
-        let current = snapshots.iter().find(|it| it.is_current).map(|it| it.revision);
-        let each = snapshots.iter().map(|it| json!({ "revision": it.revision, "current": it.is_current, "generated-at": it.generated_at }));
-        about(
-            "state-snapshots",
-            &subject(stack),
-            json!({ "current": current, "snapshots": each.collect::<Vec<_>>() }),
-            &warnings,
-        )
-    };
-    session.answer(text, json);
+pub(super) async fn list(session: &Session, stack: &Stack) -> Result<()> {
+    let Inventory { snapshots, faults, .. } =
+        stack.storage()?.for_reading().await?.inventory().await?;
+    let warnings = as_warnings(problems(faults));
+    session.report_as_text(&warnings);
+    let lines = snapshots.iter().map(|it| {
+        let mark = if it.is_current { "  (current)" } else { "" };
+        let content = escape(&it.factory.content_revision);
+        format!("{}  {:.0}  {content}{mark}\n", it.revision, it.generated_at)
+    });
+    let current = snapshots.iter().find(|it| it.is_current).map(|it| it.revision);
+    let each = snapshots.iter().map(|it| json!({ "revision": it.revision, "current": it.is_current, "generated-at": it.generated_at }));
+    let fields = json!({ "current": current, "snapshots": each.collect::<Vec<_>>() });
+    let json = || about("state-snapshots", &stack.subject(None), fields, &warnings);
+    session.answer(|| lines.collect(), json);
+    Ok(())
 }
 
 fn problems(faults: Vec<StateError>) -> Vec<Problem> {

@@ -8,18 +8,19 @@ mod view;
 
 use clap::{Args, Subcommand};
 use gabion_driver::{Result, Stack};
-use gabion_project::Project;
 use gabion_render::json;
-use gabion_state::{LockRequest, Repository};
+use gabion_render::text::escape_lines;
+use gabion_state::LockRequest;
 
-use crate::Exit;
-use crate::flags::{FormatFlag, LockFlag, StackFlag};
+use self::history::Snapshots;
+use crate::flags::{LockFlag, LookFlags};
 use crate::session::Session;
+use crate::signals::Signals;
 
 #[derive(Subcommand)]
 pub(crate) enum State {
     /// List the addresses in state
-    List(view::List),
+    List(LookFlags),
     /// Print one entry
     Show(view::Show),
     /// Print the whole state as JSON, secrets included
@@ -38,100 +39,64 @@ pub(crate) enum State {
     Rebind(entries::Rebind),
     /// List or delete earlier states
     #[command(subcommand)]
-    Snapshots(history::Snapshots),
+    Snapshots(Snapshots),
     /// Go back to an earlier state, or repair a damaged one
     Restore(history::Restore),
     /// Check every stored file
-    Verify(history::Verify),
+    Verify(LookFlags),
     /// Encrypt all stored files with the key that the stack file now names
     Rekey(upkeep::Rekey),
     /// Take the lock from a run that hangs
-    ForceUnlock(upkeep::ForceUnlock),
+    ForceUnlock(LookFlags),
 }
 
 impl State {
-    pub(super) async fn run(self, session: &Session) -> Result<Exit> {
-        match self {
-            Self::List(command) => command.run(session).await?,
-            Self::Show(command) => command.run(session).await?,
-            Self::Pull(command) => command.run(session).await?,
-            Self::Push(command) => command.run(session).await?,
-            Self::Move(command) => command.run(session).await?,
-            Self::Remove(command) => command.run(session).await?,
-            Self::Import(command) => command.run(session).await?,
-            Self::Recover(command) => command.run(session).await?,
-            Self::Rebind(command) => command.run(session).await?,
-            Self::Snapshots(command) => command.run(session).await?,
-            Self::Restore(command) => command.run(session).await?,
-            Self::Verify(command) => return command.run(session).await,
-            Self::Rekey(command) => command.run(session).await?,
-            Self::ForceUnlock(command) => command.run(session).await?,
-        }
-        Ok(Exit::Success)
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
+        let stack = &session.stack()?;
+        let Done(kind, text, fields) = match self {
+            Self::List(_) => return view::list(session, stack).await,
+            Self::Show(command) => return command.run(session, stack).await,
+            Self::Pull(command) => return command.run(session, stack).await,
+            Self::Verify(_) => return history::verify(session, stack).await,
+            Self::Snapshots(Snapshots::List(_)) => return history::list(session, stack).await,
+            Self::Snapshots(Snapshots::Gc(command)) => command.run(stack).await?,
+            Self::Push(command) => command.run(session, stack).await?,
+            Self::Move(command) => command.run(stack).await?,
+            Self::Remove(command) => command.run(stack).await?,
+            Self::Import(command) => guarded(session, command.run(stack)).await?,
+            Self::Recover(command) => guarded(session, command.run(session, stack)).await?,
+            Self::Rebind(command) => command.run(stack).await?,
+            Self::Restore(command) => command.run(stack).await?,
+            Self::Rekey(command) => command.run(stack).await?,
+            Self::ForceUnlock(_) => upkeep::force_unlock(stack).await?,
+        };
+        let json = || json::about(kind, &stack.subject(None), fields, &[]);
+        session.answer(|| escape_lines(&text) + "\n", json);
+        Ok(())
     }
 }
+
+/// The result of a change: its kind, its text, and the object that goes beside the factory and the stack.
+struct Done(&'static str, String, serde_json::Value);
 
 /// Of every command that changes what is stored.
 #[derive(Args)]
 struct ChangeFlags {
     #[command(flatten)]
-    stack: StackFlag,
-
-    #[command(flatten)]
-    format: FormatFlag,
+    look: LookFlags,
 
     #[command(flatten)]
     lock: LockFlag,
 }
 
-/// A stack that is about to be changed.
-struct Change {
-    project: Project,
-    stack: Stack,
-    lock: LockRequest,
-}
-
 impl ChangeFlags {
-    fn open(&self, session: &Session, operation: &str) -> Result<Change> {
-        let (project, stack) = session.stack(&self.stack)?;
-        let lock = project.driver.lock_request(operation, self.lock.timeout());
-        Ok(Change { project, stack, lock })
+    fn lock(&self, stack: &Stack, operation: &str) -> LockRequest {
+        stack.driver.lock_request(operation, self.lock.timeout())
     }
 }
 
-impl Change {
-    async fn repository(&self) -> Result<Repository> {
-        self.project.driver.storage(&self.stack)?.existing().await
-    }
-
-    fn answer(
-        &self,
-        session: &Session,
-        kind: &'static str,
-        text: String,
-        fields: serde_json::Value,
-    ) {
-        answer(session, &self.stack, kind, text, fields);
-    }
-}
-
-/// `fields` is an object, to go beside the factory and the stack.
-fn answer(
-    session: &Session,
-    stack: &Stack,
-    kind: &'static str,
-    text: String,
-    fields: serde_json::Value,
-) {
-    session.answer(
-        || gabion_render::text::escape_lines(&text) + "\n",
-        || json::about(kind, &subject(stack), fields, &[]),
-    );
-}
-
-fn subject(stack: &Stack) -> json::Subject {
-    let factory = json::Factory::new(stack.factory_name(), None, stack.library_path());
-    json::Subject { factory, stack: stack.name().to_owned() }
+async fn guarded(session: &Session, work: impl Future<Output = Result<Done>>) -> Result<Done> {
+    Signals::catch()?.guard(work, &session.terminal, || ()).await
 }
 
 fn entries(count: usize) -> String {

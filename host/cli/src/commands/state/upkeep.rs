@@ -3,13 +3,11 @@
 use std::time::Duration;
 
 use clap::Args;
-use gabion_driver::Result;
+use gabion_driver::{Result, Stack};
 use gabion_render::text::count;
 use serde_json::json;
 
-use super::history::LookFlags;
-use super::{ChangeFlags, answer};
-use crate::session::Session;
+use super::{ChangeFlags, Done};
 
 #[derive(Args)]
 pub(crate) struct Rekey {
@@ -21,17 +19,10 @@ pub(crate) struct Rekey {
     flags: ChangeFlags,
 }
 
-#[derive(Args)]
-pub(crate) struct ForceUnlock {
-    #[command(flatten)]
-    flags: LookFlags,
-}
-
 impl Rekey {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
-        let change = self.flags.open(session, "state rekey")?;
-        let storage = change.project.driver.storage(&change.stack)?;
-        let resealed = storage.rekey(self.from.as_deref(), change.lock.clone()).await?;
+    pub(super) async fn run(self, stack: &Stack) -> Result<Done> {
+        let lock = self.flags.lock(stack, "state rekey");
+        let resealed = stack.storage()?.rekey(self.from.as_deref(), lock).await?;
         let text = match resealed {
             0 => "The state is under the key that the stack file names.".to_owned(),
             _ => format!(
@@ -39,41 +30,26 @@ impl Rekey {
                 count(resealed, "file")
             ),
         };
-        change.answer(
-            session,
-            "state-rekey-result",
-            text,
-            json!({ "ok": true, "resealed": resealed }),
-        );
-        Ok(())
+        Ok(Done("state-rekey-result", text, json!({ "ok": true, "resealed": resealed })))
     }
 }
 
-impl ForceUnlock {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
-        let (project, stack) = session.stack(&self.flags.stack)?;
-        let storage = project.driver.storage(&stack)?;
-        // An apply locks before its first write, and with nothing written it has started nothing.
-        let holder = match storage.has_state().await? {
-            true => {
-                storage
-                    .existing()
-                    .await?
-                    .force_unlock(project.driver.lock_request("state force-unlock", Duration::ZERO))
-                    .await?
-            }
-            false => None,
-        };
-        let text = match &holder {
-            None => "The state is not locked.".to_owned(),
-            Some(holder) => format!(
-                "Took the lock from {}. It can record nothing more; the next plan finds out what its open calls did.",
-                holder.as_ref().map_or("another run".to_owned(), ToString::to_string)
-            ),
-        };
-        let fields =
-            json!({ "unlocked": holder.is_some(), "holder": holder.flatten().map(|it| it.name) });
-        answer(session, &stack, "state-force-unlock-result", text, fields);
-        Ok(())
-    }
+pub(super) async fn force_unlock(stack: &Stack) -> Result<Done> {
+    let (storage, lock) =
+        (stack.storage()?, stack.driver.lock_request("state force-unlock", Duration::ZERO));
+    // An apply locks before its first write, and with nothing written it has started nothing.
+    let holder = match storage.has_state().await? {
+        true => storage.existing().await?.force_unlock(lock).await?,
+        false => None,
+    };
+    let text = match &holder {
+        None => "The state is not locked.".to_owned(),
+        Some(holder) => format!(
+            "Took the lock from {}. It can record nothing more; the next plan finds out what its open calls did.",
+            holder.as_ref().map_or("another run".to_owned(), ToString::to_string)
+        ),
+    };
+    let fields =
+        json!({ "unlocked": holder.is_some(), "holder": holder.flatten().map(|it| it.name) });
+    Ok(Done("state-force-unlock-result", text, fields))
 }

@@ -1,24 +1,14 @@
 //! `state list`, `state show` and `state pull`.
 
 use clap::Args;
-use gabion_driver::editing::no_such_entry;
-use gabion_driver::{Result, no_state};
+use gabion_driver::{Result, Stack, no_state, no_such_entry};
 use gabion_render::text::count;
 use gabion_render::{self as render, json};
 use gabion_state::{Address, Loaded, StateRevision};
 
-use crate::flags::{FormatFlag, StackFlag};
+use crate::flags::StackFlag;
 use crate::selection::ViewFlags;
 use crate::session::Session;
-
-#[derive(Args)]
-pub(crate) struct List {
-    #[command(flatten)]
-    stack: StackFlag,
-
-    #[command(flatten)]
-    format: FormatFlag,
-}
 
 #[derive(Args)]
 pub(crate) struct Show {
@@ -41,30 +31,28 @@ pub(crate) struct Pull {
     stack: StackFlag,
 }
 
-impl List {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
-        let recorded = session.recorded(&self.stack).await?;
-        let Loaded { state, revision, .. } = &recorded.loaded;
-        session.mention_absence(&recorded);
-        session.answer(
-            || render::state::list(state),
-            || json::state::list(&recorded.subject, *revision, state),
-        );
-        for (failed, fate) in [(false, "without a result"), (true, "that failed")] {
-            let calls = state.intents().filter(|intent| intent.failed == failed).count();
-            if calls > 0 {
-                session
-                    .terminal
-                    .note(&format!("{} {fate}; `gabion plan` explains.", count(calls, "call")));
-            }
+pub(super) async fn list(session: &Session, stack: &Stack) -> Result<()> {
+    let recorded = stack.recorded().await?;
+    let Loaded { state, revision, .. } = &recorded.loaded;
+    recorded.absence().iter().for_each(|note| session.terminal.note(note));
+    session.answer(
+        || render::state::list(state),
+        || json::state::list(&recorded.subject, *revision, state),
+    );
+    for (failed, fate) in [(false, "without a result"), (true, "that failed")] {
+        let calls = state.intents().filter(|intent| intent.failed == failed).count();
+        if calls > 0 {
+            session
+                .terminal
+                .note(&format!("{} {fate}; `gabion plan` explains.", count(calls, "call")));
         }
-        Ok(())
     }
+    Ok(())
 }
 
 impl Show {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
-        let recorded = session.recorded(&self.stack).await?;
+    pub(super) async fn run(self, session: &Session, stack: &Stack) -> Result<()> {
+        let recorded = stack.recorded().await?;
         recorded.require()?;
         let Loaded { state, revision, .. } = &recorded.loaded;
         let entry =
@@ -74,15 +62,13 @@ impl Show {
             Some("entry"),
             || render::state::entry(entry, self.view.reveal),
             || json::state::entry(&recorded.subject, *revision, entry, self.view.reveal),
-        )?;
-        Ok(())
+        )
     }
 }
 
 impl Pull {
-    pub(super) async fn run(self, session: &Session) -> Result<()> {
-        let (project, stack) = session.stack(&self.stack)?;
-        let repository = project.driver.storage(&stack)?.for_reading().await?;
+    pub(super) async fn run(self, session: &Session, stack: &Stack) -> Result<()> {
+        let repository = stack.storage()?.for_reading().await?;
         let pulled = repository.pull(self.revision).await?;
         let pulled = pulled.ok_or_else(|| no_state(&repository.location()))?;
         session.terminal.print(&(json::terminal_safe(pulled.trim_end()) + "\n"));
