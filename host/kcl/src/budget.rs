@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::error::{ErrorKind, Fault, Result};
+use crate::error::{Fault, Result};
 
 pub(crate) const MAX_NESTING: usize = 256;
 const MAX_VALUE_BYTES: usize = 256 << 20;
@@ -27,7 +27,7 @@ impl Budget {
     pub fn work(&self, count: usize) -> Result<()> {
         self.steps.set(self.steps.get().saturating_add(count as u64));
         if self.steps.get() > MAX_STEPS {
-            return Err(limit(format!("evaluation reaches the limit of {MAX_STEPS} steps")));
+            return Err(Fault::limit(format!("evaluation reaches the limit of {MAX_STEPS} steps")));
         }
         Ok(())
     }
@@ -46,7 +46,7 @@ impl Budget {
         self.allocated.set(self.allocated.get() + bytes as u64);
         if self.allocated.get() > MAX_ALLOCATED_BYTES {
             let gibibytes = MAX_ALLOCATED_BYTES >> 30;
-            return Err(limit(format!(
+            return Err(Fault::limit(format!(
                 "evaluation reaches the limit of {gibibytes} GiB of values"
             )));
         }
@@ -57,18 +57,16 @@ impl Budget {
     pub fn fits(bytes: usize) -> Result<()> {
         if bytes > MAX_VALUE_BYTES {
             let mebibytes = MAX_VALUE_BYTES >> 20;
-            return Err(limit(format!("a value is larger than the limit of {mebibytes} MiB")));
+            return Err(Fault::limit(format!(
+                "a value is larger than the limit of {mebibytes} MiB"
+            )));
         }
         Ok(())
     }
 }
 
 pub(crate) fn too_deep() -> Fault {
-    limit("the recursion is too deep".to_owned()).hint("check that it has a case in which it ends")
-}
-
-pub(crate) fn limit(message: String) -> Fault {
-    Fault::new(ErrorKind::Limit, message)
+    Fault::limit("the recursion is too deep").hint("check that it has a case in which it ends")
 }
 
 #[inline(always)]

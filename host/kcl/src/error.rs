@@ -4,11 +4,15 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use derive_more::Display;
+use itertools::Itertools;
+
 use crate::span::Span;
 
 pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(prefix = "kcl.", serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The entry is not a `.k` file of the project.
@@ -30,18 +34,7 @@ pub enum ErrorKind {
 impl ErrorKind {
     /// A stable name, such as `kcl.syntax`.
     pub fn code(self) -> &'static str {
-        match self {
-            Self::Entry => "kcl.entry",
-            Self::Syntax => "kcl.syntax",
-            Self::Import => "kcl.import",
-            Self::Name => "kcl.name",
-            Self::Type => "kcl.type",
-            Self::Immutable => "kcl.immutable",
-            Self::Check => "kcl.check",
-            Self::Evaluation => "kcl.evaluation",
-            Self::Limit => "kcl.limit",
-            Self::Unsupported => "kcl.unsupported",
-        }
+        self.into()
     }
 }
 
@@ -79,6 +72,10 @@ impl Fault {
         Self::new(ErrorKind::Evaluation, message)
     }
 
+    pub fn limit(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Limit, message)
+    }
+
     /// Places a fault that has no place yet, so that the innermost one stands.
     pub fn at(mut self, span: Span) -> Self {
         self.0.span.get_or_insert(span);
@@ -111,7 +108,8 @@ impl Fault {
 }
 
 /// Why an evaluation failed: one problem or more.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Display)]
+#[display("{}", problems.iter().format("\n"))]
 pub struct Error {
     pub problems: Vec<Problem>,
 }
@@ -127,7 +125,8 @@ pub struct Problem {
     pub hint: Option<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Display)]
+#[display("{path}:{}:{}", self.line(), self.column())]
 #[non_exhaustive]
 pub struct Place {
     pub path: String,
@@ -153,12 +152,6 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.path, self.line(), self.column())
-    }
-}
-
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(place) = &self.place {
@@ -169,13 +162,6 @@ impl fmt::Display for Problem {
             write!(f, "\n  {place}: {label}")?;
         }
         self.hint.iter().try_for_each(|hint| write!(f, "\n  hint: {hint}"))
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let problems: Vec<_> = self.problems.iter().map(Problem::to_string).collect();
-        f.write_str(&problems.join("\n"))
     }
 }
 

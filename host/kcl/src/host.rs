@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
+use itertools::Itertools;
 use relative_path::RelativePath;
 
 use crate::Problem;
@@ -87,10 +88,7 @@ impl Host for MemoryHost {
             return Err(io::ErrorKind::NotADirectory.into());
         };
         let names = self.under(&directory).filter_map(|rest| rest.split('/').next());
-        let mut names: Vec<_> = names.map(str::to_owned).collect();
-        names.sort();
-        names.dedup();
-        Ok(names)
+        Ok(names.sorted().dedup().map(str::to_owned).collect())
     }
 
     fn root(&self) -> &str {

@@ -9,12 +9,14 @@
 
 mod budget;
 mod check;
+mod context;
 mod document;
 mod error;
 mod eval;
 mod host;
 mod library;
 mod program;
+mod sources;
 mod span;
 mod syntax;
 mod value;
@@ -23,7 +25,8 @@ pub use document::Document;
 pub use error::{Error, ErrorKind, Place, Problem};
 pub use host::{FileKind, Host, MemoryHost};
 
-use program::{Program, Sources};
+use context::Context;
+use sources::Sources;
 
 /// One evaluation.
 #[derive(Clone, Debug)]
@@ -53,15 +56,14 @@ impl Request {
 pub fn evaluate(request: &Request, host: &dyn Host) -> Result<Document, Error> {
     let budget = budget::Budget::new(request.stack_bytes);
     let mut sources = Sources::default();
-    let program =
-        Program::load(request, host, &mut sources).map_err(|faults| sources.explain(faults))?;
+    let program = program::load(request, host, &mut sources).map_err(|it| sources.explain([it]))?;
     let used = check::check(&program, &budget).map_err(|faults| sources.explain(faults))?;
-    eval::run(&program, &used, &sources, request, host, &budget)
-        .map_err(|fault| sources.explain(vec![fault]))
+    let context = Context::new(request, host, &sources);
+    eval::run(&program, &used, &context, &budget).map_err(|it| sources.explain([it]))
 }
 
 /// Reads and parses the entry and all that it imports, without checking or running any of it.
 pub fn parse_only(request: &Request, host: &dyn Host) -> Result<(), Error> {
     let mut sources = Sources::default();
-    Program::load(request, host, &mut sources).map(drop).map_err(|faults| sources.explain(faults))
+    program::load(request, host, &mut sources).map(drop).map_err(|it| sources.explain([it]))
 }

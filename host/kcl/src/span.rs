@@ -1,6 +1,6 @@
 //! Places in the sources.
 
-/// The place of a file in [`crate::program::Sources`].
+/// The place of a file in [`crate::sources::Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct FileId(pub u32);
 

@@ -1,8 +1,9 @@
 //! Members, indexes and slices.
 
-use super::Checker;
+use itertools::Itertools;
+
 use super::types::{Fields, Function, Kind, Parameter, SchemaId, Ty};
-use crate::error::{ErrorKind, Fault};
+use super::{Checker, misnamed, missing};
 use crate::library::{MODULES, STRING_METHODS};
 use crate::program::PackageId;
 use crate::syntax::Span;
@@ -18,7 +19,7 @@ impl Checker<'_> {
                 let parameters =
                     vec![Parameter { name: "full_pkg".into(), ty: Ty::BOOL, is_required: false }];
                 let returns = self.types.list(Ty::ANY);
-                self.types.function(Function { parameters, is_variadic: false, returns })
+                self.types.function(Function::new(parameters, returns))
             }
             Kind::Instance(schema) | Kind::Schema(schema) => self.schema_member(schema, name, span),
             Kind::Package(package) => self.package_member(package, name, span),
@@ -65,7 +66,7 @@ impl Checker<'_> {
             return;
         }
         let names: Vec<_> = schemas.iter().map(|it| &self.types.schema(*it).tree.name).collect();
-        let owner = names.iter().map(|it| &*it.text).collect::<Vec<_>>().join(" | ");
+        let owner = names.iter().map(|it| &it.text).join(" | ");
         let fault = missing(&format!("`{owner}` has no attribute"), name, span)
             .hint(format!("an attribute is declared with its type, as in `{name}: str`"))
             .suggest(name, schemas.iter().flat_map(|it| self.types.attribute_names(*it)));
@@ -82,10 +83,7 @@ impl Checker<'_> {
         let fault = match variables.get(name) {
             _ if self.is_stopped => return Ty::ANY,
             Some(variable) if !name.starts_with('_') => return variable.ty,
-            Some(_) => {
-                Fault::new(ErrorKind::Name, format!("`{name}` is private to the package `{owner}`"))
-                    .at(span)
-            }
+            Some(_) => misnamed(span, format!("`{name}` is private to the package `{owner}`")),
             None => missing(&format!("the package `{owner}` has no"), name, span)
                 .suggest(name, variables.keys().map(|it| &**it)),
         };
@@ -104,11 +102,8 @@ impl Checker<'_> {
             Some(Value::Str(_)) => Ty::STR,
             Some(_) => Ty::ANY,
             None => {
-                let known = module
-                    .functions
-                    .iter()
-                    .map(|it| it.name)
-                    .chain(module.constants.iter().map(|it| it.0));
+                let functions = module.functions.iter().map(|it| it.name);
+                let known = functions.chain(module.constants.iter().map(|it| it.0));
                 let fault = missing(&format!("the module `{}` has no", module.name), name, span);
                 self.report(fault.suggest(name, known));
                 Ty::ANY
@@ -120,11 +115,11 @@ impl Checker<'_> {
         match self.types.kind(object).clone() {
             Kind::Any => Ty::ANY,
             Kind::List(item) => {
-                self.position(index);
+                self.demand(index, Ty::INT);
                 item
             }
             Kind::Str(_) => {
-                self.position(index);
+                self.demand(index, Ty::INT);
                 Ty::STR
             }
             kind @ (Kind::Dict(_) | Kind::Instance(_) | Kind::Schema(_)) => {
@@ -149,13 +144,8 @@ impl Checker<'_> {
             Kind::Str(_) => Ty::STR,
             _ => return self.unfit(object, span, "cannot be sliced"),
         };
-        bounds.iter().flatten().for_each(|bound| self.position(bound));
+        bounds.iter().flatten().for_each(|bound| self.demand(bound, Ty::INT));
         result
-    }
-
-    fn position(&mut self, index: &Expression) {
-        let found = self.infer(index);
-        self.expect(found, Ty::INT, index.span, None);
     }
 
     /// An instance, seen as a dict of the attributes that its schema declares itself.
@@ -165,8 +155,4 @@ impl Checker<'_> {
             schema.attributes.iter().map(|(name, it)| (name.clone(), it.ty)).collect();
         self.types.dict(Ty::STR, schema.rest.unwrap_or(Ty::ANY), fields)
     }
-}
-
-fn missing(subject: &str, name: &str, span: Span) -> Fault {
-    Fault::new(ErrorKind::Name, format!("{subject} `{name}`")).at(span)
 }

@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use super::Checker;
 use super::types::{Fields, Function, Kind, Parameter, Ty};
-use crate::error::{ErrorKind, Fault};
+use super::{Checker, misnamed, mistyped};
 use crate::syntax::ast::{self, Literal, QualifiedName, Type, TypeKind};
 use crate::syntax::parse_type;
-use crate::value::Native;
+use crate::value::{self, Native};
 
 impl Checker<'_> {
     pub(super) fn annotation(&mut self, ty: &Type) -> Ty {
@@ -42,7 +41,7 @@ impl Checker<'_> {
                 };
                 let parameters = parameters.iter().map(parameter).collect();
                 let returns = self.annotation(returns);
-                self.types.function(Function { parameters, is_variadic: false, returns })
+                self.types.function(Function::new(parameters, returns))
             }
         }
     }
@@ -98,7 +97,7 @@ impl Checker<'_> {
                 "`{}` is a built-in type, so another type cannot have that name",
                 name.text
             );
-            self.refuse(ErrorKind::Name, name.span, message);
+            self.report(misnamed(name.span, message));
         }
     }
 
@@ -107,11 +106,7 @@ impl Checker<'_> {
         if let Some(ast::Parameter { name, .. }) = after_default.find(|it| it.default.is_none()) {
             let message =
                 format!("`{}` has no default, but follows a parameter that has one", name.text);
-            self.report(
-                Fault::new(ErrorKind::Type, message)
-                    .at(name.span)
-                    .hint("put those with defaults last"),
-            );
+            self.report(mistyped(name.span, message).hint("put those with defaults last"));
         }
         let parameter = |it: &ast::Parameter| Parameter {
             name: it.name.text.clone(),
@@ -130,19 +125,15 @@ impl Checker<'_> {
             "None" => Ty::NONE,
             _ => parse_type(text).map_or(Ty::ANY, |ty| self.annotation(&ty)),
         };
-        let parameters = (native.parameters.iter())
-            .map(|it| Parameter {
-                name: it.name.into(),
-                ty: parse(it.ty),
-                is_required: it.is_required,
-            })
-            .collect();
-        let function = Function {
-            parameters,
-            is_variadic: native.is_variadic,
-            returns: parse(native.returns),
+        let returns = parse(native.returns);
+        let parameter = |&value::Parameter { name, ty, is_required }| Parameter {
+            name: name.into(),
+            ty: parse(ty),
+            is_required,
         };
-        let ty = self.types.function(function);
+        let parameters = native.parameters.iter().map(parameter).collect();
+        let ty =
+            self.types.function(Function { parameters, is_variadic: native.is_variadic, returns });
         self.natives.insert(native, ty);
         ty
     }

@@ -1,10 +1,10 @@
 //! Calls, and the making of instances.
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Checker;
 use super::types::{Function, Kind, SchemaId, Ty};
-use crate::error::{ErrorKind, Fault};
+use super::{Checker, missing, mistyped};
 use crate::syntax::Span;
 use crate::syntax::ast::{Arguments, BinaryOperator, Construct, Entry, Expression, ExpressionKind};
 
@@ -58,14 +58,13 @@ impl Checker<'_> {
         let (parameters, given) = (&function.parameters, arguments.positional.len());
         self.types.pay(parameters.len());
         for (place, argument) in arguments.positional.iter().enumerate() {
-            self.argument(argument, parameters.get(place).map_or(Ty::ANY, |it| it.ty));
+            self.demand(argument, parameters.get(place).map_or(Ty::ANY, |it| it.ty));
         }
         if let Some(extra) =
             arguments.positional.get(parameters.len()).filter(|_| !function.is_variadic)
         {
             let (most, plural) = (parameters.len(), if parameters.len() == 1 { "" } else { "s" });
             self.refuse(
-                ErrorKind::Type,
                 extra.span,
                 format!("{subject} takes {most} argument{plural}, not {given}"),
             );
@@ -75,57 +74,34 @@ impl Checker<'_> {
         let mut named = FxHashSet::default();
         for (name, argument) in &arguments.named {
             if !named.insert(&*name.text) {
-                self.refuse(
-                    ErrorKind::Type,
-                    name.span,
-                    format!("the argument `{}` is given twice", name.text),
-                );
+                self.refuse(name.span, format!("the argument `{}` is given twice", name.text));
             }
             let expected = by_name.get(&*name.text).copied();
             if expected.is_none() && !function.is_variadic && !self.is_stopped {
-                let fault = Fault::new(
-                    ErrorKind::Name,
-                    format!("{subject} has no parameter `{}`", name.text),
-                );
-                self.report(
-                    fault
-                        .at(name.span)
-                        .suggest(&name.text, by_name.keys().copied().filter(|it| !it.is_empty())),
-                );
+                let fault = missing(&format!("{subject} has no parameter"), &name.text, name.span);
+                let known = by_name.keys().copied().filter(|it| !it.is_empty());
+                self.report(fault.suggest(&name.text, known));
             }
             // `kcl-lib` does not look into a named argument that meets no parameter.
             if let Some(expected) = expected {
-                self.argument(argument, expected);
+                self.demand(argument, expected);
             }
         }
         let mut unnamed =
             parameters.iter().filter(|it| it.is_required && !named.contains(&*it.name));
-        if let Some(missing) = unnamed.nth(given) {
-            let what = if missing.name.is_empty() {
+        if let Some(lacking) = unnamed.nth(given) {
+            let what = if lacking.name.is_empty() {
                 (given + 1).to_string()
             } else {
-                format!("`{}`", missing.name)
+                format!("`{}`", lacking.name)
             };
-            self.refuse(
-                ErrorKind::Type,
-                span,
-                format!("{subject} needs a value for its parameter {what}"),
-            );
+            self.refuse(span, format!("{subject} needs a value for its parameter {what}"));
         }
-    }
-
-    fn argument(&mut self, argument: &Expression, expected: Ty) {
-        let found = self.expression(argument, expected);
-        self.expect(found, expected, argument.span, None);
     }
 
     fn schema_arguments(&mut self, id: SchemaId, arguments: &Arguments, span: Span) {
         let schema = self.types.schema(id);
-        let function = Function {
-            parameters: schema.parameters.clone(),
-            is_variadic: false,
-            returns: Ty::ANY,
-        };
+        let function = Function::new(schema.parameters.clone(), Ty::ANY);
         self.arguments(&format!("`{}`", schema.tree.name.text), &function, arguments, span);
     }
 
@@ -144,11 +120,7 @@ impl Checker<'_> {
             Kind::Instance(_) => {
                 self.config(entries, ty);
                 if !arguments.positional.is_empty() || !arguments.named.is_empty() {
-                    self.refuse(
-                        ErrorKind::Type,
-                        *span,
-                        "only a schema takes arguments, and this is an instance",
-                    );
+                    self.refuse(*span, "only a schema takes arguments, and this is an instance");
                 }
                 ty
             }
@@ -178,13 +150,8 @@ impl Checker<'_> {
         let Some(keys) = keys.collect::<Option<FxHashSet<_>>>() else { return };
         let missing: Vec<_> = schema.required.iter().filter(|it| !keys.contains(it)).collect();
         let Some(first) = missing.first().and_then(|it| schema.attributes.get(*it)) else { return };
-        let names: Vec<_> = missing.iter().map(|it| format!("`{it}`")).collect();
-        let message =
-            format!("`{}` requires a value for {}", schema.tree.name.text, names.join(", "));
-        self.report(
-            Fault::new(ErrorKind::Type, message)
-                .at(span)
-                .related(first.span, "it is declared here"),
-        );
+        let names = missing.iter().join("`, `");
+        let message = format!("`{}` requires a value for `{names}`", schema.tree.name.text);
+        self.report(mistyped(span, message).related(first.span, "it is declared here"));
     }
 }

@@ -8,7 +8,7 @@ use super::Checker;
 use super::scope::ScopeKind;
 use super::types::{Dict, Fields, Kind, Ty};
 use crate::syntax::Span;
-use crate::syntax::ast::{Entry, Expression, ExpressionKind, Key, Literal, Merge};
+use crate::syntax::ast::{Branches, Entry, Expression, ExpressionKind, Key, Merge, Pair};
 
 /// The type of a dict, while its entries are read.
 #[derive(Default)]
@@ -36,10 +36,9 @@ impl Checker<'_> {
         let has_rest = matches!(*self.types.kind(expected), Kind::Instance(it) if self.types.rest(it).is_some());
         let is_partial = self.is_partial;
         let mut counts = FxHashMap::<_, usize>::default();
-        entries
-            .iter()
-            .filter_map(entry_name)
-            .for_each(|name| *counts.entry(name).or_default() += 1);
+        for name in entries.iter().filter_map(entry_name) {
+            *counts.entry(name).or_default() += 1;
+        }
         self.scoped(ScopeKind::Config, |checker| {
             for entry in entries {
                 checker.is_partial =
@@ -54,15 +53,13 @@ impl Checker<'_> {
 
     fn entry(&mut self, entry: &Entry, expected: Ty, shape: &mut Shape) {
         match entry {
-            Entry::Pair { key, operator, value } => {
-                self.pair(key, *operator, value, expected, shape)
-            }
+            Entry::Pair(pair) => self.pair(pair, expected, shape),
             Entry::Spread(source) => {
                 let ty = self.expression(source, expected);
                 self.spread(ty, source.span, expected, shape);
             }
-            Entry::If { condition, .. } if !self.may_descend(condition.span) => {}
-            Entry::If { condition, then, otherwise } => {
+            Entry::If(it) if !self.may_descend(it.condition.span) => {}
+            Entry::If(Branches { condition, then, otherwise }) => {
                 self.expression(condition, expected);
                 let mut branches = vec![self.config(then, expected)];
                 if !otherwise.is_empty() {
@@ -74,34 +71,29 @@ impl Checker<'_> {
         }
     }
 
-    fn pair(
-        &mut self,
-        key: &Key,
-        operator: Merge,
-        value: &Expression,
-        expected: Ty,
-        shape: &mut Shape,
-    ) {
-        let (key_type, span) = match key {
+    fn pair(&mut self, pair: &Pair<Key>, expected: Ty, shape: &mut Shape) {
+        let Pair { key, operator, value } = pair;
+        let span = key.span();
+        let key_type = match key {
             Key::Name(name) if self.is_loop_variable(&name.text) && !is_path(value) => {
-                (self.name(&name.text, name.span), name.span)
+                self.name(&name.text, span)
             }
-            Key::Name(name) => (self.types.text(&name.text), name.span),
-            Key::Element(name, _) => (Ty::STR, name.span),
-            Key::Computed(key) => (self.infer(key), key.span),
+            Key::Name(name) => self.types.text(&name.text),
+            Key::Element(..) => Ty::STR,
+            Key::Computed(key) => self.infer(key),
         };
         self.expect_key(key_type, span);
-        let name = key_name(key);
+        let name = key.text();
         let slot = name.map_or(Slot::ANY, |name| self.slot(expected, name, span));
         let mut found = self.expression(value, slot.ty);
         self.expect(found, slot.ty, span, slot.declared);
-        if operator == Merge::Insert
+        if *operator == Merge::Insert
             && !self.types.is_all(found, |it| matches!(it, Kind::Any | Kind::List(_)))
         {
             self.unfit(found, value.span, "cannot be inserted with `+=`, which takes a list");
         }
         if matches!(key, Key::Element(..)) {
-            if operator != Merge::Insert {
+            if *operator != Merge::Insert {
                 found = self.types.list(found);
             }
         } else if let Some(name) = name {
@@ -200,24 +192,13 @@ impl Checker<'_> {
 
 pub(super) fn entry_name(entry: &Entry) -> Option<&Rc<str>> {
     match entry {
-        Entry::Pair { key, .. } => key_name(key),
+        Entry::Pair(pair) => pair.key.text(),
         _ => None,
-    }
-}
-
-/// The text of a key that is known as it is written.
-fn key_name(key: &Key) -> Option<&Rc<str>> {
-    match key {
-        Key::Name(name) | Key::Element(name, _) => Some(&name.text),
-        Key::Computed(Expression { kind: ExpressionKind::Literal(Literal::Str(text)), .. }) => {
-            Some(text)
-        }
-        Key::Computed(_) => None,
     }
 }
 
 /// Whether this dict stands for the rest of a key such as `a.b`, where `a` is no loop variable.
 fn is_path(value: &Expression) -> bool {
     let ExpressionKind::Config(entries) = &value.kind else { return false };
-    matches!(&entries[..], [Entry::Pair { key: Key::Name(name), .. }] if name.span.start == value.span.start)
+    matches!(&entries[..], [Entry::Pair(Pair { key: Key::Name(name), .. })] if name.span.start == value.span.start)
 }

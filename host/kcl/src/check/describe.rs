@@ -1,8 +1,7 @@
 //! Types in messages, and the fault of a value that has the wrong one.
 
-use super::Checker;
 use super::types::{Kind, Ty, Types};
-use crate::error::{ErrorKind, Fault};
+use super::{Checker, mistyped};
 use crate::syntax::Span;
 
 /// Beyond this many bytes, the rest of a type is left out.
@@ -15,8 +14,7 @@ impl Checker<'_> {
             return;
         }
         let (expected, found) = (self.types.describe(expected), self.types.describe(found));
-        let fault =
-            Fault::new(ErrorKind::Type, format!("expected `{expected}`, found `{found}`")).at(span);
+        let fault = mistyped(span, format!("expected `{expected}`, found `{found}`"));
         self.report(match declared {
             Some(declared) if declared != span => {
                 fault.related(declared, "the type comes from here")
@@ -28,7 +26,7 @@ impl Checker<'_> {
     /// Reports what a value of some type cannot do, such as "cannot be called".
     pub(super) fn unfit(&mut self, ty: Ty, span: Span, predicate: &str) -> Ty {
         let ty = self.types.describe(ty);
-        self.refuse(ErrorKind::Type, span, format!("a value of type `{ty}` {predicate}"));
+        self.refuse(span, format!("a value of type `{ty}` {predicate}"));
         Ty::ANY
     }
 }

@@ -1,9 +1,8 @@
 //! The type of an expression.
 
-use super::Checker;
 use super::scope::ScopeKind;
 use super::types::{Function, Ty};
-use crate::error::{ErrorKind, Fault};
+use super::{Checker, mistyped};
 use crate::syntax::Span;
 use crate::syntax::ast::{
     Expression, ExpressionKind, Lambda, Piece, StatementKind, Type, TypeKind,
@@ -12,6 +11,12 @@ use crate::syntax::ast::{
 impl Checker<'_> {
     pub(super) fn infer(&mut self, expression: &Expression) -> Ty {
         self.expression(expression, Ty::ANY)
+    }
+
+    /// Reports an expression that does not have the type `expected`.
+    pub(super) fn demand(&mut self, expression: &Expression, expected: Ty) {
+        let found = self.expression(expression, expected);
+        self.expect(found, expected, expression.span, None);
     }
 
     /// The entries of dict literals in the expression are checked against `expected`. Whether the
@@ -38,8 +43,8 @@ impl Checker<'_> {
             ExpressionKind::ListComprehension { item, clauses } => {
                 self.list_comprehension(item, clauses, expected)
             }
-            ExpressionKind::DictComprehension { key, value, clauses, .. } => {
-                self.dict_comprehension(key, value, clauses, expected)
+            ExpressionKind::DictComprehension { pair, clauses } => {
+                self.dict_comprehension(pair, clauses, expected)
             }
             ExpressionKind::Quantifier(quantifier) => self.quantifier(quantifier, expected),
             ExpressionKind::Lambda(lambda) => self.lambda(lambda),
@@ -93,8 +98,7 @@ impl Checker<'_> {
     fn cast(&mut self, found: Ty, target: &Type, span: Span) -> Ty {
         use TypeKind::{Bool, Float, Int, Named, Str};
         if !matches!(target.kind, Named(_) | Bool | Int | Float | Str) {
-            let fault =
-                Fault::new(ErrorKind::Type, "`as` takes the name of a type").at(target.span);
+            let fault = mistyped(target.span, "`as` takes the name of a type");
             self.report(fault.hint("give this type a name with `type Name = …`"));
         }
         let (target, wide) = (self.annotation(target), self.types.widen(found));
@@ -120,9 +124,8 @@ impl Checker<'_> {
             }
             let Some((last, before)) = lambda.body.split_last() else { return Ty::ANY };
             use StatementKind::{Assert, Assign, Expression, Update};
-            if !matches!(last.kind, Expression(_) | Assign { .. } | Update { .. } | Assert(_)) {
-                let fault = Fault::new(ErrorKind::Type, "a lambda cannot end in this statement")
-                    .at(last.span);
+            if !matches!(last.kind, Expression(_) | Assign(_) | Update { .. } | Assert(_)) {
+                let fault = mistyped(last.span, "a lambda cannot end in this statement");
                 checker.report(fault.hint("end it in the expression that it returns"));
             }
             checker.statements(before);
@@ -141,6 +144,6 @@ impl Checker<'_> {
     pub(super) fn signature(&mut self, lambda: &Lambda) -> Function {
         let parameters = self.parameters(&lambda.parameters);
         let returns = lambda.returns.as_ref().map_or(Ty::ANY, |ty| self.annotation(ty));
-        Function { parameters, is_variadic: false, returns }
+        Function::new(parameters, returns)
     }
 }

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Checker;
 use super::members::SchemaType;
 use super::scope::Variable;
 use super::types::{Kind, SchemaId, Ty};
+use super::{Checker, misnamed, mistyped};
 use crate::error::{ErrorKind, Fault};
-use crate::syntax::ast::{ExpressionKind, Lambda, Name, Statement, StatementKind};
+use crate::syntax::ast::{Assignment, ExpressionKind, Lambda, Name, Statement, StatementKind};
 use crate::syntax::{FileId, Span};
 
 #[derive(Default)]
@@ -79,14 +79,14 @@ impl<'a> Checker<'a> {
     /// Reports a name that the package has already.
     fn is_taken(&mut self, name: &Name) -> bool {
         let Some(earlier) = self.own_variable(&name.text) else { return false };
-        let fault = Fault::new(ErrorKind::Name, format!("`{}` is declared twice", name.text));
-        self.report(fault.at(name.span).related(earlier.span, "this is the other declaration"));
+        let fault = misnamed(name.span, format!("`{}` is declared twice", name.text));
+        self.report(fault.related(earlier.span, "this is the other declaration"));
         true
     }
 
     fn declare_variables(&mut self, statement: &'a Statement) {
         match &statement.kind {
-            StatementKind::Assign { targets, ty, value, .. } => {
+            StatementKind::Assign(Assignment { targets, ty, value, .. }) => {
                 let declared = ty.as_ref().map(|ty| self.annotation(ty));
                 for target in targets {
                     self.declare_variable(
@@ -102,8 +102,8 @@ impl<'a> Checker<'a> {
                 let ty = self.named_type(schema);
                 self.bind(&name.text, ty, name.span);
             }
-            StatementKind::If { then, otherwise, .. } if self.may_descend(statement.span) => {
-                then.iter().chain(otherwise).for_each(|it| self.declare_variables(it));
+            StatementKind::If(it) if self.may_descend(statement.span) => {
+                it.then.iter().chain(&it.otherwise).for_each(|it| self.declare_variables(it));
             }
             _ => {}
         }
@@ -113,7 +113,7 @@ impl<'a> Checker<'a> {
         if self.program.file(self.file).import(&name.text).is_some() {
             let message =
                 format!("`{}` is an imported package, which cannot be changed", name.text);
-            return self.refuse(ErrorKind::Immutable, name.span, message);
+            return self.report(Fault::new(ErrorKind::Immutable, message).at(name.span));
         }
         let Some(earlier) = self.own_variable(&name.text) else {
             return self.bind(&name.text, declared.unwrap_or(Ty::ANY), name.span);
@@ -132,7 +132,7 @@ impl<'a> Checker<'a> {
         }
         let (from, to) = (self.types.describe(earlier.ty), self.types.describe(declared));
         let message = format!("the type of `{}` cannot change from `{from}` to `{to}`", name.text);
-        let fault = Fault::new(ErrorKind::Type, message).at(name.span);
+        let fault = mistyped(name.span, message);
         self.report(fault.related(earlier.span, "this is the other declaration"));
     }
 

@@ -4,15 +4,9 @@ use super::Checker;
 use super::scope::ScopeKind;
 use super::types::{Fields, Kind, Ty};
 use crate::syntax::Span;
-use crate::syntax::ast::{Clause, Expression, Item, LoopVariables, Quantifier, QuantifierKind};
-
-/// What a loop takes from its source.
-struct Elements {
-    /// For one variable.
-    alone: Ty,
-    /// For two variables.
-    pair: [Ty; 2],
-}
+use crate::syntax::ast::{
+    Branches, Clause, Expression, Item, LoopVariables, Pair, Quantifier, QuantifierKind,
+};
 
 impl Checker<'_> {
     pub(super) fn list(&mut self, items: &[Item], expected: Ty) -> Ty {
@@ -38,12 +32,12 @@ impl Checker<'_> {
             Item::Spread(source) => match self.expression(source, expected) {
                 Ty::NONE => Ty::NONE,
                 ty if self.types.is_all(ty, |kind| !matches!(kind, Kind::Str(_))) => {
-                    self.elements(ty, source.span).alone
+                    self.elements(ty, source.span)[0]
                 }
                 ty => self.unfit(ty, source.span, "cannot be spread with `*`"),
             },
-            Item::If { condition, .. } if !self.may_descend(condition.span) => Ty::ANY,
-            Item::If { condition, then, otherwise } => {
+            Item::If(it) if !self.may_descend(it.condition.span) => Ty::ANY,
+            Item::If(Branches { condition, then, otherwise }) => {
                 self.expression(condition, expected);
                 let branches = [self.items(then, expected), self.items(otherwise, expected)];
                 self.types.join(&branches)
@@ -67,8 +61,7 @@ impl Checker<'_> {
 
     pub(super) fn dict_comprehension(
         &mut self,
-        key: &Expression,
-        value: &Expression,
+        Pair { key, value, .. }: &Pair<Expression>,
         clauses: &[Clause],
         expected: Ty,
     ) -> Ty {
@@ -112,7 +105,7 @@ impl Checker<'_> {
     }
 
     fn bind_loop(&mut self, variables: &LoopVariables, source: Ty, span: Span) {
-        let Elements { alone, pair } = self.elements(source, span);
+        let [alone, pair @ ..] = self.elements(source, span);
         let types = if variables.second.is_some() { pair } else { [alone; 2] };
         for (name, ty) in std::iter::once(&variables.first).chain(&variables.second).zip(types) {
             let ty = self.types.widen(ty);
@@ -120,7 +113,8 @@ impl Checker<'_> {
         }
     }
 
-    fn elements(&mut self, source: Ty, span: Span) -> Elements {
+    /// What a loop takes from its source: for a lone variable, and for the first and second of two.
+    fn elements(&mut self, source: Ty, span: Span) -> [Ty; 3] {
         let mut columns: [Vec<Ty>; 3] = Default::default();
         for &member in self.types.alternatives(source).iter() {
             let row = match *self.types.kind(member) {
@@ -135,7 +129,6 @@ impl Checker<'_> {
             };
             columns.iter_mut().zip(row).for_each(|(column, ty)| column.push(ty));
         }
-        let [alone, first, second] = columns.map(|column| self.types.join(&column));
-        Elements { alone, pair: [first, second] }
+        columns.map(|column| self.types.join(&column))
     }
 }

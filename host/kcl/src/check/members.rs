@@ -9,6 +9,7 @@ use super::types::{Parameter, SchemaId, Ty, Types};
 use crate::syntax::Span;
 use crate::syntax::ast::{Schema, SchemaKind};
 
+#[derive(Default)]
 pub(super) struct SchemaType {
     pub tree: Rc<Schema>,
     /// A name that ends in `Mixin` or `Protocol` makes one, whatever the keyword.
@@ -42,19 +43,7 @@ impl SchemaType {
             SchemaKind::Schema if tree.name.text.ends_with("Protocol") => SchemaKind::Protocol,
             kind => kind,
         };
-        let (parameters, parents, mixins, attributes, required) = Default::default();
-        Self {
-            tree,
-            kind,
-            parameters,
-            parents,
-            mixins,
-            protocol: None,
-            attributes,
-            rest: None,
-            key: None,
-            required,
-        }
+        Self { tree, kind, ..Self::default() }
     }
 }
 

@@ -107,8 +107,8 @@ impl Checker<'_> {
         }
     }
 
-    fn refuse(&mut self, kind: ErrorKind, span: Span, message: impl Into<String>) {
-        self.report(Fault::new(kind, message).at(span));
+    fn refuse(&mut self, span: Span, message: impl Into<String>) {
+        self.report(mistyped(span, message));
     }
 
     /// Pays for one step of a recursion, and tells whether to take it.
@@ -121,4 +121,16 @@ impl Checker<'_> {
         }
         !self.is_stopped
     }
+}
+
+fn mistyped(span: Span, message: impl Into<String>) -> Fault {
+    Fault::new(ErrorKind::Type, message).at(span)
+}
+
+fn misnamed(span: Span, message: impl Into<String>) -> Fault {
+    Fault::new(ErrorKind::Name, message).at(span)
+}
+
+fn missing(subject: &str, name: &str, span: Span) -> Fault {
+    misnamed(span, format!("{subject} `{name}`"))
 }

@@ -1,8 +1,9 @@
 //! Which types each operator takes, and what it gives.
 
+use std::fmt::Display;
+
 use super::Checker;
 use super::types::{Kind, Ty};
-use crate::error::ErrorKind;
 use crate::syntax::Span;
 use crate::syntax::ast::{BinaryOperator, Comparison, UnaryOperator};
 
@@ -26,7 +27,7 @@ impl Checker<'_> {
     ) -> Ty {
         let (left, right) = (self.types.operand(left), self.types.operand(right));
         self.binary_result(left, operator, right).unwrap_or_else(|| {
-            self.unsupported(left, operator.symbol(), right, span);
+            self.unsupported(left, operator, right, span);
             Ty::ANY
         })
     }
@@ -94,20 +95,16 @@ impl Checker<'_> {
             }
         };
         if !is_valid {
-            self.unsupported(left, comparison.symbol(), right, span);
+            self.unsupported(left, comparison, right, span);
         }
     }
 
-    fn unsupported(&mut self, left: Ty, symbol: &str, right: Ty, span: Span) {
+    fn unsupported(&mut self, left: Ty, symbol: impl Display, right: Ty, span: Span) {
         let [left, right] = [left, right].map(|ty| {
             let wide = if ty == Ty::NONE { ty } else { self.types.widen(ty) };
             self.types.describe(wide)
         });
-        self.refuse(
-            ErrorKind::Type,
-            span,
-            format!("`{symbol}` does not work on `{left}` and `{right}`"),
-        );
+        self.refuse(span, format!("`{symbol}` does not work on `{left}` and `{right}`"));
     }
 }
 

@@ -1,7 +1,5 @@
 //! How types relate: which fits in which, and what covers several.
 
-use std::rc::Rc;
-
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
@@ -76,11 +74,10 @@ impl Types<'_> {
                         (Kind::Dict(_), Kind::Instance(_))
                     );
                     if meets_schema && rule == Rule::Assignment {
-                        let is_open =
-                            |types: &Self, it| matches!(types.kind(it), Kind::Dict(_) | Kind::Any);
-                        return members
-                            .iter()
-                            .any(|it| is_open(self, *it) && self.fits(found, *it, rule));
+                        return members.iter().any(|it| {
+                            matches!(self.kind(*it), Kind::Dict(_) | Kind::Any)
+                                && self.fits(found, *it, rule)
+                        });
                     }
                 }
                 false
@@ -185,11 +182,7 @@ impl Types<'_> {
                 self.list(item)
             }
             Kind::Dict(Dict { key, value, fields }) => {
-                let dict = Dict {
-                    key: self.widen(key),
-                    value: self.widen(value),
-                    fields: Rc::clone(&fields),
-                };
+                let dict = Dict { key: self.widen(key), value: self.widen(value), fields };
                 self.intern(Kind::Dict(dict))
             }
             _ => {

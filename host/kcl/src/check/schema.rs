@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use super::Checker;
 use super::members::Attribute;
 use super::types::{Kind, SchemaId};
-use crate::error::{ErrorKind, Fault};
+use super::{Checker, misnamed, mistyped};
 use crate::syntax::ast::{Name, QualifiedName, Schema, SchemaKind, Statement, StatementKind};
 
 impl Checker<'_> {
@@ -37,14 +36,10 @@ impl Checker<'_> {
         let (kind, name) = (self.types.schema(id).kind, &tree.name);
         if tree.kind == SchemaKind::Protocol {
             if !name.text.ends_with("Protocol") {
-                self.refuse(
-                    ErrorKind::Name,
-                    name.span,
-                    "the name of a protocol must end in `Protocol`",
-                );
+                self.report(misnamed(name.span, "the name of a protocol must end in `Protocol`"));
             }
             if !tree.checks.is_empty() || !tree.body.iter().all(is_declaration) {
-                self.refuse(ErrorKind::Type, name.span, "a protocol can only declare attributes");
+                self.refuse(name.span, "a protocol can only declare attributes");
             }
         }
         let parent_kinds: &[_] = if kind == SchemaKind::Rule {
@@ -56,17 +51,13 @@ impl Checker<'_> {
             tree.parents.iter().filter_map(|it| self.schema_named(it, parent_kinds)).collect();
         let protocol = tree.protocol.as_ref().and_then(|protocol| {
             if !matches!(kind, SchemaKind::Mixin | SchemaKind::Rule) {
-                self.refuse(
-                    ErrorKind::Type,
-                    protocol.span,
-                    "only a mixin or a rule can be `for` a protocol",
-                );
+                self.refuse(protocol.span, "only a mixin or a rule can be `for` a protocol");
             }
             self.schema_named(protocol, &[SchemaKind::Protocol])
         });
         let mixin = |mixin: &QualifiedName| {
             if mixin.parts.last().is_some_and(|it| !it.text.ends_with("Mixin")) {
-                self.refuse(ErrorKind::Name, mixin.span, "the name of a mixin must end in `Mixin`");
+                self.report(misnamed(mixin.span, "the name of a mixin must end in `Mixin`"));
             }
             self.schema_named(mixin, &[SchemaKind::Mixin])
         };
@@ -81,15 +72,11 @@ impl Checker<'_> {
         let ty = self.named_type(name);
         let found = match *self.types.kind(ty) {
             Kind::Instance(id) if kinds.contains(&self.types.schema(id).kind) => return Some(id),
-            Kind::Instance(id) => format!("the {} ", keyword(self.types.schema(id).kind)),
+            Kind::Instance(id) => format!("the {} ", self.types.schema(id).kind),
             _ => String::new(),
         };
-        let (expected, ty) = (keyword(*kinds.first()?), self.types.describe(ty));
-        self.refuse(
-            ErrorKind::Type,
-            name.span,
-            format!("expected a {expected} here, found {found}`{ty}`"),
-        );
+        let (expected, ty) = (kinds.first()?, self.types.describe(ty));
+        self.refuse(name.span, format!("expected a {expected} here, found {found}`{ty}`"));
         None
     }
 
@@ -98,11 +85,7 @@ impl Checker<'_> {
         if let Some(signature) = &tree.index_signature {
             let (key, value) = (self.annotation(&signature.key), self.annotation(&signature.value));
             if !self.types.is_all(key, |kind| matches!(kind, Kind::Str(_))) {
-                self.refuse(
-                    ErrorKind::Type,
-                    signature.span,
-                    "the key of an index signature must be `str`",
-                );
+                self.refuse(signature.span, "the key of an index signature must be `str`");
             }
             let schema = &mut self.types.schemas[id.0];
             (schema.rest, schema.key) = (Some(value), (!signature.is_rest).then_some(key));
@@ -130,9 +113,7 @@ impl Checker<'_> {
                     "`{}` has the type `{ty}`, but every value must be `{bound}`",
                     name.text
                 );
-                let fault = Fault::new(ErrorKind::Type, message)
-                    .at(name.span)
-                    .related(span, "this asks for it");
+                let fault = mistyped(name.span, message).related(span, "this asks for it");
                 self.report(fault.hint("write `[...str]` to exempt the declared attributes"));
             }
         }
@@ -157,11 +138,7 @@ impl Checker<'_> {
         } else {
             return;
         };
-        self.report(
-            Fault::new(ErrorKind::Type, message)
-                .at(later.span)
-                .related(earlier.span, "it is declared here"),
-        );
+        self.report(mistyped(later.span, message).related(earlier.span, "it is declared here"));
     }
 
     fn compare_with_parent(&mut self, id: SchemaId, _: &Schema) {
@@ -175,7 +152,7 @@ impl Checker<'_> {
 
     /// Reports each cycle of parents and opens it, so that a walk up the parents ends.
     fn cut_cycles(&mut self, places: Range<usize>) {
-        #[derive(Clone, Copy, PartialEq)]
+        #[derive(Clone, Copy)]
         enum State {
             New,
             Open,
@@ -203,7 +180,6 @@ impl Checker<'_> {
                     self.types.schemas[place].parents.clear();
                     let Name { text, span } = self.types.schemas[place].tree.name.clone();
                     self.refuse(
-                        ErrorKind::Type,
                         span,
                         format!("`{text}` inherits from itself, in a circle of parents"),
                     );
@@ -215,13 +191,4 @@ impl Checker<'_> {
 
 fn is_declaration(statement: &Statement) -> bool {
     matches!(statement.kind, StatementKind::Attribute(_) | StatementKind::Unify { .. })
-}
-
-pub(super) fn keyword(kind: SchemaKind) -> &'static str {
-    match kind {
-        SchemaKind::Schema => "schema",
-        SchemaKind::Mixin => "mixin",
-        SchemaKind::Protocol => "protocol",
-        SchemaKind::Rule => "rule",
-    }
 }

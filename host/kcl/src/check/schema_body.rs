@@ -1,18 +1,16 @@
 //! The bodies of schemas, mixins and rules, once every declaration is known.
 
-use super::Checker;
-use super::schema::keyword;
 use super::scope::ScopeKind;
 use super::types::{Function, Parameter, SchemaId, Ty};
-use crate::error::{ErrorKind, Fault};
+use super::{Checker, misnamed, missing};
 use crate::syntax::ast::{self, BinaryOperator, Decorator, Name, Schema, Statement, StatementKind};
 
 impl Checker<'_> {
     pub(super) fn schema_body(&mut self, tree: &Schema) {
         let Some(&id) = self.package_globals().schemas.get(&tree.name.span) else {
             let message =
-                format!("a {} can only be declared at the top level of a file", keyword(tree.kind));
-            return self.refuse(ErrorKind::Type, tree.name.span, message);
+                format!("a {} can only be declared at the top level of a file", tree.kind);
+            return self.refuse(tree.name.span, message);
         };
         self.decorators(&tree.decorators);
         self.schema = Some(id);
@@ -29,8 +27,7 @@ impl Checker<'_> {
                     checker.bind_beside_attributes(id, alias, Ty::STR);
                 }
                 if let Some(default) = &signature.default {
-                    let found = checker.expression(default, value);
-                    checker.expect(found, value, default.span, None);
+                    checker.demand(default, value);
                 }
             }
             checker.statements(&tree.body);
@@ -42,20 +39,13 @@ impl Checker<'_> {
     /// What a body assigns can be used above its assignment too.
     fn declare_assigned(&mut self, body: &[Statement]) {
         for statement in body {
-            let names = match &statement.kind {
-                StatementKind::Assign { targets, .. } => {
-                    targets.iter().map(|it| &it.name).collect()
-                }
-                StatementKind::Update { target, .. } => vec![&target.name],
-                StatementKind::Unify { name, .. } => vec![name],
-                StatementKind::If { then, otherwise, .. } if self.may_descend(statement.span) => {
-                    self.declare_assigned(then);
-                    self.declare_assigned(otherwise);
-                    continue;
-                }
-                _ => continue,
-            };
-            for Name { text, span } in names {
+            if let StatementKind::If(branches) = &statement.kind
+                && self.may_descend(statement.span)
+            {
+                self.declare_assigned(&branches.then);
+                self.declare_assigned(&branches.otherwise);
+            }
+            for Name { text, span } in statement.kind.assigned() {
                 if self.own_variable(text).is_none() {
                     self.bind(text, Ty::ANY, *span);
                 }
@@ -68,16 +58,9 @@ impl Checker<'_> {
             self.scopes.last().and_then(|scope| scope.variables.get(&name.text)).map(|it| it.span);
         let declared = self.types.schema(id).attributes.get(&name.text).map(|it| it.span);
         if let Some(other) = declared.or(assigned) {
-            let fault = Fault::new(
-                ErrorKind::Name,
-                format!("`{}` is the name of an attribute too", name.text),
-            );
-            self.report(
-                fault
-                    .at(name.span)
-                    .related(other, "this is the attribute")
-                    .hint("rename one of them"),
-            );
+            let fault =
+                misnamed(name.span, format!("`{}` is the name of an attribute too", name.text));
+            self.report(fault.related(other, "this is the attribute").hint("rename one of them"));
         }
         self.bind(&name.text, ty, name.span);
     }
@@ -102,17 +85,11 @@ impl Checker<'_> {
                         [("version", Ty::STR), ("reason", Ty::STR), ("strict", Ty::BOOL)].map(
                             |(name, ty)| Parameter { name: name.into(), ty, is_required: false },
                         );
-                    let function = Function {
-                        parameters: parameters.into(),
-                        is_variadic: false,
-                        returns: Ty::ANY,
-                    };
+                    let function = Function::new(parameters.into(), Ty::ANY);
                     self.arguments("`deprecated`", &function, arguments, *span);
                 }
                 other => {
-                    let fault =
-                        Fault::new(ErrorKind::Name, format!("there is no decorator `{other}`"))
-                            .at(name.span);
+                    let fault = missing("there is no decorator", other, name.span);
                     self.report(fault.hint("the decorators are `deprecated` and `info`"));
                 }
             }

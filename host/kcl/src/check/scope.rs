@@ -4,9 +4,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Checker;
 use super::types::{Kind, Ty};
-use crate::error::{ErrorKind, Fault};
+use super::{Checker, misnamed};
 use crate::library::BUILTINS;
 use crate::program::Imported;
 use crate::syntax::Span;
@@ -126,7 +125,7 @@ impl Checker<'_> {
             .chain(self.schema.into_iter().flat_map(|it| self.types.attribute_names(it)))
             .chain(BUILTINS.iter().map(|it| it.name))
             .collect();
-        let fault = Fault::new(ErrorKind::Name, format!("`{name}` is not defined")).at(span);
+        let fault = misnamed(span, format!("`{name}` is not defined"));
         let fault = if crate::library::MODULES.iter().any(|it| it.name == name) {
             fault.hint(format!("add `import {name}` at the top of the file"))
         } else if matches!(name, "true" | "false" | "null" | "nil" | "none") {

@@ -4,7 +4,8 @@ use super::Checker;
 use super::scope::Variable;
 use super::types::{Kind, Ty};
 use crate::syntax::ast::{
-    BinaryOperator, Check, Expression, Name, Statement, StatementKind, Step, Target, Type,
+    Assignment, BinaryOperator, Branches, Check, Expression, Name, Statement, StatementKind, Step,
+    Target,
 };
 
 impl Checker<'_> {
@@ -21,9 +22,7 @@ impl Checker<'_> {
         }
         match &statement.kind {
             StatementKind::Expression(expression) => return self.expression(expression, expected),
-            StatementKind::Assign { targets, ty, value, .. } => {
-                return self.assign(targets, ty.as_ref(), value);
-            }
+            StatementKind::Assign(assignment) => return self.assign(assignment),
             StatementKind::Update { target, operator, value } => {
                 return self.update(target, *operator, value);
             }
@@ -41,7 +40,7 @@ impl Checker<'_> {
                 self.store(name, found, variable);
             }
             StatementKind::Assert(check) => self.condition(check),
-            StatementKind::If { condition, then, otherwise } => {
+            StatementKind::If(Branches { condition, then, otherwise }) => {
                 self.infer(condition);
                 self.statements(then);
                 self.statements(otherwise);
@@ -57,13 +56,12 @@ impl Checker<'_> {
             self.infer(part);
         }
         if let Some(message) = &check.message {
-            let found = self.infer(message);
-            self.expect(found, Ty::STR, message.span, None);
+            self.demand(message, Ty::STR);
         }
     }
 
-    fn assign(&mut self, targets: &[Target], annotation: Option<&Type>, value: &Expression) -> Ty {
-        let declared = annotation.map(|ty| self.annotation(ty));
+    fn assign(&mut self, Assignment { targets, ty, value, .. }: &Assignment) -> Ty {
+        let declared = ty.as_ref().map(|ty| self.annotation(ty));
         // The value is checked once, however many targets there are.
         let mut found = None;
         for target in targets {

@@ -78,6 +78,12 @@ pub(super) struct Function {
     pub returns: Ty,
 }
 
+impl Function {
+    pub fn new(parameters: Vec<Parameter>, returns: Ty) -> Self {
+        Self { parameters, is_variadic: false, returns }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Parameter {
     /// Empty in a type such as `(int) -> int`.
@@ -97,14 +103,10 @@ pub(super) struct Types<'a> {
 
 impl<'a> Types<'a> {
     pub fn new(budget: &'a Budget) -> Self {
-        let scalars = [
-            Kind::Bool(None),
-            Kind::Int(None),
-            Kind::Float(None),
-            Kind::Str(None),
-            Kind::Unit(None),
-        ];
-        let kinds: IndexSet<_, _> = [Kind::Any, Kind::None].into_iter().chain(scalars).collect();
+        use Kind::{Any, Bool, Float, Int, Str, Unit};
+        // In the order of the constants of `Ty`.
+        let kinds = [Any, Kind::None, Bool(None), Int(None), Float(None), Str(None), Unit(None)];
+        let kinds = IndexSet::from_iter(kinds);
         let (schemas, widened, related) = Default::default();
         Self { budget, schemas, widened, related, depths: vec![0; kinds.len()], kinds }
     }

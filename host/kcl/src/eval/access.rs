@@ -19,8 +19,8 @@ impl Evaluator<'_> {
                 Some(dict.get(name).cloned().unwrap_or_default())
             }
             Value::Dict(instance) => instance.get(name).cloned(),
-            Value::Str(_) => (STRING_METHODS.iter().find(|native| native.name == name))
-                .map(|native| Function::Method(native, object.clone()).into()),
+            Value::Str(text) => (STRING_METHODS.iter().find(|native| native.name == name))
+                .map(|native| Function::Method(native, text.clone()).into()),
             Value::Schema(schema) if name == "instances" => {
                 Some(Function::Instances(*schema).into())
             }
@@ -49,10 +49,7 @@ impl Evaluator<'_> {
                 let position = position("string", text.chars().count(), *index)?;
                 Ok(text.chars().skip(position).take(1).collect::<String>().into())
             }
-            _ => {
-                let (object, index) = (object.type_name(), index.type_name());
-                Err(Fault::evaluation(format!("{object} cannot be indexed by {index}")))
-            }
+            _ => Err(index.unfit(&format!("{} cannot be indexed by", object.type_name()))),
         }
     }
 
@@ -67,10 +64,7 @@ impl Evaluator<'_> {
             match bound.as_ref().map(|it| self.evaluate(frame, it)).transpose()? {
                 Some(Value::Int(value)) => *number = Some(value),
                 Some(other) if !other.is_absent() => {
-                    return Err(Fault::evaluation(format!(
-                        "a slice takes integers, not {}",
-                        other.type_name()
-                    )));
+                    return Err(other.unfit("a slice takes integers, not"));
                 }
                 _ => {}
             }

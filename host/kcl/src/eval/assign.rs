@@ -20,15 +20,12 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<Value> {
         let right = self.evaluate(frame, value)?;
-        let before = self.read_part(frame, target, &self.path(frame, target)?)?;
+        let path = self.path(frame, target)?;
+        let root = self.current(self.read(frame, &target.name.text)?)?;
+        let before = path.iter().try_fold(root, |value, key| self.index(&value, key))?;
         let value = self.binary(before, operator, right, span)?;
         self.assign(frame, target, value.clone(), span)?;
         Ok(value)
-    }
-
-    fn read_part(&self, frame: &Frame, target: &Target, path: &[Value]) -> Result<Value> {
-        let root = self.current(self.read(frame, &target.name.text)?)?;
-        path.iter().try_fold(root, |value, key| self.index(&value, key))
     }
 
     fn path(&self, frame: &Frame, target: &Target) -> Result<Vec<Value>> {
@@ -119,12 +116,7 @@ impl Evaluator<'_> {
                     *whole = rebuilt;
                 }
             }
-            _ => {
-                return Err(Fault::evaluation(format!(
-                    "cannot assign to `{key}` of {}",
-                    whole.type_name()
-                )));
-            }
+            _ => return Err(whole.unfit(&format!("cannot assign to `{key}` of"))),
         }
         self.budget.admit(whole.clone()).map(drop)
     }

@@ -10,7 +10,7 @@ use crate::budget;
 use crate::error::{Fault, Result};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Expression, Lambda, Parameter};
-use crate::value::{Arguments, Closure, Dict, Function, Value};
+use crate::value::{Arguments, Call, Closure, Dict, Function, Value};
 
 /// Of lambdas and schemas within each other.
 const MAX_CALLS: usize = 10_000;
@@ -58,18 +58,18 @@ impl Evaluator<'_> {
         arguments: Arguments,
         span: Span,
     ) -> Result<Value> {
-        let caller = Caller { evaluator: self, frame, span };
+        let call_native = |native, text, arguments| {
+            let runtime = &Caller { evaluator: self, frame, span };
+            let (context, budget) = (self.context, self.budget);
+            Call { native, runtime, context, span, budget, text, arguments }.run()
+        };
         match function {
             Value::Function(function) => match &**function {
                 Function::Lambda(closure) => {
                     self.nested(|| self.call_lambda(frame, closure, &arguments, span))
                 }
-                Function::Native(native) => {
-                    self.budget.admit(native.call(&caller, None, arguments)?)
-                }
-                Function::Method(native, receiver) => {
-                    self.budget.admit(native.call(&caller, Some(receiver), arguments)?)
-                }
+                Function::Native(native) => call_native(native, "", arguments),
+                Function::Method(native, text) => call_native(native, text, arguments),
                 Function::Instances(schema) => {
                     self.instances(*schema, arguments.values().next().is_some_and(Value::is_truthy))
                 }
@@ -114,20 +114,12 @@ impl Evaluator<'_> {
         let epoch = self.locals.borrow().epoch;
         let values =
             self.within_lambda(|| self.parameters(&frame, &lambda.parameters, arguments, span))?;
-        for (parameter, value) in lambda.parameters.iter().zip(values) {
-            self.locals.borrow_mut().push(
-                frame.package,
-                &parameter.name.text,
-                LocalKind::Parameter,
-                value,
-            );
+        for (Parameter { name, .. }, value) in lambda.parameters.iter().zip(values) {
+            self.declare(frame.package, name, LocalKind::Parameter, value);
         }
         let result = self.within_lambda(|| self.execute_all(&frame, &lambda.body))?;
         self.locals.borrow_mut().epoch = epoch;
-        match &lambda.returns {
-            Some(ty) => self.coerce(result, &*self.resolve_type(ty)?, span),
-            None => Ok(result),
-        }
+        self.as_annotated(result, &lambda.returns, span)
     }
 
     /// The value of each parameter.
@@ -141,13 +133,8 @@ impl Evaluator<'_> {
         let value = |(position, parameter): (usize, &Parameter)| {
             let default =
                 parameter.default.as_ref().map(|it| self.evaluate(frame, it)).transpose()?;
-            let named = arguments.named.iter().find(|(name, _)| *name == parameter.name.text);
-            let given = named.map(|(_, value)| value).or(arguments.positional.get(position));
-            let value = given.cloned().or(default).unwrap_or(Value::None);
-            match &parameter.ty {
-                Some(ty) => self.coerce(value, &*self.resolve_type(ty)?, span),
-                None => Ok(value),
-            }
+            let given = arguments.get(&parameter.name.text, position).cloned();
+            self.as_annotated(given.or(default).unwrap_or(Value::None), &parameter.ty, span)
         };
         parameters.iter().enumerate().map(value).collect()
     }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::Evaluator;
 use super::merge::Policy;
 use super::scope::Frame;
-use crate::error::{Fault, Result};
-use crate::syntax::ast::{Entry, Expression, Item, Key, Merge};
+use crate::error::Result;
+use crate::syntax::ast::{Entry, Item, Key, Pair};
 use crate::value::{Dict, Slot, Value};
 
 impl Evaluator<'_> {
@@ -32,15 +32,9 @@ impl Evaluator<'_> {
                         values.extend(dict.iter().map(|(key, _)| Value::Str(key.clone())));
                     }
                     Value::None | Value::Undefined => {}
-                    other => return Err(unspreadable("*", &other, source)),
+                    other => return Err(other.unfit("`*` does not take").at(source.span)),
                 },
-                Item::If { condition, then, otherwise } => {
-                    self.add_items(
-                        frame,
-                        if self.holds(frame, condition)? { then } else { otherwise },
-                        values,
-                    )?;
-                }
+                Item::If(it) => self.add_items(frame, self.taken(frame, it)?, values)?,
             }
         }
         Ok(())
@@ -61,14 +55,14 @@ impl Evaluator<'_> {
         for entry in entries {
             self.locals.borrow_mut().renew(start);
             let (more, source) = match entry {
-                Entry::Pair { key, operator, value } => {
-                    self.add_pair(frame, &mut dict, (key, *operator, value), start)?;
+                Entry::Pair(pair) => {
+                    self.add_pair(frame, &mut dict, pair, start)?;
                     continue;
                 }
                 Entry::Spread(source) => (self.evaluate(frame, source)?, source),
-                Entry::If { condition, then, otherwise } => {
-                    let side = if self.holds(frame, condition)? { then } else { otherwise };
-                    (self.budget.admit(self.entries(frame, side, start)?.into())?, condition)
+                Entry::If(branches) => {
+                    let side = self.entries(frame, self.taken(frame, branches)?, start)?;
+                    (self.budget.admit(side.into())?, &branches.condition)
                 }
             };
             match self.copy(more)? {
@@ -76,7 +70,7 @@ impl Evaluator<'_> {
                     self.merge_slots(&mut dict, &more, Policy::ENTRY, source.span)?
                 }
                 Value::None | Value::Undefined => {}
-                other => return Err(unspreadable("**", &other, source)),
+                other => return Err(other.unfit("`**` does not take").at(source.span)),
             }
         }
         Ok(dict)
@@ -86,16 +80,14 @@ impl Evaluator<'_> {
         &self,
         frame: &Frame,
         dict: &mut Dict,
-        (key, merge, value): (&Key, Merge, &Expression),
+        pair: &Pair<Key>,
         start: usize,
     ) -> Result<()> {
-        let value = self.evaluate(frame, value)?;
-        let (written, index, span) = match key {
-            Key::Name(name) => (key.plain(), None, name.span),
-            Key::Element(name, index) => {
-                (Some(&name.text), Some(i32::try_from(*index).unwrap_or(i32::MAX)), name.span)
-            }
-            Key::Computed(expression) => (key.plain(), None, expression.span),
+        let (key, span) = (&pair.key, pair.key.span());
+        let value = self.evaluate(frame, &pair.value)?;
+        let index = match key {
+            Key::Element(_, index) => Some(i32::try_from(*index).unwrap_or(i32::MAX)),
+            _ => None,
         };
         let text = match key {
             Key::Name(name) if self.locals.borrow().is_loop_variable(&name.text, frame.start) => {
@@ -105,20 +97,16 @@ impl Evaluator<'_> {
             Key::Computed(expression) => key_text(self.evaluate(frame, expression)?),
         };
         let text = text.map_err(|fault| fault.at(span))?;
-        if let Some(name) = written {
+        if let Some(name) = key.text() {
             // The entry's own name does not count as another holder of its value.
             self.bind(frame, start, name, frame.entries, Value::Undefined);
         }
-        self.merge_slot(dict, &text, &Slot { value, merge, index }, Policy::ENTRY, span)?;
+        let slot = Slot { value, merge: pair.operator, index };
+        self.merge_slot(dict, &text, &slot, Policy::ENTRY, span)?;
         dict.origin = Some(span);
-        if let Some(name) = written {
-            self.bind(
-                frame,
-                start,
-                name,
-                frame.entries,
-                dict.get(name).cloned().unwrap_or_default(),
-            );
+        if let Some(name) = key.text() {
+            let value = dict.get(name).cloned().unwrap_or_default();
+            self.bind(frame, start, name, frame.entries, value);
         }
         Ok(())
     }
@@ -127,13 +115,6 @@ impl Evaluator<'_> {
 pub(super) fn key_text(key: Value) -> Result<Rc<str>> {
     match key {
         Value::Str(text) => Ok(text),
-        _ => Err(Fault::evaluation(format!(
-            "a key must be a string, but this is {}",
-            key.type_name()
-        ))),
+        _ => Err(key.unfit("a key must be a string, but this is")),
     }
-}
-
-fn unspreadable(operator: &str, value: &Value, source: &Expression) -> Fault {
-    Fault::evaluation(format!("`{operator}` does not take {}", value.type_name())).at(source.span)
 }

@@ -10,7 +10,9 @@ use crate::budget::Budget;
 use crate::error::Result;
 use crate::library;
 use crate::syntax::Span;
-use crate::syntax::ast::{BinaryOperator, Comparison, Expression, ExpressionKind, Literal, Piece};
+use crate::syntax::ast::{
+    BinaryOperator, Branches, Comparison, Expression, ExpressionKind, Literal, Piece,
+};
 use crate::value::Value;
 
 impl Evaluator<'_> {
@@ -22,10 +24,16 @@ impl Evaluator<'_> {
         Ok(self.evaluate(frame, condition)?.is_truthy())
     }
 
+    /// The side that the condition picks.
+    pub(super) fn taken<'t, T>(&self, frame: &Frame, branches: &'t Branches<T>) -> Result<&'t [T]> {
+        let Branches { condition, then, otherwise } = branches;
+        Ok(if self.holds(frame, condition)? { then } else { otherwise })
+    }
+
     fn float(&self, float: f64, span: Span) -> Value {
-        if !digits::are_kept(self.sources.text(span), float) {
+        if !digits::are_kept(self.context.sources.text(span), float) {
             let message = "this number has more digits than a float keeps, and is rounded";
-            self.warn(span, message.into(), "round it yourself, or make it a string");
+            self.context.warn(span, message, "round it yourself, or make it a string");
         }
         Value::Float(float)
     }
@@ -45,8 +53,8 @@ impl Evaluator<'_> {
             Kind::ListComprehension { item, clauses } => {
                 self.list_comprehension(frame, item, clauses)
             }
-            Kind::DictComprehension { key, operator, value, clauses } => {
-                self.dict_comprehension(frame, (key, *operator, value), clauses)
+            Kind::DictComprehension { pair, clauses } => {
+                self.dict_comprehension(frame, pair, clauses)
             }
             Kind::Quantifier(quantifier) => self.quantify(frame, quantifier),
             Kind::Lambda(lambda) => self.close_over(frame, lambda),

@@ -91,15 +91,15 @@ impl Evaluator<'_> {
         if let Some(patch) = instance.patched {
             let message =
                 "what this adds to an instance is lost when that is merged again, as in kcl-lib";
-            self.warn(patch, message.into(), "write `instance | {…}` instead");
+            self.context.warn(patch, message, "write `instance | {…}` instead");
         }
         let mut config = Dict::default();
-        config.slots_mut().extend(instance.configured.iter().filter_map(|key| {
-            Some((
-                key.clone(),
-                Slot { value: dict.get(key)?.clone(), merge: Merge::Override, index: None },
-            ))
-        }));
+        for key in &instance.configured {
+            let Some(value) = dict.get(key).cloned() else { continue };
+            config
+                .slots_mut()
+                .insert(key.clone(), Slot { value, merge: Merge::Override, index: None });
+        }
         self.instantiate(instance.schema, Rc::new(config), instance.arguments.clone(), span)
     }
 
@@ -133,7 +133,7 @@ impl Evaluator<'_> {
             return Ok(Value::Dict(this.config.clone()));
         }
 
-        let maker = self.program.file(span.file).package;
+        let maker = self.program.package_at(span);
         // An instance counts for a base as soon as the base's body has run.
         let (mut places, mut skipped) = (Vec::new(), Vec::new());
         for (unit, body) in layout.bodies.iter().enumerate() {
@@ -198,7 +198,7 @@ impl Evaluator<'_> {
             let message = format!(
                 "the host reads what this sets, so the rest of `{name}` does not run, as in kcl-lib"
             );
-            self.warn(*setter, message, "give this statement a mixin of its own");
+            self.context.warn(*setter, message, "give this statement a mixin of its own");
         }
         true
     }
@@ -216,15 +216,9 @@ impl Evaluator<'_> {
         self.in_frame(this, unit, |frame| {
             for unit in bodies[unit].host.into_iter().chain([unit]) {
                 let syntax = &bodies[unit].syntax;
-                let package = self.program.file(syntax.name.span.file).package;
+                let package = self.program.package_at(syntax.name.span);
                 for (parameter, value) in syntax.parameters.iter().zip(&this.parameters[unit]) {
-                    let name = &parameter.name.text;
-                    self.locals.borrow_mut().push(
-                        package,
-                        name,
-                        LocalKind::Parameter,
-                        value.clone(),
-                    );
+                    self.declare(package, &parameter.name, LocalKind::Parameter, value.clone());
                 }
             }
             work(frame)
@@ -235,15 +229,14 @@ impl Evaluator<'_> {
     fn take_other_keys(&self, this: &Rc<Building>, signature: &IndexSignature) -> Result<()> {
         let layout = &this.layout;
         let unit = layout.own_body();
-        let package = self.program.file(signature.span.file).package;
+        let package = self.program.package_at(signature.span);
         let config = this.config.clone();
         let others =
             || config.slots().iter().filter(|(key, _)| layout.declarations.position(key).is_none());
         let with_alias = |key: &Rc<str>, work: &dyn Fn() -> Result<()>| {
             self.scoped(|| {
                 if let Some(alias) = &signature.alias {
-                    let key = Value::Str(key.clone());
-                    self.locals.borrow_mut().push(package, &alias.text, LocalKind::Variable, key);
+                    self.declare(package, alias, LocalKind::Variable, Value::Str(key.clone()));
                 }
                 work()
             })

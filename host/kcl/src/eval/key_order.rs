@@ -62,8 +62,7 @@ impl Evaluator<'_> {
 
     fn add_known(&self, schema: SchemaId, pass: Pass, known: &mut Vec<SchemaId>) -> Result<()> {
         self.budget.descend()?;
-        let package =
-            |it: SchemaId| self.program.file(self.schemas[it.0].syntax.name.span.file).package;
+        let package = |it: SchemaId| self.program.package_at(self.schemas[it.0].syntax.name.span);
         let add_part = |name, known: &mut Vec<_>| {
             let part = self.schema_of(name)?;
             match pass {

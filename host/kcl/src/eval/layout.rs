@@ -12,6 +12,7 @@ use crate::program::PackageId;
 use crate::syntax::ast::{self, IndexSignature, QualifiedName, StatementKind};
 use crate::value::{Dict, SchemaId, Value};
 
+#[derive(Default)]
 pub(super) struct Definition {
     pub syntax: Rc<ast::Schema>,
     layout: OnceCell<Rc<Layout>>,
@@ -42,12 +43,7 @@ pub(super) struct Body {
 
 impl Definition {
     pub fn new(syntax: Rc<ast::Schema>) -> Self {
-        Self {
-            syntax,
-            layout: OnceCell::new(),
-            pass: Cell::default(),
-            instances: RefCell::default(),
-        }
+        Self { syntax, ..Self::default() }
     }
 }
 

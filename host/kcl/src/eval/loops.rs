@@ -7,7 +7,7 @@ use super::collections::key_text;
 use super::merge::Policy;
 use super::scope::{Frame, LocalKind};
 use crate::error::{Fault, Result};
-use crate::syntax::ast::{Clause, Expression, LoopVariables, Merge, Quantifier, QuantifierKind};
+use crate::syntax::ast::{Clause, Expression, LoopVariables, Pair, Quantifier, QuantifierKind};
 use crate::value::{Dict, Slot, Value};
 
 /// Takes an index or key, and its value. Tells whether to go on.
@@ -37,7 +37,7 @@ impl Evaluator<'_> {
     pub(super) fn dict_comprehension(
         &self,
         frame: &Frame,
-        (key, merge, value): (&Expression, Merge, &Expression),
+        &Pair { ref key, operator: merge, ref value }: &Pair<Expression>,
         clauses: &[Clause],
     ) -> Result<Value> {
         let mut dict = Dict::default();
@@ -127,22 +127,20 @@ impl Evaluator<'_> {
                 &mut text.chars().enumerate().map(|(at, it)| (index(at), it.to_string().into()))
             }
             _ => {
-                let message =
-                    format!("a loop takes a list, a dict or a string, not {}", source.type_name());
-                return Err(Fault::evaluation(message).at(origin.span));
+                return Err(source
+                    .unfit("a loop takes a list, a dict or a string, not")
+                    .at(origin.span));
             }
         };
         let first_is_key = variables.second.is_some() || matches!(source, Value::Dict(_));
         for (key, item) in pairs {
             self.budget.descend()?;
             let goes_on = self.scoped(|| {
-                let mut locals = self.locals.borrow_mut();
                 let first = if first_is_key { &key } else { &item };
-                locals.push(frame.package, &variables.first.text, LocalKind::Loop, first.clone());
+                self.declare(frame.package, &variables.first, LocalKind::Loop, first.clone());
                 if let Some(second) = &variables.second {
-                    locals.push(frame.package, &second.text, LocalKind::Loop, item.clone());
+                    self.declare(frame.package, second, LocalKind::Loop, item.clone());
                 }
-                drop(locals);
                 turn(&key, &item)
             });
             if !goes_on? {

@@ -202,9 +202,7 @@ impl Evaluator<'_> {
                 Ok(())
             }
             (Value::List(_), Value::None | Value::Undefined) => Ok(()),
-            (Value::List(_), _) => {
-                Err(Fault::evaluation(format!("`+=` takes a list, not {}", addition.type_name())))
-            }
+            (Value::List(_), _) => Err(addition.unfit("`+=` takes a list, not")),
             (base, _) => Err(no_list(key, base)),
         }
     }
@@ -266,5 +264,5 @@ fn agree(a: &Value, b: &Value) -> bool {
 }
 
 fn no_list(key: &str, value: &Value) -> Fault {
-    Fault::evaluation(format!("`{key}` must be a list for this, but it is {}", value.type_name()))
+    value.unfit(&format!("`{key}` must be a list for this, but it is"))
 }

@@ -26,25 +26,24 @@ mod variables;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use self::instance::Building;
 use self::layout::Definition;
 use self::package::PackageState;
 use self::scope::Locals;
 use crate::budget::Budget;
-use crate::error::{Fault, Result};
-use crate::program::{PackageId, Program, Sources};
+use crate::context::Context;
+use crate::error::Result;
+use crate::program::{PackageId, Program};
 use crate::syntax::Span;
-use crate::value::{Arguments, Native, Patterns, Runtime, SchemaId, Value};
-use crate::{Document, Host, Request, library};
+use crate::value::{Arguments, Native, Runtime, SchemaId, Value};
+use crate::{Document, library};
 
 pub(crate) fn run(
     program: &Program,
     used: &[bool],
-    sources: &Sources,
-    request: &Request,
-    host: &dyn Host,
+    context: &Context,
     budget: &Budget,
 ) -> Result<Document> {
     let mut schemas = Vec::new();
@@ -54,9 +53,7 @@ pub(crate) fn run(
     let evaluator = Evaluator {
         program,
         used,
-        sources,
-        request,
-        host,
+        context,
         budget,
         packages,
         schemas,
@@ -70,14 +67,11 @@ pub(crate) fn run(
         unfinished: Cell::default(),
         is_in_lambda: Cell::default(),
         successors: RefCell::default(),
-        warned: RefCell::default(),
         loose: RefCell::default(),
-        stream: RefCell::default(),
-        patterns: Patterns::default(),
         captured: RefCell::default(),
     };
     evaluator.run_package(PackageId::MAIN)?;
-    match evaluator.stream.take() {
+    match context.stream.take() {
         Some(documents) => Ok(Document::Stream(documents)),
         None => evaluator.current(evaluator.result()?)?.to_document().map(Document::One),
     }
@@ -87,9 +81,7 @@ struct Evaluator<'a> {
     program: &'a Program,
     /// By [`PackageId`]: whether it is used, and not just imported.
     used: &'a [bool],
-    sources: &'a Sources,
-    request: &'a Request,
-    host: &'a dyn Host,
+    context: &'a Context<'a>,
     budget: &'a Budget,
     /// By [`PackageId`].
     packages: Vec<PackageState<'a>>,
@@ -112,23 +104,10 @@ struct Evaluator<'a> {
     unfinished: Cell<usize>,
     is_in_lambda: Cell<bool>,
     successors: RefCell<sharing::Successors>,
-    warned: RefCell<FxHashSet<Span>>,
     /// The values of the entry's bare expressions.
     loose: RefCell<Vec<(Value, Span)>>,
-    stream: RefCell<Option<Vec<gabion_select::Value>>>,
-    patterns: Patterns,
     /// The instances that lambdas hold, and that may hold those lambdas in turn.
     captured: RefCell<Vec<Weak<Building>>>,
-}
-
-impl Evaluator<'_> {
-    /// Tells, once for each place, that a program gets what `kcl-lib` gives but hardly what it means.
-    fn warn(&self, span: Span, message: String, hint: &str) {
-        if self.warned.borrow_mut().insert(span) {
-            let fault = Fault::evaluation(message).at(span).hint(hint);
-            self.sources.explain(vec![fault]).problems.iter().for_each(|it| self.host.warn(it));
-        }
-    }
 }
 
 impl Drop for Evaluator<'_> {
@@ -146,14 +125,6 @@ struct Caller<'a> {
 }
 
 impl Runtime for Caller<'_> {
-    fn host(&self) -> &dyn Host {
-        self.evaluator.host
-    }
-
-    fn budget(&self) -> &Budget {
-        self.evaluator.budget
-    }
-
     fn call(&self, function: &Value, arguments: Arguments) -> Result<Value> {
         self.evaluator.call(self.frame, function, arguments, self.span)
     }
@@ -162,34 +133,9 @@ impl Runtime for Caller<'_> {
         self.evaluator.copy(value)
     }
 
-    fn warn(&self, message: String, hint: &str) {
-        self.evaluator.warn(self.span, message, hint);
-    }
-
-    fn option(&self, name: &str) -> Option<&str> {
-        let options = &self.evaluator.request.options;
-        options.iter().rev().find(|(key, _)| key == name).map(|(_, text)| text.as_str())
-    }
-
-    fn set_stream(&self, documents: Vec<gabion_select::Value>) {
-        self.evaluator.stream.replace(Some(documents));
-    }
-
-    fn patterns(&self) -> &Patterns {
-        &self.evaluator.patterns
-    }
-
-    fn current_file(&self) -> String {
-        self.evaluator.sources.place(self.span).map(|place| place.path).unwrap_or_default()
-    }
-
-    fn module_root(&self) -> &str {
-        &self.evaluator.sources.module_root
-    }
-
     fn package_name(&self, schema: SchemaId) -> Rc<str> {
         let Evaluator { program, schemas, .. } = self.evaluator;
-        program.package(program.file(schemas[schema.0].syntax.name.span.file).package).name.clone()
+        program.package(program.package_at(schemas[schema.0].syntax.name.span)).name.clone()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Arithmetic and comparison.
 
 use std::cmp::Ordering;
+use std::fmt::Display;
 
 use super::Evaluator;
 use super::merge::Policy;
@@ -21,12 +22,7 @@ pub(super) fn unary(operator: UnaryOperator, operand: &Value) -> Result<Value> {
         }
         (UnaryOperator::Minus, Value::Float(number)) => Value::Float(0.0 - number),
         (UnaryOperator::Invert, Value::Int(number)) => Value::Int(!number),
-        _ => {
-            return Err(Fault::evaluation(format!(
-                "this operator does not take {}",
-                operand.type_name()
-            )));
-        }
+        _ => return Err(operand.unfit("this operator does not take")),
     })
 }
 
@@ -39,7 +35,7 @@ impl Evaluator<'_> {
         right: Value,
         span: Span,
     ) -> Result<Value> {
-        let unsuited = || mismatch(&left, operator.symbol(), &right);
+        let unsuited = || mismatch(&left, operator, &right);
         match (&left, operator, &right) {
             (_, Operator::And | Operator::Or, _) => Ok(right),
             (Value::Int(a), _, Value::Int(b)) if operator != Operator::Divide => {
@@ -100,9 +96,9 @@ impl Evaluator<'_> {
             _ => left.extent().bytes.min(right.extent().bytes),
         };
         self.budget.work(bytes as usize / BYTES_PER_STEP)?;
-        let unsuited = || mismatch(left, comparison.symbol(), right);
+        let unsuited = || mismatch(left, comparison, right);
         let is_ordered = |accepts: fn(Ordering) -> bool| {
-            order(left, right).map(|order| order.is_some_and(accepts)).ok_or_else(unsuited)
+            left.order(right).map(|order| order.is_some_and(accepts)).ok_or_else(unsuited)
         };
         match comparison {
             Comparison::Equal | Comparison::Is => Ok(left.equals(right)),
@@ -127,30 +123,10 @@ fn contains(whole: &Value, part: &Value) -> Option<bool> {
     }
 }
 
-/// `None` if the types have no order, and `Some(None)` for a NaN.
-fn order(left: &Value, right: &Value) -> Option<Option<Ordering>> {
-    let amount = |value: &Value| match value {
-        Value::Bool(truth) => Some(f64::from(*truth)),
-        _ => value.as_number(),
-    };
-    match (left, right) {
-        (Value::Int(a), Value::Int(b)) => Some(Some(a.cmp(b))),
-        (Value::Str(a), Value::Str(b)) => Some(Some(a.cmp(b))),
-        (Value::List(a), Value::List(b)) => {
-            match a.iter().zip(b.iter()).find(|(a, b)| !a.equals(b)) {
-                Some((a, b)) => order(a, b),
-                None => Some(Some(a.len().cmp(&b.len()))),
-            }
-        }
-        _ => Some(amount(left)?.partial_cmp(&amount(right)?)),
-    }
-}
-
 fn integers(a: i64, operator: Operator, b: i64) -> Result<i64> {
     let count = || {
-        let symbol = operator.symbol();
         u32::try_from(b)
-            .map_err(|_| Fault::evaluation(format!("`{symbol}` of integers does not take {b}")))
+            .map_err(|_| Fault::evaluation(format!("`{operator}` of integers does not take {b}")))
     };
     let rounds_down = |remainder: i64| remainder != 0 && (remainder < 0) != (b < 0);
     let result = match operator {
@@ -190,10 +166,6 @@ fn overflow() -> Fault {
     Fault::evaluation("the result does not fit a 64-bit integer")
 }
 
-fn mismatch(left: &Value, symbol: &str, right: &Value) -> Fault {
-    Fault::evaluation(format!(
-        "`{symbol}` does not take {} and {}",
-        left.type_name(),
-        right.type_name()
-    ))
+fn mismatch(left: &Value, symbol: impl Display, right: &Value) -> Fault {
+    right.unfit(&format!("`{symbol}` does not take {} and", left.type_name()))
 }

@@ -108,7 +108,7 @@ impl Evaluator<'_> {
                     let message = format!(
                         "a lambda and a schema read `{name}` as Undefined before this runs, as in kcl-lib"
                     );
-                    self.warn(setter.span, message, "move this before the first instance");
+                    self.context.warn(setter.span, message, "move this before the first instance");
                 }
                 return Ok(current);
             }
@@ -157,7 +157,7 @@ impl Evaluator<'_> {
             && !variables.visible(position).equals(&variables.current(position))
         {
             let message = "readers do not see this value, but an earlier one, as in kcl-lib";
-            self.warn(span, message.into(), "after `+=` and the like, assign to a new name");
+            self.context.warn(span, message, "after `+=` and the like, assign to a new name");
         }
     }
 

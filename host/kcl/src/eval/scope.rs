@@ -9,6 +9,7 @@ use super::instance::Building;
 use crate::error::Result;
 use crate::program::PackageId;
 use crate::syntax::FileId;
+use crate::syntax::ast::Name;
 use crate::value::{Captured, Function, Value};
 
 /// One run of a file, of a schema's body or of a lambda.
@@ -47,13 +48,13 @@ pub(super) struct Locals {
     pub epoch: u64,
 }
 
-pub(super) struct Local {
+struct Local {
     name: Rc<str>,
     package: PackageId,
     shadows: Option<usize>,
     epoch: Option<u64>,
-    pub kind: LocalKind,
-    pub value: Value,
+    kind: LocalKind,
+    value: Value,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,7 +73,7 @@ impl Locals {
         self.stack.len()
     }
 
-    pub fn push(&mut self, package: PackageId, name: &Rc<str>, kind: LocalKind, value: Value) {
+    fn push(&mut self, package: PackageId, name: &Rc<str>, kind: LocalKind, value: Value) {
         let shadows = self.innermost.insert(name.clone(), self.stack.len());
         self.stack.push(Local {
             name: name.clone(),
@@ -84,20 +85,13 @@ impl Locals {
         });
     }
 
-    pub fn truncate(&mut self, length: usize) {
-        while self.stack.len() > length {
-            match self.stack.pop() {
-                Some(Local { name, shadows: Some(index), .. }) => {
-                    self.innermost.insert(name, index)
-                }
-                Some(Local { name, .. }) => self.innermost.remove(&name),
-                None => None,
+    fn truncate(&mut self, length: usize) {
+        for Local { name, shadows, .. } in self.stack.drain(length..).rev() {
+            match shadows {
+                Some(index) => self.innermost.insert(name, index),
+                None => self.innermost.remove(&name),
             };
         }
-    }
-
-    pub fn get(&mut self, index: usize) -> &mut Local {
-        &mut self.stack[index]
     }
 
     /// The places of the locals of this name from `start` on, innermost first.
@@ -181,6 +175,11 @@ impl Evaluator<'_> {
         result
     }
 
+    /// Adds a local, which hides any other of its name.
+    pub(super) fn declare(&self, package: PackageId, name: &Name, kind: LocalKind, value: Value) {
+        self.locals.borrow_mut().push(package, &name.text, kind, value);
+    }
+
     /// Gives `name` a value among the locals from `start` on.
     pub(super) fn bind(
         &self,
@@ -191,7 +190,7 @@ impl Evaluator<'_> {
         value: Value,
     ) {
         let mut locals = self.locals.borrow_mut();
-        match locals.find(name, start).map(|index| locals.get(index)) {
+        match locals.find(name, start).map(|index| &mut locals.stack[index]) {
             Some(local) => (local.kind, local.value) = (kind, value),
             None => locals.push(frame.package, name, kind, value),
         }
@@ -217,12 +216,8 @@ impl Evaluator<'_> {
         {
             return Binding::Attribute(this, position);
         }
-        let global = || {
-            self.packages[frame.package.0]
-                .declarations
-                .position(name)
-                .map(|it| Binding::Global(frame.package, it))
-        };
+        let globals = &self.packages[frame.package.0].declarations;
+        let global = || Some(Binding::Global(frame.package, globals.position(name)?));
         local.map(Binding::Local).or_else(global).unwrap_or(Binding::Elsewhere)
     }
 

@@ -64,7 +64,7 @@ impl Evaluator<'_> {
             self.budget.descend()?;
             if let Some(span) = next.merge.filter(|_| !next.new.equals(value)) {
                 let message = "this changes a collection that is used elsewhere too, as in kcl-lib";
-                self.warn(span, message.into(), "merge into a copy: `{**value}` or `[*value]`");
+                self.context.warn(span, message, "merge into a copy: `{**value}` or `[*value]`");
             }
             *value = next.new.clone();
         }

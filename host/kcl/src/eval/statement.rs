@@ -1,7 +1,5 @@
 //! Statements, in files, schemas and lambdas.
 
-use std::ops::ControlFlow;
-
 use super::Evaluator;
 use super::merge::Policy;
 use super::scope::{Frame, FrameKind};
@@ -9,7 +7,7 @@ use super::variables::Setter;
 use crate::error::{Fault, Result};
 use crate::program::PackageId;
 use crate::syntax::Span;
-use crate::syntax::ast::{self, Check, Expression, Statement, StatementKind, Target};
+use crate::syntax::ast::{Assignment, Branches, Check, Statement, StatementKind};
 use crate::value::Value;
 
 impl Evaluator<'_> {
@@ -26,7 +24,7 @@ impl Evaluator<'_> {
         self.budget.descend()?;
         let span = statement.span;
         self.latest.set(Some(span));
-        if let StatementKind::Assign { .. } | StatementKind::Attribute(_) = statement.kind {
+        if let StatementKind::Assign(_) | StatementKind::Attribute(_) = statement.kind {
             self.locals.borrow_mut().epoch += 1;
         }
         match &statement.kind {
@@ -38,9 +36,7 @@ impl Evaluator<'_> {
                 }
                 Ok(value)
             }
-            StatementKind::Assign { targets, ty, value, .. } => {
-                self.assignment(frame, targets, ty.as_ref(), value, span)
-            }
+            StatementKind::Assign(assignment) => self.assignment(frame, assignment, span),
             StatementKind::Update { target, operator, value } => self
                 .with_target(&target.name.text, || {
                     self.update(frame, target, (*operator, value), span)
@@ -55,10 +51,7 @@ impl Evaluator<'_> {
                 Some(message) => Err(Fault::failed_check("the assertion", message)),
                 None => Ok(Value::Undefined),
             },
-            StatementKind::If { condition, then, otherwise } => {
-                let body = if self.holds(frame, condition)? { then } else { otherwise };
-                self.execute_all(frame, body)
-            }
+            StatementKind::If(branches) => self.execute_all(frame, self.taken(frame, branches)?),
             StatementKind::Attribute(attribute) => {
                 let name = &attribute.name.text;
                 self.with_target(name, || self.declare_attribute(frame, attribute, span))?;
@@ -72,14 +65,8 @@ impl Evaluator<'_> {
         }
     }
 
-    fn assignment(
-        &self,
-        frame: &Frame,
-        targets: &[Target],
-        ty: Option<&ast::Type>,
-        value: &Expression,
-        span: Span,
-    ) -> Result<Value> {
+    fn assignment(&self, frame: &Frame, assignment: &Assignment, span: Span) -> Result<Value> {
+        let Assignment { targets, ty, value, .. } = assignment;
         let Some(last) = targets.last() else { return Ok(Value::Undefined) };
         if frame.kind == FrameKind::File
             && targets.len() == 1
@@ -88,10 +75,7 @@ impl Evaluator<'_> {
             return Ok(Value::Undefined);
         }
         self.with_target(&last.name.text, || {
-            let mut value = self.evaluate(frame, value)?;
-            if let Some(ty) = ty {
-                value = self.coerce(value, &*self.resolve_type(ty)?, span)?;
-            }
+            let value = self.as_annotated(self.evaluate(frame, value)?, ty, span)?;
             for target in targets {
                 self.assign(frame, target, self.copy(value.clone())?, span)?;
             }
@@ -101,8 +85,7 @@ impl Evaluator<'_> {
 
     /// If the check does not hold, its message, which is empty if it has none.
     pub(super) fn failure(&self, frame: &Frame, check: &Check) -> Result<Option<String>> {
-        let applies = check.guard.as_ref().map_or(Ok(true), |guard| self.holds(frame, guard))?;
-        if !applies {
+        if !check.guard.as_ref().map_or(Ok(true), |guard| self.holds(frame, guard))? {
             return Ok(None);
         }
         let holds = self.holds(frame, &check.test)?;
@@ -120,38 +103,32 @@ impl Evaluator<'_> {
         setter: &Setter,
     ) -> Result<()> {
         let statement = &body[setter.statement];
-        let StatementKind::If { condition, then, otherwise } = &statement.kind else {
+        let StatementKind::If(Branches { condition, then, otherwise }) = &statement.kind else {
             return self.execute(frame, statement).map(drop);
         };
         self.latest.set(Some(statement.span));
         let holds = self.holds(frame, condition)?;
         // A condition that has run statements makes `kcl-lib` forget which side it came for.
         if setter.branch == Some(holds) || self.latest.get() != Some(statement.span) {
-            _ = self.execute_until(frame, if holds { then } else { otherwise }, setter.span)?;
+            self.execute_until(frame, if holds { then } else { otherwise }, setter.span)?;
         }
         Ok(())
     }
 
-    fn execute_until(
-        &self,
-        frame: &Frame,
-        body: &[Statement],
-        end: Span,
-    ) -> Result<ControlFlow<()>> {
+    /// Tells whether it has run the statement at `end`.
+    fn execute_until(&self, frame: &Frame, body: &[Statement], end: Span) -> Result<bool> {
         self.budget.descend()?;
         for statement in body {
-            let is_done = if let StatementKind::If { condition, then, otherwise } = &statement.kind
-            {
-                let body = if self.holds(frame, condition)? { then } else { otherwise };
-                self.execute_until(frame, body, end)?.is_break()
+            let is_done = if let StatementKind::If(branches) = &statement.kind {
+                self.execute_until(frame, self.taken(frame, branches)?, end)?
             } else {
                 self.execute(frame, statement)?;
                 statement.span == end
             };
             if is_done {
-                return Ok(ControlFlow::Break(()));
+                return Ok(true);
             }
         }
-        Ok(ControlFlow::Continue(()))
+        Ok(false)
     }
 }

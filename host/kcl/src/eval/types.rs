@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::Evaluator;
 use super::package::Declared;
 use crate::error::{ErrorKind, Fault, Result};
@@ -27,6 +29,10 @@ pub(super) enum Type {
 }
 
 impl Type {
+    fn takes(&self, value: &Value) -> bool {
+        self.admits(value, &|_, _| true)
+    }
+
     /// With `exact`, an instance must be of the very schema. Otherwise the static checks answer for that.
     fn admits(&self, value: &Value, exact: &dyn Fn(SchemaId, &Value) -> bool) -> bool {
         match (self, value) {
@@ -116,14 +122,20 @@ impl Evaluator<'_> {
         }
     }
 
+    pub(super) fn as_annotated(
+        &self,
+        value: Value,
+        ty: &Option<ast::Type>,
+        span: Span,
+    ) -> Result<Value> {
+        let Some(ty) = ty else { return Ok(value) };
+        self.coerce(value, &*self.resolve_type(ty)?, span)
+    }
+
     /// The value as one of this type, with its dicts turned into instances where the type has schemas.
     pub(super) fn coerce(&self, value: Value, ty: &Type, span: Span) -> Result<Value> {
         let converted = self.convert(value, ty, span)?;
-        if ty.admits(&converted, &|_, _| true) {
-            Ok(converted)
-        } else {
-            Err(self.misfit(&converted, ty))
-        }
+        if ty.takes(&converted) { Ok(converted) } else { Err(self.misfit(&converted, ty)) }
     }
 
     /// `as`, which takes an instance only if the schema has all of its attributes.
@@ -157,7 +169,7 @@ impl Evaluator<'_> {
             (Type::Union(members), Value::List(_) | Value::Dict(_)) => {
                 for member in members {
                     let candidate = self.convert(value.clone(), member, span)?;
-                    if member.admits(&candidate, &|_, _| true) {
+                    if member.takes(&candidate) {
                         return Ok(candidate);
                     }
                 }
@@ -178,13 +190,12 @@ impl Evaluator<'_> {
 
     /// Names the innermost part of the value that does not fit.
     fn misfit(&self, value: &Value, ty: &Type) -> Fault {
-        let is_misfit = |item: &Type, value: &Value| !item.admits(value, &|_, _| true);
         let inner = match (ty, value) {
             (Type::List(item), Value::List(items)) => {
-                items.iter().find(|it| is_misfit(item, it)).map(|it| self.misfit(it, item))
+                items.iter().find(|it| !item.takes(it)).map(|it| self.misfit(it, item))
             }
             (Type::Dict(item), Value::Dict(dict)) if dict.instance.is_none() => {
-                dict.iter().find(|(_, it)| is_misfit(item, it)).map(|(_, it)| self.misfit(it, item))
+                dict.iter().find(|(_, it)| !item.takes(it)).map(|(_, it)| self.misfit(it, item))
             }
             (Type::Schema(schema), Value::Dict(dict)) if dict.instance.is_none() => self
                 .layout(*schema)
@@ -218,7 +229,7 @@ impl Evaluator<'_> {
             Type::Union(members) => {
                 let shown = members.iter().take(12).map(|member| self.describe(member, levels));
                 let rest = (members.len() > 12).then(|| "…".to_owned());
-                shown.chain(rest).collect::<Vec<_>>().join(" | ")
+                shown.chain(rest).join(" | ")
             }
         }
     }

@@ -43,26 +43,21 @@ impl Declarations {
         let setter = Setter { span: statement.span, ..outer };
         let incremented = match &statement.kind {
             StatementKind::Update { target, .. } => Some(target),
-            StatementKind::Assign { targets, mentions_target: true, .. } => targets.last(),
+            StatementKind::Assign(it) if it.mentions_target => it.targets.last(),
             _ => None,
         };
         if incremented.is_some_and(|target| target.path.is_empty()) {
             self.increments.insert(statement.span);
         }
         match &statement.kind {
-            StatementKind::Assign { targets, .. } => {
-                targets.iter().for_each(|target| self.declare(&target.name.text, setter));
-            }
-            StatementKind::Update { target, .. } => self.declare(&target.name.text, setter),
-            StatementKind::Unify { name, .. } => self.declare(&name.text, setter),
             StatementKind::Attribute(attribute) => self.declare(&attribute.name.text, setter),
-            StatementKind::If { then, otherwise, .. } => {
-                for (side, body) in [(true, then), (false, otherwise)] {
+            StatementKind::If(branches) => {
+                for (side, body) in [(true, &branches.then), (false, &branches.otherwise)] {
                     let outer = Setter { branch: outer.branch.or(Some(side)), ..outer };
                     body.iter().for_each(|inner| self.add_one(inner, outer));
                 }
             }
-            _ => {}
+            other => other.assigned().iter().for_each(|name| self.declare(&name.text, setter)),
         }
     }
 

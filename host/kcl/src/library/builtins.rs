@@ -48,9 +48,9 @@ pub(crate) static BUILTINS: &[Native] = &[
 
 fn print(call: &Call) -> Result<Value> {
     let mut text = Text::joined(&call.arguments.positional, " ")?;
-    text.add(call.keyword("end").unwrap_or(&"\n".into()))?;
+    text.add(call.arguments.keyword("end").unwrap_or(&"\n".into()))?;
     call.budget.allocate(text.0.len())?;
-    call.runtime.host().print(&text.0);
+    call.context.host.print(&text.0);
     Ok(Value::None)
 }
 
@@ -131,27 +131,6 @@ fn dict(call: &Call) -> Result<Value> {
     call.runtime.copy(dict.into())
 }
 
-fn order(left: &Value, right: &Value) -> Option<Ordering> {
-    match (left, right) {
-        (Value::Int(a), Value::Int(b)) => Some(a.cmp(b)),
-        (Value::Bool(a), Value::Bool(b)) => Some(a.cmp(b)),
-        (Value::Str(a), Value::Str(b)) => Some(a.cmp(b)),
-        (Value::List(a), Value::List(b)) => {
-            match a.iter().zip(b.iter()).find(|(a, b)| !a.equals(b)) {
-                Some((a, b)) => order(a, b),
-                None => Some(a.len().cmp(&b.len())),
-            }
-        }
-        _ => {
-            let number = |value: &Value| match value {
-                Value::Bool(truth) => Some(f64::from(*truth)),
-                _ => value.as_number(),
-            };
-            number(left)?.partial_cmp(&number(right)?)
-        }
-    }
-}
-
 fn sorted(call: &Call) -> Result<Value> {
     let mut items = call.items(call.whole(0)?)?;
     call.budget.work(items.len() * 8)?;
@@ -166,8 +145,11 @@ fn sorted(call: &Call) -> Result<Value> {
     }
     // Mixed numbers are all compared as floats, since the sort needs a total order.
     let compare = |a: &Value, b: &Value| {
-        let ordering =
-            if is_uniform { order(a, b) } else { a.as_number().partial_cmp(&b.as_number()) };
+        let ordering = if is_uniform {
+            a.order(b).flatten()
+        } else {
+            a.as_number().partial_cmp(&b.as_number())
+        };
         ordering.unwrap_or(Ordering::Equal)
     };
     let is_reversed = call.get(1).is_some_and(Value::is_truthy);
@@ -193,7 +175,7 @@ fn extreme(call: &Call, wanted: Ordering) -> Result<Value> {
     let mut best = items.first().ok_or_else(|| call.fail("needs at least one item"))?;
     for item in &items {
         call.walk(item)?;
-        let ordering = order(item, best).ok_or_else(|| {
+        let ordering = item.order(best).flatten().ok_or_else(|| {
             call.fail(format!("cannot compare {} with {}", item.type_name(), best.type_name()))
         })?;
         if ordering == wanted {

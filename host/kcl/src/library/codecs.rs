@@ -11,41 +11,29 @@ const TEXT: &[Parameter] = &[required("value", "str")];
 const ENCODED: &[Parameter] = &[required("value", "str"), optional("encoding", "str")];
 
 #[rustfmt::skip]
-pub(super) const BASE_64: Module = Module {
-    name: "base64",
-    constants: &[],
-    functions: &[
-        native("encode", ENCODED, "str", |call| Ok(BASE64.encode(call.str(0)?.as_bytes()).into())),
-        native("decode", TEXT, "str", decode_64),
-    ],
-};
+pub(super) const BASE_64: Module = Module::new("base64", &[
+    native("encode", ENCODED, "str", |call| Ok(BASE64.encode(call.str(0)?.as_bytes()).into())),
+    native("decode", TEXT, "str", decode_64),
+]);
 
 #[rustfmt::skip]
-pub(super) const BASE_32: Module = Module {
-    name: "base32",
-    constants: &[],
-    functions: &[
-        native("encode", TEXT, "str", |call| Ok(BASE32.encode(call.str(0)?.as_bytes()).into())),
-        native("decode", TEXT, "str", decode_32),
-    ],
-};
+pub(super) const BASE_32: Module = Module::new("base32", &[
+    native("encode", TEXT, "str", |call| Ok(BASE32.encode(call.str(0)?.as_bytes()).into())),
+    native("decode", TEXT, "str", decode_32),
+]);
 
 #[rustfmt::skip]
-pub(super) const CRYPTO: Module = Module {
-    name: "crypto",
-    constants: &[],
-    functions: &[
-        native("md5", ENCODED, "str", digest::<md5::Md5>),
-        native("sha1", ENCODED, "str", digest::<sha1::Sha1>),
-        native("sha224", ENCODED, "str", digest::<sha2::Sha224>),
-        native("sha256", ENCODED, "str", digest::<sha2::Sha256>),
-        native("sha384", ENCODED, "str", digest::<sha2::Sha384>),
-        native("sha512", ENCODED, "str", digest::<sha2::Sha512>),
-        native("blake3", ENCODED, "str", |call| Ok(hex(blake3::hash(message(call)?).as_bytes()))),
-        native("filesha256", file::PATH, "str", |call| Ok(hex(&sha2::Sha256::digest(file::bytes(call)?)))),
-        native("uuid", &[], "str", uuid),
-    ],
-};
+pub(super) const CRYPTO: Module = Module::new("crypto", &[
+    native("md5", ENCODED, "str", digest::<md5::Md5>),
+    native("sha1", ENCODED, "str", digest::<sha1::Sha1>),
+    native("sha224", ENCODED, "str", digest::<sha2::Sha224>),
+    native("sha256", ENCODED, "str", digest::<sha2::Sha256>),
+    native("sha384", ENCODED, "str", digest::<sha2::Sha384>),
+    native("sha512", ENCODED, "str", digest::<sha2::Sha512>),
+    native("blake3", ENCODED, "str", |call| Ok(hex(blake3::hash(message(call)?).as_bytes()))),
+    native("filesha256", file::PATH, "str", |call| Ok(hex(&sha2::Sha256::digest(file::bytes(call)?)))),
+    native("uuid", &[], "str", uuid),
+]);
 
 fn decode_64(call: &Call) -> Result<Value> {
     let bytes = BASE64_NOPAD.decode(call.str(0)?.trim_end_matches('=').as_bytes());
@@ -82,7 +70,7 @@ fn hex(bytes: &[u8]) -> Value {
 /// A random UUID, of version 4.
 fn uuid(call: &Call) -> Result<Value> {
     let mut bytes = [0; 16];
-    call.runtime.host().random(&mut bytes).map_err(|error| call.fail(format!("fails: {error}")))?;
+    call.context.host.random(&mut bytes).map_err(|error| call.fail(format!("fails: {error}")))?;
     bytes[6] = bytes[6] & 0x0f | 0x40;
     bytes[8] = bytes[8] & 0x3f | 0x80;
     Ok([0..4, 4..6, 6..8, 8..10, 10..16].map(|part| HEXLOWER.encode(&bytes[part])).join("-").into())

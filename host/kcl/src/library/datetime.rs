@@ -12,19 +12,15 @@ use crate::value::{Call, Parameter, Value, native, optional, required};
 const DATE: &[Parameter] = &[required("date", "str")];
 
 #[rustfmt::skip]
-pub(super) const MODULE: Module = Module {
-    name: "datetime",
-    constants: &[],
-    functions: &[
-        native("today", &[], "str", |call| write(call, "%Y-%m-%d %H:%M:%S.%s")),
-        native("date", &[], "str", |call| write(call, "%Y-%m-%d %H:%M:%S")),
-        native("now", &[optional("format", "str"), optional("ticks", "float")], "str", now),
-        native("ticks", &[], "float", |call| Ok(Value::Float(call.runtime.host().now().as_secs() as f64))),
-        native("validate", &[required("date", "str"), required("format", "str")], "bool", validate),
-        native("is_rfc3339", DATE, "bool", |call| Ok(Value::Bool(is_timestamp(call.str(0)?)))),
-        native("is_iso8601", DATE, "bool", |call| call.str(0).map(|it| Value::Bool(is_timestamp(it) || is_duration(it)))),
-    ],
-};
+pub(super) const MODULE: Module = Module::new("datetime", &[
+    native("today", &[], "str", |call| write(call, "%Y-%m-%d %H:%M:%S.%s")),
+    native("date", &[], "str", |call| write(call, "%Y-%m-%d %H:%M:%S")),
+    native("now", &[optional("format", "str"), optional("ticks", "float")], "str", now),
+    native("ticks", &[], "float", |call| Ok(Value::Float(call.context.host.now().as_secs() as f64))),
+    native("validate", &[required("date", "str"), required("format", "str")], "bool", validate),
+    native("is_rfc3339", DATE, "bool", |call| Ok(Value::Bool(is_timestamp(call.str(0)?)))),
+    native("is_iso8601", DATE, "bool", |call| call.str(0).map(|it| Value::Bool(is_timestamp(it) || is_duration(it)))),
+]);
 
 fn now(call: &Call) -> Result<Value> {
     write(call, call.optional_str(0)?.unwrap_or("%a %b %d %H:%M:%S %Y"))
@@ -37,7 +33,7 @@ fn write(call: &Call, format: &str) -> Result<Value> {
         let ticks = call.number(1)?;
         (ticks.floor() as i64, ((ticks - ticks.floor()) * 1e9) as u32)
     } else {
-        let now = call.runtime.host().now();
+        let now = call.context.host.now();
         (now.as_secs() as i64, now.subsec_nanos())
     };
     let time = DateTime::from_timestamp(seconds, nanoseconds)

@@ -14,28 +14,24 @@ const TWO_PATHS: &[Parameter] = &[required("src", "str"), required("dest", "str"
 const STEPS_PER_ACCESS: usize = 1000;
 
 #[rustfmt::skip]
-pub(super) const MODULE: Module = Module {
-    name: "file",
-    constants: &[],
-    functions: &[
-        native("read", PATH, "str", read),
-        native("readbase64", PATH, "str", |call| Ok(data_encoding::BASE64.encode(&bytes(call)?).into())),
-        native("size", PATH, "int", |call| Ok(Value::Int(bytes(call)?.len() as i64))),
-        native("exists", PATH, "bool", exists),
-        native("abs", PATH, "str", abs),
-        native("glob", &[required("pattern", "str")], "[str]", glob),
-        native("modpath", &[], "str", |call| Ok(absolute(call, call.runtime.module_root()).into())),
-        native("workdir", &[], "str", |call| Ok(call.runtime.host().root().into())),
-        native("current", &[], "str", |call| Ok(absolute(call, &call.runtime.current_file()).into())),
-        native("read_env", &[required("key", "str")], "str", read_env),
-        native("write", CONTENT, "any", refuse_writing),
-        native("append", CONTENT, "any", refuse_writing),
-        native("mkdir", &[required("directory", "str"), optional("exists", "bool")], "any", refuse_writing),
-        native("delete", PATH, "any", refuse_writing),
-        native("cp", TWO_PATHS, "any", refuse_writing),
-        native("mv", TWO_PATHS, "any", refuse_writing),
-    ],
-};
+pub(super) const MODULE: Module = Module::new("file", &[
+    native("read", PATH, "str", read),
+    native("readbase64", PATH, "str", |call| Ok(data_encoding::BASE64.encode(&bytes(call)?).into())),
+    native("size", PATH, "int", |call| Ok(Value::Int(bytes(call)?.len() as i64))),
+    native("exists", PATH, "bool", exists),
+    native("abs", PATH, "str", abs),
+    native("glob", &[required("pattern", "str")], "[str]", glob),
+    native("modpath", &[], "str", |call| Ok(absolute(call, &call.context.sources.module_root).into())),
+    native("workdir", &[], "str", |call| Ok(call.context.host.root().into())),
+    native("current", &[], "str", |call| Ok(absolute(call, call.context.sources.path(call.span.file)).into())),
+    native("read_env", &[required("key", "str")], "str", read_env),
+    native("write", CONTENT, "any", refuse_writing),
+    native("append", CONTENT, "any", refuse_writing),
+    native("mkdir", &[required("directory", "str"), optional("exists", "bool")], "any", refuse_writing),
+    native("delete", PATH, "any", refuse_writing),
+    native("cp", TWO_PATHS, "any", refuse_writing),
+    native("mv", TWO_PATHS, "any", refuse_writing),
+]);
 
 fn path<'a>(call: &'a Call) -> Result<&'a str> {
     call.budget.work(STEPS_PER_ACCESS)?;
@@ -54,7 +50,7 @@ fn unreadable(call: &Call, path: &str, error: &io::Error) -> Fault {
 
 pub(super) fn bytes(call: &Call) -> Result<Vec<u8>> {
     let path = path(call)?;
-    let bytes = call.runtime.host().read(path).map_err(|error| unreadable(call, path, &error))?;
+    let bytes = call.context.host.read(path).map_err(|error| unreadable(call, path, &error))?;
     call.budget.allocate(bytes.len()).map(|()| bytes)
 }
 
@@ -67,7 +63,7 @@ fn read(call: &Call) -> Result<Value> {
 /// What is at a path. To be denied is an error, since "nothing" might be untrue.
 fn find(call: &Call, path: &str) -> Result<Option<(String, FileKind)>> {
     call.budget.work(STEPS_PER_ACCESS)?;
-    match call.runtime.host().resolve(path) {
+    match call.context.host.resolve(path) {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
             Err(unreadable(call, path, &error))
         }
@@ -82,13 +78,13 @@ fn exists(call: &Call) -> Result<Value> {
 fn abs(call: &Call) -> Result<Value> {
     let path = path(call)?;
     let (path, _) =
-        call.runtime.host().resolve(path).map_err(|error| unreadable(call, path, &error))?;
+        call.context.host.resolve(path).map_err(|error| unreadable(call, path, &error))?;
     Ok(absolute(call, &path).into())
 }
 
 fn absolute(call: &Call, path: &str) -> String {
     let is_absolute = path.starts_with('/') || path.get(1..3) == Some(":/");
-    if is_absolute { path.to_owned() } else { join(call.runtime.host().root(), path) }
+    if is_absolute { path.to_owned() } else { join(call.context.host.root(), path) }
 }
 
 fn join(directory: &str, name: &str) -> String {
@@ -142,7 +138,7 @@ impl Search<'_> {
             return self.visit(&join(path, "."), rest);
         }
         let mut names =
-            call.runtime.host().list(path).map_err(|error| unreadable(call, path, &error))?;
+            call.context.host.list(path).map_err(|error| unreadable(call, path, &error))?;
         names.sort();
         for name in names {
             let child = join(path, &name);
@@ -154,7 +150,7 @@ impl Search<'_> {
                 }
                 continue;
             }
-            let kind = call.runtime.host().resolve(&child).ok().map(|it| it.1);
+            let kind = call.context.host.resolve(&child).ok().map(|it| it.1);
             match rest.split_first() {
                 None if kind == Some(FileKind::Directory) => self.visit(&child, rest)?,
                 Some((next, after)) if next.matches(&name) => self.visit(&child, after)?,

@@ -43,7 +43,7 @@ fn look_up<'a>(
     let mut value = match name.parse::<usize>() {
         Ok(index) => call.arguments.positional.get(index)?,
         Err(_) if name.is_empty() => call.arguments.positional.get(automatic.next()?)?,
-        Err(_) => call.keyword(name)?,
+        Err(_) => call.arguments.keyword(name)?,
     };
     while !rest.is_empty() {
         let key;

@@ -7,23 +7,19 @@ use crate::error::Result;
 use crate::value::{Call, Dict, Export, Text, Value, native, optional, refuse_writing, required};
 
 #[rustfmt::skip]
-pub(super) const MODULE: Module = Module {
-    name: "json",
-    constants: &[],
-    functions: &[
-        native("encode", &[
-            required("data", "any"), optional("sort_keys", "bool"), optional("indent", "int"),
-            optional("ignore_private", "bool"), optional("ignore_none", "bool"),
-        ], "str", encode),
-        native("decode", &[required("value", "str")], "any", |call| decode(call, call.str(0)?)),
-        native("validate", &[required("value", "str")], "bool", |call| is_valid(read(call, call.str(0)?))),
-        native("merge", &[required("src", "any"), required("patch", "any")], "any", |call| merge(call, call.value(0)?, call.whole(1)?)),
-        native("dump_to_file", &[
-            required("data", "any"), required("filename", "str"), optional("sort_keys", "bool"), optional("indent", "int"),
-            optional("ignore_private", "bool"), optional("ignore_none", "bool"),
-        ], "str", refuse_writing),
-    ],
-};
+pub(super) const MODULE: Module = Module::new("json", &[
+    native("encode", &[
+        required("data", "any"), optional("sort_keys", "bool"), optional("indent", "int"),
+        optional("ignore_private", "bool"), optional("ignore_none", "bool"),
+    ], "str", encode),
+    native("decode", &[required("value", "str")], "any", |call| decode(call, call.str(0)?)),
+    native("validate", &[required("value", "str")], "bool", |call| is_valid(read(call, call.str(0)?))),
+    native("merge", &[required("src", "any"), required("patch", "any")], "any", |call| merge(call, call.value(0)?, call.whole(1)?)),
+    native("dump_to_file", &[
+        required("data", "any"), required("filename", "str"), optional("sort_keys", "bool"), optional("indent", "int"),
+        optional("ignore_private", "bool"), optional("ignore_none", "bool"),
+    ], "str", refuse_writing),
+]);
 
 fn encode(call: &Call) -> Result<Value> {
     let options = Export {
@@ -138,7 +134,7 @@ fn node(out: &mut Text, value: &Node, indent: usize, depth: usize) -> Result<()>
         Node::Null => return out.add("null"),
         Node::Bool(truth) => return out.add(truth),
         Node::Number(number) => return out.add(number.as_str()),
-        Node::String(text) => return string(out, text),
+        Node::String(text) => return out.add(serde_json::Value::from(&**text)),
         Node::List(items) => (['[', ']'], items.iter().map(|it| (None, it)).collect()),
         Node::Object(object) => {
             (['{', '}'], object.iter().map(|(key, it)| (Some(key), it)).collect())
@@ -155,7 +151,7 @@ fn node(out: &mut Text, value: &Node, indent: usize, depth: usize) -> Result<()>
         }
         new_line(out, depth + 1)?;
         if let Some(key) = key {
-            string(out, key).and_then(|()| out.add(": "))?;
+            out.add(format_args!("{}: ", serde_json::Value::from(*key)))?;
         }
         node(out, child, indent, depth + 1)?;
     }
@@ -163,10 +159,6 @@ fn node(out: &mut Text, value: &Node, indent: usize, depth: usize) -> Result<()>
         new_line(out, depth)?;
     }
     out.add(brackets[1])
-}
-
-fn string(out: &mut Text, text: &str) -> Result<()> {
-    out.add(serde_json::Value::from(text))
 }
 
 /// A merge patch, as RFC 7396 has it.

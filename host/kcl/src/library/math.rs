@@ -8,28 +8,24 @@ const X: &[Parameter] = &[required("x", NUMBER)];
 const AMOUNT: &[Parameter] = &[required("num", NUMBER)];
 
 #[rustfmt::skip]
-pub(super) const MODULE: Module = Module {
-    name: "math",
-    constants: &[],
-    functions: &[
-        native("ceil", X, "int", |call| whole(call, f64::ceil)),
-        native("floor", X, "int", |call| whole(call, f64::floor)),
-        native("factorial", X, "int", factorial),
-        native("gcd", &[required("a", "int"), required("b", "int")], "int", gcd),
-        native("isfinite", X, "bool", |call| Ok(Value::Bool(call.number(0)?.is_finite()))),
-        native("isinf", X, "bool", |call| Ok(Value::Bool(call.number(0)?.is_infinite()))),
-        native("isnan", X, "bool", |call| Ok(Value::Bool(call.number(0)?.is_nan()))),
-        native("modf", X, "[float]", modf),
-        native("exp", X, "float", |call| apply(call, exp)),
-        native("expm1", X, "float", |call| apply(call, libm::expm1)),
-        native("log", &[required("x", NUMBER), optional("e", "float")], "float", log),
-        native("log1p", X, "float", log1p),
-        native("log2", X, "float", |call| Ok(like_argument(call, libm::log2(call.number(0)?)))),
-        native("log10", X, "float", |call| apply(call, libm::log10)),
-        native("pow", &[required("x", NUMBER), required("y", NUMBER)], "float", pow).ignoring_keywords(),
-        native("sqrt", X, "float", |call| apply(call, f64::sqrt)),
-    ],
-};
+pub(super) const MODULE: Module = Module::new("math", &[
+    native("ceil", X, "int", |call| whole(call, f64::ceil)),
+    native("floor", X, "int", |call| whole(call, f64::floor)),
+    native("factorial", X, "int", factorial),
+    native("gcd", &[required("a", "int"), required("b", "int")], "int", gcd),
+    native("isfinite", X, "bool", |call| Ok(Value::Bool(call.number(0)?.is_finite()))),
+    native("isinf", X, "bool", |call| Ok(Value::Bool(call.number(0)?.is_infinite()))),
+    native("isnan", X, "bool", |call| Ok(Value::Bool(call.number(0)?.is_nan()))),
+    native("modf", X, "[float]", modf),
+    native("exp", X, "float", |call| apply(call, exp)),
+    native("expm1", X, "float", |call| apply(call, libm::expm1)),
+    native("log", &[required("x", NUMBER), optional("e", "float")], "float", log),
+    native("log1p", X, "float", log1p),
+    native("log2", X, "float", |call| Ok(like_argument(call, libm::log2(call.number(0)?)))),
+    native("log10", X, "float", |call| apply(call, libm::log10)),
+    native("pow", &[required("x", NUMBER), required("y", NUMBER)], "float", pow).ignoring_keywords(),
+    native("sqrt", X, "float", |call| apply(call, f64::sqrt)),
+]);
 
 #[rustfmt::skip]
 pub(super) const UNITS: Module = Module {

@@ -37,6 +37,10 @@ pub(crate) struct Module {
 const NUMBER: &str = "int | float";
 
 impl Module {
+    const fn new(name: &'static str, functions: &'static [Native]) -> Self {
+        Self { name, functions, constants: &[] }
+    }
+
     pub fn member(&'static self, name: &str) -> Option<Value> {
         let function = self.functions.iter().find(|it| it.name == name);
         let constant = || self.constants.iter().find(|it| it.0 == name).map(|it| it.1());

@@ -13,35 +13,31 @@ const IP: &[Parameter] = &[required("ip", "str")];
 const CIDR: Parameter = required("cidr", "str");
 
 #[rustfmt::skip]
-pub(super) const MODULE: Module = Module {
-    name: "net",
-    constants: &[],
-    functions: &[
-        native("split_host_port", &[required("ip_end_point", "str")], "[str]", split_host_port),
-        native("join_host_port", &[required("host", "str"), required("port", "int | str")], "str", join_host_port),
-        native("fqdn", &[optional("name", "str")], "str", |call| Err(call.refuse("is not supported, since an evaluation reaches no network"))),
-        native("parse_IP", IP, "str", normalize),
-        native("IP_string", IP, "str", normalize),
-        native("to_IP4", IP, "str", to_ip4),
-        native("to_IP6", IP, "str", to_ip6),
-        native("is_IP", IP, "bool", |call| test(call, |_| true)),
-        native("is_IPv4", IP, "bool", |call| test(call, |ip| ip.is_ipv4())),
-        native("is_IPv6", IP, "bool", |call| test(call, |ip| ip.is_ipv6())),
-        native("is_loopback_IP", IP, "bool", |call| test(call, |ip| ip.is_loopback())),
-        native("is_multicast_IP", IP, "bool", |call| test(call, |ip| ip.is_multicast())),
-        native("is_unspecified_IP", IP, "bool", |call| test(call, |ip| ip.is_unspecified())),
-        native("is_interface_local_multicast_IP", IP, "bool", |call| test(call, |ip| multicast_scope(ip) == Some(1))),
-        native("is_link_local_multicast_IP", IP, "bool", |call| test(call, |ip| multicast_scope(ip) == Some(2) || is_in(ip, &["224.0.0.0/24"]))),
-        native("is_link_local_unicast_IP", IP, "bool", |call| test(call, |ip| is_in(ip, &["169.254.0.0/16", "fe80::/10"]))),
-        native("is_global_unicast_IP", IP, "bool", |call| test(call, is_global_unicast)),
-        native("parse_CIDR", &[CIDR], "{str:any}", parse_cidr),
-        native("is_IP_in_CIDR", &[required("ip", "str"), CIDR], "bool", is_ip_in_cidr),
-        native("CIDR_subnet", &[CIDR, required("additional_bits", "int"), required("net_num", "int")], "str", subnet),
-        native("CIDR_subnets", &[CIDR, required("additional_bits", "[int]")], "[str]", subnets),
-        native("CIDR_host", &[CIDR, required("host_num", "int")], "str", host),
-        native("CIDR_netmask", &[CIDR], "str", netmask),
-    ],
-};
+pub(super) const MODULE: Module = Module::new("net", &[
+    native("split_host_port", &[required("ip_end_point", "str")], "[str]", split_host_port),
+    native("join_host_port", &[required("host", "str"), required("port", "int | str")], "str", join_host_port),
+    native("fqdn", &[optional("name", "str")], "str", |call| Err(call.refuse("is not supported, since an evaluation reaches no network"))),
+    native("parse_IP", IP, "str", normalize),
+    native("IP_string", IP, "str", normalize),
+    native("to_IP4", IP, "str", to_ip4),
+    native("to_IP6", IP, "str", to_ip6),
+    native("is_IP", IP, "bool", |call| test(call, |_| true)),
+    native("is_IPv4", IP, "bool", |call| test(call, |ip| ip.is_ipv4())),
+    native("is_IPv6", IP, "bool", |call| test(call, |ip| ip.is_ipv6())),
+    native("is_loopback_IP", IP, "bool", |call| test(call, |ip| ip.is_loopback())),
+    native("is_multicast_IP", IP, "bool", |call| test(call, |ip| ip.is_multicast())),
+    native("is_unspecified_IP", IP, "bool", |call| test(call, |ip| ip.is_unspecified())),
+    native("is_interface_local_multicast_IP", IP, "bool", |call| test(call, |ip| multicast_scope(ip) == Some(1))),
+    native("is_link_local_multicast_IP", IP, "bool", |call| test(call, |ip| multicast_scope(ip) == Some(2) || is_in(ip, &["224.0.0.0/24"]))),
+    native("is_link_local_unicast_IP", IP, "bool", |call| test(call, |ip| is_in(ip, &["169.254.0.0/16", "fe80::/10"]))),
+    native("is_global_unicast_IP", IP, "bool", |call| test(call, is_global_unicast)),
+    native("parse_CIDR", &[CIDR], "{str:any}", parse_cidr),
+    native("is_IP_in_CIDR", &[required("ip", "str"), CIDR], "bool", is_ip_in_cidr),
+    native("CIDR_subnet", &[CIDR, required("additional_bits", "int"), required("net_num", "int")], "str", subnet),
+    native("CIDR_subnets", &[CIDR, required("additional_bits", "[int]")], "[str]", subnets),
+    native("CIDR_host", &[CIDR, required("host_num", "int")], "str", host),
+    native("CIDR_netmask", &[CIDR], "str", netmask),
+]);
 
 fn split_host_port(call: &Call) -> Result<Value> {
     let text = call.str(0)?;

@@ -14,7 +14,7 @@ pub(super) const PARAMETERS: &[Parameter] = &[
 
 pub(super) fn option(call: &Call) -> Result<Value> {
     let name = call.str(0)?;
-    let value = match (call.runtime.option(name), call.get(3)) {
+    let value = match (call.context.option(name), call.get(3)) {
         (Some(text), _) => match json::decode(call, text) {
             Err(fault) if !fault.is_fatal() => text.into(),
             read => read?,
@@ -31,7 +31,7 @@ pub(super) fn option(call: &Call) -> Result<Value> {
         let fault = call.fail(format!("knows no type `{ty}`"));
         return Err(fault.hint("use bool, int, float, str, list or dict"));
     }
-    let is_altered = match (ty, &value, call.runtime.option(name)) {
+    let is_altered = match (ty, &value, call.context.option(name)) {
         ("str", Value::Float(number), Some(text)) => number.to_string() != text,
         ("int", Value::Float(number), _) => *number as i64 as f64 != *number,
         _ => false,

@@ -6,7 +6,7 @@ use fancy_regex::{Captures, Regex, RegexBuilder};
 
 use super::Module;
 use crate::budget::Budget;
-use crate::error::{ErrorKind, Fault, Result};
+use crate::error::{Fault, Result};
 use crate::value::{Call, Parameter, Text, Value, native, optional, required};
 
 const STRING: Parameter = required("string", "str");
@@ -20,30 +20,25 @@ const FIRST_BACKTRACK_LIMIT: usize = 1000;
 const LAST_BACKTRACK_LIMIT: usize = 1_000_000;
 
 #[rustfmt::skip]
-pub(super) const MODULE: Module = Module {
-    name: "regex",
-    constants: &[],
-    functions: &[
-        native("match", &[STRING, PATTERN], "bool", search),
-        native("search", &[STRING, PATTERN], "bool", search),
-        native("compile", &[PATTERN], "bool", |call| super::json::is_valid(compile(call, call.str(0)?, FIRST_BACKTRACK_LIMIT))),
-        native("findall", &[STRING, PATTERN], "[str]", findall),
-        native("replace", &[STRING, PATTERN, required("replace", "str"), optional("count", "int")], "str", replace),
-        native("split", &[STRING, PATTERN, optional("maxsplit", "int")], "[str]", split),
-    ],
-};
+pub(super) const MODULE: Module = Module::new("regex", &[
+    native("match", &[STRING, PATTERN], "bool", search),
+    native("search", &[STRING, PATTERN], "bool", search),
+    native("compile", &[PATTERN], "bool", |call| super::json::is_valid(compile(call, call.str(0)?, FIRST_BACKTRACK_LIMIT))),
+    native("findall", &[STRING, PATTERN], "[str]", findall),
+    native("replace", &[STRING, PATTERN, required("replace", "str"), optional("count", "int")], "str", replace),
+    native("split", &[STRING, PATTERN, optional("maxsplit", "int")], "[str]", split),
+]);
 
 fn compile(call: &Call, pattern: &str, backtrack_limit: usize) -> Result<Rc<Regex>> {
-    let mut cache = call.runtime.patterns().0.borrow_mut();
+    let mut cache = call.context.patterns.borrow_mut();
     let key = (pattern.to_owned(), backtrack_limit);
     if let Some(regex) = cache.get(&key) {
         return Ok(regex.clone());
     }
     if pattern.len() > LONGEST_PATTERN {
-        return Err(Fault::new(
-            ErrorKind::Limit,
-            format!("a pattern is longer than the limit of {LONGEST_PATTERN} bytes"),
-        ));
+        return Err(Fault::limit(format!(
+            "a pattern is longer than the limit of {LONGEST_PATTERN} bytes"
+        )));
     }
     call.budget.work(STEPS_TO_COMPILE + pattern.len() * 1000)?;
     let regex = RegexBuilder::new(pattern).backtrack_limit(backtrack_limit).build();
@@ -64,7 +59,7 @@ fn each_match<'a>(
 ) -> Result<()> {
     // An optional attribute without a value counts as the empty string.
     let text = if call.present(0).is_some() { call.str(0)? } else { "" };
-    let (text, pattern) = (text, call.str(1)?);
+    let pattern = call.str(1)?;
     let mut limit = FIRST_BACKTRACK_LIMIT;
     let mut regex = compile(call, pattern, limit)?;
     let (mut at, mut last_end, mut count) = (0, None, 0);
@@ -79,8 +74,7 @@ fn each_match<'a>(
                 continue;
             }
             Err(_) => {
-                return Err(Fault::new(ErrorKind::Limit, "a pattern backtracks too much")
-                    .hint("simplify it"));
+                return Err(Fault::limit("a pattern backtracks too much").hint("simplify it"));
             }
         };
         let Some((found, captures)) = captures.and_then(|it| Some((it.get(0)?.range(), it))) else {

@@ -4,17 +4,13 @@ use super::Module;
 use crate::error::{Fault, Result};
 use crate::value::{Arguments, Call, Value, native, required};
 
-pub(super) const MODULE: Module = Module {
-    name: "runtime",
-    constants: &[],
-    functions: &[native("catch", &[required("func", "() -> any")], "str", catch)],
-};
+pub(super) const MODULE: Module =
+    Module::new("runtime", &[native("catch", &[required("func", "() -> any")], "str", catch)]);
 
-pub(super) const COLLECTION: Module = Module {
-    name: "collection",
-    constants: &[],
-    functions: &[native("union_all", &[required("list", "[any]")], "any", union_all)],
-};
+pub(super) const COLLECTION: Module = Module::new(
+    "collection",
+    &[native("union_all", &[required("list", "[any]")], "any", union_all)],
+);
 
 fn catch(call: &Call) -> Result<Value> {
     let function @ Value::Function(_) = call.value(0)? else { return Ok(Value::Undefined) };

@@ -9,7 +9,7 @@ use handlebars::{
 };
 
 use super::{Module, json};
-use crate::error::{ErrorKind, Fault, Result};
+use crate::error::{Fault, Result};
 use crate::value::{Call, Dict, Export, Text, Value, native, optional, required};
 
 /// The parser and the renderer recurse, with large frames.
@@ -20,21 +20,17 @@ const STEPS_PER_ELEMENT: usize = 20;
 const METER: &str = "gabion-meter";
 
 #[rustfmt::skip]
-pub(super) const MODULE: Module = Module {
-    name: "template",
-    constants: &[],
-    functions: &[
-        native("execute", &[required("template", "str"), optional("data", "{str:any}")], "str", execute),
-        native("html_escape", &[required("data", "str")], "str", |call| Ok(handlebars::html_escape(call.str(0)?).into())),
-    ],
-};
+pub(super) const MODULE: Module = Module::new("template", &[
+    native("execute", &[required("template", "str"), optional("data", "{str:any}")], "str", execute),
+    native("html_escape", &[required("data", "str")], "str", |call| Ok(handlebars::html_escape(call.str(0)?).into())),
+]);
 
 fn execute(call: &Call) -> Result<Value> {
     let source = call.str(0)?;
     // The parser finds the line of each tag by counting from the start.
     call.budget.work(source.len().saturating_mul(10 + source.matches("{{").count() / 100))?;
     if nesting(source) > MAX_NESTING {
-        return Err(limit(format!(
+        return Err(Fault::limit(format!(
             "a template nests deeper than the limit of {MAX_NESTING} levels"
         )));
     }
@@ -74,15 +70,11 @@ fn execute(call: &Call) -> Result<Value> {
     let steps = steps.load(Ordering::Relaxed);
     call.budget.work(steps)?;
     if steps >= MAX_STEPS {
-        return Err(limit(format!("a template reaches the limit of {MAX_STEPS} steps")));
+        return Err(Fault::limit(format!("a template reaches the limit of {MAX_STEPS} steps")));
     }
     out.fault.map_or(Ok(()), Err)?;
     rendered.map_err(|error| call.fail(format!("cannot fill the template: {}", error.reason())))?;
     Ok(out.text.0.into())
-}
-
-fn limit(message: String) -> Fault {
-    Fault::new(ErrorKind::Limit, message)
 }
 
 fn compile(call: &Call, source: &str) -> Result<Template> {

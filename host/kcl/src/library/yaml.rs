@@ -1,6 +1,7 @@
 //! The modules `yaml` and `manifests`.
 
 use gabion_select::Value as Node;
+use itertools::Itertools;
 
 use super::json::{export, is_valid};
 use super::{Module, yaml_read, yaml_write};
@@ -16,26 +17,20 @@ const NONE: Parameter = optional("ignore_none", "bool");
 const FILE: Parameter = required("filename", "str");
 
 #[rustfmt::skip]
-pub(super) const MODULE: Module = Module {
-    name: "yaml",
-    constants: &[],
-    functions: &[
-        native("encode", &[required("data", "any"), SORT, PRIVATE, NONE, optional("multiline_string", "bool")], "str", encode),
-        native("encode_all", &[required("data", "[any]"), SORT, PRIVATE, NONE], "str", encode_all),
-        native("decode", TEXT, "any", decode),
-        native("decode_all", TEXT, "[any]", |call| yaml_read::read(call, true).map(Value::from)),
-        native("validate", TEXT, "bool", |call| call.str(0).and_then(|_| is_valid(yaml_read::read(call, false)))),
-        native("dump_to_file", &[required("data", "any"), FILE, SORT, PRIVATE, NONE], "str", refuse_writing),
-        native("dump_all_to_file", &[required("data", "[any]"), FILE, SORT, PRIVATE, NONE], "str", refuse_writing),
-    ],
-};
+pub(super) const MODULE: Module = Module::new("yaml", &[
+    native("encode", &[required("data", "any"), SORT, PRIVATE, NONE, optional("multiline_string", "bool")], "str", encode),
+    native("encode_all", &[required("data", "[any]"), SORT, PRIVATE, NONE], "str", encode_all),
+    native("decode", TEXT, "any", decode),
+    native("decode_all", TEXT, "[any]", |call| yaml_read::read(call, true).map(Value::from)),
+    native("validate", TEXT, "bool", |call| call.str(0).and_then(|_| is_valid(yaml_read::read(call, false)))),
+    native("dump_to_file", &[required("data", "any"), FILE, SORT, PRIVATE, NONE], "str", refuse_writing),
+    native("dump_all_to_file", &[required("data", "[any]"), FILE, SORT, PRIVATE, NONE], "str", refuse_writing),
+]);
 
 #[rustfmt::skip]
-pub(super) const MANIFESTS: Module = Module {
-    name: "manifests",
-    constants: &[],
-    functions: &[native("yaml_stream", &[required("values", "any"), optional("opts", "{str:any}")], "any", yaml_stream)],
-};
+pub(super) const MANIFESTS: Module = Module::new("manifests", &[
+    native("yaml_stream", &[required("values", "any"), optional("opts", "{str:any}")], "any", yaml_stream),
+]);
 
 fn document(call: &Call, value: &Value) -> Result<Node> {
     let (sort_keys, ignore_private, ignore_none) = (call.flag(1)?, call.flag(2)?, call.flag(3)?);
@@ -53,13 +48,13 @@ fn encode(call: &Call) -> Result<Value> {
 fn unescape(node: &Node) -> Node {
     match node {
         Node::String(text) => {
-            let parts = text.split("\\\\").map(|part| {
+            let mut parts = text.split("\\\\").map(|part| {
                 part.replace("\\n", "\n")
                     .replace("\\t", "\t")
                     .replace("\\r", "\r")
                     .replace("\\\"", "\"")
             });
-            Node::String(parts.collect::<Vec<_>>().join("\\"))
+            Node::String(parts.join("\\"))
         }
         Node::List(items) => Node::List(items.iter().map(unescape).collect()),
         Node::Object(object) => {
@@ -110,7 +105,7 @@ fn yaml_stream(call: &Call) -> Result<Value> {
         [only] if !matches!(only, Value::List(_)) => documents.push(export(call, only, options)?),
         _ => gather(export(call, call.value(0)?, options)?, &mut documents),
     }
-    call.runtime.set_stream(documents);
+    call.context.stream.replace(Some(documents));
     Ok(Value::Undefined)
 }
 

@@ -3,7 +3,6 @@
 use gabion_select::yaml::{self, Dialect, Scalar};
 use gabion_select::{ErrorKind, Value as Node, digits};
 
-use crate::budget::limit;
 use crate::error::{Fault, Result};
 use crate::value::{Call, Dict, Value};
 
@@ -22,7 +21,8 @@ pub(super) fn read(call: &Call, warns: bool) -> Result<Vec<Value>> {
         Ok(documents) if documents.is_empty() => Ok(vec![Value::None]),
         Ok(documents) => documents.iter().map(|it| import(call, it)).collect(),
         Err(error) if error.kind() == ErrorKind::Limit => {
-            Err(dialect.exhausted.unwrap_or_else(|| limit(format!("in YAML, {error}"))))
+            let own = || Fault::limit(format!("the YAML reaches a limit at {error}"));
+            Err(dialect.exhausted.unwrap_or_else(own))
         }
         Err(error) => Err(call.fail(format!("fails at {error}"))),
     }

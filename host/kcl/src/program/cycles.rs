@@ -1,5 +1,7 @@
 //! Imports must form no cycle, and no chain so long that following it would exhaust the stack.
 
+use itertools::Itertools;
+
 use super::{Imported, PackageId, Program};
 use crate::budget::MAX_NESTING;
 use crate::error::{ErrorKind, Fault, Result};
@@ -21,18 +23,15 @@ impl Walk<'_> {
     /// The length of the longest chain of imports from a package.
     fn height(&mut self, id: PackageId) -> Result<usize> {
         if let Some(start) = self.trail.iter().position(|open| *open == id) {
-            let names =
-                self.trail[start..].iter().chain([&id]).map(|id| &*self.program.package(*id).name);
-            let message = format!(
-                "these packages import each other: {}",
-                names.collect::<Vec<_>>().join(" → ")
-            );
+            let cycle = self.trail[start..].iter().chain([&id]);
+            let names = cycle.map(|id| &self.program.package(*id).name).join(" → ");
+            let message = format!("these packages import each other: {names}");
             return Err(Fault::new(ErrorKind::Import, message)
                 .hint("move what they share into a package of its own"));
         }
         if self.trail.len() + self.heights[id.0].unwrap_or(0) > MAX_NESTING {
             let message = format!("imports nest deeper than the limit of {MAX_NESTING} levels");
-            return Err(Fault::new(ErrorKind::Limit, message));
+            return Err(Fault::limit(message));
         }
         if let Some(height) = self.heights[id.0] {
             return Ok(height);

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::resolve::{Found, Location, Resolver};
-use super::{File, Imported, Package, PackageId, Program, Sources, cycles, entry};
+use super::{File, Imported, Package, PackageId, Program, cycles, entry};
 use crate::error::{ErrorKind, Fault, Result};
+use crate::sources::Sources;
 use crate::syntax::ast::{Import, StatementKind};
 use crate::syntax::{self, FileId, MAX_TOKENS};
 use crate::{FileKind, Host, Request};
@@ -14,7 +15,7 @@ use crate::{FileKind, Host, Request};
 /// For all the files of a program together.
 const MAX_SOURCE_BYTES: usize = 64 << 20;
 
-pub(super) fn load(request: &Request, host: &dyn Host, sources: &mut Sources) -> Result<Program> {
+pub(crate) fn load(request: &Request, host: &dyn Host, sources: &mut Sources) -> Result<Program> {
     let path = entry::resolve(&request.entry, host)?;
     sources.module_root = entry::module_root(&path, host).to_owned();
     let mut resolver = Resolver::new(request, host);
@@ -22,9 +23,9 @@ pub(super) fn load(request: &Request, host: &dyn Host, sources: &mut Sources) ->
     let mut loader = Loader {
         host,
         sources,
-        program: Program { packages: Vec::new(), files: Vec::new() },
+        resolver,
+        program: Program::default(),
         locations: Vec::new(),
-        paths: Vec::new(),
         known: FxHashMap::default(),
         followed: FxHashMap::default(),
         bytes_left: MAX_SOURCE_BYTES,
@@ -38,7 +39,7 @@ pub(super) fn load(request: &Request, host: &dyn Host, sources: &mut Sources) ->
     })?;
     let mut next = 0;
     while next < loader.program.files.len() {
-        loader.follow_imports(next, &mut resolver)?;
+        loader.follow_imports(next)?;
         next += 1;
     }
     cycles::refuse(&loader.program)?;
@@ -48,11 +49,10 @@ pub(super) fn load(request: &Request, host: &dyn Host, sources: &mut Sources) ->
 struct Loader<'a> {
     host: &'a dyn Host,
     sources: &'a mut Sources,
+    resolver: Resolver<'a>,
     program: Program,
     /// By [`PackageId`].
     locations: Vec<Location>,
-    /// By [`FileId`].
-    paths: Vec<String>,
     /// By the path of the directory or file.
     known: FxHashMap<String, PackageId>,
     /// The files of a package mostly repeat their imports, and each lookup asks the host.
@@ -62,32 +62,28 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn follow_imports(&mut self, index: usize, resolver: &mut Resolver) -> Result<()> {
+    fn follow_imports(&mut self, index: usize) -> Result<()> {
         let imports =
             self.program.files[index].body.iter().filter_map(|statement| match &statement.kind {
                 StatementKind::Import(import) => Some((import.clone(), statement.span)),
                 _ => None,
             });
         for (import, span) in imports.collect::<Vec<_>>() {
-            let imported = self.follow(&import, index, resolver).map_err(|fault| fault.at(span))?;
+            let imported = self.follow(&import, index).map_err(|fault| fault.at(span))?;
             self.program.files[index].imports.push((import.name.text, imported));
         }
         Ok(())
     }
 
-    fn follow(
-        &mut self,
-        import: &Import,
-        file: usize,
-        resolver: &mut Resolver,
-    ) -> Result<Imported> {
+    fn follow(&mut self, import: &Import, file: usize) -> Result<Imported> {
         let package = self.program.files[file].package;
         let key = (package, import.written());
         if let Some(imported) = self.followed.get(&key) {
             return Ok(*imported);
         }
+        let importer = self.sources.path(FileId(file as u32));
         let imported =
-            match resolver.resolve(import, &self.paths[file], &self.locations[package.0].tree)? {
+            match self.resolver.resolve(import, importer, &self.locations[package.0].tree)? {
                 Found::System(module) => Imported::System(module),
                 Found::Package(location) => Imported::Package(self.add_package(location)?),
             };
@@ -113,20 +109,18 @@ impl Loader<'_> {
         let bytes = self.host.read(&path).map_err(|error| self.unreadable(&path, &error))?;
         self.bytes_left = self.bytes_left.checked_sub(bytes.len()).ok_or_else(|| {
             let mebibytes = MAX_SOURCE_BYTES >> 20;
-            Fault::new(
-                ErrorKind::Limit,
-                format!("with `{path}`, the program is larger than the limit of {mebibytes} MiB"),
-            )
+            Fault::limit(format!(
+                "with `{path}`, the program is larger than the limit of {mebibytes} MiB"
+            ))
         })?;
         let text: Arc<str> =
             gabion_select::decode(&bytes).map_err(|error| self.unreadable(&path, &error))?.into();
-        let id = self.sources.add(path.clone(), text.clone());
+        let id = self.sources.add(path, text.clone());
         let mut body = syntax::parse(id, &text, &mut self.tokens_left)?;
         if package == PackageId::MAIN {
             super::unify::join(&mut body);
         }
         self.program.files.push(File { package, body, imports: Vec::new() });
-        self.paths.push(path);
         Ok(id)
     }
 

@@ -6,18 +6,15 @@ mod load;
 mod manifest;
 mod paths;
 mod resolve;
-mod sources;
 mod unify;
 
 use std::rc::Rc;
 
-pub(crate) use sources::Sources;
+pub(crate) use load::load;
 
-use crate::error::Fault;
 use crate::library::Module;
-use crate::syntax::FileId;
 use crate::syntax::ast::Statement;
-use crate::{Host, Request};
+use crate::syntax::{FileId, Span};
 
 /// The place of a package in [`Program::packages`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +26,7 @@ impl PackageId {
 }
 
 /// Imports form no cycle.
+#[derive(Default)]
 pub(crate) struct Program {
     pub packages: Vec<Package>,
     /// By [`FileId`].
@@ -57,16 +55,13 @@ pub(crate) enum Imported {
 }
 
 impl Program {
-    pub fn load(
-        request: &Request,
-        host: &dyn Host,
-        sources: &mut Sources,
-    ) -> Result<Self, Vec<Fault>> {
-        load::load(request, host, sources).map_err(|fault| vec![fault])
-    }
-
     pub fn package(&self, id: PackageId) -> &Package {
         &self.packages[id.0]
+    }
+
+    /// The package that this text is in.
+    pub fn package_at(&self, span: Span) -> PackageId {
+        self.file(span.file).package
     }
 
     /// A type may name what any file of its package imports.

@@ -1,7 +1,10 @@
 //! From the path of an import to the files that it names.
 
 use std::io;
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::rc::Rc;
+
+use itertools::{Itertools, chain};
 
 use super::manifest::{Manifest, import_name};
 use super::paths;
@@ -156,10 +159,8 @@ impl<'a> Resolver<'a> {
                 let manifest = tree.manifest.as_ref().map_err(Fault::clone)?;
                 // What the entry's module depends on is at hand for its dependencies too, and theirs for it.
                 let manifests = self.trees.iter().filter_map(|tree| tree.manifest.as_ref().ok());
-                let mut sources = [manifest]
-                    .into_iter()
-                    .chain(manifests)
-                    .filter_map(|it| it.dependencies.get(name));
+                let mut sources =
+                    chain([manifest], manifests).filter_map(|it| it.dependencies.get(name));
                 match sources.clone().flatten().next() {
                     _ if manifest.name.as_deref() == Some(name) => return Ok(Some(tree.clone())),
                     Some(directory) => directory.clone(),
@@ -191,28 +192,13 @@ impl<'a> Resolver<'a> {
     fn find(&self, tree: &Rc<Tree>, parts: &[&str]) -> Result<Option<Location>> {
         let path = parts.iter().fold(tree.root.clone(), |path, part| paths::join(&path, part));
         let file = (!parts.is_empty()).then(|| (format!("{path}.k"), FileKind::File));
-        for (candidate, wanted) in [(path, FileKind::Directory)].into_iter().chain(file) {
+        for (candidate, wanted) in chain([(path, FileKind::Directory)], file) {
             match self.host.resolve(&candidate) {
                 Ok((path, kind)) if kind == wanted => {
-                    let name = tree
-                        .name
-                        .as_deref()
-                        .into_iter()
-                        .chain(parts.iter().copied())
-                        .collect::<Vec<_>>();
-                    return Ok(Some(Location {
-                        tree: tree.clone(),
-                        path,
-                        kind,
-                        name: name.join("."),
-                    }));
+                    let name = chain(tree.name.as_deref(), parts.iter().copied()).join(".");
+                    return Ok(Some(Location { tree: tree.clone(), path, kind, name }));
                 }
-                Err(error)
-                    if !matches!(
-                        error.kind(),
-                        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                    ) =>
-                {
+                Err(error) if !matches!(error.kind(), NotFound | NotADirectory) => {
                     return Err(fault(format!("cannot read `{candidate}`: {error}")));
                 }
                 _ => {}
@@ -224,8 +210,7 @@ impl<'a> Resolver<'a> {
 
 impl Import {
     pub(super) fn written(&self) -> String {
-        let parts: Vec<&str> = self.path.iter().map(|part| &*part.text).collect();
-        ".".repeat(self.dots) + &parts.join(".")
+        ".".repeat(self.dots) + &self.path.iter().map(|part| &part.text).join(".")
     }
 }
 

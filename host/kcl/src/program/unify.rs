@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use crate::syntax::ast::{
-    Construct, Entry, Expression, ExpressionKind, Merge, Statement, StatementKind,
+    Construct, Entry, Expression, ExpressionKind, Key, Merge, Pair, Statement, StatementKind,
 };
 
 /// The last statement of a name gets the entries of the earlier ones, back to one that assigns it.
@@ -44,8 +44,9 @@ fn group(entries: &mut Vec<Entry>) {
     let mut groups: IndexMap<Option<Rc<str>>, Vec<Entry>> = IndexMap::new();
     for mut entry in entries.drain(..) {
         let (mut name, mut overrides) = (None, false);
-        if let Entry::Pair { key, operator, value } = &mut entry {
-            (name, overrides) = (key.plain().cloned(), *operator == Merge::Override);
+        if let Entry::Pair(Pair { key, operator, value }) = &mut entry {
+            name = key.text().filter(|_| !matches!(key, Key::Element(..))).cloned();
+            overrides = *operator == Merge::Override;
             match &mut value.kind {
                 ExpressionKind::Config(inner) => group(inner),
                 ExpressionKind::Construct(inner) => group(&mut inner.entries),
@@ -67,7 +68,7 @@ fn group(entries: &mut Vec<Entry>) {
 fn construction(statement: &mut Statement) -> Option<(Rc<str>, &mut Vec<Entry>)> {
     let (name, construct): (_, &mut Construct) = match &mut statement.kind {
         StatementKind::Unify { name, value, .. } => (&*name, value),
-        StatementKind::Assign { targets, value, .. } => match (&targets[..], &mut value.kind) {
+        StatementKind::Assign(it) => match (&it.targets[..], &mut it.value.kind) {
             ([target], ExpressionKind::Construct(value)) if target.path.is_empty() => {
                 (&target.name, value)
             }

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use strum::{Display, EnumString};
+
 use super::Span;
 
 /// A name, without the `$` that may have escaped it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Name {
     pub text: Rc<str>,
     pub span: Span,
@@ -34,14 +36,7 @@ pub(crate) enum StatementKind {
     },
     /// Documentation strings are left out of the tree.
     Expression(Expression),
-    /// `a = b = 1` has two targets. A type comes with one target only.
-    Assign {
-        targets: Vec<Target>,
-        ty: Option<Type>,
-        value: Expression,
-        /// As in `a = a + 1`.
-        mentions_target: bool,
-    },
+    Assign(Assignment),
     /// `a += 1`
     Update {
         target: Target,
@@ -55,15 +50,41 @@ pub(crate) enum StatementKind {
         schema: QualifiedName,
     },
     Assert(Check),
-    /// An `elif` is an `If` that is all of `otherwise`.
-    If {
-        condition: Expression,
-        then: Vec<Statement>,
-        otherwise: Vec<Statement>,
-    },
+    If(Branches<Statement>),
     /// Only directly in a schema's body.
     Attribute(Attribute),
     Schema(Rc<Schema>),
+}
+
+impl StatementKind {
+    /// The names that it assigns to, or to a part of. Those under an `if` are not among them.
+    pub fn assigned(&self) -> Vec<&Name> {
+        match self {
+            Self::Assign(assignment) => assignment.targets.iter().map(|it| &it.name).collect(),
+            Self::Update { target: Target { name, .. }, .. } | Self::Unify { name, .. } => {
+                vec![name]
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// An `if` among statements, items or entries. An `elif` is an `if` that is all of `otherwise`.
+#[derive(Clone, Debug)]
+pub(crate) struct Branches<T> {
+    pub condition: Expression,
+    pub then: Vec<T>,
+    pub otherwise: Vec<T>,
+}
+
+/// `a = b = 1` has two targets. A type comes with one target only.
+#[derive(Clone, Debug)]
+pub(crate) struct Assignment {
+    pub targets: Vec<Target>,
+    pub ty: Option<Type>,
+    pub value: Expression,
+    /// As in `a = a + 1`.
+    pub mentions_target: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -98,15 +119,17 @@ pub(crate) struct Check {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum SchemaKind {
+    #[default]
     Schema,
     Mixin,
     Protocol,
     Rule,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Schema {
     pub kind: SchemaKind,
     pub name: Name,
@@ -188,9 +211,7 @@ pub(crate) enum ExpressionKind {
     },
     /// The key is always evaluated, even a bare name.
     DictComprehension {
-        key: Box<Expression>,
-        operator: Merge,
-        value: Box<Expression>,
+        pair: Box<Pair<Expression>>,
         clauses: Vec<Clause>,
     },
     Quantifier(Box<Quantifier>),
@@ -261,7 +282,8 @@ pub(crate) enum Piece {
 }
 
 /// `#json` or `#yaml`, in `${…}`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
+#[strum(ascii_case_insensitive)]
 pub(crate) enum Encoding {
     Json,
     Yaml,
@@ -272,28 +294,23 @@ pub(crate) enum Item {
     Value(Expression),
     /// `*items`
     Spread(Expression),
-    If {
-        condition: Expression,
-        then: Vec<Item>,
-        otherwise: Vec<Item>,
-    },
+    If(Branches<Item>),
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Entry {
     /// `a.b = 1` is in the tree as `a: {b = 1}`.
-    Pair {
-        key: Key,
-        operator: Merge,
-        value: Expression,
-    },
+    Pair(Pair<Key>),
     /// `**entries`
     Spread(Expression),
-    If {
-        condition: Expression,
-        then: Vec<Entry>,
-        otherwise: Vec<Entry>,
-    },
+    If(Branches<Entry>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pair<K> {
+    pub key: K,
+    pub operator: Merge,
+    pub value: Expression,
 }
 
 #[derive(Clone, Debug)]
@@ -307,15 +324,22 @@ pub(crate) enum Key {
 }
 
 impl Key {
-    /// The text of a bare name or of a string literal.
-    pub fn plain(&self) -> Option<&Rc<str>> {
+    /// The text of a key that is known as it is written.
+    pub fn text(&self) -> Option<&Rc<str>> {
         match self {
-            Self::Name(Name { text, .. })
-            | Self::Computed(Expression {
+            Self::Name(name) | Self::Element(name, _) => Some(&name.text),
+            Self::Computed(Expression {
                 kind: ExpressionKind::Literal(Literal::Str(text)),
                 ..
             }) => Some(text),
-            _ => None,
+            Self::Computed(_) => None,
+        }
+    }
+
+    pub fn span(&self) -> Span {
+        match self {
+            Self::Name(name) | Self::Element(name, _) => name.span,
+            Self::Computed(expression) => expression.span,
         }
     }
 }
@@ -357,7 +381,8 @@ pub(crate) struct Quantifier {
     pub guard: Option<Expression>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum QuantifierKind {
     All,
     Any,
@@ -390,75 +415,61 @@ pub(crate) enum UnaryOperator {
     Not,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
 pub(crate) enum BinaryOperator {
+    #[strum(to_string = "+")]
     Add,
+    #[strum(to_string = "-")]
     Subtract,
+    #[strum(to_string = "*")]
     Multiply,
+    #[strum(to_string = "/")]
     Divide,
+    #[strum(to_string = "//")]
     FloorDivide,
+    #[strum(to_string = "%")]
     Remainder,
+    #[strum(to_string = "**")]
     Power,
+    #[strum(to_string = "<<")]
     ShiftLeft,
+    #[strum(to_string = ">>")]
     ShiftRight,
+    #[strum(to_string = "&")]
     BitAnd,
+    #[strum(to_string = "^")]
     BitXor,
     /// `|`, which is also the union of collections.
+    #[strum(to_string = "|")]
     BitOr,
+    #[strum(to_string = "and")]
     And,
+    #[strum(to_string = "or")]
     Or,
 }
 
-impl BinaryOperator {
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Self::Add => "+",
-            Self::Subtract => "-",
-            Self::Multiply => "*",
-            Self::Divide => "/",
-            Self::FloorDivide => "//",
-            Self::Remainder => "%",
-            Self::Power => "**",
-            Self::ShiftLeft => "<<",
-            Self::ShiftRight => ">>",
-            Self::BitAnd => "&",
-            Self::BitXor => "^",
-            Self::BitOr => "|",
-            Self::And => "and",
-            Self::Or => "or",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
 pub(crate) enum Comparison {
+    #[strum(to_string = "==")]
     Equal,
+    #[strum(to_string = "!=")]
     NotEqual,
+    #[strum(to_string = "<")]
     Less,
+    #[strum(to_string = "<=")]
     LessOrEqual,
+    #[strum(to_string = ">")]
     Greater,
+    #[strum(to_string = ">=")]
     GreaterOrEqual,
+    #[strum(to_string = "in")]
     In,
+    #[strum(to_string = "not in")]
     NotIn,
+    #[strum(to_string = "is")]
     Is,
+    #[strum(to_string = "is not")]
     IsNot,
-}
-
-impl Comparison {
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Self::Equal => "==",
-            Self::NotEqual => "!=",
-            Self::Less => "<",
-            Self::LessOrEqual => "<=",
-            Self::Greater => ">",
-            Self::GreaterOrEqual => ">=",
-            Self::In => "in",
-            Self::NotIn => "not in",
-            Self::Is => "is",
-            Self::IsNot => "is not",
-        }
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -2,26 +2,16 @@
 
 use super::ast::{
     BinaryOperator, Clause, Entry, Expression, ExpressionKind, Item, Key, Literal, LoopVariables,
-    Merge, Name, Quantifier, QuantifierKind, UnaryOperator,
+    Merge, Name, Pair, Quantifier, QuantifierKind, UnaryOperator,
 };
 use super::expression::{is_dotted_name, reserved};
-use super::parser::Parser;
+use super::parser::{Element, Parser};
 use super::token::{Kind, Token};
 use super::{invalid, unsupported};
 use crate::error::Result;
 
 const STAR: Kind = Kind::Operator(BinaryOperator::Multiply);
 const TWO_STARS: Kind = Kind::Operator(BinaryOperator::Power);
-
-/// Parses one item or entry, and adds it to those before it.
-type Element<'a, T> = fn(&mut Parser<'a>, &mut Vec<T>) -> Result<()>;
-
-/// An entry whose key is still an expression, as a comprehension needs it.
-struct Pair {
-    key: Expression,
-    operator: Merge,
-    value: Expression,
-}
 
 impl<'a> Parser<'a> {
     pub fn list(&mut self) -> Result<ExpressionKind> {
@@ -56,10 +46,7 @@ impl<'a> Parser<'a> {
 
     fn item(&mut self, items: &mut Vec<Item>) -> Result<()> {
         if self.word() == "if" {
-            let join = |_, condition, then, otherwise| Item::If { condition, then, otherwise };
-            items.extend(
-                self.branches(&mut |parser, keyword| parser.branch(keyword, Self::item), join)?,
-            );
+            items.extend(self.branches(Self::item, Some(Kind::Comma), |_, it| Item::If(it))?);
             return Ok(());
         }
         let make = if self.eat(STAR) { Item::Spread } else { Item::Value };
@@ -85,16 +72,14 @@ impl<'a> Parser<'a> {
         self.close(opening, Kind::CloseBrace, "`}`").map(|()| ExpressionKind::Config(entries))
     }
 
-    fn dict_comprehension(&mut self, opening: Token, pair: Pair) -> Result<ExpressionKind> {
+    fn dict_comprehension(
+        &mut self,
+        opening: Token,
+        pair: Pair<Expression>,
+    ) -> Result<ExpressionKind> {
         let clauses = self.clauses()?;
         self.close(opening, Kind::CloseBrace, "`for`, `if` or `}`")?;
-        let Pair { key, operator, value } = pair;
-        Ok(ExpressionKind::DictComprehension {
-            key: Box::new(key),
-            operator,
-            value: Box::new(value),
-            clauses,
-        })
+        Ok(ExpressionKind::DictComprehension { pair: Box::new(pair), clauses })
     }
 
     /// The braces after a schema's name.
@@ -109,10 +94,7 @@ impl<'a> Parser<'a> {
 
     fn entry(&mut self, entries: &mut Vec<Entry>) -> Result<()> {
         if self.word() == "if" {
-            let join = |_, condition, then, otherwise| Entry::If { condition, then, otherwise };
-            entries.extend(
-                self.branches(&mut |parser, keyword| parser.branch(keyword, Self::entry), join)?,
-            );
+            entries.extend(self.branches(Self::entry, Some(Kind::Comma), |_, it| Entry::If(it))?);
             Ok(())
         } else if self.eat(TWO_STARS) {
             self.expression().map(|value| entries.push(Entry::Spread(value)))
@@ -121,7 +103,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn pair(&mut self) -> Result<Pair> {
+    fn pair(&mut self) -> Result<Pair<Expression>> {
         let key = self.expression()?;
         let operator = match self.peek().kind {
             Kind::Colon => Merge::Union,
@@ -134,7 +116,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `{name}` is `{name = name}`.
-    fn shorthand(&self, key: Expression) -> Result<Pair> {
+    fn shorthand(&self, key: Expression) -> Result<Pair<Expression>> {
         let is_last = self.peek_past_newline().kind == Kind::CloseBrace || self.word() == "for";
         if !(matches!(key.kind, ExpressionKind::Name(_)) && (is_last || self.at(Kind::Comma))) {
             return Err(self.expected("`=`, `:` or `+=` after the key"));
@@ -142,20 +124,20 @@ impl<'a> Parser<'a> {
         Ok(Pair { value: key.clone(), key, operator: Merge::Override })
     }
 
-    fn add_pair(&mut self, pair: Pair, entries: &mut Vec<Entry>) -> Result<()> {
+    fn add_pair(&mut self, pair: Pair<Expression>, entries: &mut Vec<Entry>) -> Result<()> {
         let Pair { mut key, mut operator, mut value } = pair;
         if is_dotted_name(&key) {
             let mut parts = 0;
             while let ExpressionKind::Member { object, name, .. } = key.kind {
                 let span = name.span.to(value.span);
-                let entry = Entry::Pair { key: Key::Name(name), operator, value };
+                let entry = Entry::Pair(Pair { key: Key::Name(name), operator, value });
                 value = Expression { kind: ExpressionKind::Config(vec![entry]), span };
                 (key, operator) = (*object, Merge::Union);
                 parts += 1;
             }
             self.lift_last(parts)?;
         }
-        entries.push(Entry::Pair { key: classify(key)?, operator, value });
+        entries.push(Entry::Pair(Pair { key: classify(key)?, operator, value }));
         Ok(())
     }
 
@@ -169,22 +151,6 @@ impl<'a> Parser<'a> {
                 return Ok(());
             }
             element(self, elements)?;
-        }
-    }
-
-    /// One element on the line of the `if`, or else a block of them.
-    fn branch<T>(&mut self, keyword: Token, element: Element<'a, T>) -> Result<Vec<T>> {
-        let mut elements = Vec::new();
-        if !self.at(Kind::Newline) {
-            return element(self, &mut elements).map(|()| elements);
-        }
-        let indent = self.require_block(keyword)?;
-        loop {
-            element(self, &mut elements)?;
-            self.eat(Kind::Comma);
-            if !self.continues_block(indent)? {
-                return Ok(elements);
-            }
         }
     }
 
@@ -228,24 +194,16 @@ impl<'a> Parser<'a> {
         Ok(LoopVariables { first, second })
     }
 
-    pub fn quantifier(&mut self) -> Result<ExpressionKind> {
-        let (kind, variables) = self.quantifier_head()?;
+    pub fn quantifier(&mut self, kind: QuantifierKind) -> Result<ExpressionKind> {
+        let keyword = self.advance();
+        if !self.at(Kind::Word) {
+            return Err(reserved(self.span(keyword), self.source(keyword)));
+        }
+        let variables = self.loop_variables()?;
         let level = self.enter()?;
         let source = self.postfix(false)?;
         self.leave(level);
         self.quantifier_body(kind, variables, source)
-    }
-
-    fn quantifier_head(&mut self) -> Result<(QuantifierKind, LoopVariables)> {
-        let keyword = self.advance();
-        let kind = match self.source(keyword) {
-            word if !self.at(Kind::Word) => return Err(reserved(self.span(keyword), word)),
-            "all" => QuantifierKind::All,
-            "any" => QuantifierKind::Any,
-            "map" => QuantifierKind::Map,
-            _ => QuantifierKind::Filter,
-        };
-        Ok((kind, self.loop_variables()?))
     }
 
     fn quantifier_body(

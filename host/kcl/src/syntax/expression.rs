@@ -4,13 +4,15 @@ use std::rc::Rc;
 
 use super::ast::{
     Arguments, BinaryOperator, Comparison, Construct, Expression, ExpressionKind, Lambda, Literal,
-    Name, Parameter, UnaryOperator,
+    Parameter, UnaryOperator,
 };
 use super::number::number;
 use super::parser::Parser;
 use super::token::Kind;
 use super::{Span, invalid};
 use crate::error::{Fault, Result};
+
+const GO_ON: &str = "to go on in the next line, end this one with `\\`";
 
 #[derive(Clone, Copy)]
 enum Infix {
@@ -100,12 +102,7 @@ impl Parser<'_> {
     fn infix(&self) -> Option<Infix> {
         let comparison = match self.peek().kind {
             Kind::Operator(operator) => return Some(Infix::Binary(operator)),
-            Kind::Equal => Comparison::Equal,
-            Kind::NotEqual => Comparison::NotEqual,
-            Kind::Less => Comparison::Less,
-            Kind::LessOrEqual => Comparison::LessOrEqual,
-            Kind::Greater => Comparison::Greater,
-            Kind::GreaterOrEqual => Comparison::GreaterOrEqual,
+            Kind::Compare(comparison) => comparison,
             Kind::Word => match (self.word(), self.source(self.ahead(1))) {
                 ("or", _) => return Some(Infix::Binary(BinaryOperator::Or)),
                 ("and", _) => return Some(Infix::Binary(BinaryOperator::And)),
@@ -257,11 +254,7 @@ impl Parser<'_> {
     /// The arguments in parentheses, if any come next.
     pub fn arguments(&mut self) -> Result<Arguments> {
         let mut arguments = Arguments::default();
-        if self.at(Kind::OpenParen) {
-            self.separated(Kind::CloseParen, "`,` or `)`", |parser| {
-                parser.argument(&mut arguments)
-            })?;
-        }
+        self.separated(Kind::OpenParen, |parser| parser.argument(&mut arguments))?;
         Ok(arguments)
     }
 
@@ -305,7 +298,7 @@ impl Parser<'_> {
             (Kind::OpenBracket, _) => self.list(),
             (Kind::OpenBrace, _) => self.config(),
             (_, "lambda") => self.lambda(),
-            (_, "all" | "any" | "map" | "filter") => self.quantifier(),
+            (_, word) if let Ok(kind) = word.parse() => self.quantifier(kind),
             _ => self.atom(),
         }
     }
@@ -322,11 +315,7 @@ impl Parser<'_> {
                 self.mentions.push(name.clone());
                 return Ok(ExpressionKind::Name(name));
             }
-            (Kind::Newline, _) => {
-                return Err(self
-                    .expected("a value")
-                    .hint("to go on in the next line, end this one with `\\`"));
-            }
+            (Kind::Newline, _) => return Err(self.expected("a value").hint(GO_ON)),
             _ => return Err(self.expected("a value")),
         };
         self.advance();
@@ -336,17 +325,16 @@ impl Parser<'_> {
     fn parenthesized(&mut self) -> Result<ExpressionKind> {
         let opening = self.advance();
         let inner = Box::new(self.expression()?);
-        match self.peek().kind {
-            Kind::Newline => {
-                Err(self.expected("`)`").hint("to go on in the next line, end this one with `\\`"))
+        let hint = match self.peek().kind {
+            Kind::Newline => GO_ON,
+            Kind::Comma => "KCL has no tuples: write a list, in `[` and `]`",
+            _ => {
+                return self
+                    .close(opening, Kind::CloseParen, "`)`")
+                    .map(|()| ExpressionKind::Parenthesized(inner));
             }
-            Kind::Comma => {
-                Err(self.expected("`)`").hint("KCL has no tuples: write a list, in `[` and `]`"))
-            }
-            _ => self
-                .close(opening, Kind::CloseParen, "`)`")
-                .map(|()| ExpressionKind::Parenthesized(inner)),
-        }
+        };
+        Err(self.expected("`)`").hint(hint))
     }
 
     fn lambda(&mut self) -> Result<ExpressionKind> {
@@ -408,10 +396,4 @@ pub(super) fn is_dotted_name(mut expression: &Expression) -> bool {
         expression = object;
     }
     matches!(expression.kind, ExpressionKind::Name(_))
-}
-
-impl From<Name> for Expression {
-    fn from(name: Name) -> Self {
-        Self { kind: ExpressionKind::Name(name.text), span: name.span }
-    }
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::ast::BinaryOperator;
+use super::ast::{BinaryOperator, Comparison};
 use super::token::{Kind, Token};
 use super::{FileId, MAX_TOKENS, Span, invalid};
-use crate::error::{ErrorKind, Fault, Result};
+use crate::error::{Fault, Result};
 
 /// So wide that a tab never lines up with spaces.
 const TAB_WIDTH: u32 = 1 << 16;
@@ -69,7 +69,7 @@ impl<'a> Lexer<'a> {
             if self.tokens.len() >= limit {
                 let message =
                     format!("the program is longer than the limit of {MAX_TOKENS} tokens");
-                return Err(Fault::new(ErrorKind::Limit, message).at(self.span(start)));
+                return Err(Fault::limit(message).at(self.span(start)));
             }
             match kind {
                 Kind::OpenBrace => {
@@ -258,15 +258,15 @@ impl<'a> Lexer<'a> {
             [b'?', ..] => (Kind::Question, 1),
             [b'@', ..] => (Kind::At, 1),
             [b'~', ..] => (Kind::Tilde, 1),
-            [b'=', b'=', ..] => (Kind::Equal, 2),
+            [b'=', b'=', ..] => (Kind::Compare(Comparison::Equal), 2),
             [b'=', ..] => (Kind::Assign, 1),
-            [b'!', b'=', ..] => (Kind::NotEqual, 2),
+            [b'!', b'=', ..] => (Kind::Compare(Comparison::NotEqual), 2),
             [b'<', b'<', ..] => operator(ShiftLeft, 2),
-            [b'<', b'=', ..] => (Kind::LessOrEqual, 2),
-            [b'<', ..] => (Kind::Less, 1),
+            [b'<', b'=', ..] => (Kind::Compare(Comparison::LessOrEqual), 2),
+            [b'<', ..] => (Kind::Compare(Comparison::Less), 1),
             [b'>', b'>', ..] => operator(ShiftRight, 2),
-            [b'>', b'=', ..] => (Kind::GreaterOrEqual, 2),
-            [b'>', ..] => (Kind::Greater, 1),
+            [b'>', b'=', ..] => (Kind::Compare(Comparison::GreaterOrEqual), 2),
+            [b'>', ..] => (Kind::Compare(Comparison::Greater), 1),
             [b'-', b'>', ..] => (Kind::Arrow, 2),
             [b'-', ..] => operator(Subtract, 1),
             [b'+', ..] => operator(Add, 1),

@@ -26,13 +26,13 @@ pub(crate) fn parse(
     text: &str,
     tokens_left: &mut usize,
 ) -> Result<Vec<ast::Statement>> {
-    Parser::new(file, text, tokens_left).file()
+    Parser::new(file, text, 0..text.len(), tokens_left).file()
 }
 
 /// Parses a type alone, such as `{str:[int]}`.
 pub(crate) fn parse_type(text: &str) -> Result<ast::Type> {
     let mut tokens_left = MAX_TOKENS;
-    let mut parser = Parser::new(FileId::default(), text, &mut tokens_left);
+    let mut parser = Parser::new(FileId::default(), text, 0..text.len(), &mut tokens_left);
     let ty = parser.ty()?;
     parser.expect(Kind::End, "the end of the type")?;
     Ok(ty)

@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::ast::{BinaryOperator, Expression, Name, QualifiedName};
+use super::ast::{BinaryOperator, Branches, Expression, Name, QualifiedName};
 use super::token::{Kind, Token};
 use super::{FileId, Span, invalid, lexer};
 use crate::budget::MAX_NESTING;
-use crate::error::{ErrorKind, Fault, Result};
+use crate::error::{Fault, Result};
 
 /// Chains such as `a.b.c` and `elif` deepen the tree, though the parser does not recurse on them.
 const MAX_HEIGHT: usize = 4 * MAX_NESTING;
@@ -29,16 +29,20 @@ pub(super) struct Parser<'a> {
     last_height: usize,
 }
 
+/// Parses one statement, item or entry, and adds it to those before it.
+pub(super) type Element<'a, T> = fn(&mut Parser<'a>, &mut Vec<T>) -> Result<()>;
+
 /// What [`Parser::leave`] restores.
 #[must_use]
 pub(super) struct Level(usize);
 
 impl<'a> Parser<'a> {
-    pub fn new(file: FileId, text: &'a str, tokens_left: &'a mut usize) -> Self {
-        Self::over(file, text, 0..text.len(), tokens_left)
-    }
-
-    fn over(file: FileId, text: &'a str, range: Range<usize>, tokens_left: &'a mut usize) -> Self {
+    pub fn new(
+        file: FileId,
+        text: &'a str,
+        range: Range<usize>,
+        tokens_left: &'a mut usize,
+    ) -> Self {
         let (tokens, lexical_fault) = lexer::tokenize(file, text, range, *tokens_left);
         *tokens_left = tokens_left.saturating_sub(tokens.len());
         Self {
@@ -57,7 +61,7 @@ impl<'a> Parser<'a> {
 
     /// Parses the expression that is all of `range`, which lies inside a string.
     pub fn embedded(&mut self, range: Range<usize>) -> Result<Expression> {
-        let mut inner = Parser::over(self.file, self.text, range, self.tokens_left);
+        let mut inner = Parser::new(self.file, self.text, range, self.tokens_left);
         inner.depth = self.depth;
         let expression = inner.expression()?;
         inner.expect(Kind::End, "`}`")?;
@@ -137,11 +141,8 @@ impl<'a> Parser<'a> {
 
     /// Takes the bracket that closes `opening`.
     pub fn close(&mut self, opening: Token, kind: Kind, what: &str) -> Result<()> {
-        if self.eat(kind) { Ok(()) } else { Err(self.unclosed(opening, what)) }
-    }
-
-    pub fn unclosed(&self, opening: Token, what: &str) -> Fault {
-        self.expected(what).related(self.span(opening), "the bracket opens here")
+        self.expect(kind, what)
+            .map_err(|it| it.related(self.span(opening), "the bracket opens here"))
     }
 
     pub fn expected(&self, what: &str) -> Fault {
@@ -182,25 +183,31 @@ impl<'a> Parser<'a> {
         Ok(QualifiedName { parts, span: self.since(start) })
     }
 
-    /// Parses what stands between brackets, of which the opening one is next. Commas separate the
-    /// parts, and lines may break around them.
-    pub fn separated(
+    /// Parses what stands between `(` and `)` or `[` and `]`, if `bracket` opens next. Commas separate
+    /// the parts, and lines may break around them.
+    pub fn separated<T>(
         &mut self,
-        closing: Kind,
-        what: &str,
-        mut part: impl FnMut(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let opening = self.advance();
+        bracket: Kind,
+        mut part: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let (opening, mut parts) = (self.peek(), Vec::new());
+        if !self.eat(bracket) {
+            return Ok(parts);
+        }
+        let (closing, what) = match bracket {
+            Kind::OpenBracket => (Kind::CloseBracket, "`,` or `]`"),
+            _ => (Kind::CloseParen, "`,` or `)`"),
+        };
         self.eat(Kind::Newline);
         while !self.at(closing) {
-            part(self)?;
+            parts.push(part(self)?);
             self.eat(Kind::Newline);
             if !self.eat(Kind::Comma) {
                 break;
             }
             self.eat(Kind::Newline);
         }
-        self.close(opening, closing, what)
+        self.close(opening, closing, what).map(|()| parts)
     }
 
     /// Steps onto the first line of the block under `header`, if one follows, and gives its indentation.
@@ -252,11 +259,13 @@ impl<'a> Parser<'a> {
         ))
     }
 
-    /// Parses `if`, `elif` and `else` around what `branch` parses, and nests them with `join`.
+    /// Parses `if`, `elif` and `else` around elements, and nests them with `join`. In a block, a
+    /// `separator` may follow each element.
     pub fn branches<T>(
         &mut self,
-        branch: &mut dyn FnMut(&mut Self, Token) -> Result<Vec<T>>,
-        join: fn(Span, Expression, Vec<T>, Vec<T>) -> T,
+        element: Element<'a, T>,
+        separator: Option<Kind>,
+        join: fn(Span, Branches<T>) -> T,
     ) -> Result<Vec<T>> {
         let level = self.enter()?;
         let indent = self.peek().indent;
@@ -265,11 +274,7 @@ impl<'a> Parser<'a> {
         loop {
             let keyword = self.advance();
             let condition = self.condition(keyword)?;
-            let is_block = self.at(Kind::Newline);
-            let body = branch(self, keyword)?;
-            if is_block {
-                self.refuse_indentation_over(keyword.indent)?;
-            }
+            let body = self.branch(keyword, element, separator)?;
             let Some(condition) = condition else {
                 otherwise = body;
                 break;
@@ -283,10 +288,33 @@ impl<'a> Parser<'a> {
         }
         while let Some((start, condition, then)) = arms.pop() {
             self.grow()?;
-            otherwise = vec![join(self.since(start), condition, then, otherwise)];
+            otherwise = vec![join(self.since(start), Branches { condition, then, otherwise })];
         }
         self.leave(level);
         Ok(otherwise)
+    }
+
+    /// One element on the line of the `if`, or else a block of them.
+    fn branch<T>(
+        &mut self,
+        keyword: Token,
+        element: Element<'a, T>,
+        separator: Option<Kind>,
+    ) -> Result<Vec<T>> {
+        let mut elements = Vec::new();
+        if !self.at(Kind::Newline) {
+            return element(self, &mut elements).map(|()| elements);
+        }
+        let indent = self.require_block(keyword)?;
+        loop {
+            element(self, &mut elements)?;
+            if let Some(separator) = separator {
+                self.eat(separator);
+            }
+            if !self.continues_block(indent)? {
+                return self.refuse_indentation_over(keyword.indent).map(|()| elements);
+            }
+        }
     }
 
     /// What follows `if`, `elif` or `else`, with its colon.
@@ -332,8 +360,7 @@ impl<'a> Parser<'a> {
     }
 
     fn too_deep(&self, limit: usize) -> Fault {
-        let message = format!("the program nests deeper than the limit of {limit} levels");
-        Fault::new(ErrorKind::Limit, message)
+        Fault::limit(format!("the program nests deeper than the limit of {limit} levels"))
             .at(self.here())
             .hint("give the inner parts names of their own")
     }

@@ -15,12 +15,8 @@ use crate::error::Result;
 impl Parser<'_> {
     pub fn schema(&mut self) -> Result<StatementKind> {
         let decorators = self.decorators()?;
-        let kind = match self.word() {
-            "schema" => SchemaKind::Schema,
-            "mixin" => SchemaKind::Mixin,
-            "protocol" => SchemaKind::Protocol,
-            "rule" => SchemaKind::Rule,
-            _ => return Err(self.expected("a schema or a rule after the decorator")),
+        let Ok(kind) = self.word().parse() else {
+            return Err(self.expected("a schema or a rule after the decorator"));
         };
         let keyword = self.advance();
         let mut schema = self.header(kind, decorators)?;
@@ -40,36 +36,14 @@ impl Parser<'_> {
 
     fn header(&mut self, kind: SchemaKind, decorators: Vec<Decorator>) -> Result<Schema> {
         let name = self.name()?;
-        let mut parameters = Vec::new();
-        if self.at(Kind::OpenBracket) {
-            self.separated(Kind::CloseBracket, "`,` or `]`", |parser| {
-                parser.parameter().map(|it| parameters.push(it))
-            })?;
-        }
-        let mut parents = Vec::new();
-        if self.at(Kind::OpenParen) {
-            self.separated(Kind::CloseParen, "`,` or `)`", |parser| {
-                parser.qualified_name().map(|it| parents.push(it))
-            })?;
-        }
+        let parameters = self.separated(Kind::OpenBracket, Self::parameter)?;
+        let parents = self.separated(Kind::OpenParen, Self::qualified_name)?;
         if let Some(second) = parents.get(1).filter(|_| kind != SchemaKind::Rule) {
             return Err(invalid(second.span, "a schema has one parent at most")
                 .hint("share the rest through mixins"));
         }
         let protocol = if self.eat_word("for") { Some(self.qualified_name()?) } else { None };
-        let (mixins, body, index_signature, checks) = Default::default();
-        Ok(Schema {
-            kind,
-            name,
-            decorators,
-            parameters,
-            parents,
-            protocol,
-            mixins,
-            body,
-            index_signature,
-            checks,
-        })
+        Ok(Schema { kind, name, decorators, parameters, parents, protocol, ..Schema::default() })
     }
 
     fn decorators(&mut self) -> Result<Vec<Decorator>> {
@@ -193,18 +167,12 @@ impl Parser<'_> {
         let value = self.ty()?;
         let default = self.expression_after(Kind::Assign)?;
         let span = self.since(self.span(opening));
-        match schema.index_signature.replace(IndexSignature {
-            alias,
-            is_rest,
-            key,
-            value,
-            default,
-            span,
-        }) {
-            Some(first) => Err(invalid(span, "a schema has one index signature at most")
-                .related(first.span, "this is the first")),
-            None => Ok(()),
+        if let Some(first) = &schema.index_signature {
+            return Err(invalid(span, "a schema has one index signature at most")
+                .related(first.span, "this is the first"));
         }
+        schema.index_signature = Some(IndexSignature { alias, is_rest, key, value, default, span });
+        Ok(())
     }
 
     fn at_attribute(&self) -> bool {

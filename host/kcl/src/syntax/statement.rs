@@ -1,12 +1,12 @@
 //! Statements, in a file, a lambda or a schema.
 
 use super::ast::{
-    Check, Expression, ExpressionKind, Import, Name, QualifiedName, Statement, StatementKind, Step,
-    Target, Type, TypeKind,
+    Assignment, BinaryOperator, Check, Expression, ExpressionKind, Import, Name, QualifiedName,
+    Statement, StatementKind, Step, Target, Type, TypeKind,
 };
 use super::expression::reserved;
 use super::parser::Parser;
-use super::token::{Kind, Token};
+use super::token::Kind;
 use super::{invalid, unsupported};
 use crate::error::{Fault, Result};
 
@@ -60,16 +60,6 @@ impl Parser<'_> {
         self.close(opening, Kind::CloseBrace, "`}`").map(|()| body)
     }
 
-    fn block(&mut self, indent: u32) -> Result<Vec<Statement>> {
-        let mut statements = Vec::new();
-        loop {
-            self.statement(&mut statements)?;
-            if !self.continues_block(indent)? {
-                return Ok(statements);
-            }
-        }
-    }
-
     /// A statement that may stand anywhere. Another may follow it on its line.
     pub fn statement(&mut self, statements: &mut Vec<Statement>) -> Result<()> {
         let start = self.here();
@@ -85,20 +75,8 @@ impl Parser<'_> {
     }
 
     fn if_statement(&mut self, statements: &mut Vec<Statement>) -> Result<()> {
-        let join = |span, condition, then, otherwise| Statement {
-            kind: StatementKind::If { condition, then, otherwise },
-            span,
-        };
-        statements.extend(self.branches(&mut Self::if_branch, join)?);
-        Ok(())
-    }
-
-    fn if_branch(&mut self, keyword: Token) -> Result<Vec<Statement>> {
-        if self.at(Kind::Newline) {
-            return self.require_block(keyword).and_then(|indent| self.block(indent));
-        }
-        let mut statements = Vec::new();
-        self.statement(&mut statements).map(|()| statements)
+        let join = |span, branches| Statement { kind: StatementKind::If(branches), span };
+        self.branches(Self::statement, None, join).map(|nested| statements.extend(nested))
     }
 
     /// Explains a word that begins a statement in another place, or in another language.
@@ -181,7 +159,7 @@ impl Parser<'_> {
         match self.peek().kind {
             Kind::Assign => self.assigned(first),
             Kind::Colon => self.annotated(first),
-            Kind::Update(_) => self.updated(first),
+            Kind::Update(operator) => self.updated(first, operator),
             _ => self.end_of_value().map(|()| StatementKind::Expression(first)),
         }
     }
@@ -204,14 +182,12 @@ impl Parser<'_> {
     ) -> Result<StatementKind> {
         let mentions_target =
             targets.last().is_some_and(|it| self.mentions.contains(&it.name.text));
-        self.end_of_value().map(|()| StatementKind::Assign { targets, ty, value, mentions_target })
+        self.end_of_value()?;
+        Ok(StatementKind::Assign(Assignment { targets, ty, value, mentions_target }))
     }
 
-    fn updated(&mut self, left: Expression) -> Result<StatementKind> {
+    fn updated(&mut self, left: Expression, operator: BinaryOperator) -> Result<StatementKind> {
         let target = target(left)?;
-        let Kind::Update(operator) = self.peek().kind else {
-            return Err(self.expected("an operator"));
-        };
         self.advance();
         let value = self.expression()?;
         self.end_of_value().map(|()| StatementKind::Update { target, operator, value })
@@ -245,20 +221,15 @@ impl Parser<'_> {
     }
 
     pub fn unification(&mut self, name: Name, schema: QualifiedName) -> Result<StatementKind> {
-        let base = schema.parts[1..].iter().cloned().fold(
-            schema.parts[0].clone().into(),
-            |object: Expression, name| {
-                let span = object.span.to(name.span);
-                Expression {
-                    kind: ExpressionKind::Member {
-                        object: Box::new(object),
-                        name,
-                        is_optional: false,
-                    },
-                    span,
-                }
-            },
-        );
+        let Name { text, span } = schema.parts[0].clone();
+        let mut base = Expression { kind: ExpressionKind::Name(text), span };
+        for name in schema.parts[1..].iter().cloned() {
+            let (object, span) = (Box::new(base), span.to(name.span));
+            base = Expression {
+                kind: ExpressionKind::Member { object, name, is_optional: false },
+                span,
+            };
+        }
         let arguments = self.arguments()?;
         if !self.at(Kind::OpenBrace) {
             return Err(self.expected("`{`"));

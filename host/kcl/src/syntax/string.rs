@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::str::Chars;
 
-use super::ast::{Encoding, ExpressionKind, Literal, Piece};
+use super::ast::{ExpressionKind, Literal, Piece};
 use super::parser::Parser;
 use super::token::{Kind, Token};
 use super::{Span, invalid, unsupported};
@@ -110,19 +110,11 @@ impl<'a> Parser<'a> {
         else {
             return Ok(Piece::Value(self.embedded(range)?, None));
         };
-        let encoding = match name.to_ascii_lowercase().as_str() {
-            "json" => Encoding::Json,
-            "yaml" => Encoding::Yaml,
-            _ => {
-                let span = Span {
-                    file: self.file,
-                    start: (range.end - name.len() - 1) as u32,
-                    end: range.end as u32,
-                };
-                return Err(invalid(span, "this is not a format")
-                    .hint("the formats are `#json` and `#yaml`"));
-            }
-        };
+        let encoding = name.parse().map_err(|_| {
+            let (start, end) = ((range.end - name.len() - 1) as u32, range.end as u32);
+            invalid(Span { file: self.file, start, end }, "this is not a format")
+                .hint("the formats are `#json` and `#yaml`")
+        })?;
         Ok(Piece::Value(self.embedded(range.start..range.start + value.len())?, Some(encoding)))
     }
 }

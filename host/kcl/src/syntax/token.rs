@@ -1,6 +1,6 @@
 //! The words and signs of the language.
 
-use super::ast::BinaryOperator;
+use super::ast::{BinaryOperator, Comparison};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token {
@@ -43,10 +43,6 @@ pub(super) enum Kind {
     Operator(BinaryOperator),
     /// `+=` and the like.
     Update(BinaryOperator),
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
+    /// Those that are signs, and not words.
+    Compare(Comparison),
 }

@@ -72,10 +72,7 @@ impl Parser<'_> {
     }
 
     fn function_type(&mut self) -> Result<TypeKind> {
-        let mut parameters = Vec::new();
-        self.separated(Kind::CloseParen, "`,` or `)`", |parser| {
-            parser.ty().map(|ty| parameters.push(ty))
-        })?;
+        let parameters = self.separated(Kind::OpenParen, Self::ty)?;
         let has_result = self.eat(Kind::Arrow);
         Ok(TypeKind::Function { parameters, returns: self.type_unless(!has_result)? })
     }

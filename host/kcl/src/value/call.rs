@@ -3,43 +3,49 @@
 use std::fmt::{self, Write};
 
 use gabion_select::digits;
+use itertools::Itertools;
 
 use super::{Arguments, Native, Runtime, Value};
 use crate::budget::Budget;
+use crate::context::Context;
 use crate::error::{ErrorKind, Fault, Result};
+use crate::span::Span;
 
 /// How many bytes a simple pass over text handles in one step of the budget.
 const BYTES_PER_STEP: usize = 16;
 
 pub(crate) struct Call<'a> {
-    native: &'a Native,
+    pub native: &'a Native,
     pub runtime: &'a dyn Runtime,
+    pub context: &'a Context<'a>,
+    pub span: Span,
     pub budget: &'a Budget,
     /// The string whose method is called.
     pub text: &'a str,
     pub arguments: Arguments,
 }
 
-impl<'a> Call<'a> {
-    pub fn new(
-        native: &'a Native,
-        runtime: &'a dyn Runtime,
-        receiver: Option<&'a Value>,
-        arguments: Arguments,
-    ) -> Result<Self> {
-        let text = if let Some(Value::Str(text)) = receiver { text } else { "" };
-        runtime.budget().work(text.len() / BYTES_PER_STEP)?;
-        Ok(Self { native, runtime, budget: runtime.budget(), text, arguments })
-    }
-
-    pub fn keyword(&self, name: &str) -> Option<&Value> {
-        self.arguments.named.iter().find(|it| &*it.0 == name).map(|it| &it.1)
+impl Call<'_> {
+    /// Also pays for a string result. A function that can make far more than it was given checks first.
+    pub fn run(self) -> Result<Value> {
+        self.budget.work(self.text.len() / BYTES_PER_STEP)?;
+        let result = (self.native.run)(&self)?;
+        let ignored = self.arguments.named.first().filter(|_| !self.native.reads_keywords);
+        if let Some((keyword, _)) = ignored {
+            self.warn(format!("takes no notice of `{keyword}=`"), "pass it without its name");
+        }
+        if let Value::Str(text) = &result {
+            self.budget.allocate(text.len())?;
+        }
+        self.budget.admit(result)
     }
 
     /// The argument for a parameter, by position or by keyword.
     pub fn get(&self, index: usize) -> Option<&Value> {
         let parameter = self.native.parameters.get(index).filter(|_| self.native.reads_keywords);
-        parameter.and_then(|it| self.keyword(it.name)).or(self.arguments.positional.get(index))
+        parameter
+            .and_then(|it| self.arguments.keyword(it.name))
+            .or(self.arguments.positional.get(index))
     }
 
     /// An argument that is neither None nor Undefined.
@@ -136,17 +142,13 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    /// Pays for a string result. A function that can make far more than it was given checks first.
-    pub fn pay_for(&self, result: &Value) -> Result<()> {
-        if let Value::Str(text) = result { self.budget.allocate(text.len()) } else { Ok(()) }
-    }
-
     pub fn fail(&self, message: impl fmt::Display) -> Fault {
         Fault::evaluation(format!("`{}` {message}", self.native.name))
     }
 
     pub fn warn(&self, message: impl fmt::Display, hint: &str) {
-        self.runtime.warn(format!("`{}` {message}, as in kcl-lib", self.native.name), hint);
+        let message = format!("`{}` {message}, as in kcl-lib", self.native.name);
+        self.context.warn(self.span, message, hint);
     }
 
     pub fn warn_of_digits(&self) {
@@ -208,10 +210,7 @@ impl Text {
 
     pub fn joined(parts: &[Value], separator: &str) -> Result<Self> {
         let mut text = Self::default();
-        for (index, part) in parts.iter().enumerate() {
-            text.add(format_args!("{}{part}", if index == 0 { "" } else { separator }))?;
-        }
-        Ok(text)
+        text.add(parts.iter().format(separator)).map(|()| text)
     }
 }
 

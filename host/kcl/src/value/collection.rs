@@ -1,15 +1,15 @@
 //! Lists and dicts. Each remembers its extent until it changes.
 
 use std::cell::Cell;
-use std::ops::Deref;
 use std::rc::Rc;
 
+use derive_more::Deref;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::{Arguments, Function, SchemaId, Value};
-use crate::budget::{Budget, MAX_NESTING, limit};
-use crate::error::Result;
+use crate::budget::{Budget, MAX_NESTING};
+use crate::error::{Fault, Result};
 use crate::syntax::Span;
 use crate::syntax::ast::Merge;
 
@@ -20,8 +20,9 @@ pub(crate) struct Extent {
     pub bytes: u32,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Deref)]
 pub(crate) struct List {
+    #[deref(forward)]
     items: Vec<Value>,
     extent: Cell<Option<Extent>>,
 }
@@ -73,9 +74,7 @@ impl Value {
             }),
             Self::Function(function) => match &**function {
                 Function::Lambda(closure) => Extent { depth: closure.depth, ..own },
-                Function::Method(_, receiver) => {
-                    Extent { depth: receiver.extent().depth + 1, ..own }
-                }
+                Function::Method(..) => Extent { depth: 1, ..own },
                 Function::Native(_) | Function::Instances(_) => own,
             },
             _ => own,
@@ -94,7 +93,7 @@ impl Budget {
     pub fn admit(&self, value: Value) -> Result<Value> {
         let extent = value.extent();
         if extent.depth as usize > MAX_NESTING {
-            return Err(limit(format!(
+            return Err(Fault::limit(format!(
                 "a value nests deeper than the limit of {MAX_NESTING} levels"
             )));
         }
@@ -116,6 +115,15 @@ impl Instance {
 }
 
 impl Arguments {
+    pub fn keyword(&self, name: &str) -> Option<&Value> {
+        self.named.iter().find(|(it, _)| **it == *name).map(|(_, value)| value)
+    }
+
+    /// For the parameter of this name and position.
+    pub fn get(&self, name: &str, position: usize) -> Option<&Value> {
+        self.keyword(name).or(self.positional.get(position))
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &Value> {
         self.positional.iter().chain(self.named.iter().map(|(_, value)| value))
     }
@@ -148,17 +156,9 @@ impl List {
     }
 }
 
-impl From<Vec<Value>> for List {
+impl From<Vec<Value>> for Value {
     fn from(items: Vec<Value>) -> Self {
-        Self { items, extent: Cell::new(None) }
-    }
-}
-
-impl Deref for List {
-    type Target = [Value];
-
-    fn deref(&self) -> &[Value] {
-        &self.items
+        Self::List(Rc::new(List { items, extent: Cell::new(None) }))
     }
 }
 

@@ -7,16 +7,18 @@ mod native;
 mod text;
 
 use std::any::Any;
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 pub(crate) use call::{Call, Text, refuse_writing};
 pub(crate) use collection::{Dict, Instance, List, Slot};
 pub(crate) use export::Export;
-pub(crate) use native::{Native, Parameter, Patterns, Runtime, native, optional, required};
+pub(crate) use native::{Native, Parameter, Runtime, native, optional, required};
 
+use crate::error::Fault;
 use crate::syntax::ast::{Lambda, Literal};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, derive_more::From)]
 pub(crate) enum Value {
     #[default]
     Undefined,
@@ -25,10 +27,13 @@ pub(crate) enum Value {
     Int(i64),
     Float(f64),
     Unit(Rc<Unit>),
+    #[from(&str, String)]
     Str(Rc<str>),
     List(Rc<List>),
     /// A dict, or an instance of a schema.
+    #[from(Dict)]
     Dict(Rc<Dict>),
+    #[from(Function)]
     Function(Rc<Function>),
     /// A schema itself.
     Schema(SchemaId),
@@ -44,7 +49,7 @@ pub(crate) struct Unit {
 pub(crate) enum Function {
     Lambda(Closure),
     Native(&'static Native),
-    Method(&'static Native, Value),
+    Method(&'static Native, Rc<str>),
     /// `Schema.instances`
     Instances(SchemaId),
 }
@@ -139,6 +144,11 @@ impl Value {
         }
     }
 
+    /// The fault of a value whose type does not do. The type's name ends the `message`.
+    pub fn unfit(&self, message: &str) -> Fault {
+        Fault::evaluation(format!("{message} {}", self.type_name()))
+    }
+
     /// The start of the value's text, for a message.
     pub fn summary(&self) -> String {
         const LONGEST: usize = 300;
@@ -156,6 +166,25 @@ impl Value {
             (Self::List(a), Self::List(b)) => Rc::ptr_eq(a, b),
             (Self::Dict(a), Self::Dict(b)) => Rc::ptr_eq(a, b),
             _ => false,
+        }
+    }
+
+    /// `None` if the types have no order, and `Some(None)` for a NaN.
+    pub fn order(&self, other: &Self) -> Option<Option<Ordering>> {
+        let amount = |value: &Self| match value {
+            Self::Bool(truth) => Some(f64::from(*truth)),
+            _ => value.as_number(),
+        };
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => Some(Some(a.cmp(b))),
+            (Self::Str(a), Self::Str(b)) => Some(Some(a.cmp(b))),
+            (Self::List(a), Self::List(b)) => {
+                match a.iter().zip(b.iter()).find(|(a, b)| !a.equals(b)) {
+                    Some((a, b)) => a.order(b),
+                    None => Some(Some(a.len().cmp(&b.len()))),
+                }
+            }
+            _ => Some(amount(self)?.partial_cmp(&amount(other)?)),
         }
     }
 
@@ -199,35 +228,5 @@ impl From<&Literal> for Value {
             Literal::Unit(count, suffix) => Self::Unit(Rc::new(Unit { count, suffix })),
             Literal::Str(ref text) => Self::Str(text.clone()),
         }
-    }
-}
-
-impl From<&str> for Value {
-    fn from(text: &str) -> Self {
-        Self::Str(text.into())
-    }
-}
-
-impl From<String> for Value {
-    fn from(text: String) -> Self {
-        Self::Str(text.into())
-    }
-}
-
-impl From<Vec<Value>> for Value {
-    fn from(items: Vec<Value>) -> Self {
-        Self::List(Rc::new(items.into()))
-    }
-}
-
-impl From<Dict> for Value {
-    fn from(dict: Dict) -> Self {
-        Self::Dict(Rc::new(dict))
-    }
-}
-
-impl From<Function> for Value {
-    fn from(function: Function) -> Self {
-        Self::Function(Rc::new(function))
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 use super::Value;
 
 impl fmt::Display for Value {
@@ -17,23 +19,13 @@ impl fmt::Display for Value {
             Self::Float(number) => write!(f, "{number}.0"),
             Self::Unit(unit) => write!(f, "{}{}", unit.count, unit.suffix),
             Self::Str(text) => f.write_str(text),
-            Self::List(list) => {
-                f.write_str("[")?;
-                for (index, item) in list.iter().enumerate() {
-                    write!(f, "{}{item}", separator(index))?;
-                }
-                f.write_str("]")
-            }
+            Self::List(list) => write!(f, "[{}]", list.iter().format(", ")),
             Self::Dict(dict) => {
-                f.write_str("{")?;
-                for (index, (key, value)) in dict.iter().enumerate() {
-                    write!(f, "{}{}: ", separator(index), Quoted(key))?;
-                    match value {
-                        Self::Str(text) => Quoted(text).fmt(f)?,
-                        _ => value.fmt(f)?,
-                    }
-                }
-                f.write_str("}")
+                let members = dict.iter().format_with(", ", |(key, value), add| match value {
+                    Self::Str(text) => add(&format_args!("{}: {}", Quoted(key), Quoted(text))),
+                    _ => add(&format_args!("{}: {value}", Quoted(key))),
+                });
+                write!(f, "{{{members}}}")
             }
             Self::Function(_) | Self::Schema(_) => f.write_str("function"),
         }
@@ -50,8 +42,4 @@ impl fmt::Display for Quoted<'_> {
             (false, _) => write!(f, "'{}'", self.0),
         }
     }
-}
-
-fn separator(index: usize) -> &'static str {
-    if index == 0 { "" } else { ", " }
 }

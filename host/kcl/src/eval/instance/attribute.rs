@@ -101,7 +101,7 @@ impl Evaluator<'_> {
                 let message = format!(
                     "within a lambda, what reads `{name}` earlier does not see this, as in kcl-lib"
                 );
-                self.warn(span, message, "move this before its readers, or give it a type");
+                self.context.warn(span, message, "move this before its readers, or give it a type");
             }
             return Ok(());
         }

@@ -68,14 +68,9 @@ impl Evaluator<'_> {
         for decorator in decorators.iter().filter(|decorator| &*decorator.name.text == "deprecated")
         {
             let arguments = self.arguments(frame, &decorator.arguments)?;
-            let argument = |position: usize, name: &str| {
-                let named =
-                    arguments.named.iter().find(|(it, _)| &**it == name).map(|(_, value)| value);
-                named.or(arguments.positional.get(position))
-            };
-            if argument(2, "strict").is_none_or(Value::is_truthy) {
-                let version = argument(0, "version").map(|it| format!(" since version {it}"));
-                let reason = argument(1, "reason").map(|it| format!(": {it}"));
+            if arguments.get("strict", 2).is_none_or(Value::is_truthy) {
+                let version = arguments.get("version", 0).map(|it| format!(" since version {it}"));
+                let reason = arguments.get("reason", 1).map(|it| format!(": {it}"));
                 let (version, reason) = (version.unwrap_or_default(), reason.unwrap_or_default());
                 return Err(Fault::evaluation(format!(
                     "`{}` is deprecated{version}{reason}",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::{Error, Fault, Place, Problem};
-use crate::syntax::{FileId, Span};
+use crate::span::{FileId, Span};
 
 #[derive(Default)]
 pub(crate) struct Sources {
@@ -23,13 +23,17 @@ impl Sources {
         Some(Place { path, text, range: span.start as usize..span.end as usize })
     }
 
+    pub fn path(&self, file: FileId) -> &str {
+        &self.files[file.0 as usize].0
+    }
+
     pub fn text(&self, span: Span) -> &str {
         let file = self.files.get(span.file.0 as usize);
         file.and_then(|(_, text)| text.get(span.start as usize..span.end as usize))
             .unwrap_or_default()
     }
 
-    pub fn explain(&self, faults: Vec<Fault>) -> Error {
+    pub fn explain(&self, faults: impl IntoIterator<Item = Fault>) -> Error {
         let problem = |Fault(fault)| Problem {
             kind: fault.kind,
             message: fault.message,
