@@ -98,7 +98,7 @@ impl<'a> Field<'a> {
             #marker
             #[allow(unused_mut)]
             let mut field = #new(#name, #description);
-            #(field.#flags = true;)*
+            #(field.flags.#flags = true;)*
             #(#settings)*
             field
         }))

@@ -176,8 +176,10 @@ fn presence(key: &str, option: &ParseNestedMeta, fields: &[Field]) -> Result<Tok
     if names.len() < 2 {
         return Err(option.error(format!("`{key}` takes two fields or more")));
     }
+    let name = key.to_kebab_case();
     let kind = format_ident!("{}", heck::ToUpperCamelCase::to_upper_camel_case(key));
     Ok(quote!(::gabion_sdk::__private::Rule::Fields(
+        #name,
         ::gabion_sdk::__private::Presence::#kind,
         &[#(#names),*],
     )))

@@ -84,7 +84,7 @@ pub trait Resource: Shape {
     ///
     /// By default, the kind and the fields marked `identity`, as they are written.
     fn identity(_config: &Self::Config, known: &Partial<Self>) -> Result<Option<String>> {
-        let marked = Self::declarations().into_iter().filter(|field| field.identity);
+        let marked = Self::declarations().into_iter().filter(|field| field.flags.identity);
         let parts: Option<Vec<String>> =
             marked.map(|field| identity_part(known.fields.get(field.name)?)).collect();
         let parts = parts.filter(|parts| !parts.is_empty());

@@ -85,11 +85,12 @@ fn field(field: Declaration) -> wit::Field {
         description: field.description.to_owned(),
         type_: field.type_name,
         default: field.default.map(|value| value.to_string()),
-        sensitive: field.sensitive,
+        sensitive: field.flags.sensitive,
         annotations: Vec::new(),
     }
 }
 
 fn names<S: Shape>(wanted: Mark) -> Vec<String> {
-    S::declarations().into_iter().filter(wanted).map(|field| field.name.to_owned()).collect()
+    let marked = S::declarations().into_iter().filter(|field| wanted(&field.flags));
+    marked.map(|field| field.name.to_owned()).collect()
 }

@@ -21,8 +21,9 @@ use crate::{Error, Place, Result, Shape};
 /// Exports a provider. Use it once, in a crate whose `crate-type` is `cdylib`.
 ///
 /// `name` and `description` are required. They may be followed, in this order, by `config: TYPE`,
-/// `locate: FUNCTION` and the lists `resources`, `data_sources`, `actions` and `functions`. `locate`
-/// takes the configuration and a kind's name, and gives the [`Place`] that they lead to now. The
+/// `locate: FUNCTION`, `around: FUNCTION` and the lists `resources`, `data_sources`, `actions` and
+/// `functions`. `locate` takes the configuration and a kind's name, and gives the [`Place`] that they
+/// lead to now. `around` takes each create, update and delete as a closure, and gives its result. The
 /// provider's version is the crate's. The [crate's page](crate) has an example.
 #[macro_export]
 macro_rules! provider {
@@ -31,6 +32,7 @@ macro_rules! provider {
         description: $description:expr
         $(, config: $config:ty)?
         $(, locate: $locate:path)?
+        $(, around: $around:path)?
         $(, resources: [$($resource:ty),+ $(,)?])?
         $(, data_sources: [$($data_source:ty),+ $(,)?])?
         $(, actions: [$($action:ty),+ $(,)?])?
@@ -48,6 +50,9 @@ macro_rules! provider {
             const DESCRIPTION: &str = $description;
             type Config = $crate::provider!(@config $($config)?);
             $(const LOCATE: Option<$crate::export::Locate<Self::Config>> = Some($locate);)?
+            $(fn around<T>(change: impl FnOnce() -> $crate::Result<T>) -> $crate::Result<T> {
+                $around(change)
+            })?
             const RESOURCES: &[$crate::export::ResourceEntry] =
                 &[$($($crate::export::ResourceEntry::of::<Self, $resource>()),+)?];
             const DATA_SOURCES: &[$crate::export::CallEntry] =
@@ -85,8 +90,8 @@ macro_rules! provider {
     ($($other:tt)*) => {
         compile_error!(
             "provider! takes, in this order: `name`, `description`, and any of `config: TYPE`, \
-                `locate: FUNCTION`, `resources: […]`, `data_sources: […]`, `actions: […]` and \
-                `functions: […]`; leave out a list that would be empty"
+                `locate: FUNCTION`, `around: FUNCTION`, `resources: […]`, `data_sources: […]`, \
+                `actions: […]` and `functions: […]`; leave out a list that would be empty"
         );
     };
 }
@@ -102,6 +107,10 @@ pub trait Provider {
     const DATA_SOURCES: &[CallEntry];
     const ACTIONS: &[CallEntry];
     const FUNCTIONS: &[FunctionEntry];
+
+    fn around<T>(change: impl FnOnce() -> Result<T>) -> Result<T> {
+        change()
+    }
 }
 
 pub type Locate<Config> = fn(&Config, &str) -> Result<Place>;

@@ -40,7 +40,7 @@ impl ResourceEntry {
             create: |subject| {
                 let (inputs, config) = accept::<R, R::Config>(subject)?;
                 inputs.validate(&config)?;
-                inputs.create(&config).map(encode)
+                P::around(|| inputs.create(&config)).map(encode)
             },
             read: |subject, outputs| {
                 let (inputs, config) = open::<R, R::Config>(subject)?;
@@ -52,13 +52,13 @@ impl ResourceEntry {
                 inputs.validate(&config)?;
                 let prior = change.prior(&config, &inputs)?;
                 let prior = if step::finishes_create() { prior.unfinished() } else { prior };
-                inputs.update(&config, prior).map(encode)
+                P::around(|| inputs.update(&config, prior)).map(encode)
             },
             delete: |subject, outputs| {
                 let (inputs, config) = open::<R, R::Config>(subject)?;
                 // The host sends empty outputs only for an object that it has read as absent.
                 let Some(outputs) = recorded_outputs::<R>(outputs)? else { return Ok(()) };
-                inputs.delete(&config, outputs)
+                P::around(|| inputs.delete(&config, outputs))
             },
             validate: |subject| {
                 let (inputs, config) = accept::<R, R::Config>(subject)?;

@@ -1,5 +1,6 @@
 //! Calls a small provider as the host would, but natively.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -18,11 +19,21 @@ crate::provider! {
     name: "queues",
     description: "",
     config: Place,
+    around: counted,
     resources: [WorkQueue],
     functions: [repeat_text, sum]
 }
 
 type Component = Exports<GabionProvider>;
+
+thread_local! {
+    static CHANGES: Cell<u32> = const { Cell::new(0) };
+}
+
+fn counted<T>(change: impl FnOnce() -> Result<T>) -> Result<T> {
+    CHANGES.set(CHANGES.get() + 1);
+    change()
+}
 
 #[derive(Shape)]
 struct Place {
@@ -183,6 +194,18 @@ fn bad_inputs_and_unknown_kinds_never_reach_create() {
     assert!(step::last_checkpoint::<Place>().is_none());
     assert_eq!(create(subject(json!({"name": "a"}))).as_deref(), Ok(PLACE));
     assert_eq!(step::last_checkpoint::<Place>().unwrap().region, "eu");
+}
+
+#[test]
+fn around_runs_each_change_and_nothing_else() {
+    let queue = || subject(json!({"name": "a"}));
+    Component::read(queue(), None).unwrap();
+    Component::create(subject(json!({"name": "a", "depth": 0}))).unwrap_err();
+    assert_eq!(CHANGES.get(), 0);
+    Component::create(queue()).unwrap();
+    Component::update(queue(), entry(json!({"name": "a"})), None).unwrap();
+    Component::delete(queue(), PLACE.to_owned()).unwrap_err();
+    assert_eq!(CHANGES.get(), 3);
 }
 
 #[test]

@@ -1,16 +1,12 @@
 //! Paths as text, with no look at the file system.
 
+use relative_path::RelativePath;
+
 /// `path` from the absolute directory `base`, without `.`, `..` or repeated slashes.
 pub(super) fn normalize(base: &str, path: &str) -> String {
-    let mut segments = Vec::new();
-    for segment in base.split('/').chain(path.split('/')) {
-        match segment {
-            "" | "." => {}
-            ".." => drop(segments.pop()),
-            name => segments.push(name),
-        }
-    }
-    format!("/{}", segments.join("/"))
+    let whole = RelativePath::new(base).join_normalized(path);
+    // Nothing is above the top.
+    format!("/{}", Vec::from_iter(whole.iter().skip_while(|it| *it == "..")).join("/"))
 }
 
 /// Of the named directories, the deepest that holds the normalised `path`, and the way from there.

@@ -81,7 +81,7 @@ impl Request {
     /// of the connection to itself.
     pub fn header(mut self, name: &str, value: impl Display) -> Self {
         let (name, value) = (name.to_ascii_lowercase(), value.to_string());
-        if name.is_empty() || !name.bytes().all(is_in_token) {
+        if ::http::HeaderName::from_bytes(name.as_bytes()).is_err() {
             return self.refuse(format!("{name:?} is not the name of a header"));
         }
         if value.bytes().any(|byte| byte.is_ascii_control() && byte != b'\t') {
@@ -166,8 +166,4 @@ impl Request {
     pub(super) fn has_length(&self) -> bool {
         !self.body.is_empty() || matches!(self.method.as_str(), "POST" | "PUT" | "PATCH")
     }
-}
-
-fn is_in_token(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte)
 }

@@ -46,10 +46,10 @@ pub fn no_choice<T: FieldType>() -> Error {
 
 pub fn check_shape<S: Shape>(value: &Value) -> Result<()> {
     for rule in S::rules() {
-        if let Rule::Fields(presence, names) = rule {
+        if let Rule::Fields(kind, presence, names) = rule {
             let set: Vec<bool> = names.iter().map(|name| !value[name].is_null()).collect();
             if !presence.holds(&set) {
-                return Err(must(format_args!("meet {}: {}", presence.kind(), names.join(", "))));
+                return Err(must(format_args!("meet {kind}: {}", names.join(", "))));
             }
         }
     }

@@ -15,6 +15,12 @@ pub struct Declaration {
     pub default: Option<Value>,
     pub minimum: Option<f64>,
     pub maximum: Option<f64>,
+    pub flags: Flags,
+}
+
+/// The options that take no value.
+#[derive(Default)]
+pub struct Flags {
     pub sensitive: bool,
     pub replace: bool,
     pub identity: bool,
@@ -30,7 +36,7 @@ pub struct Declaration {
 }
 
 /// Whether a field has a certain option.
-pub type Mark = fn(&Declaration) -> bool;
+pub type Mark = fn(&Flags) -> bool;
 
 /// The names that lead to a nested field, with "*" for every item of a list or a map.
 pub type Route = Vec<&'static str>;
@@ -38,7 +44,7 @@ pub type Route = Vec<&'static str>;
 /// The routes of the fields of `S`, at any depth, that have the mark.
 pub fn routes<S: Shape>(mark: Mark) -> Vec<Route> {
     let through = |field: Declaration| {
-        let rest = if mark(&field) { vec![Route::new()] } else { (field.routes)(mark) };
+        let rest = if mark(&field.flags) { vec![Route::new()] } else { (field.routes)(mark) };
         behind(field.name, rest)
     };
     S::declarations().into_iter().flat_map(through).collect()
@@ -60,18 +66,7 @@ impl Declaration {
             default: None,
             minimum: T::RANGE.0,
             maximum: T::RANGE.1,
-            sensitive: false,
-            replace: false,
-            identity: false,
-            stable: false,
-            marker: false,
-            location: false,
-            file: false,
-            on_delete: false,
-            reads: false,
-            octal: false,
-            public: false,
-            volatile: false,
+            flags: Flags::default(),
         }
     }
 
@@ -86,7 +81,7 @@ impl Declaration {
             self.minimum.map(|limit| format!("minimum: {limit}")),
             self.maximum.map(|limit| format!("maximum: {limit}")),
             (!self.choices.is_empty()).then(|| format!("enum: [{}]", join(choices, ", "))),
-            self.sensitive.then(|| "@sensitive: true".to_owned()),
+            self.flags.sensitive.then(|| "@sensitive: true".to_owned()),
         ];
         format!("{}: {{ {} }}", quoted(self.name), join(keys.into_iter().flatten(), ", "))
     }
@@ -114,8 +109,12 @@ impl Declaration {
 
 /// A rule across the fields of a struct.
 pub enum Rule {
-    Fields(Presence, &'static [&'static str]),
-    Require { condition: &'static str, message: &'static str },
+    /// The first part is the rule's name in the language.
+    Fields(&'static str, Presence, &'static [&'static str]),
+    Require {
+        condition: &'static str,
+        message: &'static str,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -129,17 +128,6 @@ pub enum Presence {
 }
 
 impl Presence {
-    pub(super) fn kind(self) -> &'static str {
-        match self {
-            Self::ExactlyOneOf => "exactly-one-of",
-            Self::AtLeastOneOf => "at-least-one-of",
-            Self::AtMostOneOf => "at-most-one-of",
-            Self::RequiredTogether => "required-together",
-            Self::RequiredWith => "required-with",
-            Self::ForbiddenWith => "forbidden-with",
-        }
-    }
-
     /// `set` tells, for each of the rule's fields, whether it is not null.
     pub(super) fn holds(self, set: &[bool]) -> bool {
         let count = set.iter().filter(|set| **set).count();
@@ -161,9 +149,9 @@ pub fn object_type<S: Shape>() -> String {
 
 pub fn constraints<S: Shape>() -> Vec<String> {
     let rules = S::rules().iter().map(|rule| match rule {
-        Rule::Fields(presence, names) => {
+        Rule::Fields(kind, _, names) => {
             let fields = join(names.iter().map(|name| format!("input.{name}")), ", ");
-            format!("{{ kind: {}, fields: [{fields}] }}", presence.kind())
+            format!("{{ kind: {kind}, fields: [{fields}] }}")
         }
         Rule::Require { condition, message } => predicate(condition, message),
     });
