@@ -6,9 +6,9 @@ use gabion_sdk::aws::{self, Request, Response};
 use gabion_sdk::{Error, Result};
 use serde_json::Value;
 
+use crate::backoff::{Backoff, sleep};
 use crate::config::Config;
 use crate::effects;
-use crate::wait::{self, Backoff};
 use crate::xml::Element;
 
 /// The codes by which services say that they did nothing, and want fewer requests.
@@ -37,7 +37,7 @@ const UNREPEATABLE: &str = "ec2:CreateVpc";
 pub(crate) type Reply<T> = Result<T, Failure>;
 
 /// Why a request failed. `?` turns it into the SDK's error.
-#[derive(Debug)]
+#[derive(Debug, derive_more::From)]
 pub(crate) enum Failure {
     Service(ServiceError),
     /// The host refused the request or got no answer, or the answer made no sense.
@@ -57,10 +57,10 @@ pub(crate) struct ServiceError {
 /// Succeeds with a 2xx answer only.
 pub(crate) fn send(config: &Config, request: &Request) -> Reply<Response> {
     let (mut backoff, mut attempts) =
-        (Backoff::new(), Attempts { made: 0, most: config.max_attempts });
+        (Backoff::default(), Attempts { made: 0, most: config.max_attempts });
     loop {
         let failure = match attempt(request) {
-            Err(Failure::Other(Error::Retry { after: Some(pause), .. })) if wait::sleep(pause) => {
+            Err(Failure::Other(Error::Retry { after: Some(pause), .. })) if sleep(pause) => {
                 continue;
             }
             Err(failure) => failure,
@@ -93,7 +93,7 @@ pub(crate) fn send_once(request: &Request) -> Reply<Response> {
 fn attempt(request: &Request) -> Reply<Response> {
     let reply = match aws::send(request) {
         Ok(response) if (200..300).contains(&response.status) => Ok(response),
-        Ok(response) => Err(Failure::Service(ServiceError::of(request, &response))),
+        Ok(response) => Err(ServiceError::of(request, &response).into()),
         Err(error) => Err(Failure::Other(error)),
     };
     if !reply.as_ref().is_err_and(Failure::did_nothing) {
@@ -107,7 +107,7 @@ impl ServiceError {
         let json: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         let xml = Element::parse(&response.body).ok();
         let in_json = |names: [&str; 2]| names.into_iter().find_map(|name| json[name].as_str());
-        let in_xml = |name| xml.as_ref()?.descendant(name).map(Element::content);
+        let in_xml = |name| xml.as_ref()?.descendant(name).map(|it| &*it.content);
         let header = response.headers.iter().find(|(name, _)| name == "x-amzn-errortype");
         // A JSON service may write `namespace#Code:address`.
         let code = (header.map(|(_, value)| value.as_str()))
@@ -180,12 +180,6 @@ impl Failure {
                 fault && error.operation != UNREPEATABLE
             }
         }
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Other(error)
     }
 }
 

@@ -32,11 +32,13 @@ struct AssumeRole {
 impl Config {
     /// An empty `POST /`, for a protocol to fill in.
     pub fn request(&self, service: &str, operation: &str) -> Request {
-        let mut request = Request::new(service, operation);
-        request.region = self.region.clone();
-        request.identity = self.identity();
-        request.endpoint_url = self.endpoint_url.clone();
-        request
+        let (region, endpoint_url) = (self.region.clone(), self.endpoint_url.clone());
+        Request {
+            region,
+            endpoint_url,
+            identity: self.identity(),
+            ..Request::new(service, operation)
+        }
     }
 
     /// The region that requests go to.
@@ -64,13 +66,12 @@ impl Config {
     }
 
     fn identity(&self) -> Identity {
-        let mut identity = Identity::default();
-        identity.profile = self.profile.clone();
-        if let Some(role) = &self.assume_role {
-            identity.role_arn = Some(role.role_arn.clone());
-            identity.role_session_name = role.role_session_name.clone();
-            identity.external_id = role.external_id.clone();
+        let role = self.assume_role.as_ref();
+        Identity {
+            profile: self.profile.clone(),
+            role_arn: role.map(|it| it.role_arn.clone()),
+            role_session_name: role.and_then(|it| it.role_session_name.clone()),
+            external_id: role.and_then(|it| it.external_id.clone()),
         }
-        identity
     }
 }

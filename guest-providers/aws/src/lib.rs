@@ -4,6 +4,7 @@
 //! the SDK, `cargo xtask components` rebuilds the copy that the host embeds.
 
 mod arn;
+mod backoff;
 mod caller;
 mod client;
 mod config;
@@ -34,6 +35,7 @@ gabion_sdk::provider! {
     description: "Networks, storage, queues, roles and functions on AWS.",
     config: config::Config,
     locate: place::locate,
+    around: effects::tracked,
     resources: [
         ec2::Ec2Vpc,
         ec2::Ec2Subnet,

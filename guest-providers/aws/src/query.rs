@@ -2,14 +2,11 @@
 
 use std::fmt::{Display, Write};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-
 use crate::client::{self, Reply};
 use crate::config::Config;
+use crate::rest::encoded;
 use crate::tags::Tags;
 use crate::xml::Element;
-
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[must_use]
 pub(crate) struct Query {
@@ -36,7 +33,7 @@ impl Query {
     }
 
     pub fn with(mut self, name: &str, value: impl Display) -> Self {
-        _ = write!(self.form, "&{name}={}", utf8_percent_encode(&value.to_string(), RESERVED));
+        _ = write!(self.form, "&{name}={}", encoded(&value.to_string()));
         self
     }
 

@@ -47,6 +47,11 @@ impl<'a> Call<'a> {
         self
     }
 
+    /// Names the tags that an `UntagResource` removes.
+    pub fn tag_keys(self, keys: &[String]) -> Self {
+        keys.iter().fold(self, |call, key| call.query("tagKeys", &**key))
+    }
+
     pub fn body(mut self, body: Vec<u8>) -> Self {
         self.request.body = body;
         self
@@ -67,7 +72,7 @@ impl<'a> Call<'a> {
         self.header("content-type", "application/json").body(body)
     }
 
-    /// `content` is made of [`node`] and [`leaf`].
+    /// `content` is made of `xml::node` and `xml::leaf`.
     pub fn xml_body(self, root: &str, content: &str) -> Self {
         self.plain_xml_body(S3_NAMESPACE, root, content).checked()
     }
@@ -101,22 +106,6 @@ pub(crate) fn header(response: &Response, name: &str) -> Option<String> {
 
 pub(crate) fn etag(response: &Response) -> String {
     header(response, "etag").unwrap_or_default().trim_matches('"').to_owned()
-}
-
-/// An XML element that holds others.
-pub(crate) fn node(name: &str, content: impl AsRef<str>) -> String {
-    format!("<{name}>{}</{name}>", content.as_ref())
-}
-
-/// An XML element that holds text.
-pub(crate) fn leaf(name: &str, text: impl ToString) -> String {
-    let text = text.to_string().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    node(name, text.replace('\r', "&#13;").replace('\n', "&#10;"))
-}
-
-/// Nothing for `None`.
-pub(crate) fn optional_leaf(name: &str, text: &Option<impl ToString>) -> String {
-    text.as_ref().map(|text| leaf(name, text.to_string())).unwrap_or_default()
 }
 
 pub(crate) fn encoded(text: &str) -> String {

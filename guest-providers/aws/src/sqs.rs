@@ -9,7 +9,7 @@ use crate::config::Config;
 use crate::json::{self, Members};
 use crate::tags::{self, Tags};
 use crate::validate::{self, require};
-use crate::{effects, place, policy, vacancy, wait};
+use crate::{place, policy, vacancy, wait};
 
 const GONE: &[&str] = &["QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue"];
 /// A name cannot be used again for a minute.
@@ -89,21 +89,19 @@ impl Resource for SqsQueue {
     }
 
     fn create(&self, config: &Config) -> Result<Outputs> {
-        effects::tracked(|| {
-            // CreateQueue succeeds for a queue that exists with the same attributes.
-            vacancy::require(self, config, |_| self.name.clone())?;
-            let mut attributes = self.attributes();
-            attributes["FifoQueue"] = json!(self.fifo_queue.then_some("true"));
-            let body = json!({
-                "QueueName": self.name,
-                "Attributes": attributes,
-                "tags": tags::normal(self.tags.clone()),
-            });
-            let create = || call(config, "CreateQueue", body.clone());
-            let passes = |failure: &Failure| failure.is(JUST_DELETED) || principal_is_new(failure);
-            let url = wait::retrying(passes, create)?.required("QueueUrl")?;
-            Ok(wait::visible(&self.name, || describe(config, &url))?.1)
-        })
+        // CreateQueue succeeds for a queue that exists with the same attributes.
+        vacancy::require(self, config, |_| self.name.clone())?;
+        let mut attributes = self.attributes();
+        attributes["FifoQueue"] = json!(self.fifo_queue.then_some("true"));
+        let body = json!({
+            "QueueName": self.name,
+            "Attributes": attributes,
+            "tags": tags::normal(self.tags.clone()),
+        });
+        let create = || call(config, "CreateQueue", body.clone());
+        let passes = |failure: &Failure| failure.is(JUST_DELETED) || principal_is_new(failure);
+        let url = wait::retrying(passes, create)?.required("QueueUrl")?;
+        Ok(wait::visible(&self.name, || describe(config, &url))?.outputs)
     }
 
     fn read(&self, config: &Config, outputs: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -121,43 +119,36 @@ impl Resource for SqsQueue {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        effects::tracked(|| {
-            let url = &prior.outputs.url;
-            let changed = [
-                ("DelaySeconds", prior.changed(Self::DELAY_SECONDS)),
-                ("VisibilityTimeout", prior.changed(Self::VISIBILITY_TIMEOUT)),
-                ("MessageRetentionPeriod", prior.changed(Self::MESSAGE_RETENTION_PERIOD)),
-                ("Policy", prior.changed(Self::POLICY)),
-                ("RedrivePolicy", prior.changed(Self::REDRIVE_POLICY)),
-            ];
-            let changed =
-                Vec::from_iter(changed.into_iter().filter_map(|(name, is)| is.then_some(name)));
-            if !changed.is_empty() {
-                self.set_attributes(config, url, &changed)?;
-            }
+        let url = &prior.outputs.url;
+        let changed = [
+            ("DelaySeconds", prior.changed(Self::DELAY_SECONDS)),
+            ("VisibilityTimeout", prior.changed(Self::VISIBILITY_TIMEOUT)),
+            ("MessageRetentionPeriod", prior.changed(Self::MESSAGE_RETENTION_PERIOD)),
+            ("Policy", prior.changed(Self::POLICY)),
+            ("RedrivePolicy", prior.changed(Self::REDRIVE_POLICY)),
+        ];
+        let changed =
+            Vec::from_iter(changed.into_iter().filter_map(|(name, is)| is.then_some(name)));
+        if !changed.is_empty() {
+            self.set_attributes(config, url, &changed)?;
+        }
 
-            let change = tags::Change::of(Self::TAGS, &self.tags, &prior);
-            if !change.remove.is_empty() {
-                call(config, "UntagQueue", json!({ "QueueUrl": url, "TagKeys": change.remove }))?;
-            }
-            if !change.set.is_empty() {
-                call(config, "TagQueue", json!({ "QueueUrl": url, "Tags": change.set }))?;
-            }
-            Ok(prior.outputs)
-        })
+        tags::Change::of(Self::TAGS, &self.tags, &prior).send(
+            |keys| call(config, "UntagQueue", json!({ "QueueUrl": url, "TagKeys": keys })),
+            |tags| call(config, "TagQueue", json!({ "QueueUrl": url, "Tags": tags })),
+        )?;
+        Ok(prior.outputs)
     }
 
     fn delete(&self, config: &Config, outputs: Outputs) -> Result<()> {
-        effects::tracked(|| {
-            let url = &outputs.url;
-            unless_gone(call(config, "DeleteQueue", json!({ "QueueUrl": url })))?;
-            wait::steadily(
-                AGREEING_MISSES,
-                Duration::MAX,
-                &format!("{} to be deleted", self.name),
-                || Ok(attributes_of(config, url)?.is_none().then_some(())),
-            )
-        })
+        let url = &outputs.url;
+        unless_gone(call(config, "DeleteQueue", json!({ "QueueUrl": url })))?;
+        wait::steadily(
+            AGREEING_MISSES,
+            Duration::MAX,
+            &format!("{} to be deleted", self.name),
+            || Ok(attributes_of(config, url)?.is_none().then_some(())),
+        )
     }
 
     fn find(config: &Config, wanted: &Tags, cursor: Option<&str>) -> Result<Page<Self>> {
@@ -166,7 +157,7 @@ impl Resource for SqsQueue {
         let mut objects = Vec::new();
         for url in page.list("QueueUrls").iter().filter_map(Value::as_str) {
             if tags_of(config, url)?.is_some_and(|live| tags::carries(&live, wanted)) {
-                objects.extend(describe(config, url)?.map(found));
+                objects.extend(describe(config, url)?);
             }
         }
         Ok(Page::new(objects, page.text("NextToken")))
@@ -176,7 +167,7 @@ impl Resource for SqsQueue {
     fn lookup(config: &Config, id: &str) -> Result<Option<Found<Self>>> {
         let url = if id.contains("://") { Some(id.to_owned()) } else { url_of(config, id)? };
         let Some(url) = url else { return Ok(None) };
-        Ok(describe(config, &url)?.map(found))
+        describe(config, &url)
     }
 }
 
@@ -277,15 +268,11 @@ fn attributes_of(config: &Config, url: &str) -> Result<Option<Value>> {
     Ok(attributes.filter(|it| it.as_object().is_some_and(|all| !all.is_empty())))
 }
 
-fn describe(config: &Config, url: &str) -> Result<Option<(SqsQueue, Outputs)>> {
+fn describe(config: &Config, url: &str) -> Result<Option<Found<SqsQueue>>> {
     let Some(attributes) = attributes_of(config, url)? else { return Ok(None) };
     let Some(tags) = tags_of(config, url)? else { return Ok(None) };
     let outputs = Outputs { arn: attributes.required("QueueArn")?, url: url.to_owned() };
-    Ok(Some((SqsQueue::of(&attributes, tags), outputs)))
-}
-
-fn found((queue, outputs): (SqsQueue, Outputs)) -> Found<SqsQueue> {
-    Found::new(outputs).with_inputs(&queue)
+    Ok(Some(Found::new(outputs).with_inputs(&SqsQueue::of(&attributes, tags))))
 }
 
 fn validate_redrive(document: &str, is_fifo: bool) -> Result<()> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use gabion_sdk::{Field, Prior, Resource, Result};
 
+use crate::client::Reply;
 use crate::validate::require;
 use crate::xml::Element;
 
@@ -46,12 +47,12 @@ pub(crate) fn live(pairs: impl IntoIterator<Item = (String, String)>) -> Option<
     (!tags.is_empty()).then_some(tags)
 }
 
-/// [`live`] for elements that each hold a key and a value. Only EC2 writes those in lower case.
-pub(crate) fn from_xml(elements: Vec<&Element>) -> Option<Tags> {
-    live(elements.into_iter().filter_map(|tag| {
+/// Of elements that each hold a key and a value. Only EC2 writes those in lower case.
+pub(crate) fn pairs(elements: Vec<&Element>) -> impl Iterator<Item = (String, String)> {
+    elements.into_iter().filter_map(|tag| {
         let text = |upper, lower| tag.text(upper).or_else(|| tag.text(lower));
         Some((text("Key", "key")?, text("Value", "value").unwrap_or_default()))
-    }))
+    })
 }
 
 /// For `normalize`: an empty map is the same as none.
@@ -75,6 +76,22 @@ pub(crate) struct Change {
 impl Change {
     pub fn is_empty(&self) -> bool {
         self.set.is_empty() && self.remove.is_empty()
+    }
+
+    /// Sends the parts that are not empty. Removing comes first, to stay within the limit on the
+    /// number of tags.
+    pub fn send<T>(
+        &self,
+        remove: impl FnOnce(&[String]) -> Reply<T>,
+        set: impl FnOnce(&Tags) -> Reply<T>,
+    ) -> Result<()> {
+        if !self.remove.is_empty() {
+            remove(&self.remove)?;
+        }
+        if !self.set.is_empty() {
+            set(&self.set)?;
+        }
+        Ok(())
     }
 
     pub fn of<R: Resource>(

@@ -1,43 +1,12 @@
 //! Waiting for AWS, whose changes take a while to finish and to be seen everywhere.
 
-use gabion_sdk::{Duration, Error, Result, clock, random, step};
+use gabion_sdk::{Duration, Error, Result, clock};
 
+use crate::backoff::{Backoff, FIRST_PAUSE, sleep};
 use crate::client::{Failure, Reply};
 
 /// How long a change may take to be seen by every server of a service.
 pub(crate) const PROPAGATION: Duration = Duration::from_secs(120);
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
-/// Kept back from the step's deadline, so that the error can say what was awaited.
-const MARGIN: Duration = Duration::from_secs(1);
-
-/// Pauses that double, with jitter so that parallel steps spread out.
-pub(crate) struct Backoff {
-    next: Duration,
-}
-
-impl Backoff {
-    pub fn new() -> Self {
-        Self { next: FIRST_PAUSE }
-    }
-
-    /// False, at once, if the step has no time for another attempt.
-    pub fn pause(&mut self) -> bool {
-        let jitter = random::bytes(1).ok().and_then(|bytes| bytes.first().copied()).unwrap_or(0);
-        let pause = self.next / 2 + self.next * u32::from(jitter) / 512;
-        self.next = LONGEST_PAUSE.min(self.next * 2);
-        sleep(pause)
-    }
-}
-
-/// False, at once, if the step has no time for that and another attempt.
-pub(crate) fn sleep(pause: Duration) -> bool {
-    let has_time = step::remaining().is_none_or(|left| left >= pause + MARGIN);
-    if has_time {
-        clock::sleep(pause);
-    }
-    has_time
-}
 
 /// Asks until `poll` gives something, for as long as the step may take.
 /// `what` completes "gave up waiting for".
@@ -63,7 +32,7 @@ pub(crate) fn steadily<T>(
     what: &str,
     mut poll: impl FnMut() -> Result<Option<T>>,
 ) -> Result<T> {
-    let (started, mut backoff) = (clock::monotonic(), Backoff::new());
+    let (started, mut backoff) = (clock::monotonic(), Backoff::default());
     let (mut streak, mut has_lagged) = (0, false);
     loop {
         if let Some(found) = poll()? {
@@ -87,12 +56,17 @@ pub(crate) fn retrying<T>(
     retrying_for(PROPAGATION, passes, send)
 }
 
+/// The same while the service answers with one of `codes`.
+pub(crate) fn retrying_on<T>(codes: &[&str], send: impl FnMut() -> Reply<T>) -> Reply<T> {
+    retrying(|failure| failure.is(codes), send)
+}
+
 pub(crate) fn retrying_for<T>(
     limit: Duration,
     passes: impl Fn(&Failure) -> bool,
     mut send: impl FnMut() -> Reply<T>,
 ) -> Reply<T> {
-    let (started, mut backoff) = (clock::monotonic(), Backoff::new());
+    let (started, mut backoff) = (clock::monotonic(), Backoff::default());
     loop {
         match send() {
             Err(failure) if passes(&failure) && since(started) < limit && backoff.pause() => {}

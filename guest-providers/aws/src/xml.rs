@@ -4,16 +4,15 @@ use std::str::FromStr;
 
 use gabion_sdk::{Error, Result};
 
-use crate::rest::{leaf, node};
-
 /// Deeper than any answer of AWS, and shallow enough for the stack.
 const MAX_DEPTH: usize = 64;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Element {
-    name: String,
-    content: String,
-    children: Vec<Element>,
+    pub name: String,
+    /// Its own text.
+    pub content: String,
+    pub children: Vec<Element>,
 }
 
 impl Element {
@@ -34,25 +33,12 @@ impl Element {
         }
     }
 
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub fn children(&self) -> &[Self] {
-        &self.children
-    }
-
     /// Without attributes.
     pub fn to_xml(&self) -> String {
         match &self.children[..] {
             [] => leaf(&self.name, &self.content),
             children => node(&self.name, children.iter().map(Self::to_xml).collect::<String>()),
         }
-    }
-
-    /// This element's own text.
-    pub fn content(&self) -> &str {
-        &self.content
     }
 
     /// Every element at `path`.
@@ -96,4 +82,20 @@ impl Element {
     fn lacks(&self, path: &str) -> Error {
         Error::failed(format!("AWS's answer has no {path} in {}", self.name))
     }
+}
+
+/// An XML element that holds others.
+pub(crate) fn node(name: &str, content: impl AsRef<str>) -> String {
+    format!("<{name}>{}</{name}>", content.as_ref())
+}
+
+/// An XML element that holds text.
+pub(crate) fn leaf(name: &str, text: impl ToString) -> String {
+    let text = text.to_string().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    node(name, text.replace('\r', "&#13;").replace('\n', "&#10;"))
+}
+
+/// Nothing for `None`.
+pub(crate) fn optional_leaf(name: &str, text: &Option<impl ToString>) -> String {
+    text.as_ref().map(|text| leaf(name, text.to_string())).unwrap_or_default()
 }

@@ -12,7 +12,7 @@ use crate::client::{Absent, Reply};
 use crate::config::Config;
 use crate::json::{self, Members};
 use crate::tags::{self, Tags};
-use crate::{effects, place, vacancy, wait};
+use crate::{place, vacancy, wait};
 
 const GONE: &[&str] = &["ResourceNotFoundException"];
 /// The table, or too many others, are still changing.
@@ -114,34 +114,31 @@ impl Resource for DynamodbTable {
     }
 
     fn create(&self, config: &Config) -> Result<Outputs> {
-        effects::tracked(|| {
-            let table = self.clone().canonical();
-            let some = |list: Vec<Value>| (!list.is_empty()).then_some(list);
-            let global = table.global_secondary_index.iter().map(GlobalIndex::to_json);
-            let local =
-                table.local_secondary_index.iter().map(|index| index.to_json(&table.hash_key));
-            let body = json!({
-                "TableName": table.name,
-                "KeySchema": key_schema(&table.hash_key, table.range_key.as_deref()),
-                "AttributeDefinitions": table.definitions(&[]),
-                "BillingMode": table.billing(),
-                "ProvisionedThroughput": table.throughput(),
-                "GlobalSecondaryIndexes": some(global.collect()),
-                "LocalSecondaryIndexes": some(local.collect()),
-                "StreamSpecification": table.stream(),
-                "Tags": table.tags.as_ref().map(json::tag_list),
-            });
-            let create = || call(config, "CreateTable", body.clone());
-            let created = wait::retrying(|failure| failure.is(&["LimitExceededException"]), create);
-            step::checkpoint(&outputs(&created?["TableDescription"])?)?;
-            wait::visible(&self.name, || description(config, &self.name))?;
-            let outputs = outputs(&self.active(config)?)?;
-            if let Some(ttl) = &table.ttl {
-                self.set_ttl(config, ttl, true)?;
-            }
-            self.await_tags(config, &outputs.arn, &table.tags.unwrap_or_default(), &[])?;
-            Ok(outputs)
-        })
+        let table = self.clone().canonical();
+        let some = |list: Vec<Value>| (!list.is_empty()).then_some(list);
+        let global = table.global_secondary_index.iter().map(GlobalIndex::to_json);
+        let local = table.local_secondary_index.iter().map(|index| index.to_json(&table.hash_key));
+        let body = json!({
+            "TableName": table.name,
+            "KeySchema": key_schema(&table.hash_key, table.range_key.as_deref()),
+            "AttributeDefinitions": table.definitions(&[]),
+            "BillingMode": table.billing(),
+            "ProvisionedThroughput": table.throughput(),
+            "GlobalSecondaryIndexes": some(global.collect()),
+            "LocalSecondaryIndexes": some(local.collect()),
+            "StreamSpecification": table.stream(),
+            "Tags": table.tags.as_ref().map(json::tag_list),
+        });
+        let create = || call(config, "CreateTable", body.clone());
+        let created = wait::retrying_on(&["LimitExceededException"], create);
+        step::checkpoint(&outputs(&created?["TableDescription"])?)?;
+        wait::visible(&self.name, || description(config, &self.name))?;
+        let outputs = outputs(&self.active(config)?)?;
+        if let Some(ttl) = &table.ttl {
+            self.set_ttl(config, ttl, true)?;
+        }
+        self.await_tags(config, &outputs.arn, &table.tags.unwrap_or_default(), &[])?;
+        Ok(outputs)
     }
 
     fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -149,18 +146,14 @@ impl Resource for DynamodbTable {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        effects::tracked(|| {
-            update::apply(self, config, &prior)?;
-            outputs(&self.active(config)?)
-        })
+        update::apply(self, config, &prior)?;
+        outputs(&self.active(config)?)
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
-        effects::tracked(|| {
-            let delete = when_idle(config, "DeleteTable", json!({ "TableName": self.name }));
-            delete.absent_on(GONE)?;
-            wait::gone(&self.name, || description(config, &self.name))
-        })
+        let delete = when_idle(config, "DeleteTable", json!({ "TableName": self.name }));
+        delete.absent_on(GONE)?;
+        wait::gone(&self.name, || description(config, &self.name))
     }
 
     fn find(config: &Config, wanted: &Tags, cursor: Option<&str>) -> Result<Page<Self>> {
@@ -333,7 +326,7 @@ fn call(config: &Config, operation: &str, body: Value) -> Reply<Value> {
 }
 
 fn when_idle(config: &Config, operation: &str, body: Value) -> Reply<Value> {
-    wait::retrying(|failure| failure.is(BUSY), || call(config, operation, body.clone()))
+    wait::retrying_on(BUSY, || call(config, operation, body.clone()))
 }
 
 fn description(config: &Config, name: &str) -> Result<Option<Value>> {

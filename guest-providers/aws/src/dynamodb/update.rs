@@ -35,18 +35,15 @@ pub(super) fn apply(table: &Table, config: &Config, prior: &Prior<Table>) -> Res
     }
 
     let arn = &prior.outputs.arn;
-    let tags::Change { set, remove } = tags::Change::of(Table::TAGS, &table.tags, prior);
-    if !remove.is_empty() {
-        when_idle(config, "UntagResource", json!({ "ResourceArn": arn, "TagKeys": remove }))?;
-    }
-    if !set.is_empty() {
-        when_idle(
-            config,
-            "TagResource",
-            json!({ "ResourceArn": arn, "Tags": json::tag_list(&set) }),
-        )?;
-    }
-    table.await_tags(config, arn, &set, &remove)
+    let change = tags::Change::of(Table::TAGS, &table.tags, prior);
+    let call = |operation, member: &str, value| {
+        when_idle(config, operation, json!({ "ResourceArn": arn, member: value }))
+    };
+    change.send(
+        |keys| call("UntagResource", "TagKeys", json!(keys)),
+        |tags| call("TagResource", "Tags", json::tag_list(tags)),
+    )?;
+    table.await_tags(config, arn, &change.set, &change.remove)
 }
 
 pub(super) fn check_ttl(wanted: &Option<Ttl>, live: &Option<Ttl>) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::client::{Absent, Reply};
 use crate::config::Config;
 use crate::query::Query;
 use crate::tags::{self, Change, Tags};
-use crate::validate::{self, require};
+use crate::validate::require;
 use crate::wait;
 use crate::xml::Element;
 
@@ -101,25 +101,21 @@ impl Objects {
 
     /// Sends a request that names an object of this type, which may be too new for EC2 to know.
     pub fn send(&self, config: &Config, query: Query) -> Reply<Element> {
-        wait::retrying(|failure| failure.is(&[self.not_found]), || query.send(config))
+        wait::retrying_on(&[self.not_found], || query.send(config))
     }
 
     pub fn retag(&self, config: &Config, id: &str, change: Change) -> Result<()> {
         let query = |operation| Query::ec2(operation).with("ResourceId.1", id);
-        // Removing comes first, to stay within the limit on the number of tags.
-        if !change.remove.is_empty() {
-            self.send(config, query("DeleteTags").list("Tag", ".Key", &change.remove))?;
-        }
-        if !change.set.is_empty() {
-            self.send(config, query("CreateTags").tags("Tag", &change.set))?;
-        }
-        Ok(())
+        change.send(
+            |keys| self.send(config, query("DeleteTags").list("Tag", ".Key", keys)),
+            |tags| self.send(config, query("CreateTags").tags("Tag", tags)),
+        )
     }
 
     pub fn delete(&self, config: &Config, operation: &str, id: &str) -> Result<()> {
         let query = Query::ec2(operation).with(self.id, id);
         // What was inside it may have been deleted only a moment ago.
-        wait::retrying(|failure| failure.is(&["DependencyViolation"]), || query.send(config))
+        wait::retrying_on(&["DependencyViolation"], || query.send(config))
             .absent_on(&[self.not_found])?;
         wait::gone(id, || self.get(config, id))
     }
@@ -131,13 +127,11 @@ impl Objects {
 
 /// Without the [`TOKEN_TAG`], which is no input.
 pub(super) fn tags_of(item: &Element) -> Option<Tags> {
-    let mut tags = item.all("tagSet/item");
-    tags.retain(|tag| tag.text("key").as_deref() != Some(TOKEN_TAG));
-    tags::from_xml(tags)
+    tags::live(tags::pairs(item.all("tagSet/item")).filter(|(key, _)| key != TOKEN_TAG))
 }
 
 pub(super) fn token_of(item: &Element) -> Option<String> {
-    tags::from_xml(item.all("tagSet/item"))?.remove(TOKEN_TAG)
+    tags::live(tags::pairs(item.all("tagSet/item")))?.remove(TOKEN_TAG)
 }
 
 /// A wrong one would otherwise be awaited, as if it were too new for EC2 to know.
@@ -146,11 +140,4 @@ pub(super) fn validate_id(field: impl Display, id: &str, prefix: &str) -> Result
 }
 
 /// For the name and the description of a security group, and the description of a rule.
-pub(super) fn validate_label(
-    field: impl Display,
-    text: &str,
-    shortest: usize,
-    longest: usize,
-) -> Result<()> {
-    validate::word(field, text, shortest..=longest, " ._-:/()#,@[]+=&;{}!$*")
-}
+pub(super) const LABEL_PUNCTUATION: &str = " ._-:/()#,@[]+=&;{}!$*";

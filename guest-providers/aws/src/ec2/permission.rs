@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gabion_sdk::Result;
+use gabion_sdk::{Error, Result};
 
 use super::cidr;
 use super::objects::{Objects, validate_id};
@@ -72,7 +72,7 @@ pub(super) fn revoke_defaults(config: &Config, id: &str, group: &Element) -> Res
         let ranges =
             [rule.all("ipRanges/item/cidrIp"), rule.all("ipv6Ranges/item/cidrIpv6")].concat();
         rule.text("ipProtocol").as_deref() == Some("-1")
-            && ranges.iter().any(|it| it.content().ends_with("/0"))
+            && ranges.iter().any(|it| it.content.ends_with("/0"))
     };
     wait::steadily(1, wait::PROPAGATION, &format!("{id} to lose its open egress"), || {
         let live = GROUPS.get(config, id)?;
@@ -134,11 +134,10 @@ impl Permission {
         match &*self.clone().normal().ip_protocol {
             "tcp" | "udp" => {
                 let (Some(from @ 0..), Some(to @ 0..)) = ports else {
-                    return require(
-                        false,
+                    return Err(Error::invalid(
                         "ip-protocol",
                         "tcp and udp need a from-port and a to-port",
-                    );
+                    ));
                 };
                 require(from <= to, "to-port", "must not be below from-port")?;
             }

@@ -2,12 +2,12 @@
 
 use gabion_sdk::{Footprint, Found, Page, Partial, Place, Prior, Resource, Result, Shape, step};
 
-use super::objects::{TAG_LIMITS, tags_of, validate_id, validate_label};
+use super::objects::{LABEL_PUNCTUATION, TAG_LIMITS, tags_of, validate_id};
 use super::permission::{Direction, Permission, RULES};
 use crate::config::Config;
 use crate::tags::{self, Change, Tags};
 use crate::xml::Element;
-use crate::{effects, place, vacancy, wait};
+use crate::{place, vacancy, validate, wait};
 
 #[derive(Shape)]
 pub(crate) struct Outputs {
@@ -81,19 +81,17 @@ macro_rules! rule {
             }
 
             fn create(&self, config: &Config) -> Result<Outputs> {
-                effects::tracked(|| {
-                    let (group, permission) = (&self.security_group_id, self.permission());
-                    let item = permission.authorize(
-                        config,
-                        $direction,
-                        group,
-                        &self.description,
-                        &self.tags,
-                    )?;
-                    let made = outputs(config, &item)?;
-                    step::checkpoint(&made)?;
-                    outputs(config, &RULES.ready(config, &made.security_group_rule_id)?)
-                })
+                let (group, permission) = (&self.security_group_id, self.permission());
+                let item = permission.authorize(
+                    config,
+                    $direction,
+                    group,
+                    &self.description,
+                    &self.tags,
+                )?;
+                let made = outputs(config, &item)?;
+                step::checkpoint(&made)?;
+                outputs(config, &RULES.ready(config, &made.security_group_rule_id)?)
             }
 
             fn read(&self, config: &Config, known: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -109,34 +107,29 @@ macro_rules! rule {
             }
 
             fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-                effects::tracked(|| {
-                    let (group, id) =
-                        (&self.security_group_id, &prior.outputs.security_group_rule_id);
-                    if prior.changed(Self::IP_PROTOCOL)
-                        || prior.changed(Self::FROM_PORT)
-                        || prior.changed(Self::TO_PORT)
-                        || prior.changed(Self::DESCRIPTION)
-                    {
-                        self.permission().modify(config, group, id, &self.description)?;
-                    }
-                    RULES.retag(config, id, Change::of(Self::TAGS, &self.tags, &prior))?;
-                    Ok(prior.outputs)
-                })
+                let (group, id) = (&self.security_group_id, &prior.outputs.security_group_rule_id);
+                if prior.changed(Self::IP_PROTOCOL)
+                    || prior.changed(Self::FROM_PORT)
+                    || prior.changed(Self::TO_PORT)
+                    || prior.changed(Self::DESCRIPTION)
+                {
+                    self.permission().modify(config, group, id, &self.description)?;
+                }
+                RULES.retag(config, id, Change::of(Self::TAGS, &self.tags, &prior))?;
+                Ok(prior.outputs)
             }
 
             fn delete(&self, config: &Config, outputs: Outputs) -> Result<()> {
-                effects::tracked(|| {
-                    let id = &outputs.security_group_rule_id;
-                    $direction.revoke(config, &self.security_group_id, id)?;
-                    wait::gone(id, || RULES.get(config, id))
-                })
+                let id = &outputs.security_group_rule_id;
+                $direction.revoke(config, &self.security_group_id, id)?;
+                wait::gone(id, || RULES.get(config, id))
             }
 
             fn validate(&self, _: &Config) -> Result<()> {
                 validate_id(Self::SECURITY_GROUP_ID, &self.security_group_id, "sg-")?;
                 self.written().validate()?;
                 let description = self.description.as_deref().unwrap_or_default();
-                validate_label(Self::DESCRIPTION, description, 0, 255)?;
+                validate::word(Self::DESCRIPTION, description, 0..=255, LABEL_PUNCTUATION)?;
                 tags::validate(&self.tags, &TAG_LIMITS)
             }
 

@@ -2,13 +2,13 @@ use gabion_sdk::{
     Error, Footprint, Found, Page, Partial, Place, Prior, Resource, Result, Shape, step,
 };
 
-use super::objects::{Objects, TAG_LIMITS, tags_of, validate_id, validate_label};
+use super::objects::{LABEL_PUNCTUATION, Objects, TAG_LIMITS, tags_of, validate_id};
 use super::permission::{self, Direction};
 use super::vpc::VPCS;
 use crate::client::Reply;
 use crate::config::Config;
 use crate::tags::{self, Change, Tags};
-use crate::validate::require;
+use crate::validate::{self, require};
 use crate::xml::Element;
 use crate::{effects, place, vacancy, wait};
 
@@ -61,14 +61,14 @@ impl Resource for Ec2SecurityGroup {
     type Outputs = Outputs;
 
     fn validate(&self, _: &Config) -> Result<()> {
-        validate_label(Self::DESCRIPTION, &self.description, 1, 255)?;
+        validate::word(Self::DESCRIPTION, &self.description, 1..=255, LABEL_PUNCTUATION)?;
         let names = [
-            (Self::NAME, &self.name, 1, 255),
-            (Self::NAME_PREFIX, &self.name_prefix, 0, 255 - TOKEN_LENGTH),
+            (Self::NAME, &self.name, 1..=255),
+            (Self::NAME_PREFIX, &self.name_prefix, 0..=255 - TOKEN_LENGTH),
         ];
-        for (field, name, shortest, longest) in names {
+        for (field, name, length) in names {
             let Some(name) = name else { continue };
-            validate_label(field, name, shortest, longest)?;
+            validate::word(field, name, length, LABEL_PUNCTUATION)?;
             require(!name.starts_with("sg-"), field, "must not start with sg-")?;
         }
         self.vpc_id.iter().try_for_each(|id| validate_id(Self::VPC_ID, id, "vpc-"))?;
@@ -97,20 +97,14 @@ impl Resource for Ec2SecurityGroup {
     }
 
     fn create(&self, config: &Config) -> Result<Outputs> {
-        effects::tracked(|| {
-            let id = match &self.name {
-                Some(name) => self.send_create(config, name)?,
-                None => self.create_unnamed(config)?,
-            };
-            step::checkpoint(&Outputs {
-                id: id.clone(),
-                arn: String::new(),
-                owner_id: String::new(),
-            })?;
-            let item = GROUPS.ready(config, &id)?;
-            permission::revoke_defaults(config, &id, &item)?;
-            outputs(config, &item)
-        })
+        let id = match &self.name {
+            Some(name) => self.send_create(config, name)?,
+            None => self.create_unnamed(config)?,
+        };
+        step::checkpoint(&Outputs { id: id.clone(), arn: String::new(), owner_id: String::new() })?;
+        let item = GROUPS.ready(config, &id)?;
+        permission::revoke_defaults(config, &id, &item)?;
+        outputs(config, &item)
     }
 
     fn read(&self, config: &Config, outputs: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -128,24 +122,20 @@ impl Resource for Ec2SecurityGroup {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        effects::tracked(|| {
-            let id = &prior.outputs.id;
-            if prior.is_unfinished() {
-                permission::revoke_defaults(config, id, &GROUPS.ready(config, id)?)?;
-            }
-            GROUPS.retag(config, id, Change::of(Self::TAGS, &self.tags, &prior))?;
-            Ok(prior.observed.map_or(prior.outputs, |found| found.outputs))
-        })
+        let id = &prior.outputs.id;
+        if prior.is_unfinished() {
+            permission::revoke_defaults(config, id, &GROUPS.ready(config, id)?)?;
+        }
+        GROUPS.retag(config, id, Change::of(Self::TAGS, &self.tags, &prior))?;
+        Ok(prior.observed.map_or(prior.outputs, |found| found.outputs))
     }
 
     fn delete(&self, config: &Config, outputs: Outputs) -> Result<()> {
-        effects::tracked(|| {
-            if self.revoke_rules_on_delete && GROUPS.get(config, &outputs.id)?.is_some() {
-                Direction::Ingress.revoke_all(config, &outputs.id)?;
-                Direction::Egress.revoke_all(config, &outputs.id)?;
-            }
-            GROUPS.delete(config, "DeleteSecurityGroup", &outputs.id)
-        })
+        if self.revoke_rules_on_delete && GROUPS.get(config, &outputs.id)?.is_some() {
+            Direction::Ingress.revoke_all(config, &outputs.id)?;
+            Direction::Egress.revoke_all(config, &outputs.id)?;
+        }
+        GROUPS.delete(config, "DeleteSecurityGroup", &outputs.id)
     }
 
     fn normalize(self, _: &Config) -> Result<Self> {

@@ -4,14 +4,14 @@ use gabion_sdk::{
     Error, Footprint, Found, Page, Partial, Place, Prior, Resource, Result, Shape, step,
 };
 
-use super::cidr::{self, Cidr};
+use super::cidr;
 use super::objects::{Objects, TAG_LIMITS, tags_of, validate_id};
 use super::vpc::VPCS;
 use crate::config::Config;
 use crate::query::Query;
 use crate::tags::{self, Change, Tags};
 use crate::xml::Element;
-use crate::{effects, place, vacancy, validate, wait};
+use crate::{place, vacancy, validate, wait};
 
 const SUBNETS: Objects = Objects {
     name: "subnet",
@@ -76,28 +76,26 @@ impl Resource for Ec2Subnet {
     }
 
     fn footprint(_: &Config, known: &Partial<Self>) -> Result<Footprint> {
-        let range = known.get(Self::CIDR_BLOCK).and_then(|text| Cidr::parse(&text));
+        let range = known.get(Self::CIDR_BLOCK).and_then(|text| cidr::parse(&text));
         let Some((vpc, range)) = known.get(Self::VPC_ID).zip(range) else {
             return Ok(Footprint::new());
         };
-        Ok(Footprint::new().occupies_network(&vpc, range.address, range.length))
+        Ok(Footprint::new().occupies_network(&vpc, range.addr(), range.prefix_len()))
     }
 
     fn create(&self, config: &Config) -> Result<Outputs> {
-        effects::tracked(|| {
-            let query = (SUBNETS.create("CreateSubnet", &self.tags))
-                .with("VpcId", &self.vpc_id)
-                .with("CidrBlock", &self.cidr_block)
-                .maybe("AvailabilityZone", &self.availability_zone);
-            let answer = VPCS.send(config, query)?;
-            let made = outputs(config, answer.child("subnet")?)?;
-            step::checkpoint(&made)?;
-            let item = SUBNETS.ready(config, &made.id)?;
-            if self.map_public_ip_on_launch {
-                self.set_mapping(config, &made.id)?;
-            }
-            outputs(config, &item)
-        })
+        let query = (SUBNETS.create("CreateSubnet", &self.tags))
+            .with("VpcId", &self.vpc_id)
+            .with("CidrBlock", &self.cidr_block)
+            .maybe("AvailabilityZone", &self.availability_zone);
+        let answer = VPCS.send(config, query)?;
+        let made = outputs(config, answer.child("subnet")?)?;
+        step::checkpoint(&made)?;
+        let item = SUBNETS.ready(config, &made.id)?;
+        if self.map_public_ip_on_launch {
+            self.set_mapping(config, &made.id)?;
+        }
+        outputs(config, &item)
     }
 
     fn read(&self, config: &Config, outputs: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -117,17 +115,15 @@ impl Resource for Ec2Subnet {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        effects::tracked(|| {
-            if prior.changed(Self::MAP_PUBLIC_IP_ON_LAUNCH) {
-                self.set_mapping(config, &prior.outputs.id)?;
-            }
-            SUBNETS.retag(config, &prior.outputs.id, Change::of(Self::TAGS, &self.tags, &prior))?;
-            Ok(prior.outputs)
-        })
+        if prior.changed(Self::MAP_PUBLIC_IP_ON_LAUNCH) {
+            self.set_mapping(config, &prior.outputs.id)?;
+        }
+        SUBNETS.retag(config, &prior.outputs.id, Change::of(Self::TAGS, &self.tags, &prior))?;
+        Ok(prior.outputs)
     }
 
     fn delete(&self, config: &Config, outputs: Outputs) -> Result<()> {
-        effects::tracked(|| SUBNETS.delete(config, "DeleteSubnet", &outputs.id))
+        SUBNETS.delete(config, "DeleteSubnet", &outputs.id)
     }
 
     fn normalize(self, _: &Config) -> Result<Self> {

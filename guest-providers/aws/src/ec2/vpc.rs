@@ -69,18 +69,16 @@ impl Resource for Ec2Vpc {
 
     /// CreateVpc takes no client token, so a tag serves as one.
     fn create(&self, config: &Config) -> Result<Outputs> {
-        effects::tracked(|| {
-            let token = step::idempotency_token();
-            let item = match made_with(config, &token).map_err(effects::undecided)?.pop() {
-                Some(earlier) => earlier,
-                None => self.send_create(config, token)?,
-            };
-            let made = outputs(&item)?;
-            step::checkpoint(&made)?;
-            let item = VPCS.ready(config, &made.vpc_id)?;
-            finish(config, &item)?;
-            outputs(&item)
-        })
+        let token = step::idempotency_token();
+        let item = match made_with(config, &token).map_err(effects::undecided)?.pop() {
+            Some(earlier) => earlier,
+            None => self.send_create(config, token)?,
+        };
+        let made = outputs(&item)?;
+        step::checkpoint(&made)?;
+        let item = VPCS.ready(config, &made.vpc_id)?;
+        finish(config, &item)?;
+        outputs(&item)
     }
 
     fn read(&self, config: &Config, outputs: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -89,29 +87,25 @@ impl Resource for Ec2Vpc {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        effects::tracked(|| {
-            let id = &prior.outputs.vpc_id;
-            VPCS.get(config, id)?.iter().try_for_each(|item| finish(config, item))?;
-            if is_dedicated(&prior) && self.instance_tenancy == "default" {
-                let query = Query::ec2("ModifyVpcTenancy").with("VpcId", id);
-                VPCS.send(config, query.with("InstanceTenancy", "default"))?;
-                wait::visible(&format!("the new tenancy of {id}"), || {
-                    let live = VPCS.get(config, id)?.and_then(|item| item.text("instanceTenancy"));
-                    Ok(live.filter(|tenancy| tenancy == "default"))
-                })?;
-            }
-            VPCS.retag(config, id, Change::of(Self::TAGS, &self.tags, &prior))?;
-            Ok(prior.observed.map_or(prior.outputs, |found| found.outputs))
-        })
+        let id = &prior.outputs.vpc_id;
+        VPCS.get(config, id)?.iter().try_for_each(|item| finish(config, item))?;
+        if is_dedicated(&prior) && self.instance_tenancy == "default" {
+            let query = Query::ec2("ModifyVpcTenancy").with("VpcId", id);
+            VPCS.send(config, query.with("InstanceTenancy", "default"))?;
+            wait::visible(&format!("the new tenancy of {id}"), || {
+                let live = VPCS.get(config, id)?.and_then(|item| item.text("instanceTenancy"));
+                Ok(live.filter(|tenancy| tenancy == "default"))
+            })?;
+        }
+        VPCS.retag(config, id, Change::of(Self::TAGS, &self.tags, &prior))?;
+        Ok(prior.observed.map_or(prior.outputs, |found| found.outputs))
     }
 
     fn delete(&self, config: &Config, outputs: Outputs) -> Result<()> {
-        effects::tracked(|| {
-            VPCS.get(config, &outputs.vpc_id)?
-                .iter()
-                .try_for_each(|item| delete_twins(config, item))?;
-            VPCS.delete(config, "DeleteVpc", &outputs.vpc_id)
-        })
+        VPCS.get(config, &outputs.vpc_id)?
+            .iter()
+            .try_for_each(|item| delete_twins(config, item))?;
+        VPCS.delete(config, "DeleteVpc", &outputs.vpc_id)
     }
 
     fn normalize(self, _: &Config) -> Result<Self> {

@@ -1,13 +1,13 @@
 use gabion_sdk::{Found, Page, Partial, Place, Prior, Resource, Result, Shape, step};
 
 use super::{NOT_FOUND, change, document, validate_name};
-use crate::client::{Absent, Failure};
+use crate::client::Absent;
 use crate::config::Config;
 use crate::query::Query;
 use crate::tags::{self, Change, Tags};
 use crate::validate::{self, require};
 use crate::xml::Element;
-use crate::{effects, place, policy, vacancy, wait};
+use crate::{place, policy, vacancy, wait};
 
 /// An identity that services and accounts can assume.
 #[derive(Shape)]
@@ -51,18 +51,16 @@ impl Resource for IamRole {
     }
 
     fn create(&self, config: &Config) -> Result<Outputs> {
-        effects::tracked(|| {
-            let query = (self.query("CreateRole"))
-                .with("AssumeRolePolicyDocument", &self.assume_role_policy_document)
-                .with("Path", &self.path)
-                .maybe("Description", &self.description)
-                .with("MaxSessionDuration", self.max_session_duration)
-                .tags("Tags.member", &self.tags.clone().unwrap_or_default());
-            let answer = change(config, query)?;
-            step::checkpoint(&outputs(answer.child("Role")?)?)?;
-            let what = format!("the role {}", self.role_name);
-            Ok(wait::visible(&what, || Self::lookup(config, &self.role_name))?.outputs)
-        })
+        let query = (self.query("CreateRole"))
+            .with("AssumeRolePolicyDocument", &self.assume_role_policy_document)
+            .with("Path", &self.path)
+            .maybe("Description", &self.description)
+            .with("MaxSessionDuration", self.max_session_duration)
+            .tags("Tags.member", &self.tags.clone().unwrap_or_default());
+        let answer = change(config, query)?;
+        step::checkpoint(&outputs(answer.child("Role")?)?)?;
+        let what = format!("the role {}", self.role_name);
+        Ok(wait::visible(&what, || Self::lookup(config, &self.role_name))?.outputs)
     }
 
     fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -70,54 +68,46 @@ impl Resource for IamRole {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        effects::tracked(|| {
-            if prior.changed(Self::ASSUME_ROLE_POLICY_DOCUMENT) {
-                let query = self.query("UpdateAssumeRolePolicy");
-                change(config, query.with("PolicyDocument", &self.assume_role_policy_document))?;
-            }
-            let description = self.description.clone().unwrap_or_default();
-            let sets_details =
-                prior.changed(Self::DESCRIPTION) || prior.changed(Self::MAX_SESSION_DURATION);
-            if sets_details {
-                let query = (self.query("UpdateRole"))
-                    .with("Description", &description)
-                    .with("MaxSessionDuration", self.max_session_duration);
-                change(config, query)?;
-            }
-            let Change { set, remove } = Change::of(Self::TAGS, &self.tags, &prior);
-            if !remove.is_empty() {
-                change(config, self.query("UntagRole").list("TagKeys.member", "", remove))?;
-            }
-            if !set.is_empty() {
-                change(config, self.query("TagRole").tags("Tags.member", &set))?;
-            }
-            let is_settled = |found: &Found<Self>| {
-                let live = &found.inputs;
-                let document = live.get(Self::ASSUME_ROLE_POLICY_DOCUMENT).unwrap_or_default();
-                let trust = policy::normal(Self::ASSUME_ROLE_POLICY_DOCUMENT, &document);
-                let has_details = live.get(Self::MAX_SESSION_DURATION)
-                    == Some(self.max_session_duration)
-                    && live.get(Self::DESCRIPTION).flatten().unwrap_or_default() == description;
-                (trust == self.normal_policy() || !prior.changed(Self::ASSUME_ROLE_POLICY_DOCUMENT))
-                    && (has_details || !sets_details)
-                    && tags::carries(&live.get(Self::TAGS).flatten(), &set)
-            };
-            let settled = || Ok(Self::lookup(config, &self.role_name)?.filter(is_settled));
-            Ok(wait::visible(&format!("the changes to the role {}", self.role_name), settled)?
-                .outputs)
-        })
+        if prior.changed(Self::ASSUME_ROLE_POLICY_DOCUMENT) {
+            let query = self.query("UpdateAssumeRolePolicy");
+            change(config, query.with("PolicyDocument", &self.assume_role_policy_document))?;
+        }
+        let description = self.description.clone().unwrap_or_default();
+        let sets_details =
+            prior.changed(Self::DESCRIPTION) || prior.changed(Self::MAX_SESSION_DURATION);
+        if sets_details {
+            let query = (self.query("UpdateRole"))
+                .with("Description", &description)
+                .with("MaxSessionDuration", self.max_session_duration);
+            change(config, query)?;
+        }
+        let retag = Change::of(Self::TAGS, &self.tags, &prior);
+        retag.send(
+            |keys| change(config, self.query("UntagRole").list("TagKeys.member", "", keys)),
+            |tags| change(config, self.query("TagRole").tags("Tags.member", tags)),
+        )?;
+        let is_settled = |found: &Found<Self>| {
+            let live = &found.inputs;
+            let document = live.get(Self::ASSUME_ROLE_POLICY_DOCUMENT).unwrap_or_default();
+            let trust = policy::normal(Self::ASSUME_ROLE_POLICY_DOCUMENT, &document);
+            let has_details = live.get(Self::MAX_SESSION_DURATION)
+                == Some(self.max_session_duration)
+                && live.get(Self::DESCRIPTION).flatten().unwrap_or_default() == description;
+            (trust == self.normal_policy() || !prior.changed(Self::ASSUME_ROLE_POLICY_DOCUMENT))
+                && (has_details || !sets_details)
+                && tags::carries(&live.get(Self::TAGS).flatten(), &retag.set)
+        };
+        let settled = || Ok(Self::lookup(config, &self.role_name)?.filter(is_settled));
+        Ok(wait::visible(&format!("the changes to the role {}", self.role_name), settled)?.outputs)
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
-        effects::tracked(|| {
-            // Its policies may have been deleted only a moment ago.
-            let passes =
-                |failure: &Failure| failure.is(&["DeleteConflict", "ConcurrentModification"]);
-            wait::retrying(passes, || self.query("DeleteRole").send(config))
-                .absent_on(&[NOT_FOUND])?;
-            wait::gone(&format!("the role {}", self.role_name), || {
-                Self::lookup(config, &self.role_name)
-            })
+        // Its policies may have been deleted only a moment ago.
+        let busy = ["DeleteConflict", "ConcurrentModification"];
+        wait::retrying_on(&busy, || self.query("DeleteRole").send(config))
+            .absent_on(&[NOT_FOUND])?;
+        wait::gone(&format!("the role {}", self.role_name), || {
+            Self::lookup(config, &self.role_name)
         })
     }
 
@@ -184,7 +174,7 @@ impl Resource for IamRole {
             path: role.required("Path")?,
             description: role.text("Description"),
             max_session_duration: role.value("MaxSessionDuration").unwrap_or(3600),
-            tags: tags::from_xml(role.all("Tags/member")),
+            tags: tags::live(tags::pairs(role.all("Tags/member"))),
         })))
     }
 }

@@ -4,7 +4,7 @@ use super::{IamRole, NOT_FOUND, change, document, validate_name};
 use crate::client::Absent;
 use crate::config::Config;
 use crate::query::Query;
-use crate::{effects, place, policy, vacancy, wait};
+use crate::{place, policy, vacancy, wait};
 
 /// A policy that is part of one role.
 #[derive(Clone, Shape)]
@@ -42,14 +42,12 @@ impl Resource for IamRolePolicy {
     }
 
     fn create(&self, config: &Config) -> Result<Outputs> {
-        effects::tracked(|| {
-            // IAM would overwrite it without a word.
-            vacancy::require(self, config, |_| self.id())?;
-            change(config, self.put())?;
-            step::checkpoint(&self.outputs())?;
-            wait::visible(&format!("the policy {}", self.policy_name), || self.read(config, None))?;
-            Ok(self.outputs())
-        })
+        // IAM would overwrite it without a word.
+        vacancy::require(self, config, |_| self.id())?;
+        change(config, self.put())?;
+        step::checkpoint(&self.outputs())?;
+        wait::visible(&format!("the policy {}", self.policy_name), || self.read(config, None))?;
+        Ok(self.outputs())
     }
 
     fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -64,22 +62,18 @@ impl Resource for IamRolePolicy {
         if !prior.changed(Self::POLICY_DOCUMENT) {
             return Ok(self.outputs());
         }
-        effects::tracked(|| {
-            change(config, self.put())?;
-            wait::visible(&format!("the new policy {}", self.policy_name), || {
-                let live = Self::get(config, &self.role_name, &self.policy_name)?;
-                Ok(live.filter(|live| live.normal_policy() == self.normal_policy()))
-            })?;
-            Ok(self.outputs())
-        })
+        change(config, self.put())?;
+        wait::visible(&format!("the new policy {}", self.policy_name), || {
+            let live = Self::get(config, &self.role_name, &self.policy_name)?;
+            Ok(live.filter(|live| live.normal_policy() == self.normal_policy()))
+        })?;
+        Ok(self.outputs())
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
-        effects::tracked(|| {
-            let reply = query("DeleteRolePolicy", &self.role_name, &self.policy_name).send(config);
-            reply.absent_on(&[NOT_FOUND])?;
-            wait::gone(&format!("the policy {}", self.policy_name), || self.read(config, None))
-        })
+        let reply = query("DeleteRolePolicy", &self.role_name, &self.policy_name).send(config);
+        reply.absent_on(&[NOT_FOUND])?;
+        wait::gone(&format!("the policy {}", self.policy_name), || self.read(config, None))
     }
 
     fn validate(&self, _: &Config) -> Result<()> {

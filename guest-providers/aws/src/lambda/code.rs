@@ -2,10 +2,11 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use gabion_sdk::{Bytes, Error, Footprint, Partial, Result, Shape, fs};
+use gabion_sdk::{Bytes, Error, Footprint, Partial, Prior, Result, Shape, fs};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::{LambdaFunction, Outputs};
 use crate::config::Config;
 use crate::s3::{S3Object, Stored};
 use crate::validate::{self, require};
@@ -30,13 +31,6 @@ pub(super) struct Code {
     s3_object_version: Option<String>,
     /// An image in ECR. Lambda resolves a tag once, so a new image needs a new tag or a digest.
     pub image_uri: Option<String>,
-}
-
-/// What a function was last given.
-pub(super) struct Deployed<'a> {
-    pub sha256: &'a str,
-    /// Of the object in S3 that it came from, if that is known.
-    pub source_etag: Option<&'a str>,
 }
 
 impl Code {
@@ -113,8 +107,11 @@ impl Code {
         }
     }
 
-    /// Whether this code is not what has the checksum `live`.
-    pub fn differs(&self, config: &Config, live: &str, deployed: &Deployed) -> Result<bool> {
+    /// Code is not read back, so its checksum tells whether the archive or the function changed.
+    pub fn differs(&self, config: &Config, prior: &Prior<LambdaFunction>) -> Result<bool> {
+        let Outputs { code_sha256, displaced_sha256, source_etag, .. } = &prior.outputs;
+        let live = prior.observed.as_ref().map_or(code_sha256, |found| &found.outputs.code_sha256);
+        let deployed = displaced_sha256.as_ref().unwrap_or(code_sha256);
         let own = match (&self.zip_file_path, &self.zip_file_content, self.source(config)?) {
             (Some(path), ..) => {
                 let mut hasher = Sha256::new();
@@ -125,12 +122,10 @@ impl Code {
                 Some(BASE64_STANDARD.encode(hasher.finalize()))
             }
             (_, Some(bytes), _) => Some(rest::sha256(&bytes.0)),
-            (.., Some(source)) if deployed.source_etag != Some(&source.etag()) => {
-                source.sha256()?
-            }
+            (.., Some(source)) if *source_etag != Some(source.etag()) => source.sha256()?,
             _ => None,
         };
-        Ok(own.as_deref().unwrap_or(deployed.sha256) != live)
+        Ok(own.as_ref().unwrap_or(deployed) != live)
     }
 }
 

@@ -9,7 +9,7 @@ use gabion_sdk::{
 };
 use serde_json::{Value, json};
 
-use self::code::{Code, Deployed};
+use self::code::Code;
 use self::environment::Environment;
 use crate::arn::{self, Arn};
 use crate::client::{Absent, Failure, Reply};
@@ -18,9 +18,10 @@ use crate::json::{self, Members};
 use crate::rest::Call;
 use crate::tags::{self, Tags};
 use crate::validate::{self, require};
-use crate::{effects, place, vacancy, wait};
+use crate::{place, vacancy, wait};
 
 const GONE: &[&str] = &["ResourceNotFoundException"];
+const BUSY: &[&str] = &["ResourceConflictException"];
 /// How long Lambda may take to learn of a new role.
 const ROLE_PROPAGATION: Duration = Duration::from_secs(300);
 
@@ -107,7 +108,7 @@ impl Resource for LambdaFunction {
     }
 
     fn advise(&self, config: &Config, prior: &Prior<Self>) -> Result<Advice<Self>> {
-        let stale = prior.changed(Self::CODE) || self.has_other_code(config, prior)?;
+        let stale = prior.changed(Self::CODE) || self.code.differs(config, prior)?;
         Ok(if stale { Advice::new().recompute(Outputs::CODE_SHA256) } else { Advice::new() })
     }
 
@@ -124,19 +125,17 @@ impl Resource for LambdaFunction {
     }
 
     fn create(&self, config: &Config) -> Result<Outputs> {
-        effects::tracked(|| {
-            let mut body = self.settings(None);
-            body["FunctionName"] = json!(self.function_name);
-            body["PackageType"] = json!(self.package_type);
-            body["Tags"] = json!(tags::normal(self.tags.clone()));
-            let source_etag = self.source_etag(config)?;
-            let create = on_functions(config, "CreateFunction", "POST", &[])
-                .encoded_json_body(self.code.body(Some("Code"), body)?);
-            let created = wait::retrying_for(ROLE_PROPAGATION, role_is_new, || create.json())?;
-            step::checkpoint(&outputs(config, &created, None)?)?;
-            self.ready(config, true)?;
-            Ok(Outputs { source_etag, ..self.finish(config, self.publish)? })
-        })
+        let mut body = self.settings(None);
+        body["FunctionName"] = json!(self.function_name);
+        body["PackageType"] = json!(self.package_type);
+        body["Tags"] = json!(tags::normal(self.tags.clone()));
+        let source_etag = self.source_etag(config)?;
+        let create = on_functions(config, "CreateFunction", "POST", &[])
+            .encoded_json_body(self.code.body(Some("Code"), body)?);
+        let created = wait::retrying_for(ROLE_PROPAGATION, role_is_new, || create.json())?;
+        step::checkpoint(&outputs(config, &created, None)?)?;
+        self.ready(config, true)?;
+        Ok(Outputs { source_etag, ..self.finish(config, self.publish)? })
     }
 
     fn read(&self, config: &Config, known: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -152,56 +151,38 @@ impl Resource for LambdaFunction {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        effects::tracked(|| {
-            let (mut code, mut source_etag) = (None, prior.outputs.source_etag.clone());
-            if prior.changed(Self::CODE) || self.has_other_code(config, &prior)? {
-                source_etag = self.source_etag(config)?;
-                code = Some(self.code.body(None, self.kept_with_code(config)?)?);
-            }
-            let change = tags::Change::of(Self::TAGS, &self.tags, &prior);
-            if !change.remove.is_empty() {
-                let untag = on_tags(config, "UntagResource", "DELETE", &prior.outputs.arn);
-                change
-                    .remove
-                    .iter()
-                    .fold(untag, |call, key| call.query("tagKeys", &**key))
-                    .send()?;
-            }
-            if !change.set.is_empty() {
-                let tag = on_tags(config, "TagResource", "POST", &prior.outputs.arn);
-                tag.json_body(json!({ "Tags": change.set })).send()?;
-            }
+        let (mut code, mut source_etag) = (None, prior.outputs.source_etag.clone());
+        if prior.changed(Self::CODE) || self.code.differs(config, &prior)? {
+            source_etag = self.source_etag(config)?;
+            code = Some(self.code.body(None, self.kept_with_code(config)?)?);
+        }
+        let on_tags = |operation, method| on_tags(config, operation, method, &prior.outputs.arn);
+        tags::Change::of(Self::TAGS, &self.tags, &prior).send(
+            |keys| on_tags("UntagResource", "DELETE").tag_keys(keys).send(),
+            |tags| on_tags("TagResource", "POST").json_body(json!({ "Tags": tags })).send(),
+        )?;
 
-            let settings = json::encode(self.settings(Some(&prior)));
-            // An update that was cut off may have deployed the code, and not published it.
-            let was_deployed = prior.observed.as_ref().map(|it| &it.outputs.code_sha256);
-            let is_new = settings != b"{}"
-                || code.is_some()
-                || was_deployed.is_some_and(|live| *live != prior.outputs.code_sha256)
-                || prior.changed(Self::PUBLISH)
-                || prior.is_unfinished();
-            if settings != b"{}" {
-                self.change(
-                    config,
-                    "UpdateFunctionConfiguration",
-                    "PUT",
-                    "configuration",
-                    settings,
-                )?;
-            }
-            if let Some(code) = code {
-                self.change(config, "UpdateFunctionCode", "PUT", "code", code)?;
-            }
-            Ok(Outputs { source_etag, ..self.finish(config, self.publish && is_new)? })
-        })
+        let settings = json::encode(self.settings(Some(&prior)));
+        // An update that was cut off may have deployed the code, and not published it.
+        let was_deployed = prior.observed.as_ref().map(|it| &it.outputs.code_sha256);
+        let is_new = settings != b"{}"
+            || code.is_some()
+            || was_deployed.is_some_and(|live| *live != prior.outputs.code_sha256)
+            || prior.changed(Self::PUBLISH)
+            || prior.is_unfinished();
+        if settings != b"{}" {
+            self.change(config, "UpdateFunctionConfiguration", "configuration", settings)?;
+        }
+        if let Some(code) = code {
+            self.change(config, "UpdateFunctionCode", "code", code)?;
+        }
+        Ok(Outputs { source_etag, ..self.finish(config, self.publish && is_new)? })
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
-        effects::tracked(|| {
-            let delete = on_functions(config, "DeleteFunction", "DELETE", &[&self.function_name]);
-            wait::retrying(is_busy, || delete.send()).absent_on(GONE)?;
-            wait::gone(&self.function_name, || get(config, &self.function_name))
-        })
+        let delete = on_functions(config, "DeleteFunction", "DELETE", &[&self.function_name]);
+        wait::retrying_on(BUSY, || delete.send()).absent_on(GONE)?;
+        wait::gone(&self.function_name, || get(config, &self.function_name))
     }
 
     fn find(config: &Config, wanted: &Tags, cursor: Option<&str>) -> Result<Page<Self>> {
@@ -260,28 +241,15 @@ impl LambdaFunction {
         Ok(self.code.source(config)?.map(|source| source.etag()))
     }
 
-    /// Code is not read back, so its checksum tells whether the archive or the function changed.
-    fn has_other_code(&self, config: &Config, prior: &Prior<Self>) -> Result<bool> {
-        let Outputs { code_sha256, displaced_sha256, source_etag, .. } = &prior.outputs;
-        let live = prior.observed.as_ref().map_or(code_sha256, |found| &found.outputs.code_sha256);
-        let sha256 = displaced_sha256.as_ref().unwrap_or(code_sha256);
-        self.code.differs(config, live, &Deployed { sha256, source_etag: source_etag.as_deref() })
-    }
-
     /// Gives Lambda's answer, once the change has taken effect.
-    fn change(
-        &self,
-        config: &Config,
-        operation: &str,
-        method: &str,
-        part: &str,
-        body: Vec<u8>,
-    ) -> Result<Value> {
+    fn change(&self, config: &Config, operation: &str, part: &str, body: Vec<u8>) -> Result<Value> {
+        let publishes = operation == "PublishVersion";
+        let method = if publishes { "POST" } else { "PUT" };
         let call = on_functions(config, operation, method, &[&self.function_name, part]);
         let call = call.encoded_json_body(body);
-        let passes = |failure: &Failure| is_busy(failure) || role_is_new(failure);
+        let passes = |failure: &Failure| failure.is(BUSY) || role_is_new(failure);
         let answer = wait::retrying_for(ROLE_PROPAGATION, passes, || call.json())?;
-        self.ready(config, operation != "PublishVersion")?;
+        self.ready(config, !publishes)?;
         Ok(answer)
     }
 
@@ -289,7 +257,7 @@ impl LambdaFunction {
         let (function, mut published) = (self.ready(config, false)?, None);
         if publishes {
             // Lambda makes no version if nothing changed since the last.
-            let answer = self.change(config, "PublishVersion", "POST", "versions", b"{}".into())?;
+            let answer = self.change(config, "PublishVersion", "versions", b"{}".into())?;
             published = answer.number("Version");
         }
         // The list may lag.
@@ -331,10 +299,6 @@ fn role_is_new(failure: &Failure) -> bool {
     ["cannot be assumed", "execution role does not have permissions", "KMS key is invalid"]
         .iter()
         .any(|text| failure.says("InvalidParameterValueException", text))
-}
-
-fn is_busy(failure: &Failure) -> bool {
-    failure.is(&["ResourceConflictException"])
 }
 
 fn get_with_code(config: &Config, name: &str) -> Reply<Value> {

@@ -9,15 +9,16 @@ use super::settings::{
     self, Encryption, ObjectLock, PublicAccessBlock, Versioning, VersioningStatus,
 };
 use super::{GONE, bucket_tags, emptying, on_bucket, tag_nodes};
-use crate::client::{Absent, Failure, Reply};
+use crate::client::{Absent, Reply};
 use crate::config::Config;
 use crate::partitions::Partition;
-use crate::rest::{self, Call, S3_NAMESPACE, node, optional_leaf};
+use crate::rest::{self, Call, S3_NAMESPACE};
 use crate::tags::{self, Change, Tags};
 use crate::validate::require;
-use crate::xml::Element;
-use crate::{arn, effects, place, vacancy, wait};
+use crate::xml::{node, optional_leaf};
+use crate::{arn, place, vacancy, wait};
 
+const ABORTED: &[&str] = &["OperationAborted"];
 const RESERVED_STARTS: [&str; 3] = ["xn--", "sthree-", "amzn-s3-demo-"];
 const RESERVED_ENDS: [&str; 5] = ["-s3alias", "--ol-s3", ".mrap", "--x-s3", "--table-s3"];
 
@@ -108,28 +109,26 @@ impl Resource for S3Bucket {
     }
 
     fn create(&self, config: &Config) -> Result<Outputs> {
-        effects::tracked(|| {
-            // In us-east-1, CreateBucket succeeds for a bucket that the account already has.
-            vacancy::require(self, config, |_| self.bucket.clone())?;
-            let (name, tags) = (&self.bucket, self.tags.clone().unwrap_or_default());
-            match self.send_create(config, &tags) {
-                // They need s3:TagResource here, and can do without it afterwards.
-                Err(failure) if failure.is_denial() && !tags.is_empty() => {
-                    self.send_create(config, &Tags::new())
-                }
-                reply => reply,
-            }?;
-            let outputs = outputs(config, name)?;
-            step::checkpoint(&outputs)?;
-            wait::visible(name, || Ok(exists(config, name)?.then_some(())))?;
-            // Other servers of S3's protocol drop the tags of CreateBucket.
-            bucket_tags::apply(config, name, &Change { set: tags, remove: Vec::new() })?;
-            settings::apply(config, name, &self.public_access_block)?;
-            settings::apply(config, name, &self.encryption)?;
-            settings::apply(config, name, &self.effective_versioning())?;
-            self.lifecycle.iter().try_for_each(|lifecycle| lifecycle.apply(config, name, &[]))?;
-            Ok(outputs)
-        })
+        // In us-east-1, CreateBucket succeeds for a bucket that the account already has.
+        vacancy::require(self, config, |_| self.bucket.clone())?;
+        let (name, tags) = (&self.bucket, self.tags.clone().unwrap_or_default());
+        match self.send_create(config, &tags) {
+            // They need s3:TagResource here, and can do without it afterwards.
+            Err(failure) if failure.is_denial() && !tags.is_empty() => {
+                self.send_create(config, &Tags::new())
+            }
+            reply => reply,
+        }?;
+        let outputs = outputs(config, name)?;
+        step::checkpoint(&outputs)?;
+        wait::visible(name, || Ok(exists(config, name)?.then_some(())))?;
+        // Other servers of S3's protocol drop the tags of CreateBucket.
+        bucket_tags::apply(config, name, &Change { set: tags, remove: Vec::new() })?;
+        settings::apply(config, name, &self.public_access_block)?;
+        settings::apply(config, name, &self.encryption)?;
+        settings::apply(config, name, &self.effective_versioning())?;
+        self.lifecycle.iter().try_for_each(|lifecycle| lifecycle.apply(config, name, &[]))?;
+        Ok(outputs)
     }
 
     fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -137,57 +136,49 @@ impl Resource for S3Bucket {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        effects::tracked(|| {
-            let name = &self.bucket;
-            self.check_change(config, &prior)?;
-            bucket_tags::apply(config, name, &Change::of(Self::TAGS, &self.tags, &prior))?;
-            if prior.changed(Self::PUBLIC_ACCESS_BLOCK) {
-                settings::apply(config, name, &self.public_access_block)?;
-            }
-            if prior.changed(Self::ENCRYPTION) {
-                settings::apply(config, name, &self.encryption)?;
-            }
-            if prior.changed(Self::VERSIONING) {
-                settings::apply(config, name, &self.effective_versioning())?;
-            }
-            if prior.changed(Self::OBJECT_LOCK_ENABLED) && self.object_lock_enabled {
-                settings::apply(config, name, &Some(ObjectLock(true)))?;
-            }
-            if prior.changed(Self::LIFECYCLE) {
-                let observed =
-                    prior.observed.as_ref().and_then(|it| it.inputs.get(Self::LIFECYCLE)?);
-                let former =
-                    prior.inputs.lifecycle.iter().chain(&observed).flat_map(Lifecycle::ids);
-                self.lifecycle.clone().unwrap_or_default().apply(
-                    config,
-                    name,
-                    &Vec::from_iter(former),
-                )?;
-            }
-            Ok(prior.outputs)
-        })
+        let name = &self.bucket;
+        self.check_change(config, &prior)?;
+        bucket_tags::apply(config, name, &Change::of(Self::TAGS, &self.tags, &prior))?;
+        if prior.changed(Self::PUBLIC_ACCESS_BLOCK) {
+            settings::apply(config, name, &self.public_access_block)?;
+        }
+        if prior.changed(Self::ENCRYPTION) {
+            settings::apply(config, name, &self.encryption)?;
+        }
+        if prior.changed(Self::VERSIONING) {
+            settings::apply(config, name, &self.effective_versioning())?;
+        }
+        if prior.changed(Self::OBJECT_LOCK_ENABLED) && self.object_lock_enabled {
+            settings::apply(config, name, &Some(ObjectLock(true)))?;
+        }
+        if prior.changed(Self::LIFECYCLE) {
+            let observed = prior.observed.as_ref().and_then(|it| it.inputs.get(Self::LIFECYCLE)?);
+            let former = prior.inputs.lifecycle.iter().chain(&observed).flat_map(Lifecycle::ids);
+            self.lifecycle.clone().unwrap_or_default().apply(
+                config,
+                name,
+                &Vec::from_iter(former),
+            )?;
+        }
+        Ok(prior.outputs)
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
-        effects::tracked(|| {
-            if !exists(config, &self.bucket)? {
-                return Ok(());
-            }
-            if self.empty_on_destroy {
-                emptying::empty(config, &self.bucket).absent_on(GONE)?;
-            }
-            let delete = on_bucket(config, "DeleteBucket", "DELETE", &self.bucket);
-            match wait::retrying(is_aborted, || delete.send()).absent_on(GONE) {
-                Err(failure) if failure.is(&["BucketNotEmpty"]) => Err(Error::failed(format!(
-                    "the bucket {} holds objects; delete them, or first apply empty-on-destroy: true",
-                    self.bucket
-                ))),
-                Err(failure) => Err(failure.into()),
-                Ok(_) => {
-                    wait::gone(&self.bucket, || Ok(exists(config, &self.bucket)?.then_some(())))
-                }
-            }
-        })
+        if !exists(config, &self.bucket)? {
+            return Ok(());
+        }
+        if self.empty_on_destroy {
+            emptying::empty(config, &self.bucket).absent_on(GONE)?;
+        }
+        let delete = on_bucket(config, "DeleteBucket", "DELETE", &self.bucket);
+        match wait::retrying_on(ABORTED, || delete.send()).absent_on(GONE) {
+            Err(failure) if failure.is(&["BucketNotEmpty"]) => Err(Error::failed(format!(
+                "the bucket {} holds objects; delete them, or first apply empty-on-destroy: true",
+                self.bucket
+            ))),
+            Err(failure) => Err(failure.into()),
+            Ok(_) => wait::gone(&self.bucket, || Ok(exists(config, &self.bucket)?.then_some(()))),
+        }
     }
 
     fn find(config: &Config, wanted: &Tags, cursor: Option<&str>) -> Result<Page<Self>> {
@@ -197,7 +188,7 @@ impl Resource for S3Bucket {
             .query("continuation-token", cursor)
             .xml()?;
         let mut objects = Vec::new();
-        for name in page.all("Buckets/Bucket/Name").into_iter().map(Element::content) {
+        for name in page.all("Buckets/Bucket/Name").into_iter().map(|it| &it.content) {
             if tags::carries(&bucket_tags::read(config, name).absent_on(GONE)?, wanted) {
                 objects.extend(Self::lookup(config, name)?);
             }
@@ -233,7 +224,7 @@ impl S3Bucket {
             create = create.plain_xml_body(S3_NAMESPACE, "CreateBucketConfiguration", &content);
         }
         // The name of a bucket that was just deleted is busy for a while.
-        wait::retrying(is_aborted, || create.send()).map(drop)
+        wait::retrying_on(ABORTED, || create.send()).map(drop)
     }
 
     /// A replacement would delete the bucket, and then find its name busy for an hour or more.
@@ -281,10 +272,6 @@ fn validate_name(name: &str) -> Result<()> {
     let reserved = (RESERVED_STARTS.iter().find(|it| name.starts_with(*it)))
         .or(RESERVED_ENDS.iter().find(|it| name.ends_with(*it)));
     reserved.map_or(Ok(()), |part| demand(false, &format!("S3 reserves names with {part}")))
-}
-
-fn is_aborted(failure: &Failure) -> bool {
-    failure.is(&["OperationAborted"])
 }
 
 /// In the configured region.

@@ -6,9 +6,10 @@ use super::settings::BUSY;
 use super::{GONE, all_tags, merged, on_bucket, put_tags, tag_nodes};
 use crate::client::{Absent, Reply};
 use crate::config::Config;
-use crate::rest::{Call, node};
+use crate::rest::Call;
 use crate::tags::{Change, Tags};
 use crate::wait;
+use crate::xml::node;
 
 const CONTROL_NAMESPACE: &str = "http://awss3control.amazonaws.com/doc/2018-08-20/";
 
@@ -18,7 +19,7 @@ pub(super) fn read(config: &Config, bucket: &str) -> Reply<Tags> {
 
 pub(super) fn apply(config: &Config, bucket: &str, change: &Change) -> Result<()> {
     let holds = |live: &Tags| merged(live.clone(), change) == *live;
-    if change.is_empty() || holds(&wait::retrying(|it| it.is(GONE), || read(config, bucket))?) {
+    if change.is_empty() || holds(&wait::retrying_on(GONE, || read(config, bucket))?) {
         return Ok(());
     }
     // Only S3 Control changes single tags, and only it serves a bucket with attribute-based access
@@ -26,7 +27,7 @@ pub(super) fn apply(config: &Config, bucket: &str, change: &Change) -> Result<()
     let singly =
         config.server("s3")?.account.map(|account| write_singly(config, &account, bucket, change));
     if !matches!(singly, Some(Ok(()))) {
-        let whole = wait::retrying(|it| it.is(BUSY), || write_whole(config, bucket, change));
+        let whole = wait::retrying_on(BUSY, || write_whole(config, bucket, change));
         whole.map_err(|failure| match singly {
             Some(Err(first)) => Error::failed(format!("{}; and {first}", Error::from(failure))),
             _ => failure.into(),
@@ -43,16 +44,13 @@ fn write_singly(config: &Config, account: &str, bucket: &str, change: &Change) -
         Call::new(config, "s3", operation, method, ["v20180820", "tags", &arn])
             .header("x-amz-account-id", account)
     };
-    if !change.remove.is_empty() {
-        let untag = call("UntagResource", "DELETE");
-        change.remove.iter().fold(untag, |call, key| call.query("tagKeys", &**key)).send_once()?;
-    }
-    if !change.set.is_empty() {
-        let tags = node("Tags", tag_nodes(&change.set));
-        let tag = call("TagResource", "POST");
-        tag.plain_xml_body(CONTROL_NAMESPACE, "TagResourceRequest", &tags).send_once()?;
-    }
-    Ok(())
+    change.send(
+        |keys| call("UntagResource", "DELETE").tag_keys(keys).send_once(),
+        |tags| {
+            let (tag, tags) = (call("TagResource", "POST"), node("Tags", tag_nodes(tags)));
+            tag.plain_xml_body(CONTROL_NAMESPACE, "TagResourceRequest", &tags).send_once()
+        },
+    )
 }
 
 fn write_whole(config: &Config, bucket: &str, change: &Change) -> Reply<()> {

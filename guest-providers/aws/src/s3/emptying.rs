@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use super::{on_bucket, on_object};
 use crate::client::Reply;
 use crate::config::Config;
-use crate::rest::{leaf, node, optional_leaf};
+use crate::xml::{leaf, node, optional_leaf};
 
 /// Deletes the first page of versions until there is none.
 pub(super) fn empty(config: &Config, bucket: &str) -> Reply<()> {

@@ -3,14 +3,13 @@
 
 use gabion_sdk::{Error, Result, Shape};
 
-use super::settings::{AGREEING_READS, BUSY};
-use super::{GONE, on_bucket};
+use super::on_bucket;
+use super::settings::settle;
 use crate::client::{Absent, Reply};
 use crate::config::Config;
-use crate::rest::{self, leaf, node};
+use crate::rest;
 use crate::validate::{self, require};
-use crate::wait;
-use crate::xml::Element;
+use crate::xml::{Element, leaf, node};
 
 /// It says whether small objects take part in transitions, and has its default unless it is sent again.
 const MINIMUM_SIZE: &str = "x-amz-transition-default-minimum-object-size";
@@ -76,7 +75,6 @@ impl Lifecycle {
 
     /// Writes these rules, and takes away what a [`Rule`] holds of the `former` ones. Others stay.
     pub fn apply(&self, config: &Config, bucket: &str, former: &[&str]) -> Result<()> {
-        let live = || wait::retrying(|failure| failure.is(GONE), || Live::of(config, bucket));
         let holds = |live: &Live| {
             let mut now = live.seen_with(Some(self)).unwrap_or_default();
             now.rules.retain(|rule| self.rule(&rule.id).is_some() || former.contains(&&*rule.id));
@@ -88,25 +86,17 @@ impl Lifecycle {
             };
             now.normal() == self.clone().normal() && !live.rules().iter().any(is_left)
         };
-        let before = live()?;
-        if holds(&before) {
-            return Ok(());
-        }
-        let content = self.merged_into(&before, former)?;
-        let call = match content.is_empty() {
-            true => on_bucket(config, "DeleteBucketLifecycle", "DELETE", bucket),
-            false => on_bucket(config, "PutBucketLifecycleConfiguration", "PUT", bucket)
-                .header(MINIMUM_SIZE, before.minimum_size.as_deref())
-                .xml_body("LifecycleConfiguration", &content),
+        let write = |before: &Live| {
+            let content = self.merged_into(before, former)?;
+            let call = match content.is_empty() {
+                true => on_bucket(config, "DeleteBucketLifecycle", "DELETE", bucket),
+                false => on_bucket(config, "PutBucketLifecycleConfiguration", "PUT", bucket)
+                    .header(MINIMUM_SIZE, before.minimum_size.as_deref())
+                    .xml_body("LifecycleConfiguration", &content),
+            };
+            Ok(call.query("lifecycle", ""))
         };
-        let call = call.query("lifecycle", "");
-        wait::retrying(|failure| failure.is(BUSY), || call.send())?;
-        wait::steadily(
-            AGREEING_READS,
-            wait::PROPAGATION,
-            &format!("the lifecycle of {bucket}"),
-            || Ok(holds(&live()?).then_some(())),
-        )
+        settle(&format!("the lifecycle of {bucket}"), || Live::of(config, bucket), holds, write)
     }
 
     /// The XML of all rules after the write.
@@ -163,7 +153,7 @@ impl Rule {
         Self {
             id: rule.text("ID").unwrap_or_default(),
             enabled: rule.text("Status").as_deref() == Some("Enabled"),
-            prefix: rule.descendant("Prefix").map_or("", Element::content).to_owned(),
+            prefix: rule.descendant("Prefix").map(|it| it.content.clone()).unwrap_or_default(),
             expiration_days: current,
             noncurrent_version_expiration_days: old,
             abort_incomplete_multipart_upload_days: unfinished,
@@ -248,8 +238,8 @@ fn other_actions(rule: &Element) -> Vec<&Element> {
 
 /// The children that are not called one of `names`. A flag that is off is the same as none.
 fn others<'a>(parent: &'a Element, names: &[&str]) -> Vec<&'a Element> {
-    let is_other = |child: &&Element| !names.contains(&child.name()) && child.content() != "false";
-    parent.children().iter().filter(is_other).collect()
+    let is_other = |child: &&Element| !names.contains(&&*child.name) && child.content != "false";
+    parent.children.iter().filter(is_other).collect()
 }
 
 fn xml(elements: &[&Element]) -> String {

@@ -15,8 +15,9 @@ pub(crate) use stored::Stored;
 
 use crate::client::{Absent, Reply};
 use crate::config::Config;
-use crate::rest::{Call, leaf, node};
-use crate::tags::{Change, Tags};
+use crate::rest::Call;
+use crate::tags::{self, Change, Tags};
+use crate::xml::{leaf, node};
 
 /// The answer to a HEAD has no body, and so no code. A denial is a 403.
 const GONE: &[&str] = &["NoSuchBucket", "NoSuchKey", "HTTP 404"];
@@ -38,10 +39,7 @@ fn on_object<'a>(
 /// With those of AWS itself, which a new set must keep.
 fn all_tags(get: Call) -> Reply<Tags> {
     let answer = get.query("tagging", "").xml().absent_on(&["NoSuchTagSet"])?.unwrap_or_default();
-    let tags = answer.all("TagSet/Tag").into_iter();
-    Ok(tags
-        .filter_map(|tag| Some((tag.text("Key")?, tag.text("Value").unwrap_or_default())))
-        .collect())
+    Ok(tags::pairs(answer.all("TagSet/Tag")).collect())
 }
 
 /// S3 only replaces all tags at once, so those of others are sent again.

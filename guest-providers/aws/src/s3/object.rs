@@ -9,7 +9,7 @@ use md5::{Digest, Md5};
 
 use super::inherited::{self, Headers};
 use super::{GONE, S3Bucket, Stored, all_tags, merged, on_object, put_tags};
-use crate::client::{Absent, Failure, Reply};
+use crate::client::{Absent, Reply};
 use crate::config::Config;
 use crate::tags::{self, Change, Tags};
 use crate::validate::{self, require};
@@ -130,22 +130,19 @@ impl Resource for S3Object {
     }
 
     fn create(&self, config: &Config) -> Result<Outputs> {
-        effects::tracked(|| {
-            let (body, tags) = (self.body()?, self.tags.clone().unwrap_or_default());
-            let (checksum, only_new) =
-                (rest::sha256(&body), [("if-none-match".into(), "*".into())]);
-            match self.upload(config, body, &tags, &only_new.into()) {
-                Err(failure) if failure.is(&["PreconditionFailed"]) => {
-                    // An attempt that met a fault may have got through.
-                    let live = self.read(config, None)?.map(|found| found.outputs);
-                    let is_own = |live: &Outputs| live.checksum_sha256 == Some(checksum);
-                    live.filter(|_| effects::may_have_acted()).filter(is_own).ok_or_else(|| {
-                        Error::invalid(Self::KEY, format!("{} exists in {}", self.key, self.bucket))
-                    })
-                }
-                reply => Ok(reply?),
+        let (body, tags) = (self.body()?, self.tags.clone().unwrap_or_default());
+        let (checksum, only_new) = (rest::sha256(&body), [("if-none-match".into(), "*".into())]);
+        match self.upload(config, body, &tags, &only_new.into()) {
+            Err(failure) if failure.is(&["PreconditionFailed"]) => {
+                // An attempt that met a fault may have got through.
+                let live = self.read(config, None)?.map(|found| found.outputs);
+                let is_own = |live: &Outputs| live.checksum_sha256 == Some(checksum);
+                live.filter(|_| effects::may_have_acted()).filter(is_own).ok_or_else(|| {
+                    Error::invalid(Self::KEY, format!("{} exists in {}", self.key, self.bucket))
+                })
             }
-        })
+            reply => Ok(reply?),
+        }
     }
 
     fn read(&self, config: &Config, known: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -153,44 +150,40 @@ impl Resource for S3Object {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        effects::tracked(|| {
-            let (bucket, key, body) = (&self.bucket, &self.key, self.body()?);
-            let stored = wait::visible(key, || Ok(Stored::find(config, bucket, key)?))?;
-            let live = Outputs::of(config, bucket, key, &stored, Some(&prior.outputs))?;
-            let old_tags = all_tags(on_object(config, "GetObjectTagging", "GET", bucket, key))?;
-            let tags = merged(old_tags.clone(), &Change::of(Self::TAGS, &self.tags, &prior));
-            let is_new_content = !live.are_of(&body);
-            if is_new_content
-                || prior.changed(Self::CONTENT_TYPE)
-                || prior.changed(Self::CACHE_CONTROL)
-                || prior.changed(Self::METADATA)
-            {
-                let is_own = live.checksum_sha256.is_some();
-                let mut headers = inherited::headers(&stored.head, is_new_content);
-                headers.extend(inherited::grants(config, bucket, key, is_own)?);
-                return Ok(self.upload(
-                    config,
-                    body,
-                    &tags::live(tags).unwrap_or_default(),
-                    &headers,
-                )?);
-            }
-            if tags != old_tags {
-                put_tags(on_object(config, "PutObjectTagging", "PUT", bucket, key), &tags)?;
-            }
-            Ok(live)
-        })
+        let (bucket, key, body) = (&self.bucket, &self.key, self.body()?);
+        let stored = wait::visible(key, || Ok(Stored::find(config, bucket, key)?))?;
+        let live = Outputs::of(&stored, Some(&prior.outputs))?;
+        let old_tags = all_tags(on_object(config, "GetObjectTagging", "GET", bucket, key))?;
+        let tags = merged(old_tags.clone(), &Change::of(Self::TAGS, &self.tags, &prior));
+        let is_new_content = !live.are_of(&body);
+        if is_new_content
+            || prior.changed(Self::CONTENT_TYPE)
+            || prior.changed(Self::CACHE_CONTROL)
+            || prior.changed(Self::METADATA)
+        {
+            let is_own = live.checksum_sha256.is_some();
+            let mut headers = inherited::headers(&stored.head, is_new_content);
+            headers.extend(inherited::grants(config, bucket, key, is_own)?);
+            return Ok(self.upload(
+                config,
+                body,
+                &tags::live(tags).unwrap_or_default(),
+                &headers,
+            )?);
+        }
+        if tags != old_tags {
+            put_tags(on_object(config, "PutObjectTagging", "PUT", bucket, key), &tags)?;
+        }
+        Ok(live)
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
-        effects::tracked(|| {
-            // With versioning, each delete would add a marker.
-            if Stored::find(config, &self.bucket, &self.key)?.is_some() {
-                let delete = on_object(config, "DeleteObject", "DELETE", &self.bucket, &self.key);
-                delete.send().absent_on(GONE)?;
-            }
-            Ok(())
-        })
+        // With versioning, each delete would add a marker.
+        if Stored::find(config, &self.bucket, &self.key)?.is_some() {
+            let delete = on_object(config, "DeleteObject", "DELETE", &self.bucket, &self.key);
+            delete.send().absent_on(GONE)?;
+        }
+        Ok(())
     }
 
     /// By `BUCKET/KEY`.
@@ -232,12 +225,11 @@ impl S3Object {
         let put = more.iter().fold(put, |put, (name, value)| put.header(name, &**value));
         let checksum = rest::sha256(&body);
         let put = put.body(body).checked();
-        let is_racing = |failure: &Failure| failure.is(&["ConditionalRequestConflict"]);
-        let etag = rest::etag(&wait::retrying(is_racing, || put.send())?);
+        let etag = rest::etag(&wait::retrying_on(&["ConditionalRequestConflict"], || put.send())?);
 
         let (bucket, key) = (&self.bucket, &self.key);
         let stored = wait::visible(key, || Ok(Stored::find(config, bucket, key)?))?;
-        let mut outputs = Outputs::of(config, bucket, key, &stored, None)?;
+        let mut outputs = Outputs::of(&stored, None)?;
         if outputs.etag == etag {
             outputs.checksum_sha256 = Some(checksum);
         }
@@ -247,13 +239,8 @@ impl S3Object {
 
 impl Outputs {
     /// Where S3 does not give the checksum, that of `known` holds for as long as the ETag does.
-    fn of(
-        config: &Config,
-        bucket: &str,
-        key: &str,
-        stored: &Stored,
-        known: Option<&Self>,
-    ) -> Result<Self> {
+    fn of(stored: &Stored, known: Option<&Self>) -> Result<Self> {
+        let Stored { config, bucket, key, .. } = *stored;
         let etag = stored.etag();
         let known = known.filter(|it| it.etag == etag).and_then(|it| it.checksum_sha256.clone());
         Ok(Self {
@@ -286,7 +273,7 @@ fn describe(
     let Some(tags) = tags.absent_on(GONE)? else { return Ok(None) };
     let metadata = (stored.head.headers.iter())
         .filter_map(|(name, value)| Some((name.strip_prefix(METADATA)?.to_owned(), value.clone())));
-    let found = Found::new(Outputs::of(config, bucket, key, &stored, known)?)
+    let found = Found::new(Outputs::of(&stored, known)?)
         .with_input(S3Object::BUCKET, bucket.to_owned())
         .with_input(S3Object::KEY, key.to_owned())
         .with_input(S3Object::CONTENT_TYPE, stored.header("content-type").unwrap_or_default())

@@ -5,15 +5,15 @@ use gabion_sdk::{Result, Shape};
 use super::{GONE, on_bucket};
 use crate::client::{Absent, Reply};
 use crate::config::Config;
-use crate::rest::{leaf, node, optional_leaf};
+use crate::rest::Call;
 use crate::validate::{self, require};
 use crate::wait;
-use crate::xml::Element;
+use crate::xml::{Element, leaf, node, optional_leaf};
 
 /// The bucket is too new for this server to know, or another change of it is under way.
 pub(super) const BUSY: &[&str] = &["NoSuchBucket", "HTTP 404", "OperationAborted"];
 /// While a setting spreads, S3's servers disagree. This many answers in a row settle it.
-pub(super) const AGREEING_READS: u32 = 3;
+const AGREEING_READS: u32 = 3;
 
 /// `Default` is what a new bucket has.
 pub(super) trait Setting: Clone + Default + PartialEq {
@@ -42,20 +42,36 @@ pub(super) fn read<S: Setting>(config: &Config, bucket: &str) -> Reply<Option<S>
     Ok(normal(Some(S::from_xml(&get::<S>(config, bucket)?))))
 }
 
-/// Writes the setting if it differs, and waits until it reads back.
 pub(super) fn apply<S: Setting>(config: &Config, bucket: &str, wanted: &Option<S>) -> Result<()> {
     let wanted = wanted.clone().unwrap_or_default().canonical();
-    let live = || wait::retrying(|failure| failure.is(GONE), || get::<S>(config, bucket));
     let holds = |live: &Element| S::from_xml(live).canonical() == wanted;
-    let before = live()?;
+    let what = format!("the new {} of {bucket}", S::QUERY);
+    settle(
+        &what,
+        || get::<S>(config, bucket),
+        holds,
+        |before| {
+            let put = on_bucket(config, &format!("Put{}", S::OPERATION), "PUT", bucket);
+            Ok(put.query(S::QUERY, "").xml_body(S::ROOT, &wanted.to_xml(before)))
+        },
+    )
+}
+
+/// Unless what `get` reads `holds` already, sends the request that `write` makes of it, and waits until it does.
+pub(super) fn settle<'a, T>(
+    what: &str,
+    get: impl Fn() -> Reply<T>,
+    holds: impl Fn(&T) -> bool,
+    write: impl FnOnce(&T) -> Result<Call<'a>>,
+) -> Result<()> {
+    let before = wait::retrying_on(GONE, &get)?;
     if holds(&before) {
         return Ok(());
     }
-    let put = on_bucket(config, &format!("Put{}", S::OPERATION), "PUT", bucket).query(S::QUERY, "");
-    let put = put.xml_body(S::ROOT, &wanted.to_xml(&before));
-    wait::retrying(|failure| failure.is(BUSY), || put.send())?;
-    let what = format!("the new {} of {bucket}", S::QUERY);
-    wait::steadily(AGREEING_READS, wait::PROPAGATION, &what, || Ok(holds(&live()?).then_some(())))
+    let call = write(&before)?;
+    wait::retrying_on(BUSY, || call.send())?;
+    let poll = || Ok(holds(&wait::retrying_on(GONE, &get)?).then_some(()));
+    wait::steadily(AGREEING_READS, wait::PROPAGATION, what, poll)
 }
 
 fn get<S: Setting>(config: &Config, bucket: &str) -> Reply<Element> {

@@ -15,9 +15,9 @@ use crate::rest;
 const PART: u64 = 16 << 20;
 
 pub(crate) struct Stored<'a> {
-    config: &'a Config,
-    bucket: &'a str,
-    key: &'a str,
+    pub config: &'a Config,
+    pub bucket: &'a str,
+    pub key: &'a str,
     pub head: Response,
 }
 

@@ -9,7 +9,7 @@ use crate::config::Config;
 use crate::json::{self, Members};
 use crate::tags::{self, Tags};
 use crate::validate::{self, require};
-use crate::{effects, place, vacancy, wait};
+use crate::{place, vacancy, wait};
 
 const DEFAULT_KEY: &str = "alias/aws/ssm";
 /// The most bytes in a value of the standard tier, which is half of the advanced one's.
@@ -128,12 +128,10 @@ impl Resource for SsmParameter {
     }
 
     fn create(&self, config: &Config) -> Result<Outputs> {
-        effects::tracked(|| {
-            let mut body = self.to_json();
-            body["Tags"] = json!(tags::normal(self.tags.clone()).as_ref().map(json::tag_list));
-            let put = call(config, "PutParameter", body)?;
-            self.await_version(config, put.number("Version"))
-        })
+        let mut body = self.to_json();
+        body["Tags"] = json!(tags::normal(self.tags.clone()).as_ref().map(json::tag_list));
+        let put = call(config, "PutParameter", body)?;
+        self.await_version(config, put.number("Version"))
     }
 
     fn read(&self, config: &Config, _: Option<Outputs>) -> Result<Option<Found<Self>>> {
@@ -154,46 +152,39 @@ impl Resource for SsmParameter {
     }
 
     fn update(&self, config: &Config, prior: Prior<Self>) -> Result<Outputs> {
-        effects::tracked(|| {
-            let mut version = None;
-            if prior.changed(Self::VALUE)
-                || prior.changed(Self::INSECURE_VALUE)
-                || prior.changed(Self::DESCRIPTION)
-                || prior.changed(Self::KEY_ID)
-                || prior.changed(Self::TIER)
+        let mut version = None;
+        if prior.changed(Self::VALUE)
+            || prior.changed(Self::INSECURE_VALUE)
+            || prior.changed(Self::DESCRIPTION)
+            || prior.changed(Self::KEY_ID)
+            || prior.changed(Self::TIER)
+        {
+            let mut body = self.to_json();
+            body["Overwrite"] = json!(true);
+            // Left out, the old description would stay.
+            body["Description"] = json!(self.description.as_deref().unwrap_or_default());
+            let live = details(config, &self.name, None)?.unwrap_or_default();
+            body["AllowedPattern"] = json!(live.text("AllowedPattern"));
+            // Left out, it would be the account's. Only a value that has outgrown its tier needs that.
+            if self.tier.is_none()
+                && (live["Tier"] == "Advanced" || self.text().len() <= STANDARD_SIZE)
             {
-                let mut body = self.to_json();
-                body["Overwrite"] = json!(true);
-                // Left out, the old description would stay.
-                body["Description"] = json!(self.description.as_deref().unwrap_or_default());
-                let live = details(config, &self.name, None)?.unwrap_or_default();
-                body["AllowedPattern"] = json!(live.text("AllowedPattern"));
-                // Left out, it would be the account's. Only a value that has outgrown its tier needs that.
-                if self.tier.is_none()
-                    && (live["Tier"] == "Advanced" || self.text().len() <= STANDARD_SIZE)
-                {
-                    body["Tier"] = json!(live.text("Tier"));
-                }
-                version = call(config, "PutParameter", body)?.number("Version");
+                body["Tier"] = json!(live.text("Tier"));
             }
-            let change = tags::Change::of(Self::TAGS, &self.tags, &prior);
-            let about = |member: &str, value| json!({ "ResourceType": "Parameter", "ResourceId": self.name, member: value });
-            if !change.remove.is_empty() {
-                call(config, "RemoveTagsFromResource", about("TagKeys", json!(change.remove)))?;
-            }
-            if !change.set.is_empty() {
-                call(config, "AddTagsToResource", about("Tags", json::tag_list(&change.set)))?;
-            }
-            self.await_version(config, version)
-        })
+            version = call(config, "PutParameter", body)?.number("Version");
+        }
+        let about = |member: &str, value| json!({ "ResourceType": "Parameter", "ResourceId": self.name, member: value });
+        tags::Change::of(Self::TAGS, &self.tags, &prior).send(
+            |keys| call(config, "RemoveTagsFromResource", about("TagKeys", json!(keys))),
+            |tags| call(config, "AddTagsToResource", about("Tags", json::tag_list(tags))),
+        )?;
+        self.await_version(config, version)
     }
 
     fn delete(&self, config: &Config, _: Outputs) -> Result<()> {
-        effects::tracked(|| {
-            let delete = call(config, "DeleteParameter", json!({ "Name": self.name }));
-            delete.absent_on(&["ParameterNotFound"])?;
-            wait::gone(&self.name, || get(config, &self.name, false))
-        })
+        let delete = call(config, "DeleteParameter", json!({ "Name": self.name }));
+        delete.absent_on(&["ParameterNotFound"])?;
+        wait::gone(&self.name, || get(config, &self.name, false))
     }
 
     fn find(config: &Config, wanted: &Tags, cursor: Option<&str>) -> Result<Page<Self>> {
