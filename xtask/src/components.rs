@@ -1,13 +1,10 @@
 //! Builds the providers under `guest-providers` into WebAssembly components.
 
-use std::fs;
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
 use wit_component::ComponentEncoder;
 
 use crate::toolchain::{self, TARGET, Toolchain};
-use crate::workspace;
+use crate::{files, workspace};
 
 /// Components that share a directory. The one called NAME comes from the package `gabion-NAME`.
 struct Group {
@@ -37,7 +34,7 @@ pub(crate) fn check() -> Result<()> {
     for name in BUILT_IN.names {
         let file = format!("{}/{name}.wasm", BUILT_IN.directory);
         ensure!(
-            holds(&workspace::root().join(&file), &build(&toolchain, name)?),
+            files::holds(&workspace::root().join(&file), &build(&toolchain, name)?),
             "{file} does not match its source. Run `cargo xtask components` and commit the result."
         );
         eprintln!("{file} matches its source");
@@ -47,14 +44,12 @@ pub(crate) fn check() -> Result<()> {
 
 fn write_group(toolchain: &Toolchain, group: &Group) -> Result<()> {
     let directory = workspace::root().join(group.directory);
-    fs::create_dir_all(&directory).with_context(|| format!("cannot make {}", group.directory))?;
     for name in group.names {
         let component = build(toolchain, name)?;
         let path = directory.join(format!("{name}.wasm"));
         // Touching an unchanged file would rebuild every crate that embeds it.
-        if !holds(&path, &component) {
-            fs::write(&path, &component)
-                .with_context(|| format!("cannot write {}", path.display()))?;
+        if !files::holds(&path, &component) {
+            files::write(&path, &component)?;
         }
         eprintln!("{}/{name}.wasm: {} bytes", group.directory, component.len());
     }
@@ -65,17 +60,13 @@ fn write_group(toolchain: &Toolchain, group: &Group) -> Result<()> {
 fn build(toolchain: &Toolchain, name: &str) -> Result<Vec<u8>> {
     // `gabion-aws` is the host's own connection to AWS.
     let package = format!("gabion-{}{name}", if name == "aws" { "provider-" } else { "" });
-    workspace::run(toolchain.cargo("build")?.args(["--profile", "guest", "--package", &package]))?;
+    let mut cargo = toolchain.cargo("build", &[])?;
+    workspace::run(cargo.args(["--profile", "guest", "--package", &package]))?;
     let file = format!("{TARGET}/guest/{}.wasm", package.replace('-', "_"));
-    let path = toolchain::build_directory().join(file);
-    let module = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let module = files::read(&toolchain::build_directory().join(file))?;
     ComponentEncoder::default()
         .validate(true)
         .module(&module)
         .and_then(ComponentEncoder::encode)
         .with_context(|| format!("cannot make a component of {package}"))
-}
-
-fn holds(path: &Path, bytes: &[u8]) -> bool {
-    fs::read(path).is_ok_and(|found| found == bytes)
 }

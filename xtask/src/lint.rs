@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 
 use crate::toolchain::Toolchain;
-use crate::workspace::{self, cargo};
-use crate::{borders, ci, crates, js, python};
+use crate::workspace::{self, cargo, command};
+use crate::{borders, conda, crates, js, python};
 
 /// The crates that must also run in a browser.
 const PORTABLE: &[&str] = &[
@@ -21,7 +21,7 @@ const PORTABLE: &[&str] = &[
 
 pub(crate) fn run() -> Result<()> {
     let results = [
-        formatting(),
+        workspace::run(cargo().args(["fmt", "--all", "--check"])),
         clippy(),
         portability(),
         borders::between_crates(),
@@ -29,7 +29,7 @@ pub(crate) fn run() -> Result<()> {
         js::lint_crates(),
         js::lint_scripts(),
         python::lint(),
-        ci::lint(),
+        workflows(),
         crates::lint(),
     ];
     let failures: Vec<_> =
@@ -38,8 +38,12 @@ pub(crate) fn run() -> Result<()> {
     Ok(())
 }
 
-fn formatting() -> Result<()> {
-    workspace::run(cargo().args(["fmt", "--all", "--check"]))
+/// Those of GitHub Actions, and the script that they call.
+fn workflows() -> Result<()> {
+    let actionlint = conda::fetch("actionlint", "actionlint=1.7.12", "bin/actionlint")?;
+    let shellcheck = conda::fetch("shellcheck", "shellcheck=0.11.0", "bin/shellcheck")?;
+    let workflows = workspace::run(command(actionlint).arg("-shellcheck").arg(&shellcheck));
+    workspace::run(command(shellcheck).arg(".ci/run")).and(workflows)
 }
 
 fn clippy() -> Result<()> {
@@ -49,5 +53,5 @@ fn clippy() -> Result<()> {
 
 fn portability() -> Result<()> {
     let packages = PORTABLE.iter().flat_map(|package| ["--package", package]);
-    workspace::run(Toolchain::fetch()?.cargo("check")?.args(packages))
+    workspace::run(Toolchain::fetch()?.cargo("check", &[])?.args(packages))
 }

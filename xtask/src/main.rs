@@ -5,7 +5,6 @@
 mod archive;
 mod bench;
 mod borders;
-mod ci;
 mod components;
 mod conda;
 mod crates;
@@ -41,7 +40,12 @@ enum Chore {
     /// Package the crates, then build the program from the packages alone and try it.
     Crates,
     /// Compare the KCL evaluator with `kcl-lib` on generated programs.
-    Differential(differential::Differential),
+    #[command(disable_help_flag = true)]
+    Differential {
+        /// Passed on to the comparison, which lists them with `--help`.
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        options: Vec<String>,
+    },
     /// Build the release archive, the npm tarball and the playground in `target/dist`, and try each.
     Dist(dist::Dist),
     /// Build the npm package, and print the path of its tarball.
@@ -72,7 +76,7 @@ fn main() -> ExitCode {
         Chore::Components { check: true } => components::check(),
         Chore::Components { check: false } => components::write(),
         Chore::Crates => crates::check(),
-        Chore::Differential(differential) => differential.run(),
+        Chore::Differential { options } => differential::run(&options),
         Chore::Dist(dist) => dist.run(),
         Chore::Js { test: true } => test::run_js(),
         Chore::Js { test: false } => js::pack().map(|tarball| println!("{}", tarball.display())),

@@ -1,9 +1,10 @@
 //! Installs the servers that `tests/servers` starts.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
-use crate::conda;
-use crate::workspace::{self, command, run};
+use crate::{conda, python};
 
 const MINIO: &str = "minio-server=2025.01.20.14.49.07";
 const MOTO: &str = "moto[server]==5.2.7";
@@ -13,11 +14,6 @@ pub(crate) fn minio() -> Result<()> {
 }
 
 /// It has an environment of its own, since it pins many packages.
-pub(crate) fn moto() -> Result<()> {
-    let prefix = workspace::root().join("target/tools/moto");
-    if prefix.join("bin/moto_server").exists() {
-        return Ok(());
-    }
-    run(command("python3").args(["-m", "venv"]).arg(&prefix))?;
-    run(command(prefix.join("bin/python")).args(["-m", "pip", "install", "--quiet", MOTO]))
+pub(crate) fn moto() -> Result<PathBuf> {
+    Ok(python::install("moto", &[MOTO])?.join("moto_server"))
 }

@@ -6,8 +6,7 @@ use std::{env, io, thread};
 
 use anyhow::{Result, ensure};
 
-use crate::differential::Differential;
-use crate::{components, js, python, servers, workspace};
+use crate::{components, differential, js, python, servers, workspace};
 
 /// Many tests wait for a server or a lease, and these use the cores meanwhile.
 const SPARE_THREADS: usize = 2;
@@ -39,7 +38,7 @@ pub(crate) fn run(arguments: &[String]) -> Result<()> {
     let mut package = workspace::command(env::current_exe()?);
     package.args(["js", "--test"]).stdout(log.as_file().try_clone()?);
     let mut package = package.stderr(log.as_file().try_clone()?).spawn()?;
-    let results = [run_cargo(&[]), Differential::SLICE.run()];
+    let results = [run_cargo(&[]), differential::run(differential::SLICE)];
 
     eprintln!("Waiting for `cargo xtask js --test`, which writes to {}", log.path().display());
     let status = package.wait()?;

@@ -46,12 +46,8 @@ impl Toolchain {
     }
 
     /// A Cargo subcommand for [`TARGET`], whose output does not depend on where anything is kept.
-    pub(crate) fn cargo(&self, subcommand: &str) -> Result<Command> {
-        self.cargo_hiding(subcommand, &[])
-    }
-
-    /// Like [`Self::cargo`], with more directories that the output calls by a fixed name.
-    pub(crate) fn cargo_hiding(&self, subcommand: &str, more: &[(&Path, &str)]) -> Result<Command> {
+    /// `more` are further directories, each with the fixed name that the output calls it by.
+    pub(crate) fn cargo(&self, subcommand: &str, more: &[(&Path, &str)]) -> Result<Command> {
         let cargo_home = env::var_os("CARGO_HOME")
             .map(PathBuf::from)
             .or_else(|| env::home_dir().map(|home| home.join(".cargo")))

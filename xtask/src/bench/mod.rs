@@ -34,9 +34,8 @@ mod hardware;
 mod summary;
 mod table;
 
-use std::fs;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -44,7 +43,7 @@ use clap::{Args, Subcommand};
 
 use self::project::Tool;
 use self::shape::Shape;
-use self::summary::{Comparison, Summary};
+use self::summary::Summary;
 use crate::workspace;
 
 #[derive(Args)]
@@ -133,8 +132,13 @@ impl Bench {
             eprintln!("{benchmark:?} took {:.0?}", start.elapsed());
         }
         suite.summary.print();
-        let usual_chart = || workspace::root().join("target/bench/performance.svg");
-        write_chart(&suite.summary.comparisons, &self.chart.unwrap_or_else(usual_chart))
+        if !suite.summary.comparisons.is_empty() {
+            let usual = workspace::root().join("target/bench/performance.svg");
+            let path = self.chart.unwrap_or(usual);
+            crate::files::write(&path, chart::draw(&suite.summary.comparisons)?)?;
+            eprintln!("Drew {}", path.display());
+        }
+        Ok(())
     }
 }
 
@@ -167,16 +171,4 @@ impl Benchmark {
             Self::Serve => serve::run(suite),
         }
     }
-}
-
-fn write_chart(comparisons: &[Comparison], path: &Path) -> Result<()> {
-    if comparisons.is_empty() {
-        return Ok(());
-    }
-    let chart = chart::draw(comparisons)?;
-    (path.parent().map_or(Ok(()), fs::create_dir_all))
-        .and_then(|()| fs::write(path, chart))
-        .with_context(|| format!("cannot write {}", path.display()))?;
-    eprintln!("Drew {}", path.display());
-    Ok(())
 }

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::http;
 use super::process::{Process, REGION, isolated};
-use crate::{servers, workspace};
+use crate::servers;
 
 pub(super) struct Moto {
     address: SocketAddr,
@@ -21,10 +21,9 @@ pub(super) struct Moto {
 
 impl Moto {
     pub(super) fn start() -> Result<Self> {
-        servers::moto()?;
+        let program = servers::moto()?;
         let (home, address) =
             (tempfile::tempdir()?, TcpListener::bind("127.0.0.1:0")?.local_addr()?);
-        let program = workspace::root().join("target/tools/moto/bin/moto_server");
         let mut command = isolated(&program, home.path());
         command.args(["--host", "127.0.0.1", "--port", &address.port().to_string()]);
         let mut process = Process(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);

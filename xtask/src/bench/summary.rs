@@ -1,7 +1,5 @@
 //! Holds each result against its target.
 
-use std::fmt;
-
 use super::figure::{Figure, rounded};
 use super::measure::Usage;
 use super::table;
@@ -31,11 +29,15 @@ pub(super) struct Growth {
     pub goal: Goal,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Display)]
 pub(super) enum Goal {
+    #[display("over {_0}")]
     Over(f64),
+    #[display("at least {_0}")]
     AtLeast(f64),
+    #[display("at most {_0}")]
     AtMost(f64),
+    #[display("under {_0}")]
     Under(f64),
 }
 
@@ -92,16 +94,5 @@ impl Goal {
             Self::Under(bound) => value < bound,
         };
         [self.to_string(), if is_met { "yes" } else { "**no**" }.to_owned()]
-    }
-}
-
-impl fmt::Display for Goal {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Over(bound) => write!(formatter, "over {bound}"),
-            Self::AtLeast(bound) => write!(formatter, "at least {bound}"),
-            Self::AtMost(bound) => write!(formatter, "at most {bound}"),
-            Self::Under(bound) => write!(formatter, "under {bound}"),
-        }
     }
 }

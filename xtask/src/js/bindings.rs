@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::tools::{self, tool};
-use crate::files::make_empty;
+use crate::files::{holds, make_empty};
 use crate::toolchain::{self, TARGET, Toolchain};
 use crate::workspace::{self, run};
 
@@ -38,7 +38,7 @@ pub(super) fn host_cargo(subcommand: &str) -> Command {
 fn generate_entry(toolchain: &Toolchain, name: &str) -> Result<()> {
     let package = format!("gabion-js-{name}");
     // The host's crates lie outside that workspace, so panics would name them by absolute paths.
-    let mut cargo = toolchain.cargo_hiding("build", &[(&workspace::root(), "/gabion")])?;
+    let mut cargo = toolchain.cargo("build", &[(&workspace::root(), "/gabion")])?;
     run(cargo.args(MANIFEST).args(["--release", "--package", &package]))?;
 
     let file = format!("{TARGET}/release/{}.wasm", package.replace('-', "_"));
@@ -56,7 +56,7 @@ fn optimise(input: &Path, output: &Path, name: &str) -> Result<()> {
     let (kept_input, kept_output) = (kept.join("input"), kept.join("output.wasm"));
     let tools = fs::read(tools::directory().join("package-lock.json"))?;
     let key = [fs::read(input)?, tools].concat();
-    if !fs::read(&kept_input).is_ok_and(|it| it == key) {
+    if !holds(&kept_input, &key) {
         make_empty(&kept)?;
         run(tool("wasm-opt")
             .args(["-Oz", "--strip-debug", "--strip-producers", "--strip-target-features"])

@@ -22,7 +22,7 @@ const EMBEDDED: [Build; 2] = [
 
 /// Builds the package, and returns the path of its tarball.
 pub(crate) fn pack() -> Result<PathBuf> {
-    tools::install()?;
+    tools::install(&tools::directory())?;
     bindings::generate()?;
     run(tool("tsc").args(["--project", "tsconfig.types.json"]))?;
 

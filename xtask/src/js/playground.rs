@@ -61,7 +61,7 @@ fn directory() -> PathBuf {
 
 /// The package is unpacked and not installed, since its digest in the lock file would never last.
 fn script(tarball: &Path, name: &str) -> Result<Command> {
-    tools::install_in(&directory())?;
+    tools::install(&directory())?;
     archive::unpack(tarball, &directory().join("node_modules/gabion"))?;
     let mut npm = Command::new("npm");
     npm.args(["run", name]).current_dir(directory());

@@ -1,12 +1,12 @@
 //! Node, and the tools that `js/package-lock.json` pins.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::files;
 use crate::workspace::{self, run};
 
 pub(super) fn directory() -> PathBuf {
@@ -25,19 +25,14 @@ pub(super) fn tool(name: &str) -> Command {
     in_js(directory().join("node_modules/.bin").join(name))
 }
 
-pub(super) fn install() -> Result<()> {
-    install_in(&directory())
-}
-
 /// Installs a directory's packages, unless they came from this very lock file.
-pub(super) fn install_in(directory: &Path) -> Result<()> {
-    let lock = directory.join("package-lock.json");
-    let lock = fs::read(&lock).with_context(|| format!("cannot read {}", lock.display()))?;
+pub(super) fn install(directory: &Path) -> Result<()> {
+    let lock = files::read(&directory.join("package-lock.json"))?;
     let stamp = directory.join("node_modules/.installed-lock");
-    if fs::read(&stamp).is_ok_and(|installed| installed == lock) {
+    if files::holds(&stamp, &lock) {
         return Ok(());
     }
     run(Command::new("npm").args(["ci", "--ignore-scripts"]).current_dir(directory))
         .context("the npm package needs npm, and Node 20.19 or later, on PATH")?;
-    fs::write(&stamp, lock).with_context(|| format!("cannot write {}", stamp.display()))
+    files::write(&stamp, lock)
 }
