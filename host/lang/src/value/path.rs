@@ -60,11 +60,7 @@ impl Value {
     }
 
     /// Visits this value, and the members of each part for which `visit` answers true.
-    pub(super) fn walk(
-        &self,
-        path: &mut ValuePath,
-        visit: &mut dyn FnMut(&[Step], &Value) -> bool,
-    ) {
+    pub fn walk(&self, path: &mut ValuePath, visit: &mut dyn FnMut(&[Step], &Value) -> bool) {
         if !visit(path, self) {
             return;
         }

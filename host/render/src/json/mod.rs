@@ -2,6 +2,7 @@
 //! only ever added.
 
 pub mod apply;
+mod object;
 pub mod plan;
 pub mod provider;
 pub mod source;
@@ -16,6 +17,7 @@ use gabion_lang::value::{Data, Value};
 use gabion_state::{Address, Binding, FactoryInfo};
 use serde::{Serialize, Serializer};
 
+use self::object::{Object, object, written};
 use super::text::replace_unsafe;
 
 const FORMAT_VERSION: u32 = 1;
@@ -27,6 +29,12 @@ pub const MASK: &str = "<sensitive>";
 pub struct Subject {
     pub factory: Factory,
     pub stack: String,
+}
+
+impl Subject {
+    fn fields(&self) -> Object {
+        object().with("factory", &self.factory).with("stack", &self.stack)
+    }
 }
 
 #[derive(Serialize)]
@@ -51,41 +59,24 @@ impl Factory {
 }
 
 pub fn command_error(command: &str, problems: &[Problem]) -> String {
-    #[derive(Serialize)]
-    struct Fields<'a> {
-        command: &'a str,
-        code: Option<&'static str>,
-        message: Option<&'a str>,
-        /// The files that were changed before the failure. No command leaves any.
-        files: [File<'a>; 0],
-    }
     let first = problems.first().map(|problem| &problem.diagnostic);
-    let fields = Fields {
-        command,
-        code: first.map(|diagnostic| diagnostic.code),
-        message: first.map(|diagnostic| diagnostic.message.as_str()),
-        files: [],
-    };
+    let fields = object()
+        .with("command", command)
+        .with("code", first.map(|diagnostic| diagnostic.code))
+        .with("message", first.map(|diagnostic| &diagnostic.message))
+        // The files that were changed before the failure. No command leaves any.
+        .with("files", [(); 0]);
     result("command-error", fields, problems)
 }
 
 pub fn version(program: &str, factory: Option<&Factory>, warnings: &[Problem]) -> String {
-    #[derive(Serialize)]
-    #[serde(rename_all = "kebab-case")]
-    struct Fields<'a> {
-        gabion_version: &'a str,
-        factory: Option<&'a Factory>,
-    }
-    result("factory-version", Fields { gabion_version: program, factory }, warnings)
+    let fields = object().with("gabion-version", program).with("factory", factory);
+    result("factory-version", fields, warnings)
 }
 
 pub fn init(paths: &[String]) -> String {
-    #[derive(Serialize)]
-    struct Fields<'a> {
-        files: Vec<File<'a>>,
-    }
-    let files = paths.iter().map(|path| File { path, action: "created" }).collect();
-    result("init-result", Fields { files }, &[])
+    let files = paths.iter().map(|path| file(path, "created"));
+    result("init-result", object().with_list("files", files), &[])
 }
 
 /// Escapes the unsafe characters that JSON lets stand. The document keeps its meaning, because they can
@@ -105,145 +96,67 @@ pub fn about(
     fields: serde_json::Value,
     problems: &[Problem],
 ) -> String {
-    #[derive(Serialize)]
-    struct Fields<'a> {
-        #[serde(flatten)]
-        subject: &'a Subject,
-        #[serde(flatten)]
-        fields: serde_json::Value,
-    }
-    result(kind, Fields { subject, fields }, problems)
+    result(kind, Joined { first: subject, then: fields }, problems)
 }
 
 /// The one line that a command answers with.
 pub fn result(kind: &'static str, fields: impl Serialize, problems: &[Problem]) -> String {
-    #[derive(Serialize)]
-    struct Fields<'a, T> {
-        #[serde(flatten)]
-        fields: T,
-        diagnostics: Vec<DiagnosticJson<'a>>,
-    }
-    let diagnostics = problems
-        .iter()
-        .map(|problem| DiagnosticJson::new(problem.address.as_ref(), &problem.diagnostic))
-        .collect();
-    line(kind, Fields { fields, diagnostics })
+    let diagnostics = problems.iter().map(|it| diagnostic(it.address.as_ref(), &it.diagnostic));
+    line(kind, Joined { first: fields, then: object().with_list("diagnostics", diagnostics) })
 }
 
 fn line(kind: &'static str, fields: impl Serialize) -> String {
-    #[derive(Serialize)]
-    #[serde(rename_all = "kebab-case")]
-    struct Line<T> {
-        kind: &'static str,
-        format_version: u32,
-        #[serde(flatten)]
-        fields: T,
-    }
-    let text = serde_json::to_string(&Line { kind, format_version: FORMAT_VERSION, fields })
-        .expect("every key is a string, and `Masked` leaves nothing that JSON cannot hold");
-    terminal_safe(&text) + "\n"
+    let first = object().with("kind", kind).with("format-version", FORMAT_VERSION);
+    terminal_safe(written(Joined { first, then: fields }).get()) + "\n"
 }
 
+/// The members of two objects, as one.
 #[derive(Serialize)]
-struct File<'a> {
-    path: &'a str,
-    action: &'static str,
+struct Joined<A, B> {
+    #[serde(flatten)]
+    first: A,
+    #[serde(flatten)]
+    then: B,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "kebab-case")]
-struct BindingJson<'a> {
-    library_path: &'a str,
-    alias: &'a str,
-    export: &'a str,
+fn file(path: &str, action: &str) -> Object {
+    object().with("path", path).with("action", action)
 }
 
-impl<'a> From<&'a Binding> for BindingJson<'a> {
-    fn from(binding: &'a Binding) -> Self {
-        Self {
-            library_path: binding.library.as_str(),
-            alias: &binding.alias,
-            export: &binding.kind,
-        }
-    }
+fn binding(Binding { library, alias, kind }: &Binding) -> Object {
+    object().with("library-path", library).with("alias", alias).with("export", kind)
 }
 
-#[derive(Serialize)]
-struct DiagnosticJson<'a> {
-    code: &'static str,
-    severity: &'static str,
-    message: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    address: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hint: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    path: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    span: Option<SpanJson>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    label: Option<&'a str>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    related: Vec<RelatedJson<'a>>,
+fn diagnostic(address: Option<&Address>, diagnostic: &Diagnostic) -> Object {
+    let severity = match diagnostic.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+    };
+    let file = diagnostic.file.as_deref();
+    let related = diagnostic.related.iter().map(|related| {
+        object()
+            .with("message", &related.message)
+            .with("path", related.file.name())
+            .with("span", span(&related.file, related.span))
+    });
+    object()
+        .with("code", diagnostic.code)
+        .with("severity", severity)
+        .with("message", &diagnostic.message)
+        .with_some("address", address)
+        .with_some("hint", diagnostic.hint.as_ref())
+        .with_some("path", file.map(SourceFile::name))
+        .with_some("span", file.zip(diagnostic.span).map(|(file, place)| span(file, place)))
+        .with_some("label", diagnostic.label.as_ref())
+        .with_some("related", Some(related.collect::<Vec<_>>()).filter(|it| !it.is_empty()))
 }
 
-#[derive(Serialize)]
-struct RelatedJson<'a> {
-    message: &'a str,
-    path: &'a str,
-    span: SpanJson,
-}
-
-#[derive(Serialize)]
-struct SpanJson {
-    start: Position,
-    end: Position,
-}
-
-#[derive(Serialize)]
-struct Position {
-    line: usize,
-    column: usize,
-    offset: u32,
-}
-
-impl SpanJson {
-    fn new(file: &SourceFile, span: Span) -> Self {
-        let [start, end] = [span.start, span.end].map(|offset| {
-            let (line, column) = file.line_column(offset);
-            Position { line, column, offset }
-        });
-        Self { start, end }
-    }
-}
-
-impl<'a> DiagnosticJson<'a> {
-    fn new(address: Option<&Address>, diagnostic: &'a Diagnostic) -> Self {
-        let span = diagnostic
-            .file
-            .as_ref()
-            .zip(diagnostic.span)
-            .map(|(file, span)| SpanJson::new(file, span));
-        let related = diagnostic.related.iter().map(|related| RelatedJson {
-            message: &related.message,
-            path: related.file.name(),
-            span: SpanJson::new(&related.file, related.span),
-        });
-        Self {
-            code: diagnostic.code,
-            severity: match diagnostic.severity {
-                Severity::Error => "error",
-                Severity::Warning => "warning",
-            },
-            message: &diagnostic.message,
-            address: address.map(ToString::to_string),
-            hint: diagnostic.hint.as_deref(),
-            path: diagnostic.file.as_ref().map(|file| file.name()),
-            span,
-            label: diagnostic.label.as_deref(),
-            related: related.collect(),
-        }
-    }
+fn span(file: &SourceFile, span: Span) -> Object {
+    let position = |offset| {
+        let (line, column) = file.line_column(offset);
+        object().with("line", line).with("column", column).with("offset", offset)
+    };
+    object().with("start", position(span.start)).with("end", position(span.end))
 }
 
 /// As [`Masked`] writes it.

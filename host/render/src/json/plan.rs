@@ -5,12 +5,10 @@ use std::collections::BTreeMap;
 use gabion_contract::grants::{Grant, Grants};
 use gabion_engine::plan::{Decision, Plan, ReplaceCause, Step};
 use gabion_lang::Digest;
-use gabion_state::Address;
-use jiff::Timestamp;
 use serde::Serialize;
 
-use super::values::{OutputJson, StepValues};
-use super::{Factory, File, Masked, Subject, result};
+use super::object::{Object, object};
+use super::{Factory, Masked, file, result, values};
 use crate::plan::by_address;
 
 /// The file that a plan was saved to.
@@ -20,25 +18,18 @@ pub struct PlanFile<'a> {
     pub replaced_another: bool,
 }
 
-impl<'a> PlanFile<'a> {
+impl PlanFile<'_> {
     /// What it adds to a [`summary`] that was made without it.
-    pub fn fields(&self) -> [(&'static str, impl Serialize); 2] {
-        #[derive(Serialize)]
-        #[serde(untagged)]
-        enum Field<'a> {
-            Digest(String),
-            File(File<'a>),
-        }
-        [("plan-digest", Field::Digest(self.digest())), ("file", Field::File(self.file()))]
+    pub fn fields(&self) -> Vec<(&'static str, impl Serialize)> {
+        saved(Some(self)).0
     }
+}
 
-    fn digest(&self) -> String {
-        format!("sha256:{}", self.digest)
-    }
-
-    fn file(&self) -> File<'a> {
-        File { path: self.path, action: if self.replaced_another { "updated" } else { "created" } }
-    }
+fn saved(to: Option<&PlanFile>) -> Object {
+    let action = |to: &PlanFile| if to.replaced_another { "updated" } else { "created" };
+    object()
+        .with("plan-digest", to.map(|to| format!("sha256:{}", to.digest)))
+        .with("file", to.map(|to| file(to.path, action(to))))
 }
 
 pub fn summary(
@@ -47,26 +38,17 @@ pub fn summary(
     library_path: Option<&str>,
     file: Option<PlanFile>,
 ) -> String {
-    result("plan-summary", summarise(plan, grants, library_path, file), &[])
+    result("plan-summary", summarise(plan, grants, library_path, file, step), &[])
 }
 
 pub fn with_values(plan: &Plan, grants: &Grants) -> String {
-    #[derive(Serialize)]
-    #[serde(rename_all = "kebab-case")]
-    struct Fields<'a> {
-        #[serde(flatten)]
-        summary: Summary<'a>,
-        generated_at: Timestamp,
-        inputs: BTreeMap<&'a str, Masked<'a>>,
-        outputs: BTreeMap<&'a str, OutputJson<'a>>,
-    }
-    let mut summary = summarise(plan, grants, None, None);
-    for (json, step) in summary.steps.iter_mut().zip(by_address(plan)) {
-        json.values = Some(step.into());
-    }
-    let inputs = plan.inputs.iter().map(|(name, value)| (&**name, Masked(value))).collect();
-    let outputs = plan.outputs.iter().map(|output| (&*output.name, output.into())).collect();
-    result("plan", Fields { summary, generated_at: plan.generated_at, inputs, outputs }, &[])
+    let inputs = plan.inputs.iter().map(|(name, value)| (name, Masked(value)));
+    let outputs = plan.outputs.iter().map(|output| (&output.name, values::output(output)));
+    let fields = summarise(plan, grants, None, None, |it| step(it).and(values::step(it)))
+        .with("generated-at", plan.generated_at)
+        .with("inputs", BTreeMap::from_iter(inputs))
+        .with("outputs", BTreeMap::from_iter(outputs));
+    result("plan", fields, &[])
 }
 
 /// How many steps have each decision.
@@ -75,137 +57,63 @@ pub fn counts(plan: &Plan) -> BTreeMap<&'static str, usize> {
     Decision::ALL.map(|decision| (decision.as_str(), count(decision))).into()
 }
 
-fn summarise<'a>(
-    plan: &'a Plan,
+fn summarise(
+    plan: &Plan,
     grants: &Grants,
     library_path: Option<&str>,
-    file: Option<PlanFile<'a>>,
-) -> Summary<'a> {
-    let texts = |addresses: &[Address]| addresses.iter().map(ToString::to_string).collect();
-    Summary {
-        subject: Subject {
-            factory: Factory::new(&plan.factory.name, Some(&plan.factory), library_path),
-            stack: plan.stack.clone(),
-        },
-        plan_digest: file.as_ref().map(PlanFile::digest),
-        file: file.as_ref().map(PlanFile::file),
-        state_rev: plan.state_revision.map(|revision| revision.to_string()),
-        parallelism: plan.parallelism.get(),
-        destroy: plan.destroy,
-        targets: texts(&plan.targets),
-        excludes: texts(&plan.excludes),
-        has_changes: plan.has_changes(),
-        summary: counts(plan),
-        state_moves: (plan.moves.iter())
-            .map(|moved| Move {
-                from: moved.from.to_string(),
-                to: moved.to.to_string(),
-                inferred: moved.inferred,
-            })
-            .collect(),
-        steps: by_address(plan).into_iter().map(StepJson::from).collect(),
-        grants: (plan.components.keys())
-            .map(|library| (library.as_str(), grants.for_library(library).into()))
-            .collect(),
-    }
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "kebab-case")]
-struct Summary<'a> {
-    #[serde(flatten)]
-    subject: Subject,
-    plan_digest: Option<String>,
-    file: Option<File<'a>>,
-    state_rev: Option<String>,
-    parallelism: usize,
-    destroy: bool,
-    targets: Vec<String>,
-    excludes: Vec<String>,
-    has_changes: bool,
-    summary: BTreeMap<&'static str, usize>,
-    state_moves: Vec<Move>,
-    steps: Vec<StepJson<'a>>,
-    grants: BTreeMap<&'a str, GrantJson>,
+    file: Option<PlanFile>,
+    step: fn(&Step) -> Object,
+) -> Object {
+    let moves = plan.moves.iter().map(|moved| {
+        object().with("from", &moved.from).with("to", &moved.to).with("inferred", moved.inferred)
+    });
+    let grants = plan.components.keys().map(|it| (it.as_str(), grant(&grants.for_library(it))));
+    object()
+        .with("factory", Factory::new(&plan.factory.name, Some(&plan.factory), library_path))
+        .with("stack", &plan.stack)
+        .and(saved(file.as_ref()))
+        .with("state-rev", plan.state_revision)
+        .with("parallelism", plan.parallelism)
+        .with("destroy", plan.destroy)
+        .with("targets", &plan.targets)
+        .with("excludes", &plan.excludes)
+        .with("has-changes", plan.has_changes())
+        .with("summary", counts(plan))
+        .with_list("state-moves", moves)
+        .with_list("steps", by_address(plan).into_iter().map(step))
+        .with("grants", BTreeMap::from_iter(grants))
 }
 
 /// What one provider may touch. Every field but `aws` is always there, so that a policy check
 /// needs no defaults.
-#[derive(Serialize)]
-#[serde(rename_all = "kebab-case")]
-struct GrantJson {
-    read: Vec<String>,
-    write: Vec<String>,
-    exec: Vec<Vec<String>>,
-    exec_env: Vec<String>,
-    net: Vec<String>,
-    net_query: Vec<String>,
-    env: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    aws: Option<gabion_contract::grants::AwsGrant>,
-    memory_bytes: u64,
-    allow_exec: Vec<Vec<String>>,
-    allow_all: bool,
+fn grant(grant: &Grant) -> Object {
+    object()
+        .with("read", &grant.read)
+        .with("write", &grant.write)
+        .with("exec", &grant.exec)
+        .with("exec-env", &grant.exec_env)
+        .with("net", &grant.net)
+        .with("net-query", &grant.net_query)
+        .with("env", &grant.env)
+        .with_some("aws", grant.aws.as_ref())
+        .with("memory-bytes", grant.memory_limit())
+        .with("allow-exec", &grant.exec_freely)
+        .with("allow-all", grant.all)
 }
 
-impl From<Grant> for GrantJson {
-    fn from(grant: Grant) -> Self {
-        Self {
-            memory_bytes: grant.memory_limit(),
-            read: grant.read,
-            write: grant.write,
-            exec: grant.exec,
-            exec_env: grant.exec_env,
-            net: grant.net,
-            net_query: grant.net_query,
-            env: grant.env,
-            aws: grant.aws,
-            allow_exec: grant.exec_freely,
-            allow_all: grant.all,
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct Move {
-    from: String,
-    to: String,
-    inferred: bool,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "kebab-case")]
-struct StepJson<'a> {
-    address: String,
-    category: &'static str,
-    decision: &'static str,
-    conditional: bool,
-    composite: bool,
-    drift: bool,
-    gone: bool,
-    replace_triggers: Vec<&'a str>,
-    deferred_config: Option<&'a str>,
-    #[serde(flatten)]
-    values: Option<StepValues<'a>>,
-}
-
-impl<'a> From<&'a Step> for StepJson<'a> {
-    fn from(step: &'a Step) -> Self {
-        let field = |cause: &'a ReplaceCause| match cause {
-            ReplaceCause::Input(name) | ReplaceCause::Location(name) => Some(&**name),
-            _ => None,
-        };
-        Self {
-            address: step.address.to_string(),
-            category: step.address.category().as_str(),
-            decision: step.decision.as_str(),
-            conditional: step.conditional,
-            composite: step.is_composite(),
-            drift: step.has_drift(),
-            gone: step.is_gone(),
-            replace_triggers: step.replace_causes().iter().filter_map(field).collect(),
-            deferred_config: step.setting.deferred_config.as_deref(),
-            values: None,
-        }
-    }
+fn step(step: &Step) -> Object {
+    let triggers = step.replace_causes().iter().filter_map(|cause| match cause {
+        ReplaceCause::Input(name) | ReplaceCause::Location(name) => Some(name),
+        _ => None,
+    });
+    object()
+        .with("address", &step.address)
+        .with("category", step.address.category().as_str())
+        .with("decision", step.decision.as_str())
+        .with("conditional", step.conditional)
+        .with("composite", step.is_composite())
+        .with("drift", step.has_drift())
+        .with("gone", step.is_gone())
+        .with_list("replace-triggers", triggers)
+        .with("deferred-config", &step.setting.deferred_config)
 }

@@ -4,7 +4,8 @@ use gabion_engine::Problem;
 use gabion_lang::body::Body;
 use serde::Serialize;
 
-use super::{BindingJson, Factory, Masked, result};
+use super::object::object;
+use super::{Factory, Masked, binding, result};
 use crate::graph::Vertex;
 use crate::schema::default;
 
@@ -18,80 +19,40 @@ pub struct Target {
 }
 
 pub fn verdict(kind: &'static str, ok: bool, target: &Target, problems: &[Problem]) -> String {
-    #[derive(Serialize)]
-    struct Fields<'a> {
-        ok: bool,
-        target: &'a Target,
-    }
-    result(kind, Fields { ok, target }, problems)
+    result(kind, object().with("ok", ok).with("target", target), problems)
 }
 
 pub fn schema(factory: &Factory, body: &Body) -> String {
-    #[derive(Serialize)]
-    struct Fields<'a> {
-        factory: &'a Factory,
-        inputs: Vec<Input<'a>>,
-        outputs: Vec<Output<'a>>,
-    }
-    #[derive(Serialize)]
-    struct Input<'a> {
-        name: &'a str,
-        #[serde(rename = "type")]
-        ty: String,
-        default: Option<Masked<'a>>,
-        description: &'a str,
-        sensitive: bool,
-        required: bool,
-    }
-    #[derive(Serialize)]
-    struct Output<'a> {
-        name: &'a str,
-        description: &'a str,
-        sensitive: bool,
-    }
-    let defaults: Vec<_> = body.inputs.iter().map(default).collect();
-    let inputs = body.inputs.iter().zip(&defaults).map(|(input, default)| Input {
-        name: &input.name,
-        ty: input.ty.to_string(),
-        default: default.as_ref().map(Masked),
-        description: &input.description,
-        sensitive: input.sensitive,
-        required: input.is_required(),
+    let inputs = body.inputs.iter().map(|input| {
+        object()
+            .with("name", &input.name)
+            .with("type", input.ty.to_string())
+            .with("default", default(input).as_ref().map(Masked))
+            .with("description", &input.description)
+            .with("sensitive", input.sensitive)
+            .with("required", input.is_required())
     });
-    let outputs = body.outputs.iter().map(|output| Output {
-        name: &output.name,
-        description: output.description.as_deref().unwrap_or_default(),
-        sensitive: output.sensitive,
+    let outputs = body.outputs.iter().map(|output| {
+        object()
+            .with("name", &output.name)
+            .with("description", output.description.as_deref().unwrap_or_default())
+            .with("sensitive", output.sensitive)
     });
-    result("schema", Fields { factory, inputs: inputs.collect(), outputs: outputs.collect() }, &[])
+    let fields = object().with("factory", factory).with_list("inputs", inputs);
+    result("schema", fields.with_list("outputs", outputs), &[])
 }
 
 pub fn graph(name: &str, vertices: &[Vertex]) -> String {
-    #[derive(Serialize)]
-    struct Fields<'a> {
-        name: &'a str,
-        nodes: Vec<Node<'a>>,
-        edges: Vec<Edge<'a>>,
-    }
-    #[derive(Serialize)]
-    struct Node<'a> {
-        address: &'a str,
-        category: &'static str,
-        binding: Option<BindingJson<'a>>,
-        composite: bool,
-    }
-    #[derive(Serialize)]
-    struct Edge<'a> {
-        from: &'a str,
-        to: &'a str,
-    }
-    let nodes = vertices.iter().map(|vertex| Node {
-        address: &vertex.address,
-        category: vertex.category,
-        binding: vertex.binding.as_ref().map(BindingJson::from),
-        composite: vertex.composite,
+    let nodes = vertices.iter().map(|vertex| {
+        object()
+            .with("address", &vertex.address)
+            .with("category", vertex.category)
+            .with("binding", vertex.binding.as_ref().map(binding))
+            .with("composite", vertex.composite)
     });
-    let edges = (vertices.iter())
-        .flat_map(|vertex| vertex.needs.iter().map(|to| Edge { from: &vertex.address, to }));
-    result("graph", Fields { name, nodes: nodes.collect(), edges: edges.collect() }, &[])
+    let edges = vertices.iter().flat_map(|vertex| {
+        vertex.needs.iter().map(|to| object().with("from", &vertex.address).with("to", to))
+    });
+    let fields = object().with("name", name).with_list("nodes", nodes).with_list("edges", edges);
+    result("graph", fields, &[])
 }
