@@ -23,7 +23,6 @@ pub struct Library {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Field {
     pub name: String,
     pub description: String,
@@ -35,14 +34,12 @@ pub struct Field {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Shape {
     pub fields: Vec<Field>,
     pub constraints: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Kind {
     pub name: String,
     pub description: String,
@@ -62,7 +59,6 @@ pub struct ResourceKind {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Signature {
     pub name: String,
     pub description: String,

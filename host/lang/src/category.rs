@@ -1,8 +1,10 @@
-use std::fmt;
-use std::str::FromStr;
+use strum::{Display, EnumString, IntoStaticStr};
 
 /// The three sorts of node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString, IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Category {
     Resource,
     DataSource,
@@ -14,11 +16,7 @@ impl Category {
 
     /// The word that starts a reference or an address, such as `data-source`.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Category::Resource => "resource",
-            Category::DataSource => "data-source",
-            Category::Action => "action",
-        }
+        self.into()
     }
 
     /// The key of the block that declares such nodes, such as `data-sources`.
@@ -30,25 +28,3 @@ impl Category {
         }
     }
 }
-
-impl fmt::Display for Category {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
-
-impl FromStr for Category {
-    type Err = ParseCategoryError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Category::ALL
-            .into_iter()
-            .find(|category| category.as_str() == text)
-            .ok_or(ParseCategoryError)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("expected `resource`, `data-source` or `action`")]
-#[non_exhaustive]
-pub struct ParseCategoryError;

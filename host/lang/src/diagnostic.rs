@@ -1,18 +1,21 @@
 //! Problems found in source: what happened, where, and what to do next.
 
-use std::fmt;
-use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
+
+use derive_more::{Deref, DerefMut};
 
 use crate::source::{SourceFile, Span};
 pub use crate::suggestion::did_you_mean;
 
 /// One problem. Its fields are those of [`Details`], boxed so that a `Result` stays small in the
 /// recursive parser and evaluator.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deref, DerefMut, thiserror::Error)]
+#[deref(forward)]
+#[deref_mut(forward)]
+#[error("{}", .0.message)]
 pub struct Diagnostic(Box<Details>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Details {
     /// A stable identifier, such as `gabion.syntax.unexpected`.
@@ -28,8 +31,9 @@ pub struct Details {
     pub hint: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Severity {
+    #[default]
     Error,
     Warning,
 }
@@ -45,16 +49,7 @@ pub struct Related {
 
 impl Diagnostic {
     pub fn error(code: &'static str, message: impl Into<String>) -> Diagnostic {
-        Diagnostic(Box::new(Details {
-            code,
-            severity: Severity::Error,
-            message: message.into(),
-            file: None,
-            span: None,
-            label: None,
-            related: Vec::new(),
-            hint: None,
-        }))
+        Diagnostic(Box::new(Details { code, message: message.into(), ..Details::default() }))
     }
 
     pub fn warning(code: &'static str, message: impl Into<String>) -> Diagnostic {
@@ -115,25 +110,3 @@ impl Diagnostic {
         *self.0
     }
 }
-
-impl Deref for Diagnostic {
-    type Target = Details;
-
-    fn deref(&self) -> &Details {
-        &self.0
-    }
-}
-
-impl DerefMut for Diagnostic {
-    fn deref_mut(&mut self) -> &mut Details {
-        &mut self.0
-    }
-}
-
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Diagnostic {}

@@ -9,24 +9,20 @@ use crate::syntax::{self, ast::Pair, check_size};
 
 pub const FACTORY_FILE: &str = "factory.ub";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum SourceKind {
     Factory,
     Library,
     Stack,
     Project,
+    #[strum(serialize = "project-lock")]
     Lock,
 }
 
 impl SourceKind {
     pub fn as_str(self) -> &'static str {
-        match self {
-            SourceKind::Factory => "factory",
-            SourceKind::Library => "library",
-            SourceKind::Stack => "stack",
-            SourceKind::Project => "project",
-            SourceKind::Lock => "project-lock",
-        }
+        self.into()
     }
 
     /// The kind that the last component of `path` is reserved for.

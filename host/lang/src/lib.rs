@@ -32,7 +32,7 @@ mod names;
 mod shape;
 mod suggestion;
 
-pub use category::{Category, ParseCategoryError};
+pub use category::Category;
 pub use digest::Digest;
 pub use library::{LibraryPath, LibrarySource, ParseLibraryPathError};
 

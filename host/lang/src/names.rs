@@ -67,9 +67,9 @@ impl<'a> Names<'a> {
                 }
             }
             Rule::Predicate(predicate) => {
-                for (name, source) in predicate.loops() {
+                for (name, source) in &predicate.loops {
                     self.check(source, Place::Constraint);
-                    self.loops.insert(name.into());
+                    self.loops.insert(name.clone());
                 }
                 self.check(&predicate.when, Place::Constraint);
                 self.check(&predicate.require, Place::Constraint);

@@ -1,6 +1,6 @@
 //! What an expression reads.
 
-use std::fmt;
+use derive_more::Display;
 
 use crate::source::Span;
 use crate::syntax::ast::{Expr, ExprKind, Ident, Path, Step, StepKind};
@@ -39,7 +39,8 @@ pub struct Reference {
     pub then: [Option<Name>; 2],
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+#[display("{}.{}", self.root(), self.name().escape_debug())]
 pub enum Target {
     Input(Name),
     Local(Name),
@@ -77,12 +78,6 @@ impl Target {
             Target::Asset(_) => "asset",
             Target::Node(category, _) => category.as_str(),
         }
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.root(), self.name().escape_debug())
     }
 }
 

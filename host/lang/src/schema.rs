@@ -131,7 +131,7 @@ pub fn parse_constraint(text: &str, fields: &[Declaration]) -> Result<Constraint
     let file = SourceFile::new("the provider's constraint", text);
     let expr = parse_expression(&file)?;
     let mut reader = Reader::new(&file);
-    let body = Body::of_inputs(&mut reader, fields);
+    let body = Body::of_inputs(fields);
     let constraint = constraint(&mut reader, &expr);
     if let Some(constraint) = &constraint {
         Names::new(&mut reader, &body).check_constraint(constraint);

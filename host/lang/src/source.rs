@@ -8,6 +8,9 @@ use std::sync::{Arc, OnceLock};
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
 
 /// A file's name and its decoded text.
+#[derive(Default, derive_more::Debug)]
+// Only the name is shown: a stack file's text can hold secrets.
+#[debug("SourceFile({name:?})")]
 pub struct SourceFile {
     name: String,
     text: String,
@@ -26,13 +29,7 @@ impl SourceFile {
     }
 
     pub(crate) fn with_privacy(name: String, text: String, is_private: bool) -> Arc<SourceFile> {
-        Arc::new(SourceFile {
-            name,
-            text,
-            is_private,
-            line_starts: OnceLock::new(),
-            character_counts: OnceLock::new(),
-        })
+        Arc::new(SourceFile { name, text, is_private, ..SourceFile::default() })
     }
 
     /// Whether any part of the text may be a secret. A diagnostic then gives places, and quotes no value.
@@ -98,13 +95,6 @@ impl PartialEq for SourceFile {
 }
 
 impl Eq for SourceFile {}
-
-/// Only the name is shown: a stack file's text can hold secrets.
-impl fmt::Debug for SourceFile {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("SourceFile").field(&self.name).finish()
-    }
-}
 
 /// Whether a character shows as a blank or not at all. Such come with text copied from a page.
 pub(crate) fn is_invisible(character: char) -> bool {

@@ -56,9 +56,7 @@ pub fn unescape_address(marker: &str) -> Option<String> {
     loop {
         let (kind, instance) = (segments.next()?, segments.next()?);
         let (name, key) = split_segment(instance);
-        address.push_str(kind);
-        address.push('.');
-        address.push_str(name);
+        address.extend([kind, ".", name]);
         if let Some(key) = key {
             push_key(&mut address, &unescape_key(key));
         }

@@ -34,8 +34,7 @@ impl fmt::Display for Error {
         match *self {
             Self::EmptyKey => f.write_str("an empty key cannot become a marker"),
             Self::InvalidChar(character) => {
-                f.write_str("a key cannot contain ")?;
-                f.write_str(&describe_char(character))
+                write!(f, "a key cannot contain {}", describe_char(character))
             }
             Self::MalformedAddress => f.write_str(
                 "an address is two or more ASCII names joined by dots, \
@@ -45,16 +44,12 @@ impl fmt::Display for Error {
                 "a marker is two or more ASCII names joined by dots, each with an optional :key",
             ),
             Self::UnescapedChar(character) => {
-                f.write_str("a marker cannot contain an unescaped ")?;
-                f.write_str(&describe_char(character))
+                write!(f, "a marker cannot contain an unescaped {}", describe_char(character))
             }
             Self::TooLong(length) => {
                 write!(f, "the marker has {length} characters, and the limit is {MAX_MARKER_CHARS}")
             }
-            Self::MissingTag(name) => {
-                f.write_str("the marker is incomplete without the tag ")?;
-                f.write_str(name)
-            }
+            Self::MissingTag(name) => write!(f, "the marker is incomplete without the tag {name}"),
             Self::InvalidEstate => f.write_str(
                 "an estate name is a lower-case letter, \
                  then at most 127 lower-case letters, digits and hyphens",

@@ -117,16 +117,7 @@ pub(crate) fn escape_separators(key: &str) -> Cow<'_, str> {
     if !key.bytes().any(|byte| matches!(byte, b'@' | b'.' | b':')) {
         return Cow::Borrowed(key);
     }
-    let mut escaped = String::with_capacity(key.len());
-    for character in key.chars() {
-        match character {
-            '@' => escaped.push_str("@@"),
-            '.' => escaped.push_str("@d"),
-            ':' => escaped.push_str("@c"),
-            _ => escaped.push(character),
-        }
-    }
-    Cow::Owned(escaped)
+    Cow::Owned(key.replace('@', "@@").replace('.', "@d").replace(':', "@c"))
 }
 
 /// Undoes one layer. `read` gets what follows an `opener`, and answers with the character that

@@ -1,11 +1,11 @@
 //! The one renderer of errors: what happened, where, and what to do next.
 
-use std::collections::HashMap;
 use std::fmt::Display;
 
 use gabion_engine::Problem;
 use gabion_lang::diagnostic::Severity;
 use gabion_lang::source::{SourceFile, Span};
+use indexmap::IndexMap;
 use miette::{
     GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents,
     SourceCode, SourceSpan, SpanContents, ThemeCharacters, ThemeStyles,
@@ -84,16 +84,11 @@ fn groups<'a, K: Eq + std::hash::Hash>(
     problems: impl IntoIterator<Item = &'a Problem>,
     key: impl Fn(&'a Problem) -> K,
 ) -> Vec<Vec<&'a Problem>> {
-    let mut positions = HashMap::new();
-    let mut groups: Vec<Vec<&Problem>> = Vec::new();
+    let mut groups = IndexMap::<K, Vec<_>>::new();
     for problem in problems {
-        let position = *positions.entry(key(problem)).or_insert_with(|| {
-            groups.push(Vec::new());
-            groups.len() - 1
-        });
-        groups[position].push(problem);
+        groups.entry(key(problem)).or_default().push(problem);
     }
-    groups
+    groups.into_values().collect()
 }
 
 /// The group's own report, and one for each related place.

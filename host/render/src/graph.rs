@@ -68,8 +68,7 @@ pub fn vertices(root: &Module) -> Result<Vec<Vertex>, Diagnostic> {
 }
 
 fn address(prefix: &str, module: &Module, index: usize) -> String {
-    let node = &module.body.nodes[index];
-    format!("{prefix}{}.{}", node.category, node.name)
+    format!("{prefix}{}", Item::Node(index).address(&module.body))
 }
 
 /// What each item needs, skipping the locals that lead to one item or none, so that a long chain of

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use gabion_contract::grants::Grants;
 use gabion_engine::plan::{Decision, Plan, Recovery, Step};
+use itertools::Itertools;
 
 use super::notation::spelt;
-use super::steps::{self, Marks};
+use super::steps::{self, Tree, marked};
 use super::text::{Colour, Page};
 use super::{diff, state};
 
@@ -21,66 +22,52 @@ pub struct Setting<'a> {
 
 pub fn text(plan: &Plan, setting: &Setting) -> String {
     let mut page = Page::new(setting.colour);
-    let marks = Marks { ascii: setting.ascii };
+    page.ascii = setting.ascii;
     let steps = by_address(plan);
 
     if plan.state_revision.is_none() {
         page.line(0, state::absence(setting.state_location));
     }
-    section(
-        &mut page,
-        |_| "State moves:".into(),
-        &plan.moves,
-        |page, moved| {
-            let reason = match moved.inferred {
-                true if moved.to.is_spare() => "  (makes room)",
-                true => "  (the same object)",
-                false => "",
-            };
-            page.line(2, format_args!("{} -> {}{reason}", moved.from, moved.to));
-        },
-    );
+    for moved in page.section(|_| "State moves:".into(), &plan.moves) {
+        let reason = match moved.inferred {
+            true if moved.to.is_spare() => "  (makes room)",
+            true => "  (the same object)",
+            false => "",
+        };
+        page.line(2, format_args!("{} -> {}{reason}", moved.from, moved.to));
+    }
     let recoveries = steps.iter().filter_map(|step| Some((step, step.unfinished()?)));
     let heading = |count| format!("Left unfinished by an earlier run ({count}):");
-    section(&mut page, heading, recoveries, |page, (step, it)| {
+    for (step, it) in page.section(heading, recoveries) {
         page.line(2, format_args!("{}: {}", step.address, explain(it.recovery, it.failed)));
-    });
-    let drifted = steps.iter().copied().filter(|step| has_drifted(step));
-    section(&mut page, |count| format!("Drift detected ({count}):"), drifted, drift);
+    }
+    let drifted = steps.iter().filter(|step| has_drifted(step));
+    for step in page.section(|count| format!("Drift detected ({count}):"), drifted) {
+        drift(&mut page, step);
+    }
 
     let changes: Vec<&Step> = steps.iter().copied().filter(|step| step.is_change()).collect();
     if !changes.is_empty() {
         page.paragraph();
-        steps::tree(&mut page, marks, &changes, &steps);
+        Tree { page: &mut page, all: &steps }.nodes(&changes, 0, 2);
     }
 
     let deferred = steps.iter().filter(|step| step.is_deferred_read());
-    section(
-        &mut page,
-        |count| format!("Deferred reads ({count}):"),
-        deferred,
-        |page, step| {
-            page.line(2, format_args!("{}{}", step.address, steps::waits_for_config(step)));
-        },
-    );
-    outputs(&mut page, marks, plan);
+    for step in page.section(|count| format!("Deferred reads ({count}):"), deferred) {
+        page.line(2, format_args!("{}{}", step.address, steps::waits_for_config(step)));
+    }
+    outputs(&mut page, plan);
     if plan.has_changes() {
-        section(
-            &mut page,
-            |_| "Grants:".into(),
-            plan.components.keys(),
-            |page, library| {
-                let lines = setting.grants.for_library(library).lines();
-                let held = if lines.is_empty() { "none".into() } else { lines.join(", ") };
-                page.line(2, format_args!("{library}  {held}"));
-            },
-        );
+        for library in page.section(|_| "Grants:".into(), plan.components.keys()) {
+            let lines = setting.grants.for_library(library).lines();
+            let held = if lines.is_empty() { "none".into() } else { lines.join(", ") };
+            page.line(2, format_args!("{library}  {held}"));
+        }
     }
     page.paragraph();
     for (phrase, addresses) in [("covers only", &plan.targets), ("leaves out", &plan.excludes)] {
         if !addresses.is_empty() {
-            let addresses: Vec<_> = addresses.iter().map(ToString::to_string).collect();
-            page.line(0, format_args!("This plan {phrase} {}.", addresses.join(", ")));
+            page.line(0, format_args!("This plan {phrase} {}.", addresses.iter().join(", ")));
         }
     }
     renames(&mut page, plan, &steps);
@@ -89,24 +76,7 @@ pub fn text(plan: &Plan, setting: &Setting) -> String {
 }
 
 pub(super) fn by_address(plan: &Plan) -> Vec<&Step> {
-    let mut steps: Vec<&Step> = plan.steps.iter().collect();
-    steps.sort_by(|a, b| a.address.cmp(&b.address));
-    steps
-}
-
-/// Writes nothing when there are no items.
-fn section<T>(
-    page: &mut Page,
-    heading: impl FnOnce(usize) -> String,
-    items: impl IntoIterator<Item = T>,
-    write: impl Fn(&mut Page, T),
-) {
-    let items: Vec<T> = items.into_iter().collect();
-    if !items.is_empty() {
-        page.paragraph();
-        page.line(0, heading(items.len()));
-        items.into_iter().for_each(|item| write(page, item));
-    }
+    plan.steps.iter().sorted_by_key(|step| &step.address).collect()
 }
 
 fn explain(recovery: Recovery, failed: bool) -> &'static str {
@@ -154,22 +124,20 @@ fn drift(page: &mut Page, step: &Step) {
     }
 }
 
-fn outputs(page: &mut Page, marks: Marks, plan: &Plan) {
+fn outputs(page: &mut Page, plan: &Plan) {
     let changed = plan.outputs.iter().filter(|output| output.is_change());
-    section(
-        page,
-        |_| "Changes to outputs:".into(),
-        changed,
-        |page, output| {
-            let (decision, (value, beneath)) = match (&output.before, &output.after) {
-                (Some(before), Some(after)) => (Decision::Update, diff::change(before, after)),
-                (None, Some(after)) => (Decision::Create, (diff::whole(after), Vec::new())),
-                (_, None) => return marks.line(page, 2, Decision::Destroy, &output.name),
-            };
-            marks.line(page, 2, decision, format_args!("{}: {value}", output.name));
-            beneath.iter().for_each(|line| page.line(6, line));
-        },
-    );
+    for output in page.section(|_| "Changes to outputs:".into(), changed) {
+        let (decision, (value, beneath)) = match (&output.before, &output.after) {
+            (Some(before), Some(after)) => (Decision::Update, diff::change(before, after)),
+            (None, Some(after)) => (Decision::Create, (diff::whole(after), Vec::new())),
+            (_, None) => {
+                marked(page, 2, Decision::Destroy, &output.name);
+                continue;
+            }
+        };
+        marked(page, 2, decision, format_args!("{}: {value}", output.name));
+        beneath.iter().for_each(|line| page.line(6, line));
+    }
 }
 
 /// Without an identity, a rename cannot be told from the end of one object and the start of another.
@@ -211,7 +179,7 @@ fn summary(page: &mut Page, plan: &Plan, changes: &[&Step]) {
         .into_iter()
         .filter(|decision| decision.is_change())
         .map(|decision| format!("{} to {decision}", leaves(decision).count()));
-    page.line(0, format_args!("Plan: {}.", counts.collect::<Vec<_>>().join(", ")));
+    page.line(0, format_args!("Plan: {}.", counts.format(", ")));
     for decision in [Decision::Replace, Decision::Destroy] {
         for step in leaves(decision) {
             page.coloured(

@@ -3,7 +3,8 @@
 use gabion_contract::description::{Field, Kind, Library, ResourceKind, Shape, Signature};
 use gabion_lang::Digest;
 use gabion_lang::types::{DefaultValue, Type};
-use gabion_lang::value::json;
+use gabion_lang::value::{Value, json};
+use itertools::Itertools;
 
 use super::text::{Page, escape};
 
@@ -35,17 +36,16 @@ impl Inspection<'_> {
     }
 
     fn capability_text(&self) -> String {
-        let parts = self.capabilities().into_iter().map(|(name, grants)| match grants {
+        let mut parts = self.capabilities().into_iter().map(|(name, grants)| match grants {
             [] => format!("{name} (never granted)"),
             _ => format!("{name} ({})", grants.join(", ")),
         });
-        Some(parts.collect::<Vec<_>>().join(", "))
-            .filter(|it| !it.is_empty())
-            .unwrap_or("none".into())
+        Some(parts.join(", ")).filter(|it| !it.is_empty()).unwrap_or("none".into())
     }
 }
 
 /// The configuration, a kind or a function.
+#[derive(Default)]
 struct Section<'a> {
     category: &'static str,
     name: &'a str,
@@ -58,8 +58,8 @@ struct Section<'a> {
 struct Row {
     name: String,
     ty: String,
-    /// Spelt as in a factory.
-    default: Option<String>,
+    /// Marked if it is a secret.
+    default: Option<Value>,
     notes: Vec<&'static str>,
     description: String,
 }
@@ -77,7 +77,7 @@ fn rows(fields: &[Field], marks: &Marks<'_>) -> Vec<Row> {
         rows.push(Row {
             name: field.name.clone(),
             ty: ty.as_ref().map_or_else(|| field.ty.clone(), outline),
-            default: default.map(|it| it.sensitive_if(field.sensitive).to_string()),
+            default: default.map(|it| it.sensitive_if(field.sensitive)),
             notes: notes.collect(),
             description: field.description.clone(),
         });
@@ -111,7 +111,7 @@ fn add_members(rows: &mut Vec<Row>, path: &str, ty: &Type) {
                 rows.push(Row {
                     name: name.clone(),
                     ty: outline(&field.ty),
-                    default: default.map(|it| it.sensitive_if(field.sensitive).to_string()),
+                    default: default.map(|it| it.sensitive_if(field.sensitive)),
                     notes: field.sensitive.then_some("sensitive").into_iter().collect(),
                     description: field.description.clone(),
                 });
@@ -138,11 +138,9 @@ impl<'a> Section<'a> {
     fn config(shape: &'a Shape, location: &[String]) -> Self {
         Self {
             category: "configuration",
-            name: "",
-            description: "",
             tables: vec![("Field", rows(&shape.fields, &[("a change replaces", location)]))],
             constraints: &shape.constraints,
-            returns: None,
+            ..Self::default()
         }
     }
 
@@ -191,9 +189,8 @@ impl<'a> Section<'a> {
 impl Row {
     /// The default is passed through `quote`.
     fn notes(&self, quote: fn(&str) -> String) -> String {
-        let default = self.default.as_ref().map(|text| format!("default {}", quote(text)));
-        let notes = default.into_iter().chain(self.notes.iter().map(ToString::to_string));
-        notes.collect::<Vec<_>>().join(", ")
+        let default = self.default.as_ref().map(|it| format!("default {}", quote(&it.to_string())));
+        default.as_deref().into_iter().chain(self.notes.iter().copied()).join(", ")
     }
 }
 
@@ -262,7 +259,7 @@ pub fn markdown(inspection: &Inspection<'_>) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).join(" ")
 }
 
 fn code(text: &str) -> String {

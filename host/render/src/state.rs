@@ -2,6 +2,7 @@
 
 use gabion_lang::value::{Data, Fields, Map, Value};
 use gabion_state::{Entry, State};
+use itertools::Itertools;
 
 use super::text::Page;
 
@@ -50,12 +51,11 @@ pub fn entry(entry: &Entry, reveal: bool) -> String {
         page.line(2, "protected: true");
     }
     if !entry.depends_on.is_empty() {
-        let addresses: Vec<String> = entry.depends_on.iter().map(ToString::to_string).collect();
-        page.line(2, format_args!("depends-on: {}", addresses.join(", ")));
+        page.line(2, format_args!("depends-on: {}", entry.depends_on.iter().join(", ")));
     }
     let maps = [("config", &entry.config), ("inputs", &entry.inputs), ("outputs", &entry.outputs)];
     for (heading, map) in maps {
-        let set = map.as_map().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        let set = map.fields().filter(|(_, value)| !value.is_null());
         for (index, (name, _)) in set.enumerate() {
             if index == 0 {
                 page.line(2, format_args!("{heading}:"));

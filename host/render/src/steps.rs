@@ -11,25 +11,15 @@ use super::notation::spelt;
 use super::text::{Colour, Page, count};
 use super::{because, diff};
 
-/// Writes `changes`, which are some of `all`. Both must be sorted by address.
-pub(super) fn tree(page: &mut Page, marks: Marks, changes: &[&Step], all: &[&Step]) {
-    Tree { page, marks, all }.nodes(changes, 0, 2);
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Marks {
-    pub ascii: bool,
-}
-
-struct Tree<'a> {
-    page: &'a mut Page,
-    marks: Marks,
-    all: &'a [&'a Step],
+pub(super) struct Tree<'a> {
+    pub page: &'a mut Page,
+    /// Every step of the plan, sorted by address.
+    pub all: &'a [&'a Step],
 }
 
 impl Tree<'_> {
-    /// Writes steps whose addresses agree on their first `depth` segments, and have more.
-    fn nodes(&mut self, steps: &[&Step], depth: usize, indent: usize) {
+    /// Writes sorted steps whose addresses agree on their first `depth` segments, and have more.
+    pub fn nodes(&mut self, steps: &[&Step], depth: usize, indent: usize) {
         let segment = |step: &Step| -> Segment { step.address.segments()[depth].clone() };
         let node_of = |step: &Step| {
             let Segment { category, name, key } = segment(step);
@@ -44,7 +34,7 @@ impl Tree<'_> {
             }
             let instances: Vec<_> = node.chunk_by(|a, b| segment(a) == segment(b)).collect();
             let heading = format!("{name}  (for-each, {})", count(instances.len(), "instance"));
-            self.marks.line(self.page, indent, strongest(node), heading);
+            marked(self.page, indent, strongest(node), heading);
             for instance in instances {
                 let key = segment(instance[0]).key.map_or(Value::NULL, Value::from);
                 self.instance(&format!("[{key}]"), instance, depth, indent + 2);
@@ -57,43 +47,30 @@ impl Tree<'_> {
         let own = steps.partition_point(|step| step.address.segments().len() == depth + 1);
         let (own, inner) = steps.split_at(own);
         for step in own.iter().filter(|step| !step.is_composite()) {
-            self.marks.line(self.page, indent, step.decision, format_args!("{name}{}", note(step)));
+            marked(self.page, indent, step.decision, format_args!("{name}{}", note(step)));
             for line in details(step).into_iter().chain(because::lines(step, self.all)) {
                 self.page.line(indent + 4, line);
             }
         }
         if !inner.is_empty() || own.iter().any(|step| step.is_composite()) {
-            self.marks.line(
-                self.page,
-                indent,
-                strongest(steps),
-                format_args!("{name}  (composite)"),
-            );
+            marked(self.page, indent, strongest(steps), format_args!("{name}  (composite)"));
             self.nodes(inner, depth + 1, indent + 2);
         }
     }
 }
 
-impl Marks {
-    pub(super) fn line(
-        self,
-        page: &mut Page,
-        indent: usize,
-        decision: Decision,
-        text: impl Display,
-    ) {
-        // Any other step is listed only because its protection changes, which is an update to state.
-        let decision = if decision.is_change() { decision } else { Decision::Update };
-        let mark = match decision {
-            _ if self.ascii => &format!("({decision})"),
-            Decision::Create => "+",
-            Decision::Replace => "↻",
-            Decision::Destroy => "-",
-            Decision::Rerun => "↺",
-            _ => "~",
-        };
-        page.coloured(indent, colour(decision), format_args!("{mark} {text}"));
-    }
+pub(super) fn marked(page: &mut Page, indent: usize, decision: Decision, text: impl Display) {
+    // Any other step is listed only because its protection changes, which is an update to state.
+    let decision = if decision.is_change() { decision } else { Decision::Update };
+    let mark = match decision {
+        _ if page.ascii => &format!("({decision})"),
+        Decision::Create => "+",
+        Decision::Replace => "↻",
+        Decision::Destroy => "-",
+        Decision::Rerun => "↺",
+        _ => "~",
+    };
+    page.coloured(indent, colour(decision), format_args!("{mark} {text}"));
 }
 
 pub(super) fn colour(decision: Decision) -> Option<Colour> {

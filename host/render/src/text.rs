@@ -6,12 +6,14 @@ use std::time::Duration;
 
 use gabion_lang::LibraryPath;
 use gabion_state::Address;
+use itertools::Itertools;
 
 /// Lines of text in the making. Everything added is escaped, so that no line can forge another.
 #[derive(Default)]
 pub struct Page {
     text: String,
     colour: bool,
+    pub(super) ascii: bool,
 }
 
 /// The value is the terminal's code for it.
@@ -26,7 +28,7 @@ pub enum Colour {
 
 impl Page {
     pub fn new(colour: bool) -> Self {
-        Self { text: String::new(), colour }
+        Self { colour, ..Self::default() }
     }
 
     pub fn line(&mut self, indent: usize, line: impl Display) {
@@ -51,6 +53,20 @@ impl Page {
         }
     }
 
+    /// Starts a paragraph under `heading`, unless there are no items. Gives them back, to be written.
+    pub(super) fn section<T>(
+        &mut self,
+        heading: impl FnOnce(usize) -> String,
+        items: impl IntoIterator<Item = T>,
+    ) -> Vec<T> {
+        let items = Vec::from_iter(items);
+        if !items.is_empty() {
+            self.paragraph();
+            self.line(0, heading(items.len()));
+        }
+        items
+    }
+
     pub fn finish(self) -> String {
         self.text
     }
@@ -72,12 +88,12 @@ pub fn escape(text: &str) -> Cow<'_, str> {
 
 /// Like [`escape`], for a message that may run over several lines.
 pub fn escape_lines(text: &str) -> String {
-    text.lines().map(escape).collect::<Vec<_>>().join("\n")
+    text.lines().map(escape).join("\n")
 }
 
 /// For text that another Gabion has rendered: its lines and colours stand, and nothing else unsafe does.
 pub fn escape_rendered(text: &str) -> String {
-    let lines = |text: &str| text.split('\n').map(escape).collect::<Vec<_>>().join("\n");
+    let lines = |text: &str| text.split('\n').map(escape).join("\n");
     let mut pieces = text.split("\x1b[");
     let mut safe = lines(pieces.next().unwrap_or_default());
     for piece in pieces {

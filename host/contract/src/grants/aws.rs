@@ -1,8 +1,9 @@
 //! The `aws` grant: which requests the host signs for a provider.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::grant::{add, quote};
+use super::grant::{add, list_field, quote, quoted};
 
 /// The services that a host can sign for.
 pub const AWS_SERVICES: [&str; 8] = ["dynamodb", "ec2", "iam", "lambda", "s3", "sqs", "ssm", "sts"];
@@ -52,12 +53,9 @@ impl AwsGrant {
             ("profiles", &self.profiles),
             ("roles", &self.roles),
         ];
-        let list = |items: &[String]| items.iter().map(|it| quote(it)).collect::<Vec<_>>();
-        let fields: Vec<_> = (lists.into_iter().filter(|(_, items)| !items.is_empty()))
-            .map(|(name, items)| format!("{name}: [{}]", list(items).join(", ")))
-            .chain(self.endpoint.iter().map(|url| format!("endpoint: {}", quote(url))))
-            .collect();
-        format!("aws: {{ {} }}", fields.join(", "))
+        let lists = lists.into_iter().filter_map(|(name, texts)| list_field((name, quoted(texts))));
+        let endpoint = self.endpoint.iter().map(|url| format!("endpoint: {}", quote(url)));
+        format!("aws: {{ {} }}", lists.chain(endpoint).join(", "))
     }
 }
 

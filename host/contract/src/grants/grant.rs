@@ -1,7 +1,7 @@
-use std::fmt;
-
+use derive_more::Display;
 use gabion_lang::LibraryPath;
 use gabion_lang::value::Value;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{AwsGrant, Origin};
@@ -15,7 +15,8 @@ pub(super) const MEMORY_UNITS: [(&str, u64); 3] =
 /// What one provider may touch. Directories are absolute, or start at the project's root.
 ///
 /// It displays as one line for each kind of grant that it holds.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[display("{}", self.lines().join("\n"))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Grant {
     /// `--allow-all`: every other grant but `memory`.
@@ -130,29 +131,19 @@ impl Grant {
     }
 
     fn fields(&self) -> Vec<String> {
-        let quoted = |texts: &[String]| texts.iter().map(|text| quote(text)).collect::<Vec<_>>();
         let lists = [
             ("read", quoted(&self.read)),
             ("write", quoted(&self.write)),
-            ("exec", self.exec.iter().map(|argv| program(argv)).collect()),
+            ("exec", self.exec.iter().map(|argv| program(argv)).join(", ")),
             ("exec-env", quoted(&self.exec_env)),
             ("net", quoted(&self.net)),
             ("net-query", quoted(&self.net_query)),
             ("env", quoted(&self.env)),
         ];
-        lists
-            .into_iter()
-            .filter(|(_, items)| !items.is_empty())
-            .map(|(name, items)| format!("{name}: [{}]", items.join(", ")))
+        (lists.into_iter().filter_map(list_field))
             .chain(self.aws.as_ref().map(AwsGrant::field))
             .chain(self.memory.map(|bytes| format!("memory: '{}'", memory_text(bytes))))
             .collect()
-    }
-}
-
-impl fmt::Display for Grant {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.lines().join("\n"))
     }
 }
 
@@ -188,13 +179,24 @@ fn contains(directory: &str, path: &str) -> bool {
         && inner.strip_prefix(outer.as_slice()).is_some_and(|rest| !rest.contains(&".."))
 }
 
+/// The entries of a list, without its brackets.
+pub(super) fn quoted(texts: &[String]) -> String {
+    texts.iter().map(|text| quote(text)).join(", ")
+}
+
+/// `name: [entries]`, unless there are none.
+pub(super) fn list_field((name, entries): (&str, String)) -> Option<String> {
+    (!entries.is_empty()).then(|| format!("{name}: [{entries}]"))
+}
+
 fn program(argv: &[String]) -> String {
     match argv {
         [program] => quote(program),
-        _ => format!("[{}]", argv.iter().map(|word| quote(word)).collect::<Vec<_>>().join(", ")),
+        _ => format!("[{}]", quoted(argv)),
     }
 }
 
-pub(super) fn quote(text: &str) -> String {
+/// Text as a string literal, so that it cannot pass for part of a message.
+pub fn quote(text: &str) -> String {
     Value::from(text).to_string()
 }

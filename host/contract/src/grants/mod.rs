@@ -12,7 +12,7 @@ use gabion_lang::LibraryPath;
 use serde::{Deserialize, Serialize};
 
 pub use aws::{AWS_SERVICES, AwsGrant, is_aws_region};
-pub use grant::{DEFAULT_MEMORY, Grant, memory_text};
+pub use grant::{DEFAULT_MEMORY, Grant, memory_text, quote};
 pub use hidden::{Hidden, S3Prefix};
 pub use origin::Origin;
 pub use stack_file::{GrantError, size};

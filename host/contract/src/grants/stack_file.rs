@@ -2,7 +2,7 @@
 
 use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::did_you_mean;
-use gabion_lang::value::Value;
+use gabion_lang::value::{Map, Value};
 
 use super::grant::{MEMORY_UNITS, quote};
 use super::{AWS_SERVICES, AwsGrant, Grant, Grants, Origin, is_aws_region};
@@ -27,11 +27,7 @@ impl Grants {
         let mut reader = Reader::default();
         let mut grants = Grants::default();
         let example = "for example: grants: { 'gabion:std': { write: ['out'] } }";
-        let Some(libraries) = value.as_map() else {
-            reader.refuse("grants", expected("an object", value), example);
-            return Err(reader.errors);
-        };
-        for (key, value) in libraries.iter() {
+        for (key, value) in reader.object("grants", value, example).into_iter().flatten() {
             let path = format!("grants[{}]", quote(key));
             let grant = reader.grant(&path, value);
             match library(key) {
@@ -67,11 +63,8 @@ struct Reader {
 impl Reader {
     fn grant(&mut self, path: &str, value: &Value) -> Grant {
         let mut grant = Grant::default();
-        let Some(fields) = value.as_map() else {
-            self.refuse(path, expected("an object", value), "for example: { write: ['out'] }");
-            return grant;
-        };
-        for (key, value) in fields.iter() {
+        let fields = self.object(path, value, "for example: { write: ['out'] }");
+        for (key, value) in fields.into_iter().flatten() {
             let at = &format!("{path}.{key}");
             match &**key {
                 "read" => grant.read = self.list(at, value, "['templates']", directory),
@@ -84,10 +77,7 @@ impl Reader {
                     grant.net_query = self.list(at, value, "['https://example.com']", origin);
                 }
                 "aws" => grant.aws = Some(self.aws(at, value)),
-                "memory" => match size(value) {
-                    Ok(bytes) => grant.memory = Some(bytes),
-                    Err(message) => self.refuse(at, message, "for example: '512MiB'"),
-                },
+                "memory" => grant.memory = self.accept(at, size(value), "'512MiB'"),
                 _ => {
                     let hint = match did_you_mean(key, KEYS) {
                         Some(meant) => format!("did you mean `{meant}`?"),
@@ -103,10 +93,7 @@ impl Reader {
     fn aws(&mut self, path: &str, value: &Value) -> AwsGrant {
         let mut grant = AwsGrant::default();
         let example = "for example: { services: ['sqs', 's3'] }";
-        let Some(fields) = value.as_map() else {
-            self.refuse(path, expected("an object", value), example);
-            return grant;
-        };
+        let Some(fields) = self.object(path, value, example) else { return grant };
         let is_empty = |value: &Value| value.as_list().is_some_and(<[_]>::is_empty);
         if fields.get("services").is_none_or(is_empty) {
             self.refuse(path, "the grant names no service".to_owned(), example);
@@ -125,12 +112,9 @@ impl Reader {
                     let example = "['arn:aws:iam::123456789012:role/deploy']";
                     grant.roles = self.list(at, value, example, exact_name);
                 }
-                "endpoint" => match endpoint(value) {
-                    Ok(url) => grant.endpoint = Some(url),
-                    Err(message) => {
-                        self.refuse(at, message, "for example: 'http://localhost:4566'")
-                    }
-                },
+                "endpoint" => {
+                    grant.endpoint = self.accept(at, endpoint(value), "'http://localhost:4566'")
+                }
                 _ => {
                     let hint = format!("the fields are {}", AWS_KEYS.join(", "));
                     self.refuse(path, format!("there is no field {}", quote(key)), &hint);
@@ -147,19 +131,21 @@ impl Reader {
         example: &str,
         read: fn(&Value) -> Result<T, String>,
     ) -> Vec<T> {
-        let hint = format!("for example: {example}");
-        let Some(items) = value.as_list() else {
-            self.refuse(path, expected("a list", value), &hint);
-            return Vec::new();
-        };
-        let mut entries = Vec::new();
-        for (index, item) in items.iter().enumerate() {
-            match read(item) {
-                Ok(entry) => entries.push(entry),
-                Err(message) => self.refuse(&format!("{path}[{index}]"), message, &hint),
-            }
+        let items = value.as_list().ok_or_else(|| expected("a list", value));
+        let items = self.accept(path, items, example).unwrap_or_default().iter().enumerate();
+        let entry = |(index, item)| self.accept(&format!("{path}[{index}]"), read(item), example);
+        items.filter_map(entry).collect()
+    }
+
+    fn object<'v>(&mut self, path: &str, value: &'v Value, hint: &str) -> Option<&'v Map> {
+        if value.as_map().is_none() {
+            self.refuse(path, expected("an object", value), hint);
         }
-        entries
+        value.as_map()
+    }
+
+    fn accept<T>(&mut self, path: &str, read: Result<T, String>, example: &str) -> Option<T> {
+        read.map_err(|message| self.refuse(path, message, &format!("for example: {example}"))).ok()
     }
 
     fn refuse(&mut self, path: &str, message: String, hint: &str) {
@@ -209,13 +195,14 @@ fn argv(value: &Value) -> Result<Vec<String>, String> {
     }
 }
 
+/// The text of `value`, unless `is_fit` refuses it for the given reason.
+fn text_if(value: &Value, is_fit: fn(&str) -> bool, reason: &str) -> Result<String, String> {
+    Some(text(value)?).filter(|text| is_fit(text)).map(str::to_owned).ok_or_else(|| reason.into())
+}
+
 fn variable(value: &Value) -> Result<String, String> {
-    match text(value)? {
-        name if name.is_empty() || name.contains(['=', '*']) => {
-            Err("it is not the name of a variable".to_owned())
-        }
-        name => Ok(name.to_owned()),
-    }
+    let is_name = |name: &str| !name.is_empty() && !name.contains(['=', '*']);
+    text_if(value, is_name, "it is not the name of a variable")
 }
 
 fn origin(value: &Value) -> Result<String, String> {
@@ -226,24 +213,16 @@ fn origin(value: &Value) -> Result<String, String> {
 }
 
 fn service(value: &Value) -> Result<String, String> {
-    match text(value)? {
-        name if AWS_SERVICES.contains(&name) => Ok(name.to_owned()),
-        _ => Err(format!("it is not one of the services {}", AWS_SERVICES.join(", "))),
-    }
+    let reason = format!("it is not one of the services {}", AWS_SERVICES.join(", "));
+    text_if(value, |name| AWS_SERVICES.contains(&name), &reason)
 }
 
 fn region(value: &Value) -> Result<String, String> {
-    match text(value)? {
-        name if is_aws_region(name) => Ok(name.to_owned()),
-        _ => Err("it is not a region".to_owned()),
-    }
+    text_if(value, is_aws_region, "it is not a region")
 }
 
 fn exact_name(value: &Value) -> Result<String, String> {
-    match text(value)? {
-        name if name.is_empty() || name.contains('*') => Err("it is not a full name".to_owned()),
-        name => Ok(name.to_owned()),
-    }
+    text_if(value, |name| !name.is_empty() && !name.contains('*'), "it is not a full name")
 }
 
 fn endpoint(value: &Value) -> Result<String, String> {

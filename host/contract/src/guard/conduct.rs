@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use gabion_lang::LibraryPath;
-use gabion_lang::value::Value;
 
 use super::files::Intent;
 use crate::failure::{Failure, Reply};
@@ -167,11 +166,6 @@ impl Denial {
 
 fn denied(message: String) -> Failure {
     Failure::Denied { message, remedy: None }
-}
-
-/// A guest's text as a string literal, so that it cannot pass for part of the message.
-pub fn quote(text: &str) -> String {
-    Value::from(text).to_string()
 }
 
 /// Why a call that is not [`Access::Full`](crate::Access) is refused.

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use gabion_lang::assets::MOUNT;
 
-use super::conduct::{Denial, PLANNING, PURE, Reason, quote};
-use crate::grants::{Access, Grant};
+use super::conduct::{Denial, PLANNING, PURE, Reason};
+use crate::grants::{Access, Grant, quote};
 
 pub const HIDDEN: &str = "no grant opens the key, the state, the compile cache or /proc";
 const PROTECTED: &str =

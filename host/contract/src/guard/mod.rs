@@ -3,6 +3,7 @@
 mod conduct;
 mod files;
 
+pub use crate::grants::quote;
 pub(crate) use conduct::Purpose;
-pub use conduct::{Conduct, Denial, PLANNING, PURE, Reason, quote};
+pub use conduct::{Conduct, Denial, PLANNING, PURE, Reason};
 pub use files::{Directories, HIDDEN, Intent, NO_LINKS, Place, judge_lent, may_make};

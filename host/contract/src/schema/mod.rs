@@ -2,7 +2,7 @@
 
 mod traits;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gabion_lang::schema::{
@@ -11,6 +11,7 @@ use gabion_lang::schema::{
 use gabion_lang::types::{Declaration, Type};
 use gabion_lang::value::{Map, json};
 use gabion_lang::{Category, Name, inputs};
+use itertools::Itertools;
 
 use crate::description;
 
@@ -23,14 +24,16 @@ pub fn schema_of(library: &Arc<description::Library>) -> Result<LibrarySchema, S
     let mut kinds = Kinds::default();
     for (index, described) in library.resources.iter().enumerate() {
         let library = library.clone();
-        kinds.add(Category::Resource, &described.kind.name, move || {
-            resource(&library.resources[index])
-        })?;
+        let context = within(&format!("resource `{}`", described.kind.name));
+        let parse = move || resource(&library.resources[index]).map_err(context);
+        kinds.add(Category::Resource, &described.kind.name, parse)?;
     }
     for category in [Category::DataSource, Category::Action] {
         for (index, described) in plain_kinds(library, category).iter().enumerate() {
             let library = library.clone();
-            let parse = move || kind(category, &plain_kinds(&library, category)[index]);
+            let context = within(&format!("{category} `{}`", described.name));
+            let parse =
+                move || kind(category, &plain_kinds(&library, category)[index]).map_err(context);
             kinds.add(category, &described.name, parse)?;
         }
     }
@@ -62,39 +65,30 @@ fn plain_kinds(library: &description::Library, category: Category) -> &[descript
 
 fn resource(described: &description::ResourceKind) -> Result<KindSchema, String> {
     let schema = kind(Category::Resource, &described.kind)?;
-    let context = within(&format!("resource `{}`", schema.name));
-    let inputs = &schema.inputs.fields;
+    let (inputs, outputs) = (&schema.inputs.fields, &schema.outputs);
     Ok(KindSchema {
         schema_version: described.schema_version,
-        replace_fields: among(&described.replace_fields, inputs, "replace field")
-            .map_err(&context)?,
-        stable_outputs: among(&described.stable_outputs, &schema.outputs, "stable output")
-            .map_err(&context)?,
-        marker_field: among(described.marker_field.as_slice(), inputs, "marker field")
-            .map_err(&context)?
-            .pop(),
+        replace_fields: among(&described.replace_fields, inputs, "replace field")?,
+        stable_outputs: among(&described.stable_outputs, outputs, "stable output")?,
+        marker_field: among(described.marker_field.as_slice(), inputs, "marker field")?.pop(),
         ..schema
     })
 }
 
 fn kind(category: Category, described: &description::Kind) -> Result<KindSchema, String> {
-    let context = within(&format!("{category} `{}`", described.name));
     let schema = KindSchema {
         category,
-        name: name(&described.name).map_err(&context)?,
+        name: name(&described.name)?,
         description: described.description.clone(),
-        inputs: shape(&described.inputs).map_err(&context)?,
-        outputs: fields(&described.outputs).map_err(&context)?,
+        inputs: shape(&described.inputs)?,
+        outputs: fields(&described.outputs)?,
         schema_version: 0,
         replace_fields: Vec::new(),
         stable_outputs: Vec::new(),
         marker_field: None,
         traits: Traits::default(),
     };
-    Ok(KindSchema {
-        traits: traits::read(&described.annotations, &schema).map_err(&context)?,
-        ..schema
-    })
+    Ok(KindSchema { traits: traits::read(&described.annotations, &schema)?, ..schema })
 }
 
 fn function(described: &description::Signature) -> Result<FunctionSchema, String> {
@@ -114,8 +108,7 @@ fn shape(described: &description::Shape) -> Result<Shape, String> {
     let fields = fields(&described.fields)?;
     let parse = |(text, number): (&String, usize)| {
         parse_constraint(text, &fields).map_err(|faults| {
-            let reasons: Vec<_> = faults.iter().map(ToString::to_string).collect();
-            format!("constraint {number} is malformed: {}", reasons.join("; "))
+            format!("constraint {number} is malformed: {}", faults.iter().join("; "))
         })
     };
     let constraints = described.constraints.iter().zip(1..).map(parse).collect::<Result<_, _>>()?;
@@ -123,8 +116,7 @@ fn shape(described: &description::Shape) -> Result<Shape, String> {
 }
 
 fn fields(described: &[description::Field]) -> Result<Vec<Declaration>, String> {
-    let mut seen = BTreeSet::new();
-    if let Some(twin) = described.iter().find(|field| !seen.insert(&field.name)) {
+    if let Some(twin) = described.iter().duplicates_by(|field| &field.name).next() {
         return Err(format!("field `{}` is described twice", twin.name));
     }
     described

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use gabion_lang::Name;
 use gabion_lang::body::Node;
-use gabion_lang::constraints::Subject;
+use gabion_lang::constraints::blame;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::eval::Each;
 use gabion_lang::inputs::{self, summary};
@@ -96,8 +96,8 @@ impl Instance {
                 self.inner_scope().map(|inner| inner.violations(inputs)).unwrap_or_default()
             }
         };
-        let subject = Subject { file: &self.scope.module.body.file, span: self.node().span };
-        found.into_iter().map(|violation| subject.blame(violation)).collect()
+        let (file, span) = (&self.scope.module.body.file, self.node().span);
+        found.into_iter().map(|violation| blame(violation, file, span)).collect()
     }
 
     /// The arguments, with the estate's marker where the kind carries one.

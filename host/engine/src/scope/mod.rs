@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use gabion_lang::assets::Asset;
-use gabion_lang::constraints::{self, Constraint, Subject};
+use gabion_lang::constraints::{self, Constraint};
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::eval::{Each, Environment, Evaluator};
 use gabion_lang::inputs::{self, summary};
@@ -161,7 +161,7 @@ impl Scope {
             violation
                 .message
                 .insert_str(0, &format!("the configuration of `{alias}` is invalid: "));
-            Err(Subject { file: &body.file, span: body.configs[index].span }.blame(violation))
+            Err(constraints::blame(violation, &body.file, body.configs[index].span))
         };
         self.configs[index].get_or_init(compute).clone()
     }

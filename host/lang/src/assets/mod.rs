@@ -6,16 +6,15 @@ mod archive;
 mod reference;
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::ops::Bound;
 use std::sync::{Arc, OnceLock};
 
-use sha2::{Digest, Sha256};
+use strum::IntoEnumIterator;
 
 use self::reference::Attribute;
-use crate::Name;
 use crate::diagnostic::Diagnostic;
 use crate::value::{Map, Value};
+use crate::{Digest, Name};
 
 pub use crate::value::lent::{MOUNT, split_lent_path};
 pub(crate) use reference::Selection;
@@ -24,6 +23,8 @@ pub(crate) use reference::Selection;
 pub type Assets = BTreeMap<Name, Arc<Asset>>;
 
 /// A captured file or directory.
+#[derive(derive_more::Debug)]
+#[debug("Asset({source:?}, {digest})")]
 pub struct Asset {
     source: String,
     digest: String,
@@ -60,22 +61,16 @@ impl Entry {
 impl Asset {
     pub(crate) fn new(source: String, entries: BTreeMap<String, Entry>) -> Asset {
         let mut asset = Asset { source, digest: String::new(), entries };
-        let mut digest = Sha256::new();
-        let mut feed = |part: &[u8]| {
-            digest.update((part.len() as u64).to_be_bytes());
-            digest.update(part);
-        };
-        feed(asset.file_name().as_bytes());
-        for (path, entry) in asset.entries() {
-            feed(path.as_bytes());
-            feed(match entry.bytes {
-                None => b"directory",
-                Some(_) if entry.mode == 0o755 => b"program",
-                Some(_) => b"file",
-            });
-            feed(entry.bytes().unwrap_or_default());
-        }
-        asset.digest = hex::encode(digest.finalize());
+        let entries = asset.entries().flat_map(|(path, entry)| {
+            let kind = match entry.bytes {
+                None => "directory",
+                Some(_) if entry.mode == 0o755 => "program",
+                Some(_) => "file",
+            };
+            [path.as_bytes(), kind.as_bytes(), entry.bytes().unwrap_or_default()]
+        });
+        let parts = [asset.file_name().as_bytes()].into_iter().chain(entries);
+        asset.digest = Digest::of_parts(parts).to_string();
         asset
     }
 
@@ -121,7 +116,7 @@ impl Asset {
                 Attribute::Content => Value::bytes(self.content(path, entry)?),
                 Attribute::ContentSha256 => {
                     let content = self.content(path, entry)?;
-                    let hash = || hex::encode(Sha256::digest(content)).into();
+                    let hash = || Digest::of(content).to_string().into();
                     entry.content_sha256.get_or_init(hash).clone().into()
                 }
                 Attribute::Mode => format!("{:04o}", entry.mode).into(),
@@ -129,8 +124,8 @@ impl Asset {
         };
         match selection.attribute {
             Some(attribute) => read(attribute),
-            None => (Attribute::ALL.into_iter())
-                .map(|attribute| Ok((attribute.name().into(), read(attribute)?)))
+            None => Attribute::iter()
+                .map(|attribute| Ok((attribute.to_string().into(), read(attribute)?)))
                 .collect::<Result<Map, _>>()
                 .map(Value::from),
         }
@@ -155,11 +150,5 @@ impl Asset {
     fn no_such_entry(&self, path: &str) -> Diagnostic {
         let (source, path) = (self.source.escape_debug(), path.escape_debug());
         Diagnostic::error("gabion.asset.entry", format!("'./{source}' has no entry '{path}'"))
-    }
-}
-
-impl fmt::Debug for Asset {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Asset({:?}, {})", self.source, self.digest)
     }
 }

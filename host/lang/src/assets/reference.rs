@@ -1,31 +1,20 @@
 //! The form of a reference: `asset.name`, then at most one `['entry']`, then at most one attribute.
 
+use strum::{Display, EnumIter, EnumString, VariantNames};
+
 use super::Asset;
 use crate::diagnostic::Diagnostic;
 use crate::shape::Reader;
 use crate::source::Span;
 use crate::syntax::ast::{Step, StepKind};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Display, EnumString, EnumIter, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Attribute {
     Path,
     Content,
     ContentSha256,
     Mode,
-}
-
-impl Attribute {
-    pub const ALL: [Attribute; 4] =
-        [Attribute::Path, Attribute::Content, Attribute::ContentSha256, Attribute::Mode];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Attribute::Path => "path",
-            Attribute::Content => "content",
-            Attribute::ContentSha256 => "content-sha256",
-            Attribute::Mode => "mode",
-        }
-    }
 }
 
 /// What the steps after an asset's name choose.
@@ -63,7 +52,7 @@ impl<'a> Selection<'a> {
 
     fn take(&mut self, step: &'a Step) -> Result<(), Diagnostic> {
         if let Some(attribute) = self.attribute {
-            let message = format!("nothing can follow an asset's `{}`", attribute.name());
+            let message = format!("nothing can follow an asset's `{attribute}`");
             return Err(misuse(message, "a reference is `asset.name['entry'].attribute`"));
         }
         match &step.kind {
@@ -90,13 +79,12 @@ impl<'a> Selection<'a> {
                 self.entry = Some((path, index.span()));
             }
             StepKind::Field(name) => {
-                let found = Attribute::ALL.into_iter().find(|it| it.name() == &**name);
-                self.attribute = Some(found.ok_or_else(|| {
+                self.attribute = Some(name.parse().map_err(|_| {
                     let hint = format!(
                         "it has `path`, `content`, `content-sha256` and `mode`; for an entry, write `['{name}']`"
                     );
                     misuse(format!("an asset has no attribute `{name}`"), hint)
-                        .suggesting(name, Attribute::ALL.map(Attribute::name))
+                        .suggesting(name, Attribute::VARIANTS)
                 })?);
             }
         }

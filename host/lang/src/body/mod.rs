@@ -20,7 +20,7 @@ use crate::{Category, Name};
 pub(crate) use node::meta_keys;
 
 /// Each list is in source order. The lookups are made once, so the lists must not be changed.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Body {
     pub file: Arc<SourceFile>,
     /// Of `factory`, or of the export's name.
@@ -29,7 +29,7 @@ pub struct Body {
     pub extent: Span,
     pub description: Option<Name>,
     pub inputs: Vec<Declaration>,
-    pub locals: Vec<Local>,
+    pub locals: Vec<Assignment>,
     pub imports: Vec<Import>,
     pub configs: Vec<LibraryConfig>,
     pub nodes: Vec<Node>,
@@ -112,10 +112,10 @@ impl Body {
     }
 }
 
-/// Here and in the other declarations, `span` is that of the name.
+/// A local, or an argument of a node. Here and in the other declarations, `span` is that of the name.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Local {
+pub struct Assignment {
     pub name: Name,
     pub span: Span,
     pub value: Expr,
@@ -171,7 +171,7 @@ pub struct Node {
     /// As written. The canonical name is in the node's implementation.
     pub kind: Name,
     pub selector_span: Span,
-    pub arguments: Vec<Argument>,
+    pub arguments: Vec<Assignment>,
     pub for_each: Option<Expr>,
     pub depends_on: Vec<NodeRef>,
     pub lock: Option<Name>,
@@ -192,14 +192,6 @@ impl Node {
     pub fn instance_expressions(&self) -> impl Iterator<Item = &Expr> {
         self.arguments.iter().map(|argument| &argument.value).chain(&self.trigger)
     }
-}
-
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Argument {
-    pub name: Name,
-    pub span: Span,
-    pub value: Expr,
 }
 
 /// `resource.name` or `resource.name['key']`.

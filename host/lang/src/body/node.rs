@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Argument, Node, NodeRef};
+use super::{Assignment, Node, NodeRef};
 use crate::diagnostic::Diagnostic;
 use crate::shape::{Entry, Lost, Reader};
 use crate::syntax::ast::{Expr, ExprKind, Pair, PairHead, Step, StepKind};
@@ -54,7 +54,7 @@ fn read(reader: &mut Reader, category: Category, entry: Entry<'_>) -> Option<Nod
         if field.name.starts_with('@') {
             read_meta(reader, &mut node, field);
         } else {
-            node.arguments.push(Argument::from(field));
+            node.arguments.push(Assignment::from(field));
         }
     }
     node.lost = reader.lost(entry.value().span(), pairs, fields.iter().map(|field| field.span));
@@ -64,9 +64,9 @@ fn read(reader: &mut Reader, category: Category, entry: Entry<'_>) -> Option<Nod
     Some(node)
 }
 
-impl From<Entry<'_>> for Argument {
-    fn from(entry: Entry<'_>) -> Argument {
-        Argument { name: entry.name.clone(), span: entry.span, value: entry.value().clone() }
+impl From<Entry<'_>> for Assignment {
+    fn from(entry: Entry<'_>) -> Assignment {
+        Assignment { name: entry.name.clone(), span: entry.span, value: entry.value().clone() }
     }
 }
 

@@ -1,10 +1,9 @@
 //! The blocks of a body.
 
-use super::{Asset, Body, Import, Indexes, LibraryConfig, Local, Output, moves, node};
+use super::{Asset, Body, Import, LibraryConfig, Output, moves, node};
 use crate::Category;
 use crate::files::SourceKind;
-use crate::shape::{Entry, Lost, Reader};
-use crate::source::Span;
+use crate::shape::{Entry, Reader};
 use crate::syntax::ast::{Expr, ExprKind};
 use crate::types::{Declaration, read_declarations};
 
@@ -48,8 +47,8 @@ impl Body {
     }
 
     /// A body that declares nothing else, as a provider's constraint sees its fields.
-    pub(crate) fn of_inputs(reader: &mut Reader, inputs: &[Declaration]) -> Body {
-        let mut body = Body { inputs: inputs.to_vec(), ..Body::from_blocks(reader, []) };
+    pub(crate) fn of_inputs(inputs: &[Declaration]) -> Body {
+        let mut body = Body { inputs: inputs.to_vec(), ..Body::default() };
         body.index();
         body
     }
@@ -58,30 +57,14 @@ impl Body {
         reader: &mut Reader,
         blocks: impl IntoIterator<Item = Entry<'a>>,
     ) -> Body {
-        let mut body = Body {
-            file: reader.file.clone(),
-            span: Span::default(),
-            extent: Span::default(),
-            description: None,
-            inputs: Vec::new(),
-            locals: Vec::new(),
-            imports: Vec::new(),
-            configs: Vec::new(),
-            nodes: Vec::new(),
-            outputs: Vec::new(),
-            moves: Vec::new(),
-            constraints: Vec::new(),
-            assets: Vec::new(),
-            lost: Lost::Nothing,
-            indexes: Indexes::default(),
-        };
+        let mut body = Body { file: reader.file.clone(), ..Body::default() };
         for block in blocks {
             match &**block.name {
                 "description" => body.description = reader.string(block),
                 "inputs" => body.inputs = inputs(reader, block),
                 "constraints" => body.constraints = crate::constraints::read_block(reader, block),
                 "assets" => body.assets = each(reader, block, asset),
-                "locals" => body.locals = each(reader, block, local),
+                "locals" => body.locals = each(reader, block, |_, entry| Some(entry.into())),
                 "imports" => body.imports = each(reader, block, import),
                 "library-configs" => body.configs = each(reader, block, config),
                 "outputs" => body.outputs = each(reader, block, output),
@@ -123,10 +106,6 @@ fn each<T>(
 
 fn asset(reader: &mut Reader, entry: Entry<'_>) -> Option<Asset> {
     Some(Asset { name: entry.name.clone(), span: entry.span, path: reader.string(entry)? })
-}
-
-fn local(_: &mut Reader, entry: Entry<'_>) -> Option<Local> {
-    Some(Local { name: entry.name.clone(), span: entry.span, value: entry.value().clone() })
 }
 
 fn import(reader: &mut Reader, entry: Entry<'_>) -> Option<Import> {

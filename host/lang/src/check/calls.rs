@@ -11,21 +11,8 @@ use crate::diagnostic::Diagnostic;
 use crate::schema::FunctionSchema;
 use crate::syntax::ast::Call;
 
-/// What a parameter of a `@core` function takes.
-#[derive(Clone, Copy)]
-enum Parameter {
-    Anything,
-    List,
-    Booleans,
-    String,
-    Integer,
-    StringOrBytes,
-    StringOrNumber,
-    StringOrBoolean,
-    Scalar,
-    Sized,
-    Mergeable,
-}
+/// A parameter of a `@core` function in words, and the types that it takes. There is at least one.
+type Parameter<'p> = (&'static str, &'p [Ty]);
 
 impl<'a> Checker<'a> {
     /// Unknown functions and wrong numbers of arguments are reported with the names.
@@ -50,45 +37,48 @@ impl<'a> Checker<'a> {
                 self.infer(argument);
                 continue;
             };
-            let target = self.converter.import(&mut self.table, &parameter.ty, Role::Target);
-            let mut demand = Demand {
-                name: &parameter.name,
-                owner: &owner,
-                declared: None,
-                members: Vec::new(),
-            };
-            self.expect(argument, target, &mut demand);
+            let target = self.import(&parameter.ty, Role::Target);
+            self.expect(argument, target, &mut Demand::new(&parameter.name, &owner, None));
         }
-        self.converter.import(&mut self.table, &function.returns, Role::Value)
+        self.import(&function.returns, Role::Value)
     }
 
     fn core_call(&mut self, call: &Call, types: &[Ty]) -> Ty {
-        use Parameter as P;
-        let (parameters, result) = match &*call.function.name {
-            "all" | "any" => (vec![P::Booleans], Ty::BOOLEAN),
-            "b64-decode" => (vec![P::String], Ty::STRING),
-            "b64-encode" => (vec![P::StringOrBytes], Ty::STRING),
-            "join" => (vec![P::List, P::String], Ty::STRING),
-            "length" => (vec![P::Sized], Ty::INTEGER),
-            "merge" => (vec![P::Mergeable; types.len()], self.merged(types)),
-            "range" => (vec![P::Integer], self.table.list(Ty::INTEGER)),
-            "to-boolean" => (vec![P::StringOrBoolean], Ty::BOOLEAN),
-            "to-integer" => (vec![P::StringOrNumber], Ty::INTEGER),
-            "to-json" => (vec![P::Anything], Ty::STRING),
-            "to-number" => (vec![P::StringOrNumber], Ty::NUMBER),
-            "to-string" => (vec![P::Scalar], Ty::STRING),
+        const STRING: Parameter = ("a string", &[Ty::STRING]);
+        const NUMERIC: Parameter = ("a string or a number", &[Ty::NUMBER, Ty::STRING]);
+        const TRUTH: Parameter = ("a string or a boolean", &[Ty::BOOLEAN, Ty::STRING]);
+        const SCALAR: Parameter =
+            ("a string, a number or a boolean", &[Ty::STRING, Ty::NUMBER, Ty::BOOLEAN]);
+        let (list, map) = (self.table.list(Ty::OPAQUE), self.table.map(Ty::OPAQUE));
+        let (booleans, mergeable) = ([self.table.list(Ty::BOOLEAN)], [self.table.optional(map)]);
+        let (parameters, result): (&[Parameter], _) = match &*call.function.name {
+            "all" | "any" => (&[("a list of booleans", &booleans)], Ty::BOOLEAN),
+            "b64-decode" => (&[STRING], Ty::STRING),
+            "b64-encode" => (&[("a string or bytes", &[Ty::STRING, Ty::BYTES])], Ty::STRING),
+            "join" => (&[("a list", &[list]), STRING], Ty::STRING),
+            "length" => (&[("a string, a list or a map", &[map, list, Ty::STRING])], Ty::INTEGER),
+            "merge" => (
+                &vec![("an object, a map or null", &mergeable[..]); types.len()],
+                self.merged(types),
+            ),
+            "range" => (&[("an integer", &[Ty::INTEGER])], self.table.list(Ty::INTEGER)),
+            "to-boolean" => (&[TRUTH], Ty::BOOLEAN),
+            "to-integer" => (&[NUMERIC], Ty::INTEGER),
+            "to-json" => (&[("anything", &[Ty::OPAQUE])], Ty::STRING),
+            "to-number" => (&[NUMERIC], Ty::NUMBER),
+            "to-string" => (&[SCALAR], Ty::STRING),
             _ => return Ty::FAULTY,
         };
         if parameters.len() == types.len() {
-            for (index, parameter) in parameters.into_iter().enumerate() {
-                self.core_argument(call, index, parameter, types[index]);
+            for (index, parameter) in parameters.iter().enumerate() {
+                self.core_argument(call, index, *parameter, types[index]);
             }
         }
         result
     }
 
     fn core_argument(&mut self, call: &Call, index: usize, parameter: Parameter, found: Ty) {
-        let (expected, choices) = self.choices(parameter);
+        let (expected, choices) = parameter;
         let (name, span) = (&call.function.name, call.arguments[index].span());
         if !choices.iter().any(|choice| self.table.is_assignable(found, *choice)) {
             let subject = match call.arguments.len() {
@@ -100,8 +90,7 @@ impl<'a> Checker<'a> {
             let wanted = *nearest.unwrap_or(&choices[0]);
             self.refuse(code::ARGUMENT, span, subject, expected, (found, wanted));
         } else if self.table.holds_asset(found)
-            && (matches!(parameter, Parameter::Anything)
-                || !matches!(found, Ty::ASSET_PATH | Ty::CONTENT))
+            && (choices == [Ty::OPAQUE] || !matches!(found, Ty::ASSET_PATH | Ty::CONTENT))
         {
             let message = format!("`@core.{name}` cannot take an asset's path or content here");
             let diagnostic = Diagnostic::error(code::ASSET, message)
@@ -110,26 +99,6 @@ impl<'a> Checker<'a> {
                     "use the asset's `content-sha256`, or `@core.b64-encode` of its `content`",
                 );
             self.fail(span, diagnostic);
-        }
-    }
-
-    /// A parameter in words, and the types that it takes. There is at least one.
-    fn choices(&mut self, parameter: Parameter) -> (&'static str, Vec<Ty>) {
-        let (list, map) = (self.table.list(Ty::OPAQUE), self.table.map(Ty::OPAQUE));
-        match parameter {
-            Parameter::Anything => ("anything", vec![Ty::OPAQUE]),
-            Parameter::List => ("a list", vec![list]),
-            Parameter::Booleans => ("a list of booleans", vec![self.table.list(Ty::BOOLEAN)]),
-            Parameter::String => ("a string", vec![Ty::STRING]),
-            Parameter::Integer => ("an integer", vec![Ty::INTEGER]),
-            Parameter::StringOrBytes => ("a string or bytes", vec![Ty::STRING, Ty::BYTES]),
-            Parameter::StringOrNumber => ("a string or a number", vec![Ty::NUMBER, Ty::STRING]),
-            Parameter::StringOrBoolean => ("a string or a boolean", vec![Ty::BOOLEAN, Ty::STRING]),
-            Parameter::Scalar => {
-                ("a string, a number or a boolean", vec![Ty::STRING, Ty::NUMBER, Ty::BOOLEAN])
-            }
-            Parameter::Sized => ("a string, a list or a map", vec![map, list, Ty::STRING]),
-            Parameter::Mergeable => ("an object, a map or null", vec![self.table.optional(map)]),
         }
     }
 

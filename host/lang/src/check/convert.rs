@@ -1,9 +1,10 @@
 //! Between declared types and those of the checker's table.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use super::table::{Kind, Table, Ty};
+use super::Checker;
+use super::table::{ATOMS, Kind, Ty};
+use crate::Name;
 use crate::types::{Declaration, Type};
 
 /// What a declared type is wanted for.
@@ -20,34 +21,30 @@ pub(super) enum Role {
 /// Remembers conversions, so that a shared part is converted once. Declared types are known by
 /// their addresses, which the borrow for `'a` keeps from being reused.
 #[derive(Default)]
-pub(super) struct Converter<'a> {
+pub(super) struct Conversions<'a> {
     imported: HashMap<(*const Type, Role), (Ty, &'a Type)>,
     exported: HashMap<Ty, Type>,
 }
 
-impl<'a> Converter<'a> {
-    pub fn declaration(&mut self, table: &mut Table, field: &'a Declaration, role: Role) -> Ty {
-        let ty = self.import(table, &field.ty, role);
-        if role == Role::Target && field.default.is_some() { table.optional(ty) } else { ty }
+impl<'a> Checker<'a> {
+    pub(super) fn import_field(&mut self, field: &'a Declaration, role: Role) -> Ty {
+        let ty = self.import(&field.ty, role);
+        if role == Role::Target && field.default.is_some() { self.table.optional(ty) } else { ty }
     }
 
-    pub fn object(
+    pub(super) fn import_object(
         &mut self,
-        table: &mut Table,
-        declarations: impl IntoIterator<Item = &'a Declaration>,
+        fields: impl Iterator<Item = &'a Declaration>,
         open: bool,
         role: Role,
     ) -> Ty {
-        let mut fields = Vec::new();
-        for field in declarations {
-            fields.push((field.name.clone(), self.declaration(table, field, role)));
-        }
-        table.object(fields, open)
+        let fields = fields.map(|it| (it.name.clone(), self.import_field(it, role))).collect();
+        self.table.object(fields, open)
     }
 
-    pub fn import(&mut self, table: &mut Table, declared: &'a Type, role: Role) -> Ty {
+    pub(super) fn import(&mut self, declared: &'a Type, role: Role) -> Ty {
         let key = (std::ptr::from_ref(declared), role);
-        if let Some((known, _)) = self.imported.get(&key) {
+        if let Some((known, _)) = self.conversions.imported.get(&key) {
             return *known;
         }
         let ty = match declared {
@@ -66,62 +63,51 @@ impl<'a> Converter<'a> {
             // It is still there only if its provider could not be found.
             Type::LibraryConfig(_) => Ty::FAULTY,
             Type::List(inner) | Type::Map(inner) | Type::Optional(inner) => {
-                let inner = self.import(table, inner, role);
+                let inner = self.import(inner, role);
                 match declared {
-                    Type::List(_) => table.list(inner),
-                    Type::Map(_) => table.map(inner),
-                    _ => table.optional(inner),
+                    Type::List(_) => self.table.list(inner),
+                    Type::Map(_) => self.table.map(inner),
+                    _ => self.table.optional(inner),
                 }
             }
             Type::Tuple(members) => {
-                let mut types = Vec::new();
-                for member in members.iter() {
-                    types.push(self.import(table, member, role));
-                }
-                table.intern(Kind::Tuple(types.into()))
+                let types = members.iter().map(|member| self.import(member, role)).collect();
+                self.table.intern(Kind::Tuple(types))
             }
-            Type::Object { fields, open } => self.object(table, fields.iter(), *open, role),
+            Type::Object { fields, open } => self.import_object(fields.iter(), *open, role),
         };
-        self.imported.insert(key, (ty, declared));
+        self.conversions.imported.insert(key, (ty, declared));
         ty
     }
 
-    pub fn export(&mut self, table: &Table, ty: Ty) -> Type {
-        if let Some(known) = self.exported.get(&ty) {
+    pub(super) fn export(&mut self, ty: Ty) -> Type {
+        if let Some(known) = self.conversions.exported.get(&ty) {
             return known.clone();
         }
-        let kind = table.kind(ty);
+        let kind = self.table.kind(ty);
+        // An iterator's frames would be on the stack at every level of nesting.
         let mut members = Vec::new();
         for member in kind.members() {
-            members.push(self.export(table, member));
+            members.push(self.export(member));
         }
-        let exported = assemble(ty, kind, members);
-        self.exported.insert(ty, exported.clone());
+        let exported = assemble(kind, members);
+        self.conversions.exported.insert(ty, exported.clone());
         exported
     }
 }
 
-fn assemble(ty: Ty, kind: Kind, mut members: Vec<Type>) -> Type {
+fn assemble(kind: Kind, mut members: Vec<Type>) -> Type {
     let mut only = || members.pop().unwrap_or(Type::Unknown);
-    match (ty, kind) {
-        (Ty::STRING, _) => Type::String,
-        (Ty::INTEGER, _) => Type::Integer,
-        (Ty::NUMBER, _) => Type::Number,
-        (Ty::BOOLEAN, _) => Type::Boolean,
-        (Ty::NULL, _) => Type::Null,
-        (Ty::OPAQUE, _) => Type::Opaque,
-        (Ty::BYTES | Ty::CONTENT, _) => Type::Bytes,
-        (Ty::ASSET_PATH, _) => Type::AssetPath,
-        (_, Kind::Atom(_) | Kind::Either(..)) => Type::Unknown,
-        (_, Kind::List(_)) => Type::list(only()),
-        (_, Kind::Map(_)) => Type::map(only()),
-        (_, Kind::Optional(_)) => Type::optional(only()),
-        (_, Kind::Tuple(_)) => Type::Tuple(members.into()),
-        (_, Kind::Object { fields, open }) => {
-            let fields: Arc<[_]> = (fields.iter().zip(members))
-                .map(|((name, _), ty)| Declaration::new(name.clone(), ty))
-                .collect();
-            Type::Object { fields, open }
+    match kind {
+        Kind::Atom(index) => ATOMS[index].clone(),
+        Kind::Either(..) => Type::Unknown,
+        Kind::List(_) => Type::list(only()),
+        Kind::Map(_) => Type::map(only()),
+        Kind::Optional(_) => Type::optional(only()),
+        Kind::Tuple(_) => Type::Tuple(members.into()),
+        Kind::Object { fields, open } => {
+            let declare = |((name, _), ty): (&(Name, Ty), _)| Declaration::new(name.clone(), ty);
+            Type::Object { fields: fields.iter().zip(members).map(declare).collect(), open }
         }
     }
 }

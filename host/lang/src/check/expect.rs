@@ -3,49 +3,52 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::Checker;
+use super::mentions::Definition;
 use super::report::code;
 use super::table::{Fields, Kind, Ty, field};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::duration;
 use crate::shape::quoted_list;
-use crate::source::{SourceFile, Span};
+use crate::source::Span;
 use crate::syntax::ast::{self, Comprehension, Expr, ExprKind, KeyForm, Pair};
 use crate::value::{Brief, Key};
 
 /// Who wants the value, such as the argument `ports[1]` of `std.server`.
 pub(super) struct Demand<'a> {
-    pub name: &'a str,
-    pub owner: &'a dyn fmt::Display,
+    name: &'a str,
+    owner: &'a dyn fmt::Display,
     /// Where the user declared it. What a provider declares has no place.
-    pub declared: Option<(&'a Arc<SourceFile>, Span)>,
+    declared: Definition<'a>,
     /// The way from the whole value to the member at hand.
-    pub members: Vec<Member<'a>>,
+    members: Vec<Member<'a>>,
 }
 
-pub(super) enum Member<'a> {
+#[derive(derive_more::Display)]
+enum Member<'a> {
+    #[display(".{}", Brief(Key(_0)))]
     Key(&'a str),
+    #[display("[{_0}]")]
     Index(usize),
+    #[display("[*]")]
     Any,
 }
 
 impl fmt::Display for Demand<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut path = self.name.to_owned();
-        for member in &self.members {
-            path += &match member {
-                Member::Key(key) => format!(".{}", Brief(Key(key))),
-                Member::Index(index) => format!("[{index}]"),
-                Member::Any => "[*]".to_owned(),
-            };
-        }
+        let path = format!("{}{}", self.name, self.members.iter().format(""));
         write!(f, "`{}` of {}", Brief(path), self.owner)
     }
 }
 
-impl Demand<'_> {
+impl<'a> Demand<'a> {
+    pub fn new(name: &'a str, owner: &'a dyn fmt::Display, declared: Definition<'a>) -> Self {
+        Demand { name, owner, declared, members: Vec::new() }
+    }
+
     fn explain(&self, diagnostic: Diagnostic) -> Diagnostic {
         let Some((file, span)) = self.declared else { return diagnostic };
         diagnostic.with_related(file, span, format!("`{}` is declared here", self.name))
@@ -68,10 +71,14 @@ impl<'a: 'd, 'd> Checker<'a> {
                 }
             }
             (ExprKind::List(items), Kind::List(element)) => {
-                self.expect_items(items, |_| element, demand)
+                for (index, item) in items.iter().enumerate() {
+                    self.expect_member(item, element, Member::Index(index), demand);
+                }
             }
             (ExprKind::List(items), Kind::Tuple(members)) if items.len() == members.len() => {
-                self.expect_items(items, |index| members[index], demand)
+                for (index, item) in items.iter().enumerate() {
+                    self.expect_member(item, members[index], Member::Index(index), demand);
+                }
             }
             (ExprKind::Object(pairs), Kind::Map(element)) => {
                 for pair in pairs {
@@ -82,11 +89,9 @@ impl<'a: 'd, 'd> Checker<'a> {
             (ExprKind::Object(pairs), Kind::Object { fields, open }) => {
                 self.expect_fields(expr.span(), pairs, &fields, open, demand)
             }
-            (ExprKind::Comprehension(comprehension), kind) => {
-                let Some(element) = self.comprehension_target(comprehension, &kind) else {
-                    let found = self.infer(expr);
-                    return self.expect_whole(expr, found, target, demand);
-                };
+            (ExprKind::Comprehension(comprehension), kind)
+                if let Some(element) = self.comprehension_target(comprehension, &kind) =>
+            {
                 let scope = self.enter(comprehension);
                 self.expect_member(&comprehension.value, element, Member::Any, demand);
                 self.leave(scope);
@@ -108,17 +113,6 @@ impl<'a: 'd, 'd> Checker<'a> {
         demand.members.push(member);
         self.expect(expr, ty, demand);
         demand.members.pop();
-    }
-
-    fn expect_items(
-        &mut self,
-        items: &'a [Expr],
-        ty: impl Fn(usize) -> Ty,
-        demand: &mut Demand<'d>,
-    ) {
-        for (index, item) in items.iter().enumerate() {
-            self.expect_member(item, ty(index), Member::Index(index), demand);
-        }
     }
 
     /// What the value of a comprehension faces, if `target` is its sort of collection.

@@ -11,13 +11,13 @@ use super::expect::Demand;
 use super::report::code;
 use super::table::{Kind, Ty};
 use crate::body::{LibraryConfig, Node, Output};
-use crate::constraints::{Iteration, Predicate};
+use crate::constraints::Predicate;
 use crate::diagnostic::Diagnostic;
 use crate::files::SourceKind;
 use crate::module::Implementation;
 use crate::source::SourceFile;
 use crate::syntax::ast::{Expr, ExprKind};
-use crate::types::{Declaration, DefaultValue, Type};
+use crate::types::{Declaration, DefaultValue};
 
 /// What a kind of node takes and gives.
 pub(super) struct Signature<'a> {
@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
         let attributes = match body {
             // Every output has this key, so one may be missing.
             Some(body) if body.lost.hides("value") => Ty::FAULTY,
-            _ => self.converter.object(&mut self.table, implementation.attributes(), false, role),
+            _ => self.import_object(implementation.attributes(), false, role),
         };
         let inputs = implementation.inputs().iter().map(|input| (&*input.name, input)).collect();
         Signature { inputs, file: body.map(|body| &body.file), attributes }
@@ -77,7 +77,6 @@ impl<'a> Checker<'a> {
     /// Checks the insides of computed defaults. A value meets its declared type when it is used.
     pub(super) fn defaults(&mut self, declarations: &'a [Declaration]) {
         let mut waiting: Vec<_> = declarations.iter().collect();
-        let mut types = Vec::new();
         while let Some(declaration) = waiting.pop() {
             if let Some(DefaultValue::Computed { file, expr }) = &declaration.default
                 && Arc::ptr_eq(file, &self.body.file)
@@ -85,17 +84,7 @@ impl<'a> Checker<'a> {
                 self.infer(expr);
                 self.report_limit(expr.span());
             }
-            types.push(&declaration.ty);
-            while let Some(ty) = types.pop() {
-                match ty {
-                    Type::List(inner) | Type::Map(inner) | Type::Optional(inner) => {
-                        types.push(inner)
-                    }
-                    Type::Tuple(members) => types.extend(members.iter()),
-                    Type::Object { fields, .. } => waiting.extend(fields.iter()),
-                    _ => {}
-                }
-            }
+            waiting.extend(declaration.ty.outer_fields());
         }
     }
 
@@ -114,10 +103,8 @@ impl<'a> Checker<'a> {
                 }
             }
             (Some(shape), None) => {
-                let ty = self.converter.object(&mut self.table, &shape.fields, false, Role::Target);
-                let owner = &"`library-configs`";
-                let mut demand =
-                    Demand { name: &config.alias, owner, declared: None, members: Vec::new() };
+                let ty = self.import_object(shape.fields.iter(), false, Role::Target);
+                let mut demand = Demand::new(&config.alias, &"`library-configs`", None);
                 self.expect(&config.value, ty, &mut demand);
             }
         }
@@ -151,11 +138,9 @@ impl<'a> Checker<'a> {
             self.infer(value);
             return;
         };
-        let target = self.converter.declaration(&mut self.table, declared, Role::Target);
+        let target = self.import_field(declared, Role::Target);
         let place = file.map(|file| (file, declared.span));
-        let mut demand =
-            Demand { name: &declared.name, owner, declared: place, members: Vec::new() };
-        self.expect(value, target, &mut demand);
+        self.expect(value, target, &mut Demand::new(&declared.name, owner, place));
     }
 
     /// Checks a node's `@for-each`, and gives the type of `@each.value`.
@@ -180,15 +165,11 @@ impl<'a> Checker<'a> {
 
     pub(super) fn predicate(&mut self, predicate: &'a Predicate) {
         self.lenient = true;
-        match &predicate.iteration {
-            Iteration::Once => {}
-            Iteration::Each(source) => {
-                let ty = self.infer(source);
-                self.each = Some(self.iterate(code::FOR_EACH, source.span(), "`@for-each`", ty));
-            }
+        for (name, source) in &predicate.loops {
+            let ty = self.infer(source);
             // The names of a chain are left unbound, so that they pass every check.
-            Iteration::Chain(levels) => {
-                levels.iter().for_each(|level| _ = self.infer(&level.source))
+            if &**name == "@each" {
+                self.each = Some(self.iterate(code::FOR_EACH, source.span(), "`@for-each`", ty));
             }
         }
         let outcomes = self.condition(&predicate.when, "`when`");
@@ -208,8 +189,7 @@ impl<'a> Checker<'a> {
             self.fail(output.value.span(), diagnostic);
         }
         self.report_limit(output.span);
-        let mut declaration =
-            Declaration::new(output.name.clone(), self.converter.export(&self.table, ty));
+        let mut declaration = Declaration::new(output.name.clone(), self.export(ty));
         declaration.span = output.span;
         declaration.sensitive = output.sensitive;
         declaration.description = output.description.as_deref().unwrap_or_default().to_owned();

@@ -30,7 +30,7 @@ pub struct Place {
     pub file: Arc<SourceFile>,
 }
 
-type Definition<'a> = Option<(&'a Arc<SourceFile>, Span)>;
+pub(super) type Definition<'a> = Option<(&'a Arc<SourceFile>, Span)>;
 
 impl Checker<'_> {
     pub(super) fn note(
@@ -53,7 +53,7 @@ impl Checker<'_> {
     /// `definition` is in this file.
     pub(super) fn note_type(&mut self, span: Span, ty: Ty, definition: Option<Span>) {
         if self.mentions.is_some() {
-            let (ty, file) = (self.converter.export(&self.table, ty), &self.body.file);
+            let (ty, file) = (self.export(ty), &self.body.file);
             self.note(span, &ty, definition.map(|span| (file, span)), "");
         }
     }

@@ -16,16 +16,18 @@ mod relations;
 mod report;
 mod table;
 
+use convert::Conversions;
+use facts::Facts;
+use itertools::Itertools;
+use table::{Table, Ty};
+
 use crate::body::Body;
 use crate::graph::Item;
 use crate::module::Module;
 use crate::shape::Reader;
 use crate::syntax::ast::Ident;
 use crate::types::Declaration;
-use convert::Converter;
-use facts::Facts;
 pub use mentions::{Mention, Place};
-use table::{Table, Ty};
 
 /// The members that the types of any body may build and compare, and how many more each byte of
 /// its file allows. Work and memory thus stay linear in the source.
@@ -45,7 +47,7 @@ pub(crate) fn check_module(
         body,
         mentions,
         table: Table::new(BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * body.file.text().len()),
-        converter: Converter::default(),
+        conversions: Conversions::default(),
         locals: vec![Ty::FAULTY; body.locals.len()],
         nodes: Vec::new(),
         bindings: Vec::new(),
@@ -55,16 +57,12 @@ pub(crate) fn check_module(
     };
     // A node's type comes from its kind alone, so only locals need an order.
     let kinds = checker.type_nodes();
-    let mut ordered = vec![false; body.locals.len()];
-    for item in module.graph.order() {
-        if let Item::Local(index) = *item {
-            ordered[index] = true;
+    let ordered = module.graph.order().iter().copied();
+    // The order leaves out what a cycle holds up, which may have faults of its own.
+    for item in ordered.chain((0..body.locals.len()).map(Item::Local)).unique() {
+        if let Item::Local(index) = item {
             checker.local(index);
         }
-    }
-    // The order leaves out what a cycle holds up, which may have faults of its own.
-    for index in (0..ordered.len()).filter(|&index| !ordered[index]) {
-        checker.local(index);
     }
     checker.defaults(&body.inputs);
     body.configs.iter().for_each(|config| checker.config(config));
@@ -86,7 +84,7 @@ struct Checker<'a> {
     /// `None` if nobody wants them.
     mentions: Option<&'a mut Vec<Mention>>,
     table: Table,
-    converter: Converter<'a>,
+    conversions: Conversions<'a>,
     /// By position in the body.
     locals: Vec<Ty>,
     nodes: Vec<Ty>,

@@ -111,7 +111,7 @@ impl<'a> Checker<'a> {
         Some(match target {
             Target::Input(name) => {
                 let input = &body.inputs[body.input_index(name)?];
-                self.converter.declaration(&mut self.table, input, Role::Value)
+                self.import_field(input, Role::Value)
             }
             Target::Local(name) => self.locals[body.local_index(name)?],
             Target::Node(category, name) => self.nodes[body.node_index(*category, name)?],

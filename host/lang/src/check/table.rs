@@ -7,9 +7,12 @@ use std::collections::HashMap;
 use std::fmt;
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use crate::Name;
 use crate::syntax::MAX_NESTING;
-use crate::value::{Brief, Key};
+use crate::types::{Type, object_type};
+use crate::value::{Brief, braced};
 
 /// A position in a [`Table`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,19 +48,19 @@ impl Ty {
 }
 
 /// In the order of the constants of [`Ty`].
-const ATOMS: [&str; 12] = [
-    "unknown",
-    "unknown",
-    "string",
-    "integer",
-    "number",
-    "boolean",
-    "null",
-    "opaque",
-    "bytes",
-    "duration",
-    "asset-path",
-    "bytes",
+pub(super) static ATOMS: [Type; 12] = [
+    Type::Unknown,
+    Type::Unknown,
+    Type::String,
+    Type::Integer,
+    Type::Number,
+    Type::Boolean,
+    Type::Null,
+    Type::Opaque,
+    Type::Bytes,
+    Type::Duration,
+    Type::AssetPath,
+    Type::Bytes,
 ];
 
 /// Sorted by name.
@@ -65,7 +68,8 @@ pub(super) type Fields = Rc<[(Name, Ty)]>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
-    Atom(&'static str),
+    /// A position in [`ATOMS`].
+    Atom(usize),
     List(Ty),
     Map(Ty),
     Optional(Ty),
@@ -108,6 +112,7 @@ pub(super) enum Limit {
     Work,
 }
 
+#[derive(Default)]
 pub(super) struct Table {
     entries: Vec<Entry>,
     positions: HashMap<Kind, Ty>,
@@ -122,20 +127,16 @@ pub(super) struct Table {
 
 impl Table {
     pub fn new(allowance: usize) -> Table {
-        let atom = |(index, name): (usize, &'static str)| Entry {
-            kind: Kind::Atom(name),
+        let atom = |index| Entry {
+            kind: Kind::Atom(index),
             depth: 0,
             holds_asset_path: Ty(index) == Ty::ASSET_PATH,
             holds_content: Ty(index) == Ty::CONTENT,
         };
         Table {
-            entries: ATOMS.into_iter().enumerate().map(atom).collect(),
-            positions: HashMap::new(),
-            assignable: HashMap::new(),
-            joins: HashMap::new(),
-            member_joins: HashMap::new(),
+            entries: (0..ATOMS.len()).map(atom).collect(),
             allowance: Some(allowance),
-            exceeded: None,
+            ..Table::default()
         }
     }
 
@@ -234,26 +235,15 @@ struct Shown<'a>(&'a Table, Ty);
 impl fmt::Display for Shown<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = |ty: &Ty| Shown(self.0, *ty);
-        let comma = |index: usize| if index == 0 { "" } else { "," };
         match &self.0.entries[self.1.0].kind {
-            Kind::Atom(name) => f.write_str(name),
+            Kind::Atom(index) => ATOMS[*index].fmt(f),
             Kind::List(element) => write!(f, "list({})", shown(element)),
             Kind::Map(element) => write!(f, "map({})", shown(element)),
             Kind::Optional(inner) => write!(f, "optional({})", shown(inner)),
             Kind::Either(one, other) => write!(f, "{} or {}", shown(one), shown(other)),
-            Kind::Tuple(members) => {
-                for (index, member) in members.iter().enumerate() {
-                    write!(f, "{}{}", if index == 0 { "tuple(" } else { ", " }, shown(member))?;
-                }
-                f.write_str(")")
-            }
+            Kind::Tuple(members) => write!(f, "tuple({})", members.iter().map(shown).format(", ")),
             Kind::Object { fields, open } => {
-                f.write_str(if *open { "open(object({" } else { "object({" })?;
-                for (index, (name, ty)) in fields.iter().enumerate() {
-                    write!(f, "{} {}: {}", comma(index), Key(name), shown(ty))?;
-                }
-                f.write_str(if fields.is_empty() { "})" } else { " })" })?;
-                f.write_str(if *open { ")" } else { "" })
+                object_type(braced(fields.iter().map(|(name, ty)| (name, shown(ty)))), *open).fmt(f)
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The six kinds that count which fields are set.
 
-use std::fmt::Write;
+use itertools::Itertools;
 
 use super::verify::MAX_VIOLATIONS;
 use super::{Field, FieldRule};
@@ -79,8 +79,5 @@ fn follow<'a>(mut value: &'a Value, path: &[Step]) -> Option<&'a Value> {
 }
 
 fn spell(path: &[Step]) -> String {
-    let mut text = String::new();
-    // Writing to a string cannot fail.
-    path.iter().for_each(|step| _ = write!(text, "{step}"));
-    text.trim_start_matches('.').to_owned()
+    path.iter().join("").trim_start_matches('.').to_owned()
 }

@@ -5,19 +5,19 @@ mod predicate;
 mod read;
 mod verify;
 
-use std::fmt;
 use std::sync::Arc;
 
 use crate::Name;
 use crate::source::{SourceFile, Span};
-use crate::syntax::ast::{Expr, Ident};
+use crate::syntax::ast::Expr;
 use crate::value::ValuePath;
 
 pub(crate) use read::{constraint, read_block};
-pub use verify::{Functions, Subject, violations};
+pub use verify::{Functions, blame, violations};
 
 /// One rule. It displays as it was written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::Display)]
+#[display("{}", file.slice(*span))]
 #[non_exhaustive]
 pub struct Constraint {
     /// For a provider's constraint, this holds its text alone.
@@ -36,7 +36,8 @@ pub enum Rule {
     Predicate(Predicate),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
 pub enum FieldRule {
     ExactlyOneOf,
     AtLeastOneOf,
@@ -65,24 +66,9 @@ pub struct Predicate {
     pub when: Expr,
     pub require: Expr,
     pub message: Option<Name>,
-    pub iteration: Iteration,
-}
-
-#[derive(Clone, Debug)]
-pub enum Iteration {
-    Once,
-    /// `@for-each: X`, which binds `@each`.
-    Each(Expr),
-    /// Nested loops, the outermost first. It is never empty.
-    Chain(Vec<Level>),
-}
-
-/// `{ @name: source }`, which binds `@name.key` and `@name.value`.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Level {
-    pub binding: Ident,
-    pub source: Expr,
+    /// The name that each loop binds and what it runs over, the outermost first. `@for-each: X` is one
+    /// loop that binds `@each`, which no level of a chain may.
+    pub loops: Vec<(Name, Expr)>,
 }
 
 impl Constraint {
@@ -91,25 +77,8 @@ impl Constraint {
     }
 }
 
-impl fmt::Display for Constraint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.file.slice(self.span))
-    }
-}
-
 impl Predicate {
-    /// The name that each loop binds and what it runs over, the outermost first.
-    pub fn loops(&self) -> Vec<(&str, &Expr)> {
-        match &self.iteration {
-            Iteration::Once => Vec::new(),
-            Iteration::Each(source) => vec![("@each", source)],
-            Iteration::Chain(levels) => {
-                levels.iter().map(|level| (&*level.binding.name, &level.source)).collect()
-            }
-        }
-    }
-
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        self.loops().into_iter().map(|(_, source)| source).chain([&self.when, &self.require])
+        self.loops.iter().map(|(_, source)| source).chain([&self.when, &self.require])
     }
 }

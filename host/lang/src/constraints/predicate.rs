@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::verify::{Functions, MAX_VIOLATIONS, violated};
 use super::{Constraint, Predicate};
 use crate::diagnostic::Diagnostic;
-use crate::eval::{Environment, Evaluator};
+use crate::eval::{Environment, Evaluator, wrong_kind};
 use crate::source::SourceFile;
 use crate::syntax::ast::Expr;
 use crate::value::{Brief, Data, Map, Value};
@@ -20,7 +22,7 @@ pub(super) fn failures(
     functions: Functions<'_>,
 ) -> Vec<Diagnostic> {
     let mut run = Run { constraint, inputs, functions, bindings: Vec::new(), items: 0 };
-    let loops = predicate.loops();
+    let loops = &predicate.loops;
     let mut found = Vec::new();
     // What is left of each loop that has begun.
     let mut open: Vec<std::vec::IntoIter<Value>> = Vec::new();
@@ -46,7 +48,7 @@ pub(super) fn failures(
             }
         };
         run.bindings.truncate(open.len() - 1);
-        run.bindings.push((loops[open.len() - 1].0, item));
+        run.bindings.push((&loops[open.len() - 1].0, item));
     }
 }
 
@@ -101,8 +103,7 @@ impl Run<'_> {
             return Ok(());
         }
         let message = predicate.message.as_deref().map(str::to_owned).unwrap_or_else(|| {
-            let words: Vec<_> =
-                self.file().slice(predicate.require.span()).split_whitespace().collect();
+            let mut words = self.file().slice(predicate.require.span()).split_whitespace();
             format!("`{}` must hold", Brief(words.join(" ")))
         });
         Err(violated(self.constraint, message))
@@ -118,8 +119,7 @@ impl Run<'_> {
     }
 
     fn wrong_kind(&self, expr: &Expr, key: &str, expected: &str, found: &Value) -> Diagnostic {
-        let message = format!("{key} must be {expected}, but is {}", found.kind_phrase());
-        Diagnostic::error("gabion.eval.type", message).at(self.file(), expr.span())
+        wrong_kind(key, expected, found).at(self.file(), expr.span())
     }
 
     fn position(&self) -> String {
@@ -135,10 +135,6 @@ impl Run<'_> {
 impl Environment for Run<'_> {
     fn file(&self) -> &Arc<SourceFile> {
         &self.constraint.file
-    }
-
-    fn local(&self, _: &str) -> Option<Expr> {
-        None
     }
 
     fn input(&self, name: &str) -> Option<Value> {

@@ -1,25 +1,17 @@
 //! The shape of a constraint.
 
-use super::{Constraint, Field, FieldRule, Iteration, Level, Predicate, Rule};
+use strum::VariantNames;
+
+use super::{Constraint, Field, FieldRule, Predicate, Rule};
+use crate::Name;
 use crate::diagnostic::Diagnostic;
 use crate::shape::{Entry, Reader, Seen};
-use crate::syntax::ast::{self, Expr, ExprKind, Ident, KeyForm, StepKind};
+use crate::syntax::ast::{self, Expr, ExprKind, KeyForm, StepKind};
 use crate::value::Step;
 
 const BAD_KIND: &str = "gabion.constraint.kind";
 const BAD_FIELD: &str = "gabion.constraint.field";
 const BAD_CHAIN: &str = "gabion.constraint.chain";
-
-/// `None` is the predicate.
-const KINDS: [(&str, Option<FieldRule>); 7] = [
-    ("exactly-one-of", Some(FieldRule::ExactlyOneOf)),
-    ("at-least-one-of", Some(FieldRule::AtLeastOneOf)),
-    ("at-most-one-of", Some(FieldRule::AtMostOneOf)),
-    ("required-together", Some(FieldRule::RequiredTogether)),
-    ("required-with", Some(FieldRule::RequiredWith)),
-    ("forbidden-with", Some(FieldRule::ForbiddenWith)),
-    ("predicate", None),
-];
 
 pub(crate) fn read_block(reader: &mut Reader, block: Entry<'_>) -> Vec<Constraint> {
     reader.list(block).iter().filter_map(|expr| constraint(reader, expr)).collect()
@@ -36,6 +28,7 @@ pub(crate) fn constraint(reader: &mut Reader, expr: &Expr) -> Option<Constraint>
     Some(Constraint { file: reader.file.clone(), span: expr.span(), rule })
 }
 
+/// The inner `None` is the predicate.
 fn kind(reader: &mut Reader, expr: &Expr) -> Option<Option<FieldRule>> {
     let mut pairs = expr.as_object().unwrap_or_default().iter();
     let Some(pair) = pairs.find(|pair| pair.key().is_some_and(|key| &*key.name == "kind")) else {
@@ -50,8 +43,10 @@ fn kind(reader: &mut Reader, expr: &Expr) -> Option<Option<FieldRule>> {
         return None;
     };
     let (word, span) = (pair.value.as_word(), pair.value.span());
-    if let Some((_, kind)) = KINDS.iter().find(|(name, _)| word.is_some_and(|it| **it == **name)) {
-        return Some(*kind);
+    let name = word.map_or("", |word| word);
+    let rule = name.parse().ok();
+    if rule.is_some() || name == "predicate" {
+        return Some(rule);
     }
     let mut diagnostic = Diagnostic::error(BAD_KIND, "`kind` must be a bare word");
     if let Some(word) = word {
@@ -59,7 +54,7 @@ fn kind(reader: &mut Reader, expr: &Expr) -> Option<Option<FieldRule>> {
     } else if pair.value.as_string().is_some() {
         diagnostic = diagnostic.with_hint("remove the quotes");
     }
-    reader.unknown(span, diagnostic, word.map_or("", |word| word), KINDS.map(|(name, _)| name));
+    reader.unknown(span, diagnostic, name, FieldRule::VARIANTS.iter().chain(&["predicate"]));
     None
 }
 
@@ -147,7 +142,7 @@ fn predicate(reader: &mut Reader, expr: &Expr) -> Option<Predicate> {
     )?;
     // A key that was refused may have been `@for-each`.
     let is_whole = expr.as_object().is_some_and(|pairs| pairs.len() == 3 + rest.len());
-    let (mut message, mut loops) = (None, is_whole.then_some(Iteration::Once));
+    let (mut message, mut loops) = (None, is_whole.then(Vec::new));
     for entry in rest {
         match &**entry.name {
             "message" => message = reader.string(entry),
@@ -155,13 +150,13 @@ fn predicate(reader: &mut Reader, expr: &Expr) -> Option<Predicate> {
         }
     }
     let (when, require) = (when.value().clone(), require.value().clone());
-    Some(Predicate { when, require, message, iteration: loops? })
+    Some(Predicate { when, require, message, loops: loops? })
 }
 
-fn iteration(reader: &mut Reader, expr: &Expr) -> Option<Iteration> {
+fn iteration(reader: &mut Reader, expr: &Expr) -> Option<Vec<(Name, Expr)>> {
     const FORM: &str = "a list here is a chain of nested loops: \
                         `[{ @net: input.nets }, { @sub: @net.value.subnets }]`";
-    let Some(items) = expr.as_list() else { return Some(Iteration::Each(expr.clone())) };
+    let Some(items) = expr.as_list() else { return Some(vec![("@each".into(), expr.clone())]) };
     if items.is_empty() {
         reader.error(BAD_CHAIN, expr.span(), "this chain has no levels", FORM);
         return None;
@@ -180,9 +175,8 @@ fn iteration(reader: &mut Reader, expr: &Expr) -> Option<Iteration> {
             let message = format!("a level cannot bind `{}`", key.name);
             reader.error(BAD_CHAIN, key.span, message, "choose another name");
         } else if seen.is_first(reader, &key.name, key.span) {
-            let binding = Ident { name: key.name.clone(), span: key.span };
-            levels.push(Level { binding, source: pair.value.clone() });
+            levels.push((key.name.clone(), pair.value.clone()));
         }
     }
-    (levels.len() == items.len()).then_some(Iteration::Chain(levels))
+    (levels.len() == items.len()).then_some(levels)
 }

@@ -46,18 +46,11 @@ pub(super) fn violated(constraint: &Constraint, message: String) -> Diagnostic {
     Diagnostic::error("gabion.constraint.violated", message).at(&constraint.file, constraint.span)
 }
 
-/// The node or configuration that gave the values.
-pub struct Subject<'a> {
-    pub file: &'a Arc<SourceFile>,
-    pub span: Span,
-}
-
-impl Subject<'_> {
-    /// Moves a violation here, where it can be mended, and keeps the rule as a related place.
-    pub fn blame(&self, mut violation: Diagnostic) -> Diagnostic {
-        if let Some((file, span)) = violation.file.take().zip(violation.span) {
-            violation = violation.with_related(&file, span, "the constraint");
-        }
-        violation.at(self.file, self.span)
+/// Moves a violation to the node or configuration that gave the values, where it can be mended, and
+/// keeps the rule as a related place.
+pub fn blame(mut violation: Diagnostic, file: &Arc<SourceFile>, span: Span) -> Diagnostic {
+    if let Some((file, span)) = violation.file.take().zip(violation.span) {
+        violation = violation.with_related(&file, span, "the constraint");
     }
+    violation.at(file, span)
 }

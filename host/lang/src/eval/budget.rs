@@ -24,7 +24,7 @@ impl Default for Limits {
 pub(crate) struct Budget {
     limits: Limits,
     steps: usize,
-    memory: usize,
+    pub(super) memory: usize,
 }
 
 /// Comparing or scanning this many bytes costs about as much as one step.
@@ -33,10 +33,6 @@ const BYTES_PER_STEP: usize = 64;
 impl Budget {
     pub(super) fn new(limits: Limits, memory: usize) -> Budget {
         Budget { limits, steps: 0, memory }
-    }
-
-    pub(super) fn allocated(&self) -> usize {
-        self.memory
     }
 
     pub(super) fn step(&mut self, count: usize) -> Result<(), Diagnostic> {

@@ -13,7 +13,7 @@ use crate::value::Value;
 
 /// Evaluates an expression that has no inputs, locals, nodes or providers around it.
 pub fn constant(file: &Arc<SourceFile>, expr: &Expr) -> Result<Value, Diagnostic> {
-    Evaluator::new().evaluate(&Empty(file), expr, None)
+    Evaluator::new().evaluate(file, expr, None)
 }
 
 /// As [`constant`], but a bare name stands for its own text.
@@ -24,7 +24,7 @@ pub(crate) fn constant_with_words(
     let mut words = BTreeSet::new();
     walk(expr, &mut |inner, _| words.extend(inner.as_word()));
     let bindings = words.into_iter().map(|word| (&**word, word.clone().into())).collect();
-    machine::run(&Evaluator::new(), &Empty(file), expr, Scope { bindings, ..Scope::default() })
+    machine::run(&Evaluator::new(), file, expr, Scope { bindings, ..Scope::default() })
 }
 
 /// The value of a string, number, boolean or null literal.
@@ -76,18 +76,9 @@ pub(crate) fn constant_faults(file: &Arc<SourceFile>, expr: &Expr) -> Vec<Diagno
     faults
 }
 
-struct Empty<'a>(&'a Arc<SourceFile>);
-
-impl Environment for Empty<'_> {
+/// A file alone has no names to read.
+impl Environment for Arc<SourceFile> {
     fn file(&self) -> &Arc<SourceFile> {
-        self.0
-    }
-
-    fn local(&self, _: &str) -> Option<Expr> {
-        None
-    }
-
-    fn call(&self, _: &str, _: &str, _: &[Value]) -> Result<Value, String> {
-        Err("only `@core` functions can be called here".into())
+        self
     }
 }

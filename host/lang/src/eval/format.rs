@@ -27,20 +27,17 @@ pub(super) fn slot<'v>(
             if value.is_null() { "give a fallback with `??`" } else { "try `@core.to-json`" },
         )
     })?;
-    let Some(Format { before, directive, after }) = format else { return Ok(Some(plain)) };
-    budget.scan(value.size() + directive.precision.unwrap_or(0))?;
-    Ok(Some([before, directive.apply(value, &plain)?, after].concat().into()))
+    let Some(format) = format else { return Ok(Some(plain)) };
+    budget.scan(value.size() + format.precision.unwrap_or(0))?;
+    Ok(Some([&*format.before, &format.apply(value, &plain)?, &format.after].concat().into()))
 }
 
 const MAX_WIDTH: usize = 1_000_000;
 
+/// One directive, and the text around it.
 struct Format {
     before: String,
-    directive: Directive,
     after: String,
-}
-
-struct Directive {
     plus: bool,
     blank: bool,
     left: bool,
@@ -72,7 +69,9 @@ impl Format {
         let (after, None) = plain_text(characters.as_str()) else {
             return Err(malformed("the format has more than one directive"));
         };
-        let directive = Directive {
+        Ok(Format {
+            before,
+            after,
             // In Go, `%+v` asks for the names of fields and not for a sign.
             plus: flags.contains('+') && verb != 'v',
             blank: flags.contains(' '),
@@ -82,8 +81,7 @@ impl Format {
             width,
             precision,
             verb,
-        };
-        Ok(Format { before, directive, after })
+        })
     }
 }
 
@@ -119,7 +117,7 @@ fn malformed(message: &str) -> Diagnostic {
         .with_hint("a format has one directive, such as `%03d` or `%.2f`; `%%` is a percent sign")
 }
 
-impl Directive {
+impl Format {
     fn apply(&self, value: &Value, plain: &str) -> Result<String, Diagnostic> {
         Ok(match (value.data(), self.verb) {
             (Data::Integer(number), 'v' | 'd' | 'b' | 'o' | 'x' | 'X') => self.integer(*number),

@@ -6,6 +6,7 @@ use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::BASE64_STANDARD;
 use gabion_select::digits;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::budget::{Budget, check_size};
@@ -88,10 +89,9 @@ pub(crate) fn intended_core_function(name: &str) -> Option<&'static str> {
 
 pub(super) fn find(name: &str, given: usize) -> Result<&'static Function, Diagnostic> {
     let function = CORE.iter().find(|function| function.name == name).ok_or_else(|| {
-        let names: Vec<_> = CORE.iter().map(|function| function.name).collect();
         let hint = match intended_core_function(name) {
             Some(intended) => format!("did you mean `{intended}`?"),
-            None => format!("its functions are {}", names.join(", ")),
+            None => format!("its functions are {}", CORE.iter().map(|it| it.name).join(", ")),
         };
         Diagnostic::error(code::CALL, format!("`@core` has no function `{name}`")).with_hint(hint)
     })?;

@@ -69,18 +69,8 @@ pub(super) type Outcome<'a> = Result<Next<'a>, Diagnostic>;
 
 /// Work that waits for one value.
 pub(super) enum Frame<'a> {
-    List {
-        items: &'a [Expr],
-        done: Vec<Value>,
-    },
-    Object {
-        pairs: &'a [Pair],
-        done: Vec<Value>,
-    },
-    Call {
-        call: &'a Call,
-        done: Vec<Value>,
-    },
+    /// Waits for the next member of a list or an object, or argument of a call, after these.
+    Members(&'a ExprKind, Vec<Value>),
     Template(Template<'a>),
     Unary(UnaryOperator),
     /// Waits for the left operand of these operations.
@@ -153,9 +143,9 @@ impl<'a> Machine<'a> {
         self.span = expr.span();
         self.budget.step(1)?;
         match expr.kind() {
-            ExprKind::List(items) => self.list(items, Vec::with_capacity(items.len())),
-            ExprKind::Object(pairs) => self.object(pairs, Vec::with_capacity(pairs.len())),
-            ExprKind::Call(call) => self.call(call, Vec::new()),
+            kind @ ExprKind::List(items) => self.gather(kind, Vec::with_capacity(items.len())),
+            kind @ ExprKind::Object(pairs) => self.gather(kind, Vec::with_capacity(pairs.len())),
+            kind @ ExprKind::Call(_) => self.gather(kind, Vec::new()),
             ExprKind::Template { parts, .. } => {
                 self.template(Template { rest: parts, ..Template::default() })
             }
@@ -174,14 +164,11 @@ impl<'a> Machine<'a> {
     }
 
     fn resume(&mut self, frame: Frame<'a>, value: Value) -> Outcome<'a> {
-        let with = |mut done: Vec<Value>, value| {
-            done.push(value);
-            done
-        };
         match frame {
-            Frame::List { items, done } => self.list(items, with(done, value)),
-            Frame::Object { pairs, done } => self.object(pairs, with(done, value)),
-            Frame::Call { call, done } => self.call(call, with(done, value)),
+            Frame::Members(kind, mut done) => {
+                done.push(value);
+                self.gather(kind, done)
+            }
             Frame::Template(template) => self.fill_slot(template, value),
             Frame::Unary(operator) => operators::unary(operator, &value).map(Next::Give),
             Frame::Left(operations) => self.chain(value, operations),
@@ -199,18 +186,25 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn list(&mut self, items: &'a [Expr], done: Vec<Value>) -> Outcome<'a> {
-        if let Some(item) = items.get(done.len()) {
-            return self.after(item, Frame::List { items, done });
-        }
-        self.budget.allocate_list(done.len())?;
-        within_limits(done.into()).map(Next::Give)
+    /// Starts on the member that follows those that are `done`, or makes the whole of them.
+    fn gather(&mut self, kind: &'a ExprKind, done: Vec<Value>) -> Outcome<'a> {
+        let whole = match kind {
+            ExprKind::List(items) | ExprKind::Call(Call { arguments: items, .. })
+                if let Some(item) = items.get(done.len()) =>
+            {
+                return self.after(item, Frame::Members(kind, done));
+            }
+            ExprKind::Object(pairs) => match pairs.get(done.len()) {
+                Some(pair) => return self.after(&pair.value, Frame::Members(kind, done)),
+                None => self.object(pairs, done)?,
+            },
+            ExprKind::Call(call) => super::call::call(self.env, call, &done, &mut self.budget)?,
+            _ => self.budget.allocate_list(done.len()).map(|()| done.into())?,
+        };
+        within_limits(whole).map(Next::Give)
     }
 
-    fn object(&mut self, pairs: &'a [Pair], done: Vec<Value>) -> Outcome<'a> {
-        if let Some(pair) = pairs.get(done.len()) {
-            return self.after(&pair.value, Frame::Object { pairs, done });
-        }
+    fn object(&mut self, pairs: &[Pair], done: Vec<Value>) -> Result<Value, Diagnostic> {
         self.budget.allocate(Budget::map_bytes(done.len()))?;
         let mut entries = Map::new();
         for (pair, value) in pairs.iter().zip(done) {
@@ -225,14 +219,7 @@ impl<'a> Machine<'a> {
             self.span = pair.head.span();
             return Err(Diagnostic::error(code::KEY, message));
         }
-        within_limits(entries.into()).map(Next::Give)
-    }
-
-    fn call(&mut self, call: &'a Call, done: Vec<Value>) -> Outcome<'a> {
-        if let Some(argument) = call.arguments.get(done.len()) {
-            return self.after(argument, Frame::Call { call, done });
-        }
-        within_limits(super::call::call(self.env, call, &done, &mut self.budget)?).map(Next::Give)
+        Ok(entries.into())
     }
 
     fn template(&mut self, mut template: Template<'a>) -> Outcome<'a> {
@@ -323,7 +310,7 @@ impl<'a> Machine<'a> {
     }
 
     fn spent(&self) -> usize {
-        self.budget.allocated().saturating_sub(self.evaluator.retained.get())
+        self.budget.memory.saturating_sub(self.evaluator.retained.get())
     }
 
     /// Places an error, and remembers it for each open local if it would only happen again.

@@ -85,7 +85,9 @@ pub trait Environment {
     /// The file that holds the expressions and the locals.
     fn file(&self) -> &Arc<SourceFile>;
 
-    fn local(&self, name: &str) -> Option<Expr>;
+    fn local(&self, _name: &str) -> Option<Expr> {
+        None
+    }
 
     /// Learns of each text that a function makes, and of each value that it makes from texts alone.
     fn note_result(&self, _result: &Value) {}
@@ -110,7 +112,9 @@ pub trait Environment {
     }
 
     /// Calls a provider's function. No argument has an unknown part.
-    fn call(&self, alias: &str, function: &str, arguments: &[Value]) -> Result<Value, String>;
+    fn call(&self, _alias: &str, _function: &str, _arguments: &[Value]) -> Result<Value, String> {
+        Err("only `@core` functions can be called here".into())
+    }
 }
 
 /// The codes of run-time errors.
@@ -139,7 +143,11 @@ pub(crate) fn without_values(mut failure: Diagnostic) -> Diagnostic {
 }
 
 /// Says that `subject` needs `expected`, naming the kind of `found` and never its content.
-fn wrong_kind(subject: impl std::fmt::Display, expected: &str, found: &Value) -> Diagnostic {
+pub(crate) fn wrong_kind(
+    subject: impl std::fmt::Display,
+    expected: &str,
+    found: &Value,
+) -> Diagnostic {
     let message = format!("{subject} must be {expected}, but is {}", found.kind_phrase());
     Diagnostic::error(code::TYPE, message)
 }

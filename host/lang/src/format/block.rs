@@ -5,9 +5,8 @@ use std::ops::Range;
 use super::{WIDTH, inline, packing};
 use crate::source::{MAX_SOURCE_BYTES, SourceFile};
 use crate::syntax::ast::{BlockMode, Expr, ExprKind, TemplatePart};
-use crate::syntax::parse_expression;
+use crate::syntax::{BLANKS, parse_expression};
 
-const BLANKS: [char; 3] = [' ', '\t', '\r'];
 /// Joined text is best cut after one of these.
 const SEPARATORS: &[u8] = b"/?&#:;.,|@=_-+";
 /// Deep in a file, text runs over the width rather than down the page a few bytes at a time.

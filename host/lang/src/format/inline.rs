@@ -2,6 +2,8 @@
 
 use std::iter;
 
+use itertools::Itertools;
+
 use super::trivia::operator;
 use crate::misreadings::unspaced_run;
 use crate::source::Span;
@@ -110,8 +112,7 @@ pub(super) fn callee(call: &Call) -> String {
 
 /// From `for` to the blank before the source.
 pub(super) fn bindings(comprehension: &Comprehension) -> String {
-    let names: Vec<&str> = comprehension.bindings().map(|binding| &*binding.name).collect();
-    format!("for {} in ", names.join(", "))
+    format!("for {} in ", comprehension.bindings().map(|binding| &binding.name).join(", "))
 }
 
 /// The only characters that a quoted string may hold either raw or escaped.

@@ -6,6 +6,7 @@ use super::WIDTH;
 use super::trivia::Trivia;
 use crate::source::{MAX_SOURCE_BYTES, Span};
 
+#[derive(Default)]
 pub(super) struct Printer<'a> {
     pub trivia: Trivia<'a>,
     pending: &'a [Span],
@@ -17,14 +18,7 @@ pub(super) struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(text: &'a str, comments: &'a [Span]) -> Printer<'a> {
-        let out = String::with_capacity(text.len());
-        Printer {
-            trivia: Trivia { text, comments },
-            pending: comments,
-            out,
-            line_start: 0,
-            comment_end: 0,
-        }
+        Printer { trivia: Trivia { text, comments }, pending: comments, ..Printer::default() }
     }
 
     pub fn finish(mut self) -> String {

@@ -2,11 +2,11 @@
 
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOperator, Expr, ExprKind, StringForm};
+use crate::syntax::{BLANKS, after_space};
 
-const BLANKS: [char; 3] = [' ', '\t', '\r'];
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Trivia<'a> {
     pub text: &'a str,
     pub comments: &'a [Span],
@@ -50,7 +50,8 @@ impl<'a> Trivia<'a> {
         if !is_logical(expr) {
             return span;
         }
-        let (before, after) = (self.before_space(span.start), self.after_space(span.end));
+        let (before, after) =
+            (self.before_space(span.start), after_space(&self.text[span.range().end..]));
         let is_grouping = |outside: &str| !outside.ends_with(|c: char| c.is_ascii_alphanumeric());
         match before.strip_suffix('(') {
             Some(outside) if is_grouping(outside) && after.starts_with(')') => {
@@ -69,15 +70,6 @@ impl<'a> Trivia<'a> {
                 break;
             }
             text = self.text[..comment.start as usize].trim_end_matches(SPACE);
-        }
-        text
-    }
-
-    /// The text from the first token after `at`.
-    fn after_space(self, at: u32) -> &'a str {
-        let mut text = self.text[at as usize..].trim_start_matches(SPACE);
-        while text.starts_with('#') {
-            text = text.trim_start_matches(|c| c != '\n').trim_start_matches(SPACE);
         }
         text
     }

@@ -1,7 +1,6 @@
 //! Where a factory's input values come from, and which source wins.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use super::text::{from_text, holds_secret};
 use super::{Document, InputError, Reading};
@@ -38,30 +37,20 @@ pub enum Need {
     Configurations,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Display)]
 enum Origin<'a> {
+    #[display("from `--input`")]
     Assignment,
+    #[display("from {}", _0.name)]
     Document(&'a Document),
+    #[display("from {}", _0.file.name())]
     Stack(&'a Stack),
+    #[display("from the variable {}", Brief(_0))]
     Variable(&'a str),
 }
 
-impl fmt::Display for Origin<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Origin::Assignment => write!(f, "from `--input`"),
-            Origin::Document(document) => write!(f, "from {}", document.name),
-            Origin::Stack(stack) => write!(f, "from {}", stack.file.name()),
-            Origin::Variable(variable) => write!(f, "from the variable {}", Brief(variable)),
-        }
-    }
-}
-
 /// The value of an input, from the source that won.
-struct Given<'a> {
-    reading: Reading,
-    origin: Origin<'a>,
-}
+type Given<'a> = (Reading, Origin<'a>);
 
 impl<'a> Sources<'a> {
     /// The inputs of `factory`, checked against their declarations and with defaults filled in.
@@ -71,7 +60,7 @@ impl<'a> Sources<'a> {
         let (mut values, mut origins) = (Map::new(), BTreeMap::new());
         let mut faults = Vec::new();
         let unknown = |name: &str| Value::unknown(format!("input.{name}"));
-        for (name, Given { reading, origin }) in self.gather(factory)? {
+        for (name, (reading, origin)) in self.gather(factory)? {
             let input = factory.input_index(&name).map(|index| &factory.inputs[index]);
             if input.is_none() && factory.lost.hides(&name) {
                 continue;
@@ -112,7 +101,7 @@ impl<'a> Sources<'a> {
     pub fn deciding_variables(&self, factory: &Body) -> Vec<&'a str> {
         let given = self.gather(factory).unwrap_or_default().into_iter();
         let declared = given.filter(|(name, _)| factory.input_index(name).is_some());
-        let variable = |(_, given): (_, Given<'a>)| match given.origin {
+        let variable = |(_, (_, origin))| match origin {
             Origin::Variable(variable) => Some(variable),
             _ => None,
         };
@@ -126,7 +115,7 @@ impl<'a> Sources<'a> {
         let may_be_secret = |name: &str| has_secrets && factory.input_index(name).is_none();
         let (mut given, mut faults) = (BTreeMap::new(), Vec::new());
         let mut give = |name: &str, reading, origin| {
-            given.insert(name.into(), Given { reading, origin });
+            given.insert(name.into(), (reading, origin));
         };
         let read = |name: &str, text: &str| match factory.input_index(name) {
             Some(index) => from_text(&factory.inputs[index].ty, text),

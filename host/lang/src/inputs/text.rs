@@ -75,10 +75,5 @@ pub(super) fn holds_secret(declaration: &Declaration) -> bool {
 }
 
 fn has_secret_field(ty: &Type) -> bool {
-    match ty {
-        Type::List(inner) | Type::Map(inner) | Type::Optional(inner) => has_secret_field(inner),
-        Type::Tuple(members) => members.iter().any(has_secret_field),
-        Type::Object { fields, .. } => fields.iter().any(holds_secret),
-        _ => false,
-    }
+    ty.outer_fields().into_iter().any(holds_secret)
 }

@@ -1,7 +1,6 @@
-use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{is_relative, join};
 use crate::Name;
@@ -13,7 +12,8 @@ const BUILT_IN_NAMES: [&str; 2] = ["std", "aws"];
 ///
 /// Grants, state and plans record it, so parsing gives every spelling of one provider the same text.
 /// Where its bytes are is for [`LibrarySource`](super::LibrarySource) to say.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display, Serialize)]
+#[serde(transparent)]
 pub struct LibraryPath(Name);
 
 impl LibraryPath {
@@ -31,12 +31,6 @@ impl LibraryPath {
     /// `std` for `gabion:std`.
     pub fn built_in(&self) -> Option<&str> {
         self.0.strip_prefix(BUILT_IN_PREFIX)
-    }
-}
-
-impl fmt::Display for LibraryPath {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
     }
 }
 
@@ -59,12 +53,6 @@ impl FromStr for LibraryPath {
             return Err(ParseLibraryPathError::OutsideRoot(text.to_owned()));
         }
         Ok(LibraryPath(format!("./{path}").into()))
-    }
-}
-
-impl Serialize for LibraryPath {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.0)
     }
 }
 

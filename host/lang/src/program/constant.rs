@@ -1,6 +1,6 @@
 //! Constraints on the arguments that are known before anything is planned.
 
-use crate::constraints::{Constraint, Subject, violations};
+use crate::constraints::{Constraint, blame, violations};
 use crate::eval::{constant, constant_faults};
 use crate::module::{Implementation, Module};
 use crate::shape::Reader;
@@ -47,8 +47,7 @@ fn check(
     // Arguments that do not fit their declarations are reported as that.
     let Ok(inputs) = resolve(fields, given) else { return };
     let found = violations(constraints, &inputs.into(), &|_, _, _| Ok(unknown()));
-    let subject = Subject { file: &reader.file, span };
-    reader.diagnostics.extend(found.into_iter().map(|violation| subject.blame(violation)));
+    reader.diagnostics.extend(found.into_iter().map(|it| blame(it, &reader.file, span)));
 }
 
 /// The value of `expr`, with an unknown for each part that reads something or fails.

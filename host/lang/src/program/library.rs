@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::directories::Projects;
 use super::exports::{Exports, Written};
 use super::imports::Importer;
@@ -64,9 +66,8 @@ impl Importer<'_> {
         let open = &self.libraries.open;
         if let Some(start) = open.iter().position(|(open, _)| *open == directory) {
             let cycle = open[start..].iter().map(|(open, _)| open).chain([&directory]);
-            let cycle: Vec<_> =
-                cycle.map(|step| LibraryPath::directory(step).to_string()).collect();
-            let message = format!("the imports form a cycle: {}", cycle.join(" -> "));
+            let cycle = cycle.map(|step| LibraryPath::directory(step)).join(" -> ");
+            let message = format!("the imports form a cycle: {cycle}");
             return Err(Diagnostic::error("gabion.import.cycle", message)
                 .with_hint("move the composites that are imported to a directory of their own"));
         }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::{Implementation, Library, ProviderImport, SourceKind};
 use crate::body::{Body, Node, meta_keys};
 use crate::diagnostic::{Diagnostic, did_you_mean};
@@ -34,15 +36,7 @@ pub(super) fn link(
     for (expr, _) in expressions(body) {
         walk(expr, &mut |expr, _| {
             if let ExprKind::Call(call) = expr.kind() {
-                check_call(reader, call, providers);
-                if let Some(alias) =
-                    call.qualifier.as_ref().filter(|alias| libraries.contains_key(&alias.name))
-                {
-                    let message =
-                        format!("`{}` is a composite library, and has no functions", alias.name);
-                    let hint = "a `data-source` composite can compute a value from its arguments";
-                    reader.error("gabion.name.unknown-function", call.function.span, message, hint);
-                }
+                check_call(reader, call, providers, libraries);
             }
         });
     }
@@ -134,10 +128,11 @@ fn report_unknown_kind<'a>(
     let message = format!("`{alias}` has no {category} kind `{kind}`");
     let diagnostic = Diagnostic::error("gabion.name.unknown-kind", message);
     let (same, others): (Vec<_>, Vec<_>) = known.partition(|(other, _)| other == category);
-    match others.iter().find(|(_, name)| *name == &**kind) {
+    let names: Vec<_> = same.iter().map(|(_, name)| name).collect();
+    let hint = match others.iter().find(|(_, name)| *name == &**kind) {
+        None => return reader.unknown(node.selector_span, diagnostic, kind, names),
         Some((Category::DataSource, _)) => {
-            let hint = format!("`{alias}.{kind}` only reads, and belongs under `data-sources`");
-            reader.report(node.selector_span, diagnostic.with_hint(hint));
+            format!("`{alias}.{kind}` only reads, and belongs under `data-sources`")
         }
         // Moving the node would do more than its author asked for.
         Some((other, _)) => {
@@ -145,15 +140,11 @@ fn report_unknown_kind<'a>(
                 Category::Resource => "a resource, which makes an object of its own",
                 _ => "an action, which runs at apply and stands under `actions`",
             };
-            let names: Vec<_> = same.iter().map(|(_, name)| name).collect();
             let choices = if names.is_empty() { "none".to_owned() } else { quoted_list(&names) };
-            let hint = format!("`{alias}.{kind}` is {effect}; the {category} kinds are {choices}");
-            reader.report(node.selector_span, diagnostic.with_hint(hint));
+            format!("`{alias}.{kind}` is {effect}; the {category} kinds are {choices}")
         }
-        None => {
-            reader.unknown(node.selector_span, diagnostic, kind, same.iter().map(|(_, name)| name))
-        }
-    }
+    };
+    reader.report(node.selector_span, diagnostic.with_hint(hint));
 }
 
 /// Checks that the names `given` to `owner` are declared, and that none that is required is absent.
@@ -188,14 +179,13 @@ fn check_fields<'a>(
     }
     if !missing.is_empty() {
         let fields = declared.iter().filter(|field| missing.contains(&&*field.name));
-        let additions: Vec<_> =
-            fields.map(|field| format!("`{}` ({})", field.name, field.ty)).collect();
+        let additions = fields.map(|field| format!("`{}` ({})", field.name, field.ty));
         let message = format!("{owner} needs {}", quoted_list(&missing));
         reader.error(
             "gabion.name.missing-argument",
             owner_span,
             message,
-            format!("add {}", additions.join(", ")),
+            format!("add {}", additions.format(", ")),
         );
     }
 }
@@ -250,13 +240,15 @@ fn check_configs(reader: &mut Reader, body: &Body, providers: &Providers) {
     }
 }
 
-fn check_call(reader: &mut Reader, call: &Call, providers: &Providers) {
-    let Some((alias, provider)) =
-        call.qualifier.as_ref().and_then(|qualifier| providers.get_key_value(&qualifier.name))
-    else {
-        return;
-    };
+fn check_call(reader: &mut Reader, call: &Call, providers: &Providers, libraries: &Libraries) {
+    let Some(alias) = call.qualifier.as_ref().map(|qualifier| &qualifier.name) else { return };
     let (name, span) = (&call.function.name, call.function.span);
+    if libraries.contains_key(alias) {
+        let message = format!("`{alias}` is a composite library, and has no functions");
+        let hint = "a `data-source` composite can compute a value from its arguments";
+        reader.error("gabion.name.unknown-function", span, message, hint);
+    }
+    let Some(provider) = providers.get(alias) else { return };
     let Some(function) = provider.schema.functions.get(name) else {
         let diagnostic = Diagnostic::error(
             "gabion.name.unknown-function",
@@ -269,18 +261,14 @@ fn check_call(reader: &mut Reader, call: &Call, providers: &Providers) {
     if count < least || count > least && !function.variadic {
         let bound = if function.variadic { "at least " } else { "" };
         let plural = if least == 1 { "" } else { "s" };
-        let parameters: Vec<_> = function
-            .parameters
-            .iter()
-            .map(|parameter| format!("{}: {}", parameter.name, parameter.ty))
-            .collect();
+        let parameters = function.parameters.iter().map(|it| format!("{}: {}", it.name, it.ty));
         let message =
             format!("`{alias}.{name}` takes {bound}{least} argument{plural}, not {count}");
         reader.error(
             "gabion.name.argument-count",
             span,
             message,
-            format!("it is `{name}({})`", parameters.join(", ")),
+            format!("it is `{name}({})`", parameters.format(", ")),
         );
     }
 }

@@ -15,15 +15,13 @@ mod needs;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-
-use crate::LibraryPath;
 use crate::assets::Asset;
 pub use crate::check::{Mention, Place};
 pub use crate::files::{FACTORY_FILE, SourceKind};
 pub use crate::module::{Implementation, Library, Module, ProviderImport};
 use crate::schema::LibrarySchema;
 use crate::source::SourceFile;
+use crate::{Digest, LibraryPath};
 pub use analysis::{Analysis, Detail, analyze, check_file, load};
 pub use loader::{FileInfo, FileKind, Loader, MemoryFiles};
 
@@ -59,12 +57,8 @@ impl Program {
     /// SHA-256 over each source's name and decoded text, and then each asset's source and digest, all
     /// preceded by their length in bytes as a big-endian 64-bit number.
     pub fn source_digest(&self) -> [u8; 32] {
-        let mut digest = Sha256::new();
         let assets = self.assets.iter().flat_map(|asset| [asset.source(), asset.digest()]);
-        for part in self.sources.iter().flat_map(|file| [file.name(), file.text()]).chain(assets) {
-            digest.update((part.len() as u64).to_be_bytes());
-            digest.update(part);
-        }
-        digest.finalize().into()
+        let sources = self.sources.iter().flat_map(|file| [file.name(), file.text()]);
+        Digest::of_parts(sources.chain(assets)).0
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::source::Span;
 
 /// Sorted, and merged where they touch.
@@ -18,14 +20,8 @@ impl Spans {
 
 impl FromIterator<Span> for Spans {
     fn from_iter<I: IntoIterator<Item = Span>>(spans: I) -> Spans {
-        let mut spans = Vec::from_iter(spans);
-        spans.sort();
-        spans.dedup_by(|next, kept| {
-            let touches = next.start <= kept.end;
-            kept.end = if touches { kept.end.max(next.end) } else { kept.end };
-            touches
-        });
-        Spans(spans.into())
+        let merge = |a: Span, b: Span| if b.start <= a.end { Ok(a.to(b)) } else { Err((a, b)) };
+        Spans(spans.into_iter().sorted().coalesce(merge).collect())
     }
 }
 

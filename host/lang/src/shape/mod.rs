@@ -5,12 +5,15 @@ mod lost;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::Name;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::misreadings::misreadings;
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::{Expr, ExprKind, KeyForm, Pair, PairHead};
 use crate::syntax::parse;
+
 pub(crate) use lost::{Lost, Spans};
 
 /// Each of these declarations has a file named after it, which may hold nothing else.
@@ -20,6 +23,7 @@ const RESERVED: [&str; 3] = ["factory", "project", "project-lock"];
 const MAX_SUGGESTIONS: usize = 100;
 
 /// Collects the faults of one file. A method that gives nothing has reported why.
+#[derive(Default)]
 pub(crate) struct Reader {
     pub file: Arc<SourceFile>,
     pub diagnostics: Vec<Diagnostic>,
@@ -46,8 +50,7 @@ impl<'a> Entry<'a> {
 
 impl Reader {
     pub fn new(file: &Arc<SourceFile>) -> Reader {
-        let (diagnostics, misspelt, doubts) = Default::default();
-        Reader { file: file.clone(), diagnostics, misspelt, doubts }
+        Reader { file: file.clone(), ..Reader::default() }
     }
 
     /// A reader of the file, and as much of its tree as can be made out.
@@ -353,5 +356,5 @@ impl<'a> Seen<'a> {
 }
 
 pub(crate) fn quoted_list<S: AsRef<str>>(names: &[S]) -> String {
-    names.iter().map(|name| format!("`{}`", name.as_ref())).collect::<Vec<_>>().join(", ")
+    names.iter().map(|name| format!("`{}`", name.as_ref())).join(", ")
 }

@@ -7,16 +7,19 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use gabion_marker::is_valid_estate;
+use written::Written;
+
 use crate::Name;
-use crate::body::Body;
+use crate::body::Assignment;
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Environment, Evaluator, without_values};
 use crate::shape::{Lost, Reader};
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::Expr;
 use crate::value::{Map, Value};
+
 pub use selection::Selection;
-use written::Written;
 
 /// A stack file, checked and evaluated.
 #[derive(Clone, Debug)]
@@ -78,33 +81,30 @@ impl Stack {
     fn evaluate(reader: &mut Reader, written: &Written) -> Stack {
         let file = reader.file.clone();
         let lost = Lost::among((!reader.is_clean()).then(|| file.text()));
-        let (evaluator, locals) = (Evaluator::new(), Locals(&written.locals));
-        let mut values = Values { reader, evaluator, locals, lost };
-        let factory_name = values.factory_name(written);
-        let inputs = (written.inputs.iter())
-            .map(|input| {
-                (
-                    input.name.clone(),
-                    values.of(&input.value).unwrap_or_else(|| Value::unknown("a faulty value")),
-                )
-            })
-            .collect();
+        let mut values = Values { reader, evaluator: Evaluator::new(), written, lost };
+        let factory_name = values.factory_name();
+        let (mut inputs, mut input_spans) = (Map::new(), BTreeMap::new());
+        for Assignment { name, span, value } in &written.inputs {
+            let value = values.of(value).unwrap_or_else(|| Value::unknown("a faulty value"));
+            inputs.insert(name.clone(), value);
+            input_spans.insert(name.clone(), *span);
+        }
         let state =
             written.state.as_ref().and_then(|state| selection::STORES.select(&mut values, state));
         let encryption = written
             .encryption
             .as_ref()
             .and_then(|it| selection::ENCRYPTERS.select(&mut values, it));
-        let parallelism = written.parallelism.as_ref().and_then(|expr| {
+        let parallelism = written.value("parallelism").and_then(|expr| {
             values.checked(expr, "`parallelism` must be a positive integer", |value| {
                 NonZeroUsize::new(value.as_integer()?.try_into().ok()?)
             })
         });
-        let estate = written.estate.as_ref().and_then(|expr| {
+        let estate = written.value("estate").and_then(|expr| {
             let rule = "`estate` must be a lowercase letter, then at most 127 lowercase letters, digits and hyphens";
-            values.checked(expr, rule, |value| value.as_str().filter(|name| is_estate(name)).map(str::to_owned))
+            values.checked(expr, rule, |value| value.as_str().filter(|name| is_valid_estate(name)).map(str::to_owned))
         });
-        let grants = written.grants.as_ref().and_then(|expr| {
+        let grants = written.value("grants").and_then(|expr| {
             let rule = "`grants` must be an object, such as `{ 'gabion:std': { write: ['out'] } }`";
             values.checked(expr, rule, |value| value.as_map().map(|_| (value.clone(), expr.span())))
         });
@@ -113,11 +113,7 @@ impl Stack {
             factory_name,
             pin: written.pin.clone(),
             inputs,
-            input_spans: written
-                .inputs
-                .iter()
-                .map(|input| (input.name.clone(), input.span))
-                .collect(),
+            input_spans,
             state,
             encryption: encryption.unwrap_or_default(),
             parallelism,
@@ -132,14 +128,14 @@ impl Stack {
 struct Values<'a> {
     reader: &'a mut Reader,
     evaluator: Evaluator,
-    locals: Locals<'a>,
+    written: &'a Written<'a>,
     /// After a static fault, any word of the file may have lost its place.
     lost: Lost,
 }
 
 impl Values<'_> {
     fn of(&mut self, expr: &Expr) -> Option<Value> {
-        let failure = match self.evaluator.evaluate(&self.locals, expr, None) {
+        let failure = match self.evaluator.evaluate(self.written, expr, None) {
             Ok(value) => return Some(value).filter(|_| !self.reader.doubts(expr.span())),
             // Most static faults would be met again.
             Err(_) if !self.lost.is_nothing() => return None,
@@ -166,14 +162,14 @@ impl Values<'_> {
         converted
     }
 
-    fn factory_name(&mut self, written: &Written) -> Option<String> {
-        if let Some(expr) = &written.name {
+    fn factory_name(&mut self) -> Option<String> {
+        if let Some(expr) = self.written.value("name") {
             let rule = "the factory's `name` must be a string that can name a directory: not empty, `.` or `..`, and without slashes";
             return self.checked(expr, rule, |value| {
                 value.as_str().filter(|name| is_segment(name)).map(str::to_owned)
             });
         }
-        let pin = written.pin.as_ref()?;
+        let pin = self.written.pin.as_ref()?;
         let last = pin.library_path.as_ref()?.rsplit('/').find(|part| !part.is_empty())?;
         if !is_segment(last) {
             let message = "the last part of `library-path` cannot be the factory's name";
@@ -193,25 +189,13 @@ fn is_segment(name: &str) -> bool {
         && !name.contains(|c: char| c == '/' || c == '\\' || c.is_control())
 }
 
-fn is_estate(name: &str) -> bool {
-    name.len() <= 128
-        && name.starts_with(|c: char| c.is_ascii_lowercase())
-        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-}
-
-/// A stack's scope, which holds its locals and nothing else.
-struct Locals<'a>(&'a Body);
-
-impl Environment for Locals<'_> {
+/// A stack's scope holds its locals and nothing else.
+impl Environment for Written<'_> {
     fn file(&self) -> &Arc<SourceFile> {
-        &self.0.file
+        &self.locals.file
     }
 
     fn local(&self, name: &str) -> Option<Expr> {
-        self.0.local_index(name).map(|index| self.0.locals[index].value.clone())
-    }
-
-    fn call(&self, _: &str, _: &str, _: &[Value]) -> Result<Value, String> {
-        Err("a stack file cannot call functions".to_owned())
+        self.locals.local_index(name).map(|index| self.locals.locals[index].value.clone())
     }
 }

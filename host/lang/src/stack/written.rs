@@ -1,7 +1,7 @@
 //! A stack file as it is written, with its static checks.
 
 use super::{Pin, PinnedVersion};
-use crate::body::{Argument, Body};
+use crate::body::{Assignment, Body};
 use crate::graph::Graph;
 use crate::names::{Names, Place};
 use crate::shape::{Entry, Reader};
@@ -10,27 +10,29 @@ use crate::syntax::ast::{Expr, Ident, Pair, PairHead};
 const KEYS: [&str; 7] =
     ["locals", "factory", "state", "encryption", "parallelism", "estate", "grants"];
 
-pub(super) struct Written {
+pub(super) struct Written<'a> {
     /// A body that has only locals.
     pub locals: Body,
-    pub name: Option<Expr>,
     pub pin: Option<Pin>,
-    pub inputs: Vec<Argument>,
+    pub inputs: Vec<Assignment>,
     pub state: Option<Choice>,
     pub encryption: Option<Choice>,
-    pub parallelism: Option<Expr>,
-    pub estate: Option<Expr>,
-    pub grants: Option<Expr>,
+    /// Those of the stack and of its `factory`, which have no key in common.
+    entries: Vec<Entry<'a>>,
 }
 
 /// `name { fields }`
 pub(super) struct Choice {
     pub name: Ident,
-    pub fields: Vec<Argument>,
+    pub fields: Vec<Assignment>,
 }
 
-impl Written {
-    pub fn read(reader: &mut Reader, pairs: &[Pair]) -> Option<Written> {
+impl<'a> Written<'a> {
+    pub fn value(&self, key: &str) -> Option<&'a Expr> {
+        find(&self.entries, key).map(|entry| entry.value())
+    }
+
+    pub fn read(reader: &mut Reader, pairs: &'a [Pair]) -> Option<Self> {
         let stack = reader.declaration(pairs, "stack")?;
         let pairs = reader.block(stack);
         let mut entries = reader.named(pairs);
@@ -48,7 +50,6 @@ impl Written {
         let factory =
             find(&entries, "factory").map(|factory| reader.block(factory)).unwrap_or_default();
         let factory = reader.fields(factory, "`factory`", &["name", "inputs", "pin"]);
-        let value = |entries, key| find(entries, key).map(|entry| entry.value().clone());
 
         let mut locals = Body::from_blocks(reader, find(&entries, "locals"));
         let inner =
@@ -62,31 +63,19 @@ impl Written {
             .and_then(|state| choice(reader, state, "local { path: '.gabion/state' }"));
         let encryption = find(&entries, "encryption")
             .map(|encryption| choice(reader, encryption, "key-file {}"));
-        let (name, estate, grants) =
-            (value(&factory, "name"), value(&entries, "estate"), value(&entries, "grants"));
-        let parallelism = value(&entries, "parallelism");
+        entries.extend(factory);
+        let value = |key| find(&entries, key).map(|entry| entry.value());
 
         let mut names = Names::new(reader, &locals);
-        let choices = state.iter().chain(encryption.iter().flatten());
-        let arguments = inputs
-            .iter()
-            .chain(choices.flat_map(|choice| &choice.fields))
-            .map(|argument| &argument.value);
-        for expr in locals
-            .locals
-            .iter()
-            .map(|local| &local.value)
-            .chain(arguments)
-            .chain(&name)
-            .chain(&estate)
-            .chain(&grants)
-        {
+        let fields = state.iter().chain(encryption.iter().flatten()).flat_map(|it| &it.fields);
+        let assigned = locals.locals.iter().chain(&inputs).chain(fields).map(|it| &it.value);
+        for expr in assigned.chain(["name", "estate", "grants"].into_iter().filter_map(value)) {
             names.check(expr, Place::Stack);
         }
-        parallelism.iter().for_each(|expr| names.check(expr, Place::Constant));
+        value("parallelism").iter().for_each(|expr| names.check(expr, Place::Constant));
         Graph::build(reader, &locals);
 
-        let is_nested = |field: &mut Argument| &*field.name == "encryption";
+        let is_nested = |field: &mut Assignment| &*field.name == "encryption";
         if let Some(nested) =
             state.as_mut().and_then(|it| it.fields.extract_if(.., is_nested).next())
         {
@@ -105,17 +94,7 @@ impl Written {
                 hint,
             );
         }
-        Some(Written {
-            locals,
-            name,
-            pin,
-            inputs,
-            state,
-            encryption: encryption.flatten(),
-            parallelism,
-            estate,
-            grants,
-        })
+        Some(Written { locals, pin, inputs, state, encryption: encryption.flatten(), entries })
     }
 }
 
@@ -123,9 +102,9 @@ fn find<'a>(entries: &[Entry<'a>], key: &str) -> Option<Entry<'a>> {
     entries.iter().copied().find(|entry| &**entry.name == key)
 }
 
-fn arguments(reader: &mut Reader, block: Entry<'_>) -> Vec<Argument> {
+fn arguments(reader: &mut Reader, block: Entry<'_>) -> Vec<Assignment> {
     let pairs = reader.block(block);
-    reader.declared(pairs).into_iter().map(Argument::from).collect()
+    reader.declared(pairs).into_iter().map(Assignment::from).collect()
 }
 
 fn choice(reader: &mut Reader, entry: Entry<'_>, example: &str) -> Option<Choice> {

@@ -3,8 +3,9 @@
 //! Operator chains and paths are flat, so their length adds no depth. Parentheses leave no node.
 //! The spelling of a literal is the source text under its span.
 
-use std::fmt;
 use std::sync::Arc;
+
+use strum::{EnumIter, IntoStaticStr};
 
 use crate::Name;
 use crate::source::Span;
@@ -101,7 +102,8 @@ impl Ident {
 }
 
 /// An expression, cheap to clone.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("{:?}", _0.kind)]
 pub struct Expr(Arc<ExprNode>);
 
 struct ExprNode {
@@ -198,12 +200,6 @@ impl Expr {
             ExprKind::Path(path) if path.steps.is_empty() => Some(&path.root.name),
             _ => None,
         }
-    }
-}
-
-impl fmt::Debug for Expr {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.kind().fmt(f)
     }
 }
 
@@ -362,40 +358,40 @@ pub struct Operation {
     pub operand: Expr,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The parser tries them in this order, so an operator comes before any that is a prefix of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, IntoStaticStr)]
 pub enum BinaryOperator {
+    #[strum(serialize = "??")]
     Coalesce,
+    #[strum(serialize = "||")]
     Or,
+    #[strum(serialize = "&&")]
     And,
+    #[strum(serialize = "==")]
     Equal,
+    #[strum(serialize = "!=")]
     NotEqual,
+    #[strum(serialize = "<=")]
     LessOrEqual,
+    #[strum(serialize = ">=")]
     GreaterOrEqual,
+    #[strum(serialize = "<")]
     Less,
+    #[strum(serialize = ">")]
     Greater,
+    #[strum(serialize = "+")]
     Add,
+    #[strum(serialize = "-")]
     Subtract,
+    #[strum(serialize = "*")]
     Multiply,
+    #[strum(serialize = "/")]
     Divide,
 }
 
 impl BinaryOperator {
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Coalesce => "??",
-            Self::Or => "||",
-            Self::And => "&&",
-            Self::Equal => "==",
-            Self::NotEqual => "!=",
-            Self::LessOrEqual => "<=",
-            Self::GreaterOrEqual => ">=",
-            Self::Less => "<",
-            Self::Greater => ">",
-            Self::Add => "+",
-            Self::Subtract => "-",
-            Self::Multiply => "*",
-            Self::Divide => "/",
-        }
+        self.into()
     }
 
     /// A higher number binds tighter.

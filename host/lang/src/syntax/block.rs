@@ -12,7 +12,7 @@ impl Parser<'_> {
     pub fn block(&mut self, opening: Opening, content: &mut Content) -> Parse<StringForm> {
         let body_start = self.cursor.at + opening.length;
         let body = &self.text[body_start..];
-        let Some(closing) = closing(body) else {
+        let Some((last_line, quotes)) = closing(body) else {
             let hint = "end it with ''' on a line of its own, after at least one line of text";
             let failed = self.error(
                 "gabion.syntax.unclosed-string",
@@ -23,9 +23,9 @@ impl Parser<'_> {
             self.cursor.at = self.text.len();
             return Err(failed);
         };
-        let margin = &body[closing.line..closing.quotes];
+        let margin = &body[last_line..quotes];
         if margin.contains('\t') {
-            let span = Span::from(body_start + closing.line..body_start + closing.quotes);
+            let span = Span::from(body_start + last_line..body_start + quotes);
             self.error(
                 "gabion.syntax.block-margin",
                 span,
@@ -33,9 +33,9 @@ impl Parser<'_> {
                 "indent it with blanks",
             );
         } else {
-            self.block_lines(body_start, &body[..closing.line], margin, opening, content);
+            self.block_lines(body_start, &body[..last_line], margin, opening, content);
         }
-        self.cursor.at = body_start + closing.quotes + 3;
+        self.cursor.at = body_start + quotes + 3;
         Ok(StringForm::Block { mode: opening.mode, strip: opening.strip })
     }
 
@@ -120,18 +120,12 @@ pub(super) fn opening(text: &str) -> Option<Opening> {
     Some(Opening { mode, strip, length: text.len() - body.len() })
 }
 
-/// Offsets into a block's body.
-struct Closing {
-    line: usize,
-    quotes: usize,
-}
-
-/// The first line is content, whatever it looks like.
-fn closing(body: &str) -> Option<Closing> {
+/// Where the closing line starts in a block's body, and where its quotes do. The first line is content,
+/// whatever it looks like.
+fn closing(body: &str) -> Option<(usize, usize)> {
     body.match_indices('\n').find_map(|(newline, _)| {
         let quotes = body[newline + 1..].trim_start_matches(INDENTATION);
-        ends_block(quotes)
-            .then_some(Closing { line: newline + 1, quotes: body.len() - quotes.len() })
+        ends_block(quotes).then_some((newline + 1, body.len() - quotes.len()))
     })
 }
 

@@ -1,5 +1,7 @@
 //! Values: conditionals, operators, paths, calls, lists and comprehensions.
 
+use strum::IntoEnumIterator;
+
 use super::ast::{
     BinaryOperator, Call, Comprehension, Expr, ExprKind, Ident, Operation, Path, Step, StepKind,
     UnaryOperator,
@@ -7,26 +9,6 @@ use super::ast::{
 use super::parser::{Parse, Parser};
 use super::{hints, scan};
 use crate::source::Span;
-
-/// An operator comes before any that is a prefix of it.
-const OPERATORS: [BinaryOperator; 13] = {
-    use BinaryOperator::*;
-    [
-        Coalesce,
-        Or,
-        And,
-        Equal,
-        NotEqual,
-        LessOrEqual,
-        GreaterOrEqual,
-        Less,
-        Greater,
-        Add,
-        Subtract,
-        Multiply,
-        Divide,
-    ]
-};
 
 /// Operators of one precedence, the last of which still waits for its right operand.
 struct Chain {
@@ -99,7 +81,7 @@ impl Parser<'_> {
         loop {
             let mut start = self.cursor.at;
             let mut operand = self.operand()?;
-            let next = OPERATORS.into_iter().find(|operator| self.at(operator.as_str()));
+            let next = BinaryOperator::iter().find(|operator| self.at(operator.as_str()));
             let precedence = next.map_or(0, BinaryOperator::precedence);
             while let Some(mut chain) =
                 chains.pop_if(|chain| chain.waiting.0.precedence() > precedence)
@@ -176,7 +158,7 @@ impl Parser<'_> {
                 "gabion.syntax.number",
                 span,
                 "this is not a number",
-                &hints::for_bad_number(self.source, spelling, suffix),
+                &hints::for_bad_number(&self.source, spelling, suffix),
             ));
         }
         let kind = match fraction {

@@ -45,22 +45,16 @@ pub(super) fn for_bad_number(source: &SourceFile, digits: &str, suffix: &str) ->
 
 /// For a word that stands where a key belongs, with `rest` and not a colon after it.
 pub(super) fn for_stray_word(word: &str, rest: &str) -> Option<&'static str> {
-    let is_labelled = rest.starts_with(['"', '\'']);
-    match word {
-        "output" if is_labelled => {
-            Some("an output is declared as `outputs: { name: { value: … } }`")
-        }
-        "provider" if is_labelled => {
-            Some("a provider is named under `imports`, and configured under `library-configs`")
-        }
-        "backend" if is_labelled => {
-            Some("the stack file says where state is kept: `state: local { path: '…' }`")
-        }
-        "dynamic" if is_labelled => {
-            Some("a list of blocks is a comprehension: `[ for x in xs : { … } ]`")
-        }
-        _ => for_word(word),
+    if !rest.starts_with(['"', '\'']) {
+        return for_word(word);
     }
+    Some(match word {
+        "output" => "an output is declared as `outputs: { name: { value: … } }`",
+        "provider" => "a provider is named under `imports`, and configured under `library-configs`",
+        "backend" => "the stack file says where state is kept: `state: local { path: '…' }`",
+        "dynamic" => "a list of blocks is a comprehension: `[ for x in xs : { … } ]`",
+        _ => return for_word(word),
+    })
 }
 
 /// What to call the token that `rest` starts with, and its length.

@@ -21,6 +21,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::{MAX_SOURCE_BYTES, SourceFile, Span};
 use ast::{Expr, File};
 use parser::Parser;
+pub(crate) use scan::{BLANKS, after_space};
 
 pub fn parse(source: &Arc<SourceFile>) -> Parsed {
     if let Err(diagnostic) = check_size(source.name(), source.text().len()) {

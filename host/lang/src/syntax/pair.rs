@@ -149,7 +149,7 @@ impl Parser<'_> {
             .or(follows_quote.then_some("a quote inside a string is written \\'"))
             .or(self.rest().starts_with(is_invisible).then_some(RETYPE))
             .unwrap_or("a pair is written `key: value`, and text needs single quotes");
-        let found = hints::describe(self.source, &self.text[key.span.range()]).0;
+        let found = hints::describe(&self.source, &self.text[key.span.range()]).0;
         Err(self.error(
             "gabion.syntax.unexpected",
             key.span,

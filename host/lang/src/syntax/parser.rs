@@ -7,8 +7,9 @@ use super::{MAX_NESTING, hints, is_name, scan};
 use crate::diagnostic::Diagnostic;
 use crate::source::{SourceFile, Span};
 
+#[derive(Default)]
 pub(super) struct Parser<'a> {
-    pub source: &'a Arc<SourceFile>,
+    pub source: Arc<SourceFile>,
     pub text: &'a str,
     pub cursor: Cursor,
     /// The brackets that are open, outermost first. A rule that fails leaves its own for recovery.
@@ -61,23 +62,9 @@ pub(super) type Parse<T> = Result<T, Failed>;
 
 impl<'a> Parser<'a> {
     pub fn new(source: &'a Arc<SourceFile>) -> Parser<'a> {
-        let mut parser = Parser {
-            source,
-            text: source.text(),
-            cursor: Cursor::default(),
-            brackets: Vec::new(),
-            in_slot: false,
-            comments: Vec::new(),
-            diagnostics: Vec::new(),
-            doubts: Vec::new(),
-            is_damaged: false,
-            is_unbalanced: false,
-            repairs: None,
-            halted: false,
-            likely_unclosed: None,
-            rewind_budget: source.text().len() * 4,
-            depth: 0,
-        };
+        let (text, rewind_budget) = (source.text(), source.text().len() * 4);
+        let mut parser =
+            Parser { source: source.clone(), text, rewind_budget, ..Parser::default() };
         parser.advance(0);
         parser
     }
@@ -180,7 +167,7 @@ impl<'a> Parser<'a> {
                 "gabion.syntax.name",
                 span,
                 message,
-                &hints::for_bad_name(self.source, word),
+                &hints::for_bad_name(&self.source, word),
             );
         }
         self.advance(word.len());
@@ -239,7 +226,7 @@ impl<'a> Parser<'a> {
         let message = format!("this is over the nesting limit of {MAX_NESTING} levels");
         self.halt(
             Diagnostic::error("gabion.syntax.too-deep", message)
-                .at(self.source, span)
+                .at(&self.source, span)
                 .with_hint("move inner parts into locals"),
         )
     }

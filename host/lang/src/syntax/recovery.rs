@@ -28,11 +28,11 @@ impl Parser<'_> {
         if self.diagnostics.len() == MAX_ERRORS {
             let message = format!("stopped reading after {MAX_ERRORS} errors");
             return self.halt(
-                Diagnostic::error("gabion.syntax.too-many-errors", message).at(self.source, span),
+                Diagnostic::error("gabion.syntax.too-many-errors", message).at(&self.source, span),
             );
         }
         self.cursor.quiet_until = start + scan::line(&self.text[start..]).len() + 1;
-        self.diagnostics.push(diagnostic.at(self.source, span));
+        self.diagnostics.push(diagnostic.at(&self.source, span));
         Failed
     }
 
@@ -50,7 +50,7 @@ impl Parser<'_> {
         if rest.is_empty() {
             return self.unexpected_end(expected);
         }
-        let (found, length) = hints::describe(self.source, rest);
+        let (found, length) = hints::describe(&self.source, rest);
         let mut diagnostic = Diagnostic::error(
             "gabion.syntax.unexpected",
             format!("expected {expected}, found {found}"),
@@ -63,7 +63,7 @@ impl Parser<'_> {
             .filter(|bracket| bracket.closer != '}' && self.cursor.first_on_line)
         {
             diagnostic = diagnostic.with_related(
-                self.source,
+                &self.source,
                 Span::from(bracket.at..bracket.at + 1),
                 "this bracket is still open",
             );
@@ -89,7 +89,7 @@ impl Parser<'_> {
             .unwrap_or(bracket.at);
         let message = format!("this `{}` is never closed", &self.text[at..=at]);
         let diagnostic = Diagnostic::error("gabion.syntax.unclosed", message)
-            .at(self.source, Span::from(at..at + 1))
+            .at(&self.source, Span::from(at..at + 1))
             .with_hint(format!("add the matching `{}`", bracket.closer));
         self.halt(diagnostic)
     }

@@ -1,6 +1,6 @@
 //! Looking ahead. Each function takes the text that is still to be read, and reports nothing.
 
-pub(super) const BLANKS: [char; 3] = [' ', '\t', '\r'];
+pub(crate) const BLANKS: [char; 3] = [' ', '\t', '\r'];
 
 /// The name or meta name that `text` starts with, or the empty string.
 ///
@@ -44,7 +44,7 @@ pub(super) fn line(text: &str) -> &str {
     text.split_once('\n').map_or(text, |(line, _)| line)
 }
 
-pub(super) fn after_space(mut text: &str) -> &str {
+pub(crate) fn after_space(mut text: &str) -> &str {
     loop {
         text = text.trim_start_matches([' ', '\t', '\r', '\n']);
         if !text.starts_with('#') {

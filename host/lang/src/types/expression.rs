@@ -1,5 +1,7 @@
 //! From an expression such as `list(string)` to the type that it names.
 
+use itertools::Itertools;
+
 use super::Type;
 use super::read::{Place, Reader};
 use crate::diagnostic::Diagnostic;
@@ -12,16 +14,11 @@ impl Type {
     /// may quote the name of an object's field or mark it `@sensitive`.
     pub fn parse(text: &str) -> Result<Type, String> {
         let file = SourceFile::new("type", text);
+        let expr =
+            syntax::parse_expression(&file).map_err(|faults| faults.iter().take(1).join(""))?;
         let mut diagnostics = Vec::new();
-        let ty = match syntax::parse_expression(&file) {
-            Ok(expr) => {
-                Reader { file: &file, diagnostics: &mut diagnostics, for_provider: true }.ty(&expr)
-            }
-            Err(errors) => {
-                diagnostics = errors;
-                Type::Unknown
-            }
-        };
+        let ty =
+            Reader { file: &file, diagnostics: &mut diagnostics, for_provider: true }.ty(&expr);
         diagnostics.first().map_or(Ok(ty), |first| Err(first.to_string()))
     }
 }

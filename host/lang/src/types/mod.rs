@@ -10,11 +10,14 @@ mod resolver;
 use std::fmt;
 use std::sync::Arc;
 
+use derive_more::Display;
+use itertools::Itertools;
+
 use crate::Name;
 use crate::diagnostic::Diagnostic;
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::Expr;
-use crate::value::{Key, Quoted, Value};
+use crate::value::{Quoted, Value, braced};
 
 pub use modifiers::Modifiers;
 pub use read::read_declarations;
@@ -22,7 +25,8 @@ pub(crate) use resolver::Resolver;
 pub use resolver::{InputError, resolve, summary};
 
 /// A type. It displays in the language's syntax, without the modifiers of its fields.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Display)]
+#[display(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Type {
     String,
@@ -39,18 +43,25 @@ pub enum Type {
     /// The type of an asset's path. Nothing declares it.
     AssetPath,
     /// Passes every check. It also stands for a type that could not be read.
+    #[default]
     Unknown,
+    #[display("list({_0})")]
     List(Arc<Type>),
+    #[display("map({_0})")]
     Map(Arc<Type>),
     /// Never holds another optional: see [`Type::optional`].
+    #[display("optional({_0})")]
     Optional(Arc<Type>),
+    #[display("tuple({})", _0.iter().format(", "))]
     Tuple(Arc<[Type]>),
     /// An `open` object keeps fields that it does not declare.
+    #[display("{}", object_type(braced(fields.iter().map(|it| (&it.name, &it.ty))), *open))]
     Object {
         fields: Arc<[Declaration]>,
         open: bool,
     },
     /// The configuration of the provider at this import path.
+    #[display("library-config({})", Quoted(_0))]
     LibraryConfig(Name),
 }
 
@@ -71,6 +82,16 @@ impl Type {
         matches!(self, Type::Optional(_))
     }
 
+    /// The fields of the outermost objects in this type.
+    pub(crate) fn outer_fields(&self) -> Vec<&Declaration> {
+        match self {
+            Type::List(inner) | Type::Map(inner) | Type::Optional(inner) => inner.outer_fields(),
+            Type::Tuple(members) => members.iter().flat_map(Type::outer_fields).collect(),
+            Type::Object { fields, .. } => fields.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// This type without its `optional`.
     pub fn required(&self) -> &Type {
         match self {
@@ -80,42 +101,13 @@ impl Type {
     }
 }
 
-impl fmt::Display for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Type::String => f.write_str("string"),
-            Type::Integer => f.write_str("integer"),
-            Type::Number => f.write_str("number"),
-            Type::Boolean => f.write_str("boolean"),
-            Type::Null => f.write_str("null"),
-            Type::Opaque => f.write_str("opaque"),
-            Type::Bytes => f.write_str("bytes"),
-            Type::Duration => f.write_str("duration"),
-            Type::AssetPath => f.write_str("asset-path"),
-            Type::Unknown => f.write_str("unknown"),
-            Type::List(element) => write!(f, "list({element})"),
-            Type::Map(element) => write!(f, "map({element})"),
-            Type::Optional(inner) => write!(f, "optional({inner})"),
-            Type::Tuple(members) => {
-                let members: Vec<_> = members.iter().map(Type::to_string).collect();
-                write!(f, "tuple({})", members.join(", "))
-            }
-            Type::Object { fields, open } => {
-                f.write_str(if *open { "open(object({" } else { "object({" })?;
-                for (index, field) in fields.iter().enumerate() {
-                    let separator = if index == 0 { "" } else { "," };
-                    write!(f, "{separator} {}: {}", Key(&field.name), field.ty)?;
-                }
-                f.write_str(if fields.is_empty() { "})" } else { " })" })?;
-                f.write_str(if *open { ")" } else { "" })
-            }
-            Type::LibraryConfig(path) => write!(f, "library-config({})", Quoted(path)),
-        }
-    }
+pub(crate) fn object_type(fields: impl fmt::Display, open: bool) -> impl fmt::Display {
+    let (start, end) = if open { ("open(", ")") } else { ("", "") };
+    fmt::from_fn(move |f| write!(f, "{start}object({fields}){end}"))
 }
 
 /// An input, an object's field, or a field or parameter in a provider's schema.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Declaration {
     pub name: Name,
@@ -131,15 +123,7 @@ pub struct Declaration {
 
 impl Declaration {
     pub fn new(name: impl Into<Name>, ty: Type) -> Declaration {
-        Declaration {
-            name: name.into(),
-            span: Span::default(),
-            ty,
-            default: None,
-            description: String::new(),
-            sensitive: false,
-            modifiers: Modifiers::default(),
-        }
+        Declaration { name: name.into(), ty, ..Declaration::default() }
     }
 
     #[must_use]

@@ -1,9 +1,10 @@
 //! The walk of a value beside its type.
 
 use std::collections::HashSet;
-use std::fmt::{self, Write};
+use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use itertools::Itertools;
 
 use super::{Declaration, Type, advice};
 use crate::diagnostic::did_you_mean;
@@ -99,10 +100,7 @@ impl Resolver {
                 _ if key.contains(is_invisible) => RETYPE.into(),
                 Some(closest) => format!("did you mean `{}`?", Key(closest)),
                 None if declarations.is_empty() => "remove it: nothing is declared here".into(),
-                None => {
-                    let names: Vec<_> = names().map(|name| Key(name).to_string()).collect();
-                    format!("the declared names are {}", Brief(names.join(", ")))
-                }
+                None => format!("the declared names are {}", Brief(names().map(Key).join(", "))),
             };
             self.path.push((!self.secret).then(|| Step::Key(key.clone())));
             self.fail("is not declared", Some(hint));
@@ -276,18 +274,12 @@ impl Resolver {
         if self.gave_up {
             return;
         }
-        let mut field = Name::default();
-        let mut path = String::new();
-        for (level, step) in self.path.iter().enumerate() {
-            // Writing to a string cannot fail.
-            let _ = match step {
-                Some(Step::Key(key)) if level == 0 => {
-                    field = key.clone();
-                    write!(path, "{}", Brief(Key(key)))
-                }
-                Some(step) => write!(path, "{}", Brief(step)),
-                None => write!(path, "[<sensitive>]"),
-            };
+        let (field, mut path) = match self.path.first() {
+            Some(Some(Step::Key(key))) => (key.clone(), Brief(Key(key)).to_string()),
+            _ => Default::default(),
+        };
+        for step in self.path.iter().skip(1) {
+            path += &step.as_ref().map_or("[<sensitive>]".into(), |step| Brief(step).to_string());
         }
         let message = if path.is_empty() {
             format!("the value {problem}")

@@ -2,11 +2,12 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use sha2::{Digest, Sha256};
+use itertools::Itertools;
 
 use super::lent::split_lent_path;
 use super::{Data, Value};
 use crate::syntax::is_name;
+use crate::{Digest, Name};
 
 impl Display for Value {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -26,24 +27,12 @@ impl Display for Value {
             },
             Data::Bytes(bytes) => {
                 // The digest tells apart contents of the same length.
-                let digest = hex::encode(&Sha256::digest(bytes)[..6]);
+                let digest = Digest::of(bytes).short();
                 let unit = if bytes.len() == 1 { "byte" } else { "bytes" };
                 write!(f, "<{} {unit} {digest}>", bytes.len())
             }
-            Data::List(items) => {
-                f.write_char('[')?;
-                for (index, item) in items.iter().enumerate() {
-                    write!(f, "{}{item}", if index == 0 { "" } else { ", " })?;
-                }
-                f.write_char(']')
-            }
-            Data::Map(entries) if entries.is_empty() => f.write_str("{}"),
-            Data::Map(entries) => {
-                for (index, (key, member)) in entries.iter().enumerate() {
-                    write!(f, "{}{}: {member}", if index == 0 { "{ " } else { ", " }, Key(key))?;
-                }
-                f.write_str(" }")
-            }
+            Data::List(items) => write!(f, "[{}]", items.iter().format(", ")),
+            Data::Map(entries) => braced(entries.iter()).fmt(f),
             Data::Unknown(unknown) if unknown.waits_for().is_empty() => f.write_str("<unknown>"),
             Data::Unknown(unknown) => {
                 f.write_char('<')?;
@@ -54,10 +43,19 @@ impl Display for Value {
     }
 }
 
-impl fmt::Debug for Value {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Display::fmt(self, f)
-    }
+/// `{ a: 1, b: 2 }`, written only as far as it is read.
+pub(crate) fn braced<'a>(
+    entries: impl Iterator<Item = (&'a Name, impl Display)> + Clone,
+) -> impl Display {
+    fmt::from_fn(move |f| {
+        let mut entries = entries.clone().peekable();
+        if entries.peek().is_none() {
+            return f.write_str("{}");
+        }
+        let entries =
+            entries.format_with(", ", |(key, it), f| f(&format_args!("{}: {it}", Key(key))));
+        write!(f, "{{ {entries} }}")
+    })
 }
 
 /// Anything cut short enough for a message.

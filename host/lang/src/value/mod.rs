@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use crate::Name;
 
-pub(crate) use display::{Brief, Key, Quoted};
+pub(crate) use display::{Brief, Key, Quoted, braced};
 pub use fields::{Fields, no_fields};
 pub use path::{Step, ValuePath};
 pub use stored::Stored;
@@ -26,7 +26,8 @@ pub use unknown::Unknown;
 ///
 /// `==` is exact: it tells `1` from `1.0`, and a marked value from an unmarked one. The language's
 /// equality is [`Value::same`]. Both `Display` and `Debug` hide what is sensitive.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, derive_more::Debug)]
+#[debug("{self}")]
 pub struct Value {
     data: Data,
     sensitive: bool,
@@ -37,16 +38,23 @@ pub struct Value {
 }
 
 /// The content of a value. It has no `Debug`, because only the value knows whether it is a secret.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, derive_more::From, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Data {
     Null,
+    #[from]
+    #[strum(serialize = "boolean")]
     Bool(bool),
+    #[from]
     Integer(i64),
     Float(f64),
+    #[from(&str, String, Name)]
     String(Arc<str>),
     Bytes(Arc<[u8]>),
     AssetPath(Arc<str>),
+    #[from(Vec<Value>)]
     List(Arc<[Value]>),
+    #[from(Map)]
     Map(Arc<Map>),
     Unknown(Unknown),
 }
@@ -68,15 +76,12 @@ const HOLDS_UNKNOWN: u8 = 2;
 const HOLDS_ASSET: u8 = 4;
 
 impl Value {
-    pub const NULL: Value = Value::scalar(Data::Null);
-
-    const fn scalar(data: Data) -> Value {
-        Value { data, sensitive: false, holds: 0, size: BASE_SIZE as u32, depth: 0 }
-    }
+    pub const NULL: Value =
+        Value { data: Data::Null, sensitive: false, holds: 0, size: BASE_SIZE as u32, depth: 0 };
 
     /// A float, unless it is infinite or not a number: the language has neither.
     pub fn float(number: f64) -> Option<Value> {
-        number.is_finite().then(|| Value::scalar(Data::Float(number)))
+        number.is_finite().then(|| Data::Float(number).into())
     }
 
     pub fn bytes(bytes: impl Into<Arc<[u8]>>) -> Value {
@@ -136,18 +141,7 @@ impl Value {
 
     /// The kind as one word, such as `integer`.
     pub fn kind_name(&self) -> &'static str {
-        match self.data {
-            Data::Null => "null",
-            Data::Bool(_) => "boolean",
-            Data::Integer(_) => "integer",
-            Data::Float(_) => "float",
-            Data::String(_) => "string",
-            Data::Bytes(_) => "bytes",
-            Data::AssetPath(_) => "asset-path",
-            Data::List(_) => "list",
-            Data::Map(_) => "map",
-            Data::Unknown(_) => "unknown",
-        }
+        self.data().into()
     }
 
     /// The kind as it reads in a sentence, such as `an integer`.
@@ -291,9 +285,9 @@ impl Value {
     }
 }
 
-impl From<Data> for Value {
-    fn from(data: Data) -> Value {
-        let mut value = Value::NULL;
+impl<T: Into<Data>> From<T> for Value {
+    fn from(data: T) -> Value {
+        let (mut value, data) = (Value::NULL, data.into());
         match &data {
             Data::String(text) | Data::AssetPath(text) => value.grow(text.len()),
             Data::Bytes(bytes) => value.grow(bytes.len()),
@@ -312,48 +306,6 @@ impl From<Data> for Value {
         }
         value.data = data;
         value
-    }
-}
-
-impl From<bool> for Value {
-    fn from(truth: bool) -> Value {
-        Value::scalar(Data::Bool(truth))
-    }
-}
-
-impl From<i64> for Value {
-    fn from(number: i64) -> Value {
-        Value::scalar(Data::Integer(number))
-    }
-}
-
-impl From<&str> for Value {
-    fn from(text: &str) -> Value {
-        Data::String(text.into()).into()
-    }
-}
-
-impl From<String> for Value {
-    fn from(text: String) -> Value {
-        Data::String(text.into()).into()
-    }
-}
-
-impl From<Name> for Value {
-    fn from(text: Name) -> Value {
-        Data::String(text).into()
-    }
-}
-
-impl From<Vec<Value>> for Value {
-    fn from(items: Vec<Value>) -> Value {
-        Data::List(items.into()).into()
-    }
-}
-
-impl From<Map> for Value {
-    fn from(entries: Map) -> Value {
-        Data::Map(Arc::new(entries)).into()
     }
 }
 

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::{Data, Value};
 use crate::Name;
 
@@ -24,16 +26,8 @@ impl Unknown {
     }
 
     pub(super) fn waiting_for(names: impl IntoIterator<Item = Name>) -> Unknown {
-        let mut kept = Vec::new();
-        for name in names {
-            if !kept.contains(&name) {
-                kept.push(name);
-            }
-            if kept.len() == MAX_REFERENCES {
-                break;
-            }
-        }
-        Unknown { waits_for: kept.into(), is_reference: false }
+        let waits_for = names.into_iter().unique().take(MAX_REFERENCES).collect();
+        Unknown { waits_for, is_reference: false }
     }
 
     /// The first few references that this value waits for, such as `resource.id.hex`.

@@ -10,8 +10,7 @@ pub(crate) fn write(value: &Value) -> String {
 fn node(out: &mut String, value: &Value, depth: usize) {
     match value {
         Value::Null => *out += "null",
-        Value::Bool(truth) => *out += if *truth { "true" } else { "false" },
-        Value::Number(number) => *out += number.as_str(),
+        Value::Bool(_) | Value::Number(_) => out.extend(value.raw()),
         Value::String(text) => write_quoted(out, text),
         Value::List(items) => children(out, ['[', ']'], items.iter().map(|it| (None, it)), depth),
         Value::Object(object) => {

@@ -150,13 +150,9 @@ impl<'a, D: Dialect> Reader<'a, D> {
                 // Templates leave stray `---` lines, which nobody means as documents.
                 Event::Scalar(text, ScalarStyle::Plain, _, None)
                     if text.is_empty() && !D::IS_LITERAL => {}
-                event => documents.push(self.node(event, 0)?.value),
+                event => documents.push(self.build(event, 0, false)?.value),
             }
         }
-    }
-
-    fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Built, Error> {
-        self.build(event, depth, false)
     }
 
     fn build(&mut self, event: Event<'a>, depth: usize, is_key: bool) -> Result<Built, Error> {
@@ -209,7 +205,7 @@ impl<'a, D: Dialect> Reader<'a, D> {
         loop {
             match self.next()? {
                 Event::SequenceEnd => return Ok(Built { value: Value::List(items), ..built }),
-                event => items.push(built.adopt(self.node(event, depth)?)),
+                event => items.push(built.adopt(self.build(event, depth, false)?)),
             }
         }
     }
@@ -227,7 +223,7 @@ impl<'a, D: Dialect> Reader<'a, D> {
                         return Err(Error::duplicate(&key));
                     }
                     let (event, position) = (self.next()?, self.position);
-                    let sources = built.adopt(self.node(event, depth)?);
+                    let sources = built.adopt(self.build(event, depth, false)?);
                     self.position = position;
                     merge = Some((members.len(), merged(sources)?));
                 }
@@ -238,7 +234,7 @@ impl<'a, D: Dialect> Reader<'a, D> {
                     }
                     built.bytes = built.bytes.saturating_add(NODE_BYTES + key.len());
                     let event = self.next()?;
-                    members.push((key, built.adopt(self.node(event, depth)?)));
+                    members.push((key, built.adopt(self.build(event, depth, false)?)));
                 }
             }
         }
