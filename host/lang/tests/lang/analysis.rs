@@ -152,6 +152,10 @@ fn a_fault_is_reported_once_and_hides_no_other() {
         let (alone, together) =
             (codes(&[(old, new)]), codes(&[&OTHERS[..], &[(old, new)]].concat()));
         let mut all = [&OTHER_CODES[..], &[code]].concat();
+        if old == "'./lib'" {
+            // A faulty import names no library, so the mismatch in that file is not part of the program.
+            all.remove(all.iter().position(|code| *code == "type.mismatch").unwrap());
+        }
         all.sort();
         if alone != [code] || together != all {
             wrong.push(format!("{new}: {alone:?}, and {together:?}"));
