@@ -12,6 +12,9 @@ pub(super) fn read_block(reader: &mut Reader, category: Category, block: Entry<'
     let is_node = |pair: &&Pair| matches!(&pair.head, PairHead::Named { selector, .. } if selector.parts.len() == 2);
     let (nodes, others): (Vec<_>, Vec<_>) = reader.block(block).iter().partition(is_node);
     for other in others {
+        if reader.doubts_form(other) {
+            continue;
+        }
         let message = format!("each entry of `{}` needs a name, an alias and a kind", block.name);
         reader.error(
             "gabion.shape.node",

@@ -1,5 +1,7 @@
 //! The blocks of a body.
 
+use std::collections::HashSet;
+
 use super::{Asset, Body, Import, LibraryConfig, Output, moves, node};
 use crate::Category;
 use crate::files::SourceKind;
@@ -86,12 +88,16 @@ impl Body {
 fn inputs(reader: &mut Reader, block: Entry<'_>) -> Vec<Declaration> {
     let pairs = reader.block(block);
     let mut inputs = read_declarations(&reader.file, pairs, &mut reader.diagnostics);
+    let mut given_up = HashSet::new();
     for pair in pairs {
         let found = inputs.binary_search_by_key(&pair.span.start, |input| input.span.start);
         if let Some(index) = found.ok().filter(|_| reader.doubts(pair.value.span())) {
             inputs[index].give_up();
+            given_up.insert(Some(inputs[index].span));
         }
     }
+    // A missing `type` is reported at the name, and may stand in the text that did not parse.
+    reader.diagnostics.retain(|fault| !given_up.contains(&fault.span));
     inputs
 }
 

@@ -56,6 +56,7 @@ fn export_head<'a>(reader: &mut Reader, pair: &'a Pair) -> Option<(Category, &'a
                     format!("a `{0}` declaration belongs in a file named {0}.ub", key.name);
                 reader.error("gabion.shape.file-kind", span, message, "rename this file");
             }
+            None if reader.doubts_form(pair) => {}
             None => reader.error(
                 "gabion.library.export",
                 span,

@@ -78,6 +78,11 @@ impl Reader {
         !self.doubts.touching(span).is_empty()
     }
 
+    /// Whether a slip where its value starts may have given the pair a selector, or taken one from it.
+    pub fn doubts_form(&self, pair: &Pair) -> bool {
+        self.doubts(Span::new(pair.value.span().start, pair.value.span().start))
+    }
+
     /// What is in doubt within `span`, and the `pairs` whose names start at none of the `kept` spans.
     pub fn lost<'a>(
         &self,
@@ -89,11 +94,13 @@ impl Reader {
         if doubts.is_empty() && self.diagnostics.is_empty() {
             return Lost::Nothing;
         }
+        // Then not even its bounds are certain.
+        if doubts.iter().any(|it| it.start < span.start || it.end > span.end) {
+            return Lost::Anything;
+        }
         let kept: HashSet<_> = kept.into_iter().map(|name| name.start).collect();
         let refused = pairs.into_iter().map(|it| it.span).filter(|it| !kept.contains(&it.start));
-        let doubts =
-            doubts.iter().map(|it| Span::new(it.start.max(span.start), it.end.min(span.end)));
-        Lost::among(doubts.chain(refused).map(|span| self.file.slice(span)))
+        Lost::among(doubts.iter().copied().chain(refused).map(|span| self.file.slice(span)))
     }
 
     /// The faults so far, in source order.
@@ -317,6 +324,7 @@ impl Reader {
 
     pub fn stray_selector(&mut self, pair: &Pair) {
         let (message, hint) = match &pair.head {
+            _ if self.doubts_form(pair) => return,
             PairHead::Named { name, .. } => (
                 format!("`{}` takes a value, not a selector and a block", name.name),
                 "only nodes, `state` and `encryption` are written `name: selector { … }`"

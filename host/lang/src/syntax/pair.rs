@@ -13,6 +13,8 @@ use crate::source::{RETYPE, Span, is_invisible};
 struct Run {
     /// Where the first value starts that nothing has plainly ended. An error may have cut it short.
     open_value: Option<usize>,
+    /// Where the last value starts, if a comma follows it. With no key next, it may be a list's item.
+    listed_value: Option<usize>,
     /// The start and the indentation of the last pair on a line of its own that is not indented under another.
     leader: Option<(usize, usize)>,
     /// The indentation of the last pair's line, if it is in doubt. Deeper lines are then a part of it.
@@ -88,11 +90,14 @@ impl Parser<'_> {
             }
             _ => {
                 let own = if head.is_ok() && !is_head_damaged { value_start } else { start.at };
-                self.doubts.push(self.span_from(run.open_value.unwrap_or(own)));
+                let earlier = run.open_value.or(run.listed_value.filter(|_| head.is_err()));
+                self.doubts.push(self.span_from(earlier.unwrap_or(own)));
                 run.doubted = Some(start.indent);
             }
         }
-        let is_ended = value.as_ref().is_ok_and(|it| self.eat(",") || it.as_object().is_some());
+        let has_comma = value.is_ok() && self.eat(",");
+        run.listed_value = has_comma.then_some(value_start);
+        let is_ended = has_comma || value.as_ref().is_ok_and(|it| it.as_object().is_some());
         run.open_value = run.open_value.or(Some(value_start)).filter(|_| !is_ended);
         let value =
             value.unwrap_or_else(|_| Expr::new(ExprKind::Error, self.span_from(value_start)));
@@ -114,6 +119,7 @@ impl Parser<'_> {
             self.supply_brace(opening);
         } else {
             self.is_unbalanced |= self.rest().is_empty();
+            self.doubt_brace(opening);
             self.close("`}`")?;
         }
         self.node(start, ExprKind::Object(pairs))

@@ -113,6 +113,11 @@ impl Parser<'_> {
     fn raw(&mut self, content: &mut Content) -> Parse<StringForm> {
         let (opening, after_opening) = (self.span_ahead(3), &self.rest()[3..]);
         self.cursor.at += 3;
+        // Where lines end in CR alone, a block would pass for one line that starts with its mode.
+        let after_mode = after_opening.strip_prefix(['|', '>', '\\']).unwrap_or_default();
+        if !self.in_slot && after_mode.trim_start_matches(['-', ' ', '\t']).starts_with('\r') {
+            self.unclosed_string(opening, "save the file with LF or CR LF line ends");
+        }
         while !self.at("'''") || self.at("''''") {
             if self.rest().is_empty() || self.at("\n") {
                 if !self.in_slot {
