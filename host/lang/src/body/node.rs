@@ -98,17 +98,12 @@ fn read_meta(reader: &mut Reader, node: &mut Node, field: Entry<'_>) {
 
 fn read_timeout(reader: &mut Reader, field: Entry<'_>) -> Option<Duration> {
     let text = reader.string(field)?;
-    match duration::parse(text.strip_prefix(['+', '-']).unwrap_or(&text)) {
-        Ok(_) if text.starts_with('-') => Some(Duration::ZERO),
-        Ok(limit) => Some(limit),
-        Err(error) => {
-            reader.report(
-                field.value().span(),
-                Diagnostic::error("gabion.shape.timeout", format!("bad `@timeout`: {error}")),
-            );
-            None
-        }
-    }
+    let limit = duration::parse(text.strip_prefix(['+', '-']).unwrap_or(&text))
+        .map_err(|error| {
+            Diagnostic::error("gabion.shape.timeout", format!("bad `@timeout`: {error}"))
+        })
+        .map_err(|fault| reader.report(field.value().span(), fault));
+    limit.ok().map(|limit| if text.starts_with('-') { Duration::ZERO } else { limit })
 }
 
 pub(super) fn read_ref(reader: &mut Reader, expr: &Expr) -> Option<NodeRef> {

@@ -20,26 +20,16 @@ pub fn violations(
     inputs: &Value,
     functions: Functions<'_>,
 ) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
     if inputs.is_unknown() {
-        return found;
+        return Vec::new();
     }
-    for constraint in constraints {
-        match &constraint.rule {
-            Rule::Fields { kind, fields } => found.extend(
-                fields::failures(*kind, fields, inputs)
-                    .map(|message| violated(constraint, message)),
-            ),
-            Rule::Predicate(rule) => {
-                found.extend(predicate::failures(constraint, rule, inputs, functions));
-            }
+    let failures = |constraint: &Constraint| match &constraint.rule {
+        Rule::Fields { kind, fields } => {
+            fields::failures(*kind, fields, inputs).map(|it| violated(constraint, it)).collect()
         }
-        if found.len() >= MAX_VIOLATIONS {
-            found.truncate(MAX_VIOLATIONS);
-            break;
-        }
-    }
-    found
+        Rule::Predicate(rule) => predicate::failures(constraint, rule, inputs, functions),
+    };
+    constraints.iter().flat_map(failures).take(MAX_VIOLATIONS).collect()
 }
 
 pub(super) fn violated(constraint: &Constraint, message: String) -> Diagnostic {

@@ -30,14 +30,11 @@ impl Captures {
     pub fn capture(&mut self, loader: &mut dyn Loader, reader: &mut Reader, body: &Body) -> Assets {
         let mut assets = Assets::new();
         for declared in &body.assets {
-            let captured =
-                match locate(loader, &mut self.projects, body.file.name(), &declared.path) {
-                    Ok(source) => {
-                        let slot = self.read.entry(source);
-                        slot.or_insert_with_key(|source| read(loader, source).map(Arc::new)).clone()
-                    }
-                    Err(fault) => Err(vec![fault]),
-                };
+            let source = locate(loader, &mut self.projects, body.file.name(), &declared.path);
+            let captured = source.map_err(|fault| vec![fault]).and_then(|source| {
+                let slot = self.read.entry(source);
+                slot.or_insert_with_key(|source| read(loader, source).map(Arc::new)).clone()
+            });
             match captured {
                 Ok(asset) => _ = assets.insert(declared.name.clone(), asset),
                 Err(faults) => faults.into_iter().for_each(|it| reader.report(declared.span, it)),

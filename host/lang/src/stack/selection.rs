@@ -23,11 +23,15 @@ pub(super) struct Catalogue {
     choices: &'static [(&'static str, &'static [(&'static str, Field)])],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, derive_more::Display)]
 enum Field {
+    #[display("a string that is not empty")]
     RequiredString,
+    #[display("a string")]
     String,
+    #[display("a boolean")]
     Boolean,
+    #[display("an object")]
     Object,
 }
 
@@ -89,7 +93,7 @@ impl Catalogue {
                 );
                 continue;
             };
-            let rule = format!("`{key}` must be {}", field.description());
+            let rule = format!("`{key}` must be {field}");
             let value = values
                 .checked(&given.value, &rule, |value| field.accepts(value).then(|| value.clone()));
             fields.extend(
@@ -121,15 +125,6 @@ impl Field {
             Field::String => value.as_str().is_some(),
             Field::Boolean => value.as_bool().is_some(),
             Field::Object => value.as_map().is_some(),
-        }
-    }
-
-    fn description(self) -> &'static str {
-        match self {
-            Field::RequiredString => "a string that is not empty",
-            Field::String => "a string",
-            Field::Boolean => "a boolean",
-            Field::Object => "an object",
         }
     }
 }
