@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Argument, Node, NodeRef};
+use super::{Assignment, Node, NodeRef};
 use crate::diagnostic::Diagnostic;
 use crate::shape::{Entry, Lost, Reader};
 use crate::syntax::ast::{Expr, ExprKind, Pair, PairHead, Step, StepKind};
@@ -12,6 +12,9 @@ pub(super) fn read_block(reader: &mut Reader, category: Category, block: Entry<'
     let is_node = |pair: &&Pair| matches!(&pair.head, PairHead::Named { selector, .. } if selector.parts.len() == 2);
     let (nodes, others): (Vec<_>, Vec<_>) = reader.block(block).iter().partition(is_node);
     for other in others {
+        if reader.doubts_form(other) {
+            continue;
+        }
         let message = format!("each entry of `{}` needs a name, an alias and a kind", block.name);
         reader.error(
             "gabion.shape.node",
@@ -54,7 +57,7 @@ fn read(reader: &mut Reader, category: Category, entry: Entry<'_>) -> Option<Nod
         if field.name.starts_with('@') {
             read_meta(reader, &mut node, field);
         } else {
-            node.arguments.push(Argument::from(field));
+            node.arguments.push(Assignment::from(field));
         }
     }
     node.lost = reader.lost(entry.value().span(), pairs, fields.iter().map(|field| field.span));
@@ -64,9 +67,9 @@ fn read(reader: &mut Reader, category: Category, entry: Entry<'_>) -> Option<Nod
     Some(node)
 }
 
-impl From<Entry<'_>> for Argument {
-    fn from(entry: Entry<'_>) -> Argument {
-        Argument { name: entry.name.clone(), span: entry.span, value: entry.value().clone() }
+impl From<Entry<'_>> for Assignment {
+    fn from(entry: Entry<'_>) -> Assignment {
+        Assignment { name: entry.name.clone(), span: entry.span, value: entry.value().clone() }
     }
 }
 
@@ -95,17 +98,12 @@ fn read_meta(reader: &mut Reader, node: &mut Node, field: Entry<'_>) {
 
 fn read_timeout(reader: &mut Reader, field: Entry<'_>) -> Option<Duration> {
     let text = reader.string(field)?;
-    match duration::parse(text.strip_prefix(['+', '-']).unwrap_or(&text)) {
-        Ok(_) if text.starts_with('-') => Some(Duration::ZERO),
-        Ok(limit) => Some(limit),
-        Err(error) => {
-            reader.report(
-                field.value().span(),
-                Diagnostic::error("gabion.shape.timeout", format!("bad `@timeout`: {error}")),
-            );
-            None
-        }
-    }
+    let limit = duration::parse(text.strip_prefix(['+', '-']).unwrap_or(&text))
+        .map_err(|error| {
+            Diagnostic::error("gabion.shape.timeout", format!("bad `@timeout`: {error}"))
+        })
+        .map_err(|fault| reader.report(field.value().span(), fault));
+    limit.ok().map(|limit| if text.starts_with('-') { Duration::ZERO } else { limit })
 }
 
 pub(super) fn read_ref(reader: &mut Reader, expr: &Expr) -> Option<NodeRef> {

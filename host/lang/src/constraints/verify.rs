@@ -20,44 +20,27 @@ pub fn violations(
     inputs: &Value,
     functions: Functions<'_>,
 ) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
     if inputs.is_unknown() {
-        return found;
+        return Vec::new();
     }
-    for constraint in constraints {
-        match &constraint.rule {
-            Rule::Fields { kind, fields } => found.extend(
-                fields::failures(*kind, fields, inputs)
-                    .map(|message| violated(constraint, message)),
-            ),
-            Rule::Predicate(rule) => {
-                found.extend(predicate::failures(constraint, rule, inputs, functions));
-            }
+    let failures = |constraint: &Constraint| match &constraint.rule {
+        Rule::Fields { kind, fields } => {
+            fields::failures(*kind, fields, inputs).map(|it| violated(constraint, it)).collect()
         }
-        if found.len() >= MAX_VIOLATIONS {
-            found.truncate(MAX_VIOLATIONS);
-            break;
-        }
-    }
-    found
+        Rule::Predicate(rule) => predicate::failures(constraint, rule, inputs, functions),
+    };
+    constraints.iter().flat_map(failures).take(MAX_VIOLATIONS).collect()
 }
 
 pub(super) fn violated(constraint: &Constraint, message: String) -> Diagnostic {
     Diagnostic::error("gabion.constraint.violated", message).at(&constraint.file, constraint.span)
 }
 
-/// The node or configuration that gave the values.
-pub struct Subject<'a> {
-    pub file: &'a Arc<SourceFile>,
-    pub span: Span,
-}
-
-impl Subject<'_> {
-    /// Moves a violation here, where it can be mended, and keeps the rule as a related place.
-    pub fn blame(&self, mut violation: Diagnostic) -> Diagnostic {
-        if let Some((file, span)) = violation.file.take().zip(violation.span) {
-            violation = violation.with_related(&file, span, "the constraint");
-        }
-        violation.at(self.file, self.span)
+/// Moves a violation to the node or configuration that gave the values, where it can be mended, and
+/// keeps the rule as a related place.
+pub fn blame(mut violation: Diagnostic, file: &Arc<SourceFile>, span: Span) -> Diagnostic {
+    if let Some((file, span)) = violation.file.take().zip(violation.span) {
+        violation = violation.with_related(&file, span, "the constraint");
     }
+    violation.at(file, span)
 }

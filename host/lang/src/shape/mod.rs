@@ -5,12 +5,15 @@ mod lost;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::Name;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::misreadings::misreadings;
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::{Expr, ExprKind, KeyForm, Pair, PairHead};
 use crate::syntax::parse;
+
 pub(crate) use lost::{Lost, Spans};
 
 /// Each of these declarations has a file named after it, which may hold nothing else.
@@ -20,6 +23,7 @@ const RESERVED: [&str; 3] = ["factory", "project", "project-lock"];
 const MAX_SUGGESTIONS: usize = 100;
 
 /// Collects the faults of one file. A method that gives nothing has reported why.
+#[derive(Default)]
 pub(crate) struct Reader {
     pub file: Arc<SourceFile>,
     pub diagnostics: Vec<Diagnostic>,
@@ -46,8 +50,7 @@ impl<'a> Entry<'a> {
 
 impl Reader {
     pub fn new(file: &Arc<SourceFile>) -> Reader {
-        let (diagnostics, misspelt, doubts) = Default::default();
-        Reader { file: file.clone(), diagnostics, misspelt, doubts }
+        Reader { file: file.clone(), ..Reader::default() }
     }
 
     /// A reader of the file, and as much of its tree as can be made out.
@@ -75,6 +78,11 @@ impl Reader {
         !self.doubts.touching(span).is_empty()
     }
 
+    /// Whether a slip where its value starts may have given the pair a selector, or taken one from it.
+    pub fn doubts_form(&self, pair: &Pair) -> bool {
+        self.doubts(Span::new(pair.value.span().start, pair.value.span().start))
+    }
+
     /// What is in doubt within `span`, and the `pairs` whose names start at none of the `kept` spans.
     pub fn lost<'a>(
         &self,
@@ -86,11 +94,13 @@ impl Reader {
         if doubts.is_empty() && self.diagnostics.is_empty() {
             return Lost::Nothing;
         }
+        // Then not even its bounds are certain.
+        if doubts.iter().any(|it| it.start < span.start || it.end > span.end) {
+            return Lost::Anything;
+        }
         let kept: HashSet<_> = kept.into_iter().map(|name| name.start).collect();
         let refused = pairs.into_iter().map(|it| it.span).filter(|it| !kept.contains(&it.start));
-        let doubts =
-            doubts.iter().map(|it| Span::new(it.start.max(span.start), it.end.min(span.end)));
-        Lost::among(doubts.chain(refused).map(|span| self.file.slice(span)))
+        Lost::among(doubts.iter().copied().chain(refused).map(|span| self.file.slice(span)))
     }
 
     /// The faults so far, in source order.
@@ -314,6 +324,7 @@ impl Reader {
 
     pub fn stray_selector(&mut self, pair: &Pair) {
         let (message, hint) = match &pair.head {
+            _ if self.doubts_form(pair) => return,
             PairHead::Named { name, .. } => (
                 format!("`{}` takes a value, not a selector and a block", name.name),
                 "only nodes, `state` and `encryption` are written `name: selector { … }`"
@@ -353,5 +364,5 @@ impl<'a> Seen<'a> {
 }
 
 pub(crate) fn quoted_list<S: AsRef<str>>(names: &[S]) -> String {
-    names.iter().map(|name| format!("`{}`", name.as_ref())).collect::<Vec<_>>().join(", ")
+    names.iter().map(|name| format!("`{}`", name.as_ref())).join(", ")
 }
