@@ -63,7 +63,7 @@ const PROJECTS = {
   "a component of its own": [null, misbehaving("actions", "operation: 'read', path: 'in/a'")],
   "an unused grant": ["warning", { "factory.ub": "factory: {}" }],
   "an input in curly quotes": [
-    "warning or null",
+    null,
     { "factory.ub": factory(`inputs: { a: { type: string } } ${file("out/a")}`) },
     { inputs: { a: "“a”" } },
   ],
@@ -110,7 +110,7 @@ const PROJECTS = {
     },
   ],
   "a missing grant": ["apply", misbehaving("actions", "operation: 'write', path: 'in/a'")],
-  "a file outside its grant": ["plan or apply", { "factory.ub": factory(file("elsewhere/a")) }],
+  "a file outside its grant": ["plan", { "factory.ub": factory(file("elsewhere/a")) }],
   ...Object.fromEntries(
     ["factory.ub", "dev.ub", "other.ub", "bad.wasm", "project.ub", "."].map((path) => [
       `a write to ${path}`,
@@ -132,7 +132,7 @@ for (const [name, [stage, changes, options = {}]] of Object.entries(PROJECTS)) {
     assert.deepEqual(await fromPackage(files, { stack: "dev.ub", ...options }), expected);
     const first = ["check", "plan", "apply"].find((it) => expected[it].length > 0) ?? null;
     const found = first && expected[first][0].severity === "warning" ? "warning" : first;
-    assert.ok(String(stage).includes(found), `${found}: ${JSON.stringify(expected)}`);
+    assert.equal(found, stage, JSON.stringify(expected));
   });
 }
 

@@ -71,6 +71,13 @@ test("an edit withdraws the plan, and a missing grant is a denial", async (t) =>
   await site.run("Plan");
   await site.write("dev.ub", greetings["dev.ub"].replace(/grants:.*/, ""));
   assert.ok(await site.page.locator("#apply").isDisabled());
+  assert.equal(await site.run("Plan"), "The plan failed");
+
+  // Only apply can judge a path that the plan does not know.
+  await site.write(
+    "factory.ub",
+    greetings["factory.ub"].replace(/\$?'out\//g, "$$'out/{{ resource.site.hex }}"),
+  );
   await site.run("Plan");
   assert.equal(await site.run("Apply"), "The apply failed");
   await site.sees(node("resource.page", "failed"), "failed");
@@ -84,7 +91,10 @@ test("problems follow the text, and lead to their place", async (t) => {
   await site.page.getByLabel("Example").selectOption("Find the mistakes");
   await site.sees("#verdict", "4 problems");
   await site.audit();
-  await site.write("factory.ub", "factory: { outputs: { a: { value: ['🚀', input.nope] } } }");
+  await site.write(
+    "factory.ub",
+    "factory: { inputs: { port: { type: integer } }, outputs: { a: { value: ['🚀', input.nope] } } }",
+  );
   await site.sees("#verdict", "1 problem");
   assert.match(
     (await site.page.locator(".cm-lintRange").allTextContents()).join(""),

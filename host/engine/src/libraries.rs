@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use gabion_contract::{Access, Provider, schema_of};
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::program::Program;
 use gabion_lang::schema::{KindSchema, LibrarySchema};
 use gabion_lang::value::{Map, Value};
 use gabion_lang::{Category, Digest, LibraryPath};
@@ -23,18 +24,22 @@ pub(crate) struct Providers {
     pub host: Rc<dyn Host>,
     platform: Rc<dyn Platform>,
     /// Those of the program, whose kinds are then parsed once.
-schemas: BTreeMap<LibraryPath, Arc<LibrarySchema>>,
-opened: RefCell<BTreeMap<LibraryPath, Result<Opened, Diagnostic>>>,
+    schemas: BTreeMap<LibraryPath, Arc<LibrarySchema>>,
+    opened: RefCell<BTreeMap<LibraryPath, Result<Opened, Diagnostic>>>,
 }
 
 impl Providers {
-    pub(crate) fn new(program: &Program, host: Rc<dyn Host>, platform: Rc<dyn Platform>) -> Self { Self { host, platform, schemas: program.schemas().clone(), opened: RefCell::default() }
+    pub(crate) fn new(program: &Program, host: Rc<dyn Host>, platform: Rc<dyn Platform>) -> Self {
+        Self { host, platform, schemas: program.schemas().clone(), opened: RefCell::default() }
     }
 
     pub(crate) fn open(&self, library: &LibraryPath) -> Result<Opened, Diagnostic> {
         let open = || {
             let provider = self.host.open(library)?;
-            let schema = match self.schemas.get(library) { Some(known) => known.clone(), None => Arc::new(schema_of(provider.description())?) };
+            let schema = match self.schemas.get(library) {
+                Some(known) => known.clone(),
+                None => Arc::new(schema_of(provider.description())?),
+            };
             Ok((provider, schema))
         };
         let unavailable = |reason: String| {

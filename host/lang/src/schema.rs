@@ -15,7 +15,6 @@ use crate::syntax::parse_expression;
 use crate::types::{Declaration, Type};
 use crate::{Category, Name};
 
-
 /// A provider's configuration, kinds and functions.
 #[derive(Debug, Default)]
 pub struct LibrarySchema {

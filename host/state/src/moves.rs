@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Address, Entry, Intent, Record, State};
 
-
 /// One entry, with its open intent if it has one, at another address.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -127,7 +127,7 @@ export function engineChecks(engine) {
         EngineError,
         /'gabion:std' has no grant to write 'out\/a.txt'/,
       );
-      equal(error.code, "gabion.apply.step-failed");
+      equal(error.code, "gabion.provider.denied");
       equal(
         error.diagnostics[0].hint.includes("grants: { 'gabion:std': { write: ['out'] } }"),
         true,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use gabion_contract::{
-    Access, Advice, Confidences, Failure, Json, Object, Provider, Reply, Subject,
+    Access, Advice, Call, Confidences, Failure, Json, Object, Provider, Reply, Subject,
 };
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::inputs::{self, summary};
@@ -193,7 +193,9 @@ impl Client {
             let observed = observed.map(Attributes::encode).transpose()?;
             self.provider.update(call, subject, prior.encode()?, observed).await
         };
-        about.outputs_of(self.exchange("update", occasion, about, values(prior, observed)), send).await
+        about
+            .outputs_of(self.exchange("update", occasion, about, values(prior, observed)), send)
+            .await
     }
 
     pub async fn delete(
@@ -289,7 +291,9 @@ impl Client {
         about: About<'_>,
     ) -> Outcome<Value> {
         let exchange = self.exchange("read", &occasion.with_access(Access::ReadOnly), about, []);
-        about.outputs_of(exchange, async |call, it| self.provider.read_data_source(call, it).await).await
+        about
+            .outputs_of(exchange, async |call, it| self.provider.read_data_source(call, it).await)
+            .await
     }
 
     pub(crate) async fn run_action(&self, occasion: &Occasion, about: About<'_>) -> Outcome<Value> {
@@ -372,9 +376,15 @@ impl About<'_> {
         })
     }
 
-    async fn outputs_of(self, exchange: Exchange, send: impl AsyncFn(Call, Subject) -> Reply<Json>) -> Outcome<Value> {
+    async fn outputs_of(
+        self,
+        exchange: Exchange,
+        send: impl AsyncFn(Call, Subject) -> Reply<Json>,
+    ) -> Outcome<Value> {
         let occasion = exchange.occasion.clone();
-        let attempt = async |call, secrets: &Secrets| self.outputs(&send(call, self.subject()?).await?, &occasion, secrets);
+        let attempt = async |call, secrets: &Secrets| {
+            self.outputs(&send(call, self.subject()?).await?, &occasion, secrets)
+        };
         exchange.run(attempt).await
     }
 

@@ -25,7 +25,7 @@ impl Client {
         let spelt = inputs.field(kind.traits.file.as_ref()?);
         let path = Path::new(spelt.as_str()?);
         let (directory, name) = (path.parent()?, path.file_name()?);
-        let shared = self.shared;
+        let shared = &self.shared;
         let mut directories = shared.directories.borrow_mut();
         if !directories.contains_key(directory) {
             directories.insert(directory.to_owned(), self.provider.real_path(directory));

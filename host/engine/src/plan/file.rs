@@ -14,8 +14,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Chain, Change, Decision, Drift, Forgotten, Half, Link, Need, Observation, OutputChange, Plan,
-    Precedence, Recovery, ReplaceCause, Role, Setting, Step, Unfinished,
+    Chain, Change, Decision, Drift, Forgotten, Link, Observation, OutputChange, Plan, Precedence,
+    Recovery, ReplaceCause, Role, Setting, Step, Unfinished,
 };
 
 /// Version 1 lacks only members that have a default. It has some records as arrays, which serde reads too.

@@ -35,8 +35,6 @@ use self::walk::{Create, Lessons, Walked, walk};
 use crate::engine::Engine;
 use crate::problem::{Problem, alone};
 
-
-
 pub use self::adoption::Findings;
 pub use self::file::SavedPlan;
 pub use self::model::{Forgotten, Half, Need, OutputChange, Plan, Precedence};
@@ -94,8 +92,7 @@ impl Engine {
         repository: &Repository,
         options: PlanOptions,
     ) -> Result<Plan, Vec<Problem>> {
-        let mut loaded =
-            repository.load().await.map_err(alone)?;
+        let mut loaded = repository.load().await.map_err(alone)?;
         let mut moves = self.declared_moves(&loaded.state)?;
         let libraries = self.libraries(&options.inputs, options.estate.as_deref());
         for entry in complete_records(&libraries, loaded.state.entries()).await {

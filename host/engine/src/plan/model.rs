@@ -12,8 +12,6 @@ use serde::{Deserialize, Serialize};
 
 use super::step::Step;
 
-
-
 #[derive(Debug, Clone, PartialEq)]
 pub struct Plan {
     pub factory: FactoryInfo,

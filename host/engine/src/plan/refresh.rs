@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use futures::stream::{self, StreamExt};
-use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::{Fields, Map};
 use gabion_state::{Address, Entry, LockRequest, Record, Repository, State, StateRevision};
 
@@ -16,8 +15,6 @@ use crate::client::About;
 use crate::engine::Engine;
 use crate::libraries::Libraries;
 use crate::problem::{Problem, alone};
-
-
 
 pub struct RefreshOptions {
     /// The factory's inputs, for the configurations of its libraries.

@@ -1,6 +1,5 @@
 //! What a plan does to one instance of a node. A saved plan has the names of what derives `Serialize`.
 
-use std::fmt;
 use std::sync::Arc;
 
 use gabion_lang::schema::{KindSchema, Notation, Route};
@@ -11,8 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::client::{About, Attributes};
 use crate::object::Described;
-
-
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Step {
@@ -92,8 +89,20 @@ pub struct Unfinished {
     pub failed: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[derive(strum::Display, strum::IntoStaticStr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Decision {
@@ -118,7 +127,12 @@ pub enum Observation {
     /// The recorded object no longer exists.
     Gone,
     /// Both are maps. `inputs` holds only those that can be read back.
-    Found { #[serde(with = "stored")] inputs: Value, #[serde(with = "stored")] outputs: Value },
+    Found {
+        #[serde(with = "stored")]
+        inputs: Value,
+        #[serde(with = "stored")]
+        outputs: Value,
+    },
 }
 
 /// An input or output that is no longer what was recorded.
@@ -127,8 +141,10 @@ pub enum Observation {
 pub struct Drift {
     pub field: Name,
     pub is_input: bool,
-    #[serde(with = "stored")] pub recorded: Value,
-    #[serde(with = "stored")] pub observed: Value,
+    #[serde(with = "stored")]
+    pub recorded: Value,
+    #[serde(with = "stored")]
+    pub observed: Value,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -405,7 +421,9 @@ impl Decision {
         }
     }
 
-    pub fn as_str(self) -> &'static str { self.into() }
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
 }
 
 mod stored {

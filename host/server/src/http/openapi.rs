@@ -69,8 +69,10 @@ fn add_common_problems(operation: &mut Operation) {
 
 /// What is optional may be left out, but not given as `null`.
 fn refuse_null(operation: &mut Operation) {
-    let parameters = operation.parameters.iter_mut().flatten().filter_map(inline).map(|it| &mut it.schema);
-    let contents = operation.request_body.iter_mut().filter_map(inline).flat_map(|it| it.content.values_mut());
+    let parameters =
+        operation.parameters.iter_mut().flatten().filter_map(inline).map(|it| &mut it.schema);
+    let contents =
+        operation.request_body.iter_mut().filter_map(inline).flat_map(|it| it.content.values_mut());
     for schema in parameters.chain(contents.filter_map(inline).map(|it| &mut it.schema)) {
         if let Some(RefOr::T(Schema::OneOf(choice))) = schema {
             choice.items.retain(|it| !matches!(it, RefOr::T(Schema::Object(it)) if it.schema_type == Type::Null.into()));

@@ -6,16 +6,14 @@ use std::num::NonZeroU16;
 
 use gabion_render::view::Form;
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{Error as _, MapAccess, Visitor, DeserializeOwned};
+use serde::de::{DeserializeOwned, Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
+use serde_json::{Number, Value};
 use utoipa::openapi::{ObjectBuilder, Type};
 use utoipa::{IntoParams, ToSchema};
-use serde_json::{Number, Value};
 
 use super::{BundleDigest, spelling};
-
-
 
 /// A path, an address or an input that is wrong fails the run, not the request.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -155,7 +153,8 @@ pub fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 fn whole<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<T, D::Error> {
     let number = Number::deserialize(from)?;
     let small = number.as_f64().filter(|it| f64::from(*it as u32) == *it);
-    T::deserialize(Value::from(small.map_or(number, |it| (it as u32).into()))).map_err(D::Error::custom)
+    T::deserialize(Value::from(small.map_or(number, |it| (it as u32).into())))
+        .map_err(D::Error::custom)
 }
 
 /// A struct from an object alone, and not from a list of its fields.

@@ -144,11 +144,14 @@ impl Adoption<'_> {
             }
             for (category, name) in client.schema.kinds.names() {
                 let searched = match client.kind(category, name) {
-    Ok(kind) if kind.marker_field.is_none() => continue,
-    Ok(kind) => self.search(estate, &mut census, kind, &step.binding, &step.setting.config).await,
-    Err(error) => Err(error),
-};
-census.unsearched.extend(searched.is_err().then(|| name.clone()));
+                    Ok(kind) if kind.marker_field.is_none() => continue,
+                    Ok(kind) => {
+                        self.search(estate, &mut census, kind, &step.binding, &step.setting.config)
+                            .await
+                    }
+                    Err(error) => Err(error),
+                };
+                census.unsearched.extend(searched.is_err().then(|| name.clone()));
             }
         }
         let unsearched = census.unsearched.iter().cloned().collect();

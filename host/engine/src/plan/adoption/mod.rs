@@ -29,8 +29,6 @@ use crate::engine::Engine;
 use crate::markers::{Stamp, without_foreign_tags};
 use crate::problem::{Problem, alone};
 
-
-
 /// What was found. Nothing is written before [`Engine::adopt`].
 #[derive(Debug)]
 pub struct Findings {
@@ -60,7 +58,9 @@ impl Engine {
         let Some(estate) = &options.estate else {
             let message = "the stack has no `estate`, so no marker tells which objects are its own";
             let hint = "`gabion state import ADDRESS ID` adopts one object";
-            return Err(alone(Diagnostic::error("gabion.marker.no-estate", message).with_hint(hint)));
+            return Err(alone(
+                Diagnostic::error("gabion.marker.no-estate", message).with_hint(hint),
+            ));
         };
         self.find(repository, &options, Wanted::Estate(estate, Mutex::default())).await
     }
@@ -109,8 +109,7 @@ impl Engine {
         options: &PlanOptions,
         wanted: Wanted<'_>,
     ) -> Result<Findings, Vec<Problem>> {
-        let loaded =
-            repository.load().await.map_err(alone)?;
+        let loaded = repository.load().await.map_err(alone)?;
         if let Wanted::One { address, .. } = wanted
             && loaded.state.at(address).is_some_and(|entry| entry.is_object())
         {

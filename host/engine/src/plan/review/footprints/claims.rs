@@ -108,7 +108,8 @@ pub(super) fn order_claims(
         for claim in new.claims().filter(|claim| !kept(new, &old_of, &survey.before, claim)) {
             first.extend(
                 rivals(&freed, &claim, new)
-                    .into_iter().filter_map(surely_freeing_half)
+                    .into_iter()
+                    .filter_map(surely_freeing_half)
                     .filter(|it| it.step != position),
             );
             if let Some(rival) =
