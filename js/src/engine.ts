@@ -138,6 +138,8 @@ export interface Plan {
 export interface Step {
   readonly address: string;
   readonly decision: Decision;
+  /** Apply does less, or nothing, if what is unknown ends as it was. */
+  readonly conditional: boolean;
   readonly composite: boolean;
   /** Whether the object has changed, or is `gone`, since state recorded it. */
   readonly drift: boolean;
@@ -267,9 +269,10 @@ export async function plan(project: Project, options: PlanOptions = {}): Promise
   const [json, text = "", warnings = ""] = await perform(run, (session) => session.plan(request));
   const whole = parseExactly(json);
   const steps = whole.steps.map((step: Step & Record<string, unknown>) => {
-    const { address, decision, composite, drift, gone, inputs } = step;
+    const { address, decision, conditional, composite, drift, gone, inputs } = step;
     const [changedInputs, dependsOn] = [step["changed-inputs"], step["depends-on"]];
-    return { address, decision, composite, drift, gone, inputs, changedInputs, dependsOn };
+    const flags = { conditional, composite, drift, gone };
+    return { address, decision, ...flags, inputs, changedInputs, dependsOn };
   });
   const made: Plan = Object.freeze({
     hasChanges: whole["has-changes"],

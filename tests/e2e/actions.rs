@@ -124,11 +124,10 @@ fn an_error_shows_no_secret_that_was_made_on_the_way() {
             "36bbe50ed96841d10443bcb670d6554f0a34b761be67ec9c4a8ad2c0c44ca42c",
         ),
         ("std.json-string(input.login, '/password')", "hunter2"),
-        ("local.parts[3]", "hunter2"),
+        ("@core.b64-decode(@core.b64-encode(input.word + 'f'))", "abcdef"),
     ] {
         let body = format!(
             "inputs: {{ word: {{ type: string, @sensitive: true }}, login: {{ type: string, @sensitive: true }} }}
-             locals: {{ parts: @core.split(input.login, '\"') }}
              resources: {{ env: std.fs-file {{ path: 'out/env', content: 'PW=' + {made} }} }}
              actions: {{ run: std.exec-script {{
                @depends-on: [resource.env], script: '. out/env; echo bad $PW in 1 try >&2; false'

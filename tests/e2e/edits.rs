@@ -265,3 +265,40 @@ fn what_a_cut_off_create_left_goes_when_the_path_changes() {
     world.ok("up --yes");
     assert_eq!(world.names("out"), ["b"]);
 }
+
+#[test]
+fn a_saved_plan_is_stale_only_if_a_file_that_it_reads_has_changed() {
+    for (excludes, exit) in [("", 1), (", excludes: ['log']", 0)] {
+        let body = format!(
+            "resources: {{ zip: std.archive-zipfile {{ path: 'out/a.zip', source-dir: 'out/a'{excludes} }} }}"
+        );
+        let world = World::with(&body, WRITE_OUT);
+        world.write("out/a/page", "text");
+        world.ok("plan -o saved");
+        world.write("out/a/log", "more");
+        world.run("apply saved").exits(exit);
+    }
+}
+
+#[test]
+fn a_step_with_a_known_change_is_not_shown_as_one_that_may_come_to_nothing() {
+    let body =
+        "resources: { page: std.fs-file { path: 'out/' + action.pick.stdout, content: 'one' } }
+        actions: {
+          pick: std.exec-script { script: 'printf a # one' }
+          use: std.exec-command { argv: ['sh', '-c', ': one', action.other.stdout] }
+          other: std.exec-script { @depends-on: [resource.page], script: 'true' }
+        }";
+    let world = World::with(body, "write: ['out'], exec: ['sh']");
+    world.ok("up --yes");
+    world.write("factory.ub", world.read("factory.ub").replace("one", "two"));
+    world.ok("plan").says("resource.page  (or only updated)").says("action.use\n");
+}
+
+#[test]
+fn a_plan_warns_of_a_grant_that_nothing_uses() {
+    let world = World::with("", WRITE_OUT);
+    world.ok("plan").never_says("warning");
+    world.edit("dev.ub", "grants: {", "grants: { 'gabion:aws': {},");
+    world.ok("plan").says("'gabion:aws' has a grant, but nothing imports it");
+}

@@ -18,7 +18,7 @@ fn changes_show_old_and_new_and_the_last_lines_name_what_is_lost() {
             create-directory: true
             mode: '0644'
             path: 'out/de.txt'
-        ~ ['en']
+        ~ ['en']  (only if it changes)
             content: 'Hello from site [ID]\n' -> <resource.site.hex>
             create-directory: true
             mode: '0644'

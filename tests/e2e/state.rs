@@ -196,7 +196,8 @@ fn rekey_keeps_revisions_and_leaves_nothing_for_the_old_key() {
 
     world.edit("dev.ub", "key-file {}", "noop {}");
     world.fails("plan").says("gabion state rekey");
-    world.ok("state rekey").says("Resealed 9 files");
+    let stored = world.files(".gabion/state").keys().filter(|it| !it.ends_with("lock")).count();
+    world.ok("state rekey").says(&format!("Resealed {stored} files"));
     check();
     world.edit("dev.ub", "noop {}", "key-file { path: 'own.key' }");
     world.ok("state rekey").says("Made the key");

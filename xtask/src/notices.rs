@@ -1,4 +1,6 @@
 //! The licences that must travel with a build: Gabion's own, and those of the crates that it links.
+//!
+//! `cargo-about` would leave out the `NOTICE` files, which the Apache licence requires.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -8,7 +8,7 @@ use syn::{Error, Expr, Ident, LitStr, Result, Token};
 use crate::attributes::{description, each_option, hyphenated, text};
 use crate::duration;
 
-const FLAGS: [&str; 12] = [
+const FLAGS: [&str; 13] = [
     "sensitive",
     "replace",
     "identity",
@@ -18,6 +18,7 @@ const FLAGS: [&str; 12] = [
     "file",
     "on_delete",
     "reads",
+    "filters",
     "octal",
     "public",
     "volatile",

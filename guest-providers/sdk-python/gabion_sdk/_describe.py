@@ -51,6 +51,7 @@ def annotations(owner: type) -> list[tuple[str, str]]:
     given = {
         "file": next(iter(marked(owner, Mark.FILE)), None),
         "reads": [[name] for name in marked(owner, Mark.READS)],
+        "filters": marked(owner, Mark.FILTERS),
         "on-delete": marked(owner, Mark.ON_DELETE),
         "public": marked(outputs_of(owner), Mark.PUBLIC),
         "volatile": marked(outputs_of(owner), Mark.VOLATILE),

@@ -32,6 +32,8 @@ class Mark(enum.Enum):
     """A configuration field that says where objects live, such as a region."""
     FILE = enum.auto()
     """The input with the path of the file or directory that the object is."""
+    FILTERS = enum.auto()
+    """An input that, when it is set, leaves out a part of a directory that the kind reads."""
     ON_DELETE = enum.auto()
     """An input that only governs the delete, so that of a replacement gets its desired value."""
     READS = enum.auto()

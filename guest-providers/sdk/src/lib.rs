@@ -110,6 +110,7 @@ pub use found::{Found, Page, Recorded};
 /// | | `identity` | Part of the [object's name](Resource::identity) |
 /// | | `marker` | The map of strings that carries ownership markers |
 /// | | `file` | The path of the file or directory that the object is |
+/// | | `filters` | When it is set, only a part of a directory in `reads` is read |
 /// | | `on_delete` | Only governs the delete, so that of a replacement gets its desired value |
 /// | A resource's output | `stable` | An update never changes it |
 /// | | `volatile` | Changes without an update, so a difference is no drift |

@@ -43,6 +43,7 @@ pub(crate) struct ArchiveZipfile {
     /// Patterns for what to leave out of `source-dir`, matched against whole paths from there. `*`, `?`
     /// and `[a-z]` match inside one name, and `**` any number of names: `*.log` matches at the top
     /// only, and `**/*.log` everywhere. A matching directory is left out with all that it holds.
+    #[gabion(filters)]
     excludes: Option<Vec<String>>,
     /// Permission bits in octal for each file with none of its own. By default a member has those of its
     /// source file, or else `'0644'`.

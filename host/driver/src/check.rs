@@ -60,13 +60,14 @@ impl Driver {
         let mut findings = Findings { path: path.to_owned(), kind, problems: Vec::new() };
         let stack = self.stack(path);
         let name = stack.as_ref().map(Stack::factory_name).unwrap_or_default();
-        let mut root = None;
-        let engine = findings.keep(Sources::new(self, self.fences("")).and_then(|mut sources| {
-            let analysis = analyze(&mut sources, FACTORY_FILE, Detail::Faults);
-            root = analysis.factory();
-            Factory { program: analysis.into_program()?, sources }
-                .into_engine(name, Grants::default())
-        }));
+        let (mut root, (directory, _)) = (None, path.rsplit_once('/').unwrap_or_default());
+        let engine =
+            findings.keep(Sources::new(self, self.fences(directory)).and_then(|mut sources| {
+                let analysis = analyze(&mut sources, FACTORY_FILE, Detail::Faults);
+                root = analysis.factory();
+                Factory { program: analysis.into_program()?, sources }
+                    .into_engine(name, Grants::default())
+            }));
         let stack = findings.keep(stack);
         // What can be made of a faulty stack or factory still shows the faults of the grants and the inputs.
         let partial = || Written::analyze(&self.stack_source(path).ok()?).0;
@@ -88,8 +89,8 @@ impl Driver {
         if check_pin {
             findings.keep(stack.check_pin(engine.factory()));
         }
-        let unused = grants.iter().flat_map(|it| stack.unused_grants(it, engine.program()));
-        findings.problems.extend(unused.map(Problem::from));
+        let imported = Vec::from_iter(engine.program().libraries());
+        findings.problems.extend(grants.iter().flat_map(|it| stack.unused_grants(it, &imported)));
         findings
     }
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use gabion_contract::grants::Grants;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::Loader;
-use gabion_lang::source::MAX_SOURCE_BYTES;
 use gabion_lang::{LibraryPath, LibrarySource};
 use gabion_state::{Address, Binding, Edited, Entry, Intent, LockRequest, Record, State};
 
@@ -76,7 +75,7 @@ impl Stack {
         let own = repository.stack_file().to_owned();
         let former = repository.recorded_stack_file().await?.unwrap_or_else(|| own.clone());
         if former != own {
-            if self.driver.stack_files.read(&former, MAX_SOURCE_BYTES).is_ok() {
+            if !matches!(self.driver.stack_files.inspect(&former), Ok(None)) {
                 let message = format!("the state belongs to {former}, which is still there");
                 let hint = format!(
                     "if {own} takes its place, delete it; if these are two stacks, rename one"

@@ -75,6 +75,8 @@ impl Stack {
         let options = PlanOptions { destroy, targets, excludes, replace, ..options };
         storage.wait_for_turn("apply", lock_timeout).await?;
         let plan = engine.plan(&storage.for_reading().await?, options).await?;
+        let unused = self.unused_grants(&grants, &Vec::from_iter(plan.components.keys()));
+        self.driver.observer.warn(&unused);
 
         let Location { stack_file, store, encrypter, .. } = self.location.clone();
         let root = self.driver.packed.as_ref().map(|it| it.root.clone()).unwrap_or_default();

@@ -4,9 +4,10 @@ use std::path::{Component, Path};
 use std::sync::Arc;
 
 use gabion_contract::grants::Grants;
+use gabion_engine::Problem;
 use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::program::{FACTORY_FILE, FileKind, Program};
+use gabion_lang::program::{FACTORY_FILE, FileKind};
 use gabion_lang::source::{MAX_SOURCE_BYTES, SourceFile};
 use gabion_lang::stack::{PinnedVersion, Selection, Stack as Written};
 use gabion_render::json;
@@ -180,15 +181,16 @@ impl Stack {
             .into())
     }
 
-    pub(crate) fn unused_grants(&self, grants: &Grants, program: &Program) -> Vec<Diagnostic> {
+    pub(crate) fn unused_grants(&self, grants: &Grants, used: &[&LibraryPath]) -> Vec<Problem> {
         let Some((_, span)) = self.written.grants else { return Vec::new() };
-        let imported = || program.libraries().map(LibraryPath::as_str);
+        let imported = || used.iter().map(|it| it.as_str());
         let warning = |library: &str| {
             let message = format!("'{library}' has a grant, but nothing imports it");
             Diagnostic::warning("gabion.stack.unused-grant", message)
                 .at(&self.written.file, span)
                 .with_hint("remove the grant, unless state still holds objects of this provider")
                 .suggesting(library, imported())
+                .into()
         };
         grants
             .libraries()

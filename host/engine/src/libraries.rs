@@ -11,7 +11,7 @@ use gabion_contract::{Access, Provider, schema_of};
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::Program;
 use gabion_lang::schema::{KindSchema, LibrarySchema};
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::{Fields, Map, Value};
 use gabion_lang::{Category, Digest, LibraryPath};
 use gabion_state::{Address, Binding, Platform};
 
@@ -118,9 +118,12 @@ impl Libraries {
     }
 
     /// Of the content of the files that a resource with these inputs says that it reads. `None` if
-    /// there are none, or if the host cannot vouch for all of them.
+    /// there are none, if it reads only a part, or if the host cannot vouch for all of them.
     pub(crate) fn fingerprint(&self, binding: &Binding, inputs: &Value) -> Option<Digest> {
         let (client, kind) = self.resource(binding).ok()?;
+        if kind.traits.filters.iter().any(|it| !inputs.field(it).is_null()) {
+            return None;
+        }
         let sources = client.sources_of(&kind, inputs);
         let of_file = |(_, path): &(_, PathBuf)| {
             Some(client.may_read(path).then(|| self.providers.host.fingerprint(path))??.0)

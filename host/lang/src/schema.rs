@@ -91,6 +91,7 @@ pub struct KindSchema {
 pub struct Traits {
     pub file: Option<Name>,
     pub reads: Vec<Route>,
+    pub filters: Vec<Name>,
     pub on_delete: Vec<Name>,
     pub public: Vec<Name>,
     pub volatile: Vec<Name>,

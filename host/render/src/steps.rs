@@ -102,9 +102,16 @@ fn note(step: &Step) -> String {
             let is_edited = step.changed_inputs().iter().any(|it| step.is_edited(it));
             if is_edited { "  (also repairs drift)" } else { "  (repairs drift)" }.into()
         }
+        Decision::Replace if step.conditional && is_surely_changed(step) => {
+            format!("  (or only updated){}", waits_for_config(step))
+        }
         _ if step.conditional => format!("  (only if it changes){}", waits_for_config(step)),
         _ => waits_for_config(step),
     }
+}
+
+fn is_surely_changed(step: &Step) -> bool {
+    step.has_drift() || step.changed_inputs().iter().any(|it| !step.inputs.field(it).has_unknown())
 }
 
 pub(super) fn waits_for_config(step: &Step) -> String {

@@ -154,6 +154,8 @@ impl<'a> Relocation<'a> {
                 None => _ = depends_on.insert(old.clone()),
             }
         }
+        // It was a stranger under an address that it names, and this cycle would cost its users their order.
+        depends_on.remove(address);
         let depends_on = depends_on.into_iter().collect();
         let outlived_moves = if *address == entry.address {
             entry.outlived_moves.clone()

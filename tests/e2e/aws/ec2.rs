@@ -36,7 +36,7 @@ subnet: {{
   kind: 'ec2-subnet', needs: {{ {vpc} }}
   create: {{ vpc-id: resource.vpc.vpc-id, cidr-block: '10.1.1.0/24', map-public-ip-on-launch: true }}
   update: {{ map-public-ip-on-launch: false, tags: {{ a: '1' }} }}
-  replace: {{ availability-zone: 'eu-north-1b' }}
+  replace: {{ availability-zone: 'ap-southeast-2b' }}
 }}
 named: {{
   kind: 'ec2-security-group'
@@ -202,7 +202,7 @@ fn a_subnet_outside_its_vpc_is_refused_before_the_old_one_is_deleted() {
       part: aws.ec2-subnet { vpc-id: resource.net.vpc-id, cidr-block: '10.8.0.0/24' }
     }
     outputs: { id: { value: resource.net.vpc-id } }";
-    let world = world("ap-southeast-2", body);
+    let world = world("ap-northeast-1", body);
     world.ok("up --yes");
     for (old, new) in [("10.8.0.0/24", "10.8.0.0/19"), ("10.8.0.0/19", "10.7.0.0/24")] {
         world.edit("factory.ub", old, new);
@@ -211,7 +211,7 @@ fn a_subnet_outside_its_vpc_is_refused_before_the_old_one_is_deleted() {
     let id = world.ok("output id").stdout;
     let id = id.trim().trim_matches('\'');
     boto3(
-        "ap-southeast-2",
+        "ap-northeast-1",
         "ec2",
         &format!("c.associate_vpc_cidr_block(VpcId='{id}', CidrBlock='10.7.0.0/16')"),
     );

@@ -29,6 +29,7 @@ pub(super) fn resource<R: Resource>() -> wit::ResourceKind {
     let mut kind = kind::<R, R::Outputs>(R::KIND, R::DESCRIPTION);
     kind.annotations.extend(annotations([
         ("file", json!(names::<R>(|field| field.file).first())),
+        ("filters", json!(names::<R>(|field| field.filters))),
         ("on-delete", json!(names::<R>(|field| field.on_delete))),
         ("volatile", json!(names::<R::Outputs>(|field| field.volatile))),
         ("global", json!(R::GLOBAL)),

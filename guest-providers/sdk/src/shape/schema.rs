@@ -30,6 +30,7 @@ pub struct Flags {
     pub file: bool,
     pub on_delete: bool,
     pub reads: bool,
+    pub filters: bool,
     pub octal: bool,
     pub public: bool,
     pub volatile: bool,

@@ -32,6 +32,7 @@ pub(super) fn read(all: &Annotations, kind: &KindSchema) -> Result<Traits, Strin
     Ok(Traits {
         file: among(annotation::<Option<_>>(all, "file")?.as_slice(), inputs, "input")?.pop(),
         reads: routes("reads")?,
+        filters: among(&annotation::<Vec<_>>(all, "filters")?, inputs, "input")?,
         on_delete: among(&annotation::<Vec<_>>(all, "on-delete")?, inputs, "input")?,
         public: outputs("public")?,
         volatile: outputs("volatile")?,

@@ -3,7 +3,7 @@
 //! The delete of a conditional replacement is held back until its check has confirmed it, or until
 //! something that has to happen cannot do without it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use petgraph::Direction;
 use petgraph::graph::NodeIndex;
@@ -19,7 +19,8 @@ pub(super) struct Progress<'a> {
     /// Nothing before it is held back any more.
     demanded: Vec<bool>,
     held: HashSet<NodeIndex>,
-    guesses: &'a [NodeIndex],
+    /// The joins of the orders that are only guessed at, until a stall has opened them.
+    guesses: BTreeSet<NodeIndex>,
     /// Those of the conditional replacements, in the order of the plan.
     checks: std::vec::IntoIter<NodeIndex>,
     /// The work that has become ready, for the scheduler to take.
@@ -42,7 +43,7 @@ impl<'a> Progress<'a> {
             demanded: vec![false; count],
             held: undecided.iter().filter(|it| it.is_held).map(|it| it.delete).collect(),
             checks: Vec::from_iter(undecided.iter().map(|it| it.check)).into_iter(),
-            guesses: &graph.guesses,
+            guesses: graph.guesses.iter().copied().collect(),
             ready: Vec::new(),
         };
         // Neither of these is reason enough to delete an object.
@@ -80,12 +81,7 @@ impl<'a> Progress<'a> {
     /// Tells whether there was one.
     pub(super) fn break_stall(&mut self) -> bool {
         if !self.held.is_empty() && !self.guesses.is_empty() {
-            let guesses = std::mem::take(&mut self.guesses).iter();
-            guesses.for_each(|&it| {
-                if !self.given_up[it.index()] {
-                    self.finish(it)
-                }
-            });
+            std::mem::take(&mut self.guesses).into_iter().for_each(|it| self.finish(it));
             return true;
         }
         let is_open = |it: &NodeIndex| !self.finished[it.index()] && !self.given_up[it.index()];
@@ -94,18 +90,24 @@ impl<'a> Progress<'a> {
         true
     }
 
-    /// Gives the vertices that can no longer run because `failed` has.
+    /// Gives the vertices that can no longer run because `failed` has. A guess holds none of them back.
     pub(super) fn give_up(&mut self, failed: NodeIndex) -> Vec<NodeIndex> {
-        self.given_up[failed.index()] = true;
-        let (mut lost, mut pending) = (Vec::new(), vec![failed]);
+        let mut pending = Vec::from_iter(
+            (!std::mem::replace(&mut self.given_up[failed.index()], true)).then_some(failed),
+        );
+        let (mut lost, mut freed) = (Vec::new(), Vec::new());
         while let Some(vertex) = pending.pop() {
             for next in self.graph.tasks.neighbors(vertex).filter(|it| !self.finished[it.index()]) {
-                if !std::mem::replace(&mut self.given_up[next.index()], true) {
+                if self.guesses.contains(&next) {
+                    freed.push(next);
+                } else if !std::mem::replace(&mut self.given_up[next.index()], true) {
                     lost.push(next);
                     pending.push(next);
                 }
             }
         }
+        freed.retain(|&it| self.waits_no_more(it));
+        self.admit(freed);
         lost
     }
 
@@ -113,11 +115,14 @@ impl<'a> Progress<'a> {
         if std::mem::replace(&mut self.finished[vertex.index()], true) {
             return Vec::new();
         }
-        let is_ready = |next: &NodeIndex| {
-            self.waiting_for[next.index()] -= 1;
-            self.waiting_for[next.index()] == 0
-        };
-        self.graph.tasks.neighbors(vertex).filter(is_ready).collect()
+        self.graph.tasks.neighbors(vertex).filter(|&it| self.waits_no_more(it)).collect()
+    }
+
+    /// Counts one of the things that it waits for as over. A guess may hear of one twice.
+    fn waits_no_more(&mut self, vertex: NodeIndex) -> bool {
+        let count = &mut self.waiting_for[vertex.index()];
+        *count = count.saturating_sub(1);
+        *count == 0
     }
 
     /// Takes vertices that wait for nothing more. A join is over as soon as it is ready.

@@ -111,7 +111,7 @@ struct StoredStep {
     #[serde(default, skip_serializing_if = "is_default")]
     restamps: bool,
     #[serde(default, skip_serializing_if = "is_default")]
-    follows_renewal: bool,
+    follows: Vec<Address>,
     #[serde(default, skip_serializing_if = "is_default")]
     fingerprint: Option<Digest>,
     inputs: Stored,
@@ -262,7 +262,7 @@ impl From<Step> for StoredStep {
             partial,
             conditional: step.conditional,
             restamps: change.restamps,
-            follows_renewal: change.follows_renewal,
+            follows: change.follows,
             fingerprint: change.fingerprint,
             decision: step.decision,
             inputs: Stored(step.inputs),
@@ -304,7 +304,7 @@ impl From<StoredStep> for Step {
             identity: stored.identity.map(Identity),
             unfinished,
             restamps: stored.restamps,
-            follows_renewal: stored.follows_renewal,
+            follows: stored.follows,
             fingerprint: stored.fingerprint,
         };
         Self {

@@ -115,7 +115,7 @@ impl<'a> Comparison<'a> {
 }
 
 /// Whether the parts of `value` that are known are those of `other`.
-fn may_become(value: &Value, other: &Value) -> bool {
+pub(super) fn may_become(value: &Value, other: &Value) -> bool {
     match (value.data(), other.data()) {
         (Data::Unknown(_), _) => true,
         (Data::List(a), Data::List(b)) if value.has_unknown() => {

@@ -51,7 +51,7 @@ pub(crate) fn collisions(state: &State, moves: &[Move]) -> Vec<Problem> {
             "gabion.plan.move-occupied",
             format!("it cannot move to {to}: {reason}"),
         )
-        .with_hint("if the move was applied before, remove it; if not, choose a free destination");
+        .with_hint("choose a free destination, or take a move that was applied before out of `state-moves`");
         problems.push(Problem::at(from, diagnostic));
     }
     problems

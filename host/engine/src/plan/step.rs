@@ -75,8 +75,8 @@ pub struct Change {
     pub because: Chain,
     /// Nothing changes but its marker.
     pub restamps: bool,
-    /// An input that replaces it comes from an object that is made anew, so it may be using the old one.
-    pub follows_renewal: bool,
+    /// Of a conditional replacement: the objects, made anew, that its replacing inputs come from. It may be using the old ones.
+    pub follows: Vec<Address>,
     /// Of the files that it reads, as they were when the plan was made.
     pub fingerprint: Option<Digest>,
 }

@@ -10,7 +10,9 @@ use crate::scope::Instance;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Trigger {
     Always,
-    Unknown,
+    Unknown {
+        is_of_inputs: bool,
+    },
     /// Gabion's hash, and the one that unobin would have recorded, so that an action does not run again
     /// for being pushed from there.
     Known(Digest, Digest),
@@ -40,6 +42,7 @@ impl Instance {
         if triggers.iter().any(|trigger| trigger.as_str() == Some("always")) {
             return Ok(Trigger::Always);
         }
+        let is_of_inputs = triggers.is_empty();
         let value = match triggers.as_slice() {
             [only] => only.clone(),
             [_, ..] => triggers.into(),
@@ -49,7 +52,9 @@ impl Instance {
             }
         };
         // Only an unknown value has no JSON.
-        let Ok(text) = json::to_string(&value) else { return Ok(Trigger::Unknown) };
+        let Ok(text) = json::to_string(&value) else {
+            return Ok(Trigger::Unknown { is_of_inputs });
+        };
         Ok(Trigger::Known(
             Digest::of_parts([&*self.binding().kind, &text]),
             self.unobin_hash(&text),

@@ -128,3 +128,43 @@ fn an_object_that_may_stay_is_not_deleted_to_make_room() {
     let refusal = world.try_plan(PlanOptions::default()).unwrap_err();
     assert_eq!(refusal[0].diagnostic.code, "gabion.plan.deadlock");
 }
+
+/// `kept` follows `table`, which may stay, and only waits for `queue`.
+const BESIDE: &str = "resources: {
+  base: cloud.thing { name: 'base', note: 'one' }
+  table: cloud.thing { name: if resource.base.version < 3 then 'table' else 'other' }
+  queue: cloud.thing { name: 'queue' }
+  user: cloud.thing { name: 'user', parent: resource.queue.id }
+  kept: cloud.thing { @depends-on: [resource.queue], name: 'kept', parent: resource.table.id }
+  near: cloud.thing { @depends-on: [resource.queue], name: if resource.base.version < 3 then 'near' else 'far' }
+}";
+
+#[test]
+fn a_certain_replacement_keeps_its_order_and_forces_none_that_only_waits_for_it() {
+    let mut world = World::full(BESIDE);
+    world.up();
+    world.edit("'one'", "'two'");
+    world.edit("name: 'queue'", "name: 'jobs'");
+    let plan = world.plan();
+    let certain = plan.steps.iter().filter(|it| it.is_change() && !it.conditional);
+    assert_eq!(certain.count(), 3);
+    let mut calls = world.up();
+    calls.retain(|it| it != "update base");
+    assert_eq!(calls, ["delete user", "delete queue", "create jobs", "create user"]);
+}
+
+#[test]
+fn a_refused_replacement_holds_back_none_beside_it() {
+    let mut world = World::full(
+        "resources: {
+           a: cloud.thing { @protect: true, name: action.pick.said + '-a' }
+           b: cloud.thing { name: action.pick.said + '-b' }
+         }
+         actions: { pick: cloud.say { name: 'old' } }",
+    );
+    world.up();
+    world.edit("'old'", "'new'");
+    let report = world.apply(&world.plan());
+    assert_eq!(world.calls(), ["say new", "delete old-b", "create new-b"]);
+    assert!(report.outcome.is_err() && report.lost.is_empty());
+}

@@ -27,6 +27,8 @@ pub struct Body {
     pub span: Span,
     /// From there to its end.
     pub extent: Span,
+    /// Its declarations may be incomplete.
+    pub(crate) is_faulty: bool,
     pub description: Option<Name>,
     pub inputs: Vec<Declaration>,
     pub locals: Vec<Assignment>,

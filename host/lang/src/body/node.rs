@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Assignment, Node, NodeRef};
 use crate::diagnostic::Diagnostic;
 use crate::shape::{Entry, Lost, Reader};
+use crate::suggestion::did_you_mean;
 use crate::syntax::ast::{Expr, ExprKind, Pair, PairHead, Step, StepKind};
 use crate::{Category, duration};
 
@@ -61,7 +62,9 @@ fn read(reader: &mut Reader, category: Category, entry: Entry<'_>) -> Option<Nod
         }
     }
     node.lost = reader.lost(entry.value().span(), pairs, fields.iter().map(|field| field.span));
-    if node.lost.hides("for-each") || node.lost.hides("count") {
+    let mut keys = pairs.iter().filter_map(Pair::key).filter(|it| it.name.starts_with('@'));
+    let is_misspelt = keys.any(|it| did_you_mean(&it.name, ["@for-each"]).is_some());
+    if node.lost.hides("for-each") || node.lost.hides("count") || is_misspelt {
         node.doubt_iteration();
     }
     Some(node)

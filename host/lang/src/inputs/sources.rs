@@ -206,7 +206,7 @@ impl<'a> Sources<'a> {
 
 /// Whether a source of inputs may hold a secret, so that errors must not quote it.
 pub fn has_secrets(factory: &Body) -> bool {
-    factory.inputs.iter().any(holds_secret) || !factory.lost.is_nothing()
+    factory.inputs.iter().any(holds_secret) || factory.is_faulty
 }
 
 /// Each with the name of its input, and its text.

@@ -71,6 +71,7 @@ impl<'a> Importer<'a> {
             let Body { constraints, inputs, .. } = &mut module.body;
             constraints.retain(|it| faulty.touching(it.span).is_empty());
             inputs.iter_mut().for_each(|input| input.sensitive = true);
+            module.body.is_faulty = true;
         }
         let module = Arc::new(module);
         self.modules.push(module.clone());

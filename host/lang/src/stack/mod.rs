@@ -14,9 +14,10 @@ use crate::Name;
 use crate::body::Assignment;
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Environment, Evaluator, without_values};
-use crate::shape::{Lost, Reader};
+use crate::references::{Reference, Target, references};
+use crate::shape::{Lost, Reader, Spans};
 use crate::source::{SourceFile, Span};
-use crate::syntax::ast::Expr;
+use crate::syntax::ast::{Expr, Pair};
 use crate::value::{Map, Value};
 
 pub use selection::Selection;
@@ -75,13 +76,16 @@ impl Stack {
         let (mut reader, pairs) = Reader::parse(&file.as_private());
         let written =
             Written::read(&mut reader, &pairs).filter(|_| !reader.doubts(Span::default()));
-        (written.map(|written| Stack::evaluate(&mut reader, &written)), reader.take())
+        (written.map(|written| Stack::evaluate(&mut reader, &written, &pairs)), reader.take())
     }
 
-    fn evaluate(reader: &mut Reader, written: &Written) -> Stack {
+    fn evaluate(reader: &mut Reader, written: &Written, pairs: &[Pair]) -> Stack {
         let file = reader.file.clone();
-        let lost = Lost::among((!reader.is_clean()).then(|| file.text()));
-        let mut values = Values { reader, evaluator: Evaluator::new(), written, lost };
+        let faults: Spans = reader.diagnostics.iter().filter_map(|it| it.span).collect();
+        let whole = Span::from(0..file.text().len());
+        let refused = if reader.doubts(whole) { vec![whole] } else { refused(pairs, &faults) };
+        let lost = Lost::among(refused.iter().map(|it| &file.text()[it.range()]));
+        let mut values = Values { reader, evaluator: Evaluator::new(), written, lost, faults };
         let factory_name = values.factory_name();
         let (mut inputs, mut input_spans) = (Map::new(), BTreeMap::new());
         for Assignment { name, span, value } in &written.inputs {
@@ -129,16 +133,37 @@ struct Values<'a> {
     reader: &'a mut Reader,
     evaluator: Evaluator,
     written: &'a Written<'a>,
-    /// After a static fault, any word of the file may have lost its place.
     lost: Lost,
+    /// The static ones.
+    faults: Spans,
+}
+
+/// The pairs, at any depth, whose key has a fault.
+fn refused(pairs: &[Pair], faults: &Spans) -> Vec<Span> {
+    let of_pair = |pair: &Pair| match faults
+        .touching(Span { end: pair.value.span().start.saturating_sub(1), ..pair.span })
+    {
+        [] => refused(pair.value.as_object().unwrap_or_default(), faults),
+        _ => vec![pair.span],
+    };
+    pairs.iter().flat_map(of_pair).collect()
 }
 
 impl Values<'_> {
+    fn may_meet_static_fault(&self, expr: &Expr) -> bool {
+        let body = &self.written.locals;
+        let is_absent = |it: &Reference| matches!(&it.target, Target::Local(name) if body.local_index(name).is_none());
+        let is_faulty = |span, expr| {
+            !self.faults.touching(span).is_empty() || references(expr).iter().any(is_absent)
+        };
+        is_faulty(expr.span(), expr)
+            || body.locals.iter().any(|it| is_faulty(it.span.to(it.value.span()), &it.value))
+    }
+
     fn of(&mut self, expr: &Expr) -> Option<Value> {
         let failure = match self.evaluator.evaluate(self.written, expr, None) {
             Ok(value) => return Some(value).filter(|_| !self.reader.doubts(expr.span())),
-            // Most static faults would be met again.
-            Err(_) if !self.lost.is_nothing() => return None,
+            Err(_) if self.may_meet_static_fault(expr) => return None,
             Err(failure) => without_values(failure),
         };
         // A local that fails does so for each of its users.

@@ -108,7 +108,19 @@ impl<'a> Parser<'a> {
                     1 + self.cursor.indent
                 }
                 [b'#', ..] => {
-                    let length = scan::line(rest).trim_end_matches('\r').len();
+                    let length = rest.find(['\r', '\n']).unwrap_or(rest.len());
+                    if !rest[length..]
+                        .trim_start_matches('\r')
+                        .chars()
+                        .next()
+                        .is_none_or(|it| it == '\n')
+                    {
+                        self.refuse_comment(
+                            length,
+                            "a CR alone does not end this comment".into(),
+                            "save the file with LF or CR LF line ends",
+                        );
+                    }
                     self.comments.push(self.span_ahead(length));
                     length
                 }
@@ -123,12 +135,16 @@ impl<'a> Parser<'a> {
 
     fn foreign_comment(&mut self, length: usize) -> usize {
         let message = format!("`{}` does not start a comment", &self.rest()[..2]);
+        self.refuse_comment(length, message, "a comment runs from `#` to the end of the line")
+    }
+
+    fn refuse_comment(&mut self, length: usize, message: String, hint: &str) -> usize {
         let was_damaged = self.is_damaged;
         self.error(
             "gabion.syntax.comment",
-            self.span_ahead(2),
+            self.span_ahead(if self.at("#") { 1 } else { 2 }),
             message,
-            "a comment runs from `#` to the end of the line",
+            hint,
         );
         self.is_damaged = was_damaged;
         self.doubts.push(self.span_ahead(length));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gabion_lang::inputs::{Need, Sources};
+use gabion_lang::inputs::{Document, Need, Sources};
 use gabion_lang::program::{Analysis, Detail, MemoryFiles, analyze};
 use gabion_lang::source::SourceFile;
 use gabion_lang::stack::Stack;
@@ -136,6 +136,7 @@ fn a_fault_is_reported_once_and_hides_no_other() {
         ("'./lib'", "\"./lib\"", "syntax.double-quote"),
         ("'./lib'", "lib", "shape.literal"),
         ("type: string,", "type: strin,", "declaration.type"),
+        ("@for-each", "@for-eahc", "shape.unknown-key"),
         ("@for-each", "@foreach", "shape.unknown-key"),
         ("@for-each", "for-each", "name.unknown-argument"),
         ("site: lib.site", "site: site", "shape.node"),
@@ -242,4 +243,25 @@ fn a_faulty_factory_gives_no_input_away() {
     let edit = ("type: string,", "type: string, max-length: 2, sensitive: true,");
     let said = input_faults(&[edit], "encryption: noop {}", &["zone=hunter2".into()]);
     assert!(said.contains("at most 2") && !said.contains("hunter2"), "{said}");
+}
+
+#[test]
+fn misplaced_inputs_give_no_file_away() {
+    let factory = "factory: {}\ninputs: { password: { type: string, @sensitive: true } }";
+    let root = analysis(factory, LIBRARY, Detail::Faults).factory().unwrap();
+    for (name, text) in [("in.json", r#"{"password": HUNTER}"#), ("in.yaml", "{password:HUNTER}")] {
+        let documents = &[Document { name: name.into(), bytes: text.into() }];
+        let faults = Sources { documents, ..Sources::default() }.resolve(&root, Need::All);
+        let said = render(&faults.unwrap_err());
+        assert!(!said.contains("HUNTER"), "{said}");
+    }
+}
+
+#[test]
+fn a_misspelt_key_of_a_stack_hides_no_other_fault() {
+    let stack = "paralelism: 2, estate: 1 / 0, state: local {}, encryption: noop {} # zone path";
+    let said = input_faults(&[], &format!("{stack}\n"), &[]);
+    assert_eq!(said.lines().count(), 4, "{said}");
+    let lost = "locls: { a: 'x' }, factory: { inputs: { zone: local.a } }, encryption: noop {}";
+    assert_eq!(input_faults(&[], lost, &[]), "`locls` is not a key of a stack\n");
 }

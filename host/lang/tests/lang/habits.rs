@@ -67,9 +67,11 @@ fn lines_that_end_in_cr_alone_are_refused_when_they_matter() {
     for source in [
         "# note\rfactory: {}\r",
         "factory: {\r  # note\r}\r",
+        "factory: {}\r# note\rmore: 1\r",
         "factory: { description: '''|\r  x\r  '''\r}\r\n",
     ] {
-        read(source).unwrap_err();
+        let faults = read(source).unwrap_err();
+        assert!(faults[0].hint.as_ref().unwrap().contains("line ends"), "{faults:?}");
     }
     let program = read("factory: { locals: {\ra: 1\rb: 2\r} } # note\r").unwrap();
     assert_eq!(program.root.body.locals.len(), 2);

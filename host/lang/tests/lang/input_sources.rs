@@ -80,12 +80,20 @@ fn no_source_rounds_a_number() {
 
 #[test]
 fn unquoted_text_that_yaml_reads_as_null_is_refused() {
-    for text in ["x: #ff0000", "x: &abc123\n", "x:\r\n  - \"color\":  #fff\r\n"] {
+    for text in [
+        "x: #ff0000",
+        "x: \t#ff0000",
+        "é: 1\r\r\nx: #ff0000\r\r\n",
+        "x: {\"é\": &a\n }",
+        "x: &abc123\n",
+        "x:\r\n  - \"color\":  #fff\r\n",
+    ] {
         assert_gives(&file("opaque", "in.yaml", text), "refused", "is read as null");
     }
     for text in [
         "x:",
         "x: # none yet",
+        "x: # see issue: #12",
         "x: null #none",
         "x: #list\n- 1",
         "x: &a\n  b: ~",

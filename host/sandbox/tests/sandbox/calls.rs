@@ -41,7 +41,7 @@ fn a_guest_sees_the_granted_variables_but_not_in_a_pure_call() {
     for (grant, seen) in [
         (json!({ "exec-env": ["TOKEN"] }), ""),
         (json!({ "env": ["TOKEN", "KEY", "UNSET", "lang"] }), "TOKEN=t\n"),
-        (json!({ "all": true }), "PATH=/usr/bin:/bin\nLANG=C\nTOKEN=t\n"),
+        (json!({ "all": true }), "LANG=C\nPATH=/usr/bin:/bin\nTOKEN=t\n"),
     ] {
         let guest = project.misbehaving(grant);
         assert_eq!(guest.plan(look()).unwrap(), seen);

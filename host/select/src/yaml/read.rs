@@ -66,16 +66,17 @@ pub fn documents(text: &str, dialect: &mut impl Dialect) -> Result<Vec<Value>, E
 
 /// The line of the first key that is null because all of its value is one word like `#ff0000` or `&x1`.
 pub fn first_lost_text(text: &str) -> Option<usize> {
-    let lines: Vec<_> = text.split('\n').flat_map(|it| it.trim_end().split('\r')).collect();
-    let mut key_line = None;
+    let unified = text.replace("\r\n", "\n");
+    let (lines, mut key_end) = (Vec::from_iter(unified.split(['\n', '\r'])), None);
     Parser::new_from_str(text).map_while(Result::ok).find_map(|(event, span)| {
-        let previous = key_line.take();
+        let previous = key_end.take();
         let Event::Scalar(value, style, anchor, _) = event else { return None };
-        key_line = Some(span.end.line());
-        let line = previous.filter(|_| value.is_empty() && style == ScalarStyle::Plain)?;
-        let (before, word) = lines.get(line - 1)?.trim_end().rsplit_once(' ')?;
-        let is_lost = if anchor == 0 { word.starts_with('#') } else { word.starts_with('&') };
-        (is_lost && word.len() > 1 && before.trim_end().ends_with(':')).then_some(line)
+        key_end = Some(span.end);
+        let key = previous.filter(|_| value.is_empty() && style == ScalarStyle::Plain)?;
+        let line = lines.get(key.line() - 1)?;
+        let word = line[line.char_indices().nth(key.col())?.0..].trim().strip_prefix(':')?.trim();
+        let rest = word.strip_prefix(if anchor == 0 { '#' } else { '&' })?;
+        (!rest.is_empty() && !rest.contains(char::is_whitespace)).then_some(key.line())
     })
 }
 
@@ -120,6 +121,7 @@ impl<'a, D: Dialect> Reader<'a, D> {
             }
             Err(error) => {
                 self.position = position(error.marker());
+                // The parser looks ahead, and so meets its own limit before ours. Its errors have no kinds.
                 let is_deep = error.info().contains("recursion limit");
                 Err(if is_deep { Error::too_deep() } else { invalid(error.info()) })
             }

@@ -105,9 +105,9 @@ pub struct Style {
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct PlanQuery {
-    /// `json` is what `gabion show --format json` prints, `summary` what `gabion plan --format json`
+    /// `json`, the default, is what `gabion show --format json` prints, `summary` what `gabion plan --format json`
     /// does, and `text` what `gabion plan` does.
-    #[param(inline, default = "json")]
+    #[param(inline)]
     pub format: PlanFormat,
     pub ascii: bool,
     pub colour: bool,

@@ -54,16 +54,16 @@ impl<'a> Builder<'a> {
             return Ok(());
         }
 
-        self.before_calls(&deletions, &declared);
         self.require_precedences(plan, &declared)?;
-        // An object that may well stay, and uses none that is made anew, must not go just to keep an order.
+        // An object that may well stay, and follows none that is made anew, must not go just to keep an order.
         let (early, late): (Vec<_>, Vec<_>) = replaced.iter().partition(|(node, _)| {
-            node.step.conditional && node.step.change().is_some_and(|it| !it.follows_renewal)
+            node.step.conditional && node.step.change().is_some_and(|it| it.follows.is_empty())
         });
         let check_first = |&(node, deletion): &(&Declared, NodeIndex)| (node.ends.first, deletion);
         let mut wishes = containers_first(&replaced);
         wishes.extend(early.iter().map(check_first));
         wishes.extend(self.reverse_recorded_dependencies(plan, &deletions));
+        wishes.extend(self.conditional_users_first(&deletions));
         wishes.extend(self.precedences(plan, Need::Should)?);
         wishes.extend(self.after_updated_users(&deletions, &declared, Decision::Destroy));
         wishes.extend(late.iter().map(check_first));
@@ -98,17 +98,6 @@ impl<'a> Builder<'a> {
         wishes
     }
 
-    /// An address is freed before a composite's call takes it.
-    fn before_calls(&mut self, deletions: &[Deletion<'a>], declared: &[Declared<'a>]) {
-        let by_address: HashMap<_, _> =
-            deletions.iter().map(|it| (&it.step.address, it.vertex)).collect();
-        for call in declared.iter().filter(|node| node.step.is_composite()) {
-            if let Some(&vertex) = by_address.get(&call.step.address) {
-                self.before(vertex, call.ends.last);
-            }
-        }
-    }
-
     /// An object goes after everything that depended on it, also by way of entries that are not deleted.
     fn reverse_recorded_dependencies(
         &mut self,
@@ -116,10 +105,14 @@ impl<'a> Builder<'a> {
         deletions: &[Deletion<'a>],
     ) -> Vec<Edge> {
         let mut gates: BTreeMap<&Address, (NodeIndex, &[Address])> = BTreeMap::new();
-        for Deletion { step, vertex } in deletions {
-            gates.extend(
-                step.prior.as_ref().map(|prior| (&step.address, (*vertex, &*prior.depends_on))),
-            );
+        for &Deletion { step, vertex } in deletions {
+            let Some(prior) = &step.prior else { continue };
+            // The order passes a conditional delete by, since waiting for it would force it.
+            let gate = if step.conditional { self.join() } else { vertex };
+            if gate != vertex {
+                self.before(gate, vertex);
+            }
+            gates.insert(&step.address, (gate, &prior.depends_on));
         }
         let staying = plan
             .steps
@@ -138,6 +131,21 @@ impl<'a> Builder<'a> {
         // them in turn. So of a cycle, the link that is least likely to be a real use gives way.
         from_joins.sort_by_key(|&(used, named, _)| (used != named, used.is_spare()));
         from_joins.into_iter().map(|(.., edge)| edge).collect()
+    }
+
+    /// A conditional replacement goes before the objects that it follows. It goes before the others that it
+    /// uses only if it is checked first.
+    fn conditional_users_first(&mut self, deletions: &[Deletion<'a>]) -> Vec<Edge> {
+        let users = deletions.iter().filter(|it| it.step.conditional).filter_map(|it| {
+            let (change, prior) = (it.step.change()?, it.step.prior.as_ref()?);
+            let is_checked_first = change.follows.is_empty()
+                && change.replace_causes.iter().all(|it| it.container().is_none());
+            Some((it.vertex, if is_checked_first { &*prior.depends_on } else { &change.follows }))
+        });
+        let used = deletions.iter().map(|it| (&it.step.address, it.vertex));
+        let (to_joins, from_joins) = self.users_before_used(users, used);
+        from_joins.into_iter().for_each(|(.., (join, used))| self.before(join, used));
+        to_joins
     }
 
     /// An object goes after the updates that may end its use.

@@ -21,20 +21,35 @@ use crate::plan::{Decision, PlanOptions, Precedence, Recovery, ReplaceCause, Ste
 /// Makes certain the replacement of what lives inside an object that is sure to end, and refuses to
 /// replace a protected object unless it may well stay.
 pub(super) fn settle_conditions(problems: &Problems<'_>, steps: &mut [Step]) {
-    let is_doubtful = |step: &&Step| step.conditional && step.decision == Decision::Replace;
-    let doubtful: HashSet<_> =
-        steps.iter().filter(is_doubtful).map(|it| it.address.clone()).collect();
-    for step in steps.iter_mut().filter(|step| step.decision == Decision::Replace) {
-        let mut containers =
-            step.replace_causes().iter().filter_map(ReplaceCause::container).peekable();
-        let fate = containers.peek().map(|it| format!("lost with {it}, which it lives inside"));
-        let may_stay = containers.all(|it| doubtful.contains(it));
-        step.conditional &= may_stay;
-        let is_likely = fate.is_some() || step.change().is_some_and(|it| it.follows_renewal);
-        if step.is_protected() && (is_likely || !step.conditional) {
+    let is_doubtful = |step: &Step| step.conditional && step.decision == Decision::Replace;
+    let mut doubtful: HashSet<_> =
+        steps.iter().filter(|it| is_doubtful(it)).map(|it| it.address.clone()).collect();
+    // One pass for each level of containers.
+    let mut count = usize::MAX;
+    while std::mem::replace(&mut count, doubtful.len()) > doubtful.len() {
+        for step in steps.iter_mut().filter(|it| is_doubtful(it)) {
+            if !containers(step).all(|it| doubtful.contains(it)) {
+                step.conditional = false;
+                doubtful.remove(&step.address);
+            }
+        }
+    }
+    for step in
+        steps.iter().filter(|step| step.decision == Decision::Replace && step.is_protected())
+    {
+        let fate =
+            containers(step).next().map(|it| format!("lost with {it}, which it lives inside"));
+        if fate.is_some()
+            || !step.conditional
+            || step.change().is_some_and(|it| !it.follows.is_empty())
+        {
             problems.forbid(&step.address, protected(fate.as_deref().unwrap_or("replaced")));
         }
     }
+}
+
+fn containers(step: &Step) -> impl Iterator<Item = &Address> {
+    step.replace_causes().iter().filter_map(ReplaceCause::container)
 }
 
 pub(super) async fn check_steps(

@@ -62,15 +62,16 @@ pub(super) async fn review(
     let going =
         removals::removals(past.state, problems, filter, &claimed, orphans.clone(), &left_out);
     left_out.extend(orphans.difference(&going));
-    // A call's entry would overwrite an object that a partial plan lets stay at its address.
+    // A call's entry would overwrite the object at its address, which may be in use until later.
     let calls = steps.iter().filter(|step| step.is_composite()).map(|step| &step.address);
-    let aside = renames::make_room(past.state, calls.filter(|it| !going.contains(it)));
+    let aside = renames::make_room(past.state, calls);
     if !aside.is_empty() {
         return Ok(Round::Renamed(aside));
     }
     ownership::check_owners(past, problems, &steps, &left_out);
     ownership::check_places_of_creates(past, problems, &steps, &left_out);
     let (destroys, forgotten) = orphans::plan_removals(past, problems, options, &going).await;
+    checks::settle_conditions(problems, &mut steps);
     let declared = steps.len();
     steps.extend(destroys);
 
@@ -81,7 +82,6 @@ pub(super) async fn review(
     if lessons.len() > known.len() && problems.is_clear() {
         return Ok(Round::Learnt(lessons));
     }
-    checks::settle_conditions(problems, &mut steps);
     problems.uphold_refusals();
     problems.stop()?;
     checks::check_steps(past, problems, options, &notes, &steps, &precedences).await;

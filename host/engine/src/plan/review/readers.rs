@@ -55,7 +55,7 @@ pub(super) fn order_readers(
     let mut ancestry = Ancestry::new(&past.engine.program.root);
     let mut rereads = |writer: &Step, reader: &Step| {
         let is_news = reader.setting.rereads_after.is_none()
-            && !reader.creates()
+            && (!reader.creates() || reader.conditional)
             && reader.address.category() != Category::Action;
         is_news
             && lessons.rewriters.insert(reader.address.clone(), writer.address.clone()).is_none()

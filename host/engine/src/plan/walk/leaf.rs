@@ -12,6 +12,7 @@ use super::resource::binding_changed;
 use super::upstream::Odds;
 use super::{Position, Walker};
 use crate::client::conceal_outputs;
+use crate::plan::judge::may_become;
 use crate::plan::{Decision, Recovery, Role, Step};
 use crate::scope::{Instance, Trigger};
 
@@ -79,7 +80,10 @@ impl Walker<'_> {
             || self.is_requested(&step.address);
         let runs = match trigger {
             _ if is_forced => Odds::Yes,
-            Trigger::Unknown if prior.trigger_hash.is_some() => Odds::Maybe,
+            Trigger::Unknown { is_of_inputs: true } if !may_become(&step.inputs, &prior.inputs) => {
+                Odds::Yes
+            }
+            Trigger::Unknown { .. } if prior.trigger_hash.is_some() => Odds::Maybe,
             _ if trigger.has_run(&prior) => Odds::No,
             _ => Odds::Yes,
         };

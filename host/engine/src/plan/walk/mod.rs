@@ -2,6 +2,7 @@
 
 mod dependencies;
 mod leaf;
+mod renewals;
 mod resource;
 mod sources;
 mod upstream;
@@ -20,11 +21,12 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::graph::Item;
 use gabion_lang::program::Implementation;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Data, Fields, Map, Value};
+use gabion_lang::value::{Map, Value};
 use gabion_lang::{Category, Name};
 use gabion_state::Address;
 
 use self::dependencies::Predecessors;
+use self::renewals::Renewals;
 use self::sources::Sources;
 use self::upstream::{Odds, Upstream};
 use super::addressing::check_keys;
@@ -152,8 +154,7 @@ struct Walker<'a> {
     slots: Semaphore,
     instances: Cell<usize>,
     left_out: RefCell<HashSet<Address>>,
-    /// The steps, as unknowns name them, whose outputs come from an object that is made anew.
-    renewed: RefCell<HashSet<String>>,
+    renewals: Renewals,
 }
 
 pub(super) async fn walk(
@@ -173,7 +174,7 @@ pub(super) async fn walk(
         slots: Semaphore::new(options.parallelism.get()),
         instances: Cell::new(0),
         left_out: RefCell::default(),
-        renewed: RefCell::default(),
+        renewals: Renewals::default(),
     };
     let (sender, requests) = mpsc::unbounded();
     let serve = requests.for_each_concurrent(None, |Request { scope, call, requests, reply }| {
@@ -389,12 +390,6 @@ impl Walker<'_> {
         };
 
         self.sources.foresee(kind, &position.upstream, &mut step);
-        let decisive = step
-            .inputs
-            .fields()
-            .filter(|it| !step.is_object() || kind.replace_fields.contains(it.0));
-        let follows_renewal = decisive.map(|it| it.1).any(|it| self.follows_renewal(it));
-        step.change_mut().into_iter().for_each(|it| it.follows_renewal = follows_renewal);
         let outputs = match kind.category {
             Category::Resource => self.plan_resource(instance, kind, &mut step).await,
             Category::DataSource => {
@@ -409,21 +404,8 @@ impl Walker<'_> {
             step.setting.reads_secret,
         );
         instance.publish(&step.inputs, &outputs);
-        // A data source that names a node is there to look at it.
-        let looks_at_renewal = kind.category == Category::DataSource && position.upstream.renews;
-        if step.creates() || (!step.is_object() && follows_renewal) || looks_at_renewal {
-            self.renewed.borrow_mut().insert(step.address.to_string());
-        }
+        self.renewals.note(kind, position.upstream.renews, &mut step);
         Some(vec![step])
-    }
-
-    fn follows_renewal(&self, input: &Value) -> bool {
-        let awaited = input.has_unknown().then(|| Value::unknown_from([input]));
-        let Some(Data::Unknown(unknown)) = awaited.as_ref().map(Value::data) else { return false };
-        let renewed = self.renewed.borrow();
-        let is_renewed =
-            |it: &Name| it.rmatch_indices('.').any(|(end, _)| renewed.contains(&it[..end]));
-        unknown.waits_for().iter().any(is_renewed)
     }
 }
 

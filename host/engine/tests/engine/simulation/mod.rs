@@ -33,13 +33,21 @@ fn simulate(default_seeds: &str, life: fn(&mut Operator)) {
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
     if let Some(shortest) = failures.iter().min_by_key(|history| history.len()) {
-        panic!("at least {} seeds failed. The shortest history:\n{shortest}", failures.len());
+        let all =
+            Vec::from_iter(failures.iter().filter_map(|it| it.rsplit_once("seed ")).map(|it| it.1));
+        panic!("the first seeds that failed: {all:?}. The shortest history:\n{shortest}");
     }
 }
 
 #[test]
 fn random_histories_keep_every_invariant() {
     simulate("0..300", Operator::live);
+}
+
+/// Each of these has shown a fault that the first few hundred do not.
+#[test]
+fn rare_histories_keep_every_invariant() {
+    [660, 2514, 2796, 6059, 11638, 11772].into_iter().for_each(|seed| Operator::new(seed).live());
 }
 
 #[test]

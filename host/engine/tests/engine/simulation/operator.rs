@@ -427,11 +427,20 @@ impl Operator {
             .collect();
         let blocks = |step: &&Step| {
             let thing = id(step).and_then(|id| cloud.things.get(&id));
-            (step.decision == Decision::Update
-                || (step.conditional && !step.change().is_some_and(|it| it.follows_renewal)))
+            // Behind a condition that is not known yet, a plan cannot see the parent.
+            let is_doubted = self
+                .factory
+                .declared()
+                .iter()
+                .any(|it| it.address == step.address && it.doubted.is_some());
+            let parent = thing
+                .and_then(|it| it.settings.parent.as_ref())
+                .filter(|_| step.conditional && is_doubted);
+            (step.decision == Decision::Update || step.conditional)
                 && (!step.depends_on.is_empty() || waiting.contains(&&step.address))
-                && thing
-                    .is_some_and(|it| it.settings.uses.iter().any(|used| deleted.contains(used)))
+                && thing.is_some_and(|it| {
+                    it.settings.uses.iter().chain(parent).any(|used| deleted.contains(used))
+                })
         };
         plan.steps
             .iter()

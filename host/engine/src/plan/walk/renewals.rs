@@ -1,0 +1,66 @@
+//! Which replacements follow from an object that is made anew, and so must be deleted before that is.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use gabion_lang::Category;
+use gabion_lang::schema::KindSchema;
+use gabion_lang::value::{Data, Fields, Value};
+use gabion_state::Address;
+
+use crate::plan::{Decision, Step};
+
+#[derive(Default)]
+pub(super) struct Renewals {
+    /// For each step, as unknowns name it, the objects made anew that its outputs come from.
+    sources: RefCell<HashMap<String, Vec<Address>>>,
+    /// Every address that covers a certain replacement.
+    ending: RefCell<HashSet<Address>>,
+    /// The creates at addresses that had no object.
+    newcomers: RefCell<HashSet<Address>>,
+}
+
+impl Renewals {
+    /// Takes a decided step. `names_one` is whether it waits for an object that is made anew.
+    pub(super) fn note(&self, kind: &KindSchema, names_one: bool, step: &mut Step) {
+        let decisive = step
+            .inputs
+            .fields()
+            .filter(|it| !step.is_object() || kind.replace_fields.contains(it.0));
+        let mut follows: BTreeSet<_> = decisive.flat_map(|it| self.sources_of(it.1)).collect();
+        // A data source that names a node is there to look at it.
+        if kind.category == Category::DataSource && names_one {
+            follows.extend(step.depends_on.iter().cloned());
+        }
+        let mut sources = Vec::from_iter(follows);
+        if step.decision == Decision::Replace {
+            let mut ending = self.ending.borrow_mut();
+            step.conditional &= !sources.iter().any(|it| ending.contains(it));
+            // What it took from a newcomer's place came from another object, which may be any that it used.
+            if sources.iter().any(|it| self.newcomers.borrow().contains(it)) {
+                sources.extend(step.prior.iter().flat_map(|it| it.depends_on.iter().cloned()));
+            }
+            match step.conditional {
+                true => step.change_mut().into_iter().for_each(|it| it.follows = sources.clone()),
+                false => ending.extend(step.address.covering()),
+            }
+        }
+        if step.is_object() {
+            self.newcomers.borrow_mut().extend(step.prior.is_none().then(|| step.address.clone()));
+            sources = Vec::from_iter(step.creates().then(|| step.address.clone()));
+        }
+        if !sources.is_empty() {
+            self.sources.borrow_mut().insert(step.address.to_string(), sources);
+        }
+    }
+
+    fn sources_of(&self, input: &Value) -> Vec<Address> {
+        let awaited = input.has_unknown().then(|| Value::unknown_from([input]));
+        let Some(Data::Unknown(unknown)) = awaited.as_ref().map(Value::data) else {
+            return Vec::new();
+        };
+        let all = self.sources.borrow();
+        let of = |name: &str| name.rmatch_indices('.').find_map(|(end, _)| all.get(&name[..end]));
+        unknown.waits_for().iter().filter_map(|it| of(it)).flatten().cloned().collect()
+    }
+}
