@@ -41,7 +41,11 @@ const SITE = {
  */
 const PROJECTS = {
   "one file": [null, {}],
-  "a stack file named by a detour": [null, { "env/b.ub": stackFile() }, { stack: "env/../env/b.ub" }],
+  "a stack file named by a detour": [
+    null,
+    { "env/b.ub": stackFile() },
+    { stack: "env/../env/b.ub" },
+  ],
   "given inputs": [null, { "factory.ub": factory(PORT) }, { inputs: { port: 80 } }],
   "an asset": [
     null,
@@ -75,7 +79,11 @@ const PROJECTS = {
   "an unknown kind": ["check", { "factory.ub": factory("resources: { a: std.fs-flie {} }") }],
   "a cycle": ["check", { "factory.ub": factory("locals: { a: local.b, b: local.a }") }],
   "a missing input": ["check", { "factory.ub": factory(PORT) }],
-  "an input of the wrong type": ["check", { "factory.ub": factory(PORT) }, { inputs: { port: "a" } }],
+  "an input of the wrong type": [
+    "check",
+    { "factory.ub": factory(PORT) },
+    { inputs: { port: "a" } },
+  ],
   "an undeclared input": ["check", { "dev.ub": stackWith("factory: { inputs: { a: 1 } }") }],
   "a broken stack file": ["check", { "dev.ub": "stack: { state: }" }],
   "an unknown store": ["check", { "dev.ub": stackFile().replace("local", "locl") }],
@@ -95,8 +103,14 @@ const PROJECTS = {
     "plan",
     { "factory.ub": factory("outputs: { a: { value: std.cidr-host('nonsense', 1) } }") },
   ],
-  "a write while planning": ["plan", misbehaving("data-sources", "operation: 'write', path: 'out/a'")],
-  "a read with no grant": ["plan", misbehaving("data-sources", "operation: 'read', path: 'dev.ub'")],
+  "a write while planning": [
+    "plan",
+    misbehaving("data-sources", "operation: 'write', path: 'out/a'"),
+  ],
+  "a read with no grant": [
+    "plan",
+    misbehaving("data-sources", "operation: 'read', path: 'dev.ub'"),
+  ],
   "a look at the state": [
     "plan",
     misbehaving("data-sources", "operation: 'list', path: '.gabion/state'", "read: ['.']"),

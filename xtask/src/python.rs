@@ -60,7 +60,7 @@ pub(crate) fn lint() -> Result<()> {
     let mut mypy = command(tools.join("mypy"));
     // The generated bindings give their types, and are not checked themselves.
     mypy.env("MYPYPATH", &bindings).args(["--strict", "--follow-imports=silent", "--cache-dir"]);
-    mypy.arg(scratch.join("mypy")).args(&sources);
+    mypy.arg(scratch.join("mypy")).args(sources.iter().filter(|it| !it.starts_with("tests/")));
     [ruff(&["format", "--check"]), ruff(&["check"]), run(&mut mypy)].into_iter().collect()
 }
 

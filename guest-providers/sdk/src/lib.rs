@@ -48,10 +48,7 @@
 #[cfg(test)]
 extern crate self as gabion_sdk;
 
-mod change;
 mod error;
-mod footprint;
-mod found;
 mod kinds;
 mod place;
 mod shape;
@@ -88,10 +85,7 @@ pub mod __private {
 #[doc(no_inline)]
 pub use std::time::Duration;
 
-pub use change::{Advice, Prior};
 pub use error::{Error, Result};
-pub use footprint::Footprint;
-pub use found::{Found, Page, Recorded};
 /// Describes a struct, or an enum of strings, to the host.
 ///
 /// Names become kebab-case, and doc comments descriptions. Each field also gets a [`Field`]
@@ -125,7 +119,7 @@ pub use gabion_sdk_derive::Shape;
 /// of one. `rename = "NAME"` gives it another name. With `variadic`, its last parameter is a `Vec`
 /// of the remaining arguments.
 pub use gabion_sdk_derive::function;
-pub use kinds::{Action, DataSource, Resource};
+pub use kinds::{Action, Advice, DataSource, Footprint, Found, Page, Prior, Recorded, Resource};
 pub use place::Place;
 pub use shape::{Bytes, Field, FieldType, Opaque, Partial, Shape};
 

@@ -78,10 +78,7 @@ async function transpile(
 
 type Core = [file: string, module: WebAssembly.Module];
 
-function link(
-  { digest, instantiate }: Omit<typeof std, "cores">,
-  cores: Core[],
-): Compiled {
+function link({ digest, instantiate }: Omit<typeof std, "cores">, cores: Core[]): Compiled {
   const modules = new Map(cores);
   return {
     digest,

@@ -75,7 +75,9 @@ function invoke(
 ): Outcome {
   const key = Object.keys(instance).find((key) => key.startsWith(`gabion:provider/${name}@`));
   if (key === undefined) return { tag: "not-exported" };
-  const exported = (instance[key] as Interface)[method.replace(/-(.)/g, (_, it) => it.toUpperCase())];
+  const exported = (instance[key] as Interface)[
+    method.replace(/-(.)/g, (_, it) => it.toUpperCase())
+  ];
   if (!exported) throw new Error(`its \`${name}\` interface does not fit the provider contract`);
   try {
     return { tag: "ok", val: exported(...parameters.map((it) => it ?? undefined)) ?? null };

@@ -52,7 +52,11 @@ class Background<Jobs extends Record<string, Job>> {
     const { promise, resolve, reject } = Promise.withResolvers<unknown>();
     this.#live ??= this.#connect();
     this.#live
-      .perform(job, request, hear && proxy((news) => this.#pending.has(reject) && hear(news)))
+      .perform(
+        job,
+        request,
+        hear && proxy((news: never) => this.#pending.has(reject) && hear(news)),
+      )
       .then(resolve, (it) => reject(new Failure(it.name, it.message, it.diagnostics)));
     this.#pending.add(reject);
     announce();

@@ -38,7 +38,7 @@ impl Run<'_> {
             (Decision::NoOp, Some(prior)) => prior.outputs.clone(),
             _ => return Err(mismatch(&leaf.step.address)),
         };
-        let key = ObjectKey::of_entry(&self.libraries, &leaf.entry);
+        let key = ObjectKey::of_entry(self.libraries, &leaf.entry);
         key.into_iter()
             .for_each(|key| self.kept.borrow_mut().insert(key, leaf.step.address.clone()));
         Ok(outputs)
@@ -61,7 +61,7 @@ impl Run<'_> {
     /// Finds the identity that the plan could not, and refuses one that another node has.
     async fn claim(&self, leaf: &mut Leaf<'_>) -> Result<(), Diagnostic> {
         leaf.entry.identity = leaf.client.identify(&[leaf.about()]).await?.pop().flatten();
-        let Some(key) = ObjectKey::of_entry(&self.libraries, &leaf.entry) else {
+        let Some(key) = ObjectKey::of_entry(self.libraries, &leaf.entry) else {
             return Ok(());
         };
         let mut owners = self.owners.borrow_mut();
@@ -74,7 +74,7 @@ impl Run<'_> {
     }
 
     fn is_declared(&self, entry: &Entry) -> bool {
-        let key = ObjectKey::of_entry(&self.libraries, entry);
+        let key = ObjectKey::of_entry(self.libraries, entry);
         key.is_some_and(|key| self.owners.borrow().get(&key).is_some())
     }
 
@@ -165,7 +165,7 @@ impl Run<'_> {
         replacement: Option<&Instance>,
     ) -> Result<(), Diagnostic> {
         let prior = step.prior.as_ref().ok_or_else(|| mismatch(&step.address))?;
-        let key = ObjectKey::of_entry(&self.libraries, prior);
+        let key = ObjectKey::of_entry(self.libraries, prior);
         let has_new_owner = key.map_or(Ok(false), |key| self.is_kept(&key))?;
         if replacement.is_some() && step.conditional {
             if step.is_protected() {

@@ -109,11 +109,11 @@ impl<'a> Parser<'a> {
                 }
                 [b'#', ..] => {
                     let length = rest.find(['\r', '\n']).unwrap_or(rest.len());
-                    if !rest[length..]
+                    if rest[length..]
                         .trim_start_matches('\r')
                         .chars()
                         .next()
-                        .is_none_or(|it| it == '\n')
+                        .is_some_and(|it| it != '\n')
                     {
                         self.refuse_comment(
                             length,

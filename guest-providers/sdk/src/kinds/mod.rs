@@ -1,12 +1,17 @@
 //! The traits that a provider's kinds implement. In each, `self` is the kind's inputs.
 
+mod change;
+mod footprint;
+mod found;
+
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::{
-    Advice, Error, Footprint, Found, Page, Partial, Place, Prior, Recorded, Result, Shape,
-};
+pub use self::change::{Advice, Prior};
+pub use self::footprint::Footprint;
+pub use self::found::{Found, Page, Recorded};
+use crate::{Error, Partial, Place, Result, Shape};
 
 /// An object that Gabion creates, keeps as declared, and deletes.
 ///
