@@ -2,10 +2,16 @@
 
 #![no_main]
 
+#[path = "../../host/lang/tests/lang/memory.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod memory;
+
 use gabion_lang::format::format;
-use gabion_lang::program::{MemoryFiles, load};
+use gabion_lang::program::load;
 use gabion_lang::source::SourceFile;
 use gabion_lang::syntax::parse;
+
+use crate::memory::MemoryFiles;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Some(before) = comments(text) else { return };

@@ -10,6 +10,12 @@ mod files;
 mod footprints;
 mod journal;
 mod limits;
+#[path = "../../../lang/tests/lang/memory.rs"]
+#[allow(dead_code, reason = "other tests use the rest")]
+mod memory_files;
+#[path = "../../../state/tests/state/memory.rs"]
+#[allow(dead_code, reason = "other tests use the rest")]
+mod memory_store;
 mod model;
 mod moves;
 mod places;

@@ -23,7 +23,7 @@ use crate::schema::LibrarySchema;
 use crate::source::SourceFile;
 use crate::{Digest, LibraryPath};
 pub use analysis::{Analysis, Detail, analyze, check_file, load};
-pub use loader::{FileInfo, FileKind, Loader, MemoryFiles};
+pub use loader::{FileInfo, FileKind, Loader};
 
 #[derive(Debug)]
 pub struct Program {

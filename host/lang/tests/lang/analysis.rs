@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use gabion_lang::inputs::{Document, Need, Sources};
-use gabion_lang::program::{Analysis, Detail, MemoryFiles, analyze};
+use gabion_lang::program::{Analysis, Detail, analyze};
 use gabion_lang::source::SourceFile;
 use gabion_lang::stack::Stack;
 use gabion_lang::syntax::parse;
 
+use crate::memory::MemoryFiles;
 use crate::support::render;
 
 pub const FACTORY: &str = "factory: {

@@ -3,11 +3,12 @@ use std::sync::Arc;
 use gabion_lang::Category;
 use gabion_lang::assets::Asset;
 use gabion_lang::eval::{Environment, Evaluator};
-use gabion_lang::program::{FileInfo, FileKind, MemoryFiles, Program, load};
+use gabion_lang::program::{FileInfo, FileKind, Program, load};
 use gabion_lang::source::SourceFile;
 use gabion_lang::syntax::ast::Expr;
 use gabion_lang::value::{Data, Value};
 
+use crate::memory::MemoryFiles;
 use crate::world::expression;
 
 fn project(body: &str) -> MemoryFiles {

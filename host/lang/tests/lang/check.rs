@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use gabion_lang::Category;
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::program::{MemoryFiles, Program, load};
+use gabion_lang::program::{Program, load};
 use gabion_lang::schema::{FunctionSchema, KindSchema, Kinds, LibrarySchema, Shape};
 use gabion_lang::types::{Declaration, Type};
 
+use crate::memory::MemoryFiles;
 use crate::support::{on_small_stack, render};
 
 const INPUTS: &str = "inputs: {

@@ -1,8 +1,9 @@
 //! The static checks against `check.jsonl`: the verdict, the line of the fault, and the twin.
 
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::program::{MemoryFiles, check_file};
+use gabion_lang::program::check_file;
 
+use crate::memory::MemoryFiles;
 use crate::support::{corpus, render};
 
 /// The cases of any corpus file from which Gabion departs on purpose, with the reason.

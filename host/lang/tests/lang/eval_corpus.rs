@@ -1,6 +1,6 @@
 use gabion_lang::constraints::violations;
 use gabion_lang::inputs::{Need, Sources};
-use gabion_lang::program::{MemoryFiles, load};
+use gabion_lang::program::load;
 use gabion_lang::source::SourceFile;
 use gabion_lang::stack::Stack;
 use gabion_lang::syntax::ast::Pair;
@@ -8,6 +8,7 @@ use gabion_lang::syntax::parse;
 use gabion_lang::types::read_declarations;
 use gabion_lang::value::{Value, json};
 
+use crate::memory::MemoryFiles;
 use crate::support::corpus;
 use crate::world::World;
 

@@ -2,11 +2,12 @@
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::misreadings::misreadings;
-use gabion_lang::program::{MemoryFiles, load};
+use gabion_lang::program::load;
 use gabion_lang::source::SourceFile;
 use gabion_lang::stack::Stack;
 use gabion_lang::syntax::parse;
 
+use crate::memory::MemoryFiles;
 use crate::support::render;
 
 fn faults(source: &str) -> String {

@@ -1,8 +1,9 @@
 //! Inputs as people type them in flags and variables, and save them in files.
 
 use gabion_lang::inputs::{Document, Need, Sources};
-use gabion_lang::program::{MemoryFiles, load};
+use gabion_lang::program::load;
 
+use crate::memory::MemoryFiles;
 use crate::support::render;
 
 /// The value of the one input `x`, or `refused` and the errors.

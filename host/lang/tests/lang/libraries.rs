@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::program::{FileInfo, FileKind, MemoryFiles, SourceKind, check_file, load};
+use gabion_lang::program::{FileInfo, FileKind, SourceKind, check_file, load};
 use gabion_lang::{LibraryPath, LibrarySource};
 
+use crate::memory::MemoryFiles;
 use crate::support::on_small_stack;
 
 const ECHO: &str = "echo: data-source { outputs: { v: { value: 1 } } }";

@@ -13,6 +13,7 @@ mod habits;
 mod input_sources;
 mod inputs;
 mod libraries;
+mod memory;
 mod mentions;
 mod privacy;
 mod program;

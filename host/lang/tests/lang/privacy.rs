@@ -2,9 +2,11 @@
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::format::format;
-use gabion_lang::program::{MemoryFiles, check_file};
+use gabion_lang::program::check_file;
 use gabion_lang::source::SourceFile;
 use gabion_lang::stack::Stack;
+
+use crate::memory::MemoryFiles;
 
 /// Every value has `Zq` or `7531` in it, and no key has.
 const STACK: &str = "stack: {

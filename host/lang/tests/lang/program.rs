@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::graph::Item;
-use gabion_lang::program::{FileInfo, Implementation, Loader, MemoryFiles, Program, load};
+use gabion_lang::program::{FileInfo, Implementation, Loader, Program, load};
 use gabion_lang::schema::{FunctionSchema, KindSchema, Kinds, LibrarySchema, Shape};
 use gabion_lang::types::{Declaration, Type};
 use gabion_lang::{Category, LibraryPath};
 
+use crate::memory::MemoryFiles;
 use crate::support::{on_small_stack, render};
 
 /// One factory, beside small versions of the built-in providers and `./providers/dns.wasm`.

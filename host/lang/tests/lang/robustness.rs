@@ -1,13 +1,14 @@
 //! No input makes the parser, the checker or the evaluator panic, hang or overflow the stack.
 
 use gabion_lang::eval::constant;
-use gabion_lang::program::{MemoryFiles, check_file};
+use gabion_lang::program::check_file;
 use gabion_lang::source::SourceFile;
 use gabion_lang::syntax::{MAX_NESTING, parse_expression};
 use gabion_lang::value::Value;
 
 use crate::format::NESTINGS;
 use crate::generate;
+use crate::memory::MemoryFiles;
 use crate::support::{corpus, on_small_stack};
 use crate::world::{World, value};
 

@@ -3,9 +3,10 @@ use std::sync::Arc;
 
 use gabion_contract::Failure;
 use gabion_lang::assets::Asset;
-use gabion_lang::program::{self, FileInfo, FileKind, MemoryFiles};
+use gabion_lang::program::{self, FileInfo, FileKind};
 use serde_json::{Value, json};
 
+use crate::memory::MemoryFiles;
 use crate::support::{Project, assert_never, remedy};
 
 fn lend(project: &Project) -> Arc<Asset> {

@@ -6,6 +6,9 @@ mod calls;
 mod files;
 mod limits;
 mod loading;
+#[path = "../../../lang/tests/lang/memory.rs"]
+#[allow(dead_code, reason = "other tests use the rest")]
+mod memory;
 mod net;
 mod process;
 mod support;

@@ -5,10 +5,11 @@ use futures::executor::block_on;
 use gabion_lang::Digest;
 use gabion_lang::value::{MAX_DEPTH, Map, Value};
 use gabion_state::{
-    Entry, ErrorKind, Identity, MemoryStore, Noop, PayloadType, Record, Repository, StackId,
-    StateRevision, Store, envelope,
+    Entry, ErrorKind, Identity, Noop, PayloadType, Record, Repository, StackId, StateRevision,
+    Store, envelope,
 };
 
+use crate::memory::MemoryStore;
 use crate::support::*;
 
 fn map<const N: usize>(fields: [(&str, Value); N]) -> Map {

@@ -6,8 +6,9 @@ use std::time::Duration;
 use futures::executor::block_on;
 use futures::stream::{FuturesUnordered, StreamExt};
 use futures::{join, poll};
-use gabion_state::{ErrorKind, LockRequest, MemoryStore, Noop, Repository};
+use gabion_state::{ErrorKind, LockRequest, Noop, Repository};
 
+use crate::memory::MemoryStore;
 use crate::support::*;
 
 fn watched(fate: impl Fn(usize) -> Fate + 'static) -> (Rc<Unreliable>, Repository) {

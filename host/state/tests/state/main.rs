@@ -2,5 +2,7 @@
 
 mod formats;
 mod journal;
+#[allow(dead_code, reason = "other tests use the rest")]
+mod memory;
 mod support;
 mod upkeep;

@@ -9,9 +9,11 @@ use async_trait::async_trait;
 use gabion_lang::value::{Value, json};
 use gabion_state::{
     Binding, Encrypter, Entry, ErrorKind, FactoryInfo, Holder, Intent, LockAttempt, LockRequest,
-    MemoryStore, Operation, Platform, Record, Repository, Session, StackId, StateError, Store,
+    Operation, Platform, Record, Repository, Session, StackId, StateError, Store,
 };
 use jiff::Timestamp;
+
+use crate::memory::MemoryStore;
 
 /// Time passes only in `sleep`, and random bytes count up.
 #[derive(Default)]

@@ -4,10 +4,9 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use futures::executor::block_on;
-use gabion_state::{
-    Backend, DecryptError, Encrypter, MemoryStore, Noop, Pushed, Repository, StateError, Store,
-};
+use gabion_state::{Backend, DecryptError, Encrypter, Noop, Pushed, Repository, StateError, Store};
 
+use crate::memory::MemoryStore;
 use crate::support::*;
 
 /// A key that hides nothing, and opens only what it sealed.

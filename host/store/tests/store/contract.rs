@@ -5,13 +5,13 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gabion_state::{
-    ErrorKind, LockAttempt, MemoryStore, Noop, Record, Repository, State, StateError, Store,
-    has_state,
+    ErrorKind, LockAttempt, Noop, Record, Repository, State, StateError, Store, has_state,
 };
 use gabion_store::open_store;
 use gabion_test_servers::{BUCKET, minio};
 use serde_json::json;
 
+use crate::memory::MemoryStore;
 use crate::support::*;
 use crate::{KEY, OTHER_KEY, aws_context, backend, env_key, local_store};
 
@@ -111,7 +111,7 @@ async fn a_listing_in_a_bucket_goes_past_its_first_page() {
 
 macro_rules! on_every_store {
     ($($test:ident),* $(,)?) => {
-        on_every_store!(@store memory, gabion_state::MemoryStore, $($test)*);
+        on_every_store!(@store memory, super::MemoryStore, $($test)*);
         on_every_store!(@store local, tempfile::TempDir, $($test)*);
         on_every_store!(@store s3, super::Bucket, $($test)*);
     };

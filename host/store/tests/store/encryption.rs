@@ -7,9 +7,10 @@ use std::rc::Rc;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use gabion_lang::Digest;
-use gabion_state::{Encrypter, ErrorKind, MemoryStore, Noop, PayloadType, Store, envelope};
+use gabion_state::{Encrypter, ErrorKind, Noop, PayloadType, Store, envelope};
 use gabion_store::{Context, check, hidden, open_encrypter};
 
+use crate::memory::MemoryStore;
 use crate::support::*;
 use crate::{CHILD_ROOT, KEY, OTHER_KEY, backend, context, env_key, spawn_child};
 

@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use gabion_state::{Encrypter, ErrorKind, MemoryStore};
+use gabion_state::{Encrypter, ErrorKind};
 use gabion_store::open_encrypter;
 use gabion_test_servers::{Fault, Proxy, kms_key, moto};
 use serde_json::json;
 
+use crate::memory::MemoryStore;
 use crate::support::*;
 use crate::{aws_context, backend};
 

@@ -2,6 +2,9 @@ mod contract;
 mod encryption;
 mod kms;
 mod local;
+#[path = "../../../state/tests/state/memory.rs"]
+#[allow(dead_code, reason = "other tests use the rest")]
+mod memory;
 #[path = "../../../state/tests/state/support.rs"]
 #[allow(dead_code, reason = "the engine's tests use the rest")]
 mod support;

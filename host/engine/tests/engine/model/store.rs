@@ -7,9 +7,10 @@ use std::task::Poll;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gabion_state::{ErrorKind, Holder, LockAttempt, MemoryStore, Platform, StateError, Store};
+use gabion_state::{ErrorKind, Holder, LockAttempt, Platform, StateError, Store};
 
 use super::clock::Clock;
+use crate::memory_store::MemoryStore;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mishap {

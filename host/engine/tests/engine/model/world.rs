@@ -11,19 +11,19 @@ use gabion_contract::description::Library;
 use gabion_engine::apply::{ApplyOptions, Control, Event, Report};
 use gabion_engine::plan::{DEFAULT_PARALLELISM, Plan, PlanOptions, RefreshOptions, Refreshed};
 use gabion_engine::{Engine, Host, Problem};
-use gabion_lang::program::{self, FileInfo, Loader, MemoryFiles};
+use gabion_lang::program::{self, FileInfo, Loader};
 use gabion_lang::schema::LibrarySchema;
 use gabion_lang::value::Map;
 use gabion_lang::{Digest, LibraryPath};
-use gabion_state::{
-    Address, Holder, LockRequest, MemoryStore, Noop, Repository, StackId, State, Store,
-};
+use gabion_state::{Address, Holder, LockRequest, Noop, Repository, StackId, State, Store};
 
 use super::clock::Clock;
 use super::cloud::{Cloud, Fault, Settings};
 use super::provider::Model;
 use super::schema;
 use super::store::{Gremlin, Haunted};
+use crate::memory_files::MemoryFiles;
+use crate::memory_store::MemoryStore;
 
 const IMPORTS: &str = "imports: { cloud: './cloud.wasm' }\nlibrary-configs: { cloud: {} }";
 

@@ -1,12 +1,15 @@
+//! For these tests, and for those of `gabion-store` and `gabion-engine`.
+
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::future::poll_fn;
 use std::rc::{Rc, Weak};
+use std::task::Poll;
 
 use async_trait::async_trait;
+use gabion_state::{ErrorKind, Holder, Lock, LockAttempt, StateError, Store};
 
-use crate::{ErrorKind, Holder, Lock, LockAttempt, StateError, Store, yield_now};
-
-/// A store in memory, for tests and the browser. Clones share its contents.
+/// A store in memory. Clones share its contents.
 ///
 /// It is less forgiving than a real store: every call lets other work run first, listings come in
 /// descending order, and a key outside the contract is refused.
@@ -57,6 +60,11 @@ impl MemoryStore {
         }
         Ok(matches)
     }
+}
+
+async fn yield_now() {
+    poll_fn(|context| Poll::Ready(context.waker().clone())).await.wake();
+    futures::pending!();
 }
 
 async fn admit(key: &str) -> Result<(), StateError> {
