@@ -31,7 +31,7 @@ impl Engine {
         host: Rc<dyn Host>,
         platform: Rc<dyn Platform>,
     ) -> Result<Self, Diagnostic> {
-        let providers = Rc::new(Providers::new(&program, host, platform.clone()));
+        let providers = Rc::new(Providers::new(&program, host));
         for library in program.libraries() {
             providers.open(library)?;
         }
@@ -48,7 +48,7 @@ impl Engine {
 
     /// For one run.
     pub(crate) fn libraries(&self, inputs: &Map, estate: Option<&str>) -> Rc<Libraries> {
-        Rc::new(Libraries::new(self.providers.clone(), inputs, estate))
+        Rc::new(Libraries::new(self.providers.clone(), self.platform.clone(), inputs, estate))
     }
 
     /// One in which no node has been published yet.

@@ -21,16 +21,15 @@ type Opened = (Rc<dyn Provider>, Arc<LibrarySchema>);
 
 /// Those that have been opened so far.
 pub(crate) struct Providers {
-    pub host: Rc<dyn Host>,
-    platform: Rc<dyn Platform>,
+    host: Rc<dyn Host>,
     /// Those of the program, whose kinds are then parsed once.
     schemas: BTreeMap<LibraryPath, Arc<LibrarySchema>>,
     opened: RefCell<BTreeMap<LibraryPath, Result<Opened, Diagnostic>>>,
 }
 
 impl Providers {
-    pub(crate) fn new(program: &Program, host: Rc<dyn Host>, platform: Rc<dyn Platform>) -> Self {
-        Self { host, platform, schemas: program.schemas().clone(), opened: RefCell::default() }
+    pub(crate) fn new(program: &Program, host: Rc<dyn Host>) -> Self {
+        Self { host, schemas: program.schemas().clone(), opened: RefCell::default() }
     }
 
     pub(crate) fn open(&self, library: &LibraryPath) -> Result<Opened, Diagnostic> {
@@ -73,9 +72,14 @@ pub(crate) struct Libraries {
 }
 
 impl Libraries {
-    pub(crate) fn new(providers: Rc<Providers>, inputs: &Map, estate: Option<&str>) -> Self {
+    pub(crate) fn new(
+        providers: Rc<Providers>,
+        platform: Rc<dyn Platform>,
+        inputs: &Map,
+        estate: Option<&str>,
+    ) -> Self {
         let (inputs, estate) = (Value::from(inputs.clone()), estate.map(str::to_owned));
-        let shared = Rc::new(Shared::new(&inputs));
+        let shared = Rc::new(Shared::new(providers.host.clone(), platform, &inputs));
         Self { providers, inputs, estate, shared, clients: RefCell::default() }
     }
 
@@ -84,15 +88,7 @@ impl Libraries {
             return Ok(client.clone());
         }
         let (provider, schema) = self.providers.open(library)?;
-        let Providers { host, platform, .. } = &*self.providers;
-        let client = Rc::new(Client::new(
-            library.clone(),
-            provider,
-            schema,
-            host.clone(),
-            platform.clone(),
-            self.shared.clone(),
-        ));
+        let client = Rc::new(Client::new(library.clone(), provider, schema, self.shared.clone()));
         self.clients.borrow_mut().insert(library.clone(), client.clone());
         Ok(client)
     }
@@ -107,6 +103,12 @@ impl Libraries {
         Ok((client, kind))
     }
 
+    /// The real path of the file that the object is.
+    pub(crate) fn file_of(&self, binding: &Binding, inputs: &Value) -> Option<PathBuf> {
+        let (client, kind) = self.resource(binding).ok()?;
+        client.file_of(&kind, inputs)
+    }
+
     /// Marks what repeats one of today's secrets, which it may not have been when it was recorded.
     pub(crate) fn conceal(&self, recorded: &Value) -> Value {
         self.shared.secrets.mark_echoes(recorded)
@@ -114,7 +116,7 @@ impl Libraries {
 
     /// For calls that change nothing.
     pub(crate) fn reading(&self, address: Option<&Address>, timeout: Option<Duration>) -> Occasion {
-        Occasion::start(&*self.providers.platform, address, Access::ReadOnly, timeout)
+        Occasion::start(&*self.shared.platform, address, Access::ReadOnly, timeout)
     }
 
     /// Of the content of the files that a resource with these inputs says that it reads. `None` if
@@ -126,7 +128,7 @@ impl Libraries {
         }
         let sources = client.sources_of(&kind, inputs);
         let of_file = |(_, path): &(_, PathBuf)| {
-            Some(client.may_read(path).then(|| self.providers.host.fingerprint(path))??.0)
+            Some(client.may_read(path).then(|| self.shared.host.fingerprint(path))??.0)
         };
         let parts: Vec<_> = sources.known.iter().map(of_file).collect::<Option<_>>()?;
         (!parts.is_empty() && !sources.has_unknown).then(|| Digest::of_parts(parts))

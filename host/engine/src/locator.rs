@@ -6,7 +6,7 @@ use async_lock::Mutex;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::{Fields, Value, json};
 use gabion_lang::{LibraryPath, Name};
-use gabion_state::{Address, Place};
+use gabion_state::{Address, Entry, Place};
 
 use crate::client::{About, Client, Occasion};
 
@@ -65,14 +65,12 @@ pub(crate) fn require_place(known: &Place, here: &Place) -> Result<(), Diagnosti
 /// environment asks for is refused.
 pub(crate) fn relocations(
     client: &Client,
-    (recorded, there): (&Value, &Place),
+    Entry { config: recorded, place: there, .. }: &Entry,
     about: About<'_>,
     here: &Place,
 ) -> Result<Vec<Name>, Diagnostic> {
     let mut moved = Vec::new();
-    for name in
-        client.schema.location_fields.iter().filter(|it| !about.kind.traits.global.contains(it))
-    {
+    for name in client.location_fields(about.kind) {
         let desired = about.config.field(name);
         let differs = match there.get(name).zip(here.get(name)) {
             _ if about.config.is_unknown() || desired.has_unknown() => false,

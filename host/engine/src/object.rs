@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use gabion_lang::schema::KindSchema;
 use gabion_lang::value::{Fields, Value, json};
 use gabion_lang::{LibraryPath, Name};
 use gabion_state::{Binding, Entry, Identity, Place};
 
-use crate::client::Client;
+use crate::client::{About, Client};
 use crate::libraries::Libraries;
 
 /// Names one object among all libraries and places.
@@ -42,6 +43,12 @@ impl<'a> From<&'a Entry> for Described<'a> {
     }
 }
 
+impl<'a> Described<'a> {
+    pub(crate) fn about(self, kind: &'a Arc<KindSchema>) -> About<'a> {
+        About { kind, config: self.config, inputs: self.inputs }
+    }
+}
+
 impl ObjectKey {
     /// `None` while the identity or the location is not known.
     pub(crate) fn of(libraries: &Libraries, object: Described<'_>) -> Option<Self> {
@@ -69,7 +76,7 @@ pub(crate) fn whereabouts(
     object: Described<'_>,
 ) -> Option<Place> {
     let mut parts: Vec<(Name, Name)> = Vec::new();
-    for name in client.schema.location_fields.iter().filter(|it| !kind.traits.global.contains(it)) {
+    for name in client.location_fields(kind) {
         let value = object.config.field(name);
         match value.as_name() {
             _ if object.config.is_unknown() => return None,

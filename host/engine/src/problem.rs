@@ -35,3 +35,8 @@ pub(crate) fn as_one(violations: Vec<Diagnostic>) -> Option<Diagnostic> {
 pub(crate) fn alone(error: impl Into<Diagnostic>) -> Vec<Problem> {
     vec![error.into().into()]
 }
+
+/// For a plan that cannot be carried out as it is.
+pub(crate) fn plan_again(code: &'static str, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(code, message).with_hint("make a new plan")
+}

@@ -14,6 +14,7 @@ use crate::libraries::Libraries;
 use crate::locator::relocations;
 use crate::plan::judge::Comparison;
 use crate::plan::{Decision, Plan, ReplaceCause, Step, protected};
+use crate::problem::plan_again;
 use crate::scope::{Instance, Trigger};
 
 #[derive(Default)]
@@ -117,7 +118,7 @@ impl Run<'_> {
         };
         let mut causes: Vec<_> = change.replace_causes.iter().filter(holds).cloned().collect();
         let here = self.locator.locate(client, occasion, leaf.about()).await?;
-        let moved = relocations(client, (&prior.config, &prior.place), leaf.about(), &here)?;
+        let moved = relocations(client, prior, leaf.about(), &here)?;
         causes.extend(moved.into_iter().map(ReplaceCause::Location));
         let is_rewritten = step.setting.rereads_after.is_some()
             && change.fingerprint.is_none_or(|it| {
@@ -148,9 +149,7 @@ pub(super) fn check_fingerprints(libraries: &Libraries, plan: &Plan) -> Result<(
         if planned.is_some() && planned != libraries.fingerprint(&step.binding, &step.inputs) {
             let message =
                 format!("the files that {} reads have changed since the plan", step.address);
-            return Err(
-                Diagnostic::error("gabion.apply.premise", message).with_hint("make a new plan")
-            );
+            return Err(plan_again("gabion.apply.premise", message));
         }
     }
     Ok(())

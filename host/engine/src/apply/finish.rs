@@ -66,7 +66,7 @@ impl Run<'_> {
         let entry = self.session.state().entry(&step.address)?.clone();
         let resource = self.libraries.resource(&entry.binding).ok();
         let (client, kind) = resource.filter(|(_, kind)| !kind.traits.volatile.is_empty())?;
-        let about = About { kind: &kind, config: &entry.config, inputs: &entry.inputs };
+        let about = About::entry(&kind, &entry);
         let found = client
             .read(&self.occasion(step, Some(instance)), about, Some(&entry.outputs))
             .await

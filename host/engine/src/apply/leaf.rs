@@ -8,13 +8,14 @@ use gabion_lang::Category;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::Implementation;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Fields, Value, no_fields};
+use gabion_lang::value::{Fields, Value};
 use gabion_state::{Entry, Intent, Operation, Record};
 
 use super::Run;
 use super::graph::{Part, Work, mismatch};
 use crate::client::{About, CallError, Client, Occasion, conceal_outputs};
 use crate::plan::{Decision, Role, Step};
+use crate::problem::plan_again;
 use crate::scope::{Instance, Scope};
 
 /// A provider's node, evaluated from live values.
@@ -31,7 +32,7 @@ pub(super) struct Leaf<'a> {
 
 impl Leaf<'_> {
     pub(super) fn about(&self) -> About<'_> {
-        About { kind: &self.kind, config: &self.entry.config, inputs: &self.entry.inputs }
+        About::entry(&self.kind, &self.entry)
     }
 }
 
@@ -124,7 +125,7 @@ impl Run<'_> {
             entry: Entry {
                 schema_version: kind.schema_version,
                 config: instance.config()?,
-                ..self.entry_for(step, instance.inputs()?)
+                ..step.entry(self.engine, instance.inputs()?)
             },
         })
     }
@@ -180,28 +181,8 @@ impl Run<'_> {
         let outputs = Value::from(inner.outputs(|_| true).map_err(first)?);
         let inputs = instance.inputs()?;
         instance.publish(&inputs, &outputs);
-        self.put(Entry { outputs, ..self.entry_for(step, inputs) });
+        self.put(Entry { outputs, ..step.entry(self.engine, inputs) });
         Ok(())
-    }
-
-    fn entry_for(&self, step: &Step, inputs: Value) -> Entry {
-        Entry {
-            address: step.address.clone(),
-            composite: step.is_composite(),
-            binding: step.binding.clone(),
-            schema_version: 0,
-            config: Value::NULL,
-            place: step.change().map(|it| it.place.clone()).unwrap_or_default(),
-            inputs,
-            outputs: no_fields(),
-            identity: step.change().and_then(|it| it.identity.clone()),
-            depends_on: step.depends_on.clone(),
-            protected: step.protected,
-            trigger_hash: None,
-            drifted: false,
-            unfinished: false,
-            outlived_moves: self.engine.outlived_moves(&step.address),
-        }
     }
 }
 
@@ -243,9 +224,8 @@ pub(super) fn broken_premise(what: &str, differences: &[Difference]) -> Diagnost
             now.clone().sensitive_if(secret)
         )
     });
-    Diagnostic::error(
+    plan_again(
         "gabion.apply.premise",
         format!("{what} when the plan was made{}", lines.collect::<String>()),
     )
-    .with_hint("make a new plan")
 }

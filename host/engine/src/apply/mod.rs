@@ -32,6 +32,7 @@ use crate::libraries::Libraries;
 use crate::locator::Locator;
 use crate::object::{ByObject, ObjectKey};
 use crate::plan::{Decision, Plan, Precedence, complete_records};
+use crate::problem::plan_again;
 
 pub use self::control::Control;
 pub use self::graph::GraphNode;
@@ -112,15 +113,13 @@ impl Engine {
         let moves = self.moving(&session.state(), &plan.moves);
         session.append_together(moves);
         let run = Run::new(self, libraries, plan, session, locator).await;
-        let limits = schedule::Limits {
-            parallelism: parallelism.unwrap_or(plan.parallelism).get(),
-            fail_fast,
-        };
+        let parallelism = parallelism.unwrap_or(plan.parallelism).get();
         let work = async {
             run.remember_reruns();
-            let tally = schedule::run(&run, &graph, limits, &control, on_event).await;
+            let tally =
+                schedule::run(&run, &graph, parallelism, fail_fast, &control, on_event).await;
             let outputs = match tally.is_complete {
-                true => Some(run.finish(&graph, &root, limits.parallelism, &control).await),
+                true => Some(run.finish(&graph, &root, parallelism, &control).await),
                 false => None,
             };
             (tally, outputs)
@@ -148,9 +147,6 @@ impl Engine {
 
     /// A plan is good only for the stack, sources and components that it was made from.
     fn check_origin(&self, repository: &Repository, plan: &Plan) -> Result<(), Diagnostic> {
-        let refuse = |code, message: String| {
-            Err(Diagnostic::error(code, message).with_hint("make a new plan"))
-        };
         for (library, planned) in &plan.components {
             let found = self.providers.open(library)?.0.digest();
             if found != *planned {
@@ -158,14 +154,14 @@ impl Engine {
                 let message = format!(
                     "'{library}' has changed since the plan: its digest is {found}, not {planned}"
                 );
-                return refuse("gabion.apply.component-changed", message);
+                return Err(plan_again("gabion.apply.component-changed", message));
             }
         }
         let (planned, found) = (&plan.factory, self.factory());
         if (&planned.name, &plan.stack) != (&found.name, &repository.id().stack) {
             let message =
                 format!("the plan is for stack `{}` of factory `{}`", plan.stack, planned.name);
-            return refuse("gabion.apply.other-stack", message);
+            return Err(plan_again("gabion.apply.other-stack", message));
         }
         if planned != found {
             let (what, planned, found) = match planned.version == found.version {
@@ -175,7 +171,7 @@ impl Engine {
             let message = format!(
                 "the factory has changed since the plan: its {what} is {found}, not {planned}"
             );
-            return refuse("gabion.apply.factory-changed", message);
+            return Err(plan_again("gabion.apply.factory-changed", message));
         }
         Ok(())
     }
@@ -200,7 +196,7 @@ fn stale(planned: Option<StateRevision>, found: Option<StateRevision>) -> Diagno
         name(planned),
         name(found)
     );
-    Diagnostic::error("gabion.apply.stale-plan", message).with_hint("make a new plan")
+    plan_again("gabion.apply.stale-plan", message)
 }
 
 /// One apply in progress. Its methods are spread over this module's files, by subject.

@@ -21,8 +21,7 @@ pub(super) async fn check_places(
         let prior = step.prior.iter().map(|prior| (&**prior).into());
         for object in step.desired().into_iter().chain(prior).filter(|it| !it.place.is_empty()) {
             let (client, kind) = libraries.resource(object.binding)?;
-            let about = About { kind: &kind, config: object.config, inputs: object.inputs };
-            let here = locator.locate(&client, &occasion, about).await?;
+            let here = locator.locate(&client, &occasion, object.about(&kind)).await?;
             require_place(object.place, &here).map_err(|mut error| {
                 error.message.insert_str(0, &format!("{}: ", step.address));
                 error
@@ -38,14 +37,7 @@ impl Run<'_> {
         leaf.entry.place = self.locator.locate(&leaf.client, &leaf.occasion, leaf.about()).await?;
         let stays = matches!(leaf.decision, Decision::NoOp | Decision::Update);
         let Some(prior) = leaf.step.prior.as_ref().filter(|_| stays) else { return Ok(()) };
-        if !relocations(
-            &leaf.client,
-            (&prior.config, &prior.place),
-            leaf.about(),
-            &leaf.entry.place,
-        )?
-        .is_empty()
-        {
+        if !relocations(&leaf.client, prior, leaf.about(), &leaf.entry.place)?.is_empty() {
             let changed = differences(&prior.config, &leaf.entry.config);
             return Err(broken_premise("its library points elsewhere than was assumed", &changed));
         }

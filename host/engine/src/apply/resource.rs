@@ -48,7 +48,7 @@ impl Run<'_> {
     async fn check(&self, leaf: &mut Leaf<'_>, awaits_files: bool) -> Result<(), Diagnostic> {
         check_premise(leaf).await?;
         self.settle_place(leaf).await?;
-        if leaf.step.inputs.has_unknown() || leaf.step.setting.deferred_config.is_some() {
+        if !leaf.step.is_known() {
             self.claim(leaf).await?;
         }
         if leaf.decision != Decision::NoOp {
@@ -202,7 +202,7 @@ impl Run<'_> {
     async fn clear_remains(&self, step: &Step, prior: &Entry) -> Option<()> {
         prior.identity.as_ref()?;
         let (client, kind) = self.libraries.resource(&prior.binding).ok()?;
-        let about = About { kind: &kind, config: &prior.config, inputs: &prior.inputs };
+        let about = About::entry(&kind, prior);
         let occasion = self.occasion(step, None);
         let Ok(None) = client.read(&occasion, about, None).await else { return None };
         client.delete(&occasion, about, &prior.outputs).await.ok()
@@ -217,10 +217,7 @@ impl Run<'_> {
         let libraries = &self.libraries;
         let occasion = self.occasion(step, replacement);
         // The live check may have to wait for this very delete, so the planned inputs are checked too.
-        if replacement.is_some()
-            && !step.inputs.has_unknown()
-            && step.setting.deferred_config.is_none()
-        {
+        if replacement.is_some() && step.is_known() {
             let (client, kind) = libraries.resource(&step.binding)?;
             // So may the files that it reads.
             client

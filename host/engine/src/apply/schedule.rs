@@ -15,12 +15,6 @@ use super::progress::Progress;
 use super::{Control, Event, Run, Stage, StepFailure};
 use crate::plan::Decision;
 
-#[derive(Clone, Copy)]
-pub(super) struct Limits {
-    pub parallelism: usize,
-    pub fail_fast: bool,
-}
-
 #[derive(Default)]
 pub(super) struct Tally {
     pub succeeded: usize,
@@ -56,17 +50,18 @@ struct Scheduler<'a> {
 pub(super) async fn run<'a>(
     run: &'a Run<'a>,
     graph: &'a Graph<'a>,
-    limits: Limits,
+    parallelism: usize,
+    fail_fast: bool,
     control: &Control,
     on_event: &'a dyn Fn(Event),
 ) -> Tally {
     let mut scheduler = Scheduler::new(run, graph, on_event);
     let mut running = FuturesUnordered::new();
     loop {
-        let failed_fast = limits.fail_fast && !scheduler.tally.failures.is_empty();
+        let failed_fast = fail_fast && !scheduler.tally.failures.is_empty();
         let may_start = !failed_fast && !control.is_stopping() && run.session.failure().is_none();
         while may_start
-            && running.len() < limits.parallelism
+            && running.len() < parallelism
             && let Some((vertex, work)) = scheduler.start_next()
         {
             running.push(run.perform(work).map(move |outcome| (vertex, work, outcome)));

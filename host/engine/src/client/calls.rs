@@ -14,7 +14,7 @@ use gabion_lang::schema::{KindSchema, LibrarySchema};
 use gabion_lang::types::Declaration;
 use gabion_lang::value::{Fields, Map, Value, json};
 use gabion_lang::{Category, LibraryPath, Name};
-use gabion_state::Platform;
+use gabion_state::{Entry, Platform};
 
 use super::exchange::{CallError, Exchange, Occasion, masked};
 use super::reply::{self, inherit_sensitivity};
@@ -27,8 +27,6 @@ pub struct Client {
     pub library: LibraryPath,
     pub(super) provider: Rc<dyn Provider>,
     pub schema: Arc<LibrarySchema>,
-    host: Rc<dyn Host>,
-    pub(super) platform: Rc<dyn Platform>,
     /// That of the run under way.
     pub(super) shared: Rc<Shared>,
     /// The questions that it has answered `unsupported`, each for a kind.
@@ -63,31 +61,20 @@ impl Client {
     ) -> Result<Self, String> {
         let provider = host.open(library)?;
         let schema = Arc::new(gabion_contract::schema_of(provider.description())?);
-        Ok(Self::new(library.clone(), provider, schema, host, platform, Rc::default()))
+        let shared = Shared::new(host, platform, &Value::NULL);
+        Ok(Self::new(library.clone(), provider, schema, Rc::new(shared)))
     }
 
     pub(crate) fn new(
         library: LibraryPath,
         provider: Rc<dyn Provider>,
         schema: Arc<LibrarySchema>,
-        host: Rc<dyn Host>,
-        platform: Rc<dyn Platform>,
         shared: Rc<Shared>,
     ) -> Self {
         let Confidences { secret, private } = provider.confidences();
         let [granted_secrets, private] = [secret, private].map(|texts| Secrets::of_texts(&texts));
         let unanswered = RefCell::default();
-        Self {
-            library,
-            provider,
-            schema,
-            host,
-            platform,
-            shared,
-            unanswered,
-            granted_secrets,
-            private,
-        }
+        Self { library, provider, schema, shared, unanswered, granted_secrets, private }
     }
 
     pub(crate) fn kind(
@@ -105,6 +92,11 @@ impl Client {
                 "go back to a version of the provider that has it, and remove the object with that",
             )
         })
+    }
+
+    /// The fields of the configuration that say where the objects of `kind` live.
+    pub(crate) fn location_fields(&self, kind: &KindSchema) -> impl Iterator<Item = &Name> {
+        self.schema.location_fields.iter().filter(|it| !kind.traits.global.contains(it))
     }
 
     pub async fn create(&self, occasion: &Occasion, about: About<'_>) -> Outcome<Value> {
@@ -360,14 +352,16 @@ impl Client {
             secrets: secrets.and(others).and(&self.granted_secrets),
             private: self.private.clone(),
             shared,
-            host: self.host.clone(),
-            platform: self.platform.clone(),
             read_checkpoint: None,
         }
     }
 }
 
-impl About<'_> {
+impl<'a> About<'a> {
+    pub(crate) fn entry(kind: &'a Arc<KindSchema>, entry: &'a Entry) -> Self {
+        Self { kind, config: &entry.config, inputs: &entry.inputs }
+    }
+
     pub(super) fn subject(self) -> Reply<Subject> {
         Ok(Subject {
             kind: self.kind.name.to_string(),

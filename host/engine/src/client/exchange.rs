@@ -164,8 +164,6 @@ pub(super) struct Exchange {
     pub shared: Rc<Shared>,
     /// Masked too, in logs and errors alone.
     pub private: Secrets,
-    pub host: Rc<dyn Host>,
-    pub platform: Rc<dyn Platform>,
     pub read_checkpoint: Option<CheckpointReader>,
 }
 
@@ -192,13 +190,13 @@ impl Exchange {
             let Failure::Retry { after, .. } = &failure else {
                 return Err(exchange.error(failure));
             };
-            let seed = || u128::from_le_bytes(exchange.platform.random()) as u64;
+            let seed = || u128::from_le_bytes(exchange.shared.platform.random()) as u64;
             let pauses = pauses.get_or_insert_with(|| PAUSES.with_jitter_seed(seed()).build());
             let pause = pauses.next().max(*after).unwrap_or_default();
             if exchange.time_left().is_some_and(|left| left <= pause) {
                 return Err(exchange.error(failure));
             }
-            exchange.platform.sleep(pause).await;
+            exchange.shared.platform.sleep(pause).await;
         }
     }
 
@@ -207,7 +205,7 @@ impl Exchange {
     }
 
     fn time_left(&self) -> Option<Duration> {
-        self.occasion.deadline.map(|(_, end)| end.saturating_sub(self.platform.uptime()))
+        self.occasion.deadline.map(|(_, end)| end.saturating_sub(self.shared.platform.uptime()))
     }
 
     pub(super) fn error(&self, failure: Failure) -> CallError {
@@ -250,7 +248,7 @@ pub(super) fn masked(failure: Failure, secrets: &Secrets) -> Failure {
 impl Listener for Exchange {
     fn log(&self, text: &str) {
         if !text.is_empty() {
-            self.host.log(
+            self.shared.host.log(
                 &self.library,
                 self.occasion.address.as_ref(),
                 &self.unspeakable().mask(text),

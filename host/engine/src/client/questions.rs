@@ -81,7 +81,7 @@ impl Client {
     }
 
     pub(super) fn pure(&self) -> Occasion {
-        Occasion::start(&*self.platform, None, Access::Pure, Some(PURE_CALL_DEADLINE))
+        Occasion::start(&*self.shared.platform, None, Access::Pure, Some(PURE_CALL_DEADLINE))
     }
 
     async fn ask_in_batches<T>(

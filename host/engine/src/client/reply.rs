@@ -32,15 +32,13 @@ pub(super) fn inherit_sensitivity(reply: &Value, earlier: &Value) -> Value {
     if !earlier.has_sensitive() {
         return reply.clone();
     }
-    let inherit = |(name, value): (&Name, &Value)| {
+    reply.map_fields(|name, value| {
         let namesake = earlier.field(name);
-        let marked = match value.same(&namesake) {
+        match value.same(&namesake) {
             true => value.clone().with_sensitive_paths(&namesake.sensitive_paths()),
             false => value.clone().sensitive_if(namesake.has_sensitive()),
-        };
-        (name.clone(), marked)
-    };
-    reply.fields().map(inherit).collect::<Map>().into()
+        }
+    })
 }
 
 /// Marks recorded `outputs` as they would be marked if they came in reply to `inputs` now.
@@ -74,9 +72,7 @@ pub(crate) fn derive_secrecy(
         !kind.traits.public.contains(name)
             && (is_fixed_by_secret || !kind.stable_outputs.contains(name))
     };
-    let marked = (outputs.fields())
-        .map(|(name, value)| (name.clone(), value.clone().sensitive_if(is_derived(name))));
-    marked.collect::<Map>().into()
+    outputs.map_fields(|name, value| value.clone().sensitive_if(is_derived(name)))
 }
 
 /// A sensitive field that was left unset holds nothing that could be printed.

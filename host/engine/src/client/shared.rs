@@ -3,16 +3,19 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use gabion_contract::grants::Grant;
 use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Value;
+use gabion_state::Platform;
 
-use super::Secrets;
+use super::{Host, Secrets};
 
-#[derive(Default)]
 pub(crate) struct Shared {
+    pub host: Rc<dyn Host>,
+    pub platform: Rc<dyn Platform>,
     /// Those that any reply is searched for.
     pub secrets: Secrets,
     /// Short ones too, for a call that may read one back.
@@ -28,9 +31,11 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
-    pub(crate) fn new(inputs: &Value) -> Self {
+    pub(crate) fn new(host: Rc<dyn Host>, platform: Rc<dyn Platform>, inputs: &Value) -> Self {
         let (secrets, all_secrets) = (Secrets::of_factory(inputs), Secrets::of([inputs]));
-        Self { secrets, all_secrets, unsorted: vec![inputs.clone()].into(), ..Self::default() }
+        let unsorted = vec![inputs.clone()].into();
+        let (seen, directories, remedies) = Default::default();
+        Self { host, platform, secrets, all_secrets, seen, unsorted, directories, remedies }
     }
 
     /// Keeps the sensitive parts of `values` out of all later logs and errors.

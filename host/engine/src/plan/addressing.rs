@@ -33,22 +33,25 @@ pub(crate) fn node_at<'a>(root: &'a Module, address: &Address) -> Option<(&'a Mo
 /// Checks what the operator gave.
 pub(super) async fn check_request(
     past: &Past<'_>,
-    problems: &Problems<'_>,
     options: &PlanOptions,
 ) -> Result<(), Vec<Problem>> {
-    let violations = past.engine.root_scope(past.libraries).violations(&past.libraries.inputs);
-    violations.into_iter().for_each(|violation| problems.report(violation));
+    check_constraints(past);
     let filter = Filter::of(options);
-    check_addresses(past, problems, options, &filter);
+    check_addresses(past, options, &filter);
     if options.destroy && !filter.is_everything() {
-        check_pending_moves(past, problems, &filter).await;
+        check_pending_moves(past, &filter).await;
     }
-    problems.stop()
+    past.problems.stop()
+}
+
+pub(super) fn check_constraints(past: &Past<'_>) {
+    let violations = past.engine.root_scope(past.libraries).violations(&past.libraries.inputs);
+    violations.into_iter().for_each(|violation| past.problems.report(violation));
 }
 
 /// A destroy goes by state, so an address whose node has come to declare another entry's object would
 /// select one object while its reader means the other.
-async fn check_pending_moves(past: &Past<'_>, problems: &Problems<'_>, filter: &Filter) {
+async fn check_pending_moves(past: &Past<'_>, filter: &Filter) {
     let mut declared = Vec::new();
     past.replay(&mut |instance| {
         if filter.addresses().any(|it| it.covers(&instance.address))
@@ -57,7 +60,7 @@ async fn check_pending_moves(past: &Past<'_>, problems: &Problems<'_>, filter: &
             declared.extend(Step::declared(instance).ok());
         }
     });
-    assign_identities(past.libraries, problems, &mut declared).await;
+    assign_identities(past, &mut declared).await;
     let key_of = |entry| ObjectKey::of_entry(past.libraries, entry);
     let owners: ByObject<_> =
         past.state.objects().filter_map(|it| Some((key_of(it)?, &it.address))).collect();
@@ -67,47 +70,36 @@ async fn check_pending_moves(past: &Past<'_>, problems: &Problems<'_>, filter: &
         if let Some(other) = holders.first().filter(|_| !holders.contains(&&step.address)) {
             let message = format!("its node now declares the object that state has at {other}");
             let refusal = Diagnostic::error("gabion.plan.pending-move", message);
-            problems.report(Problem::at(&step.address, refusal.with_hint("apply the move first")));
+            past.problems.report_at(&step.address, refusal.with_hint("apply the move first"));
         }
     }
 }
 
-fn check_addresses(
-    past: &Past<'_>,
-    problems: &Problems<'_>,
-    options: &PlanOptions,
-    filter: &Filter,
-) {
+fn check_addresses(past: &Past<'_>, options: &PlanOptions, filter: &Filter) {
     let root = &past.engine.program.root;
     for address in filter.addresses().chain(&options.replace) {
         // A destroy evaluates no `@for-each`, so only state can vouch for a key.
         let is_keyed = address.segments().iter().any(|segment| segment.key.is_some());
         if node_at(root, address).is_none() || (options.destroy && is_keyed) {
-            require_recorded(past, problems, address);
+            require_recorded(past, address);
         } else if options.destroy
             && options.excludes.contains(address)
             && past.state.covered_by(address).next().is_none()
         {
             let message = format!("state has nothing at {address} for a destroy to spare");
-            problems.report(Diagnostic::error("gabion.plan.no-such-address", message).with_hint(
-                "if the node was renamed, exclude the address that `gabion state list` prints",
-            ));
+            let hint =
+                "if the node was renamed, exclude the address that `gabion state list` prints";
+            past.problems.report(no_such_address(message, hint));
         }
     }
 }
 
 /// `keys` is all that the `@for-each` of `node` gives, in order.
-pub(super) fn check_keys(
-    past: &Past<'_>,
-    problems: &Problems<'_>,
-    filter: &Filter,
-    node: &Address,
-    keys: &[Option<Name>],
-) {
+pub(super) fn check_keys(past: &Past<'_>, filter: &Filter, node: &Address, keys: &[Option<Name>]) {
     for address in filter.addresses().filter(|address| node.covers(address)) {
         let key = &address.segments()[node.segments().len() - 1].key;
         if key.is_some() && keys.binary_search(key).is_err() {
-            require_recorded(past, problems, address);
+            require_recorded(past, address);
         }
     }
 }
@@ -118,24 +110,20 @@ pub(super) fn check_replacements(problems: &Problems<'_>, options: &PlanOptions,
     for address in &options.replace {
         if !steps.iter().filter(can_replace).any(|step| address.covers(&step.address)) {
             let message = format!("the plan has no resource or action at {address} to replace");
-            problems.report(
-                Diagnostic::error("gabion.plan.no-such-address", message).with_hint(
-                    "it must be declared, and not left out by `--target` or `--exclude`",
-                ),
-            );
+            let hint = "it must be declared, and not left out by `--target` or `--exclude`";
+            problems.report(no_such_address(message, hint));
         }
     }
 }
 
-fn require_recorded(past: &Past<'_>, problems: &Problems<'_>, address: &Address) {
+fn require_recorded(past: &Past<'_>, address: &Address) {
     if past.state.covered_by(address).next().is_some() {
         return;
     }
     if let Some(moved) = past.moves.values().find(|it| address.covers(&it.from)) {
         if !moved.inferred {
             let message = format!("`state-moves` moves {} to {}", moved.from, moved.to);
-            let diagnostic = Diagnostic::error("gabion.plan.no-such-address", message);
-            problems.report(diagnostic.with_hint("name it by its new address"));
+            past.problems.report(no_such_address(message, "name it by its new address"));
         }
         return;
     }
@@ -143,9 +131,10 @@ fn require_recorded(past: &Past<'_>, problems: &Problems<'_>, address: &Address)
     let known = (nodes.map(|node| format!("{}.{}", node.category, node.name)))
         .chain(past.state.entries().map(|it| &it.address).map(ToString::to_string));
     let message = format!("neither the factory nor its state has {address}");
-    problems.report(
-        Diagnostic::error("gabion.plan.no-such-address", message)
-            .with_hint("`gabion state list` and `gabion print-graph` print the addresses")
-            .suggesting(&address.to_string(), known),
-    );
+    let hint = "`gabion state list` and `gabion print-graph` print the addresses";
+    past.problems.report(no_such_address(message, hint).suggesting(&address.to_string(), known));
+}
+
+pub(super) fn no_such_address(message: String, hint: &str) -> Diagnostic {
+    Diagnostic::error("gabion.plan.no-such-address", message).with_hint(hint)
 }

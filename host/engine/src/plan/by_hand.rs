@@ -3,7 +3,7 @@
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_state::{Address, Move, Record, State};
 
-use super::addressing::node_at;
+use super::addressing::{no_such_address, node_at};
 use super::moves::collisions;
 use crate::engine::Engine;
 use crate::problem::Problem;
@@ -30,10 +30,8 @@ impl Engine {
         }
         let (module, index) = node_at(&self.program.root, to).ok_or_else(|| {
             let message = format!("it cannot move to {to}, which the factory does not declare");
-            refuse(
-                Diagnostic::error("gabion.plan.no-such-address", message)
-                    .with_hint("declare the node first; `gabion print-graph` prints the addresses"),
-            )
+            let hint = "declare the node first; `gabion print-graph` prints the addresses";
+            refuse(no_such_address(message, hint))
         })?;
         match state.at(from) {
             Some(entry) => check_destination(entry, to, module, index).map_err(refuse)?,

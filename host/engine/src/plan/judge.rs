@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use gabion_contract::Advice;
 use gabion_lang::Name;
-use gabion_lang::value::{Data, Fields, Map, Value};
+use gabion_lang::value::{Data, Fields, Value};
 use gabion_state::Entry;
 
 use super::decide::{Facts, Spelling, Verdict, decide};
@@ -65,11 +65,10 @@ impl<'a> Comparison<'a> {
 
     /// The decision, if all that is not known yet should end as it was.
     pub(super) fn at_best(&self, causes: Vec<ReplaceCause>) -> Decision {
-        let hoped = |(name, value): (&Name, &Value)| {
+        let desired = self.about.inputs.map_fields(|name, value| {
             let recorded = self.recorded.inputs.field(name);
-            (name.clone(), if may_become(value, &recorded) { recorded } else { value.clone() })
-        };
-        let desired = self.about.inputs.fields().map(hoped).collect::<Map>().into();
+            if may_become(value, &recorded) { recorded } else { value.clone() }
+        });
         // A provider must expect the worst of an input that it was not shown.
         let advice = match self.about.inputs.has_unknown() {
             true => Advice {

@@ -29,9 +29,8 @@ use gabion_lang::value::Map;
 use gabion_state::{Address, Repository};
 
 use self::past::{Memory, Past};
-use self::problems::Problems;
 use self::review::{Draft, Round, review};
-use self::walk::{Create, Lessons, Walked, walk};
+use self::walk::{Lessons, Walked, walk};
 use crate::engine::Engine;
 use crate::problem::{Problem, alone};
 
@@ -105,16 +104,13 @@ impl Engine {
         let Draft { steps, precedences, forgotten, configs, outputs } = loop {
             let mut state = Cow::Borrowed(&loaded.state);
             self.moving(&loaded.state, &moves).into_iter().for_each(|it| state.to_mut().apply(it));
-            let (past, problems) = (
-                Past::new(self, &libraries, &state, &moves, &memory),
-                Problems::new(self, &libraries),
-            );
-            addressing::check_request(&past, &problems, &options).await?;
+            let past = Past::new(self, &libraries, &state, &moves, &memory);
+            addressing::check_request(&past, &options).await?;
             let walked = match options.destroy {
                 true => Walked::default(),
-                false => walk(&past, &problems, &options, &lessons, &Create).await?,
+                false => walk(&past, &options, &lessons, None).await?,
             };
-            match review(&past, &problems, &options, walked, &lessons).await? {
+            match review(&past, &options, walked, &lessons).await? {
                 Round::Complete(draft) => break draft,
                 Round::Learnt(more) => lessons = more,
                 Round::Renamed(renames) => {

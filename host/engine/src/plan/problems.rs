@@ -33,6 +33,10 @@ impl<'a> Problems<'a> {
         self.found.borrow_mut().push(problem.into());
     }
 
+    pub(super) fn report_at(&self, address: &Address, diagnostic: Diagnostic) {
+        self.report(Problem::at(address, diagnostic));
+    }
+
     pub(super) fn forbid(&self, address: &Address, refusal: Diagnostic) {
         self.forbidden.borrow_mut().push(self.blame(address, refusal));
     }

@@ -7,9 +7,9 @@ use futures::stream::{self, StreamExt};
 use gabion_lang::value::{Fields, Map};
 use gabion_state::{Address, Entry, LockRequest, Record, Repository, State, StateRevision};
 
+use super::addressing::check_constraints;
 use super::judge::Comparison;
 use super::past::{Memory, Past, Prior};
-use super::problems::Problems;
 use super::{Change, Observation};
 use crate::client::About;
 use crate::engine::Engine;
@@ -45,13 +45,8 @@ impl Engine {
         let session = repository.lock(lock).await.map_err(alone)?;
         let state = State::clone(&session.state());
         let (libraries, memory) = (self.libraries(&inputs, None), Memory::default());
-        let (past, problems) =
-            (Past::new(self, &libraries, &state, &[], &memory), Problems::new(self, &libraries));
-        self.root_scope(&libraries)
-            .violations(&libraries.inputs)
-            .into_iter()
-            .for_each(|it| problems.report(it));
-        match reread(&past, &problems, parallelism.get()).await {
+        let past = Past::new(self, &libraries, &state, &[], &memory);
+        match reread(&past, parallelism.get()).await {
             Ok((refreshed, records)) => {
                 session.append_together(records);
                 let state_revision = session.commit(self.factory()).await.map_err(alone)?;
@@ -67,17 +62,17 @@ impl Engine {
 
 async fn reread(
     past: &Past<'_>,
-    problems: &Problems<'_>,
     parallelism: usize,
 ) -> Result<(Refreshed, Vec<Record>), Vec<Problem>> {
-    problems.stop()?;
+    check_constraints(past);
+    past.problems.stop()?;
     // Storing an entry would close its intent, which only an apply may settle.
     let settled = (past.state.entries())
         .filter(|entry| entry.is_object() && past.state.intent(&entry.address).is_none());
     let read = async |recorded: &Arc<Entry>| {
         let prior = past.examine_alone(recorded).await;
         let prior =
-            prior.map_err(|error| problems.report(Problem::at(&recorded.address, error))).ok()?;
+            prior.map_err(|error| past.problems.report_at(&recorded.address, error)).ok()?;
         Some((has_drifted_inputs(past.libraries, &prior).await.unwrap_or(false), prior))
     };
     let mut priors: Vec<(bool, Prior)> = (stream::iter(settled).map(read))
@@ -85,7 +80,7 @@ async fn reread(
         .filter_map(std::future::ready)
         .collect()
         .await;
-    problems.stop()?;
+    past.problems.stop()?;
     priors.sort_unstable_by(|a, b| a.1.entry.address.cmp(&b.1.entry.address));
 
     let (mut refreshed, mut records) = (Refreshed::default(), Vec::new());
@@ -124,7 +119,7 @@ async fn has_drifted_inputs(
         return Some(false);
     }
     let (client, kind) = libraries.resource(&entry.binding).ok()?;
-    let about = About { kind: &kind, config: &entry.config, inputs: &entry.inputs };
+    let about = About::entry(&kind, entry);
     let change = Change { observation: observation.clone(), ..Change::default() };
     let occasion = libraries.reading(Some(&entry.address), None);
     let comparison = Comparison::new(&client, Some(&occasion), about, entry, &change).await.ok()?;

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use gabion_lang::schema::{KindSchema, Notation, Route};
-use gabion_lang::value::{Fields, Value};
+use gabion_lang::value::{Fields, Value, no_fields};
 use gabion_lang::{Category, Digest, Name};
 use gabion_state::{Address, Binding, Entry, Identity, Place};
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr};
 
 use crate::client::{About, Attributes};
+use crate::engine::Engine;
 use crate::object::Described;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -41,7 +43,7 @@ pub enum Role {
 }
 
 /// What a provider is called with, besides the inputs.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Setting {
     /// The library's configuration, or null.
     pub config: Value,
@@ -89,20 +91,7 @@ pub struct Unfinished {
     pub failed: bool,
 }
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Decision {
@@ -211,13 +200,6 @@ impl Step {
             Category::Action => Role::Action(None),
             Category::DataSource => Role::Read(None),
         };
-        let setting = Setting {
-            config: Value::NULL,
-            deferred_config: None,
-            rereads_after: None,
-            reads_secret: false,
-            notations: Arc::default(),
-        };
         Self {
             address,
             binding,
@@ -227,7 +209,7 @@ impl Step {
             prior: None,
             depends_on: Arc::default(),
             protected: false,
-            setting,
+            setting: Setting::default(),
             role,
         }
     }
@@ -341,6 +323,32 @@ impl Step {
             inputs,
             identity: identity.as_ref(),
         })
+    }
+
+    /// What is recorded of it, but for the outputs, the configuration and the schema's version.
+    pub(crate) fn entry(&self, engine: &Engine, inputs: Value) -> Entry {
+        Entry {
+            address: self.address.clone(),
+            composite: self.is_composite(),
+            binding: self.binding.clone(),
+            schema_version: 0,
+            config: Value::NULL,
+            place: self.change().map(|it| it.place.clone()).unwrap_or_default(),
+            inputs,
+            outputs: no_fields(),
+            identity: self.change().and_then(|it| it.identity.clone()),
+            depends_on: self.depends_on.clone(),
+            protected: self.protected,
+            trigger_hash: None,
+            drifted: false,
+            unfinished: false,
+            outlived_moves: engine.outlived_moves(&self.address),
+        }
+    }
+
+    /// Whether neither its inputs nor its configuration wait for apply.
+    pub(crate) fn is_known(&self) -> bool {
+        !self.inputs.has_unknown() && self.setting.deferred_config.is_none()
     }
 
     pub(crate) fn about<'a>(&'a self, kind: &'a Arc<KindSchema>) -> About<'a> {

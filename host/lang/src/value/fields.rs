@@ -12,6 +12,9 @@ pub trait Fields {
     /// Each field, sensitive when the whole map is. `None` if this is no map.
     fn members(&self) -> Option<Map>;
 
+    /// The same names, each with the value that `change` gives.
+    fn map_fields(&self, change: impl Fn(&Name, &Value) -> Value) -> Value;
+
     /// These fields, and then those of `over`, which win a clash of names.
     fn overlaid(&self, over: &Value) -> Value;
 
@@ -34,6 +37,10 @@ impl Fields for Value {
             (name.clone(), member.clone().sensitive_if(self.is_sensitive()))
         };
         Some(self.as_map()?.iter().map(mark).collect())
+    }
+
+    fn map_fields(&self, change: impl Fn(&Name, &Value) -> Value) -> Value {
+        self.fields().map(|(name, it)| (name.clone(), change(name, it))).collect::<Map>().into()
     }
 
     fn overlaid(&self, over: &Value) -> Value {

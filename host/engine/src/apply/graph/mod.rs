@@ -15,6 +15,7 @@ use gabion_state::Address;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::plan::{Decision, Half, Plan, Step, pairs_by_key};
+use crate::problem::plan_again;
 use crate::scope::{Instance, Scope};
 
 pub use self::outline::GraphNode;
@@ -231,9 +232,8 @@ impl<'a> Builder<'a> {
 }
 
 pub(super) fn mismatch(address: &Address) -> Diagnostic {
-    Diagnostic::error(
+    plan_again(
         "gabion.apply.malformed-plan",
         format!("the plan's step for {address} does not fit the factory"),
     )
-    .with_hint("make a new plan")
 }

@@ -6,6 +6,7 @@ use petgraph::graph::NodeIndex;
 use super::{Builder, Declared, Task};
 use crate::apply::order::{Edge, add_where_possible};
 use crate::plan::{Decision, Half, Need, Plan};
+use crate::problem::plan_again;
 
 impl<'a> Builder<'a> {
     /// Adds those that must hold, or says which cannot.
@@ -71,10 +72,6 @@ fn vertices(
 ) -> Result<Vec<NodeIndex>, Diagnostic> {
     let vertices: Option<Vec<_>> = halves.iter().map(find).collect();
     vertices.ok_or_else(|| {
-        Diagnostic::error(
-            "gabion.apply.malformed-plan",
-            "the plan orders a step that it does not have",
-        )
-        .with_hint("make a new plan")
+        plan_again("gabion.apply.malformed-plan", "the plan orders a step that it does not have")
     })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_lock::Mutex;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Fields, Map, Value, json, no_fields};
+use gabion_lang::value::{Fields, Value, json, no_fields};
 use gabion_lang::{LibraryPath, Name};
 use gabion_state::{Address, Binding, Place};
 
@@ -15,18 +15,23 @@ use crate::client::{About, Attributes};
 use crate::markers::{Stamp, without_foreign_tags};
 use crate::plan::estate::{RecordedObjects, is_same_object};
 use crate::plan::{Change, Decision, Observation, Role, Step};
-use crate::problem::Problem;
 
 /// The estate's objects, as far as it has been searched.
 #[derive(Default)]
 pub(super) struct Census {
+    estate: String,
     /// Library, kind and configuration.
     searched: HashSet<(LibraryPath, Name, String)>,
     unsearched: BTreeSet<Name>,
     objects: BTreeMap<Address, Sighting>,
 }
 
-#[derive(Clone)]
+impl Census {
+    pub(super) fn of(estate: &str) -> Self {
+        Self { estate: estate.to_owned(), ..Self::default() }
+    }
+}
+
 struct Sighting {
     kind: Arc<KindSchema>,
     binding: Binding,
@@ -39,13 +44,13 @@ impl Adoption<'_> {
     /// The object that has the marker of `step`.
     pub(super) async fn find_own(
         &self,
-        estate: &str,
         census: &Mutex<Census>,
         kind: &Arc<KindSchema>,
         step: &mut Step,
     ) -> Result<Option<Attributes>, Diagnostic> {
-        let (own, mut census) = (Stamp::new(estate, &step.address)?, census.lock().await);
-        self.search(estate, &mut census, kind, &step.binding, &step.setting.config).await?;
+        let mut census = census.lock().await;
+        let own = Stamp::new(&census.estate, &step.address)?;
+        self.search(&mut census, kind, step).await?;
         if let Some(seen) = own.address().and_then(|it| census.objects.get(&it)) {
             // If it lives elsewhere than the source says, the next plan moves it.
             step.setting.config = seen.config.clone();
@@ -58,25 +63,21 @@ impl Adoption<'_> {
         }
         // A search may lag, and some kinds have none.
         let client = self.past.libraries.client(&step.binding.library)?;
-        let about = About { kind, config: &step.setting.config, inputs: &step.inputs };
-        match client
-            .read(&self.past.libraries.reading(Some(&step.address), None), about, None)
-            .await
-        {
+        let occasion = self.past.libraries.reading(Some(&step.address), None);
+        match client.read(&occasion, step.about(kind), None).await {
             Err(error) if error.is_unsupported() => Ok(None),
             found => Ok(found?.filter(|it| own.is_on(kind, &it.inputs))),
         }
     }
 
-    /// Adds to `census` the estate's objects of one kind and configuration, once.
+    /// Adds to `census` the estate's objects of one kind in the configuration of `step`, once.
     async fn search(
         &self,
-        estate: &str,
         census: &mut Census,
         kind: &Arc<KindSchema>,
-        binding: &Binding,
-        config: &Value,
+        step: &Step,
     ) -> Result<(), Diagnostic> {
+        let (estate, binding, config) = (&*census.estate, &step.binding, &step.setting.config);
         let text = json::to_string(config).unwrap_or_default();
         if !census.searched.insert((binding.library.clone(), kind.name.clone(), text)) {
             return Ok(());
@@ -99,7 +100,7 @@ impl Adoption<'_> {
                 continue;
             };
             let Some(address) = stamp.address() else {
-                self.problems.report(stamp.refusal(estate));
+                self.past.problems.report(stamp.refusal(estate));
                 continue;
             };
             match census.objects.get(&address) {
@@ -110,20 +111,14 @@ impl Adoption<'_> {
                         && is_same_object(kind, &seen.found.outputs, &found.outputs) => {}
                 None if self.past.state.object(&address).is_none() => {
                     let binding = Binding { kind: kind.name.clone(), ..binding.clone() };
-                    census.objects.insert(
-                        address,
-                        Sighting {
-                            kind: kind.clone(),
-                            binding,
-                            config: config.clone(),
-                            place: place.clone(),
-                            found,
-                        },
-                    );
+                    let (kind, config, place) = (kind.clone(), config.clone(), place.clone());
+                    census
+                        .objects
+                        .insert(address, Sighting { kind, binding, config, place, found });
                 }
                 // The next plan adopts what a create that was cut off has made.
                 None if self.past.state.intent(&address).is_some() => {}
-                _ => self.problems.report(Problem::at(&address, stamp.collision())),
+                _ => self.past.problems.report_at(&address, stamp.collision()),
             }
         }
         Ok(())
@@ -132,7 +127,6 @@ impl Adoption<'_> {
     /// Searches every marked kind, wherever a declared resource lives. Also gives the kinds that failed.
     pub(super) async fn orphans_of(
         &self,
-        estate: &str,
         census: &Mutex<Census>,
         declared: &[Step],
     ) -> (Vec<Step>, Vec<Name>) {
@@ -145,10 +139,7 @@ impl Adoption<'_> {
             for (category, name) in client.schema.kinds.names() {
                 let searched = match client.kind(category, name) {
                     Ok(kind) if kind.marker_field.is_none() => continue,
-                    Ok(kind) => {
-                        self.search(estate, &mut census, kind, &step.binding, &step.setting.config)
-                            .await
-                    }
+                    Ok(kind) => self.search(&mut census, kind, step).await,
                     Err(error) => Err(error),
                 };
                 census.unsearched.extend(searched.is_err().then(|| name.clone()));
@@ -157,7 +148,7 @@ impl Adoption<'_> {
         let unsearched = census.unsearched.iter().cloned().collect();
 
         for step in declared {
-            let own = Stamp::new(estate, &step.address).ok().and_then(|it| it.address());
+            let own = Stamp::new(&census.estate, &step.address).ok().and_then(|it| it.address());
             let seen = own.and_then(|it| census.objects.remove(&it));
             if let Some(seen) = seen.filter(|_| step.decision != Decision::NoOp) {
                 let message = format!(
@@ -166,12 +157,13 @@ impl Adoption<'_> {
                 );
                 let diagnostic = Diagnostic::error("gabion.marker.other-kind", message)
                     .with_hint("declare it as it was made, with its kind and its configuration, and recover again");
-                self.problems.report(Problem::at(&step.address, diagnostic));
+                self.past.problems.report_at(&step.address, diagnostic);
             }
         }
+        let objects = std::mem::take(&mut census.objects);
         let orphan =
             |(address, Sighting { kind, binding, config, place, found }): (Address, Sighting)| {
-                let inputs = orphan_inputs(&kind, &found.inputs, estate);
+                let inputs = orphan_inputs(&kind, &found.inputs, &census.estate);
                 let mut step = Step::new(address, binding, Decision::NoOp, inputs, false);
                 let observation =
                     Observation::Found { inputs: no_fields(), outputs: found.outputs };
@@ -180,7 +172,7 @@ impl Adoption<'_> {
                 step.setting.config = config;
                 step
             };
-        (std::mem::take(&mut census.objects).into_iter().map(orphan).collect(), unsearched)
+        (objects.into_iter().map(orphan).collect(), unsearched)
     }
 }
 
@@ -190,9 +182,6 @@ fn orphan_inputs(kind: &KindSchema, live: &Value, estate: &str) -> Value {
     let is_shown = |name: &Name| {
         kind.replace_fields.contains(name) || kind.marker_field.as_ref() == Some(name)
     };
-    let live = without_foreign_tags(kind, live, &own);
-    let inputs = live.fields().map(|(name, value)| {
-        (name.clone(), value.clone().sensitive_if(!value.is_null() && !is_shown(name)))
-    });
-    inputs.collect::<Map>().into()
+    without_foreign_tags(kind, live, &own)
+        .map_fields(|name, value| value.clone().sensitive_if(!value.is_null() && !is_shown(name)))
 }

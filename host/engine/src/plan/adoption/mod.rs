@@ -10,20 +10,19 @@ use std::sync::Arc;
 
 use async_lock::Mutex;
 use async_trait::async_trait;
+use gabion_lang::Name;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Fields, Map, Value, no_fields};
-use gabion_lang::{Category, Name};
+use gabion_lang::value::{Fields, Value, no_fields};
 use gabion_state::{Address, Edited, Entry, Locking, Record, Repository, StateRevision};
 
 use self::census::Census;
 use super::addressing::check_request;
 use super::estate::is_recorded;
 use super::past::{Memory, Past, identify};
-use super::problems::Problems;
 use super::review::assign_identities;
 use super::walk::{Lessons, Unrecorded, walk};
-use super::{Decision, Observation, PlanOptions, Role, Step};
+use super::{Decision, Observation, PlanOptions, Step};
 use crate::client::{About, Attributes, conceal_outputs};
 use crate::engine::Engine;
 use crate::markers::{Stamp, without_foreign_tags};
@@ -45,7 +44,7 @@ pub struct Findings {
 
 enum Wanted<'a> {
     One { address: &'a Address, id: &'a str },
-    Estate(&'a str, Mutex<Census>),
+    Estate(Mutex<Census>),
 }
 
 impl Engine {
@@ -62,7 +61,7 @@ impl Engine {
                 Diagnostic::error("gabion.marker.no-estate", message).with_hint(hint),
             ));
         };
-        self.find(repository, &options, Wanted::Estate(estate, Mutex::default())).await
+        self.find(repository, &options, Wanted::Estate(Census::of(estate).into())).await
     }
 
     /// Looks for the object that its service calls `id`, as the resource at `address`.
@@ -123,24 +122,20 @@ impl Engine {
         }
         let (libraries, memory) =
             (self.libraries(&options.inputs, options.estate.as_deref()), Memory::default());
-        let (past, problems) = (
-            Past::new(self, &libraries, &loaded.state, &[], &memory),
-            Problems::new(self, &libraries),
-        );
-        check_request(&past, &problems, options).await?;
-        let adoption =
-            Adoption { past: &past, problems: &problems, wanted, missing: RefCell::default() };
-        let walked = walk(&past, &problems, options, &Lessons::default(), &adoption).await?;
-        problems.uphold_refusals();
+        let past = Past::new(self, &libraries, &loaded.state, &[], &memory);
+        check_request(&past, options).await?;
+        let adoption = Adoption { past: &past, wanted, missing: RefCell::default() };
+        let walked = walk(&past, options, &Lessons::default(), Some(&adoption)).await?;
+        past.problems.uphold_refusals();
         let mut objects: Vec<_> = walked.steps.into_iter().filter(Step::is_object).collect();
         let (mut orphans, unsearched) = match &adoption.wanted {
-            Wanted::Estate(estate, census) => adoption.orphans_of(estate, census, &objects).await,
+            Wanted::Estate(census) => adoption.orphans_of(census, &objects).await,
             Wanted::One { .. } => Default::default(),
         };
         objects.retain(|step| step.decision == Decision::NoOp && step.prior.is_none());
-        assign_identities(&libraries, &problems, &mut objects).await;
-        assign_identities(&libraries, &problems, &mut orphans).await;
-        problems.stop()?;
+        assign_identities(&past, &mut objects).await;
+        assign_identities(&past, &mut orphans).await;
+        past.problems.stop()?;
 
         let entries = |steps: Vec<Step>| {
             steps.into_iter().filter_map(|step| adoption.entry_of(step)).collect()
@@ -159,7 +154,6 @@ impl Engine {
 
 struct Adoption<'a> {
     past: &'a Past<'a>,
-    problems: &'a Problems<'a>,
     wanted: Wanted<'a>,
     missing: RefCell<Vec<(Address, &'static str)>>,
 }
@@ -184,10 +178,9 @@ impl Unrecorded for Adoption<'_> {
             Wanted::Estate(..) if step.setting.deferred_config.is_some() => {
                 Err("its configuration is not known")
             }
-            Wanted::Estate(estate, census) => self
-                .find_own(estate, census, kind, step)
-                .await?
-                .ok_or("no object carries its marker"),
+            Wanted::Estate(census) => {
+                self.find_own(census, kind, step).await?.ok_or("no object carries its marker")
+            }
         };
         let found = found.map_err(|it| self.missing.borrow_mut().push((step.address.clone(), it)));
         let Ok(found) = found else { return Ok(None) };
@@ -245,27 +238,11 @@ impl Adoption<'_> {
     }
 
     fn entry_of(&self, step: Step) -> Option<Entry> {
-        let client = self.past.libraries.client(&step.binding.library).ok()?;
-        let Role::Resource(change) = step.role else { return None };
         Some(Entry {
-            schema_version: client
-                .kind(Category::Resource, &step.binding.kind)
-                .ok()?
-                .schema_version,
-            outputs: change.observation.attributes()?.outputs,
-            outlived_moves: self.past.engine.outlived_moves(&step.address),
-            address: step.address,
-            composite: false,
-            binding: step.binding,
-            config: step.setting.config,
-            place: change.place,
-            inputs: step.inputs,
-            identity: change.identity,
-            depends_on: step.depends_on,
-            protected: step.protected,
-            trigger_hash: None,
-            drifted: false,
-            unfinished: false,
+            schema_version: self.past.libraries.resource(&step.binding).ok()?.1.schema_version,
+            config: step.setting.config.clone(),
+            outputs: step.observation().attributes()?.outputs,
+            ..step.entry(self.past.engine, step.inputs.clone())
         })
     }
 }
@@ -274,17 +251,15 @@ impl Adoption<'_> {
 /// may name the object, its tags, and those that the source cannot give yet are taken as they were found.
 fn bind(kind: &KindSchema, step: &mut Step, found: Attributes) -> Value {
     let live = without_foreign_tags(kind, &found.inputs, &step.inputs);
-    let inputs = step.inputs.fields().map(|(name, desired)| {
+    step.inputs = step.inputs.map_fields(|name, desired| {
         let is_decisive = kind.marker_field.as_ref() == Some(name)
             || (kind.replace_fields.contains(name) && !desired.is_null());
         let is_read = live.as_map().is_some_and(|all| all.contains_key(name));
-        let value = match desired.has_unknown() || (is_decisive && is_read) {
+        match desired.has_unknown() || (is_decisive && is_read) {
             true => live.field(name).sensitive_if(desired.has_sensitive()),
             false => desired.clone(),
-        };
-        (name.clone(), value)
+        }
     });
-    step.inputs = inputs.collect::<Map>().into();
     step.decision = Decision::NoOp;
     let outputs = conceal_outputs(kind, &found.outputs, &step.inputs, step.setting.reads_secret);
     let found = Observation::Found { inputs: no_fields(), outputs: outputs.clone() };

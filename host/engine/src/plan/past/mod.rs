@@ -18,6 +18,7 @@ use gabion_state::{Address, Entry, Intent, Move, Operation, State};
 
 use self::configs::Configs;
 use super::estate::{check_owner, is_recorded, marked};
+use super::problems::Problems;
 use super::{Observation, Recovery, Unfinished};
 use crate::client::{About, Attributes, Client, Occasion, conceal_outputs};
 use crate::engine::Engine;
@@ -36,7 +37,7 @@ pub(super) struct Prior {
     pub recovery: Option<Recovery>,
 }
 
-/// A state, with the providers that can tell what has become of its objects.
+/// A state as one round sees it, with the providers that can tell what has become of its objects.
 pub(super) struct Past<'a> {
     pub engine: &'a Engine,
     pub libraries: &'a Rc<Libraries>,
@@ -46,6 +47,7 @@ pub(super) struct Past<'a> {
     pub moves: BTreeMap<&'a Address, &'a Move>,
     pub memory: &'a Memory,
     pub configs: RefCell<Configs>,
+    pub problems: Problems<'a>,
 }
 
 /// What providers have answered, which is kept from one round to the next.
@@ -69,7 +71,8 @@ impl<'a> Past<'a> {
         memory: &'a Memory,
     ) -> Self {
         let moves = moves.iter().map(|it| (&it.to, it)).collect();
-        let past = Self { engine, libraries, state, moves, memory, configs: RefCell::default() };
+        let (configs, problems) = (RefCell::default(), Problems::new(engine, libraries));
+        let past = Self { engine, libraries, state, moves, memory, configs, problems };
         if state.addresses().filter_map(|it| state.at(it)).any(|it| !it.config.is_null()) {
             past.replay(&mut |_| {});
         }
@@ -122,7 +125,7 @@ impl<'a> Past<'a> {
             let used: BTreeSet<_> = self.state.dependencies(&entry.address).cloned().collect();
             Arc::make_mut(&mut entry).depends_on = used.into_iter().collect();
         }
-        let about = About { kind, config: &entry.config, inputs: &entry.inputs };
+        let about = About::entry(kind, &entry);
 
         if let Some(intent) = self.state.unresolved_create(&entry.address) {
             let stamp = Stamp::of(kind, &entry.inputs);
@@ -289,7 +292,7 @@ async fn bring_up_to_date(
     let mut entry =
         Entry { config: reaching_config(client, kind, recorded, config), ..Entry::clone(recorded) };
     if entry.schema_version < kind.schema_version {
-        let about = About { kind, config: &entry.config, inputs: &entry.inputs };
+        let about = About::entry(kind, &entry);
         let migrated =
             client.migrate(occasion, about, entry.schema_version, &entry.outputs).await?;
         (entry.inputs, entry.outputs, entry.schema_version) =
@@ -311,11 +314,9 @@ fn reaching_config(
         None => recorded.config.clone(),
         Some(today) if today.is_null() || recorded.config.is_null() => today.clone(),
         Some(today) => {
-            let fields = client.schema.location_fields.iter();
-            let location =
-                fields.filter(|it| !kind.traits.global.contains(it)).filter_map(|name| {
-                    Some((name.clone(), recorded.config.as_map()?.get(name)?.clone()))
-                });
+            let location = client.location_fields(kind).filter_map(|name| {
+                Some((name.clone(), recorded.config.as_map()?.get(name)?.clone()))
+            });
             today.overlaid(&location.collect::<Map>().into())
         }
     }

@@ -40,7 +40,7 @@ impl Past<'_> {
         skip_read: bool,
     ) -> Result<Prior, Diagnostic> {
         let (client, kind) = self.libraries.resource(&entry.binding)?;
-        let about = About { kind: &kind, config: &entry.config, inputs: &entry.inputs };
+        let about = About::entry(&kind, &entry);
         let known = match entry.place.is_empty() {
             true => client.recall(about, &entry.outputs).await?.without(&kind.traits.global),
             false => entry.place.clone(),

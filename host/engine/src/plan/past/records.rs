@@ -32,7 +32,7 @@ pub(crate) async fn complete_records(
             let Ok((client, kind)) = libraries.resource(&entry.binding) else { continue };
             let (identity, mut place) = (entry.identity.clone().or(identity), entry.place.clone());
             if place.is_empty() && client.schema.locates {
-                let about = About { kind: &kind, config: &entry.config, inputs: &entry.inputs };
+                let about = About::entry(&kind, entry);
                 place = client
                     .recall(about, &entry.outputs)
                     .await
@@ -63,10 +63,6 @@ pub(crate) async fn identify(
     let client = libraries.client(&first.binding.library)?;
     let about = |object: &Described<'_>| client.kind(Category::Resource, &object.binding.kind);
     let kinds = objects.iter().map(about).collect::<Result<Vec<_>, _>>()?;
-    let subjects = objects.iter().zip(kinds).map(|(it, kind)| About {
-        kind,
-        config: it.config,
-        inputs: it.inputs,
-    });
+    let subjects = objects.iter().zip(kinds).map(|(it, kind)| it.about(kind));
     Ok(client.identify(&subjects.collect::<Vec<_>>()).await?)
 }

@@ -54,7 +54,6 @@ fn containers(step: &Step) -> impl Iterator<Item = &Address> {
 
 pub(super) async fn check_steps(
     past: &Past<'_>,
-    problems: &Problems<'_>,
     options: &PlanOptions,
     notes: &HashMap<Address, Notes>,
     steps: &[Step],
@@ -87,7 +86,7 @@ pub(super) async fn check_steps(
         if let Err(error) =
             check_step(past, notes, step, is_newcomer, waiting.contains(&position)).await
         {
-            problems.report(problems.blame(&step.address, error));
+            past.problems.report(past.problems.blame(&step.address, error));
         }
     };
     stream::iter(due).for_each_concurrent(options.parallelism.get(), check).await;
@@ -103,25 +102,21 @@ async fn check_step(
     let libraries = past.libraries;
     if let Some(prior) = step.prior.as_ref().filter(|_| step.deletes() && !step.is_gone()) {
         let (client, kind) = libraries.resource(&prior.binding)?;
-        client.check_paths(
-            "delete",
-            About { kind: &kind, config: &prior.config, inputs: &prior.inputs },
-            false,
-        )?;
+        client.check_paths("delete", About::entry(&kind, prior), false)?;
     }
     if step.decision == Decision::Destroy {
         return Ok(());
     }
     let client = libraries.client(&step.binding.library)?;
     let about = step.about(client.kind(step.address.category(), &step.binding.kind)?);
-    let is_known = !step.inputs.has_unknown() && step.setting.deferred_config.is_none();
     if let Err(denial) = client.check_paths(step.decision.verb(), about, true) {
         // A path that the kind itself refuses needs no grant.
         let pure = past.libraries.reading(Some(&step.address), None).with_access(Access::Pure);
-        let refusal = if is_known { client.validate(&pure, about).await.err() } else { None };
+        let refusal =
+            if step.is_known() { client.validate(&pure, about).await.err() } else { None };
         return Err(refusal.filter(CallError::refuses_an_input).unwrap_or(denial).into());
     }
-    if !is_known {
+    if !step.is_known() {
         return Ok(());
     }
 

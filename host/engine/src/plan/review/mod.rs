@@ -16,7 +16,6 @@ use gabion_state::Move;
 use self::orphans::Unplanned;
 use super::addressing::check_replacements;
 use super::past::Past;
-use super::problems::Problems;
 use super::selection::Filter;
 use super::walk::{Lessons, Walked};
 use super::{Forgotten, OutputChange, PlanOptions, Precedence, Step};
@@ -42,15 +41,14 @@ pub(super) struct Draft {
 
 pub(super) async fn review(
     past: &Past<'_>,
-    problems: &Problems<'_>,
     options: &PlanOptions,
     walked: Walked,
     known: &Lessons,
 ) -> Result<Round, Vec<Problem>> {
     let (Walked { mut steps, outputs, notes, left_out: skipped }, filter) =
         (walked, &Filter::of(options));
-    assign_identities(past.libraries, problems, &mut steps).await;
-    problems.stop()?;
+    assign_identities(past, &mut steps).await;
+    past.problems.stop()?;
 
     let Unplanned { orphans, mut left_out } = orphans::unplanned(past.state, &skipped, &steps);
     let claimed = removals::kinds_left_out(past, &skipped);
@@ -58,9 +56,8 @@ pub(super) async fn review(
     if !renames.is_empty() {
         return Ok(Round::Renamed(renames));
     }
-    check_replacements(problems, options, &steps);
-    let going =
-        removals::removals(past.state, problems, filter, &claimed, orphans.clone(), &left_out);
+    check_replacements(&past.problems, options, &steps);
+    let going = removals::removals(past, filter, &claimed, orphans.clone(), &left_out);
     left_out.extend(orphans.difference(&going));
     // A call's entry would overwrite the object at its address, which may be in use until later.
     let calls = steps.iter().filter(|step| step.is_composite()).map(|step| &step.address);
@@ -68,24 +65,24 @@ pub(super) async fn review(
     if !aside.is_empty() {
         return Ok(Round::Renamed(aside));
     }
-    ownership::check_owners(past, problems, &steps, &left_out);
-    ownership::check_places_of_creates(past, problems, &steps, &left_out);
-    let (destroys, forgotten) = orphans::plan_removals(past, problems, options, &going).await;
-    checks::settle_conditions(problems, &mut steps);
+    ownership::check_owners(past, &steps, &left_out);
+    ownership::check_places_of_creates(past, &steps, &left_out);
+    let (destroys, forgotten) = orphans::plan_removals(past, options, &going).await;
+    checks::settle_conditions(&past.problems, &mut steps);
     let declared = steps.len();
     steps.extend(destroys);
 
     let mut lessons = known.clone();
-    let related = footprints::relate_objects(past, problems, &steps, &left_out, &mut lessons).await;
-    let mut precedences = related.map_err(|error| problems.report(error)).unwrap_or_default();
+    let related = footprints::relate_objects(past, &steps, &left_out, &mut lessons).await;
+    let mut precedences = related.map_err(|error| past.problems.report(error)).unwrap_or_default();
     precedences.extend(readers::order_readers(past, &notes, &steps, &mut lessons));
-    if lessons.len() > known.len() && problems.is_clear() {
+    if lessons.len() > known.len() && past.problems.is_clear() {
         return Ok(Round::Learnt(lessons));
     }
-    problems.uphold_refusals();
-    problems.stop()?;
-    checks::check_steps(past, problems, options, &notes, &steps, &precedences).await;
-    problems.stop()?;
+    past.problems.uphold_refusals();
+    past.problems.stop()?;
+    checks::check_steps(past, options, &notes, &steps, &precedences).await;
+    past.problems.stop()?;
     readers::take_fingerprints(past.libraries, &notes, &precedences, &mut steps);
     because::explain(&past.engine.program.root, &mut steps[..declared]);
     let outputs = outputs::output_changes(past, options, filter, &outputs, &going);

@@ -9,9 +9,7 @@ use gabion_state::{Address, Entry, State};
 
 use crate::plan::addressing::node_at;
 use crate::plan::past::{Past, Prior};
-use crate::plan::problems::Problems;
 use crate::plan::{Change, Decision, Forgotten, PlanOptions, Role, Step};
-use crate::problem::Problem;
 
 /// The recorded addresses that no step accounts for.
 pub(super) struct Unplanned<'a> {
@@ -40,7 +38,6 @@ pub(super) fn unplanned<'a>(
 /// Gives a destroy for each object, and the other leftovers. A destroy plan shows those as steps too.
 pub(super) async fn plan_removals(
     past: &Past<'_>,
-    problems: &Problems<'_>,
     options: &PlanOptions,
     going: &BTreeSet<&Address>,
 ) -> (Vec<Step>, Vec<Forgotten>) {
@@ -61,7 +58,7 @@ pub(super) async fn plan_removals(
     let plan_one = async |entry: &Arc<Entry>| {
         plan_destroy(past, entry)
             .await
-            .map_err(|error| problems.report(Problem::at(&entry.address, error)))
+            .map_err(|error| past.problems.report_at(&entry.address, error))
             .ok()
     };
     let planned: Vec<_> = stream::iter(objects)

@@ -6,13 +6,10 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::{Value, json};
 use gabion_state::{Address, Binding, Entry, Place};
 
-use crate::libraries::Libraries;
 use crate::locator::{relocations, require_place};
 use crate::object::{ByObject, ObjectKey};
 use crate::plan::past::{Past, identify};
-use crate::plan::problems::Problems;
 use crate::plan::{Decision, Step};
-use crate::problem::Problem;
 
 /// The identity is left out of the message because it may be made of secrets.
 pub(crate) fn shared_object(owner: &Address) -> Diagnostic {
@@ -20,11 +17,7 @@ pub(crate) fn shared_object(owner: &Address) -> Diagnostic {
         .with_hint("one object can have only one owner: change or remove one of the two")
 }
 
-pub(crate) async fn assign_identities(
-    libraries: &Libraries,
-    problems: &Problems<'_>,
-    steps: &mut [Step],
-) {
+pub(crate) async fn assign_identities(past: &Past<'_>, steps: &mut [Step]) {
     let name = |step: &mut Step, identity| step.change_mut().map(|it| it.identity = identity);
     let mut unnamed: BTreeMap<_, Vec<&mut Step>> = BTreeMap::new();
     for step in steps.iter_mut().filter(|step| step.desired().is_some()) {
@@ -38,22 +31,17 @@ pub(crate) async fn assign_identities(
     }
     for steps in unnamed.into_values() {
         let objects: Vec<_> = steps.iter().filter_map(|step| step.desired()).collect();
-        match identify(libraries, &objects).await {
+        match identify(past.libraries, &objects).await {
             Ok(identities) => {
                 steps.into_iter().zip(identities).for_each(|(step, it)| _ = name(step, it))
             }
-            Err(error) => problems.report(error),
+            Err(error) => past.problems.report(error),
         }
     }
 }
 
 /// The entries at `left_out` keep their objects, since the plan does nothing about them.
-pub(super) fn check_owners(
-    past: &Past<'_>,
-    problems: &Problems<'_>,
-    steps: &[Step],
-    left_out: &[&Address],
-) {
+pub(super) fn check_owners(past: &Past<'_>, steps: &[Step], left_out: &[&Address]) {
     let libraries = past.libraries;
     let kept: ByObject<_> = (left_out.iter().filter_map(|it| past.state.object(it)))
         .filter_map(|entry| Some((ObjectKey::of_entry(libraries, entry)?, &entry.address)))
@@ -65,7 +53,7 @@ pub(super) fn check_owners(
         };
         let keeper = kept.get(&key).filter(|_| step.creates());
         match keeper.or(owners.get(&key)) {
-            Some(owner) => problems.report(Problem::at(&step.address, shared_object(owner))),
+            Some(owner) => past.problems.report_at(&step.address, shared_object(owner)),
             None => owners.insert(key, &step.address),
         }
     }
@@ -73,12 +61,7 @@ pub(super) fn check_owners(
 
 /// A partial plan reads nothing of `left_out`, which yet shows where objects belong: those of the same
 /// import, and those of any import with the same configuration.
-pub(super) fn check_places_of_creates(
-    past: &Past<'_>,
-    problems: &Problems<'_>,
-    steps: &[Step],
-    left_out: &[&Address],
-) {
+pub(super) fn check_places_of_creates(past: &Past<'_>, steps: &[Step], left_out: &[&Address]) {
     let ties = |address: &Address, binding: &Binding, config: &Value| {
         let import = (address.parent(), binding.alias.to_string());
         [import, (None, json::to_string(config).unwrap_or_default())]
@@ -104,7 +87,7 @@ pub(super) fn check_places_of_creates(
         };
         let Ok((client, kind)) = past.libraries.resource(&step.binding) else { continue };
         let check = |entry: &&Entry| {
-            relocations(&client, (&entry.config, &entry.place), step.about(&kind), here)?;
+            relocations(&client, entry, step.about(&kind), here)?;
             // Another kind may have a server of its own, with other accounts.
             if entry.binding.kind != kind.name && entry.place.endpoint() != here.endpoint() {
                 return Ok(());
@@ -117,7 +100,7 @@ pub(super) fn check_places_of_creates(
         if let Err(error) =
             ties.iter().filter_map(|it| neighbours.get(it)).flatten().try_for_each(check)
         {
-            problems.report(Problem::at(&step.address, error));
+            past.problems.report_at(&step.address, error);
         }
     }
 }

@@ -153,10 +153,7 @@ fn files_of(
     step: &Step,
     notes: Option<&Notes>,
 ) -> Vec<(PathBuf, Half)> {
-    let file = |binding, inputs| {
-        let (client, kind) = libraries.resource(binding).ok()?;
-        client.file_of(&kind, inputs)
-    };
+    let file = |binding, inputs| libraries.file_of(binding, inputs);
     let new = step.desired().and_then(|it| file(it.binding, it.inputs));
     let old =
         step.prior.as_ref().filter(|_| step.deletes()).and_then(|it| file(&it.binding, &it.inputs));

@@ -9,17 +9,14 @@ use gabion_state::{Address, Binding, State};
 
 use crate::plan::addressing::node_at;
 use crate::plan::past::Past;
-use crate::plan::problems::Problems;
 use crate::plan::selection::Filter;
-use crate::problem::Problem;
 use crate::scope::binding_of;
 
 pub(super) type Kinds = HashSet<(LibraryPath, Name)>;
 
 /// `orphans` are what a whole plan would remove, and `left_out` the other entries with no step.
 pub(super) fn removals<'a>(
-    state: &'a State,
-    problems: &Problems<'_>,
+    past: &Past<'a>,
     filter: &Filter,
     claimed: &Kinds,
     orphans: BTreeSet<&'a Address>,
@@ -28,6 +25,7 @@ pub(super) fn removals<'a>(
     if filter.is_everything() {
         return orphans;
     }
+    let state = past.state;
     let mut going = match filter.targets {
         Some(_) => targets_and_users(state, filter, &orphans),
         None => orphans.clone(),
@@ -51,7 +49,7 @@ pub(super) fn removals<'a>(
             let message = format!("it cannot be destroyed while {user} still depends on it");
             let diagnostic = Diagnostic::error("gabion.plan.target-in-use", message)
                 .with_hint(format!("target {user} as well"));
-            problems.report(Problem::at(spared, diagnostic));
+            past.problems.report_at(spared, diagnostic);
         }
     }
     going

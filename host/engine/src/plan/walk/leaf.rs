@@ -26,11 +26,7 @@ impl Walker<'_> {
         step: &mut Step,
     ) -> Result<Value, Diagnostic> {
         step.decision = Decision::Read;
-        if position.upstream.pending
-            || step.setting.rereads_after.is_some()
-            || step.inputs.has_unknown()
-            || step.setting.deferred_config.is_some()
-        {
+        if position.upstream.pending || step.setting.rereads_after.is_some() || !step.is_known() {
             return Ok(unknown_outputs(&step.address, kind));
         }
         let client = self.past.libraries.client(&step.binding.library)?;
@@ -47,7 +43,7 @@ impl Walker<'_> {
                 if self.sources.has_any(step)
                     || client.survey(&[step.about(kind)]).await.is_ok_and(|it| it.is_some()) =>
             {
-                self.problems.forbid(&step.address, instance.locate(error));
+                self.past.problems.forbid(&step.address, instance.locate(error));
                 None
             }
             Err(error) => return Err(error),

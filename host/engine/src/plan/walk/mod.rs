@@ -31,7 +31,6 @@ use self::sources::Sources;
 use self::upstream::{Odds, Upstream};
 use super::addressing::check_keys;
 use super::past::Past;
-use super::problems::Problems;
 use super::selection::{Filter, Selection};
 use super::{Decision, MAX_INSTANCES, PlanOptions, Role, Step};
 use crate::client::derive_secrecy;
@@ -123,7 +122,7 @@ pub(super) struct Walked {
     pub left_out: HashSet<Address>,
 }
 
-/// What becomes of a declared resource that has no entry.
+/// Finds an object for a declared resource that has no entry, which would otherwise be created.
 #[async_trait(?Send)]
 pub(super) trait Unrecorded {
     /// The outputs of an object that it has been bound to.
@@ -134,21 +133,11 @@ pub(super) trait Unrecorded {
     ) -> Result<Option<Value>, Diagnostic>;
 }
 
-pub(super) struct Create;
-
-#[async_trait(?Send)]
-impl Unrecorded for Create {
-    async fn bind(&self, _: &Arc<KindSchema>, _: &mut Step) -> Result<Option<Value>, Diagnostic> {
-        Ok(None)
-    }
-}
-
 struct Walker<'a> {
     past: &'a Past<'a>,
-    problems: &'a Problems<'a>,
     options: &'a PlanOptions,
     lessons: &'a Lessons,
-    unrecorded: &'a dyn Unrecorded,
+    unrecorded: Option<&'a dyn Unrecorded>,
     sources: Sources<'a>,
     /// Held while a provider is being asked about an instance.
     slots: Semaphore,
@@ -159,14 +148,12 @@ struct Walker<'a> {
 
 pub(super) async fn walk(
     past: &Past<'_>,
-    problems: &Problems<'_>,
     options: &PlanOptions,
     lessons: &Lessons,
-    unrecorded: &dyn Unrecorded,
+    unrecorded: Option<&dyn Unrecorded>,
 ) -> Result<Walked, Vec<Problem>> {
     let walker = Walker {
         past,
-        problems,
         options,
         lessons,
         unrecorded,
@@ -184,10 +171,10 @@ pub(super) async fn walk(
     let root = Requests(sender).walk(past.engine.root_scope(past.libraries), position);
     let (steps, outputs) = future::join(root, serve).await.0.unwrap_or_default();
     // After a failed node, its entries would be mistaken for orphans. A refused read may be its cause.
-    if !problems.is_clear() {
-        problems.uphold_refusals();
+    if !past.problems.is_clear() {
+        past.problems.uphold_refusals();
     }
-    problems.stop()?;
+    past.problems.stop()?;
     Ok(Walked {
         steps,
         outputs,
@@ -238,13 +225,14 @@ impl Walker<'_> {
         match walk.scope.outputs(|index| walk.selection.can_evaluate(Item::Output(index))) {
             Ok(outputs) => Some((steps.collect(), outputs)),
             Err(errors) => {
-                for diagnostic in errors {
-                    self.problems
-                        .report(Problem { address: walk.scope.address.clone(), diagnostic });
-                }
+                errors.into_iter().for_each(|error| self.report_in(&walk.scope, error));
                 None
             }
         }
+    }
+
+    fn report_in(&self, scope: &Scope, diagnostic: Diagnostic) {
+        self.past.problems.report(Problem { address: scope.address.clone(), diagnostic });
     }
 
     /// Plans every item whose dependencies could be planned.
@@ -292,11 +280,7 @@ impl Walker<'_> {
             Item::Config(index) => {
                 let alias = &scope.module.body.configs[index].alias;
                 let recorded = self.past.configs.borrow_mut().evaluate(scope, alias);
-                recorded
-                    .map_err(|diagnostic| {
-                        self.problems.report(Problem { address: scope.address.clone(), diagnostic })
-                    })
-                    .ok()?;
+                recorded.map_err(|error| self.report_in(scope, error)).ok()?;
                 Some(Finished::default())
             }
         }
@@ -310,9 +294,9 @@ impl Walker<'_> {
         }
         let keys = self
             .keys(&whole)
-            .map_err(|error| self.problems.report(Problem::at(&whole.address, whole.locate(error))))
+            .map_err(|error| self.past.problems.report_at(&whole.address, whole.locate(error)))
             .ok()?;
-        check_keys(self.past, self.problems, walk.selection.filter(), &whole.address, &keys);
+        check_keys(self.past, walk.selection.filter(), &whole.address, &keys);
 
         let plan_key = async |key: Option<Name>| {
             let instance = Instance::new(&walk.scope, index, key.clone());
@@ -362,8 +346,7 @@ impl Walker<'_> {
             return Some(Vec::new());
         };
         let position = walk.position(instance, filter);
-        let fail =
-            |error| self.problems.report(Problem::at(&instance.address, instance.locate(error)));
+        let fail = |error| self.past.problems.report_at(&instance.address, instance.locate(error));
         let mut step = Step::declared(instance).map_err(fail).ok()?;
         let violations = instance.violations(&step.inputs);
         if !violations.is_empty() {

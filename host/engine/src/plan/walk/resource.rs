@@ -37,7 +37,10 @@ impl Walker<'_> {
         change.place = self.past.place_of(&client, &occasion, step.about(kind)).await?;
         let Some(recorded) = self.past.state.object(&step.address) else {
             step.role = Role::Resource(Box::new(change));
-            let found = self.unrecorded.bind(kind, step).await?;
+            let found = match self.unrecorded {
+                Some(unrecorded) => unrecorded.bind(kind, step).await?,
+                None => None,
+            };
             return Ok(found.unwrap_or_else(|| unknown_outputs(&step.address, kind)));
         };
 
@@ -49,12 +52,7 @@ impl Walker<'_> {
         let mut causes = match rebound {
             true => vec![ReplaceCause::Binding],
             false => {
-                let moved = relocations(
-                    &client,
-                    (&entry.config, &entry.place),
-                    step.about(kind),
-                    &change.place,
-                )?;
+                let moved = relocations(&client, &entry, step.about(kind), &change.place)?;
                 moved.into_iter().map(ReplaceCause::Location).collect()
             }
         };
@@ -179,11 +177,8 @@ fn masked_like(entry: Arc<Entry>, desired: &Value) -> Arc<Entry> {
     if !entry.inputs.fields().any(|(name, old)| newly_secret(name, old)) {
         return entry;
     }
-    let inputs = entry
-        .inputs
-        .fields()
-        .map(|(name, old)| (name.clone(), old.clone().sensitive_if(newly_secret(name, old))));
-    let inputs = Value::from(inputs.collect::<Map>());
+    let inputs =
+        entry.inputs.map_fields(|name, old| old.clone().sensitive_if(newly_secret(name, old)));
     Arc::new(Entry { inputs, ..Entry::clone(&entry) })
 }
 

@@ -100,19 +100,11 @@ impl<'a> Sources<'a> {
     fn has_recorded_secret(&self, paths: &[PathBuf]) -> bool {
         let find = || {
             let mut files = Prefixes::default();
-            for entry in self
-                .past
-                .state
-                .objects()
-                .filter(|it| holds_secret(&it.inputs) || holds_secret(&it.outputs))
-            {
-                let Ok((client, kind)) = self.past.libraries.resource(&entry.binding) else {
-                    continue;
-                };
-                client
-                    .file_of(&kind, &entry.inputs)
-                    .iter()
-                    .for_each(|it| files.insert(parts(it), ()));
+            let Past { state, libraries, .. } = self.past;
+            let secret =
+                state.objects().filter(|it| holds_secret(&it.inputs) || holds_secret(&it.outputs));
+            for file in secret.filter_map(|it| libraries.file_of(&it.binding, &it.inputs)) {
+                files.insert(parts(&file), ());
             }
             files
         };

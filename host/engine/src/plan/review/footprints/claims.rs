@@ -7,10 +7,9 @@ use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::Diagnostic;
 
 use super::{Survey, Surveyed};
-use crate::libraries::Libraries;
 use crate::object::ObjectName;
+use crate::plan::past::Past;
 use crate::plan::prefixes::Prefixes;
-use crate::plan::problems::Problems;
 use crate::plan::{Decision, Half, Need, Precedence};
 
 /// The first part of a claim. Claims of different spaces never overlap.
@@ -53,17 +52,9 @@ impl<'a> Surveyed<'a> {
             occupied.map(move |it| claim(Part::Footprints(library), it.iter().map(OsStr::new))),
         )
     }
-
-    fn position(&self) -> Option<usize> {
-        self.step.map(|(position, _)| position)
-    }
 }
 
-pub(super) fn order_claims(
-    libraries: &Libraries,
-    problems: &Problems<'_>,
-    survey: &Survey<'_>,
-) -> Vec<Precedence> {
+pub(super) fn order_claims(past: &Past<'_>, survey: &Survey<'_>) -> Vec<Precedence> {
     let updated = |all: &'_ [Surveyed<'_>]| -> HashMap<usize, usize> {
         let updates =
             all.iter().enumerate().filter(|(_, it)| it.decision() == Some(Decision::Update));
@@ -115,7 +106,7 @@ pub(super) fn order_claims(
             if let Some(rival) =
                 rivals(&held, &claim, new).into_iter().find(|it| it.address != new.address)
             {
-                problems.forbid(new.address, overlap(rival));
+                past.problems.forbid(new.address, overlap(rival));
             }
         }
         if !first.is_empty() {
@@ -123,7 +114,7 @@ pub(super) fn order_claims(
         }
         let library = &step.binding.library;
         let is_file =
-            || libraries.resource(&step.binding).is_ok_and(|it| it.1.traits.file.is_some());
+            || past.libraries.resource(&step.binding).is_ok_and(|it| it.1.traits.file.is_some());
         let unnamed = new
             .key
             .is_none()

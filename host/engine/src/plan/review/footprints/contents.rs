@@ -28,6 +28,10 @@ pub(super) fn order_contents(
             precedences.push(Precedence { first: vec![first], then: vec![then], need });
         }
     };
+    let mut note_container = |content: &Surveyed, container: &Surveyed| {
+        let containers = lessons.containers.entry(content.address.clone()).or_default();
+        containers.insert(container.address.clone());
+    };
 
     for content in &survey.before {
         for container in content.containers().filter_map(|key| ending.get(&key).copied()) {
@@ -38,11 +42,7 @@ pub(super) fn order_contents(
                 Some((_, step)) if step.deletes() => {
                     // It must not be kept on the strength of its own inputs.
                     if step.conditional {
-                        lessons
-                            .containers
-                            .entry(content.address.clone())
-                            .or_default()
-                            .insert(container.address.clone());
+                        note_container(content, container);
                     }
                     order(content.half(true), container.half(true), Need::Must)
                 }
@@ -67,13 +67,7 @@ pub(super) fn order_contents(
                 Some(old) if new.is_none() && !may_come_back(old, survey) => {
                     problems.forbid(content.address, homeless(old))
                 }
-                Some(old) if !step.creates() || step.conditional => {
-                    lessons
-                        .containers
-                        .entry(content.address.clone())
-                        .or_default()
-                        .insert(old.address.clone());
-                }
+                Some(old) if !step.creates() || step.conditional => note_container(content, old),
                 _ => {}
             }
         }
@@ -95,8 +89,7 @@ fn is_lost(step: &Step) -> bool {
 
 /// Whether a replacement whose identity is not known yet may turn out to have the old one.
 fn may_come_back(old: &Surveyed<'_>, survey: &Survey<'_>) -> bool {
-    let position = |it: &Surveyed| it.step.map(|(position, _)| position);
-    let successor = survey.after.binary_search_by_key(&position(old), position);
+    let successor = survey.after.binary_search_by_key(&old.position(), Surveyed::position);
     successor.is_ok_and(|found| survey.after[found].key.is_none())
 }
 

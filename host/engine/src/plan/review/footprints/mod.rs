@@ -11,11 +11,9 @@ use gabion_contract::Footprint;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_state::{Address, Identity, Place};
 
-use crate::client::About;
 use crate::libraries::Libraries;
 use crate::object::{Described, ObjectKey, ObjectName, whereabouts};
 use crate::plan::past::{Past, is_up_to_date};
-use crate::plan::problems::Problems;
 use crate::plan::walk::Lessons;
 use crate::plan::{Decision, Half, Precedence, Step};
 
@@ -42,6 +40,10 @@ struct Survey<'a> {
 }
 
 impl Surveyed<'_> {
+    fn position(&self) -> Option<usize> {
+        self.step.map(|(position, _)| position)
+    }
+
     fn decision(&self) -> Option<Decision> {
         self.step.map(|(_, step)| step.decision)
     }
@@ -69,7 +71,6 @@ impl Surveyed<'_> {
 /// Notes in `lessons` the contents that go with their containers, and gives the orders that apply needs.
 pub(super) async fn relate_objects(
     past: &Past<'_>,
-    problems: &Problems<'_>,
     steps: &[Step],
     left_out: &[&Address],
     lessons: &mut Lessons,
@@ -78,40 +79,34 @@ pub(super) async fn relate_objects(
     let bindings =
         changing.flat_map(|step| step.prior.iter().map(|it| &it.binding).chain([&step.binding]));
     let libraries: HashSet<_> = bindings.map(|binding| &binding.library).collect();
-    let is_concerned = |object: &Described| libraries.contains(&object.binding.library);
+    let concerned = |address, step, object| {
+        let Described { binding, .. } = object;
+        libraries.get(&binding.library)?;
+        unsurveyed(past.libraries, address, step, object)
+    };
 
     let (mut before, mut after) = (Vec::new(), Vec::new());
     for step @ (_, own) in steps.iter().enumerate().filter(|(_, step)| step.is_object()) {
-        let prior = own.prior.as_deref().filter(|_| own.decision.is_change()).map(Described::from);
-        before
-            .extend(prior.and_then(|it| unsurveyed(past.libraries, &own.address, Some(step), it)));
-        let desired = own.desired().filter(is_concerned);
-        after.extend(
-            desired.and_then(|it| unsurveyed(past.libraries, &own.address, Some(step), it)),
-        );
+        let prior = own.prior.as_deref().filter(|_| own.decision.is_change());
+        before.extend(prior.and_then(|it| concerned(&own.address, Some(step), it.into())));
+        after.extend(own.desired().and_then(|it| concerned(&own.address, Some(step), it)));
     }
     for entry in left_out.iter().filter_map(|it| past.state.object(it)) {
-        let object = Some(Described::from(&**entry))
-            .filter(|it| is_concerned(it) && is_up_to_date(past.libraries, entry));
-        before.extend(object.and_then(|it| unsurveyed(past.libraries, &entry.address, None, it)));
+        let object = concerned(&entry.address, None, Described::from(&**entry));
+        before.extend(object.filter(|_| is_up_to_date(past.libraries, entry)));
     }
     let (mut lookups, place) = (Vec::new(), &Place::default());
     for step @ (_, own) in steps.iter().enumerate().filter(|(_, it)| it.decision == Decision::Read)
     {
         let Step { address, binding, inputs, setting, .. } = own;
-        let object =
-            Some(Described { binding, config: &setting.config, place, inputs, identity: None });
-        lookups.extend(
-            object
-                .filter(is_concerned)
-                .and_then(|it| unsurveyed(past.libraries, address, Some(step), it)),
-        );
+        let object = Described { binding, config: &setting.config, place, inputs, identity: None };
+        lookups.extend(concerned(address, Some(step), object));
     }
     survey(past.libraries, before.iter_mut().chain(&mut after).chain(&mut lookups)).await?;
 
     let survey = Survey { before, after, lookups };
-    let mut precedences = contents::order_contents(problems, &survey, lessons);
-    precedences.extend(claims::order_claims(past.libraries, problems, &survey));
+    let mut precedences = contents::order_contents(&past.problems, &survey, lessons);
+    precedences.extend(claims::order_claims(past, &survey));
     precedences.extend(copies::order(&past.engine.program.root, &survey, lessons));
     Ok(precedences)
 }
@@ -150,9 +145,7 @@ async fn survey<'s, 'o: 's>(
     for ((library, category, kind), objects) in by_kind {
         let client = libraries.client(library)?;
         let kind = client.kind(category, kind)?;
-        let subjects: Vec<_> = (objects.iter())
-            .map(|it| About { kind, config: it.object.config, inputs: it.object.inputs })
-            .collect();
+        let subjects: Vec<_> = objects.iter().map(|it| it.object.about(kind)).collect();
         let footprints = client.survey(&subjects).await?.unwrap_or_default();
         objects
             .into_iter()
