@@ -12,7 +12,7 @@ const transpiler = () => import("@bytecodealliance/jco-transpile/component");
 
 /** By the project's key. The engine ties modes and empty directories to the identity of a map. */
 const disks = new Map<string, engine.Files>();
-let planned: { plan: engine.Plan; store: Mirror } | undefined;
+let planned: { plan: engine.Plan; mirror: Mirror } | undefined;
 let onLog: ((log: engine.Log) => void) | undefined;
 
 const jobs = {
@@ -29,20 +29,21 @@ const jobs = {
     disks.set(key, files);
     files.clear();
     for (const [path, content] of contents.files) files.set(path, content);
-    const store = new Mirror({ ...contents, files });
+    const mirror = new Mirror({ ...contents, files });
+    const store = engine.memoryStore(mirror);
     planned = onLog = undefined;
     const project = { files, store, key, transpiler, onLog: (log: engine.Log) => onLog?.(log) };
-    planned = { plan: await engine.plan(project, { destroy }), store };
+    planned = { plan: await engine.plan(project, { destroy }), mirror };
     return planned.plan;
   },
 
   /** Carries out the last plan, and pauses after each event so that an eye can follow. */
   async apply({ pauseMs }: { pauseMs: number }, tell: (news: News) => void) {
     if (!planned) throw new Error("The plan was lost when the engine stopped. Plan again.");
-    const { plan, store } = planned;
+    const { plan, mirror } = planned;
     let logs = 0;
     planned = undefined;
-    store.onChanges = (changes) => tell({ changes });
+    mirror.onChanges = (changes) => tell({ changes });
     onLog = (log) => {
       if (logs++ < MOST_LOGS) tell({ log });
     };
@@ -52,7 +53,7 @@ const jobs = {
         if (pauseMs > 0) await new Promise((resolve) => setTimeout(resolve, pauseMs));
       }
     } finally {
-      store.report();
+      mirror.report();
     }
   },
 
@@ -66,8 +67,8 @@ const jobs = {
   inspect: (component: Uint8Array) => engine.inspect(component, transpiler),
 };
 
-function stored(contents: Contents): engine.Project {
-  return { files: contents.files, key: contents.key, store: new Mirror(contents), transpiler };
+function stored({ files, objects, key }: Contents): engine.Project {
+  return { files, key, store: engine.memoryStore(objects), transpiler };
 }
 
 serve(jobs);

@@ -1,4 +1,4 @@
-import type { Files, Store } from "gabion/engine";
+import type { Files } from "gabion/engine";
 
 /** What the page keeps of a project. */
 export interface Contents {
@@ -14,48 +14,36 @@ export interface Changes {
 }
 
 /**
- * A store that reports each write together with the files changed since the last one. The page's
- * files and state therefore agree, whenever the worker is terminated.
+ * A store's objects. It reports each write together with the files changed since the last one. The
+ * page's files and state therefore agree, whenever the worker is terminated.
  */
-export class Mirror implements Store {
+export class Mirror extends Map<string, Uint8Array> {
   onChanges: ((changes: Changes) => void) | undefined;
-  readonly #contents: Contents;
+  readonly #files: Files;
   #reported: Files;
 
-  constructor(contents: Contents) {
-    this.#contents = contents;
-    this.#reported = new Map(contents.files);
+  constructor({ files, objects }: Contents) {
+    // Given the objects, it would call `set` before the fields exist.
+    super();
+    for (const [key, bytes] of objects) super.set(key, bytes);
+    this.#files = files;
+    this.#reported = new Map(files);
   }
 
-  get(key: string): Uint8Array | undefined {
-    return this.#contents.objects.get(key);
+  override set(key: string, bytes: Uint8Array): this {
+    super.set(key, bytes);
+    this.report([key]);
+    return this;
   }
 
-  putIfAbsent(key: string, bytes: Uint8Array): boolean {
-    return !this.get(key) && this.#put(key, bytes);
-  }
-
-  compareAndSwap(key: string, expected: Uint8Array, bytes: Uint8Array): boolean {
-    const held = this.get(key);
-    const isEqual =
-      held?.length === expected.length && held.every((byte, at) => byte === expected[at]);
-    return isEqual && this.#put(key, bytes);
-  }
-
-  list(directory: string): string[] {
-    const keys = [...this.#contents.objects.keys()].filter((key) =>
-      key.startsWith(`${directory}/`),
-    );
-    return keys.map((key) => key.slice(directory.length + 1));
-  }
-
-  delete(keys: readonly string[]): void {
-    for (const key of keys) this.#contents.objects.delete(key);
-    this.report(keys);
+  override delete(key: string): boolean {
+    const wasThere = super.delete(key);
+    this.report([key]);
+    return wasThere;
   }
 
   report(keys: readonly string[] = []): void {
-    const { files } = this.#contents;
+    const files = this.#files;
     const paths = [...new Set([...files.keys(), ...this.#reported.keys()])];
     const changed = paths.filter((path) => files.get(path) !== this.#reported.get(path));
     this.#reported = new Map(files);
@@ -63,11 +51,5 @@ export class Mirror implements Store {
       files: changed.map((path) => [path, files.get(path)]),
       objects: keys.map((key) => [key, this.get(key)]),
     });
-  }
-
-  #put(key: string, bytes: Uint8Array): true {
-    this.#contents.objects.set(key, bytes);
-    this.report([key]);
-    return true;
   }
 }

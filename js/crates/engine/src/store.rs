@@ -7,16 +7,14 @@ use wasm_bindgen::JsValue;
 
 use crate::bridge::Bridge;
 
+#[derive(Clone)]
 pub struct BridgedStore {
     pub bridge: Bridge,
     /// Whether the caller supplied it.
     pub is_own: bool,
 }
 
-struct BridgedLock {
-    bridge: Bridge,
-    is_own: bool,
-}
+struct BridgedLock(BridgedStore);
 
 impl BridgedStore {
     /// The TypeScript has checked the type of the answer.
@@ -69,10 +67,7 @@ impl Store for BridgedStore {
 
     async fn try_lock(&self, _: &Holder) -> Result<LockAttempt, StateError> {
         Ok(if self.ask("lock", Vec::new()).await?.is_truthy() {
-            LockAttempt::Acquired(Box::new(BridgedLock {
-                bridge: self.bridge.clone(),
-                is_own: self.is_own,
-            }))
+            LockAttempt::Acquired(Box::new(BridgedLock(self.clone())))
         } else {
             LockAttempt::Held(None)
         })
@@ -87,7 +82,7 @@ impl Store for BridgedStore {
 impl Lock for BridgedLock {
     /// The lock holds only within one program, and another may be using the caller's store.
     fn was_taken_over(&self) -> bool {
-        self.is_own
+        self.0.is_own
     }
 
     async fn release(self: Box<Self>) {}
@@ -95,6 +90,6 @@ impl Lock for BridgedLock {
 
 impl Drop for BridgedLock {
     fn drop(&mut self) {
-        self.bridge.unlock();
+        self.0.bridge.unlock();
     }
 }
