@@ -65,6 +65,10 @@ const PROJECTS = {
     },
   ],
   "a component of its own": [null, misbehaving("actions", "operation: 'read', path: 'in/a'")],
+  "a grant to an absent component": [
+    "warning",
+    { "factory.ub": "factory: {}", "dev.ub": stackFile("read: ['in']", "./old.wasm") },
+  ],
   "an unused grant": ["warning", { "factory.ub": "factory: {}" }],
   "an input in curly quotes": [
     null,

@@ -299,6 +299,6 @@ fn a_step_with_a_known_change_is_not_shown_as_one_that_may_come_to_nothing() {
 fn a_plan_warns_of_a_grant_that_nothing_uses() {
     let world = World::with("", WRITE_OUT);
     world.ok("plan").never_says("warning");
-    world.edit("dev.ub", "grants: {", "grants: { 'gabion:aws': {},");
-    world.ok("plan").says("'gabion:aws' has a grant, but nothing imports it");
+    world.edit("dev.ub", "grants: {", "grants: { './old.wasm': {},");
+    world.ok("plan").says("'./old.wasm' has a grant, but nothing imports it");
 }

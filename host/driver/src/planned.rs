@@ -75,7 +75,10 @@ impl Stack {
         let options = PlanOptions { destroy, targets, excludes, replace, ..options };
         storage.wait_for_turn("apply", lock_timeout).await?;
         let plan = engine.plan(&storage.for_reading().await?, options).await?;
-        let unused = self.unused_grants(&grants, &Vec::from_iter(plan.components.keys()));
+        // A grant to a path goes to whatever is put there later.
+        let built_in = grants.libraries().filter(|it| it.built_in().is_some());
+        let unused =
+            self.unused_grants(&grants, &Vec::from_iter(plan.components.keys().chain(built_in)));
         self.driver.observer.warn(&unused);
 
         let Location { stack_file, store, encrypter, .. } = self.location.clone();

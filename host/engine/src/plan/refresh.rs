@@ -93,7 +93,7 @@ async fn reread(
         };
         refreshed.found += 1;
         // Recorded inputs stay, so the next plan sees their drift for itself.
-        let changed = !outputs.same(&entry.outputs);
+        let changed = outputs.fields().any(|(name, live)| !live.same(&entry.outputs.field(name)));
         let entry = Entry { outputs, drifted: entry.drifted || changed, ..Entry::clone(&entry) };
         if past.state.entry(&address).is_none_or(|recorded| **recorded != entry) {
             records.push(Record::Put(Arc::new(entry)));

@@ -69,3 +69,14 @@ fn an_input_that_was_changed_outside_is_reported() {
     set("theirs");
     assert_eq!(world.refresh().unwrap().drifted.len(), 1);
 }
+
+#[test]
+fn an_optional_output_that_a_kind_has_gained_is_no_drift() {
+    let mut world = World::applied(TWO);
+    let outputs = &mut world.description.resources[0].kind.outputs;
+    outputs.push(outputs[0].clone());
+    let gained = outputs.last_mut().unwrap();
+    (gained.name, gained.ty) = ("gained".into(), "optional(string)".into());
+    assert_eq!(world.refresh().unwrap().drifted, []);
+    assert!(!world.plan().has_changes());
+}
