@@ -35,6 +35,9 @@ pub use value::{Number, Object, Value};
 /// How deep the lists and objects of a text may nest.
 const MAX_DEPTH: usize = 256;
 
+/// Up to this many keys, comparing with each is quicker than keeping a set.
+const FEW_KEYS: usize = 24;
+
 /// The language of a text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

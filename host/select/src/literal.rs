@@ -22,20 +22,40 @@ pub(crate) fn quoted(text: &str) -> String {
     out
 }
 
-pub(crate) fn write_quoted(out: &mut String, text: &str) {
+pub(crate) fn write_quoted(out: &mut String, mut text: &str) {
     out.push('"');
-    for character in text.chars() {
-        match character {
-            '"' => *out += "\\\"",
-            '\\' => *out += "\\\\",
-            '\n' => *out += "\\n",
-            '\r' => *out += "\\r",
-            '\t' => *out += "\\t",
-            '\x08' => *out += "\\b",
-            '\x0c' => *out += "\\f",
-            ..' ' => *out += &format!("\\u{:04x}", u32::from(character)),
-            _ => out.push(character),
+    loop {
+        let (plain, rest) = text.split_at(plain_length(text.as_bytes()));
+        *out += plain;
+        match rest.as_bytes().first() {
+            None => return out.push('"'),
+            Some(b'"') => *out += "\\\"",
+            Some(b'\\') => *out += "\\\\",
+            Some(b'\n') => *out += "\\n",
+            Some(b'\r') => *out += "\\r",
+            Some(b'\t') => *out += "\\t",
+            Some(0x08) => *out += "\\b",
+            Some(0x0c) => *out += "\\f",
+            Some(control) => *out += &format!("\\u{control:04x}"),
         }
+        text = &rest[1..];
     }
-    out.push('"');
+}
+
+/// How many bytes, from the first, stand for themselves in a string.
+#[inline]
+pub(crate) fn plain_length(bytes: &[u8]) -> usize {
+    static IS_PLAIN: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0x20);
+        while byte < table.len() {
+            table[byte] = !matches!(byte as u8, b'"' | b'\\');
+            byte += 1;
+        }
+        table
+    };
+    let mut length = 0;
+    while length < bytes.len() && IS_PLAIN[usize::from(bytes[length])] {
+        length += 1;
+    }
+    length
 }

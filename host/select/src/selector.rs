@@ -1,5 +1,7 @@
 //! The one walk along a selector, for built values and for JSON text alike.
 
+use std::borrow::Cow;
+
 use crate::literal::quoted;
 use crate::{Error, ErrorKind, Object, Value};
 
@@ -90,7 +92,7 @@ fn walk(mut node: impl Node, selector: &str) -> Result<Value, Error> {
     };
     let (mut reached, mut rest) = ("", selector);
     loop {
-        let plain = rest.split('.').next().unwrap_or_default();
+        let plain = &rest[..rest.bytes().position(|byte| byte == b'.').unwrap_or(rest.len())];
         if plain.is_empty() {
             return Err(malformed("it has an empty segment"));
         }
@@ -113,11 +115,11 @@ fn walk(mut node: impl Node, selector: &str) -> Result<Value, Error> {
 }
 
 /// The key that `rest` starts with, and what follows it. `plain` is `rest` up to its first dot.
-fn first_step<'a>(rest: &'a str, plain: &str) -> Result<(String, &'a str), &'static str> {
-    let opens_quote = |&at: &usize| plain[at + 1..].starts_with(['"', '\'']);
-    let end = plain.match_indices('[').map(|(at, _)| at).find(opens_quote).unwrap_or(plain.len());
+fn first_step<'a>(rest: &'a str, plain: &str) -> Result<(Cow<'a, str>, &'a str), &'static str> {
+    let opens_quote = |pair: &[u8]| matches!(pair, [b'[', b'"' | b'\'']);
+    let end = plain.as_bytes().windows(2).position(opens_quote).unwrap_or(plain.len());
     if end > 0 {
-        return Ok((rest[..end].to_owned(), &rest[end..]));
+        return Ok((rest[..end].into(), &rest[end..]));
     }
     let mut characters = rest[1..].chars();
     let (quote, mut key) = (characters.next(), String::new());
@@ -132,7 +134,7 @@ fn first_step<'a>(rest: &'a str, plain: &str) -> Result<(String, &'a str), &'sta
     }
     let after = characters.as_str().strip_prefix(']').ok_or("`]` must follow a quoted key")?;
     if after.is_empty() || [".", "[\"", "['"].iter().any(|next| after.starts_with(next)) {
-        Ok((key, after))
+        Ok((key.into(), after))
     } else {
         Err("a dot or another quoted key must follow `]`")
     }

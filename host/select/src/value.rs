@@ -1,7 +1,7 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::literal::{is_number, quoted};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, FEW_KEYS};
 
 /// A document, or a part of one. Equality heeds the order of keys and the text of numbers.
 ///
@@ -58,6 +58,12 @@ impl Number {
     }
 }
 
+impl From<i64> for Number {
+    fn from(integer: i64) -> Self {
+        Self(integer.to_string().into())
+    }
+}
+
 impl std::str::FromStr for Number {
     type Err = Error;
 
@@ -93,6 +99,10 @@ impl Object {
 
 impl FromIterator<(String, Value)> for Object {
     fn from_iter<I: IntoIterator<Item = (String, Value)>>(pairs: I) -> Self {
+        let pairs: Vec<_> = pairs.into_iter().collect();
+        if are_distinct(&pairs) {
+            return Self(pairs);
+        }
         let (mut members, mut places) = (Vec::new(), BTreeMap::new());
         for (key, value) in pairs {
             let place = *places.entry(key.clone()).or_insert(members.len());
@@ -103,4 +113,13 @@ impl FromIterator<(String, Value)> for Object {
         }
         Self(members)
     }
+}
+
+fn are_distinct(pairs: &[(String, Value)]) -> bool {
+    let mut keys = pairs.iter().map(|(key, _)| key.as_str());
+    if pairs.len() <= FEW_KEYS {
+        return keys.enumerate().all(|(at, key)| pairs[..at].iter().all(|(it, _)| it != key));
+    }
+    let mut seen = BTreeSet::new();
+    keys.all(|key| seen.insert(key))
 }

@@ -6,10 +6,7 @@ use std::collections::BTreeSet;
 use super::text::Text;
 use super::{LITERALS, skip_separator, skip_space, skip_word, string};
 use crate::literal::{is_number, quoted};
-use crate::{Error, ErrorKind, MAX_DEPTH, Position};
-
-/// Up to this many keys, comparing with each is quicker than keeping a set.
-const FEW_KEYS: usize = 24;
+use crate::{Error, ErrorKind, FEW_KEYS, MAX_DEPTH, Position};
 
 pub(crate) fn check(text: &str) -> Result<Text<'_>, Error> {
     let mut checker = Checker { text, at: 0, keys: Vec::new() };

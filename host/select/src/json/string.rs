@@ -1,5 +1,7 @@
 use std::borrow::Cow;
 
+use crate::literal::plain_length;
+
 /// Reads the string whose opening quote is at `*at`, and moves past it or to the fault. With
 /// `decode` off, the content is checked but returned with its escapes.
 #[inline]
@@ -11,12 +13,11 @@ pub(super) fn read<'a>(
     let (bytes, opening) = (text.as_bytes(), *at);
     let (mut decoded, mut start) = (String::new(), opening + 1);
     loop {
-        let run = bytes[start..].iter().position(|&byte| matches!(byte, b'"' | b'\\' | ..0x20));
-        let Some(run) = run else {
+        *at = start + plain_length(&bytes[start..]);
+        if *at == bytes.len() {
             *at = opening;
             return Err("this string is never closed");
-        };
-        *at = start + run;
+        }
         let piece = &text[start..*at];
         match bytes[*at] {
             b'"' => {

@@ -2,7 +2,8 @@ use crate::Value;
 use crate::literal::write_quoted;
 
 pub(crate) fn write(value: &Value) -> String {
-    let mut out = String::new();
+    // Enough for most scalars, which then take one allocation.
+    let mut out = String::with_capacity(64);
     node(&mut out, value, 0);
     out + "\n"
 }
@@ -41,5 +42,5 @@ fn children<'a>(
 
 fn new_line(out: &mut String, depth: usize) {
     out.push('\n');
-    out.extend(std::iter::repeat_n("    ", depth));
+    (0..depth).for_each(|_| *out += "    ");
 }

@@ -36,6 +36,9 @@ fn number(text: &str) -> Option<Number> {
 
 /// Whether a reader of any YAML version might take the text for null, a boolean, a number or a date.
 pub(super) fn looks_typed(text: &str) -> bool {
+    if text.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return resolve(text).is_some();
+    }
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let bare = unsigned.replace('_', "").to_ascii_lowercase();
     let in_radix = |prefix: &str, radix: u32| {

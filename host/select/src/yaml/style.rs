@@ -1,5 +1,6 @@
 //! The plainest spelling of a scalar that every version of YAML reads alike.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use super::scalar::looks_typed;
@@ -59,9 +60,9 @@ fn suits_block(text: &str, indent: usize) -> bool {
         && (indent > 0 || !needs_indent_digit(text))
 }
 
-fn one_line(text: &str) -> String {
+fn one_line(text: &str) -> Cow<'_, str> {
     if text.contains(needs_escape) || looks_typed(text) {
-        return double_quoted(text);
+        return double_quoted(text).into();
     }
     let is_ambiguous = RESERVED.contains(&text)
         || matches!(text, "-" | "?")
@@ -71,7 +72,7 @@ fn one_line(text: &str) -> String {
         || crate::json::opens_like_json(text)
         || text.contains(": ")
         || text.contains(" #");
-    if is_ambiguous { format!("'{}'", text.replace('\'', "''")) } else { text.to_owned() }
+    if is_ambiguous { format!("'{}'", text.replace('\'', "''")).into() } else { text.into() }
 }
 
 fn double_quoted(text: &str) -> String {
