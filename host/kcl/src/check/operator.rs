@@ -7,6 +7,9 @@ use super::types::{Kind, Ty};
 use crate::syntax::Span;
 use crate::syntax::ast::{BinaryOperator, Comparison, UnaryOperator};
 
+/// A sum of lists that has more literals than this forgets their values, so that a long one stays linear.
+const MAX_SUMMED_LITERALS: usize = 1024;
+
 impl Checker<'_> {
     pub(super) fn unary(&mut self, operator: UnaryOperator, operand: Ty, span: Span) -> Ty {
         let operand = self.types.operand(operand);
@@ -53,7 +56,11 @@ impl Checker<'_> {
             (Kind::Int(_), Multiply, _) if self.types.is_all(right, is_repeatable) => right,
             (_, Multiply, Kind::Int(_)) if self.types.is_all(left, is_repeatable) => left,
             (Kind::List(left), Add | BitOr, Kind::List(right)) => {
-                let item = self.types.join(&[left, right]);
+                let mut item = self.types.join(&[left, right]);
+                if matches!(self.types.kind(item), Kind::Union(all) if all.len() > MAX_SUMMED_LITERALS)
+                {
+                    item = self.types.widen(item);
+                }
                 self.types.list(item)
             }
             (Kind::None, BitOr, _) => right,

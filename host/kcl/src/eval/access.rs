@@ -5,7 +5,7 @@ use super::scope::Frame;
 use crate::error::{Fault, Result};
 use crate::library::STRING_METHODS;
 use crate::program::Imported;
-use crate::syntax::ast::Expression;
+use crate::syntax::ast::{Expression, ExpressionKind};
 use crate::value::{Function, Value};
 
 impl Evaluator<'_> {
@@ -13,7 +13,51 @@ impl Evaluator<'_> {
         self.program.file(frame.file).import(name).filter(|_| !self.hides_import(frame, name))
     }
 
-    pub(super) fn member(&self, object: Value, name: &str) -> Result<Value> {
+    /// Evaluates a chain such as `a.b[0]` without bringing the whole of `a` up to date, which may be
+    /// large. What it gives may be outdated too.
+    pub(super) fn reach(&self, frame: &Frame, expression: &Expression) -> Result<Value> {
+        match &expression.kind {
+            ExpressionKind::Name(name) => self.read(frame, name),
+            ExpressionKind::Member { object, name, is_optional } => {
+                if let ExpressionKind::Name(package) = &object.kind
+                    && let Some(imported) = self.imported(frame, package)
+                {
+                    return self.read_imported(frame, imported, &name.text);
+                }
+                let object = self.holder(frame, object, *is_optional)?;
+                object.map_or(Ok(Value::None), |object| self.member(object, &name.text))
+            }
+            ExpressionKind::Index { object, index, is_optional } => {
+                let object = self.holder(frame, object, *is_optional)?;
+                object.map_or(Ok(Value::None), |object| {
+                    self.index(&object, &self.evaluate(frame, index)?)
+                })
+            }
+            _ => self.evaluate(frame, expression),
+        }
+    }
+
+    /// What stands before `.` or `[`, or `None` if a `?` ends the access there.
+    fn holder(
+        &self,
+        frame: &Frame,
+        object: &Expression,
+        is_optional: bool,
+    ) -> Result<Option<Value>> {
+        let reached = match object.kind {
+            ExpressionKind::Name(_)
+            | ExpressionKind::Member { .. }
+            | ExpressionKind::Index { .. } => {
+                self.budget.descend().and_then(|()| self.reach(frame, object))
+            }
+            _ => self.evaluate(frame, object),
+        };
+        let mut value = reached.map_err(|fault| fault.at(object.span))?;
+        self.follow(&mut value)?;
+        Ok((!is_optional || value.is_truthy()).then_some(value))
+    }
+
+    fn member(&self, object: Value, name: &str) -> Result<Value> {
         let found = match &object {
             Value::Dict(dict) if dict.instance.is_none() => {
                 Some(dict.get(name).cloned().unwrap_or_default())
@@ -46,6 +90,10 @@ impl Evaluator<'_> {
             }
             (Value::Str(text), Value::Int(index)) => {
                 self.budget.work(text.len() / 64)?;
+                if text.is_ascii() {
+                    let position = position("string", text.len(), *index)?;
+                    return Ok(text[position..=position].into());
+                }
                 let position = position("string", text.chars().count(), *index)?;
                 Ok(text.chars().skip(position).take(1).collect::<String>().into())
             }
@@ -77,9 +125,13 @@ impl Evaluator<'_> {
             }
             Value::Str(text) => {
                 self.budget.work(text.len() / 16)?;
-                let characters: Vec<char> = text.chars().collect();
-                let part: String =
-                    positions(characters.len(), numbers)?.map(|at| characters[at]).collect();
+                let part: String = if text.is_ascii() {
+                    let bytes = text.as_bytes();
+                    positions(bytes.len(), numbers)?.map(|at| char::from(bytes[at])).collect()
+                } else {
+                    let characters: Vec<char> = text.chars().collect();
+                    positions(characters.len(), numbers)?.map(|at| characters[at]).collect()
+                };
                 self.budget.allocate(part.len())?;
                 Ok(part.into())
             }

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::Evaluator;
 use super::access::position_in;
-use super::scope::{Binding, Frame, FrameKind, LocalKind};
+use super::locals::LocalKind;
+use super::scope::{Binding, Frame, FrameKind};
 use crate::error::{Fault, Result};
 use crate::syntax::Span;
 use crate::syntax::ast::{BinaryOperator, Expression, Step, Target};
@@ -99,19 +100,17 @@ impl Evaluator<'_> {
             }
             (Value::Dict(dict), Value::Str(key)) => {
                 let dict = self.own_dict(dict)?;
-                dict.slots_mut().entry(key.clone()).or_default().value = part;
+                dict.entry(key).value = part;
                 // `kcl-lib` computes nothing anew for a schema that was given arguments.
                 if let Some(instance) = &mut dict.instance
                     && instance.arguments.values().next().is_none()
                 {
-                    Rc::make_mut(instance).configure([key]);
+                    Rc::make_mut(instance).configured.insert(key);
                     let mut rebuilt = self.rebuild(dict, span)?;
                     if let Value::Dict(new) = &mut rebuilt {
-                        let place =
-                            |key: &str| dict.slots().get_index_of(key).unwrap_or(usize::MAX);
+                        let place = |key: &str| dict.keys().position(key).unwrap_or(usize::MAX);
                         self.own_dict(new)?
-                            .slots_mut()
-                            .sort_by(|a, _, b, _| place(a).cmp(&place(b)));
+                            .rearrange(|members| members.sort_by_key(|(key, _)| place(key)));
                     }
                     *whole = rebuilt;
                 }

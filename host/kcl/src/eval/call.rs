@@ -4,18 +4,20 @@ use std::any::Any;
 use std::rc::Rc;
 
 use super::instance::Building;
-use super::scope::{Frame, FrameKind, LocalKind};
+use super::locals::LocalKind;
+use super::scope::{Frame, FrameKind};
 use super::{Caller, Evaluator, with};
 use crate::budget;
 use crate::error::{Fault, Result};
 use crate::syntax::Span;
-use crate::syntax::ast::{self, Expression, Lambda, Parameter};
+use crate::syntax::ast::{self, Expression, Lambda, Parameter, TypeKind};
 use crate::value::{Arguments, Call, Closure, Dict, Function, Value};
 
 /// Of lambdas and schemas within each other.
 const MAX_CALLS: usize = 10_000;
 
 impl Evaluator<'_> {
+    #[inline(never)]
     pub(super) fn close_over(&self, frame: &Frame, lambda: &Rc<Lambda>) -> Result<Value> {
         let captured = Rc::new(self.locals.borrow().capture(frame));
         self.budget.allocate_items(2 * captured.len() + 4)?;
@@ -40,6 +42,7 @@ impl Evaluator<'_> {
         })
     }
 
+    #[inline(never)]
     pub(super) fn call_expression(
         &self,
         frame: &Frame,
@@ -66,7 +69,7 @@ impl Evaluator<'_> {
         match function {
             Value::Function(function) => match &**function {
                 Function::Lambda(closure) => {
-                    self.nested(|| self.call_lambda(frame, closure, &arguments, span))
+                    self.nested(|| self.call_lambda(frame, closure, arguments, span))
                 }
                 Function::Native(native) => call_native(native, "", arguments),
                 Function::Method(native, text) => call_native(native, text, arguments),
@@ -99,13 +102,15 @@ impl Evaluator<'_> {
         &self,
         caller: &Frame,
         Closure { lambda, captured, this, .. }: &Closure,
-        arguments: &Arguments,
+        arguments: Arguments,
         span: Span,
     ) -> Result<Value> {
         let this = this.clone().and_then(|it| it.downcast::<Building>().ok());
+        let may_build = lambda.returns.as_ref().is_some_and(has_name);
         let frame = Frame {
             this: this.as_ref().or(caller.this),
             captured: Some(captured),
+            last: lambda.body.last().map(|it| it.span).filter(|_| !may_build),
             ..self.frame(
                 if this.is_some() { FrameKind::Method } else { FrameKind::Lambda },
                 lambda.span.file,
@@ -113,7 +118,9 @@ impl Evaluator<'_> {
         };
         let epoch = self.locals.borrow().epoch;
         let values =
-            self.within_lambda(|| self.parameters(&frame, &lambda.parameters, arguments, span))?;
+            self.within_lambda(|| self.parameters(&frame, &lambda.parameters, &arguments, span))?;
+        // Only the parameters hold the values now, so that an accumulator can grow in place.
+        drop(arguments);
         for (Parameter { name, .. }, value) in lambda.parameters.iter().zip(values) {
             self.declare(frame.package, name, LocalKind::Parameter, value);
         }
@@ -137,5 +144,15 @@ impl Evaluator<'_> {
             self.as_annotated(given.or(default).unwrap_or(Value::None), &parameter.ty, span)
         };
         parameters.iter().enumerate().map(value).collect()
+    }
+}
+
+/// Whether a type may turn a dict into an instance.
+fn has_name(ty: &ast::Type) -> bool {
+    match &ty.kind {
+        TypeKind::Named(_) => true,
+        TypeKind::List(item) | TypeKind::Dict(_, item) => has_name(item),
+        TypeKind::Union(members) => members.iter().any(has_name),
+        _ => false,
     }
 }

@@ -7,9 +7,13 @@ use super::merge::Policy;
 use super::scope::Frame;
 use crate::error::Result;
 use crate::syntax::ast::{Entry, Item, Key, Pair};
-use crate::value::{Dict, Slot, Value};
+use crate::value::{Dict, Keys, Slot, Value};
+
+/// A literal with more keys than this is rarely evaluated again with the same ones.
+const MAX_REMEMBERED_KEYS: usize = 64;
 
 impl Evaluator<'_> {
+    #[inline(never)]
     pub(super) fn list(&self, frame: &Frame, items: &[Item]) -> Result<Value> {
         let mut values = Vec::with_capacity(items.len());
         self.add_items(frame, items, &mut values)?;
@@ -40,28 +44,40 @@ impl Evaluator<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn config(&self, frame: &Frame, entries: &[Entry]) -> Result<Value> {
         let start = self.locals.borrow().len();
-        let dict = self.scoped(|| self.entries(frame, entries, start))?;
+        let dict = self.scoped(|| self.entries(frame, entries, start, false))?;
         self.budget.admit(dict.into())
     }
 
     /// Each entry can read the earlier ones, which are the locals from `start` on.
-    fn entries(&self, frame: &Frame, entries: &[Entry], start: usize) -> Result<Dict> {
+    /// With `is_followed`, more entries of the same dict come after these.
+    fn entries(
+        &self,
+        frame: &Frame,
+        entries: &[Entry],
+        start: usize,
+        is_followed: bool,
+    ) -> Result<Dict> {
         self.budget.descend()?;
         self.pay_for_slots(entries.len())?;
-        let mut dict = Dict::default();
-        dict.slots_mut().reserve_exact(entries.len());
-        for entry in entries {
+        let mut dict = match self.literal_keys.borrow().get(&entries.as_ptr()) {
+            Some(keys) => Dict::expecting(keys, entries.len()),
+            None => Dict::expecting(&Keys::default(), entries.len()),
+        };
+        for (position, entry) in entries.iter().enumerate() {
+            let has_readers = is_followed || position + 1 < entries.len();
             self.locals.borrow_mut().renew(start);
             let (more, source) = match entry {
                 Entry::Pair(pair) => {
-                    self.add_pair(frame, &mut dict, pair, start)?;
+                    self.add_pair(frame, &mut dict, pair, start, has_readers)?;
                     continue;
                 }
                 Entry::Spread(source) => (self.evaluate(frame, source)?, source),
                 Entry::If(branches) => {
-                    let side = self.entries(frame, self.taken(frame, branches)?, start)?;
+                    let side =
+                        self.entries(frame, self.taken(frame, branches)?, start, has_readers)?;
                     (self.budget.admit(side.into())?, &branches.condition)
                 }
             };
@@ -73,6 +89,9 @@ impl Evaluator<'_> {
                 other => return Err(other.unfit("`**` does not take").at(source.span)),
             }
         }
+        if dict.len() <= MAX_REMEMBERED_KEYS {
+            self.literal_keys.borrow_mut().insert(entries.as_ptr(), dict.keys().clone());
+        }
         Ok(dict)
     }
 
@@ -82,6 +101,7 @@ impl Evaluator<'_> {
         dict: &mut Dict,
         pair: &Pair<Key>,
         start: usize,
+        has_readers: bool,
     ) -> Result<()> {
         let (key, span) = (&pair.key, pair.key.span());
         let value = self.evaluate(frame, &pair.value)?;
@@ -97,14 +117,15 @@ impl Evaluator<'_> {
             Key::Computed(expression) => key_text(self.evaluate(frame, expression)?),
         };
         let text = text.map_err(|fault| fault.at(span))?;
-        if let Some(name) = key.text() {
+        let local = key.text().and_then(|name| self.locals.borrow().find(name, start));
+        if let Some(index) = local {
             // The entry's own name does not count as another holder of its value.
-            self.bind(frame, start, name, frame.entries, Value::Undefined);
+            self.locals.borrow_mut().stack[index].value = Value::Undefined;
         }
         let slot = Slot { value, merge: pair.operator, index };
         self.merge_slot(dict, &text, &slot, Policy::ENTRY, span)?;
         dict.origin = Some(span);
-        if let Some(name) = key.text() {
+        if let Some(name) = key.text().filter(|_| has_readers) {
             let value = dict.get(name).cloned().unwrap_or_default();
             self.bind(frame, start, name, frame.entries, value);
         }

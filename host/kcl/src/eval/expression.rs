@@ -15,9 +15,36 @@ use crate::syntax::ast::{
 };
 use crate::value::Value;
 
+/// Most strings that a program builds fit in this.
+const SHORT_TEXT_BYTES: usize = 64;
+
 impl Evaluator<'_> {
     pub(super) fn evaluate(&self, frame: &Frame, expression: &Expression) -> Result<Value> {
         self.evaluate_unplaced(frame, expression).map_err(|fault| fault.at(expression.span))
+    }
+
+    /// Evaluates what a lambda returns. The locals end before its last `+` or `|`, so that with
+    /// `reduce` a step adds to the accumulator, and does not copy it.
+    #[inline(never)]
+    pub(super) fn evaluate_result(&self, frame: &Frame, mut result: &Expression) -> Result<Value> {
+        while let ExpressionKind::Conditional { condition, then, otherwise } = &result.kind {
+            result = if self.holds(frame, condition)? { then } else { otherwise };
+        }
+        let ExpressionKind::Binary { first, rest } = &result.kind else {
+            return self.evaluate(frame, result);
+        };
+        let [(operator @ (BinaryOperator::Add | BinaryOperator::BitOr), second)] = &rest[..] else {
+            return self.evaluate(frame, result);
+        };
+        let (left, right) = (self.evaluate(frame, first)?, self.evaluate(frame, second)?);
+        let is_plain = |it: &Value| matches!(it, Value::Dict(dict) if dict.instance.is_none());
+        // A merge that builds an instance runs its schema, which can read the locals.
+        let runs_nothing = *operator == BinaryOperator::Add
+            || (is_plain(&left) && is_plain(&right) && (left.is_flat() || right.is_flat()));
+        if runs_nothing {
+            self.locals.borrow_mut().truncate(frame.start);
+        }
+        self.binary(left, *operator, right, result.span).map_err(|fault| fault.at(result.span))
     }
 
     pub(super) fn holds(&self, frame: &Frame, condition: &Expression) -> Result<bool> {
@@ -30,6 +57,7 @@ impl Evaluator<'_> {
         Ok(if self.holds(frame, condition)? { then } else { otherwise })
     }
 
+    #[inline(never)]
     fn float(&self, float: f64, span: Span) -> Value {
         if !digits::are_kept(self.context.sources.text(span), float) {
             let message = "this number has more digits than a float keeps, and is rounded";
@@ -38,6 +66,8 @@ impl Evaluator<'_> {
         Value::Float(float)
     }
 
+    /// Its frame is on the stack many times for each level of a recursion, and a browser's stack is
+    /// small. So the larger cases are never inlined.
     fn evaluate_unplaced(&self, frame: &Frame, expression: &Expression) -> Result<Value> {
         use ExpressionKind as Kind;
         self.budget.descend()?;
@@ -47,6 +77,9 @@ impl Evaluator<'_> {
             Kind::Literal(literal) => Ok(literal.into()),
             Kind::Interpolation(pieces) => self.interpolate(frame, pieces),
             Kind::Name(name) => self.current(self.read(frame, name)?),
+            Kind::Member { .. } | Kind::Index { .. } => {
+                self.current(self.reach(frame, expression)?)
+            }
             Kind::Parenthesized(inner) => self.evaluate(frame, inner),
             Kind::List(items) => self.list(frame, items),
             Kind::Config(entries) => self.config(frame, entries),
@@ -62,23 +95,12 @@ impl Evaluator<'_> {
             Kind::Call { function, arguments } => {
                 self.call_expression(frame, function, arguments, span)
             }
-            Kind::Member { object, name, is_optional } => {
-                if let Kind::Name(package) = &object.kind
-                    && let Some(imported) = self.imported(frame, package)
-                {
-                    return self.current(self.read_imported(frame, imported, &name.text)?);
-                }
-                self.access(frame, object, *is_optional, |object| self.member(object, &name.text))
-            }
-            Kind::Index { object, index, is_optional } => {
-                self.access(frame, object, *is_optional, |object| {
-                    self.index(&object, &self.evaluate(frame, index)?)
-                })
-            }
             Kind::Slice { object, bounds, is_optional } => {
-                self.access(frame, object, *is_optional, |object| {
-                    self.slice(frame, &object, bounds)
-                })
+                let object = self.current(self.evaluate(frame, object)?)?;
+                if *is_optional && !object.is_truthy() {
+                    return Ok(Value::None);
+                }
+                self.slice(frame, &object, bounds)
             }
             Kind::Unary { operator, operand } => {
                 operators::unary(*operator, &self.evaluate(frame, operand)?)
@@ -94,23 +116,17 @@ impl Evaluator<'_> {
         }
     }
 
-    fn access(
-        &self,
-        frame: &Frame,
-        object: &Expression,
-        is_optional: bool,
-        part: impl FnOnce(Value) -> Result<Value>,
-    ) -> Result<Value> {
-        let object = self.current(self.evaluate(frame, object)?)?;
-        if is_optional && !object.is_truthy() { Ok(Value::None) } else { part(object) }
-    }
-
+    #[inline(never)]
     fn interpolate(&self, frame: &Frame, pieces: &[Piece]) -> Result<Value> {
-        let mut text = String::new();
+        let mut text = String::with_capacity(SHORT_TEXT_BYTES);
         for piece in pieces {
             match piece {
                 Piece::Text(part) => text += part,
-                Piece::Value(value, None) => _ = write!(text, "{}", self.evaluate(frame, value)?),
+                Piece::Value(value, None) => match self.evaluate(frame, value)? {
+                    Value::Str(part) => text += &part,
+                    Value::Int(number) => _ = write!(text, "{number}"),
+                    other => _ = write!(text, "{other}"),
+                },
                 Piece::Value(value, Some(encoding)) => {
                     text += &library::encode(&self.evaluate(frame, value)?, *encoding)?;
                 }
@@ -121,6 +137,7 @@ impl Evaluator<'_> {
         Ok(text.into())
     }
 
+    #[inline(never)]
     fn operations(
         &self,
         frame: &Frame,
@@ -128,14 +145,43 @@ impl Evaluator<'_> {
         rest: &[(BinaryOperator, Expression)],
         span: Span,
     ) -> Result<Value> {
-        rest.iter().try_fold(self.evaluate(frame, first)?, |left, (operator, right)| match operator
-        {
-            BinaryOperator::And if !left.is_truthy() => Ok(left),
-            BinaryOperator::Or if left.is_truthy() => Ok(left),
-            _ => self.binary(left, *operator, self.evaluate(frame, right)?, span),
-        })
+        let mut left = self.evaluate(frame, first)?;
+        // What `+` has joined so far, in place of `left`, so that a long sum does not copy it each time.
+        let mut text: Option<String> = None;
+        for (operator, right) in rest {
+            if *operator != BinaryOperator::Add {
+                left = text.take().map_or(left, Value::from);
+            }
+            left = match operator {
+                BinaryOperator::And if !left.is_truthy() => left,
+                BinaryOperator::Or if left.is_truthy() => left,
+                _ => match (&left, operator, self.evaluate(frame, right)?) {
+                    (Value::Str(start), BinaryOperator::Add, Value::Str(part)) => {
+                        self.join(&mut text, start, &part).map(|()| left)?
+                    }
+                    (_, _, right) => {
+                        self.binary(text.take().map_or(left, Value::from), *operator, right, span)?
+                    }
+                },
+            };
+        }
+        Ok(text.map_or(left, Value::from))
     }
 
+    /// Appends `part` to `text`, which begins as `start`.
+    fn join(&self, text: &mut Option<String>, start: &str, part: &str) -> Result<()> {
+        let text = match text {
+            Some(text) => text,
+            None => {
+                self.budget.allocate(start.len())?;
+                text.insert(String::with_capacity(SHORT_TEXT_BYTES) + start)
+            }
+        };
+        Budget::fits(text.len() + part.len())?;
+        self.budget.allocate(part.len()).map(|()| *text += part)
+    }
+
+    #[inline(never)]
     fn comparisons(
         &self,
         frame: &Frame,

@@ -7,8 +7,9 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::layout::Layout;
+use super::locals::LocalKind;
 use super::merge::Policy;
-use super::scope::{Frame, FrameKind, LocalKind};
+use super::scope::{Frame, FrameKind};
 use super::types::Type;
 use super::variables::Variables;
 use super::{Evaluator, with};
@@ -22,7 +23,7 @@ pub(super) struct Building {
     pub layout: Rc<Layout>,
     pub variables: RefCell<Variables>,
     config: Rc<Dict>,
-    /// The values of each body's parameters.
+    /// The values of each body's parameters. It is empty if no body has any.
     parameters: Vec<Vec<Value>>,
     span: Span,
     /// By position, the type in the latest declaration to have run.
@@ -71,7 +72,9 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<Value> {
         let value = self.nested(|| {
-            let parameters = self.layout(schema)?.bodies.iter().map(|body| {
+            let bodies = &self.layout(schema)?.bodies;
+            let has_parameters = bodies.iter().any(|body| !body.syntax.parameters.is_empty());
+            let parameters = bodies.iter().filter(|_| has_parameters).map(|body| {
                 let frame = self.frame(FrameKind::Schema, body.syntax.name.span.file);
                 self.parameters(&frame, &body.syntax.parameters, &arguments, span)
             });
@@ -93,12 +96,10 @@ impl Evaluator<'_> {
                 "what this adds to an instance is lost when that is merged again, as in kcl-lib";
             self.context.warn(patch, message, "write `instance | {…}` instead");
         }
-        let mut config = Dict::default();
-        for key in &instance.configured {
+        let mut config = Dict::expecting(&instance.configured, instance.configured.len());
+        for key in instance.configured.iter() {
             let Some(value) = dict.get(key).cloned() else { continue };
-            config
-                .slots_mut()
-                .insert(key.clone(), Slot { value, merge: Merge::Override, index: None });
+            *config.entry(key) = Slot { value, merge: Merge::Override, index: None };
         }
         self.instantiate(instance.schema, Rc::new(config), instance.arguments.clone(), span)
     }
@@ -147,7 +148,7 @@ impl Evaluator<'_> {
                 self.execute_all(frame, &body.syntax.body)?;
                 self.refuse_deprecated(frame, &body.syntax.decorators, &body.syntax.name, span)
             })?;
-            if body.schema != schema {
+            if body.schema != schema && self.program.may_list_instances {
                 let mut instances = self.schemas[body.schema.0].instances.borrow_mut();
                 places.push((body.schema, instances.len()));
                 instances.push((maker, Value::Undefined));
@@ -162,7 +163,7 @@ impl Evaluator<'_> {
             (None, _) => self.run_checks(&this)?,
         }
 
-        let configured = config.slots().keys().cloned().collect();
+        let configured = config.keys().clone();
         let finished = this.finished.take();
         let checked = match Rc::try_unwrap(this) {
             Ok(this) => this.variables.into_inner().values,
@@ -173,9 +174,12 @@ impl Evaluator<'_> {
             Rc::new(Instance { schema, name, configured, patched: None, skipped, arguments, span });
         let seal = |mut dict: Dict| {
             self.order_keys(schema, &mut dict)?;
-            dict.instance = Some(instance.clone());
+            dict.set_instance(Some(instance.clone()));
             self.budget.admit(dict.into())
         };
+        if !self.program.may_list_instances {
+            return seal(finished.unwrap_or(checked));
+        }
         // `instances()` has a copy of its own, which alone shows what the checks have run again.
         let finished = finished.unwrap_or_else(|| checked.clone());
         let listed = seal(checked)?;
@@ -214,7 +218,8 @@ impl Evaluator<'_> {
     fn in_body<R>(&self, this: &Rc<Building>, unit: usize, work: impl FnOnce(&Frame) -> R) -> R {
         let bodies = &this.layout.bodies;
         self.in_frame(this, unit, |frame| {
-            for unit in bodies[unit].host.into_iter().chain([unit]) {
+            let units = bodies[unit].host.into_iter().chain([unit]);
+            for unit in units.filter(|_| !this.parameters.is_empty()) {
                 let syntax = &bodies[unit].syntax;
                 let package = self.program.package_at(syntax.name.span);
                 for (parameter, value) in syntax.parameters.iter().zip(&this.parameters[unit]) {
@@ -232,7 +237,7 @@ impl Evaluator<'_> {
         let package = self.program.package_at(signature.span);
         let config = this.config.clone();
         let others =
-            || config.slots().iter().filter(|(key, _)| layout.declarations.position(key).is_none());
+            || config.members().filter(|(key, _)| layout.declarations.position(key).is_none());
         let with_alias = |key: &Rc<str>, work: &dyn Fn() -> Result<()>| {
             self.scoped(|| {
                 if let Some(alias) = &signature.alias {
@@ -252,7 +257,7 @@ impl Evaluator<'_> {
                 }
                 self.apply(&mut slot, key, given, Policy::DEFAULT, signature.span)?;
                 slot.value = self.coerce(slot.value, &ty, signature.span)?;
-                this.variables.borrow_mut().values.slots_mut().insert(key.clone(), slot);
+                *this.variables.borrow_mut().values.entry(key) = slot;
                 Ok(())
             })
             .map_err(|fault| fault.at(this.span))?;
@@ -265,14 +270,14 @@ impl Evaluator<'_> {
         this.finished.take();
         // `kcl-lib` writes the last of these keys first.
         let mut variables = this.variables.borrow_mut();
-        let slots = variables.values.slots_mut();
-        if slots.len() > declared {
-            slots.move_index(slots.len() - 1, declared);
+        if variables.values.len() > declared {
+            variables.values.rearrange(|members| members[declared..].rotate_right(1));
         }
         Ok(())
     }
 
     /// `Schema.instances()`, package by package.
+    #[inline(never)]
     pub(super) fn instances(&self, schema: SchemaId, of_all_packages: bool) -> Result<Value> {
         let all = self.schemas[schema.0].instances.borrow();
         self.budget.allocate_items(all.len())?;

@@ -37,9 +37,9 @@ impl Evaluator<'_> {
             }
         };
         if let Some(first) = first {
-            instance
-                .slots_mut()
-                .sort_by_cached_key(|key, _| first.position(key).unwrap_or(usize::MAX));
+            instance.rearrange(|members| {
+                members.sort_by_cached_key(|(key, _)| first.position(key).unwrap_or(usize::MAX));
+            });
         }
         Ok(())
     }

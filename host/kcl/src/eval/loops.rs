@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use super::Evaluator;
 use super::collections::key_text;
+use super::locals::LocalKind;
 use super::merge::Policy;
-use super::scope::{Frame, LocalKind};
+use super::scope::Frame;
 use crate::error::{Fault, Result};
 use crate::syntax::ast::{Clause, Expression, LoopVariables, Pair, Quantifier, QuantifierKind};
 use crate::value::{Dict, Slot, Value};
@@ -14,6 +15,7 @@ use crate::value::{Dict, Slot, Value};
 type Turn<'a> = dyn FnMut(&Value, &Value) -> Result<bool> + 'a;
 
 impl Evaluator<'_> {
+    #[inline(never)]
     pub(super) fn list_comprehension(
         &self,
         frame: &Frame,
@@ -34,6 +36,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn dict_comprehension(
         &self,
         frame: &Frame,
@@ -68,6 +71,7 @@ impl Evaluator<'_> {
         })
     }
 
+    #[inline(never)]
     pub(super) fn quantify(&self, frame: &Frame, quantifier: &Quantifier) -> Result<Value> {
         let Quantifier { kind, variables, test, guard, .. } = quantifier;
         let source = self.evaluate(frame, &quantifier.source)?;
@@ -97,10 +101,10 @@ impl Evaluator<'_> {
             (_, Value::List(_)) => self.copy(self.budget.admit(items.into())?),
             (_, Value::Dict(mut dict)) => {
                 let mut dropped = dropped.into_iter().peekable();
-                let is_kept = |key: &Rc<str>, _: &mut Slot| {
+                let is_kept = |(key, _): &(Rc<str>, Slot)| {
                     dropped.next_if(|it| matches!(it, Value::Str(it) if it == key)).is_none()
                 };
-                self.own_dict(&mut dict)?.slots_mut().retain(is_kept);
+                self.own_dict(&mut dict)?.rearrange(|members| members.retain(is_kept));
                 self.copy(Value::Dict(dict))
             }
             (_, source) if dropped.is_empty() => Ok(source),

@@ -52,7 +52,7 @@ impl Evaluator<'_> {
             if let Value::Dict(dict) = base
                 && !policy.rebuilds
             {
-                self.own_dict(dict)?.instance = instance.clone();
+                self.own_dict(dict)?.set_instance(instance.clone());
             }
             Ok(())
         })?;
@@ -61,7 +61,7 @@ impl Evaluator<'_> {
             && instance.is_some()
         {
             let dict = self.own_dict(dict)?;
-            dict.instance = instance;
+            dict.set_instance(instance);
             *base = self.rebuild(dict, span)?;
         }
         Ok(())
@@ -107,9 +107,7 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<()> {
         self.pay_for_slots(more.len())?;
-        more.slots()
-            .iter()
-            .try_for_each(|(key, slot)| self.merge_slot(dict, key, slot, policy, span))
+        more.members().try_for_each(|(key, slot)| self.merge_slot(dict, key, slot, policy, span))
     }
 
     pub(super) fn merge_slot(
@@ -120,7 +118,13 @@ impl Evaluator<'_> {
         policy: Policy,
         span: Span,
     ) -> Result<()> {
-        let slot = dict.slots_mut().entry(key.clone()).or_default();
+        if addition.index.is_none() && dict.add(key, addition) {
+            return Ok(());
+        }
+        if dict.is_measured() {
+            self.budget.work(dict.len() / 8)?;
+        }
+        let slot = dict.entry(key);
         self.apply(slot, key, addition, policy, span).map_err(|fault| fault.at(span))
     }
 
@@ -208,17 +212,19 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn own_list<'a>(&self, list: &'a mut Rc<List>) -> Result<&'a mut Vec<Value>> {
-        if Rc::strong_count(list) > 1 {
+        if list.is_shared() {
             self.budget.allocate_items(list.len())?;
+        } else if list.is_measured() {
+            self.budget.work(list.len() / 8)?;
         }
         Ok(Rc::make_mut(list).items_mut())
     }
 
     pub(super) fn own_dict<'a>(&self, dict: &'a mut Rc<Dict>) -> Result<&'a mut Dict> {
-        if Rc::strong_count(dict) > 1 {
+        if dict.is_shared() {
             self.pay_for_slots(dict.len())?;
         }
-        Ok(Rc::make_mut(dict))
+        Ok(dict.own())
     }
 
     pub(super) fn pay_for_slots(&self, count: usize) -> Result<()> {
@@ -231,23 +237,24 @@ impl Evaluator<'_> {
 fn merged_instance(base: &Dict, addition: &Dict, policy: Policy, span: Span) -> Option<Instance> {
     let mut merged = Instance::clone(base.instance.as_ref().or(addition.instance.as_ref())?);
     if !policy.rebuilds && base.instance.is_some() {
-        if addition.slots().keys().any(|key| !merged.configured.contains(key)) {
+        if addition.keys().iter().any(|key| merged.configured.position(key).is_none()) {
             merged.patched = Some(span);
         }
         return Some(merged);
     }
     if base.instance.is_none() {
         // Over a plain dict, even what the instance has computed counts as given.
-        merged.configure(base.slots().keys().chain(addition.slots().keys()));
+        merged.configured.extend(base.keys());
+        merged.configured.extend(addition.keys());
         return Some(Instance { patched: None, ..merged });
     }
     match &addition.instance {
         Some(later) => {
-            merged.configure(&later.configured);
+            merged.configured.extend(&later.configured);
             merged.patched = merged.patched.or(later.patched);
             merged.arguments = later.arguments.clone();
         }
-        None => merged.configure(addition.slots().keys()),
+        None => merged.configured.extend(addition.keys()),
     }
     Some(merged)
 }

@@ -13,6 +13,7 @@ mod expression;
 mod instance;
 mod key_order;
 mod layout;
+mod locals;
 mod loops;
 mod merge;
 mod operators;
@@ -30,14 +31,15 @@ use rustc_hash::FxHashMap;
 
 use self::instance::Building;
 use self::layout::Definition;
+use self::locals::Locals;
 use self::package::PackageState;
-use self::scope::Locals;
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::Result;
 use crate::program::{PackageId, Program};
 use crate::syntax::Span;
-use crate::value::{Arguments, Native, Runtime, SchemaId, Value};
+use crate::syntax::ast::Entry;
+use crate::value::{Arguments, Keys, Native, Runtime, SchemaId, Value};
 use crate::{Document, library};
 
 pub(crate) fn run(
@@ -59,6 +61,7 @@ pub(crate) fn run(
         schemas,
         builtins: library::BUILTINS.iter().map(|native| (native.name, native)).collect(),
         types: RefCell::default(),
+        literal_keys: RefCell::default(),
         locals: RefCell::default(),
         lent: RefCell::default(),
         target: RefCell::default(),
@@ -90,6 +93,8 @@ struct Evaluator<'a> {
     builtins: FxHashMap<&'static str, &'static Native>,
     /// By the span of their text.
     types: RefCell<FxHashMap<Span, Rc<types::Type>>>,
+    /// By the address of a dict literal's entries, the keys that it gave last.
+    literal_keys: RefCell<FxHashMap<*const Entry, Keys>>,
     locals: RefCell<Locals>,
     /// Within a dict, a loop, a lambda or a schema: the globals that setters have set ahead of their
     /// turn, with their earlier values, to which they return when that ends.

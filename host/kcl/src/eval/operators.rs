@@ -2,9 +2,11 @@
 
 use std::cmp::Ordering;
 use std::fmt::Display;
+use std::rc::Rc;
 
 use super::Evaluator;
 use super::merge::Policy;
+use crate::budget::Budget;
 use crate::error::{Fault, Result};
 use crate::syntax::Span;
 use crate::syntax::ast::{BinaryOperator as Operator, Comparison, UnaryOperator};
@@ -35,6 +37,14 @@ impl Evaluator<'_> {
         right: Value,
         span: Span,
     ) -> Result<Value> {
+        if let (Value::List(list), Operator::Add, Value::List(more)) = (&mut left, operator, &right)
+        {
+            Budget::fits((list.len() + more.len()).saturating_mul(size_of::<Value>()))?;
+            self.budget
+                .allocate_items(more.len() + if list.is_shared() { list.len() } else { 0 })?;
+            Rc::make_mut(list).append(more);
+            return self.budget.admit(left);
+        }
         let unsuited = || mismatch(&left, operator, &right);
         match (&left, operator, &right) {
             (_, Operator::And | Operator::Or, _) => Ok(right),
@@ -44,10 +54,6 @@ impl Evaluator<'_> {
             (Value::Str(a), Operator::Add, Value::Str(b)) => {
                 self.budget.allocate(a.len() + b.len())?;
                 Ok([&**a, &**b].concat().into())
-            }
-            (Value::List(a), Operator::Add, Value::List(b)) => {
-                self.budget.allocate_items(a.len() + b.len())?;
-                self.budget.admit([&a[..], &b[..]].concat().into())
             }
             (Value::Int(count), Operator::Multiply, whole @ (Value::Str(_) | Value::List(_)))
             | (whole @ (Value::Str(_) | Value::List(_)), Operator::Multiply, Value::Int(count)) => {

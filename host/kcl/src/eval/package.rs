@@ -205,7 +205,7 @@ impl Evaluator<'_> {
     /// The entry's bare expressions and its globals, as one value.
     pub(super) fn result(&self) -> Result<Value> {
         let mut globals = self.packages[PackageId::MAIN.0].variables.borrow().values.clone();
-        globals.slots_mut().retain(|name, _| !name.starts_with('_'));
+        globals.rearrange(|members| members.retain(|(name, _)| !name.starts_with('_')));
         let mut loose = self.loose.take().into_iter();
         let Some((mut whole, mut last)) = loose.next() else {
             return self.budget.admit(globals.into());

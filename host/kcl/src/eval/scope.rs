@@ -2,15 +2,14 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
 use super::Evaluator;
 use super::instance::Building;
+use super::locals::LocalKind;
 use crate::error::Result;
 use crate::program::PackageId;
-use crate::syntax::FileId;
 use crate::syntax::ast::Name;
-use crate::value::{Captured, Function, Value};
+use crate::syntax::{FileId, Span};
+use crate::value::{Captured, Function, Value, is_same_name};
 
 /// One run of a file, of a schema's body or of a lambda.
 #[derive(Clone, Copy)]
@@ -25,6 +24,8 @@ pub(super) struct Frame<'a> {
     pub captured: Option<&'a Rc<Captured>>,
     /// What the entries of a dict are here.
     pub entries: LocalKind,
+    /// The last statement of a lambda, unless a schema may run after it, and so read the locals.
+    pub last: Option<Span>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,112 +35,6 @@ pub(super) enum FrameKind {
     Lambda,
     /// A lambda that an instance has made. It sees the attributes as they are so far.
     Method,
-}
-
-/// The locals of all running frames. A callee sees its callers' within one package, as in `kcl-lib`.
-#[derive(Default)]
-pub(super) struct Locals {
-    stack: Vec<Local>,
-    innermost: FxHashMap<Rc<str>, usize>,
-    /// Those below belong to code that a global's setter has interrupted.
-    pub floor: usize,
-    /// Goes up with each assignment. Loop variables and entries from before that hide no attribute
-    /// and stand for no key any more, as in `kcl-lib`.
-    pub epoch: u64,
-}
-
-struct Local {
-    name: Rc<str>,
-    package: PackageId,
-    shadows: Option<usize>,
-    epoch: Option<u64>,
-    kind: LocalKind,
-    value: Value,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum LocalKind {
-    Parameter,
-    Variable,
-    Loop,
-    /// An earlier entry of a dict.
-    Entry,
-    /// An earlier entry within the braces of a schema. Unlike others, it hides an attribute.
-    Configuration,
-}
-
-impl Locals {
-    pub fn len(&self) -> usize {
-        self.stack.len()
-    }
-
-    fn push(&mut self, package: PackageId, name: &Rc<str>, kind: LocalKind, value: Value) {
-        let shadows = self.innermost.insert(name.clone(), self.stack.len());
-        self.stack.push(Local {
-            name: name.clone(),
-            package,
-            shadows,
-            epoch: Some(self.epoch),
-            kind,
-            value,
-        });
-    }
-
-    fn truncate(&mut self, length: usize) {
-        for Local { name, shadows, .. } in self.stack.drain(length..).rev() {
-            match shadows {
-                Some(index) => self.innermost.insert(name, index),
-                None => self.innermost.remove(&name),
-            };
-        }
-    }
-
-    /// The places of the locals of this name from `start` on, innermost first.
-    fn named(&self, name: &str, start: usize) -> impl Iterator<Item = usize> {
-        let first = self.innermost.get(name).copied();
-        std::iter::successors(first, |index| self.stack[*index].shadows)
-            .take_while(move |index| *index >= start)
-    }
-
-    pub fn find(&self, name: &str, start: usize) -> Option<usize> {
-        self.named(name, start).next()
-    }
-
-    fn current_kinds(&self, name: &str, start: usize) -> impl Iterator<Item = LocalKind> {
-        let locals = self.named(name, start).map(|index| &self.stack[index]);
-        locals.filter(|it| it.epoch == Some(self.epoch)).map(|it| it.kind)
-    }
-
-    pub fn is_loop_variable(&self, name: &str, start: usize) -> bool {
-        self.current_kinds(name, start).any(|kind| kind == LocalKind::Loop)
-    }
-
-    fn hides_attribute(&self, name: &str, start: usize) -> bool {
-        let mut kinds = self.current_kinds(name, start);
-        kinds.any(|kind| matches!(kind, LocalKind::Loop | LocalKind::Configuration))
-    }
-
-    /// Brings the locals from `start` on into the present epoch.
-    pub fn renew(&mut self, start: usize) {
-        let epoch = Some(self.epoch);
-        if self.stack.get(start).is_some_and(|first| first.epoch != epoch) {
-            self.stack[start..].iter_mut().for_each(|local| local.epoch = epoch);
-        }
-    }
-
-    /// The end of a loop has the effect of an assignment on an outer local of its variable's name.
-    pub fn outdate(&mut self, name: &str, start: usize) {
-        if let Some(index) = self.find(name, start) {
-            self.stack[index].epoch = None;
-        }
-    }
-
-    pub fn capture(&self, frame: &Frame) -> Captured {
-        let own = self.stack[frame.start..].iter().rev();
-        let mut captured: Captured = own.map(|it| (it.name.clone(), it.value.clone())).collect();
-        captured.extend(frame.captured.iter().flat_map(|outer| outer.iter().cloned()));
-        captured
-    }
 }
 
 /// Where a name's value is kept.
@@ -153,14 +48,23 @@ pub(super) enum Binding<'a> {
 
 impl<'a> Frame<'a> {
     fn captured(&self, name: &str) -> Option<&'a Value> {
-        self.captured?.iter().find(|(it, _)| **it == *name).map(|(_, value)| value)
+        self.captured?.iter().find(|(it, _)| is_same_name(it, name)).map(|(_, value)| value)
     }
 }
 
 impl Evaluator<'_> {
     pub(super) fn frame<'a>(&self, kind: FrameKind, file: FileId) -> Frame<'a> {
         let (package, start) = (self.program.file(file).package, self.locals.borrow().len());
-        Frame { kind, file, package, start, this: None, captured: None, entries: LocalKind::Entry }
+        Frame {
+            kind,
+            file,
+            package,
+            start,
+            this: None,
+            captured: None,
+            entries: LocalKind::Entry,
+            last: None,
+        }
     }
 
     /// Runs `work`, and drops the locals that it has added.
@@ -168,7 +72,8 @@ impl Evaluator<'_> {
         let length = self.locals.borrow().len();
         let outer = self.lent.replace(Some(Vec::new()));
         let result = work();
-        for (id, position, value) in self.lent.replace(outer).into_iter().flatten().rev() {
+        let mut lent = self.lent.replace(outer).unwrap_or_default();
+        while let Some((id, position, value)) = lent.pop() {
             self.packages[id.0].variables.borrow_mut().slot(position).value = value;
         }
         self.locals.borrow_mut().truncate(length);
@@ -222,12 +127,13 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn read(&self, frame: &Frame, name: &str) -> Result<Value> {
-        if let Some(value) = frame.this.and_then(|this| this.undeclared(name))
-            && matches!(self.binding(frame, name), Binding::Global(..) | Binding::Elsewhere)
+        let binding = self.binding(frame, name);
+        if matches!(binding, Binding::Global(..) | Binding::Elsewhere)
+            && let Some(value) = frame.this.and_then(|this| this.undeclared(name))
         {
             return Ok(value);
         }
-        match self.binding(frame, name) {
+        match binding {
             Binding::Local(index) => Ok(self.locals.borrow().stack[index].value.clone()),
             Binding::Captured(value) => Ok(value.clone()),
             Binding::Attribute(this, position) if frame.kind == FrameKind::Method => {
@@ -259,7 +165,8 @@ impl Evaluator<'_> {
 
     /// Whether reading `name` asks for the value that its running assignment is about to replace.
     pub(super) fn is_own_target(&self, name: &str, ahead: usize, setters: usize) -> bool {
-        (ahead == 0 || setters <= 1) && self.target.borrow().as_deref() == Some(name)
+        (ahead == 0 || setters <= 1)
+            && self.target.borrow().as_ref().is_some_and(|it| is_same_name(it, name))
     }
 
     pub(super) fn with_target<R>(&self, name: &Rc<str>, work: impl FnOnce() -> R) -> R {

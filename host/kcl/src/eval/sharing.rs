@@ -72,11 +72,21 @@ impl Evaluator<'_> {
     }
 
     /// The value with every change that was made to it, or within it, through another holder.
-    pub(super) fn current(&self, mut value: Value) -> Result<Value> {
-        if self.successors.borrow().next.is_empty() {
-            return Ok(value);
+    #[inline]
+    pub(super) fn current(&self, value: Value) -> Result<Value> {
+        let is_collection = matches!(value, Value::List(_) | Value::Dict(_));
+        if is_collection && !self.successors.borrow().next.is_empty() {
+            self.renew(value)
+        } else {
+            Ok(value)
         }
+    }
+
+    fn renew(&self, mut value: Value) -> Result<Value> {
         self.follow(&mut value)?;
+        if value.is_flat() {
+            return self.budget.admit(value);
+        }
         let old = value.clone();
         let Some(address) = shared_address(&old) else { return Ok(value) };
         if self.successors.borrow().current.contains_key(&address) {
@@ -138,6 +148,12 @@ impl Evaluator<'_> {
     /// The same for the outer `levels` only.
     pub(super) fn unshare(&self, value: &mut Value, levels: usize) -> Result<()> {
         let Some(inner) = levels.checked_sub(1) else { return Ok(()) };
+        if !matches!(value, Value::List(_) | Value::Dict(_)) {
+            return Ok(());
+        }
+        if inner == 0 || value.is_flat() {
+            return self.detach(value);
+        }
         match value {
             Value::List(list) => {
                 self.budget.work(1 + list.len() / 8)?;
@@ -145,10 +161,23 @@ impl Evaluator<'_> {
             }
             Value::Dict(dict) => {
                 self.budget.work(1 + dict.len() / 8)?;
-                let mut slots = self.own_dict(dict)?.slots_mut().values_mut();
+                let mut slots = self.own_dict(dict)?.slots_mut().iter_mut();
                 slots.try_for_each(|it| self.unshare(&mut it.value, inner))
             }
             _ => Ok(()),
         }
+    }
+
+    /// Makes a collection another one with the same parts. Whichever changes first pays for a copy of them.
+    fn detach(&self, value: &mut Value) -> Result<()> {
+        if shared_address(value).is_some() {
+            self.pay_for_slots(0)?;
+            match value {
+                Value::List(list) => _ = Rc::make_mut(list),
+                Value::Dict(dict) => _ = Rc::make_mut(dict),
+                _ => {}
+            }
+        }
+        self.budget.work(1)
     }
 }

@@ -28,6 +28,9 @@ impl Evaluator<'_> {
             self.locals.borrow_mut().epoch += 1;
         }
         match &statement.kind {
+            StatementKind::Expression(result) if frame.last == Some(span) => {
+                self.evaluate_result(frame, result)
+            }
             StatementKind::Expression(expression) => {
                 let value = self.evaluate(frame, expression)?;
                 let is_in_entry = frame.kind == FrameKind::File && frame.package == PackageId::MAIN;
@@ -76,6 +79,12 @@ impl Evaluator<'_> {
         }
         self.with_target(&last.name.text, || {
             let value = self.as_annotated(self.evaluate(frame, value)?, ty, span)?;
+            if let ([target], FrameKind::File | FrameKind::Schema) = (&targets[..], frame.kind) {
+                // Only a lambda returns the value, so here what nothing else holds needs no copy.
+                return self
+                    .assign(frame, target, self.copy(value)?, span)
+                    .map(|()| Value::Undefined);
+            }
             for target in targets {
                 self.assign(frame, target, self.copy(value.clone())?, span)?;
             }

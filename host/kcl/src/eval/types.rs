@@ -10,7 +10,7 @@ use crate::error::{ErrorKind, Fault, Result};
 use crate::program::Imported;
 use crate::syntax::Span;
 use crate::syntax::ast::{self, QualifiedName, TypeKind};
-use crate::value::{Arguments, SchemaId, Value};
+use crate::value::{Arguments, SchemaId, Sorts, Value};
 
 pub(super) enum Type {
     Any,
@@ -33,6 +33,25 @@ impl Type {
         self.admits(value, &|_, _| true)
     }
 
+    /// Whether the sorts of a collection's parts show, without a look at each, that all are of this type.
+    fn takes_all_parts(&self, collection: &Value) -> bool {
+        matches!(self, Self::Any) || collection.extent().parts.are_among(self.sorts())
+    }
+
+    /// Those of which it takes every value.
+    fn sorts(&self) -> Sorts {
+        match self {
+            Self::Bool => Sorts::BOOL,
+            Self::Int => Sorts::INT,
+            Self::Float => Sorts::INT | Sorts::FLOAT,
+            Self::Str => Sorts::STR,
+            Self::Unit => Sorts::UNIT,
+            Self::Function => Sorts::CALLABLE,
+            Self::Union(members) => members.iter().fold(Sorts::EMPTY, |all, it| all | it.sorts()),
+            _ => Sorts::EMPTY,
+        }
+    }
+
     /// With `exact`, an instance must be of the very schema. Otherwise the static checks answer for that.
     fn admits(&self, value: &Value, exact: &dyn Fn(SchemaId, &Value) -> bool) -> bool {
         match (self, value) {
@@ -52,10 +71,10 @@ impl Type {
                 dict.instance.is_some() && exact(*schema, value)
             }
             (Self::List(item), Value::List(items)) => {
-                matches!(**item, Self::Any) || items.iter().all(|it| item.admits(it, exact))
+                item.takes_all_parts(value) || items.iter().all(|it| item.admits(it, exact))
             }
             (Self::Dict(item), Value::Dict(dict)) if dict.instance.is_none() => {
-                matches!(**item, Self::Any) || dict.iter().all(|(_, it)| item.admits(it, exact))
+                item.takes_all_parts(value) || dict.iter().all(|(_, it)| item.admits(it, exact))
             }
             (Self::Union(members), _) => members.iter().any(|member| member.admits(value, exact)),
             _ => false,
@@ -134,11 +153,15 @@ impl Evaluator<'_> {
 
     /// The value as one of this type, with its dicts turned into instances where the type has schemas.
     pub(super) fn coerce(&self, value: Value, ty: &Type, span: Span) -> Result<Value> {
-        let converted = self.convert(value, ty, span)?;
+        let converted = match value {
+            Value::List(_) | Value::Dict(_) => self.convert(value, ty, span)?,
+            scalar => scalar,
+        };
         if ty.takes(&converted) { Ok(converted) } else { Err(self.misfit(&converted, ty)) }
     }
 
     /// `as`, which takes an instance only if the schema has all of its attributes.
+    #[inline(never)]
     pub(super) fn cast(&self, value: Value, ty: &Type, span: Span) -> Result<Value> {
         let converted = self.convert(value, ty, span)?;
         let exact = |schema: SchemaId, value: &Value| match (self.layout(schema), value) {
@@ -181,10 +204,15 @@ impl Evaluator<'_> {
 
     fn convert_parts(&self, mut value: Value, ty: &Type, span: Span) -> Result<Value> {
         self.unshare(&mut value, 1)?;
-        self.replace_parts(&mut value, |part| match part {
-            Value::List(_) | Value::Dict(_) => self.convert(part.clone(), ty, span).map(Some),
-            _ => Ok(None),
-        })?;
+        if !value.is_flat() {
+            self.replace_parts(&mut value, |part| match part {
+                Value::List(_) | Value::Dict(_) => self.convert(part.clone(), ty, span).map(Some),
+                _ => Ok(None),
+            })?;
+        } else if !ty.takes_all_parts(&value) {
+            // The check that follows looks at each part.
+            self.budget.work(value.extent().bytes as usize / size_of::<Value>())?;
+        }
         self.budget.admit(value)
     }
 

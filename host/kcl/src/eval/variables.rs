@@ -6,13 +6,12 @@ use rustc_hash::FxHashSet;
 
 use crate::syntax::Span;
 use crate::syntax::ast::{Statement, StatementKind};
-use crate::value::{Dict, Slot, Value};
+use crate::value::{Dict, Keys, Slot, Value};
 
 /// The names that some statements set, in the order in which they first appear.
 #[derive(Default)]
 pub(super) struct Declarations {
-    /// Each is `Undefined`.
-    names: Dict,
+    names: Keys,
     setters: Vec<Vec<Setter>>,
     /// The setters that build on the value that they replace.
     increments: FxHashSet<Span>,
@@ -62,7 +61,7 @@ impl Declarations {
     }
 
     fn declare(&mut self, name: &Rc<str>, setter: Setter) {
-        let (position, _) = self.names.slots_mut().insert_full(name.clone(), Slot::default());
+        let position = self.names.insert(name);
         match self.setters.get_mut(position) {
             Some(setters) => setters.push(setter),
             None => self.setters.push(vec![setter]),
@@ -70,15 +69,15 @@ impl Declarations {
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.names.slots().get_index_of(name)
+        self.names.position(name)
     }
 
     pub fn name(&self, position: usize) -> Option<&str> {
-        self.names.slots().get_index(position).map(|(name, _)| &**name)
+        self.names.get(position).map(|name| &**name)
     }
 
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.names.iter().map(|(name, _)| &**name)
+        self.names.iter().map(|name| &**name)
     }
 
     pub fn is_increment(&self, span: Span) -> bool {
@@ -91,8 +90,13 @@ impl Declarations {
     }
 
     pub fn variables(&self, readers: usize) -> Variables {
-        let progress = vec![Progress::default(); readers * self.setters.len()];
-        Variables { values: self.names.clone(), reader: 0, declared: self.setters.len(), progress }
+        let progress = (0..readers * self.setters.len()).map(|_| Progress::default()).collect();
+        Variables {
+            values: Dict::blank(&self.names),
+            reader: 0,
+            declared: self.setters.len(),
+            progress,
+        }
     }
 }
 
@@ -152,7 +156,7 @@ impl Variables {
         let is_final = (progress.ahead == 0 && progress.runs >= setters.len())
             || setters.last().is_some_and(|last| Some(last.span) == latest);
         if is_final && progress.settled.is_none() {
-            self.settle(position);
+            self.progress(position).settled = Some(self.current(position));
         }
     }
 

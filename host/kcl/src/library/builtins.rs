@@ -194,9 +194,9 @@ fn sum(call: &Call) -> Result<Value> {
             }
             (Value::List(a), Value::List(b)) => {
                 crate::budget::Budget::fits((a.len() + b.len()) * size_of::<Value>())?;
-                let copied = if std::rc::Rc::strong_count(a) > 1 { a.len() } else { 0 };
+                let copied = if a.is_shared() { a.len() } else { 0 };
                 call.budget.allocate_items(copied + b.len())?;
-                std::rc::Rc::make_mut(a).items_mut().extend(b.iter().cloned());
+                std::rc::Rc::make_mut(a).append(b);
             }
             _ => {
                 let (a, b) = total.as_number().zip(item.as_number()).ok_or_else(|| {

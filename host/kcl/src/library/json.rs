@@ -169,7 +169,7 @@ fn merge(call: &Call, source: &Value, patch: &Value) -> Result<Value> {
     call.budget.allocate_items((merged.len() + patch.len()) * 4)?;
     for (key, value) in patch.iter() {
         if value.is_absent() {
-            merged.slots_mut().swap_remove(key);
+            merged.swap_remove(key);
         } else {
             let value = merge(call, merged.get(key).unwrap_or(&Value::None), value)?;
             merged.set(key.clone(), value);

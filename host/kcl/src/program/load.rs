@@ -116,7 +116,9 @@ impl Loader<'_> {
         let text: Arc<str> =
             gabion_select::decode(&bytes).map_err(|error| self.unreadable(&path, &error))?.into();
         let id = self.sources.add(path, text.clone());
-        let mut body = syntax::parse(id, &text, &mut self.tokens_left)?;
+        let syntax::Parsed { mut body, may_list_instances } =
+            syntax::parse(id, &text, &mut self.tokens_left)?;
+        self.program.may_list_instances |= may_list_instances;
         if package == PackageId::MAIN {
             super::unify::join(&mut body);
         }

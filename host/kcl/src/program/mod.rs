@@ -31,6 +31,8 @@ pub(crate) struct Program {
     pub packages: Vec<Package>,
     /// By [`FileId`].
     pub files: Vec<File>,
+    /// Unless some file may call `Schema.instances()`, no instance is kept for it.
+    pub may_list_instances: bool,
 }
 
 /// A directory of files, or one file.

@@ -223,7 +223,9 @@ impl Parser<'_> {
     fn member(&mut self, object: Expression) -> Result<ExpressionKind> {
         let is_optional = self.eat(Kind::Question);
         self.advance();
-        Ok(ExpressionKind::Member { object: Box::new(object), name: self.name()?, is_optional })
+        let name = self.name()?;
+        self.may_list_instances |= &*name.text == "instances";
+        Ok(ExpressionKind::Member { object: Box::new(object), name, is_optional })
     }
 
     fn subscript(&mut self, object: Expression) -> Result<ExpressionKind> {

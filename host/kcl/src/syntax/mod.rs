@@ -20,13 +20,16 @@ use token::Kind;
 /// How many tokens all the files of a program may have, which bounds the memory of their trees.
 pub(crate) const MAX_TOKENS: usize = 10_000_000;
 
+pub(crate) struct Parsed {
+    pub body: Vec<ast::Statement>,
+    /// Whether it may call `Schema.instances()`.
+    pub may_list_instances: bool,
+}
+
 /// Parses a file, and takes the number of its tokens from `tokens_left`.
-pub(crate) fn parse(
-    file: FileId,
-    text: &str,
-    tokens_left: &mut usize,
-) -> Result<Vec<ast::Statement>> {
-    Parser::new(file, text, 0..text.len(), tokens_left).file()
+pub(crate) fn parse(file: FileId, text: &str, tokens_left: &mut usize) -> Result<Parsed> {
+    let mut parser = Parser::new(file, text, 0..text.len(), tokens_left);
+    Ok(Parsed { body: parser.file()?, may_list_instances: parser.may_list_instances })
 }
 
 /// Parses a type alone, such as `{str:[int]}`.

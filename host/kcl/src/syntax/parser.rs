@@ -22,6 +22,8 @@ pub(super) struct Parser<'a> {
     pub tokens_left: &'a mut usize,
     /// The names that the expressions so far mention, outside lambdas.
     pub mentions: Vec<Rc<str>>,
+    /// Whether some expression has a member called `instances`.
+    pub may_list_instances: bool,
     depth: usize,
     /// The depth of the deepest node that was made since the last [`Self::enter`].
     height: usize,
@@ -53,6 +55,7 @@ impl<'a> Parser<'a> {
             lexical_fault,
             tokens_left,
             mentions: Vec::new(),
+            may_list_instances: false,
             depth: 0,
             height: 0,
             last_height: 0,
@@ -67,6 +70,7 @@ impl<'a> Parser<'a> {
         inner.expect(Kind::End, "`}`")?;
         self.height = self.height.max(inner.height);
         self.mentions.append(&mut inner.mentions);
+        self.may_list_instances |= inner.may_list_instances;
         Ok(expression)
     }
 

@@ -90,7 +90,7 @@ impl Call<'_> {
 
     pub fn list(&self, index: usize) -> Result<&[Value]> {
         match self.value(index)? {
-            Value::List(list) => self.budget.work(list.len()).map(|()| &***list),
+            Value::List(list) => self.budget.work(list.len()).map(|()| &list[..]),
             _ => Err(self.wrong(index, "a list")),
         }
     }

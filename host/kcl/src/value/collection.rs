@@ -1,39 +1,28 @@
-//! Lists and dicts. Each remembers its extent until it changes.
+//! Lists and dicts. A clone is a collection of its own, which copies its parts only when it changes.
 
 use std::cell::Cell;
+use std::ops::Deref;
 use std::rc::Rc;
 
-use derive_more::Deref;
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
-
-use super::{Arguments, Function, SchemaId, Value};
-use crate::budget::{Budget, MAX_NESTING};
-use crate::error::{Fault, Result};
+use super::{Arguments, Extent, Keys, SchemaId, Value};
 use crate::syntax::Span;
 use crate::syntax::ast::Merge;
 
-/// How deep and how large a value is once all that it shares is written out.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Extent {
-    pub depth: u32,
-    pub bytes: u32,
-}
-
-#[derive(Clone, Default, Deref)]
+#[derive(Clone, Default)]
 pub(crate) struct List {
-    #[deref(forward)]
-    items: Vec<Value>,
-    extent: Cell<Option<Extent>>,
+    items: Rc<Vec<Value>>,
+    pub(super) extent: Cell<Option<Extent>>,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Dict {
-    slots: IndexMap<Rc<str>, Slot, FxBuildHasher>,
+    keys: Keys,
+    /// One for each key.
+    slots: Rc<Vec<Slot>>,
     pub instance: Option<Rc<Instance>>,
     /// The last key that was written for it, to place the errors of an instance that it becomes.
     pub origin: Option<Span>,
-    extent: Cell<Option<Extent>>,
+    pub(super) extent: Cell<Option<Extent>>,
 }
 
 /// A value, with the operator by which it merges into another dict.
@@ -51,7 +40,7 @@ pub(crate) struct Instance {
     pub schema: SchemaId,
     pub name: Rc<str>,
     /// The attributes that were given, and not computed.
-    pub configured: IndexSet<Rc<str>, FxBuildHasher>,
+    pub configured: Keys,
     /// An entry that has changed it without adding to `configured`.
     pub patched: Option<Span>,
     /// The bodies of mixins that did not run.
@@ -60,57 +49,10 @@ pub(crate) struct Instance {
     pub span: Span,
 }
 
-impl Value {
-    pub fn extent(&self) -> Extent {
-        let own = Extent { depth: 0, bytes: size_of::<Value>() as u32 };
-        match self {
-            Self::Str(text) => own.plus_text(text),
-            Self::List(list) => cached(&list.extent, || own.around(list.iter().map(Self::extent))),
-            Self::Dict(dict) => cached(&dict.extent, || {
-                let members = dict.iter().map(|(key, value)| value.extent().plus_text(key));
-                let arguments = dict.instance.iter().flat_map(|it| it.arguments.values());
-                let held = arguments.map(|value| Extent { bytes: 0, ..value.extent() });
-                own.around(members.chain(held))
-            }),
-            Self::Function(function) => match &**function {
-                Function::Lambda(closure) => Extent { depth: closure.depth, ..own },
-                Function::Method(..) => Extent { depth: 1, ..own },
-                Function::Native(_) | Function::Instances(_) => own,
-            },
-            _ => own,
-        }
-    }
-}
-
-impl Budget {
-    /// Pays for a list, before it is made.
-    pub fn allocate_items(&self, count: usize) -> Result<()> {
-        self.allocate(count.saturating_mul(size_of::<Value>()))
-    }
-
-    /// Passes a new collection, unless it would be too deep or too large written out. Every
-    /// collection comes through here, so that code which walks a value may recurse.
-    pub fn admit(&self, value: Value) -> Result<Value> {
-        let extent = value.extent();
-        if extent.depth as usize > MAX_NESTING {
-            return Err(Fault::limit(format!(
-                "a value nests deeper than the limit of {MAX_NESTING} levels"
-            )));
-        }
-        Self::fits(extent.bytes as usize).map(|()| value)
-    }
-}
-
 impl Slot {
     /// Whether it replaces all of the value that it meets.
     pub fn overrides(&self) -> bool {
         self.merge == Merge::Override && self.index.is_none()
-    }
-}
-
-impl Instance {
-    pub fn configure<'a>(&mut self, keys: impl IntoIterator<Item = &'a Rc<str>>) {
-        self.configured.extend(keys.into_iter().cloned());
     }
 }
 
@@ -129,74 +71,178 @@ impl Arguments {
     }
 }
 
-fn cached(cache: &Cell<Option<Extent>>, compute: impl FnOnce() -> Extent) -> Extent {
-    let extent = cache.get().unwrap_or_else(compute);
-    cache.set(Some(extent));
-    extent
-}
-
-impl Extent {
-    fn plus_text(self, text: &str) -> Self {
-        let length = u32::try_from(text.len()).unwrap_or(u32::MAX);
-        Self { bytes: self.bytes.saturating_add(length), ..self }
-    }
-
-    fn around(self, parts: impl Iterator<Item = Self>) -> Self {
-        parts.fold(Self { depth: 1, ..self }, |whole, part| Self {
-            depth: whole.depth.max(part.depth + 1),
-            bytes: whole.bytes.saturating_add(part.bytes),
-        })
-    }
-}
-
 impl List {
+    /// Whether a change would copy its items.
+    pub fn is_shared(self: &Rc<Self>) -> bool {
+        Rc::strong_count(self) > 1 || Rc::strong_count(&self.items) > 1
+    }
+
+    /// Whether its extent is known, so that a change has it walked again.
+    pub fn is_measured(&self) -> bool {
+        self.extent.get().is_some()
+    }
+
     pub fn items_mut(&mut self) -> &mut Vec<Value> {
         self.extent.set(None);
-        &mut self.items
+        Rc::make_mut(&mut self.items)
+    }
+
+    /// Unlike other changes, this keeps the extent known.
+    pub fn append(&mut self, more: &[Value]) {
+        self.extent.set(self.extent.get().map(|it| more.iter().fold(it, Extent::plus_part)));
+        match Rc::get_mut(&mut self.items) {
+            Some(items) => items.extend_from_slice(more),
+            None => self.items = Rc::new([&self.items, more].concat()),
+        }
+    }
+}
+
+impl Deref for List {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.items
     }
 }
 
 impl From<Vec<Value>> for Value {
     fn from(items: Vec<Value>) -> Self {
-        Self::List(Rc::new(List { items, extent: Cell::new(None) }))
+        Self::List(Rc::new(List { items: Rc::new(items), extent: Cell::new(None) }))
     }
 }
 
 impl Dict {
+    /// An empty dict with room for `count` members, whose keys are likely to be these.
+    pub fn expecting(keys: &Keys, count: usize) -> Self {
+        let dict = Self::new(keys.expected(), Vec::with_capacity(count));
+        dict.extent.set(Some(Extent::EMPTY));
+        dict
+    }
+
+    /// A dict in which each of these keys is `Undefined`.
+    pub fn blank(keys: &Keys) -> Self {
+        Self::new(keys.clone(), (0..keys.len()).map(|_| Slot::default()).collect())
+    }
+
+    fn new(keys: Keys, slots: Vec<Slot>) -> Self {
+        Self { keys, slots: Rc::new(slots), instance: None, origin: None, extent: Cell::new(None) }
+    }
+
+    /// Whether a change would copy its slots.
+    pub fn is_shared(self: &Rc<Self>) -> bool {
+        Rc::strong_count(self) > 1 || Rc::strong_count(&self.slots) > 1
+    }
+
+    /// The dict to change, which from here on shares its slots with no other.
+    pub fn own(self: &mut Rc<Self>) -> &mut Self {
+        let dict = Rc::make_mut(self);
+        Rc::make_mut(&mut dict.slots);
+        dict
+    }
+
+    /// Whether its extent is known, so that a change has it walked again.
+    pub fn is_measured(&self) -> bool {
+        self.extent.get().is_some()
+    }
+
     pub fn len(&self) -> usize {
-        self.slots.len()
+        self.keys.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.slots.is_empty()
+        self.len() == 0
+    }
+
+    pub fn keys(&self) -> &Keys {
+        &self.keys
+    }
+
+    pub fn slot(&self, key: &str) -> Option<&Slot> {
+        self.slots.get(self.keys.position(key)?)
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.slots.get(key).map(|slot| &slot.value)
+        self.slot(key).map(|slot| &slot.value)
+    }
+
+    pub fn members(&self) -> impl ExactSizeIterator<Item = (&Rc<str>, &Slot)> {
+        self.keys.iter().zip(self.slots.iter())
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Rc<str>, &Value)> {
-        self.slots.iter().map(|(key, slot)| (key, &slot.value))
+        self.members().map(|(key, slot)| (key, &slot.value))
+    }
+
+    /// By the positions of their keys.
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    pub fn slots_mut(&mut self) -> &mut [Slot] {
+        self.own_slots()
+    }
+
+    fn own_slots(&mut self) -> &mut Vec<Slot> {
+        self.extent.set(None);
+        Rc::make_mut(&mut self.slots)
+    }
+
+    /// The key's slot, which is added as `Undefined` if there is none.
+    pub fn entry(&mut self, key: &Rc<str>) -> &mut Slot {
+        let position = self.keys.insert(key);
+        let slots = self.own_slots();
+        if position == slots.len() {
+            slots.push(Slot::default());
+        }
+        &mut slots[position]
+    }
+
+    /// Adds a member, unless the key is there. Unlike other changes, this keeps the extent known.
+    pub fn add(&mut self, key: &Rc<str>, slot: &Slot) -> bool {
+        let is_new = self.keys.insert(key) == self.slots.len();
+        if is_new {
+            self.extent.set(self.extent.get().map(|it| it.plus_part(&slot.value).plus_text(key)));
+            Rc::make_mut(&mut self.slots).push(slot.clone());
+        }
+        is_new
+    }
+
+    pub fn set_instance(&mut self, instance: Option<Rc<Instance>>) {
+        // Only arguments count in the extent.
+        if self.instance.iter().chain(&instance).any(|it| it.arguments.values().next().is_some()) {
+            self.extent.set(None);
+        }
+        self.instance = instance;
     }
 
     /// Keeps the key's place and operator, if it is there.
     pub fn set(&mut self, key: Rc<str>, value: Value) {
-        self.slots_mut().entry(key).or_default().value = value;
+        self.entry(&key).value = value;
     }
 
-    pub fn slots(&self) -> &IndexMap<Rc<str>, Slot, FxBuildHasher> {
-        &self.slots
+    /// The last member takes the place of the one that goes.
+    pub fn swap_remove(&mut self, key: &str) {
+        if let Some(position) = self.keys.position(key) {
+            self.keys.swap_remove(position);
+            self.own_slots().swap_remove(position);
+        }
     }
 
-    pub fn slots_mut(&mut self) -> &mut IndexMap<Rc<str>, Slot, FxBuildHasher> {
-        self.extent.set(None);
-        &mut self.slots
+    /// Lets `change` sort the members, or drop some.
+    pub fn rearrange(&mut self, change: impl FnOnce(&mut Vec<(Rc<str>, Slot)>)) {
+        let slots = std::mem::take(self.own_slots());
+        let mut members: Vec<_> = self.keys.iter().cloned().zip(slots).collect();
+        change(&mut members);
+        self.keys = self.keys.expected();
+        self.own_slots().reserve_exact(members.len());
+        members.into_iter().for_each(|(key, slot)| *self.entry(&key) = slot);
     }
 }
 
 impl FromIterator<(Rc<str>, Value)> for Dict {
     fn from_iter<I: IntoIterator<Item = (Rc<str>, Value)>>(pairs: I) -> Self {
-        let slot = |(key, value)| (key, Slot { value, ..Slot::default() });
-        Self { slots: pairs.into_iter().map(slot).collect(), ..Self::default() }
+        let mut dict = Self::default();
+        pairs.into_iter().for_each(|(key, value)| dict.set(key, value));
+        dict
     }
 }

@@ -30,25 +30,27 @@ impl Value {
         };
         match self {
             Self::Bool(truth) => Ok(Node::Bool(*truth)),
-            Self::Int(integer) => number(integer.to_string()),
+            Self::Int(integer) => Ok(Node::Number((*integer).into())),
             Self::Float(float) if float.is_finite() => number(float_text(*float)),
             Self::Unit(unit) => number(float_text(unit.amount())),
-            Self::Str(text) => Ok(Node::String(text.to_string())),
+            Self::Str(text) => Ok(Node::String(String::from(&**text))),
             Self::List(list) => {
-                let items = list.iter().filter(|item| is_kept(item));
-                items.map(|item| item.export(options)).collect::<Result<_>>().map(Node::List)
+                let mut items = Vec::with_capacity(list.len());
+                for item in list.iter().filter(|item| is_kept(item)) {
+                    items.push(item.export(options)?);
+                }
+                Ok(Node::List(items))
             }
             Self::Dict(dict) => {
                 let is_hidden = |key: &str| options.ignore_private && key.starts_with('_');
-                let mut members: Vec<_> =
-                    dict.iter().filter(|(key, value)| is_kept(value) && !is_hidden(key)).collect();
-                if options.sort_keys {
-                    members.sort_by_key(|(key, _)| *key);
+                let mut members = Vec::with_capacity(dict.len());
+                for (key, value) in dict.iter().filter(|(key, it)| is_kept(it) && !is_hidden(key)) {
+                    members.push((String::from(&**key), value.export(options)?));
                 }
-                let members = members
-                    .into_iter()
-                    .map(|(key, value)| Ok((key.to_string(), value.export(options)?)));
-                members.collect::<Result<_>>().map(Node::Object)
+                if options.sort_keys {
+                    members.sort_by(|(a, _), (b, _)| a.cmp(b));
+                }
+                Ok(Node::Object(members.into_iter().collect()))
             }
             Self::Undefined | Self::None | Self::Float(_) | Self::Function(_) | Self::Schema(_) => {
                 Ok(Node::Null)

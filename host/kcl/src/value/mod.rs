@@ -3,6 +3,8 @@
 mod call;
 mod collection;
 mod export;
+mod extent;
+mod keys;
 mod native;
 mod text;
 
@@ -13,6 +15,8 @@ use std::rc::Rc;
 pub(crate) use call::{Call, Text, refuse_writing};
 pub(crate) use collection::{Dict, Instance, List, Slot};
 pub(crate) use export::Export;
+pub(crate) use extent::{Extent, Sorts};
+pub(crate) use keys::{Keys, is_same_name};
 pub(crate) use native::{Native, Parameter, Runtime, native, optional, required};
 
 use crate::error::Fault;

@@ -49,6 +49,20 @@ fn limits() {
 }
 
 #[test]
+fn copies() {
+    run(include_str!("cases/copies.txt"));
+}
+
+/// Each of these would reach a limit if its work grew with the square of its size.
+#[test]
+fn growth() {
+    run(include_str!("cases/growth.txt"));
+    let sum = |term: fn(usize) -> String| (0..20_000).map(term).collect::<Vec<_>>().join(" + ");
+    assert_eq!(json(&format!("n = len({})", sum(|it| format!("[{it}]")))), r#"{"n": 20000}"#);
+    assert_eq!(json(&format!("n = len({})", sum(|it| format!("'{it:20}'")))), r#"{"n": 400000}"#);
+}
+
+#[test]
 fn order() {
     run(include_str!("cases/order.txt"));
 }

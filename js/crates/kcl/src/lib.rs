@@ -11,7 +11,7 @@ use host::Sandbox;
 /// This measures only the stack in linear memory, which has 1 MiB. The engine keeps the rest of each
 /// frame on its own stack, which must not run out first. V8 has 984 KiB there, and uses under three
 /// times this amount.
-const STACK_BYTES: usize = 160 << 10;
+const STACK_BYTES: usize = 200 << 10;
 
 #[wasm_bindgen]
 pub fn formats() -> Vec<String> {

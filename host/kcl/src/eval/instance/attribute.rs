@@ -67,7 +67,7 @@ impl Evaluator<'_> {
         let name = &attribute.name.text;
         let Some(this) = frame.this else { return Ok(()) };
         let Some(position) = this.layout.declarations.position(name) else { return Ok(()) };
-        let given = this.config.slots().get(name);
+        let given = this.config.slot(name);
         if given.is_some() {
             self.refuse_deprecated(frame, &attribute.decorators, &attribute.name, this.span)?;
         }
@@ -85,7 +85,7 @@ impl Evaluator<'_> {
             }
             this.set(position, value);
         }
-        self.configure(this, position, name, span)
+        self.configure_with(this, position, name, given, span)
     }
 
     pub(in crate::eval) fn assign_attribute(
@@ -131,7 +131,18 @@ impl Evaluator<'_> {
         name: &str,
         span: Span,
     ) -> Result<()> {
-        if let Some(given) = this.config.slots().get(name) {
+        self.configure_with(this, position, name, this.config.slot(name), span)
+    }
+
+    fn configure_with(
+        &self,
+        this: &Building,
+        position: usize,
+        name: &str,
+        given: Option<&Slot>,
+        span: Span,
+    ) -> Result<()> {
+        if let Some(given) = given {
             let given = Slot { value: self.current(given.value.clone())?, ..*given };
             let mut slot = std::mem::take(this.variables.borrow_mut().slot(position));
             self.apply(&mut slot, name, &given, Policy::DEFAULT, this.span)

@@ -38,7 +38,7 @@ impl Evaluator<'_> {
     pub(super) fn require_attributes(&self, value: &Value) -> Result<()> {
         self.budget.descend()?;
         match value {
-            Value::List(items) => items.iter().try_for_each(|item| self.require_attributes(item)),
+            Value::List(items) if !value.is_flat() => self.require_within(items.iter()),
             Value::Dict(dict) => {
                 if let Some(instance) = &dict.instance {
                     let layout = self.layout(instance.schema)?;
@@ -52,10 +52,20 @@ impl Evaluator<'_> {
                         return Err(Fault::evaluation(message).at(instance.span));
                     }
                 }
-                dict.iter().try_for_each(|(_, item)| self.require_attributes(item))
+                if value.is_flat() {
+                    Ok(())
+                } else {
+                    self.require_within(dict.iter().map(|(_, it)| it))
+                }
             }
             _ => Ok(()),
         }
+    }
+
+    fn require_within<'v>(&self, parts: impl ExactSizeIterator<Item = &'v Value>) -> Result<()> {
+        self.budget.work(parts.len())?;
+        let mut collections = parts.filter(|it| matches!(it, Value::List(_) | Value::Dict(_)));
+        collections.try_for_each(|it| self.require_attributes(it))
     }
 
     pub(super) fn refuse_deprecated(
