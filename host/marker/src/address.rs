@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::class::{Class, LOWER_HEX, class, is_printable, push_hex};
-use crate::key::escape_separators;
+use crate::key::{cut, escape_separators};
 use crate::{Error, INTRODUCER, MAX_MARKER_CHARS, check_key, escape_key, unescape_key};
 
 /// The marker to write for `address`: [`escape_address`] with every check made.
@@ -18,7 +18,7 @@ use crate::{Error, INTRODUCER, MAX_MARKER_CHARS, check_key, escape_key, unescape
 /// # Ok::<(), Error>(())
 /// ```
 pub fn marker_for(address: &str) -> Result<String, Error> {
-    if address.contains('[') {
+    if cut(address, b'[').is_some() {
         check_keys(address)?;
     }
     let marker = escape_address(address);
@@ -52,7 +52,7 @@ pub fn unescape_address(marker: &str) -> Option<String> {
         return None;
     }
     let mut address = String::with_capacity(marker.len());
-    let mut segments = marker.split('.').peekable();
+    let mut segments = segments(marker).peekable();
     loop {
         let (kind, instance) = (segments.next()?, segments.next()?);
         let (name, key) = split_segment(instance);
@@ -125,7 +125,7 @@ pub(crate) fn canonical_number(text: &str) -> Option<i64> {
 }
 
 fn respell(address: &str, spell_key: fn(&str) -> Cow<'_, str>) -> Cow<'_, str> {
-    if !address.contains('[') {
+    if cut(address, b'[').is_none() {
         return Cow::Borrowed(address);
     }
     let mut marker = String::with_capacity(address.len());
@@ -134,7 +134,7 @@ fn respell(address: &str, spell_key: fn(&str) -> Cow<'_, str>) -> Cow<'_, str> {
         match character {
             '[' => {
                 let rest = characters.as_str();
-                let (key, after) = rest.split_once(']').unwrap_or((rest, ""));
+                let (key, after) = cut(rest, b']').unwrap_or((rest, ""));
                 marker.push(':');
                 marker.push_str(&spell_key(key.trim_matches('"')));
                 characters = after.chars();
@@ -149,37 +149,48 @@ fn respell(address: &str, spell_key: fn(&str) -> Cow<'_, str>) -> Cow<'_, str> {
 /// Reads the brackets strictly, since [`respell`] silently drops what it does not expect.
 fn check_keys(address: &str) -> Result<(), Error> {
     let mut rest = address;
-    while let Some((names, inside)) = rest.split_once('[') {
+    while let Some((names, inside)) = cut(rest, b'[') {
         rest = after_key(inside)?;
-        if !names.split('.').skip(usize::from(names.starts_with('.'))).all(is_name)
+        if !segments(names).skip(usize::from(names.starts_with('.'))).all(is_name)
             || !(rest.is_empty() || rest.starts_with('.'))
         {
             return Err(Error::MalformedAddress);
         }
     }
-    if rest.split('.').skip(1).all(is_name) { Ok(()) } else { Err(Error::MalformedAddress) }
+    if segments(rest).skip(1).all(is_name) { Ok(()) } else { Err(Error::MalformedAddress) }
 }
 
 /// Checks the index or quoted key that `text` starts with, and returns what follows its `]`.
 fn after_key(text: &str) -> Result<&str, Error> {
     let Some(quoted) = text.strip_prefix('"') else {
-        let index = text.split_once(']').filter(|(index, _)| canonical_number(index).is_some());
+        let index = cut(text, b']').filter(|(index, _)| canonical_number(index).is_some());
         return index.map(|(_, rest)| rest).ok_or(Error::MalformedAddress);
     };
-    let (key, rest) = quoted.split_once('"').ok_or(Error::MalformedAddress)?;
+    let (key, rest) = cut(quoted, b'"').ok_or(Error::MalformedAddress)?;
     check_key(key)?;
     rest.strip_prefix(']').ok_or(Error::MalformedAddress)
 }
 
 fn has_marker_shape(marker: &str) -> bool {
-    marker.contains('.')
-        && marker.split('.').map(split_segment).all(|(name, key)| {
-            is_name(name) && key.is_none_or(|key| !key.is_empty() && !key.contains(':'))
+    cut(marker, b'.').is_some()
+        && segments(marker).map(split_segment).all(|(name, key)| {
+            is_name(name) && key.is_none_or(|key| !key.is_empty() && cut(key, b':').is_none())
         })
 }
 
+/// What is between the dots.
+fn segments(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let parts = cut(text, b'.');
+        rest = parts.map(|(_, after)| after);
+        Some(parts.map_or(text, |(segment, _)| segment))
+    })
+}
+
 fn split_segment(segment: &str) -> (&str, Option<&str>) {
-    segment.split_once(':').map_or((segment, None), |(name, key)| (name, Some(key)))
+    cut(segment, b':').map_or((segment, None), |(name, key)| (name, Some(key)))
 }
 
 fn is_name(name: &str) -> bool {

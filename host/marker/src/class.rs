@@ -31,7 +31,44 @@ static BLOCK_STARTS: [u32; RUNS.len().div_ceil(RUNS_PER_BLOCK)] = {
     starts
 };
 
+/// The start of the table, spread out, since most keys are ASCII.
+static ASCII: [Class; 128] = {
+    let mut classes = [Class::Invalid; _];
+    let (mut point, mut index, mut end) = (0, 0, RUNS[0] as usize / 4);
+    while point < classes.len() {
+        while point >= end {
+            index += 1;
+            end += RUNS[index] as usize / 4;
+        }
+        classes[point] = class_of_run(RUNS[index]);
+        point += 1;
+    }
+    classes
+};
+
+const fn class_of_run(run: u16) -> Class {
+    match run % 4 {
+        1 => Class::Escaped,
+        2 => Class::Plain,
+        _ => Class::Invalid,
+    }
+}
+
+/// How many bytes at the start of `text` are ASCII that is written as it is.
+pub(crate) fn plain_ascii(text: &str) -> usize {
+    let mut length = 0;
+    while let Some(&byte @ ..128) = text.as_bytes().get(length)
+        && matches!(ASCII[usize::from(byte)], Class::Plain)
+    {
+        length += 1;
+    }
+    length
+}
+
 pub(crate) fn class(character: char) -> Class {
+    if let Some(class) = ASCII.get(character as usize) {
+        return *class;
+    }
     let point = u32::from(character);
     let block = BLOCK_STARTS.partition_point(|&start| start <= point).saturating_sub(1);
     let mut end = BLOCK_STARTS.get(block).copied().unwrap_or(0);
@@ -39,11 +76,7 @@ pub(crate) fn class(character: char) -> Class {
         end += u32::from(run / 4);
         point < end
     });
-    match run.map(|run| run % 4) {
-        Some(1) => Class::Escaped,
-        Some(2) => Class::Plain,
-        _ => Class::Invalid,
-    }
+    run.map_or(Class::Invalid, |&run| class_of_run(run))
 }
 
 /// Names a character for a message: its code point, after the character itself if that is visible.
