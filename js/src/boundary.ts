@@ -26,6 +26,8 @@ export function fromHex(hex: string): Uint8Array<ArrayBuffer> {
 /** Refuses what would not reach Rust unchanged: a lone surrogate would arrive as U+FFFD. */
 export function checkedString(value: unknown, name: string): string {
   if (typeof value !== "string") throw wrongType(name, "a string", value);
+  // This is far quicker than the search, but browsers from before 2023 lack it.
+  if (value.isWellFormed?.()) return value;
   const lone = /\p{Surrogate}/u.exec(value);
   if (lone) {
     const unit = lone[0].charCodeAt(0).toString(16).toUpperCase();
@@ -101,5 +103,6 @@ export function wrongType(name: string, expected: string, value: unknown): TypeE
 export function kindOf(value: unknown): string {
   if (value === null) return "null";
   if (typeof value !== "object") return typeof value;
-  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+  const tag = Object.prototype.toString.call(value);
+  return tag === "[object Object]" ? "Object" : tag.slice("[object ".length, -1);
 }

@@ -1,14 +1,8 @@
 import * as wasm from "../generated/select/bindings.js";
-import {
-  checkedRecord,
-  checkedSelectors,
-  checkedString,
-  embeddedModule,
-  kindOf,
-  wrongType,
-} from "./boundary.js";
+import { checkedRecord, checkedSelectors, embeddedModule, kindOf, wrongType } from "./boundary.js";
+import { bufferOf } from "./buffer.js";
 
-wasm.initSync({ module: embeddedModule() });
+const { put, putBytes, putField, take } = bufferOf(wasm.initSync({ module: embeddedModule() }));
 
 /** A value as `JSON.parse` gives it. */
 export type Value = null | boolean | number | string | Value[] | { [key: string]: Value };
@@ -55,16 +49,15 @@ export const formats: readonly Format[] = Object.freeze(wasm.formats() as Format
 export function select(
   text: string | Uint8Array | ArrayBuffer,
   selectors: string | readonly string[] = [],
-  options: SelectOptions = {},
+  options?: SelectOptions,
 ): Result {
   const source = checkedText(text);
   const paths = checkedSelectors(selectors);
-  const input = checkedInput(options);
-  const json = withErrorClasses(() =>
-    typeof source === "string"
-      ? wasm.select_text(source, paths, input)
-      : wasm.select_bytes(source, paths, input),
-  );
+  const input = options === undefined ? wasm.Input.Detect : checkedInput(options);
+  const textEnd = typeof source === "string" ? put(source, "text") : putBytes(source);
+  let end = textEnd;
+  for (const path of paths) end = putField(path, "selectors", end);
+  const json = take(withErrorClasses(() => wasm.select(textEnd, end, input)));
   const value: Value = JSON.parse(json);
   return Object.freeze({ value, scalar: value === null || typeof value !== "object", json });
 }
@@ -75,13 +68,13 @@ export function select(
  * @throws {SelectError} If the format is unknown, or is `raw` and the result is not a scalar.
  */
 export function render(result: Result, format: Format = "json"): string {
-  const json = checkedString(checkedRecord(result, "result").json, "result.json");
-  const name = checkedString(format, "format");
-  return withErrorClasses(() => wasm.render(json, name));
+  const { json } = checkedRecord(result, "result");
+  const formatEnd = put(format, "format");
+  return take(withErrorClasses(() => wasm.render(formatEnd, put(json, "result.json", formatEnd))));
 }
 
 function checkedText(text: unknown): string | Uint8Array {
-  if (typeof text === "string") return checkedString(text, "text");
+  if (typeof text === "string") return text;
   if (kindOf(text) === "Uint8Array") return text as Uint8Array;
   if (kindOf(text) === "ArrayBuffer") return new Uint8Array(text as ArrayBuffer);
   throw wrongType("text", "a string, a Uint8Array or an ArrayBuffer", text);

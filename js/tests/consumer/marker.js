@@ -19,6 +19,21 @@ export function markerChecks(marker) {
         equal(marker.decode(marker.encode(key)), key);
       }
     },
+    "text of any length crosses whole, while memory grows"() {
+      const lengths = [...Array(70).keys(), 511, 512, 513, 1025, 300_000, 3, 1_000_000, 41];
+      const spellings = { a: "a", "(": "+000028", é: "é", "\u0161": "\u0161", "😀": "+01F600" };
+      for (const length of lengths) {
+        for (const [character, spelling] of Object.entries(spellings)) {
+          const key = `${character.repeat(length)}+`;
+          const encoded = marker.encode(key);
+          equal(encoded === `${spelling.repeat(length)}++`, true, `${length} of ${character}`);
+          equal(marker.decode(encoded) === key, true, `${length} of ${character}`);
+        }
+        throws(() => marker.encode(`${"a".repeat(length)}\ud800`), TypeError, /lone surrogate/);
+      }
+      const key = "é".repeat(2_000_000);
+      equal(marker.matches(`t.n:${key}`, `t.n["${key}"]`), true);
+    },
     "a leading U+FEFF is kept"() {
       for (const name of ["decode", "unescapeKey", "escapeAddress"]) {
         equal(marker[name]("\ufeffa"), "\ufeffa", name);

@@ -32,6 +32,21 @@ export function selectChecks({ select, render, formats, NoSuchFieldError, Select
       }
       throws(() => select(Uint8Array.of(0x61, 0x3a, 0x20, 0xe9)), SelectError, /UTF-8/);
     },
+    "texts and selectors of any length cross whole, while memory grows"() {
+      for (const length of [1, 39, 40, 41, 2000, 1_000_000, 2]) {
+        for (const character of ["a", "é", "ÿ", "😀"]) {
+          const key = character.repeat(length);
+          const result = select(JSON.stringify({ [key]: key, b: 1 }), [key, "b"]);
+          equal(
+            result.value[key] === key && result.value.b === 1,
+            true,
+            `${length} of ${character}`,
+          );
+          equal(render(result) === result.json, true, `${length} of ${character}`);
+        }
+      }
+      throws(() => select("{}", ""), SelectError, /empty segment/);
+    },
     "the syntax can be named"() {
       equal(select("a: 1", [], { input: "yaml" }).value, { a: 1 });
       throws(() => select("a: 1", [], { input: "json" }), SelectError, /line 1/);

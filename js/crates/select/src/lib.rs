@@ -1,7 +1,9 @@
 //! Exposes `gabion-select` to `js/src/select.ts`.
 //!
 //! A value crosses as JSON text, which keeps its order and numbers and leaves nothing to free.
+//! Text crosses in the buffer, so a function takes the lengths of its arguments and gives that of its answer.
 
+use gabion_buffer as buffer;
 use gabion_select::{Error, ErrorKind, Format, Syntax};
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
@@ -10,25 +12,31 @@ pub fn formats() -> Vec<String> {
     Format::ALL.iter().map(|format| format.name().into()).collect()
 }
 
+/// The buffer holds the bytes of the text, and then each selector as a field.
 #[wasm_bindgen]
-pub fn select_text(text: &str, selectors: Vec<String>, input: Input) -> Result<String, Thrown> {
+pub fn select(text_length: usize, length: usize, input: Input) -> Result<usize, Thrown> {
     let syntax = match input {
         Input::Detect => Syntax::Detect,
         Input::Json => Syntax::Json,
         Input::Yaml => Syntax::Yaml,
     };
-    Ok(gabion_select::select(text, syntax, &selectors)?.render(Format::Json)?)
+    let selected = buffer::read(length, |bytes| {
+        let (text, selectors) = bytes.split_at(text_length);
+        let selectors: Vec<_> = buffer::fields(selectors).collect();
+        gabion_select::select(&gabion_select::decode(text)?, syntax, &selectors)
+    })?;
+    Ok(buffer::write(selected.render(Format::Json)?))
 }
 
+/// The buffer holds the name of the format, and then the JSON.
 #[wasm_bindgen]
-pub fn select_bytes(bytes: &[u8], selectors: Vec<String>, input: Input) -> Result<String, Thrown> {
-    select_text(&gabion_select::decode(bytes)?, selectors, input)
-}
-
-#[wasm_bindgen]
-pub fn render(json: &str, format: &str) -> Result<String, Thrown> {
-    let format = format.parse()?;
-    Ok(gabion_select::select::<String>(json, Syntax::Json, &[])?.render(format)?)
+pub fn render(format_length: usize, length: usize) -> Result<usize, Thrown> {
+    let rendered = buffer::read(length, |bytes| {
+        let (format, json) = buffer::text(bytes).split_at(format_length);
+        let format = format.parse()?;
+        gabion_select::parse(json, Syntax::Json)?.render(format)
+    })?;
+    Ok(buffer::write(rendered))
 }
 
 #[wasm_bindgen]
