@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 use host::Sandbox;
 
 /// This measures only the stack in linear memory, which has 1 MiB. The engine keeps the rest of each
-/// frame on its own stack, which must not run out first. V8 has 984 KiB there, and uses under three
+/// frame on its own stack, which must not run out first. V8 has 984 KiB there, and uses up to about four
 /// times this amount.
 const STACK_BYTES: usize = 200 << 10;
 
