@@ -67,7 +67,9 @@ pub fn check_finish(world: &World, count: usize, destroys: bool, flags: &str) {
 fn finish(world: &World, count: usize, destroys: bool) {
     check_finish(world, count, destroys, "");
     let is_expected = |name: &String| {
-        ["current", "lock", "snapshots/", "journal/"].iter().any(|it| name.starts_with(it))
+        ["current", "lock", "snapshots/", "copies/", "journal/"]
+            .iter()
+            .any(|it| name.starts_with(it))
     };
     assert!(world.names(STATE).iter().all(is_expected), "{:?}", world.names(STATE));
     assert!(
@@ -140,6 +142,44 @@ fn in_mid_apply() -> (World, Child) {
     world.program = None;
     world.await_file(&mut child, "out/0");
     (world, child)
+}
+
+/// Kills an apply, and gives two or more files whose creates are journalled and have left nothing.
+fn killed_before_some_calls() -> (World, Vec<String>) {
+    let (world, mut child) = in_mid_apply();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let pulled: serde_json::Value = serde_json::from_str(&world.ok("state pull").stdout).unwrap();
+    let intents = pulled["intents"].as_array().unwrap().iter();
+    let paths = intents.map(|it| it["entry"]["inputs"]["path"].as_str().unwrap().to_owned());
+    let unmade = Vec::from_iter(paths);
+    unmade.iter().for_each(|it| _ = std::fs::remove_file(world.path(it)));
+    if unmade.len() < 2 { killed_before_some_calls() } else { (world, unmade) }
+}
+
+#[test]
+fn a_file_that_another_has_put_where_a_create_was_journalled_is_left_alone() {
+    let (world, unmade) = killed_before_some_calls();
+    world.write(&unmade[0], "theirs");
+    world.write(&unmade[1], "");
+    world.fails("up --yes").says("exists already");
+    world.ok("destroy --yes");
+    assert_eq!(world.names("out").len(), 2);
+    assert_eq!([world.read(&unmade[0]), world.read(&unmade[1])], ["theirs", ""]);
+}
+
+#[test]
+fn a_new_file_that_a_power_cut_has_torn_is_written_again_or_removed() {
+    for destroys in [false, true] {
+        let (world, unmade) = killed_before_some_calls();
+        let marked = std::time::UNIX_EPOCH + std::time::Duration::new(1 << 30, 314_159);
+        for (path, length) in [(&unmade[0], 0), (&unmade[1], unmade[1].len() - "out/".len())] {
+            let torn = std::fs::File::create(world.path(path)).unwrap();
+            torn.set_len(length as u64).unwrap();
+            torn.set_modified(marked).unwrap();
+        }
+        finish(&world, 400, destroys);
+    }
 }
 
 #[test]

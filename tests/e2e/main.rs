@@ -20,6 +20,7 @@ mod fmt;
 mod formats;
 mod functions;
 mod grants;
+mod growth;
 mod guards;
 mod harness;
 mod inputs;
@@ -45,3 +46,5 @@ mod select;
 mod server;
 mod standard_library;
 mod state;
+#[cfg(target_os = "linux")]
+mod syncs;

@@ -72,7 +72,7 @@ fn the_host_and_the_guest_fill_in_the_same_nested_defaults() {
     let given = json!({"low": 1, "high": 0.1, "disks": {"a": {}}});
     let resolve = |given: &serde_json::Value| {
         let given = json::parse(&given.to_string()).unwrap();
-        inputs::resolve(&declared::<Server>(), given.as_map().unwrap())
+        inputs::resolve(&declared::<Server>(), &given.as_map().unwrap().to_map())
     };
     let server = Server::decode(given.clone()).unwrap();
     assert_eq!(server.disks["a"].flush, Duration::from_millis(1500));

@@ -31,6 +31,10 @@ pub(crate) fn expand(item: &DeriveInput, fields: &Fields) -> Result<TokenStream>
     let idents: Vec<_> = fields.iter().map(|field| field.ident).collect();
     let declarations = fields.iter().map(Field::declaration).collect::<Result<Vec<_>>>()?;
     let takes = fields.iter().map(|field| field.take(lenient)).collect::<Result<Vec<_>>>()?;
+    let checks = fields.iter().map(|Field { name, source, .. }| {
+        let ty = &source.ty;
+        quote!((#name, <#ty as ::gabion_sdk::FieldType>::check))
+    });
     let handles = fields.iter().map(handle);
     let nested = fields.iter().map(|field| {
         let ty = &field.source.ty;
@@ -83,7 +87,7 @@ pub(crate) fn expand(item: &DeriveInput, fields: &Fields) -> Result<TokenStream>
             }
 
             fn check(value: &::gabion_sdk::__private::Value) -> ::gabion_sdk::Result<()> {
-                ::gabion_sdk::__private::check_shape::<Self>(value)
+                ::gabion_sdk::__private::check_shape::<Self>(value, &[#(#checks),*])
             }
 
             fn routes(

@@ -35,6 +35,10 @@ def resource(owner: type[Resource[Any, Any]]) -> schema.ResourceKind:
         if claim is Coexistence.APART and not identifies:
             raise TypeError(f"{owner.__name__} needs Mark.IDENTITY or `identify` to coexist apart")
         described.annotations.append(("coexists", json.dumps(claim.value)))
+    # This SDK gives no advice.
+    described.annotations.append(("settled-by", "[]"))
+    if owner.REPEATABLE:
+        described.annotations.append(("repeatable", "true"))
     return schema.ResourceKind(
         kind=described,
         schema_version=1,

@@ -54,6 +54,7 @@ class Resource(Kind[Config, Outputs]):
     """
 
     COEXISTS: ClassVar[Coexistence | None] = None
+    REPEATABLE: ClassVar[bool] = False
 
     @classmethod
     def identify(cls, config: Config, known: Mapping[str, Any]) -> str | None:

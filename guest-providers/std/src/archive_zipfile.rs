@@ -211,7 +211,13 @@ impl ArchiveZipfile {
     fn write(&self, mode: u32, approve: impl FnOnce(&Archive) -> Result<()>) -> Result<Archive> {
         let members = self.sources()?.members()?;
         let fill = |file: &mut fs::File| writer::write(&members, Some(file));
-        Target::new(&self.path)?.write(mode, self.create_directory.unwrap_or(false), fill, approve)
+        Target::new(&self.path)?.write(
+            mode,
+            self.create_directory.unwrap_or(false),
+            false,
+            fill,
+            approve,
+        )
     }
 
     fn check_vacancy(&self, is_own: impl FnOnce(&str) -> Result<bool>) -> Result<()> {

@@ -4,6 +4,8 @@ use gabion_sdk::fs::{self, ErrorKind, File, FileType, Metadata};
 use gabion_sdk::{Error, Result};
 use sha2::{Digest, Sha256};
 
+use crate::torn;
+
 const DIRECTORY_MODE: u32 = 0o755;
 pub(crate) const OWNER_MAY_READ: u32 = 0o400;
 /// No common file system allows more.
@@ -110,11 +112,13 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// `approve` has the last word before the file takes its place.
+    /// `approve` has the last word before the file takes its place. A power cut can leave a new file
+    /// [`torn`] if that `is_recognisable`, which saves a sync. It never harms an old one.
     pub(crate) fn write<T>(
         &self,
         mode: u32,
         create_directory: bool,
+        is_recognisable: bool,
         fill: impl FnOnce(&mut File) -> Result<T>,
         approve: impl FnOnce(&T) -> Result<()>,
     ) -> Result<T> {
@@ -130,7 +134,9 @@ impl<'a> Target<'a> {
         // The mode is set first, so that a secret is never on disk under a wider one.
         let result = fs::set_mode(&temporary, mode).map_err(Error::from).and_then(|()| {
             let filled = fill(&mut file)?;
-            file.sync()?;
+            if !(is_new && is_recognisable && torn::mark(&file)) {
+                file.sync()?;
+            }
             approve(&filled)?;
             // Nearly always no directory is in the way.
             fs::rename(&temporary, self.path).or_else(|_| {
@@ -143,15 +149,15 @@ impl<'a> Target<'a> {
             // The first error is the one to report, and the next attempt tidies up again.
             let _ = fs::remove_file(&temporary);
         }
-        result.inspect(|_| sync_directory(self.directory))
+        result
     }
 
     pub(crate) fn remove(&self) -> Result<()> {
         let is_directory = self.inspect()?.is_none() && !self.empty_tree().is_empty();
         // In this order, a kill between the two leaves the file, so the delete is planned again.
         self.remove_remains()?;
-        if !is_directory && fs::remove_file(self.path)? {
-            sync_directory(self.directory);
+        if !is_directory {
+            fs::remove_file(self.path)?;
         }
         Ok(())
     }
@@ -166,13 +172,8 @@ impl<'a> Target<'a> {
     pub(crate) fn temporary(&self) -> String {
         let digest = hex::encode(&Sha256::digest(self.name)[..16]);
         let directory = self.directory.trim_end_matches('/');
-        format!("{directory}/{TEMPORARY_PREFIX}{digest}{TEMPORARY_SUFFIX}")
+        [directory, "/", TEMPORARY_PREFIX, &digest, TEMPORARY_SUFFIX].concat()
     }
-}
-
-fn sync_directory(directory: &str) {
-    // Some file systems cannot sync a directory, and the change itself has been made.
-    let _ = fs::sync_directory(directory);
 }
 
 /// Whether a file of this name is one that a step is writing, or that a kill left.
@@ -226,7 +227,9 @@ pub(crate) fn check_path(field: &str, path: &str) -> Result<()> {
         "the path is empty".to_owned()
     } else if path.contains('\0') {
         "a path cannot hold a NUL character".to_owned()
-    } else if path.split('/').any(|name| name.chars().count() > LONGEST_NAME) {
+    } else if path.len() > LONGEST_NAME
+        && path.split('/').any(|name| name.chars().count() > LONGEST_NAME)
+    {
         format!("a name in the path is longer than {LONGEST_NAME} characters")
     } else {
         return Ok(());
@@ -286,10 +289,7 @@ fn ensure_directory(directory: &str, create: bool) -> Result<()> {
     }
     for directory in missing.into_iter().rev() {
         match fs::create_directory(directory) {
-            Ok(()) => {
-                fs::set_mode(directory, DIRECTORY_MODE)?;
-                sync_directory(split(directory).0);
-            }
+            Ok(()) => fs::set_mode(directory, DIRECTORY_MODE)?,
             // Another step of the same run got there first.
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             Err(error) => return Err(error.into()),

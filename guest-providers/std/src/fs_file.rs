@@ -3,6 +3,7 @@ use gabion_sdk::{Advice, Coexistence, Error, Found, Partial, Prior, Resource, Re
 
 use crate::files::{Fingerprint, OWNER_MAY_READ, Occupant, Target};
 use crate::permissions::{self, Spelling};
+use crate::torn::{is_marked, is_torn};
 
 /// A larger file is only hashed, so that whatever lands at the path cannot exhaust the memory.
 const READ_BACK_LIMIT: u64 = 1024 * 1024;
@@ -39,20 +40,19 @@ pub(crate) struct Summary {
 
 impl Resource for FsFile {
     const COEXISTS: Coexistence = Coexistence::Apart;
+    const REPEATABLE: bool = true;
+    const SETTLED_BY: Option<&[&str]> = Some(&["content"]);
 
     type Config = ();
     type Outputs = Summary;
 
-    fn create(&self, config: &()) -> Result<Summary> {
-        self.write(self.spelling().at_create()?, || self.check_create(config))
+    fn create(&self, _: &()) -> Result<Summary> {
+        self.write(self.spelling().at_create()?, || self.check_vacancy())
     }
 
     fn check_create(&self, _: &()) -> Result<()> {
         Target::new(&self.path)?.check_directory(self.create_directory)?;
-        if self.overwrite == Some(true) {
-            return Ok(());
-        }
-        Target::new(&self.path)?.check_vacancy(|found| Ok(found == self.summary().sha256))
+        self.check_vacancy()
     }
 
     fn read(&self, _: &(), recorded: Option<Summary>) -> Result<Option<Found<Self>>> {
@@ -137,21 +137,42 @@ impl FsFile {
         Fingerprint::of(self.content.as_bytes()).into()
     }
 
+    fn check_vacancy(&self) -> Result<()> {
+        if self.overwrite == Some(true) {
+            return Ok(());
+        }
+        Target::new(&self.path)?.check_vacancy(|found| Ok(found == self.summary().sha256))
+    }
+
+    fn is_small(&self) -> bool {
+        self.content.len() as u64 <= READ_BACK_LIMIT
+    }
+
+    fn is_torn(&self) -> Result<bool> {
+        let fits = fs::metadata(&self.path)?
+            .is_some_and(|it| is_marked(&it) && it.size <= self.content.len() as u64);
+        Ok(fits && self.is_small() && is_torn(&fs::read(&self.path)?, self.content.as_bytes()))
+    }
+
     fn write(&self, mode: u32, approve: impl FnOnce() -> Result<()>) -> Result<Summary> {
         let fill = |file: &mut fs::File| Ok(file.write(self.content.as_bytes())?);
         let create_directory = self.create_directory.unwrap_or(false);
-        Target::new(&self.path)?.write(mode, create_directory, fill, |()| approve())?;
+        Target::new(&self.path)?
+            .write(mode, create_directory, self.is_small(), fill, |()| approve())?;
         Ok(self.summary())
     }
 
     /// What was written. A create that was cut off recorded nothing, and a file at its path is then its
-    /// work only if it has the declared content: any other is somebody else's.
+    /// work only if it has the declared content, or what a power cut leaves of that. Any other is somebody else's.
     fn known(&self, target: &Target<'_>, recorded: Option<Summary>) -> Result<Option<Summary>> {
         if let Some(recorded) = recorded.filter(|it| !it.sha256.is_empty()) {
             return Ok(Some(recorded));
         }
         Ok(match target.occupant()? {
-            Occupant::File { sha256 } => Some(self.summary()).filter(|it| it.sha256 == sha256),
+            Occupant::File { sha256 } => {
+                let summary = self.summary();
+                (summary.sha256 == sha256 || self.is_torn()?).then_some(summary)
+            }
             Occupant::Unreadable { size, mode } => Some(self.summary())
                 .filter(|it| it.size == size && self.spelling().bits() == Some(mode)),
             Occupant::Nothing | Occupant::Link => None,

@@ -18,6 +18,7 @@ mod program;
 mod random_id;
 mod random_password;
 mod tolerance;
+mod torn;
 
 gabion_sdk::provider! {
     name: "std",

@@ -106,6 +106,17 @@ pub trait Provider {
 
     async fn validate_action(&self, call: Call, subject: Subject) -> Reply<()>;
 
+    /// Whether all that its calls have changed in the host's files would survive a power cut.
+    fn is_synced(&self) -> bool {
+        true
+    }
+
+    /// Makes that so for the calls that have ended, and for the others up to their checkpoints. After one
+    /// failure it always fails, since the system may have dropped what it could not write.
+    async fn sync(&self) -> Result<(), String> {
+        Ok(())
+    }
+
     /// Where `path` leads on the host: an absolute path with no link and no `..`. It need not exist.
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
 

@@ -32,7 +32,7 @@ impl Planned {
 
     pub async fn seal(&self) -> Result<Vec<u8>> {
         let (repository, payload) = (self.storage.for_writing().await?, self.encode()?);
-        Ok(envelope::seal(repository.encrypter(), PayloadType::Plan, repository.id(), &payload)
+        Ok(envelope::seal(repository.encrypter(), PayloadType::Plan, repository.id(), payload)
             .await?)
     }
 }

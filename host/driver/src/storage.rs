@@ -7,8 +7,8 @@ use std::time::Duration;
 use gabion_engine::apply::{ApplyError, Report};
 use gabion_lang::source::SourceFile;
 use gabion_state::{
-    self as state, Backend, Encrypter, ErrorKind, LockRequest, Locking, Noop, Repository, Session,
-    Store,
+    self as state, Backend, Encrypter, ErrorKind, LastSnapshot, LockRequest, Locking, Noop,
+    Repository, Session, Store,
 };
 
 use crate::Driver;
@@ -24,6 +24,7 @@ pub struct Storage {
     store: Rc<dyn Store>,
     /// The lock, from [`Storage::wait_for_turn`] until the work that it was taken for.
     held: Cell<Option<Box<Session>>>,
+    last: LastSnapshot,
 }
 
 impl Stack {
@@ -47,7 +48,13 @@ impl Driver {
 impl Storage {
     pub fn new(driver: &Driver, location: Location) -> Result<Self> {
         let store = driver.backends.store(&location)?;
-        Ok(Self { driver: driver.clone(), location, store, held: Cell::default() })
+        Ok(Self {
+            driver: driver.clone(),
+            location,
+            store,
+            held: Cell::default(),
+            last: LastSnapshot::default(),
+        })
     }
 
     /// Makes nothing, not even a key. Nothing may be written through the result.
@@ -164,6 +171,7 @@ impl Storage {
     fn repository(&self, encrypter: Rc<dyn Encrypter>) -> Repository {
         let (id, owner) = (self.location.id.clone(), self.driver.backends.owner(&self.location));
         Repository::new(self.store.clone(), encrypter, self.driver.site.platform(), id, owner)
+            .sharing(&self.last)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use gabion_lang::body::{Ignored, IgnoredPart};
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Fields, Value};
+use gabion_lang::value::{Entries, Fields, Value};
 
 use crate::markers::with_marker_of;
 
@@ -42,7 +42,7 @@ fn copy(parts: &[IgnoredPart], onto: &Value, source: &Value) -> Value {
     if part.is_null() && onto.is_null() {
         return onto.clone();
     }
-    let mut members = onto.as_map().cloned().unwrap_or_default();
+    let mut members = onto.as_map().map(Entries::to_map).unwrap_or_default();
     match part.is_null() && *is_key {
         true => members.remove(name),
         false => members.insert(name.clone(), part),

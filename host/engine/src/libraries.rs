@@ -1,19 +1,23 @@
 //! The providers of a factory, and the clients through which one run calls them.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use gabion_contract::{Access, Provider, schema_of};
+use gabion_lang::constraints::Constraint;
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_lang::eval::Invariants;
+use gabion_lang::inputs::Fittings;
 use gabion_lang::program::Program;
 use gabion_lang::schema::{KindSchema, LibrarySchema};
-use gabion_lang::value::{Fields, Map, Value};
+use gabion_lang::value::{Answers, Fields, Map, Value};
 use gabion_lang::{Category, Digest, LibraryPath};
-use gabion_state::{Address, Binding, Platform};
+use gabion_state::{Address, Binding, Effects, Platform};
 
 use crate::client::{Client, Host, Occasion, Shared};
 
@@ -61,6 +65,21 @@ impl Providers {
     }
 }
 
+#[async_trait(?Send)]
+impl Effects for Providers {
+    fn are_durable(&self) -> bool {
+        self.opened.borrow().values().flatten().all(|(provider, _)| provider.is_synced())
+    }
+
+    async fn make_durable(&self) -> Result<(), String> {
+        let all = Vec::from_iter(self.opened.borrow().values().flatten().map(|it| it.0.clone()));
+        for provider in all.iter().filter(|it| !it.is_synced()) {
+            provider.sync().await?;
+        }
+        Ok(())
+    }
+}
+
 /// The providers as one run sees them: kept free of its secrets, and marking for its estate.
 pub(crate) struct Libraries {
     providers: Rc<Providers>,
@@ -68,6 +87,11 @@ pub(crate) struct Libraries {
     pub inputs: Value,
     pub estate: Option<String>,
     pub shared: Rc<Shared>,
+    pub invariants: Invariants,
+    pub fittings: Fittings,
+    /// For each constraint of a composite, the values that it last held for.
+    pub satisfied: RefCell<HashMap<*const Constraint, Vec<Value>>>,
+    concealed: Answers<Value>,
     clients: RefCell<BTreeMap<LibraryPath, Rc<Client>>>,
 }
 
@@ -80,7 +104,18 @@ impl Libraries {
     ) -> Self {
         let (inputs, estate) = (Value::from(inputs.clone()), estate.map(str::to_owned));
         let shared = Rc::new(Shared::new(providers.host.clone(), platform, &inputs));
-        Self { providers, inputs, estate, shared, clients: RefCell::default() }
+        let (invariants, fittings, satisfied, concealed, clients) = Default::default();
+        Self {
+            providers,
+            inputs,
+            estate,
+            shared,
+            invariants,
+            fittings,
+            satisfied,
+            concealed,
+            clients,
+        }
     }
 
     pub(crate) fn client(&self, library: &LibraryPath) -> Result<Rc<Client>, Diagnostic> {
@@ -111,7 +146,7 @@ impl Libraries {
 
     /// Marks what repeats one of today's secrets, which it may not have been when it was recorded.
     pub(crate) fn conceal(&self, recorded: &Value) -> Value {
-        self.shared.secrets.mark_echoes(recorded)
+        self.shared.secrets.mark_shared_echoes(recorded, &self.concealed)
     }
 
     /// For calls that change nothing.

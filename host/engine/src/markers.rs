@@ -5,7 +5,7 @@
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::schema::KindSchema;
-use gabion_lang::value::{Fields, Map, Value};
+use gabion_lang::value::{Entries, Fields, Map, Value};
 use gabion_lang::{Category, Name};
 use gabion_marker::{ADDRESS_TAGS, ESTATE_TAG, Error};
 use gabion_state::{Address, Segment};
@@ -183,7 +183,7 @@ pub(crate) fn with_marker_of(kind: &KindSchema, inputs: &Value, source: &Value) 
     if own.is_unknown() || wanted.is_unknown() || marker(&own) == marker(&wanted) {
         return inputs.clone();
     }
-    let mut tags = own.as_map().cloned().unwrap_or_default();
+    let mut tags = own.as_map().map(Entries::to_map).unwrap_or_default();
     tags.retain(|name, _| !is_reserved(name));
     tags.extend(marker(&wanted));
     with_field(inputs, field, Value::from(tags).sensitive_if(own.is_sensitive()))

@@ -26,6 +26,7 @@ mod category;
 mod check;
 mod digest;
 mod files;
+mod interned;
 mod library;
 mod module;
 mod names;
@@ -35,6 +36,7 @@ mod suggestion;
 pub use category::Category;
 pub use digest::Digest;
 pub use eval::types;
+pub use interned::{from_text, interned, interned_name};
 pub use library::{LibraryPath, LibrarySource, ParseLibraryPathError};
 
 /// A name or a key, cheap to clone.

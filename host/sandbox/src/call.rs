@@ -1,7 +1,6 @@
 //! Carries one call from the engine's thread to a worker and back.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
@@ -15,6 +14,7 @@ use gabion_contract::function::Function;
 use gabion_contract::grants::{Grant, memory_text};
 use gabion_contract::{Access, Call, Failure, Reply};
 use gabion_lang::LibraryPath;
+use rustc_hash::FxHashMap;
 use wasmtime::{Store, Trap};
 
 use crate::bindings::types;
@@ -42,7 +42,7 @@ pub(crate) struct Runner {
     pub(crate) policy: Arc<Policy>,
     workers: Arc<Workers>,
     /// Instances whose last call ended well. A fresh one costs many times as much as a short call.
-    idle: RefCell<HashMap<Access, Vec<Instance>>>,
+    idle: RefCell<FxHashMap<Access, Vec<Instance>>>,
 }
 
 impl Runner {
@@ -66,6 +66,8 @@ impl Runner {
                 settings,
                 grant,
                 files,
+                last_directory: Default::default(),
+                unsynced: sandbox.unsynced.clone(),
                 clients: Default::default(),
                 signer: sandbox.signer.clone(),
                 lender,
@@ -115,17 +117,21 @@ impl Runner {
                 };
                 Ok(invoke(guest, store).await?.map(Into::into))
             };
-            if let Ok(answer) = Abortable::new(work, registration).await {
+            let answer = Abortable::new(work, registration).await;
+            instance.store.data_mut().hand_over_changes();
+            if let Ok(answer) = answer {
                 let _ = finish.send((answer, instance));
             }
         });
 
         let mut out_of_time = pin!(self.workers.sleep(time_limit));
+        let mut watch = pin!(self.workers.stay_awake());
         let end = loop {
             tokio::select! {
                 biased;
                 end = &mut finished => break Some(end),
                 () = &mut out_of_time => break None,
+                never = &mut watch => match never {},
                 // A checkpoint is never cut short, so the journal sees whole writes.
                 Some((outputs, stored)) = checkpoints.next() => {
                     let _ = stored.send(listener.checkpoint(outputs).await);
@@ -156,6 +162,12 @@ impl Runner {
             (None, Some(limit)) => Err(Failure::TimedOut(limit)),
             (None, _) => Err(function.crashed(&self.library, "its thread stopped unexpectedly")),
         }
+    }
+
+    pub(crate) async fn sync(&self) -> Result<(), String> {
+        let ((finish, finished), unsynced) = (oneshot::channel(), self.policy.unsynced.clone());
+        self.workers.spawn_slow(move || _ = finish.send(unsynced.sync()));
+        finished.await.map_err(|_| "its thread stopped unexpectedly")?
     }
 
     /// Blocks until a call with no grants has ended.

@@ -13,6 +13,7 @@ mod call;
 mod component;
 mod convert;
 mod instance;
+mod jobs;
 mod limits;
 mod provider;
 mod sandbox;

@@ -222,6 +222,14 @@ impl Provider for SandboxedProvider {
         reply.await
     }
 
+    fn is_synced(&self) -> bool {
+        self.runner.policy.unsynced.is_clear()
+    }
+
+    async fn sync(&self) -> Result<(), String> {
+        self.runner.sync().await
+    }
+
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
         self.runner.policy.files.real_path(path)
     }

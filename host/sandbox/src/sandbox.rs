@@ -10,6 +10,7 @@ use wasmtime::{Config, Engine};
 
 use crate::assets::{self, Shelf};
 use crate::cache::Cache;
+use crate::instance::files::Unsynced;
 use crate::instance::{self, Host};
 use crate::limits;
 use crate::settings::Settings;
@@ -23,6 +24,7 @@ pub struct Sandbox {
     pub(crate) signer: Arc<Signer>,
     pub(crate) lender: Arc<Mutex<Shelf>>,
     pub(crate) workers: Arc<Workers>,
+    pub(crate) unsynced: Arc<Unsynced>,
     cache: Option<Cache>,
 }
 
@@ -51,6 +53,7 @@ impl Sandbox {
             settings: Arc::new(settings),
             signer,
             lender: Arc::new(Shelf::new(asset_places).into()),
+            unsynced: Arc::new(Unsynced::new()),
             workers: Arc::new(Workers::start(&engine)?),
         })
     }

@@ -1,63 +1,25 @@
 //! The threads that guests run on.
 
-use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{io, mem};
 
-use parking_lot::Mutex;
 use tokio::runtime::{Builder, Handle, Runtime};
 use wasmtime::Engine;
+
+use crate::jobs::Jobs;
 
 /// How often running guest code stops to see whether its call was ended.
 const TICK: Duration = Duration::from_millis(25);
 /// Calls do not queue for a thread: the engine's parallelism is what bounds them.
 const MOST_THREADS: usize = 4096;
 
-/// Gives each call in progress a thread, so that it may block in a system call at no cost to the others.
+/// A call has a thread to itself, so that it may block in a system call at no cost to the others.
 pub(crate) struct Workers {
     jobs: Arc<Jobs>,
     /// Present until drop.
     runtime: Option<Runtime>,
-}
-
-/// Calls that no thread has begun. While there are any, one thread is on its way, so none waits for
-/// another call. Waking a thread costs more than a short call, so one that comes free takes the next.
-struct Jobs {
-    handle: Handle,
-    waiting: Mutex<Waiting>,
-}
-
-type Job = Box<dyn FnOnce(&Handle) + Send>;
-
-#[derive(Default)]
-struct Waiting {
-    jobs: VecDeque<Job>,
-    has_summoned: bool,
-}
-
-impl Jobs {
-    fn change<T>(self: &Arc<Self>, change: impl FnOnce(&mut Waiting) -> T) -> T {
-        let mut waiting = self.waiting.lock();
-        let result = change(&mut waiting);
-        if !waiting.jobs.is_empty() && !mem::replace(&mut waiting.has_summoned, true) {
-            drop(waiting);
-            let jobs = self.clone();
-            self.handle.spawn_blocking(move || jobs.serve());
-        }
-        result
-    }
-
-    fn serve(self: &Arc<Self>) {
-        let mut next = self.change(|waiting| {
-            waiting.has_summoned = false;
-            waiting.jobs.pop_front()
-        });
-        while let Some(job) = next {
-            job(&self.handle);
-            next = self.change(|waiting| waiting.jobs.pop_front());
-        }
-    }
 }
 
 impl Workers {
@@ -77,13 +39,20 @@ impl Workers {
                 std::thread::sleep(TICK);
             }
         })?;
-        let jobs = Arc::new(Jobs { handle: runtime.handle().clone(), waiting: Mutex::default() });
+        let jobs = Jobs::new(runtime.handle().clone());
         Ok(Self { jobs, runtime: Some(runtime) })
     }
 
     pub(crate) fn spawn(&self, job: impl AsyncFnOnce() + Send + 'static) {
-        let job = Box::new(move |handle: &Handle| handle.block_on(job()));
-        self.jobs.change(|waiting| waiting.jobs.push_back(job));
+        self.jobs.add(Box::new(move |handle: &Handle| handle.block_on(job())));
+    }
+
+    pub(crate) fn spawn_slow(&self, work: impl FnOnce() + Send + 'static) {
+        self.jobs.handle.spawn_blocking(work);
+    }
+
+    pub(crate) async fn stay_awake(&self) -> Infallible {
+        self.jobs.stay_awake().await
     }
 
     /// A timer that any executor can wait for. `None` never ends.

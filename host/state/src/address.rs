@@ -64,16 +64,17 @@ impl Address {
 
     /// The same node with another key, or with none.
     pub fn with_key(&self, key: Option<Name>) -> Address {
-        let mut segments = self.0.to_vec();
-        if let Some(last) = segments.last_mut() {
-            last.key = key;
+        if self.last().key == key {
+            return self.clone();
         }
-        Self(segments.into())
+        let Segment { category, name, .. } = self.last();
+        let last = Segment { category: *category, name: name.clone(), key };
+        Self(self.0[..self.0.len() - 1].iter().cloned().chain([last]).collect())
     }
 
     /// Whether its entry has made room for another.
     pub fn is_spare(&self) -> bool {
-        self.last().name.contains(SPARE)
+        self.last().name.contains('~')
     }
 
     /// Addresses for an object that has to make room at this one. No node can have any of them.
@@ -88,6 +89,9 @@ impl Address {
 
     /// The address at which a spare one has made room. Any other is its own.
     pub fn origin(&self) -> Address {
+        if !self.is_spare() {
+            return self.clone();
+        }
         let name = without_spare(&self.last().name).into();
         Address::new(self.parent().as_ref(), Segment { name, ..self.last().clone() })
     }
@@ -118,15 +122,15 @@ impl Address {
 
 impl fmt::Display for Segment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.category, self.name)?;
+        [self.category.as_str(), ".", &self.name].into_iter().try_for_each(|it| f.write_str(it))?;
         let Some(key) = &self.key else { return Ok(()) };
         f.write_str("['")?;
-        for character in key.chars() {
-            if matches!(character, '\\' | '\'') {
-                f.write_char('\\')?;
-            }
-            f.write_char(character)?;
+        let mut written = 0;
+        for (special, _) in key.match_indices(['\\', '\'']) {
+            f.write_str(&key[written..special]).and(f.write_char('\\'))?;
+            written = special;
         }
+        f.write_str(&key[written..])?;
         f.write_str("']")
     }
 }
@@ -168,9 +172,12 @@ impl FromStr for Address {
 }
 
 fn without_spare(name: &str) -> &str {
-    let split =
-        name.split_once(SPARE).filter(|(_, number)| number.bytes().all(|it| it.is_ascii_digit()));
-    split.map_or(name, |(name, _)| name)
+    let is_spare = |tilde: &usize| {
+        name[*tilde..]
+            .strip_prefix(SPARE)
+            .is_some_and(|it| it.bytes().all(|it| it.is_ascii_digit()))
+    };
+    name.find('~').filter(is_spare).map_or(name, |tilde| &name[..tilde])
 }
 
 fn split_segment(text: &str) -> Result<(Segment, &str), &'static str> {
@@ -187,7 +194,7 @@ fn split_segment(text: &str) -> Result<(Segment, &str), &'static str> {
         Some(bracketed) => split_key(bracketed).map(|(key, rest)| (Some(key), rest))?,
         None => (None, rest),
     };
-    Ok((Segment { category, name: name.into(), key }, rest))
+    Ok((Segment { category, name: gabion_lang::interned(name), key }, rest))
 }
 
 fn split_key(text: &str) -> Result<(Name, &str), &'static str> {
@@ -215,7 +222,7 @@ impl Serialize for Address {
 
 impl<'de> Deserialize<'de> for Address {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        gabion_lang::from_text(deserializer, str::parse)
     }
 }
 

@@ -62,7 +62,7 @@ pub async fn seal(
     encrypter: &dyn Encrypter,
     payload_type: PayloadType,
     stack: &StackId,
-    payload: &[u8],
+    payload: impl AsRef<[u8]>,
 ) -> Result<Vec<u8>, StateError> {
     let header = Header {
         payload_type,
@@ -71,7 +71,10 @@ pub async fn seal(
         key_label: encrypter.key_label().await?,
     };
     let authenticated = header.authenticated_bytes()?;
-    let ciphertext = BASE64.encode(encrypter.encrypt(&authenticated, payload).await?);
+    let sealed = encrypter.encrypt(&authenticated, payload.as_ref()).await?;
+    // A state may be large, so no more than two forms of it are held at once.
+    drop(payload);
+    let ciphertext = BASE64.encode(sealed);
     let mut bytes = serde_json::to_vec(&Envelope {
         envelope_version: VERSION,
         payload_type,
@@ -80,11 +83,12 @@ pub async fn seal(
         encrypter: header.encrypter,
         key: header.key_label,
         checksum: checksum(&authenticated, &ciphertext),
-        ciphertext: ciphertext.into(),
+        ciphertext: "".into(),
     })
     .map_err(unencodable)?;
-    bytes.push(b'\n');
-    Ok(bytes)
+    // Base64 needs no escapes.
+    bytes.truncate(bytes.len() - br#""}"#.len());
+    Ok([&bytes[..], ciphertext.as_bytes(), b"\"}\n"].concat())
 }
 
 /// Reads a saved plan's header, to learn which encrypter and stack to [`open`] it with.

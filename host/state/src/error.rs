@@ -34,6 +34,8 @@ pub enum ErrorKind {
     /// The change would lose something, and was not insisted on.
     NeedsForce,
     NotPushable,
+    /// What a provider has written could not be made durable, and so is not recorded.
+    Unsynced,
 }
 
 impl StateError {
@@ -53,6 +55,11 @@ impl StateError {
     /// What to do next.
     pub fn hint(&self) -> Option<String> {
         self.hint.clone()
+    }
+
+    /// Whether it says something about a file, and not about the store or the key's service.
+    pub(crate) fn is_of_one_file(&self) -> bool {
+        !matches!(self.kind, ErrorKind::Store | ErrorKind::KeyUnavailable)
     }
 
     /// A stable name for programs.
@@ -95,6 +102,10 @@ impl Subject {
 
     pub fn damaged(&self, reason: impl Display) -> StateError {
         self.error(ErrorKind::Damaged, format_args!("is damaged or was altered: {reason}"))
+    }
+
+    pub fn lacks_a_part(&self) -> StateError {
+        self.damaged("it names a part that is not there")
     }
 
     pub fn missing(&self, evidence: &str) -> StateError {

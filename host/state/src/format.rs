@@ -3,19 +3,17 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use gabion_lang::value::{Stored, Value};
+use gabion_lang::value::{Packed, PartId};
 use gabion_lang::{Digest, LibraryPath, Name};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::Subject;
-use crate::{
-    Address, Binding, Entry, FactoryInfo, Identity, Intent, Operation, PayloadType, Place, Record,
-    State, StateError,
-};
+use crate::{Address, FactoryInfo, Operation, PayloadType, Place, StateError};
 
 pub(crate) const VERSION: u64 = 2;
 
@@ -53,9 +51,9 @@ pub(crate) struct Folded {
     pub claims: Vec<u64>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub(crate) struct Snapshot {
+pub(crate) struct Snapshot<S = StoredState> {
     pub format_version: u64,
     pub lineage: String,
     pub parent: Option<Digest>,
@@ -64,7 +62,58 @@ pub(crate) struct Snapshot {
     pub factory: FactoryInfo,
     pub stack_file: String,
     pub generated_at: Timestamp,
-    pub state: StoredState,
+    pub state: S,
+}
+
+/// A snapshot's payload, told as it differs from that of an earlier one.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub(crate) struct Patch {
+    /// It comes first, which is how a patch is told from a whole snapshot.
+    pub base: Digest,
+    pub format_version: u64,
+    /// The digest of what the pieces add up to.
+    pub revision: Digest,
+    pub pieces: Vec<Piece>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Piece {
+    /// A start and a length, in bytes of the base's payload.
+    Old(usize, usize),
+    New(String),
+}
+
+/// Something large that entries refer to, so that a file holds it once.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Part {
+    Value(PartId, Rc<Packed>),
+    Addresses(PartId, Arc<[Address]>),
+}
+
+/// An item of `depends-on`: an address, or `#` and the id of a part that lists many.
+#[derive(Debug, Clone, PartialEq, derive_more::Display)]
+pub enum Dependency {
+    One(Address),
+    #[display("#{_0}")]
+    Many(PartId),
+}
+
+impl Serialize for Dependency {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Dependency {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        gabion_lang::from_text(deserializer, |text| match text.strip_prefix('#') {
+            Some(id) => id.parse().map(Self::Many),
+            None => text.parse().map(Self::One).map_err(|error| error.to_string()),
+        })
+    }
 }
 
 /// One object of the journal. A batch without records is a *claim*, by which a holder fences out
@@ -77,76 +126,108 @@ pub(crate) struct Batch {
     /// The digest of the batch before this one, or of the snapshot if this is the first after it.
     pub previous: Digest,
     pub salt: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
     pub records: Vec<StoredRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct StoredState {
-    entries: Vec<StoredEntry>,
-    intents: Vec<StoredIntent>,
-    outputs: BTreeMap<Name, Stored>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
+    pub(crate) entries: Vec<StoredEntry>,
+    pub(crate) intents: Vec<StoredIntent>,
+    pub(crate) outputs: BTreeMap<Name, Packed>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub(crate) enum StoredRecord {
     Intend(Box<StoredIntent>),
-    Checkpoint { address: Address, outputs: Stored },
+    Checkpoint { address: Address, outputs: Packed },
     Abandon(Address),
     Put(Box<StoredEntry>),
     Remove(Address),
-    SetOutputs(BTreeMap<Name, Stored>),
+    SetOutputs(BTreeMap<Name, Packed>),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct StoredEntry {
-    address: Address,
+    pub(crate) address: Address,
     #[serde(default, skip_serializing_if = "is_default")]
-    composite: bool,
-    alias: Name,
-    library: LibraryPath,
-    kind: Name,
+    pub(crate) composite: bool,
+    #[serde(deserialize_with = "gabion_lang::interned_name")]
+    pub(crate) alias: Name,
+    pub(crate) library: LibraryPath,
+    #[serde(deserialize_with = "gabion_lang::interned_name")]
+    pub(crate) kind: Name,
     #[serde(default, skip_serializing_if = "is_default")]
-    schema_version: u32,
-    config: Stored,
+    pub(crate) schema_version: u32,
+    pub(crate) config: Packed,
     #[serde(default, skip_serializing_if = "is_default")]
-    place: Place,
-    inputs: Stored,
-    outputs: Stored,
+    pub(crate) place: Place,
+    pub(crate) inputs: Packed,
+    pub(crate) outputs: Packed,
     #[serde(default, skip_serializing_if = "is_default")]
-    identity: Option<Name>,
+    pub(crate) identity: Option<Name>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
-    depends_on: Arc<[Address]>,
+    pub(crate) depends_on: Vec<Dependency>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
-    outlived_moves: Arc<[Address]>,
+    pub(crate) outlived_moves: Arc<[Address]>,
     #[serde(default, skip_serializing_if = "is_default")]
-    protected: bool,
+    pub(crate) protected: bool,
     #[serde(default, skip_serializing_if = "is_default")]
-    retained: bool,
+    pub(crate) retained: bool,
     #[serde(default, skip_serializing_if = "is_default")]
-    trigger_hash: Option<Digest>,
+    pub(crate) trigger_hash: Option<Digest>,
     #[serde(default, skip_serializing_if = "is_default")]
-    drifted: bool,
+    pub(crate) drifted: bool,
     #[serde(default, skip_serializing_if = "is_default")]
-    unfinished: bool,
+    pub(crate) unfinished: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct StoredIntent {
-    operation: Operation,
-    entry: StoredEntry,
-    idempotency_token: String,
+    pub(crate) operation: Operation,
+    pub(crate) entry: StoredEntry,
+    pub(crate) idempotency_token: String,
     #[serde(default, skip_serializing_if = "is_default")]
-    was_absent: bool,
+    pub(crate) was_absent: bool,
     #[serde(default, skip_serializing_if = "is_default")]
-    was_present: bool,
+    pub(crate) was_present: bool,
     #[serde(default, skip_serializing_if = "is_default")]
-    failed: bool,
+    pub(crate) failed: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    checkpoint: Option<Stored>,
+    pub(crate) checkpoint: Option<Packed>,
+}
+
+impl<S> Snapshot<S> {
+    pub fn with_state<T>(self, change: impl FnOnce(S) -> Option<T>) -> Option<Snapshot<T>> {
+        let Self {
+            format_version,
+            lineage,
+            parent,
+            salt,
+            factory,
+            stack_file,
+            generated_at,
+            state,
+        } = self;
+        let state = change(state)?;
+        Some(Snapshot {
+            format_version,
+            lineage,
+            parent,
+            salt,
+            factory,
+            stack_file,
+            generated_at,
+            state,
+        })
+    }
 }
 
 impl Head {
@@ -181,14 +262,6 @@ pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-fn store_outputs(outputs: &BTreeMap<Name, Value>) -> BTreeMap<Name, Stored> {
-    outputs.iter().map(|(name, value)| (name.clone(), Stored(value.clone()))).collect()
-}
-
-fn restore_outputs(outputs: BTreeMap<Name, Stored>) -> BTreeMap<Name, Value> {
-    outputs.into_iter().map(|(name, stored)| (name, stored.0)).collect()
-}
-
 macro_rules! payloads {
     ($($payload:ty => $payload_type:ident),*) => {$(
         impl Payload for $payload {
@@ -201,131 +274,4 @@ macro_rules! payloads {
     )*};
 }
 
-payloads!(Head => Current, Snapshot => State, Batch => Journal);
-
-impl From<&State> for StoredState {
-    fn from(state: &State) -> Self {
-        Self {
-            entries: state.entries.values().map(|entry| entry.as_ref().into()).collect(),
-            intents: state.intents.values().map(|intent| intent.as_ref().into()).collect(),
-            outputs: store_outputs(&state.outputs),
-        }
-    }
-}
-
-impl From<StoredState> for State {
-    fn from(stored: StoredState) -> Self {
-        let (entries, intents) = (stored.entries.into_iter(), stored.intents.into_iter());
-        Self {
-            entries: entries.map(|e| (e.address.clone(), Arc::new(e.into()))).collect(),
-            intents: intents.map(|i| (i.entry.address.clone(), Arc::new(i.into()))).collect(),
-            outputs: restore_outputs(stored.outputs),
-        }
-    }
-}
-
-impl From<&Record> for StoredRecord {
-    fn from(record: &Record) -> Self {
-        match record {
-            Record::Intend(intent) => Self::Intend(Box::new(intent.as_ref().into())),
-            Record::Checkpoint { address, outputs } => {
-                Self::Checkpoint { address: address.clone(), outputs: Stored(outputs.clone()) }
-            }
-            Record::Abandon(address) => Self::Abandon(address.clone()),
-            Record::Put(entry) => Self::Put(Box::new(entry.as_ref().into())),
-            Record::Remove(address) => Self::Remove(address.clone()),
-            Record::SetOutputs(outputs) => Self::SetOutputs(store_outputs(outputs)),
-        }
-    }
-}
-
-impl From<StoredRecord> for Record {
-    fn from(stored: StoredRecord) -> Self {
-        match stored {
-            StoredRecord::Intend(intent) => Self::Intend(Arc::new((*intent).into())),
-            StoredRecord::Checkpoint { address, outputs } => {
-                Self::Checkpoint { address, outputs: outputs.0 }
-            }
-            StoredRecord::Abandon(address) => Self::Abandon(address),
-            StoredRecord::Put(entry) => Self::Put(Arc::new((*entry).into())),
-            StoredRecord::Remove(address) => Self::Remove(address),
-            StoredRecord::SetOutputs(outputs) => Self::SetOutputs(restore_outputs(outputs)),
-        }
-    }
-}
-
-impl From<&Entry> for StoredEntry {
-    fn from(entry: &Entry) -> Self {
-        Self {
-            address: entry.address.clone(),
-            composite: entry.composite,
-            alias: entry.binding.alias.clone(),
-            library: entry.binding.library.clone(),
-            kind: entry.binding.kind.clone(),
-            schema_version: entry.schema_version,
-            config: Stored(entry.config.clone()),
-            inputs: Stored(entry.inputs.clone()),
-            outputs: Stored(entry.outputs.clone()),
-            identity: entry.identity.as_ref().map(|identity| identity.0.clone()),
-            depends_on: entry.depends_on.clone(),
-            protected: entry.protected,
-            retained: entry.retained,
-            trigger_hash: entry.trigger_hash,
-            drifted: entry.drifted,
-            outlived_moves: entry.outlived_moves.clone(),
-            unfinished: entry.unfinished,
-            place: entry.place.clone(),
-        }
-    }
-}
-
-impl From<StoredEntry> for Entry {
-    fn from(stored: StoredEntry) -> Self {
-        Self {
-            address: stored.address,
-            composite: stored.composite,
-            binding: Binding { alias: stored.alias, library: stored.library, kind: stored.kind },
-            schema_version: stored.schema_version,
-            config: stored.config.0,
-            inputs: stored.inputs.0,
-            outputs: stored.outputs.0,
-            identity: stored.identity.map(Identity),
-            depends_on: stored.depends_on,
-            protected: stored.protected,
-            retained: stored.retained,
-            trigger_hash: stored.trigger_hash,
-            drifted: stored.drifted,
-            outlived_moves: stored.outlived_moves,
-            unfinished: stored.unfinished,
-            place: stored.place,
-        }
-    }
-}
-
-impl From<&Intent> for StoredIntent {
-    fn from(intent: &Intent) -> Self {
-        Self {
-            operation: intent.operation,
-            entry: intent.entry.as_ref().into(),
-            idempotency_token: intent.idempotency_token.clone(),
-            was_absent: intent.was_absent,
-            was_present: intent.was_present,
-            failed: intent.failed,
-            checkpoint: intent.checkpoint.clone().map(Stored),
-        }
-    }
-}
-
-impl From<StoredIntent> for Intent {
-    fn from(stored: StoredIntent) -> Self {
-        Self {
-            operation: stored.operation,
-            entry: Arc::new(stored.entry.into()),
-            idempotency_token: stored.idempotency_token,
-            was_absent: stored.was_absent,
-            was_present: stored.was_present,
-            failed: stored.failed,
-            checkpoint: stored.checkpoint.map(|checkpoint| checkpoint.0),
-        }
-    }
-}
+payloads!(Head => Current, Snapshot => State, Snapshot<()> => State, Patch => State, Batch => Journal);

@@ -5,7 +5,8 @@ use jiff::Timestamp;
 
 use crate::format::{self, Batch, Head};
 use crate::objects::{CURRENT, Objects, batch_key, has_history, journal_numbers, snapshot_key};
-use crate::{ErrorKind, FactoryInfo, State, StateError, StateRevision, envelope};
+use crate::snapshots::Known;
+use crate::{ErrorKind, FactoryInfo, Packer, State, StateError, StateRevision, Unpacker, envelope};
 
 /// A read starts again only when a run began or ended during it.
 const READ_ATTEMPTS: usize = 20;
@@ -16,6 +17,8 @@ pub(crate) struct History {
     /// `None` before the first snapshot.
     pub origin: Option<Origin>,
     pub position: Position,
+    /// Has the parts of the batches so far.
+    unpacker: Unpacker,
 }
 
 /// What a snapshot says of how it came about.
@@ -39,15 +42,22 @@ pub(crate) struct Position {
     /// The batch of records whose write failed, and may have got through all the same.
     pub unconfirmed: Option<Digest>,
     pub revision: Option<StateRevision>,
+    /// Knows the parts that this holder has written since the snapshot.
+    pub packer: Packer,
 }
 
 impl History {
     /// Needs no lock. A fold deletes batches, but only after it has changed `current`, so whatever
     /// was read while `current` stayed the same is whole, and an error met meanwhile is real.
     pub async fn read(objects: &Objects) -> Result<Self, StateError> {
+        Self::read_knowing(objects, None).await
+    }
+
+    /// If the current snapshot is the `known` one, it is not read again.
+    pub async fn read_knowing(objects: &Objects, mut known: Known) -> Result<Self, StateError> {
         let mut before = objects.store.get(CURRENT).await?;
         for _ in 0..READ_ATTEMPTS {
-            let outcome = Self::read_from(objects, before.clone()).await;
+            let outcome = Self::read_from(objects, before.clone(), known.take()).await;
             let after = objects.store.get(CURRENT).await?;
             if after == before {
                 return outcome;
@@ -57,18 +67,27 @@ impl History {
         Err(keeps_changing(objects))
     }
 
-    async fn read_from(objects: &Objects, head_bytes: Option<Vec<u8>>) -> Result<Self, StateError> {
+    async fn read_from(
+        objects: &Objects,
+        head_bytes: Option<Vec<u8>>,
+        known: Known,
+    ) -> Result<Self, StateError> {
         let Some(bytes) = &head_bytes else { return Self::empty(objects).await };
         let (head, _) = objects.open::<Head>(CURRENT, bytes).await?;
         let position = Position::at(head, head_bytes);
-        let mut history = Self { state: State::default(), origin: None, position };
+        let mut history =
+            Self { state: State::default(), origin: None, position, unpacker: Unpacker::default() };
 
         if let Some(revision) = history.position.head.snapshot {
-            let snapshot = objects.snapshot(revision).await?.ok_or_else(|| {
-                objects.subject(&snapshot_key(revision)).missing("`current` names it")
-            })?;
+            let snapshot = match known.filter(|it| it.0 == revision) {
+                Some((_, known)) => known,
+                None => objects.snapshot(revision).await?.ok_or_else(|| {
+                    objects.subject(&snapshot_key(revision)).missing("`current` names it")
+                })?,
+            };
+            objects.last.0.replace(Some((revision, snapshot.clone())));
             let format::Snapshot { factory, generated_at, parent, state, .. } = snapshot;
-            history.state = state.into();
+            history.state = state;
             history.origin = Some(Origin { factory, generated_at, parent });
         }
 
@@ -91,7 +110,12 @@ impl History {
             return Err(objects.subject(CURRENT).missing("snapshots or a journal exist"));
         }
         let head = Head::first(objects.random_text(), objects.stack_file.clone());
-        Ok(Self { state: State::default(), origin: None, position: Position::at(head, None) })
+        Ok(Self {
+            state: State::default(),
+            origin: None,
+            position: Position::at(head, None),
+            unpacker: Unpacker::default(),
+        })
     }
 
     /// Replays the next batch, and tells whether there was a whole one.
@@ -109,8 +133,10 @@ impl History {
             return Err(objects.subject(&key).damaged("it does not follow what comes before it"));
         }
         self.position.advance(digest, batch.records.is_empty());
+        self.unpacker.learn(&batch.parts);
         for record in batch.records {
-            self.state.apply(record.into());
+            let record = self.unpacker.record(record);
+            self.state.apply(record.ok_or_else(|| objects.subject(&key).lacks_a_part())?);
         }
         Ok(true)
     }
@@ -138,6 +164,7 @@ impl Position {
             claims: Vec::new(),
             torn: None,
             unconfirmed: None,
+            packer: Packer::default(),
             revision: head.snapshot.map(StateRevision),
             head,
             head_bytes,

@@ -1,12 +1,13 @@
 //! State in memory. The stored formats have types of their own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gabion_lang::value::Value;
 use gabion_lang::{Category, Digest, LibraryPath, Name};
+use itertools::Itertools;
 
-use crate::{Address, Place};
+use crate::{Address, Dependencies, Place};
 
 /// A snapshot with the journal replayed over it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -37,7 +38,7 @@ pub struct Entry {
     pub identity: Option<Identity>,
     /// The nearest resources, actions and composites before this one. An address without a key stands
     /// for all of its instances, which keeps state linear when one `@for-each` reads another.
-    pub depends_on: Arc<[Address]>,
+    pub depends_on: Dependencies,
     /// The destinations, each within its body, of the `state-moves` that led away from its address when
     /// it was recorded there. They are about an earlier bearer of the name, and leave it alone.
     pub outlived_moves: Arc<[Address]>,
@@ -137,7 +138,11 @@ impl State {
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Arc<Entry>> {
-        self.addresses().filter_map(|address| self.object(address))
+        let creates = self.intents().filter(|it| it.operation == Operation::Create);
+        let recorded = self.entries().filter(|it| it.is_object());
+        let both =
+            recorded.merge_join_by(creates.map(|it| &it.entry), |a, b| a.address.cmp(&b.address));
+        both.map(itertools::EitherOrBoth::into_right)
     }
 
     /// Replaces an entry with a fuller account of the same, and leaves its intent open.
@@ -147,7 +152,7 @@ impl State {
 
     /// Those with an entry or an intent, sorted.
     pub fn addresses(&self) -> impl Iterator<Item = &Address> {
-        self.entries.keys().chain(self.intents.keys()).collect::<BTreeSet<_>>().into_iter()
+        self.entries.keys().merge(self.intents.keys()).dedup()
     }
 
     /// The entry at `address`, or else the one that its intent would make.
@@ -171,9 +176,9 @@ impl State {
     }
 
     /// What the object at `address` may be using. A call that was cut off may have added a use.
-    pub fn dependencies(&self, address: &Address) -> impl Iterator<Item = &Address> + use<'_> {
+    pub fn dependencies(&self, address: &Address) -> impl Iterator<Item = &Dependencies> + use<'_> {
         let intended = self.intents.get(address).map(|intent| &intent.entry);
-        self.entries.get(address).into_iter().chain(intended).flat_map(|it| it.depends_on.iter())
+        self.entries.get(address).into_iter().chain(intended).map(|it| &it.depends_on)
     }
 
     pub fn apply(&mut self, record: Record) {
@@ -199,6 +204,13 @@ impl State {
             }
             Record::SetOutputs(outputs) => self.outputs = outputs,
         }
+    }
+}
+
+impl Binding {
+    /// Whether both name one kind, by whatever import.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.library, &self.kind) == (&other.library, &other.kind)
     }
 }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Address, Entry, Intent, Record, State};
+use crate::dependencies::Substitution;
+use crate::{Address, Dependencies, Entry, Group, Intent, Record, State};
 
 /// One entry, with its open intent if it has one, at another address.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,23 +57,34 @@ impl State {
     /// The records by which whatever depended on the `removed` entries takes over their dependencies, so
     /// that the order of deletions does not end at the gap.
     pub fn bridging<'a>(&self, removed: impl Iterator<Item = &'a Arc<Entry>>) -> Vec<Record> {
-        let mut beyond: HashMap<Address, BTreeSet<&Address>> = HashMap::new();
+        let (mut beyond, mut seen) = (HashMap::<_, BTreeSet<&Address>>::new(), HashMap::new());
         for entry in removed {
             for covering in entry.address.covering() {
-                beyond.entry(covering).or_default().extend(&*entry.depends_on);
+                let further = entry.depends_on.unseen(seen.entry(covering.clone()).or_default());
+                beyond.entry(covering).or_default().extend(further);
             }
         }
-        let mut records = Vec::new();
-        for entry in self.entries.values() {
-            let mut depends_on: BTreeSet<_> = entry.depends_on.iter().collect();
-            let mut pending: Vec<_> = depends_on.iter().copied().collect();
+        let reach = |starts: &[Address], user: Option<&Address>| -> Dependencies {
+            let (mut reached, mut pending) = (BTreeSet::from_iter(starts), Vec::from_iter(starts));
             while let Some(used) = pending.pop() {
-                let further =
-                    beyond.get(used).into_iter().flatten().filter(|it| !it.covers(&entry.address));
-                pending.extend(further.copied().filter(|it| depends_on.insert(it)));
+                let further = beyond.get(used).into_iter().flatten();
+                let further = further.filter(|it| user.is_none_or(|user| !it.covers(user)));
+                pending.extend(further.copied().filter(|it| reached.insert(it)));
             }
-            if depends_on.len() > entry.depends_on.len() {
-                let depends_on = depends_on.into_iter().cloned().collect();
+            reached.into_iter().cloned().collect()
+        };
+        let (mut records, mut of_groups) = (Vec::new(), HashMap::new());
+        for entry in self.entries.values() {
+            let mut lists = vec![reach(entry.depends_on.own(), Some(&entry.address))];
+            for Group { id, addresses } in entry.depends_on.groups() {
+                let shared = of_groups.entry(id).or_insert_with(|| reach(addresses, None));
+                lists.push(match entry.address.covering().any(|it| shared.contains(&it)) {
+                    true => reach(addresses, Some(&entry.address)),
+                    false => shared.clone(),
+                });
+            }
+            let depends_on = Dependencies::union(&lists);
+            if depends_on != entry.depends_on {
                 records.push(Record::Put(Arc::new(Entry { depends_on, ..Entry::clone(entry) })));
                 records.extend(self.intents.get(&entry.address).cloned().map(Record::Intend));
             }
@@ -85,17 +97,16 @@ impl State {
     pub fn superseding<'a>(&self, spares: impl Iterator<Item = &'a Address>) -> Vec<Record> {
         let mut also: HashMap<Address, BTreeSet<Address>> = HashMap::new();
         for spare in spares.flat_map(|it| [it.clone(), it.with_key(None)]) {
-            also.entry(spare.origin()).or_default().insert(spare);
+            also.entry(spare.origin()).or_insert_with_key(|it| [it.clone()].into()).insert(spare);
         }
         if also.is_empty() {
             return Vec::new();
         }
+        let also = Substitution::new(also);
         let widened = |entry: &Arc<Entry>| {
-            let more = entry.depends_on.iter().filter_map(|it| also.get(it)).flatten();
-            let all: BTreeSet<_> = entry.depends_on.iter().chain(more).cloned().collect();
-            Arc::new(Entry { depends_on: all.into_iter().collect(), ..Entry::clone(entry) })
+            Arc::new(Entry { depends_on: also.of(&entry.depends_on), ..Entry::clone(entry) })
         };
-        let is_user = |it: &&Address| self.dependencies(it).any(|used| also.contains_key(used));
+        let is_user = |it: &&Address| self.dependencies(it).any(|used| also.of(used) != *used);
         let mut records = Vec::new();
         for address in self.addresses().filter(is_user) {
             records.extend(self.entries.get(address).map(|it| Record::Put(widened(it))));
@@ -118,7 +129,7 @@ fn covered<'a>(sorted: &'a [Address], outer: &Address) -> &'a [Address] {
 struct Relocation<'a> {
     destinations: HashMap<&'a Address, &'a Address>,
     /// What a dependency becomes, if something moves out of it or into it.
-    dependencies: HashMap<Address, BTreeSet<Address>>,
+    dependencies: Substitution,
 }
 
 impl<'a> Relocation<'a> {
@@ -160,7 +171,7 @@ impl<'a> Relocation<'a> {
             });
             dependencies.insert(old, exact.cloned().collect());
         }
-        Self { destinations, dependencies }
+        Self { destinations, dependencies: Substitution::new(dependencies) }
     }
 
     fn entry(
@@ -169,20 +180,14 @@ impl<'a> Relocation<'a> {
         outlived: impl Fn(&Address) -> Arc<[Address]>,
     ) -> Arc<Entry> {
         let address = self.destinations.get(&entry.address).map_or(&entry.address, |to| to);
-        let is_affected = entry.depends_on.iter().any(|it| self.dependencies.contains_key(it));
-        if *address == entry.address && !is_affected {
+        let mut depends_on = self.dependencies.of(&entry.depends_on);
+        if *address == entry.address && depends_on == entry.depends_on {
             return entry.clone();
         }
-        let mut depends_on = BTreeSet::new();
-        for old in entry.depends_on.iter() {
-            match self.dependencies.get(old) {
-                Some(new) => depends_on.extend(new.iter().cloned()),
-                None => _ = depends_on.insert(old.clone()),
-            }
-        }
         // It was a stranger under an address that it names, and this cycle would cost its users their order.
-        depends_on.remove(address);
-        let depends_on = depends_on.into_iter().collect();
+        if depends_on.contains(address) {
+            depends_on = depends_on.iter().filter(|it| *it != address).cloned().collect();
+        }
         let outlived_moves = if *address == entry.address {
             entry.outlived_moves.clone()
         } else {

@@ -6,13 +6,17 @@ use gabion_lang::Digest;
 
 use crate::error::{Subject, unencodable};
 use crate::format::{self, Payload, Snapshot, StoredState};
+use crate::snapshots::LastSnapshot;
 use crate::{
     Encrypter, ErrorKind, FactoryInfo, PayloadType, Platform, StackId, StateError, Store, envelope,
 };
 
 pub(crate) const CURRENT: &str = "current";
-const JOURNAL: &str = "journal";
+/// The directory of the batches, whose names sort as their numbers do.
+pub const JOURNAL: &str = "journal";
 pub(crate) const SNAPSHOTS: &str = "snapshots";
+pub(crate) const COPIES: &str = "copies";
+const SET_ASIDE: &str = "damaged";
 /// Holds the resealed copies of a rekey that is under way.
 pub(crate) const STAGED: &str = "rekeyed";
 
@@ -24,6 +28,7 @@ pub(crate) struct Objects {
     pub platform: Rc<dyn Platform>,
     pub id: StackId,
     pub stack_file: String,
+    pub last: LastSnapshot,
 }
 
 pub(crate) struct Sealed {
@@ -38,11 +43,15 @@ pub async fn has_state(store: &dyn Store) -> Result<bool, StateError> {
 }
 
 pub(crate) async fn has_history(store: &dyn Store) -> Result<bool, StateError> {
-    Ok(!journal_numbers(store).await?.is_empty() || !snapshot_revisions(store).await?.is_empty())
+    Ok(!journal_numbers(store).await?.is_empty()
+        || !revisions_in(store, SNAPSHOTS).await?.is_empty())
 }
 
-pub(crate) async fn snapshot_revisions(store: &dyn Store) -> Result<Vec<Digest>, StateError> {
-    Ok(store.list(SNAPSHOTS).await?.iter().filter_map(|name| name.parse().ok()).collect())
+pub(crate) async fn revisions_in(
+    store: &dyn Store,
+    directory: &str,
+) -> Result<Vec<Digest>, StateError> {
+    Ok(store.list(directory).await?.iter().filter_map(|name| name.parse().ok()).collect())
 }
 
 /// The key of a copy of `key` in another directory.
@@ -63,6 +72,10 @@ pub(crate) fn snapshot_key(digest: Digest) -> String {
     format!("{SNAPSHOTS}/{digest}")
 }
 
+pub(crate) fn copy_key(digest: Digest) -> String {
+    format!("{COPIES}/{digest}")
+}
+
 impl Objects {
     pub fn subject(&self, key: &str) -> Subject {
         Subject::state(format!("the state file {}/{key}", self.store.location()))
@@ -75,8 +88,9 @@ impl Objects {
     pub async fn seal<T: Payload>(&self, payload: T) -> Result<Sealed, StateError> {
         let plaintext = serde_json::to_vec(&payload).map_err(unencodable)?;
         drop(payload);
-        let bytes = envelope::seal(&*self.encrypter, T::TYPE, &self.id, &plaintext).await?;
-        Ok(Sealed { digest: Digest::of(&plaintext), bytes })
+        let digest = Digest::of(&plaintext);
+        let bytes = envelope::seal(&*self.encrypter, T::TYPE, &self.id, plaintext).await?;
+        Ok(Sealed { digest, bytes })
     }
 
     /// Gives the payload and its digest.
@@ -85,17 +99,26 @@ impl Objects {
         key: &str,
         bytes: &[u8],
     ) -> Result<(T, Digest), StateError> {
+        let plaintext = self.plaintext(key, T::TYPE, bytes).await?;
+        Ok((format::decode(&self.subject(key), &plaintext)?, Digest::of(&plaintext)))
+    }
+
+    pub async fn plaintext(
+        &self,
+        key: &str,
+        payload_type: PayloadType,
+        bytes: &[u8],
+    ) -> Result<Vec<u8>, StateError> {
         use ErrorKind::{EncryptionMismatch, KeyUnavailable, WrongKey};
-        let plaintext = match self.unseal(key, T::TYPE, bytes).await {
+        match self.unseal(key, payload_type, bytes).await {
             // KMS may answer another account's or region's key with a refusal.
             Err(error)
                 if matches!(error.kind(), WrongKey | EncryptionMismatch | KeyUnavailable) =>
             {
-                self.resealed(key, T::TYPE, bytes).await?.ok_or(error)?
+                self.resealed(key, payload_type, bytes).await?.ok_or(error)
             }
-            outcome => outcome?,
-        };
-        Ok((format::decode(&self.subject(key), &plaintext)?, Digest::of(&plaintext)))
+            outcome => outcome,
+        }
     }
 
     pub async fn unseal(
@@ -144,14 +167,12 @@ impl Objects {
         }
     }
 
-    /// Gives its revision.
-    pub async fn put_snapshot(&self, snapshot: Snapshot) -> Result<Digest, StateError> {
-        let sealed = self.seal(snapshot).await?;
-        let key = snapshot_key(sealed.digest);
-        if !self.write(&key, None, &sealed.bytes).await? {
-            return Err(self.subject(&key).damaged("it exists already, with other contents"));
-        }
-        Ok(sealed.digest)
+    /// Keeps a copy of a file that cannot be used, and gives its place.
+    pub async fn set_aside(&self, key: &str) -> Result<Option<String>, StateError> {
+        let Some(bytes) = self.store.get(key).await? else { return Ok(None) };
+        let place = flat_key(SET_ASIDE, key) + "x" + &Digest::of(&bytes).short();
+        self.store.put_if_absent(&place, &bytes).await?;
+        Ok(Some(format!("{}/{place}", self.store.location())))
     }
 
     /// For a snapshot that is written before any apply has folded one.
@@ -168,16 +189,6 @@ impl Objects {
         let message = format!("another run took over the state in {}", self.store.location());
         StateError::new(ErrorKind::LockLost, message)
             .with_hint("this run can record nothing more; plan again when the other has ended")
-    }
-
-    pub async fn snapshot(&self, revision: Digest) -> Result<Option<Snapshot>, StateError> {
-        let key = snapshot_key(revision);
-        let Some(bytes) = self.store.get(&key).await? else { return Ok(None) };
-        let (snapshot, digest) = self.open(&key, &bytes).await?;
-        if digest != revision {
-            return Err(self.subject(&key).damaged(format!("it holds the revision {digest}")));
-        }
-        Ok(Some(snapshot))
     }
 
     /// Writes `bytes` if the key still holds `expected`, and tells whether the key now holds them.

@@ -9,7 +9,10 @@ use serde::{Serialize, Serializer};
 use crate::error::unencodable;
 use crate::format::is_default;
 use crate::history::Origin;
-use crate::{Address, Entry, Intent, Operation, Place, StackId, State, StateError, StateRevision};
+use crate::{
+    Address, Dependencies, Entry, Intent, Operation, Place, StackId, State, StateError,
+    StateRevision,
+};
 
 /// Version 1 is unobin's document, and 2 lacks only members that have a default.
 pub(crate) const VERSION: u64 = 3;
@@ -73,7 +76,7 @@ struct PulledEntry<'a> {
     #[serde(flatten)]
     outputs: Annotated<'a>,
     #[serde(skip_serializing_if = "is_default")]
-    depends_on: &'a [Address],
+    depends_on: Dependencies,
     #[serde(skip_serializing_if = "is_default")]
     outlived_moves: &'a [Address],
     #[serde(skip_serializing_if = "is_default")]
@@ -164,7 +167,7 @@ impl<'a> PulledEntry<'a> {
             config: (!entry.config.is_null()).then_some(Annotated("config", &entry.config)),
             inputs: Annotated("inputs", &entry.inputs),
             outputs: Annotated("outputs", &entry.outputs),
-            depends_on: &entry.depends_on,
+            depends_on: entry.depends_on.clone(),
             trigger_hash: entry.trigger_hash,
             protected: entry.protected,
             retained: entry.retained,

@@ -10,8 +10,8 @@ use std::rc::Rc;
 use crate::format::Head;
 use crate::history::History;
 use crate::objects::{
-    CURRENT, Objects, STAGED, batch_key, flat_key, journal_numbers, snapshot_key,
-    snapshot_revisions,
+    COPIES, CURRENT, Objects, SNAPSHOTS, STAGED, batch_key, copy_key, flat_key, journal_numbers,
+    revisions_in, snapshot_key,
 };
 use crate::survey::Survey;
 use crate::{
@@ -63,7 +63,7 @@ impl Repository {
                     }
                     let payload = old.unseal(&key, payload_type, &bytes).await?;
                     let sealed =
-                        envelope::seal(&*new.encrypter, payload_type, &new.id, &payload).await?;
+                        envelope::seal(&*new.encrypter, payload_type, &new.id, payload).await?;
                     new.require(new.write(&flat_key(STAGED, &key), None, &sealed).await?)?;
                     resealed += 1;
                 }
@@ -97,9 +97,10 @@ pub(crate) async fn finish_rekey(objects: &Objects) -> Result<(), StateError> {
 }
 
 async fn files(objects: &Objects) -> Result<Vec<(String, PayloadType)>, StateError> {
-    let snapshots = snapshot_revisions(&*objects.store).await?.into_iter();
+    let snapshots = revisions_in(&*objects.store, SNAPSHOTS).await?.into_iter().map(snapshot_key);
+    let copies = revisions_in(&*objects.store, COPIES).await?.into_iter().map(copy_key);
     let batches = journal_numbers(&*objects.store).await?.into_iter();
-    Ok((snapshots.map(|revision| (snapshot_key(revision), PayloadType::State)))
+    Ok((snapshots.chain(copies).map(|key| (key, PayloadType::State)))
         .chain(batches.map(|number| (batch_key(number), PayloadType::Journal)))
         .collect())
 }

@@ -6,8 +6,8 @@ use crate::objects::Objects;
 use crate::pull::Pulled;
 use crate::writer::Writer;
 use crate::{
-    Encrypter, ErrorKind, FactoryInfo, Holder, Lock, LockAttempt, Platform, Session, StackId,
-    State, StateError, StateRevision, Store,
+    Encrypter, ErrorKind, FactoryInfo, Holder, LastSnapshot, Lock, LockAttempt, Platform, Session,
+    StackId, State, StateError, StateRevision, Store,
 };
 
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
@@ -55,7 +55,20 @@ impl Repository {
         id: StackId,
         stack_file: String,
     ) -> Self {
-        Self(Rc::new(Objects { store, encrypter, platform, id, stack_file }))
+        Self(Rc::new(Objects {
+            store,
+            encrypter,
+            platform,
+            id,
+            stack_file,
+            last: LastSnapshot::default(),
+        }))
+    }
+
+    /// Shares the current snapshot, once it is decoded, with other repositories of the same store.
+    #[must_use]
+    pub fn sharing(self, last: &LastSnapshot) -> Self {
+        Self(Rc::new(Objects { last: last.clone(), ..Objects::clone(&self.0) }))
     }
 
     pub fn id(&self) -> &StackId {
@@ -76,14 +89,14 @@ impl Repository {
 
     /// Takes no lock and writes nothing, and is safe beside a run that does both.
     pub async fn load(&self) -> Result<Loaded, StateError> {
-        let History { state, origin, position } = History::read(&self.0).await?;
+        let History { state, origin, position, .. } = History::read(&self.0).await?;
         Ok(Loaded { state, revision: position.revision, factory: origin.map(|o| o.factory) })
     }
 
     /// The state of one snapshot, or the current state if `revision` is that.
     pub async fn load_revision(&self, revision: StateRevision) -> Result<State, StateError> {
         if let Some(snapshot) = self.0.snapshot(revision.0).await? {
-            return Ok(snapshot.state.into());
+            return Ok(snapshot.state);
         }
         let current = self.load().await?;
         if current.revision == Some(revision) {
@@ -116,12 +129,12 @@ impl Repository {
                 lineage: &snapshot.lineage,
                 revision,
                 origin: Some(Origin { factory, generated_at, parent: snapshot.parent }),
-                state: &snapshot.state.into(),
+                state: &snapshot.state,
             };
             return pulled.to_json().map(Some);
         }
 
-        let History { state, mut origin, position } = History::read(&self.0).await?;
+        let History { state, mut origin, position, .. } = History::read(&self.0).await?;
         if let Some(wanted) = revision.filter(|wanted| position.revision != Some(*wanted)) {
             return Err(self.lacks(wanted));
         }
@@ -140,7 +153,7 @@ impl Repository {
         let opened = async {
             let opened = match lock.was_taken_over() {
                 true => Writer::take_over(self.0.clone()).await?,
-                false => Writer::open(self.0.clone()).await?,
+                false => Writer::open(self.0.clone(), self.0.last.0.take()).await?,
             };
             lock.note_fenced();
             // After a pause, what was read may be a successor's, whose fence would then not hold us.

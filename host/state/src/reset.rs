@@ -1,17 +1,15 @@
 //! Putting a whole state in place of the current one, even of one that cannot be read.
 
+use crate::copies::Mended;
 use crate::format::{Folded, Head, StoredState};
 use crate::history::{History, Position};
-use crate::objects::{CURRENT, Objects, flat_key};
+use crate::objects::{CURRENT, Objects};
 use crate::push::Pushed;
 use crate::rekey::finish_rekey;
 use crate::salvage::Salvage;
 use crate::survey::Survey;
 use crate::writer::{rewrite_head, swap_head, sweep, write_batch};
 use crate::{ErrorKind, FactoryInfo, LockRequest, Repository, State, StateError, StateRevision};
-
-/// Where files that cannot be used are kept.
-const SET_ASIDE: &str = "damaged";
 
 #[derive(Debug, Clone, Default)]
 pub struct Reset {
@@ -31,6 +29,7 @@ struct Found<'a> {
     objects: &'a Objects,
     survey: Survey,
     salvage: Salvage,
+    mended: Mended,
     /// The current revision, if the state can be read.
     revision: Result<Option<StateRevision>, StateError>,
 }
@@ -60,8 +59,7 @@ impl Repository {
                 .snapshot(revision.0)
                 .await?
                 .ok_or_else(|| no_such_revision(&self.0, target))?;
-            let reset =
-                found.install(Some((snapshot.state.into(), snapshot.factory)), None).await?;
+            let reset = found.install(Some((snapshot.state, snapshot.factory)), None).await?;
             Ok(Reset { restored: Some(revision), lost_snapshot: false, ..reset })
         })
         .await
@@ -108,6 +106,7 @@ impl Repository {
 
 impl<'a> Found<'a> {
     async fn take(objects: &'a Objects, force: bool) -> Result<Self, StateError> {
+        let mended = objects.mend_from_copies().await?;
         let revision = History::read(objects).await.map(|history| history.position.revision);
         match &revision {
             Ok(_) => finish_rekey(objects).await?,
@@ -130,12 +129,21 @@ impl<'a> Found<'a> {
             );
             return Err(needs_force(message, "name that file with `-c`"));
         }
-        Ok(Self { objects, salvage: Salvage::of(objects, &survey).await?, survey, revision })
+        Ok(Self {
+            objects,
+            salvage: Salvage::of(objects, &survey).await?,
+            survey,
+            mended,
+            revision,
+        })
     }
 
     async fn repair(self, force: bool) -> Result<Reset, StateError> {
         if self.revision.is_ok() && self.survey.faults.is_empty() {
-            return Ok(Reset { entries: self.salvage.state.entries.len(), ..Reset::default() });
+            let Mended { files, set_aside } = self.mended;
+            let (revision, entries) =
+                (self.revision?.filter(|_| files > 0), self.salvage.state.entries.len());
+            return Ok(Reset { revision, entries, set_aside, ..Reset::default() });
         }
         if self.salvage.lost_snapshot && self.salvage.base.is_none() && !force {
             let message = "no snapshot can be read, so a restore would forget what the stack holds";
@@ -154,7 +162,7 @@ impl<'a> Found<'a> {
         wanted: Option<(State, FactoryInfo)>,
         lineage: Option<String>,
     ) -> Result<Reset, StateError> {
-        let Self { objects, survey, salvage, revision } = self;
+        let Self { objects, survey, salvage, mended, revision } = self;
         let known = (survey.head.as_ref().map(|it| &it.lineage))
             .or(survey.snapshots.first().map(|it| &it.lineage));
         let is_empty = revision == Ok(None);
@@ -184,12 +192,9 @@ impl<'a> Found<'a> {
         }
 
         let mut unusable: Vec<_> = survey.faults.into_keys().chain(salvage.unused).collect();
-        let mut set_aside = Vec::new();
+        let mut set_aside = mended.set_aside;
         for key in &unusable {
-            let Some(bytes) = objects.store.get(key).await? else { continue };
-            let place = flat_key(SET_ASIDE, key) + "x" + &gabion_lang::Digest::of(&bytes).short();
-            objects.store.put_if_absent(&place, &bytes).await?;
-            set_aside.push(format!("{}/{place}", objects.store.location()));
+            set_aside.extend(objects.set_aside(key).await?);
         }
 
         let claims = survey.batches.iter().filter(|(_, (batch, _))| batch.records.is_empty());

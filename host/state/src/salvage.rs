@@ -5,7 +5,7 @@ use gabion_lang::Digest;
 use crate::format::{Batch, Head};
 use crate::objects::{Objects, batch_key};
 use crate::survey::{SnapshotInfo, Survey};
-use crate::{FactoryInfo, State, StateError};
+use crate::{FactoryInfo, State, StateError, Unpacker};
 
 pub(crate) struct Salvage {
     pub state: State,
@@ -24,7 +24,13 @@ impl Salvage {
     /// A call's intent and its result are never in one batch, so the replay goes on past a batch that is
     /// lost: either the result makes up for the intent, or the next plan resolves the intent.
     pub async fn of(objects: &Objects, survey: &Survey) -> Result<Self, StateError> {
-        let head = survey.head.as_ref();
+        let (head, mut unpacker) = (survey.head.as_ref(), Unpacker::default());
+        survey.batches.values().for_each(|(batch, _)| unpacker.learn(&batch.parts));
+        // A record lacks a part only if two batches are lost, and then counts as lost with them.
+        let replay = |state: &mut State, batch: &Batch| {
+            let records = batch.records.iter().filter_map(|it| unpacker.record(it.clone()));
+            records.for_each(|record| state.apply(record));
+        };
         let recipe = head.and_then(|head| Recipe::of_lost_snapshot(head, survey));
         let newest = match &recipe {
             Some(recipe) => recipe.parent,
@@ -39,7 +45,7 @@ impl Salvage {
         };
         let mut salvage = Self {
             factory: newest.map_or_else(|| objects.unknown_factory(), |it| it.factory.clone()),
-            state: snapshot.map(|snapshot| snapshot.state.into()).unwrap_or_default(),
+            state: snapshot.map(|snapshot| snapshot.state).unwrap_or_default(),
             base,
             is_ahead: recipe.is_some(),
             lost_snapshot: recipe.is_none() && head.is_some_and(|head| head.snapshot != base),
@@ -123,8 +129,4 @@ impl<'a> Recipe<'a> {
         let batches = chain.into_iter().map(|(batch, _)| batch).collect();
         (is_linked && has_records).then_some(Self { parent, batches })
     }
-}
-
-fn replay(state: &mut State, batch: &Batch) {
-    batch.records.iter().for_each(|record| state.apply(record.clone().into()));
 }

@@ -1,16 +1,18 @@
 use std::cell::{Cell, Ref, RefCell};
 use std::pin::pin;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use event_listener::Event;
 use futures::FutureExt;
-use futures::future::{Either, LocalBoxFuture, Shared, select};
-use futures::lock::Mutex;
+use futures::future::{Either, LocalBoxFuture, Shared, join, select};
 
 use crate::format::StoredState;
-use crate::gather::Gathering;
+use crate::journal::Journal;
 use crate::writer::Writer;
-use crate::{ErrorKind, FactoryInfo, Lock, Record, State, StateError, StateRevision, yield_now};
+use crate::{
+    Effects, ErrorKind, FactoryInfo, Intent, Lock, Record, State, StateError, StateRevision,
+    Ticket, yield_now,
+};
 
 /// A locked stack, and the only way to change its state.
 ///
@@ -26,35 +28,13 @@ pub struct Session {
     lock: Box<dyn Lock>,
 }
 
-/// What a session shares with its write in flight.
-struct Journal {
-    writer: Mutex<Writer>,
-    /// After a failure, all that is not known to be durable, in no order.
-    pending: RefCell<Vec<Record>>,
-    appended: Cell<usize>,
-    written: Cell<usize>,
-    failure: RefCell<Option<StateError>>,
-    gathering: Gathering,
-    on_append: Event,
-    on_progress: Event,
-}
-
 impl Session {
     pub(crate) fn new(writer: Writer, state: State, lock: Box<dyn Lock>) -> Self {
         Self {
             loaded_revision: writer.position.revision,
             last_factory: writer.factory.clone(),
             state: RefCell::new(state),
-            journal: Rc::new(Journal {
-                gathering: Gathering::new(writer.objects.platform.clone()),
-                writer: Mutex::new(writer),
-                pending: RefCell::default(),
-                appended: Cell::new(0),
-                written: Cell::new(0),
-                failure: RefCell::default(),
-                on_append: Event::new(),
-                on_progress: Event::new(),
-            }),
+            journal: Rc::new(Journal::new(writer)),
             write: RefCell::default(),
             drivers: Cell::new(0),
             lock,
@@ -86,27 +66,65 @@ impl Session {
 
     /// After a crash, either all of these records are there or none is.
     pub fn append_together(&self, records: Vec<Record>) {
-        let journal = &self.journal;
-        journal.appended.set(journal.appended.get() + records.len());
-        let mut state = self.state.borrow_mut();
-        records.iter().for_each(|record| state.apply(record.clone()));
-        journal.pending.borrow_mut().extend(records);
-        journal.on_append.notify(usize::MAX);
+        records.iter().for_each(|record| self.state.borrow_mut().apply(record.clone()));
+        self.journal.add(|backlog| records.into_iter().for_each(|it| backlog.push(it)));
+    }
+
+    /// For the last record of a step, which the intents [ahead](Self::append_ahead) of other steps may pass.
+    pub fn append_passable(&self, record: Record) {
+        self.state.borrow_mut().apply(record.clone());
+        self.journal.add(|backlog| backlog.push_passable(record));
+    }
+
+    /// Appends an intent that need not wait for passable records. Only [`Self::drive`] writes it so.
+    pub fn append_ahead(&self, intent: Arc<Intent>) -> Ticket {
+        self.state.borrow_mut().apply(Record::Intend(intent.clone()));
+        self.journal.add(|backlog| backlog.push_ahead(intent))
+    }
+
+    pub fn has_written_ahead(&self, ticket: Ticket) -> bool {
+        self.journal.backlog.borrow().has_written_ahead(ticket)
+    }
+
+    /// Says that work stands still until the intents ahead are durable.
+    pub fn hurry_ahead(&self) {
+        if self.journal.backlog.borrow_mut().want_those_ahead() {
+            self.journal.hurry();
+        }
+    }
+
+    /// Ends when a write next does, well or not.
+    pub fn progress(&self) -> impl Future<Output = ()> + use<> {
+        self.journal.on_progress.listen()
+    }
+
+    /// From now on, no record is durable before the `effects` that came before it.
+    pub fn follow(&self, effects: Rc<dyn Effects>) {
+        _ = self.journal.effects.set(effects);
+    }
+
+    /// Whether the lock is known to be held, which takes no request. A lease that was broken by force
+    /// learns of it only late, so the journal must have taken a write just now.
+    pub fn is_surely_held(&self) -> bool {
+        self.lock.is_surely_held() && self.journal.was_just_written()
     }
 
     /// Waits until everything appended so far is in the store. Concurrent callers share one write.
     pub async fn durable(&self) -> Result<(), StateError> {
-        let target = self.journal.appended.get();
-        let is_settled = || self.journal.written.get() >= target || self.failure().is_some();
-        if !self.journal.pending.borrow().is_empty() {
-            self.journal.gathering.hurry();
-        }
+        let backlog = &self.journal.backlog;
+        let last = backlog.borrow().appended;
+        let is_settled = || backlog.borrow().has_written(last) || self.failure().is_some();
+        backlog.borrow_mut().want_all();
+        self.journal.hurry();
         while !is_settled() {
             if self.drivers.get() > 0 {
-                self.journal.on_progress.listen().await;
+                self.progress().await;
                 continue;
             }
             yield_now().await;
+            if backlog.borrow().is_holding() {
+                self.journal.clear().await?;
+            }
             if !is_settled() {
                 self.write_pending().await;
             }
@@ -119,9 +137,16 @@ impl Session {
     pub async fn drive<F: Future>(&self, work: F) -> F::Output {
         let output = {
             let _driver = Driver::enter(self);
-            match select(pin!(work), pin!(self.write_forever())).await {
+            let write_forever = async {
+                loop {
+                    self.journal.batch_is_due().await;
+                    self.write_pending().await;
+                }
+            };
+            let beside = pin!(join(write_forever, self.journal.clear_forever()));
+            match select(pin!(work), beside).await {
                 Either::Left((output, _)) => output,
-                Either::Right((never, _)) => match never {},
+                Either::Right((((), never), _)) => match never {},
             }
         };
         _ = self.durable().await;
@@ -137,7 +162,14 @@ impl Session {
     pub async fn rescue(&self, factory: &FactoryInfo) -> Option<Vec<u8>> {
         self.failure().filter(|error| error.kind() == ErrorKind::Store)?;
         let is_result = |record: &Record| !matches!(record, Record::Intend(_) | Record::Abandon(_));
-        self.journal.pending.borrow().iter().any(is_result).then_some(())?;
+        let Journal { backlog, unconfirmed, .. } = &*self.journal;
+        unconfirmed
+            .borrow()
+            .iter()
+            .chain(backlog.borrow().waiting())
+            .any(is_result)
+            .then_some(())?;
+        self.journal.clear().await.ok()?;
         let state = self.state().clone();
         crate::rescue::seal(&*self.journal.writer.lock().await, &state, factory).await
     }
@@ -169,25 +201,11 @@ impl Session {
     async fn fold(&self, factory: &FactoryInfo) -> Result<Option<StateRevision>, StateError> {
         self.durable().await?;
         let mut writer = self.journal.writer.lock().await;
-        if self.journal.appended.get() > 0 {
+        if self.journal.backlog.borrow().appended > Ticket::default() {
             let state = StoredState::from(&self.state.take());
             writer.fold(state, factory).await?;
         }
         Ok(writer.position.revision)
-    }
-
-    async fn write_forever(&self) -> std::convert::Infallible {
-        let journal = &self.journal;
-        loop {
-            if journal.written.get() == journal.appended.get() || self.failure().is_some() {
-                journal.on_append.listen().await;
-            } else {
-                // Steps that became ready together get to share the batch.
-                yield_now().await;
-                journal.gathering.wait().await;
-                self.write_pending().await;
-            }
-        }
     }
 
     /// The write in flight, or else a new one of all that is pending.
@@ -195,24 +213,6 @@ impl Session {
         let mut write = self.write.borrow_mut();
         write.take_if(|write| write.peek().is_some());
         write.get_or_insert_with(|| self.journal.clone().write().boxed_local().shared()).clone()
-    }
-}
-
-impl Journal {
-    async fn write(self: Rc<Self>) {
-        if self.pending.borrow().is_empty() || self.failure.borrow().is_some() {
-            return;
-        }
-        let records = self.pending.take();
-        let write = async { self.writer.lock().await.append(&records).await };
-        match self.gathering.write(write).await {
-            Ok(()) => self.written.set(self.written.get() + records.len()),
-            Err(error) => {
-                self.pending.borrow_mut().extend(records);
-                *self.failure.borrow_mut() = Some(error);
-            }
-        }
-        self.on_progress.notify(usize::MAX);
     }
 }
 

@@ -9,7 +9,8 @@ use crate::StateError;
 /// The objects and the lock of one stack.
 ///
 /// A key is a path of names, which have lower-case letters, digits, `-` and `.`. A write is atomic,
-/// and durable once it returns; one that fails may still have happened. Reading never creates anything.
+/// and durable once it returns; one that fails may still have happened. Only a journal batch may be seen or left
+/// in part. Reading never creates anything.
 #[async_trait(?Send)]
 pub trait Store {
     /// Where the stack's objects are, for people: a directory or a URL.
@@ -32,6 +33,9 @@ pub trait Store {
         expected: &[u8],
         bytes: &[u8],
     ) -> Result<bool, StateError>;
+
+    /// Says that these journal batches are about to be written one by one, in case that can be prepared.
+    async fn reserve(&self, _keys: Vec<String>) {}
 
     /// The names of all objects in a directory, without the directory and in any order.
     async fn list(&self, directory: &str) -> Result<Vec<String>, StateError>;
@@ -65,6 +69,9 @@ pub trait Lock {
     async fn is_still_held(&self) -> Result<bool, StateError> {
         Ok(true)
     }
+
+    /// Whether it is known, without a request, to be held at this moment.
+    fn is_surely_held(&self) -> bool;
 
     async fn release(self: Box<Self>);
 }

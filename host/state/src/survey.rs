@@ -1,6 +1,6 @@
 //! Every file of a stack, opened one by one, so that a fault in one hides none of the others.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use gabion_lang::Digest;
 use jiff::Timestamp;
@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use crate::format::{Batch, Head};
 use crate::history::History;
 use crate::objects::{
-    CURRENT, Objects, SNAPSHOTS, STAGED, batch_key, journal_numbers, snapshot_key,
-    snapshot_revisions,
+    COPIES, CURRENT, Objects, SNAPSHOTS, STAGED, batch_key, copy_key, journal_numbers,
+    revisions_in, snapshot_key,
 };
 use crate::{ErrorKind, FactoryInfo, Repository, StateError, StateRevision, envelope};
 
@@ -22,6 +22,7 @@ pub(crate) struct Survey {
     pub snapshots: Vec<SnapshotInfo>,
     /// The sound ones, with their digests.
     pub batches: BTreeMap<u64, (Batch, Digest)>,
+    sound_copies: usize,
     pub highest_number: u64,
     /// By key.
     pub faults: BTreeMap<String, StateError>,
@@ -36,6 +37,8 @@ pub struct SnapshotInfo {
     pub(crate) lineage: String,
     pub(crate) stack_file: String,
     pub(crate) parent: Option<Digest>,
+    /// The snapshot that it is stored as a patch on.
+    pub(crate) base: Option<Digest>,
 }
 
 /// What a look at every file has found.
@@ -65,6 +68,7 @@ impl Survey {
             head: None,
             snapshots: Vec::new(),
             batches: BTreeMap::new(),
+            sound_copies: 0,
             highest_number: 0,
             faults: BTreeMap::new(),
         };
@@ -101,7 +105,10 @@ impl Survey {
     }
 
     fn sound_files(&self) -> usize {
-        usize::from(self.head.is_some()) + self.snapshots.len() + self.batches.len()
+        usize::from(self.head.is_some())
+            + self.snapshots.len()
+            + self.sound_copies
+            + self.batches.len()
     }
 
     fn keep<T>(
@@ -110,7 +117,7 @@ impl Survey {
         outcome: Result<T, StateError>,
     ) -> Result<Option<T>, StateError> {
         match outcome {
-            Err(error) if !matches!(error.kind(), ErrorKind::Store | ErrorKind::KeyUnavailable) => {
+            Err(error) if error.is_of_one_file() => {
                 self.faults.insert(key.to_owned(), error);
                 Ok(None)
             }
@@ -119,18 +126,32 @@ impl Survey {
     }
 
     async fn read_snapshots(&mut self, objects: &Objects) -> Result<(), StateError> {
-        for revision in snapshot_revisions(&*objects.store).await? {
-            let opened = self.keep(&snapshot_key(revision), objects.snapshot(revision).await)?;
-            let is_current = self.head.as_ref().is_some_and(|head| head.snapshot == Some(revision));
-            self.snapshots.extend(opened.flatten().map(|snapshot| SnapshotInfo {
+        for (revision, heading) in objects.headings().await? {
+            let Some((snapshot, base)) = self.keep(&snapshot_key(revision), heading)? else {
+                continue;
+            };
+            self.snapshots.push(SnapshotInfo {
                 revision: StateRevision(revision),
-                is_current,
+                is_current: self.head.as_ref().is_some_and(|head| head.snapshot == Some(revision)),
                 generated_at: snapshot.generated_at,
                 factory: snapshot.factory,
                 lineage: snapshot.lineage,
                 stack_file: snapshot.stack_file,
                 parent: snapshot.parent,
-            }));
+                base,
+            });
+        }
+        let bases = BTreeSet::from_iter(self.snapshots.iter().filter_map(|it| it.base));
+        let copied = BTreeSet::from_iter(revisions_in(&*objects.store, COPIES).await?);
+        for &revision in copied.union(&bases) {
+            let key = copy_key(revision);
+            let found = objects.snapshot_file(&key, revision).await.and_then(|file| match file {
+                None if bases.contains(&revision) => {
+                    Err(objects.subject(&key).missing("later snapshots are patches on it"))
+                }
+                file => Ok(usize::from(file.is_some())),
+            });
+            self.sound_copies += self.keep(&key, found)?.unwrap_or(0);
         }
         Ok(())
     }

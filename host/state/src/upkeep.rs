@@ -1,13 +1,15 @@
 //! Changes to a stack's store that leave its state as it is.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::iter::successors;
 
 use gabion_lang::Digest;
+use itertools::Itertools;
 
 use crate::format::Head;
 use crate::history::{History, Position};
-use crate::objects::{CURRENT, Objects, snapshot_key};
+use crate::objects::{COPIES, CURRENT, Objects, SNAPSHOTS, copy_key, revisions_in, snapshot_key};
 use crate::rekey::finish_rekey;
 use crate::survey::{SnapshotInfo, Survey};
 use crate::writer::{Writer, rewrite_head, sweep};
@@ -38,18 +40,43 @@ impl Repository {
         if freed.kept <= keep.max(1) {
             return Ok(freed);
         }
-        let rest = collect().await?;
-        Ok(Collected { deleted: freed.deleted + rest.deleted, ..rest })
+        match collect().await {
+            Ok(rest) => Ok(Collected { deleted: freed.deleted + rest.deleted, ..rest }),
+            // What is left are bases of patches, and doing without those takes room first.
+            Err(error) if error.kind() == ErrorKind::Store && freed.deleted > 0 => Ok(freed),
+            Err(error) => Err(error),
+        }
     }
 
     async fn collect(&self, keep: usize) -> Result<Collected, StateError> {
         let mut position = History::read(&self.0).await?.position;
         finish_rekey(&self.0).await?;
-        let snapshots = Survey::take(&self.0).await?.snapshots;
+        let Survey { snapshots, faults, .. } = Survey::take(&self.0).await?;
+        let is_sound = faults.is_empty();
         let old: Vec<_> = snapshots.iter().skip(keep).filter(|it| !it.is_current).collect();
         // If the lock was lost meanwhile, one of these may be a successor's current snapshot.
         self.0.require(old.is_empty() || rewrite_head(&self.0, &mut position).await?)?;
-        self.discard(&old, snapshots.len(), keep, &position).await
+        let going: HashSet<_> = old.iter().map(|it| it.revision.0).collect();
+        let is_stranded = |it: &&SnapshotInfo| {
+            !going.contains(&it.revision.0) && it.base.is_some_and(|base| going.contains(&base))
+        };
+        if snapshots.iter().any(|it| is_stranded(&it)) {
+            self.0
+                .detach(snapshots.iter().rev().filter(is_stranded).map(|it| it.revision.0))
+                .await?;
+            // A reader that has seen a patch on a snapshot that goes then starts again.
+            self.0.require(rewrite_head(&self.0, &mut position).await?)?;
+        }
+        let collected = self.discard(&old, &snapshots, keep, &position).await?;
+        // A kill can leave a copy without its snapshot.
+        let mut strays = revisions_in(&*self.0.store, COPIES).await?;
+        let known: HashSet<_> =
+            revisions_in(&*self.0.store, SNAPSHOTS).await?.into_iter().collect();
+        strays.retain(|it| !known.contains(it));
+        if !strays.is_empty() && is_sound && rewrite_head(&self.0, &mut position).await? {
+            self.0.store.delete(&Vec::from_iter(strays.into_iter().map(copy_key))).await?;
+        }
+        Ok(collected)
     }
 
     /// Needs no lock and writes nothing. Every snapshot is salted, and a restore makes a new one, so one
@@ -60,27 +87,40 @@ impl Repository {
         let by_revision: HashMap<_, _> = snapshots.iter().map(|it| (it.revision.0, it)).collect();
         let find = |revision: Option<Digest>| by_revision.get(&revision?).copied();
         let descent = successors(find(position.head.snapshot), |child| find(child.parent));
-        let old: Vec<_> = descent.skip(keep.max(1)).collect();
-        self.discard(&old, snapshots.len(), keep, &position).await
+        let mut old: Vec<_> = descent.skip(keep.max(1)).collect();
+        let going: HashSet<_> = old.iter().map(|it| it.revision.0).collect();
+        let staying = snapshots.iter().filter(|it| !going.contains(&it.revision.0));
+        let bases = staying.flat_map(|it| successors(Some(it), |patch| find(patch.base)));
+        let needed: HashSet<_> = bases.map(|it| it.revision.0).collect();
+        old.retain(|it| !needed.contains(&it.revision.0));
+        self.discard(&old, &snapshots, keep, &position).await
     }
 
-    /// Deletes `old`, which lists the newest first, of `total` snapshots.
+    /// Deletes `old`, which lists the newest first, of `all` snapshots.
     async fn discard(
         &self,
         old: &[&SnapshotInfo],
-        total: usize,
+        all: &[SnapshotInfo],
         keep: usize,
         position: &Position,
     ) -> Result<Collected, StateError> {
-        // The oldest go first, so that a kill leaves an unbroken line of descent.
-        let keys: Vec<_> = old.iter().rev().map(|it| snapshot_key(it.revision.0)).collect();
-        self.0.store.delete(&keys).await?;
+        // A patch goes before its base, and otherwise the oldest first, so that a kill leaves all the rest whole.
+        let bases: HashMap<_, _> =
+            all.iter().filter_map(|it| Some((it.revision.0, it.base?))).collect();
+        let depth = |it: &Digest| successors(Some(it), |patch| bases.get(patch)).count();
+        let levels = old.iter().rev().map(|it| it.revision.0).into_group_map_by(depth);
+        let copied: HashSet<_> = revisions_in(&*self.0.store, COPIES).await?.into_iter().collect();
+        for (_, level) in levels.into_iter().sorted_by_key(|it| Reverse(it.0)) {
+            let copies = level.iter().filter(|it| copied.contains(it)).map(|it| copy_key(*it));
+            let keys = copies.chain(level.iter().map(|it| snapshot_key(*it)));
+            self.0.store.delete(&Vec::from_iter(keys)).await?;
+        }
         // The last run's batches are history too, and of no use without the snapshot that they follow.
         if keep <= 1 {
             sweep(&self.0, &position.head).await;
         }
         let current = position.head.snapshot.map(StateRevision);
-        Ok(Collected { deleted: keys.len(), kept: total - keys.len(), current })
+        Ok(Collected { deleted: old.len(), kept: all.len() - old.len(), current })
     }
 
     /// Takes the lock from a holder that is still running, which can then record nothing more. `None`

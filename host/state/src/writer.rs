@@ -10,23 +10,31 @@ use crate::format::{self, Batch, Folded, Head, StoredState};
 use crate::history::{History, Position, keeps_changing};
 use crate::objects::{CURRENT, Objects, batch_key, journal_numbers};
 use crate::rekey::finish_rekey;
+use crate::snapshots::Known;
 use crate::{FactoryInfo, Record, State, StateError};
 
 /// How many times a takeover may lose a race against a former holder that is still writing.
 const TAKEOVER_ATTEMPTS: usize = 1000;
 
+/// A run that has written this many batches is likely to write many more.
+const BATCHES_OF_A_LONG_RUN: usize = 16;
+const RESERVED_AT_ONCE: u64 = 64;
+
 pub(crate) struct Writer {
     pub objects: Rc<Objects>,
     pub position: Position,
     has_claimed: bool,
+    batches: usize,
+    last_reserved: u64,
     /// That of the snapshot which was read.
     pub factory: FactoryInfo,
 }
 
 impl Writer {
     /// Reads the state under a lock that was free. Nothing is written until there is a record.
-    pub async fn open(objects: Rc<Objects>) -> Result<(Self, State), StateError> {
-        let history = History::read(&objects).await?;
+    pub async fn open(objects: Rc<Objects>, known: Known) -> Result<(Self, State), StateError> {
+        let history = History::read_knowing(&objects, known).await?;
+        objects.last.0.take();
         Self::after(objects, history, false).await
     }
 
@@ -36,9 +44,9 @@ impl Writer {
         has_claimed: bool,
     ) -> Result<(Self, State), StateError> {
         finish_rekey(&objects).await?;
-        let History { state, origin, position } = history;
+        let History { state, origin, position, .. } = history;
         let factory = origin.map_or_else(|| objects.unknown_factory(), |origin| origin.factory);
-        Ok((Self { objects, position, has_claimed, factory }, state))
+        Ok((Self { objects, position, has_claimed, batches: 0, last_reserved: 0, factory }, state))
     }
 
     /// Fences out a holder that may still be running, and reads all that it wrote until then.
@@ -69,6 +77,12 @@ impl Writer {
         self.has_claimed = self.has_claimed
             || (rewrite_head(objects, position).await?
                 && write_batch(objects, position, &[]).await?);
+        self.batches += 1;
+        let next = position.next_number();
+        if self.has_claimed && self.batches > BATCHES_OF_A_LONG_RUN && next > self.last_reserved {
+            self.last_reserved = next.saturating_add(RESERVED_AT_ONCE);
+            objects.store.reserve((next..=self.last_reserved).map(batch_key).collect()).await;
+        }
         objects.require(self.has_claimed && write_batch(objects, position, records).await?)
     }
 
@@ -145,7 +159,8 @@ pub(crate) async fn write_batch(
         number,
         previous: position.last_digest,
         salt: objects.random_text(),
-        records: records.iter().map(Into::into).collect(),
+        records: records.iter().map(|it| position.packer.record(it)).collect(),
+        parts: position.packer.finish_file(),
     };
     let sealed = objects.seal(batch).await?;
     position.unconfirmed = (!records.is_empty()).then_some(sealed.digest);

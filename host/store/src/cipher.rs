@@ -1,4 +1,4 @@
-use aes_gcm::aead::{Aead, Payload};
+use aes_gcm::aead::AeadInOut;
 use aes_gcm::{Aes256Gcm, KeyInit};
 use async_trait::async_trait;
 use gabion_lang::Digest;
@@ -7,6 +7,7 @@ use gabion_state::{Backend, DecryptError, Encrypter, ErrorKind, StateError};
 use crate::keys::{Key, fill_random};
 
 const NONCE_BYTES: usize = 12;
+const TAG_BYTES: usize = 16;
 
 /// AES-256-GCM under a key that is at hand. A ciphertext is a random nonce, the data and the tag.
 pub(crate) struct AesGcm {
@@ -41,26 +42,29 @@ impl Encrypter for AesGcm {
     async fn encrypt(&self, header: &[u8], plaintext: &[u8]) -> Result<Vec<u8>, StateError> {
         let mut nonce = [0; NONCE_BYTES];
         fill_random(&mut nonce)?;
-        let sealed = self
+        let mut sealed = Vec::with_capacity(NONCE_BYTES + plaintext.len() + TAG_BYTES);
+        sealed.extend_from_slice(&nonce);
+        sealed.extend_from_slice(plaintext);
+        let tag = self
             .cipher
-            .encrypt(&nonce.into(), Payload { msg: plaintext, aad: header })
+            .encrypt_inout_detached(&nonce.into(), header, (&mut sealed[NONCE_BYTES..]).into())
             .map_err(|_| StateError::new(ErrorKind::Store, "the state is too large to encrypt"))?;
-        Ok([&nonce[..], &sealed].concat())
+        sealed.extend_from_slice(&tag);
+        Ok(sealed)
     }
 
     async fn decrypt(
         &self,
         key_label: &str,
         header: &[u8],
-        ciphertext: Vec<u8>,
+        mut ciphertext: Vec<u8>,
     ) -> Result<Vec<u8>, DecryptError> {
         if key_label != self.fingerprint {
             return Err(DecryptError::WrongKey);
         }
-        let (nonce, sealed) =
-            ciphertext.split_first_chunk::<NONCE_BYTES>().ok_or(DecryptError::Altered)?;
-        self.cipher
-            .decrypt(nonce.into(), Payload { msg: sealed, aad: header })
-            .map_err(|_| DecryptError::Altered)
+        let nonce = *ciphertext.first_chunk::<NONCE_BYTES>().ok_or(DecryptError::Altered)?;
+        ciphertext.drain(..NONCE_BYTES);
+        let opened = self.cipher.decrypt_in_place(&nonce.into(), header, &mut ciphertext);
+        opened.map(|()| ciphertext).map_err(|_| DecryptError::Altered)
     }
 }

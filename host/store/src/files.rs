@@ -46,6 +46,12 @@ pub(crate) fn unless_absent<T>(outcome: io::Result<T>) -> io::Result<Option<T>> 
     }
 }
 
+/// The names in a directory, which need not exist.
+pub(crate) fn names(directory: &Path) -> io::Result<Vec<String>> {
+    let entries = unless_absent(std::fs::read_dir(directory))?.into_iter().flatten();
+    entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+}
+
 pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -58,7 +64,7 @@ fn stage(staging: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
-fn sync_directory(directory: &Path) -> io::Result<()> {
+pub(crate) fn sync_directory(directory: &Path) -> io::Result<()> {
     match File::open(directory).and_then(|directory| directory.sync_all()) {
         // Some network and virtual-machine file systems cannot sync a directory at all.
         Err(e) if matches!(e.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => {

@@ -8,6 +8,8 @@
 
 #![cfg_attr(not(unix), allow(dead_code, unused_imports))]
 
+#[cfg(unix)]
+mod blanks;
 mod cipher;
 #[cfg(unix)]
 mod files;
@@ -78,7 +80,8 @@ pub fn open_store(
 /// A store of its own under `path` in `store`.
 pub fn beneath(store: &Backend, path: &str) -> Backend {
     let field = if store.name == "local" { "path" } else { "prefix" };
-    let mut fields = store.fields.as_map().cloned().unwrap_or_default();
+    let mut fields =
+        store.fields.as_map().map(gabion_lang::value::Entries::to_map).unwrap_or_default();
     let inner = match fields.get(field).and_then(|it| it.as_str()) {
         Some(outer) => format!("{}/{path}", outer.trim_end_matches('/')),
         None => path.to_owned(),

@@ -1,14 +1,15 @@
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::{Arc, Weak};
 use std::{fs, io};
 
 use async_trait::async_trait;
-use gabion_state::{ErrorKind, Holder, Lock, LockAttempt, StateError, Store};
+use gabion_state::{ErrorKind, Holder, JOURNAL, Lock, LockAttempt, StateError, Store};
 
 use crate::files::{self, unless_absent};
 use crate::lock::{LockFile, Locked};
-use crate::temporary;
+use crate::{blanks, temporary};
 
 const LOCK: &str = "lock";
 
@@ -17,12 +18,15 @@ pub(crate) struct LocalStore {
     directory: Arc<Path>,
     lock: RefCell<Weak<LockFile>>,
     has_written: Cell<bool>,
+    /// The latest blanks that it has made.
+    reserved: Rc<RefCell<Vec<PathBuf>>>,
 }
 
 struct LocalLock {
     file: Arc<LockFile>,
     path: PathBuf,
     taken_over: bool,
+    reserved: Rc<RefCell<Vec<PathBuf>>>,
 }
 
 impl LocalStore {
@@ -31,6 +35,7 @@ impl LocalStore {
             directory: directory.into(),
             lock: RefCell::default(),
             has_written: Cell::new(false),
+            reserved: Rc::default(),
         }
     }
 
@@ -68,20 +73,41 @@ impl Store for LocalStore {
     }
 
     async fn get(&self, key: &str) -> Result<Option<Vec<u8>>, StateError> {
-        self.run("read", key, |_, path| unless_absent(fs::read(path))).await
+        let found = self.run("read", key, |_, path| unless_absent(fs::read(path))).await?;
+        Ok(found.filter(|bytes| !bytes.is_empty() || !is_batch(key)))
     }
 
     async fn put_if_absent(&self, key: &str, bytes: &[u8]) -> Result<bool, StateError> {
         let (bytes, is_first) = (bytes.to_vec(), !self.has_written.replace(true));
+        let (may_be_blank, is_own) =
+            (is_batch(key), self.reserved.borrow().contains(&self.directory.join(key)));
         self.run("write", key, move |directory, path| {
             // A server's records are written under no lock, whose taking would tidy up.
             if is_first {
                 temporary::remove_abandoned(directory);
             }
-            files::create_directories(files::parent(path))?;
-            files::create_new(directory, path, &bytes)
+            loop {
+                if may_be_blank && let Some(is_filled) = blanks::fill(path, &bytes)? {
+                    // Whoever else has made the blank may not have lived to sync its name.
+                    if is_filled && !is_own {
+                        files::sync_directory(files::parent(path))?;
+                    }
+                    return Ok(is_filled);
+                }
+                files::create_directories(files::parent(path))?;
+                let is_written = files::create_new(directory, path, &bytes)?;
+                if is_written || !may_be_blank || !path.exists() {
+                    return Ok(is_written);
+                }
+            }
         })
         .await
+    }
+
+    async fn reserve(&self, keys: Vec<String>) {
+        let paths: Vec<_> = keys.iter().map(|key| self.directory.join(key)).collect();
+        let made = self.run("write", JOURNAL, |_, _| blanks::make(&paths).map(|()| paths)).await;
+        self.reserved.replace(made.unwrap_or_default());
     }
 
     async fn compare_and_swap(
@@ -103,11 +129,8 @@ impl Store for LocalStore {
     }
 
     async fn list(&self, directory: &str) -> Result<Vec<String>, StateError> {
-        self.run("list", directory, |_, path| {
-            let entries = unless_absent(fs::read_dir(path))?.into_iter().flatten();
-            entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
-        })
-        .await
+        let list = if directory == JOURNAL { batches } else { files::names };
+        self.run("list", directory, move |_, path| list(path)).await
     }
 
     async fn delete(&self, keys: &[String]) -> Result<(), StateError> {
@@ -124,11 +147,17 @@ impl Store for LocalStore {
         let attempt = self.run("lock", LOCK, move |directory, path| {
             files::create_directories(directory)?;
             let was_removed = directory.join("current").exists() && !path.exists();
+            let was_left = was_removed || fs::metadata(path).is_ok_and(|it| it.len() > 0);
             let file = match LockFile::try_lock(path, &holder)? {
                 Ok(file) => file,
                 Err(other) => return Ok(Err(other)),
             };
             temporary::remove_abandoned(directory);
+            // The last holder may have filled a blank and not synced it, and this run builds on that.
+            let journal = directory.join(JOURNAL);
+            if was_left && let Some(last) = batches(&journal)?.pop() {
+                unless_absent(fs::File::open(journal.join(last)).and_then(|it| it.sync_data()))?;
+            }
             // Someone may still hold a lock on the file that was removed.
             Ok(Ok((Arc::new(file), was_removed)))
         });
@@ -136,7 +165,12 @@ impl Store for LocalStore {
             Ok((file, taken_over)) => {
                 self.lock.replace(Arc::downgrade(&file));
                 let path = self.directory.join(LOCK);
-                LockAttempt::Acquired(Box::new(LocalLock { file, path, taken_over }))
+                LockAttempt::Acquired(Box::new(LocalLock {
+                    file,
+                    path,
+                    taken_over,
+                    reserved: self.reserved.clone(),
+                }))
             }
             Err(other) => LockAttempt::Held(other),
         })
@@ -154,8 +188,25 @@ impl Lock for LocalLock {
     }
 
     async fn is_still_held(&self) -> Result<bool, StateError> {
-        Ok(self.file.is_at(&self.path))
+        Ok(self.is_surely_held())
     }
 
-    async fn release(self: Box<Self>) {}
+    fn is_surely_held(&self) -> bool {
+        self.file.is_at(&self.path)
+    }
+
+    async fn release(self: Box<Self>) {
+        blanks::remove(&self.reserved.take());
+    }
+}
+
+fn is_batch(key: &str) -> bool {
+    key.split_once('/').is_some_and(|(directory, _)| directory == JOURNAL)
+}
+
+/// Sorted.
+fn batches(journal: &Path) -> io::Result<Vec<String>> {
+    let mut names = files::names(journal)?;
+    blanks::leave_out(journal, &mut names);
+    Ok(names)
 }

@@ -80,6 +80,10 @@ impl Locked {
         }
     }
 
+    pub fn file(&self) -> &File {
+        &self.0
+    }
+
     fn is_at(&self, path: &Path) -> io::Result<bool> {
         Ok(self.0.metadata()?.ino() == path.metadata()?.ino())
     }

@@ -9,7 +9,7 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::eval::{Environment, Evaluator};
 use gabion_lang::source::{SourceFile, Span};
 use gabion_lang::syntax::ast::{Expr, ExprKind, Pair};
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::{Entries, Map, Value};
 use gabion_lang::{Category, LibraryPath, Name, duration, syntax};
 use strum::VariantArray;
 
@@ -204,7 +204,7 @@ impl Scope {
     }
 
     pub(super) fn map(&self, expr: &Expr) -> Result<Map> {
-        let map = self.value(expr)?.as_map().cloned();
+        let map = self.value(expr)?.as_map().map(Entries::to_map);
         map.ok_or_else(|| self.fault(expr.span(), "expected an object"))
     }
 

@@ -39,7 +39,10 @@ pub(super) fn resource<R: Resource>() -> wit::ResourceKind {
         ("volatile", json!(names::<R::Outputs>(|field| field.volatile))),
         ("global", json!(R::GLOBAL)),
         ("coexists", json!(coexists)),
+        ("repeatable", json!(R::REPEATABLE.then_some(true))),
     ]));
+    // Here an empty list says something.
+    kind.annotations.extend(R::SETTLED_BY.map(|it| ("settled-by".into(), json!(it).to_string())));
     wit::ResourceKind {
         kind,
         schema_version: R::SCHEMA_VERSION,

@@ -183,8 +183,15 @@ fn encode(shape: impl Shape) -> String {
     print(&value)
 }
 
-/// Measures first, since a buffer that doubles could take a large reply over the memory limit.
+/// Measures a large reply first, since a buffer that doubles could take it over the memory limit.
 fn print(value: &Value) -> String {
+    let mut buffer = [0; 1024];
+    let mut room = &mut buffer[..];
+    if serde_json::to_writer(&mut room, value).is_ok() {
+        let unused = room.len();
+        return String::from_utf8_lossy(&buffer[..buffer.len() - unused]).into_owned();
+    }
+
     struct Length(usize);
     impl Write for Length {
         fn write_str(&mut self, text: &str) -> fmt::Result {

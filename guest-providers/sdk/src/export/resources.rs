@@ -140,17 +140,27 @@ impl Change {
             }),
             None => None,
         };
-        let inputs = decode("recorded inputs", &self.prior.inputs)?;
+        let recorded = parse(&self.prior.inputs)?;
+        // Most objects of most plans are as they were, which takes no closer look.
+        let mut live = observed.iter().flat_map(|found| &found.inputs.fields);
+        let is_unchanged = self.subject.inputs == self.prior.inputs
+            && live.all(|(name, value)| recorded.get(name) == Some(value));
+        let inputs = R::decode(recorded).map_err(|error| error.about("recorded inputs"))?;
         let outputs = decode("recorded outputs", &self.prior.outputs)?;
-        let mut prior = Prior::new(config, desired, inputs, outputs, observed)?;
+        let mut prior = match is_unchanged {
+            true => Prior::unchanged(inputs, outputs, observed),
+            false => Prior::new(config, desired, inputs, outputs, observed)?,
+        };
         prior.kept = step::kept_inputs();
         Ok(prior)
     }
 
     fn advise<R: Resource>(self) -> Result<hooks::Advice> {
         let mut desired = Partial::<R>::of(parse(&self.subject.inputs)?).fields;
-        let recorded = Partial::<R>::of(parse(&self.prior.inputs)?).fields;
-        desired.extend(recorded.into_iter().filter(|(name, _)| self.unknown.contains(name)));
+        if !self.unknown.is_empty() {
+            let recorded = Partial::<R>::of(parse(&self.prior.inputs)?).fields;
+            desired.extend(recorded.into_iter().filter(|(name, _)| self.unknown.contains(name)));
+        }
         let inputs = R::decode(Value::Object(desired))?;
         let config = decode("configuration", &self.subject.config)?;
 

@@ -1,7 +1,8 @@
 //! The host's files. Needs a `read` or `write` grant.
 //!
 //! Paths are the host's, and a relative one starts at the project's root. A missing grant is
-//! always [`ErrorKind::Denied`], and never looks like a missing file.
+//! always [`ErrorKind::Denied`], and never looks like a missing file. Gabion syncs all that a call has
+//! changed before it records the result, so a sync of your own is needed only for an order within a call.
 
 mod error;
 mod path;
@@ -11,6 +12,8 @@ mod wasi;
 
 #[cfg(not(target_family = "wasm"))]
 mod native;
+
+use std::time::SystemTime;
 
 pub use self::error::{Error, ErrorKind};
 #[cfg(not(target_family = "wasm"))]
@@ -27,6 +30,8 @@ const FIRST_CHUNK: usize = 4 * 1024;
 pub struct Metadata {
     pub file_type: FileType,
     pub size: u64,
+    /// `None` where the host keeps no such time.
+    pub modified: Option<SystemTime>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +69,11 @@ impl File {
     /// Adds all of `bytes` to the end of the file.
     pub fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
         self.handle.write(bytes).map_err(|cause| cause.during("write", &self.path))
+    }
+
+    /// Sets the time of the last change. Not every host can.
+    pub fn set_modified(&self, time: SystemTime) -> Result<(), Error> {
+        self.handle.set_modified(time).map_err(|cause| cause.during("set the time of", &self.path))
     }
 
     /// Waits until what was written is on the disk.

@@ -1,6 +1,7 @@
 //! File operations in a native build, for a provider's unit tests.
 
 use std::io::{self, Read, Write};
+use std::time::SystemTime;
 use std::{env, fs};
 
 use super::error::Cause;
@@ -31,6 +32,10 @@ impl File {
         Ok(self.0.write_all(bytes)?)
     }
 
+    pub(super) fn set_modified(&self, time: SystemTime) -> Result<(), Cause> {
+        Ok(self.0.set_modified(time)?)
+    }
+
     pub(super) fn sync(&self) -> Result<(), Cause> {
         Ok(self.0.sync_all()?)
     }
@@ -41,13 +46,19 @@ pub(super) fn root() -> Result<String, Cause> {
 }
 
 pub(super) fn metadata(path: &str) -> Result<Metadata, Cause> {
-    let found = fs::metadata(path)?;
-    Ok(Metadata { file_type: file_type(found.file_type()), size: found.len() })
+    Ok(describe(&fs::metadata(path)?))
 }
 
 pub(super) fn link_metadata(path: &str) -> Result<Metadata, Cause> {
-    let found = fs::symlink_metadata(path)?;
-    Ok(Metadata { file_type: file_type(found.file_type()), size: found.len() })
+    Ok(describe(&fs::symlink_metadata(path)?))
+}
+
+fn describe(found: &fs::Metadata) -> Metadata {
+    Metadata {
+        file_type: file_type(found.file_type()),
+        size: found.len(),
+        modified: found.modified().ok(),
+    }
 }
 
 pub(super) fn read_link(path: &str) -> Result<String, Cause> {

@@ -1,8 +1,12 @@
 //! File operations in the sandbox. Every path here is absolute and normalised.
 
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
+
 use wasip2::filesystem::preopens;
 use wasip2::filesystem::types::{
-    Descriptor, DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags,
+    Datetime, Descriptor, DescriptorFlags, DescriptorType, ErrorCode, NewTimestamp, OpenFlags,
+    PathFlags,
 };
 
 use super::error::Cause;
@@ -52,13 +56,20 @@ impl File {
         Ok(())
     }
 
+    pub(super) fn set_modified(&self, time: SystemTime) -> Result<(), Cause> {
+        let age = time.duration_since(SystemTime::UNIX_EPOCH).map_err(|_| ErrorCode::Invalid)?;
+        let time = Datetime { seconds: age.as_secs(), nanoseconds: age.subsec_nanos() };
+        Ok(self.descriptor.set_times(NewTimestamp::NoChange, NewTimestamp::Timestamp(time))?)
+    }
+
     pub(super) fn sync(&self) -> Result<(), Cause> {
         Ok(self.descriptor.sync()?)
     }
 }
 
 pub(super) fn root() -> Result<String, Cause> {
-    wasip2::cli::environment::initial_cwd()
+    static ROOT: LazyLock<Option<String>> = LazyLock::new(wasip2::cli::environment::initial_cwd);
+    ROOT.clone()
         .ok_or_else(|| Cause(ErrorKind::Other, "the host names no working directory".to_owned()))
 }
 
@@ -73,7 +84,10 @@ pub(super) fn link_metadata(path: &str) -> Result<Metadata, Cause> {
 fn stat(path: &str, links: PathFlags) -> Result<Metadata, Cause> {
     let (directory, rest) = locate(path)?;
     let stat = directory.stat_at(links, rest)?;
-    Ok(Metadata { file_type: file_type(stat.type_), size: stat.size })
+    let modified = stat.data_modification_timestamp.and_then(|it| {
+        SystemTime::UNIX_EPOCH.checked_add(Duration::new(it.seconds, it.nanoseconds))
+    });
+    Ok(Metadata { file_type: file_type(stat.type_), size: stat.size, modified })
 }
 
 pub(super) fn read_link(path: &str) -> Result<String, Cause> {
@@ -107,7 +121,7 @@ fn file_type(found: DescriptorType) -> FileType {
 
 pub(super) fn rename(from: &str, to: &str) -> Result<(), Cause> {
     let ((source, from), (target, to)) = (locate(from)?, locate(to)?);
-    Ok(source.rename_at(from, &target, to)?)
+    Ok(source.rename_at(from, target, to)?)
 }
 
 pub(super) fn remove_file(path: &str) -> Result<(), Cause> {
@@ -133,9 +147,13 @@ pub(super) fn set_mode(path: &str, mode: u32) -> Result<(), Cause> {
     Ok(file_modes::set(path, mode)?)
 }
 
-/// The preopens are asked for every time, since the next call on this instance may have other rights.
-fn locate(path: &str) -> Result<(Descriptor, &str), ErrorCode> {
-    path::deepest(preopens::get_directories(), path).ok_or(ErrorCode::NotPermitted)
+/// A preopen carries no rights, since the host judges each path, and so serves every call.
+fn locate(path: &str) -> Result<(&Descriptor, &str), ErrorCode> {
+    static PREOPENS: LazyLock<Vec<(Descriptor, String)>> = LazyLock::new(|| {
+        let all = preopens::get_directories().into_iter();
+        all.map(|(directory, name)| (directory, path::normalize("", &name))).collect()
+    });
+    path::deepest(&PREOPENS, path).ok_or(ErrorCode::NotPermitted)
 }
 
 impl From<ErrorCode> for Cause {

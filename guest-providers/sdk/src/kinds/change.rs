@@ -54,8 +54,12 @@ impl<R: Resource> Prior<R> {
                 }
             }
         }
-        let (is_unfinished, unknown, kept) = Default::default();
-        Ok(Self { inputs, outputs, observed, changed, is_unfinished, equivalent, unknown, kept })
+        Ok(Self { changed, equivalent, ..Self::unchanged(inputs, outputs, observed) })
+    }
+
+    pub(crate) fn unchanged(inputs: R, outputs: R::Outputs, observed: Option<Found<R>>) -> Self {
+        let (changed, is_unfinished, equivalent, unknown, kept) = Default::default();
+        Self { inputs, outputs, observed, changed, is_unfinished, equivalent, unknown, kept }
     }
 
     /// Whether the object's create was cut off. `update` must then also do whatever `create` does

@@ -44,7 +44,9 @@ pub fn no_choice<T: FieldType>() -> Error {
     must(super::schema::one_of(T::CHOICES))
 }
 
-pub fn check_shape<S: Shape>(value: &Value) -> Result<()> {
+type Check = fn(&Value) -> Result<()>;
+
+pub fn check_shape<S: Shape>(value: &Value, fields: &[(&str, Check)]) -> Result<()> {
     for rule in S::rules() {
         if let Rule::Fields(kind, presence, names) = rule {
             let set: Vec<bool> = names.iter().map(|name| !value[name].is_null()).collect();
@@ -53,7 +55,5 @@ pub fn check_shape<S: Shape>(value: &Value) -> Result<()> {
             }
         }
     }
-    S::declarations().iter().try_for_each(|field| {
-        (field.check)(&value[field.name]).map_err(|error| error.inside(field.name))
-    })
+    fields.iter().try_for_each(|(name, check)| check(&value[name]).map_err(|it| it.inside(name)))
 }

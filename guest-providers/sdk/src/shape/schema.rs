@@ -2,14 +2,13 @@
 
 use serde_json::Value;
 
-use crate::{FieldType, Result, Shape};
+use crate::{FieldType, Shape};
 
 /// One field, with its attributes.
 pub struct Declaration {
     pub name: &'static str,
     pub(crate) description: &'static str,
     pub type_name: String,
-    pub(crate) check: fn(&Value) -> Result<()>,
     routes: fn(Mark) -> Vec<Route>,
     choices: &'static [&'static str],
     pub default: Option<Value>,
@@ -61,7 +60,6 @@ impl Declaration {
             name,
             description,
             type_name: T::type_name(),
-            check: T::check,
             routes: T::routes,
             choices: T::CHOICES,
             default: None,

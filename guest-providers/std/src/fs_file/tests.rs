@@ -143,7 +143,9 @@ fn the_identity_is_the_path_from_the_root_and_needs_no_other_input() {
 #[test]
 fn a_create_takes_over_only_a_file_with_its_own_content() {
     let (root, mut file) = file("a");
-    for (theirs, is_link) in [("", false), ("abd", false), ("abc", true), ("abc", false)] {
+    for (theirs, is_link) in
+        [("", false), ("ab", false), ("abd", false), ("abc", true), ("abc", false)]
+    {
         disk::write(root.path().join("theirs"), theirs).unwrap();
         match is_link {
             true => std::os::unix::fs::symlink("theirs", &file.path).unwrap(),
@@ -199,4 +201,30 @@ fn an_update_leaves_kept_content_and_kept_permissions_as_they_are() {
 
     file.update(&(), prior(b"edited").keeping(FsFile::MODE)).unwrap();
     assert_eq!(live(), (b"abc".to_vec(), 0o664));
+}
+
+#[test]
+fn an_empty_file_is_what_a_cut_off_create_left_only_if_it_has_the_mark() {
+    let (_root, file) = file("a");
+    file.create(&()).unwrap();
+    let marked = disk::metadata(&file.path).unwrap().modified().unwrap();
+    let emptied = disk::File::create(&file.path).unwrap();
+    assert!(file.read(&(), None).unwrap().is_none());
+    emptied.set_modified(marked).unwrap();
+    assert_eq!(file.read(&(), None).unwrap().unwrap().outputs.size, 0);
+    assert!(refusal(file.create(&())).contains("`overwrite: true`"));
+}
+
+#[test]
+fn only_whole_sectors_of_the_content_or_of_zeros_count_as_torn() {
+    let content = [b'x'; 1200];
+    let zeroed = |range: std::ops::Range<usize>| {
+        let mut found = content;
+        found[range].fill(0);
+        is_torn(&found, &content)
+    };
+    assert!(zeroed(0..1200) && zeroed(512..1024) && zeroed(1024..1200));
+    assert!(!zeroed(0..100) && !zeroed(500..1024));
+    assert!(is_torn(b"", &content) && is_torn(&content[..1024], &content));
+    assert!(!is_torn(&content[..100], &content) && !is_torn(&[0; 1536], &content));
 }

@@ -2,7 +2,7 @@
 
 use gabion_lang::LibraryPath;
 use gabion_lang::diagnostic::did_you_mean;
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::{Entries, Value};
 
 use super::grant::{MEMORY_UNITS, quote};
 use super::{AWS_SERVICES, AwsGrant, Grant, Grants, Origin, is_aws_region};
@@ -137,7 +137,7 @@ impl Reader {
         items.filter_map(entry).collect()
     }
 
-    fn object<'v>(&mut self, path: &str, value: &'v Value, hint: &str) -> Option<&'v Map> {
+    fn object<'v>(&mut self, path: &str, value: &'v Value, hint: &str) -> Option<&'v Entries> {
         if value.as_map().is_none() {
             self.refuse(path, expected("an object", value), hint);
         }

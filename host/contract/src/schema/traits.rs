@@ -32,6 +32,7 @@ pub(super) fn read(all: &Annotations, kind: &KindSchema) -> Result<Traits, Strin
             routes.iter().map(|it| it.first().map(ToString::to_string).unwrap_or_default());
         among(&starts.collect::<Vec<_>>(), inputs, "input").map(|_| routes)
     };
+    let settled_by: Option<Vec<_>> = annotation(all, "settled-by")?;
     let modes = routes("octal")?;
     let superseded = modes.iter().filter_map(|it| Some((it.clone(), supersession(it, inputs)?)));
     let octal = modes.iter().map(|route| (route.clone(), Notation::Octal));
@@ -45,6 +46,8 @@ pub(super) fn read(all: &Annotations, kind: &KindSchema) -> Result<Traits, Strin
         volatile: outputs("volatile")?,
         global: annotation(all, "global")?,
         coexists: annotation(all, "coexists")?,
+        repeatable: annotation(all, "repeatable")?,
+        settled_by: settled_by.map(|names| among(&names, inputs, "input")).transpose()?,
         notations: superseded.chain(octal).chain(durations).collect(),
     })
 }

@@ -40,7 +40,7 @@ impl Run<'_> {
         } else if step.recovery().is_some() && !has_new_owner {
             self.clear_remains(step, prior).await;
         }
-        self.session.append(Record::Remove(step.address.clone()));
+        self.conclude(step, Record::Remove(step.address.clone()));
         Ok(())
     }
 
@@ -93,7 +93,7 @@ impl Run<'_> {
         if step.recovery() == Some(Recovery::CreateRepeated) {
             old.entry.outputs = no_fields();
             old.entry.depends_on = self.as_found(step, prior).depends_on;
-            old.entry.outputs = match self.create(&mut old).await {
+            old.entry.outputs = match Box::pin(self.create(&mut old)).await {
                 Err(_) if self.made_nothing(&old).await => return Ok(()),
                 outputs => outputs.map_err(|error| {
                     let remove = format!("gabion state remove \"{}\"", step.address);
@@ -135,12 +135,12 @@ impl Run<'_> {
         let Leaf { client, kind, occasion, entry, .. } = &old;
         if lets_go {
             return self
-                .call_with_intent(intent, take_off_marker(client, occasion, kind, entry))
+                .call_with_intent(&old, intent, take_off_marker(client, occasion, kind, entry))
                 .await;
         }
         let inputs = entry.inputs.overlaid(&terms_of_delete(&old, replacement));
         let about = About { inputs: &inputs, ..old.about() };
-        self.call_with_intent(intent, client.delete(occasion, about, &entry.outputs)).await
+        self.call_with_intent(&old, intent, client.delete(occasion, about, &entry.outputs)).await
     }
 
     /// Whether a create that has just failed was refused outright, or has no object at its checkpoint.
@@ -155,8 +155,7 @@ impl Run<'_> {
 
 /// What the node of a replacement says today about how its object is deleted.
 fn terms_of_delete(old: &Leaf<'_>, replacement: Option<&Instance>) -> Value {
-    let (was, is) = (&old.entry.binding, &old.step.binding);
-    let instance = replacement.filter(|_| (&was.library, &was.kind) == (&is.library, &is.kind));
+    let instance = replacement.filter(|_| old.entry.binding.is_like(&old.step.binding));
     let term = |name: &Name| {
         let planned = Some(old.step.inputs.field(name)).filter(|it| !it.has_unknown());
         let value = instance.and_then(|it| planned.or_else(|| Some(it.inputs().ok()?.field(name))));

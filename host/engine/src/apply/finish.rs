@@ -49,7 +49,9 @@ impl Run<'_> {
     /// Any other output that has changed is drift, and is left for the next plan to find.
     async fn read_used_objects(&self, graph: &Graph<'_>, parallelism: usize) {
         let changed = self.plan.steps.iter().filter(|step| step.decision.is_change());
-        let used: HashSet<&Address> = changed.flat_map(|step| step.depends_on.iter()).collect();
+        let mut groups = HashSet::new();
+        let used: HashSet<&Address> =
+            changed.flat_map(|step| step.depends_on.unseen(&mut groups)).collect();
         if used.is_empty() {
             return;
         }

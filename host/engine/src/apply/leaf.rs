@@ -54,20 +54,13 @@ impl Run<'_> {
         let step = work.step;
         match &work.part {
             Part::Leaf(instance) => self.perform_leaf(step, instance).await,
-            Part::Check(instance) => {
-                let mut leaf = self.evaluate(step, instance)?;
-                self.settle(&leaf, instance).await?;
-                match self.conditions.decision(step) {
-                    Decision::Replace => self.check_replacement(&mut leaf, work.position).await,
-                    _ => Ok(()),
-                }
-            }
+            Part::Check(instance) => Box::pin(self.perform_check(work, instance)).await,
             Part::Delete(Some(_)) if self.conditions.decision(step) != Decision::Replace => Ok(()),
             Part::Delete(instance) => match step.succession() {
                 Some(succession) => {
-                    self.delete_superseded(step, succession, instance.as_ref()).await
+                    Box::pin(self.delete_superseded(step, succession, instance.as_ref())).await
                 }
-                None => self.delete(step, instance.as_ref()).await,
+                None => Box::pin(self.delete(step, instance.as_ref())).await,
             },
             Part::Argument(inner, input) => inner
                 .take_argument(*input)
@@ -91,13 +84,13 @@ impl Run<'_> {
     /// Makes `intent` durable and then calls. The caller records a success.
     pub(super) async fn call_with_intent<T>(
         &self,
+        leaf: &Leaf<'_>,
         intent: Intent,
         call: impl Future<Output = Result<T, CallError>>,
     ) -> Result<T, Diagnostic> {
         let address = intent.entry.address.clone();
         let earlier = self.session.state().intent(&address).cloned();
-        self.session.append(Record::Intend(Arc::new(intent)));
-        if let Err(error) = self.session.durable().await {
+        if let Err(error) = self.make_known(leaf, Arc::new(intent)).await {
             // A rescue file must not tell of a call that was never made.
             self.session.append(earlier.map_or(Record::Abandon(address), Record::Intend));
             return Err(error.into());
@@ -139,6 +132,14 @@ impl Run<'_> {
         let Implementation::Leaf { library, kind } = instance.implementation() else {
             return Err(mismatch(&step.address));
         };
+        // With no change anywhere it would come out the same. Only evaluation tells its tags from its marker.
+        let is_settled = self.changes_nothing
+            && step.is_object()
+            && kind.marker_field.is_none()
+            && instance.node().ignored.is_empty();
+        let inputs = if is_settled { step.inputs.clone() } else { instance.inputs()? };
+        // A plan and a state both keep them, and most are the same.
+        let inputs = if inputs == step.inputs { step.inputs.clone() } else { inputs };
         Ok(Leaf {
             step,
             decision: self.conditions.decision(step),
@@ -148,10 +149,19 @@ impl Run<'_> {
             entry: Entry {
                 schema_version: kind.schema_version,
                 config: instance.config()?,
-                ..step.entry(self.engine, instance.inputs()?)
+                ..step.entry(self.engine, inputs)
             },
             ignored: &instance.node().ignored,
         })
+    }
+
+    async fn perform_check(&self, work: &Work<'_>, instance: &Instance) -> Result<(), Diagnostic> {
+        let mut leaf = self.evaluate(work.step, instance)?;
+        self.settle(&leaf, instance).await?;
+        match self.conditions.decision(work.step) {
+            Decision::Replace => self.check_replacement(&mut leaf, work.position).await,
+            _ => Ok(()),
+        }
     }
 
     async fn perform_leaf(&self, step: &Step, instance: &Instance) -> Result<(), Diagnostic> {
@@ -162,10 +172,10 @@ impl Run<'_> {
         }
         let outputs = match leaf.kind.category {
             Category::Resource => self.apply_resource(&mut leaf).await?,
-            Category::DataSource => read_again(&leaf).await?,
+            Category::DataSource => Box::pin(read_again(&leaf)).await?,
             Category::Action => {
                 let trigger = instance.trigger(&leaf.entry.inputs)?;
-                self.run_action(&mut leaf, trigger).await?
+                Box::pin(self.run_action(&mut leaf, trigger)).await?
             }
         };
         if acts {
@@ -174,7 +184,7 @@ impl Run<'_> {
             self.lost.borrow_mut().remove(&step.address);
         }
         instance.publish(&leaf.entry.inputs, &outputs);
-        self.put(Entry { outputs, ..leaf.entry });
+        self.put_result(step, Entry { outputs, ..leaf.entry });
         // Anything else can be looked for after a crash. An action can only be run again, so it does not
         // count as done before that is on record.
         if leaf.decision == Decision::Rerun {
@@ -197,7 +207,8 @@ impl Run<'_> {
         }
         let intent = self.intent(Operation::Run, Arc::new(leaf.entry.clone()));
         leaf.occasion.idempotency_token = intent.idempotency_token.clone();
-        self.call_with_intent(intent, leaf.client.run_action(&leaf.occasion, leaf.about())).await
+        self.call_with_intent(leaf, intent, leaf.client.run_action(&leaf.occasion, leaf.about()))
+            .await
     }
 
     /// A call is recorded once all of its values are known.
@@ -207,7 +218,7 @@ impl Run<'_> {
             && !inputs.has_unknown()
             && !outputs.has_unknown()
         {
-            self.put(Entry { outputs, ..step.entry(self.engine, inputs) });
+            self.put_result(step, Entry { outputs, ..step.entry(self.engine, inputs) });
         }
     }
 }

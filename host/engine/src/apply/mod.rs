@@ -1,5 +1,6 @@
 //! Carries out a plan, journalling each call that can change something before and after it is made.
 
+mod ahead;
 mod conditions;
 mod control;
 mod deletion;
@@ -23,7 +24,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::value::Map;
+use gabion_lang::value::{Equalities, Map};
 use gabion_state::{Address, Entry, Locking, Record, Repository, Session, StateRevision};
 
 use self::conditions::Conditions;
@@ -116,6 +117,7 @@ impl Engine {
             return Err(error);
         }
 
+        session.follow(self.providers.clone());
         let moves = self.moving(&session.state(), &plan.moves);
         session.append_together(moves);
         let run = Run::new(self, libraries, plan, session, locator).await;
@@ -227,6 +229,10 @@ struct Run<'a> {
     waiting: HashSet<usize>,
     /// The objects that a replacement has deleted, and not made again so far.
     lost: RefCell<BTreeSet<Address>>,
+    window: ahead::Window,
+    equalities: Equalities,
+    changes_nothing: bool,
+    has_deletes: bool,
 }
 
 impl<'a> Run<'a> {
@@ -237,12 +243,21 @@ impl<'a> Run<'a> {
         session: Session,
         locator: Locator,
     ) -> Self {
-        let objects = || plan.steps.iter().filter(|step| step.is_object());
-        let owners = objects().filter_map(|step| {
+        let changes_nothing = !plan.steps.iter().any(|it| it.is_call() || !it.is_known());
+        let has_deletes = plan
+            .steps
+            .iter()
+            .any(|it| matches!(it.decision, Decision::Replace | Decision::Destroy));
+        // Only a step that the plan could not name, or that clears up after a cut, asks who owns an object.
+        let asks_owners =
+            plan.steps.iter().any(|it| !it.is_known() || it.conditional || it.recovery().is_some());
+        let objects =
+            |is_needed: bool| plan.steps.iter().filter(move |it| is_needed && it.is_object());
+        let owners = objects(asks_owners).filter_map(|step| {
             Some((ObjectKey::of(libraries, step.desired()?)?, step.address.clone()))
         });
-        let staying =
-            objects().filter(|step| matches!(step.decision, Decision::NoOp | Decision::Update));
+        let staying = objects(has_deletes)
+            .filter(|step| matches!(step.decision, Decision::NoOp | Decision::Update));
         let kept = staying.filter_map(|step| {
             Some((ObjectKey::of_entry(libraries, step.prior.as_ref()?)?, step.address.clone()))
         });
@@ -257,6 +272,10 @@ impl<'a> Run<'a> {
             successors: Precedence::successors(&plan.precedences),
             waiting: Precedence::waiting(&plan.precedences),
             lost: RefCell::default(),
+            window: RefCell::default(),
+            equalities: Equalities::default(),
+            changes_nothing,
+            has_deletes,
             owners: RefCell::new(owners.collect()),
             kept: RefCell::new(kept.collect()),
         };
@@ -275,13 +294,23 @@ impl<'a> Run<'a> {
 
     /// Stores `entry`, unless that is what state already says.
     fn put(&self, entry: Entry) {
-        let state = self.session.state();
-        let settled = state.intent(&entry.address).is_none()
-            && state.entry(&entry.address).is_some_and(|recorded| **recorded == entry);
-        drop(state);
-        if !settled {
+        if !self.has_recorded(&entry) {
             self.session.append(Record::Put(Arc::new(entry)));
         }
+    }
+
+    fn has_recorded(&self, entry: &Entry) -> bool {
+        let state = self.session.state();
+        let is_same = |old: &Arc<Entry>| match entry.inputs.is_large() || entry.outputs.is_large() {
+            false => **old == *entry,
+            true => {
+                let (inputs, outputs) = (old.inputs.clone(), old.outputs.clone());
+                self.equalities.hold(&inputs, &entry.inputs)
+                    && self.equalities.hold(&outputs, &entry.outputs)
+                    && **old == Entry { inputs, outputs, ..entry.clone() }
+            }
+        };
+        state.intent(&entry.address).is_none() && state.entry(&entry.address).is_some_and(is_same)
     }
 
     async fn commit(self) -> Result<Option<StateRevision>, Diagnostic> {

@@ -1,13 +1,12 @@
 //! Creates and updates objects.
 
-use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::{Fields, Value};
-use gabion_state::{Address, Entry, Intent, Operation, Record, Session};
+use gabion_state::{Address, Dependencies, Entry, Intent, Operation, Record, Session};
 
 use super::Run;
 use super::graph::mismatch;
@@ -27,25 +26,28 @@ impl Run<'_> {
             leaf.occasion.kept_inputs = kept_inputs(&leaf.kind, leaf.ignored);
         }
         self.check(leaf, false).await?;
-        self.record_import(leaf).await?;
+        if leaf.step.imported().is_some() {
+            Box::pin(self.record_import(leaf)).await?;
+        }
         let outputs = match (leaf.decision, &leaf.step.prior) {
             (Decision::Replace, Some(prior)) if let Some(succession) = leaf.step.succession() => {
-                self.create_successor(leaf, prior, &succession.spare).await?
+                Box::pin(self.create_successor(leaf, prior, &succession.spare)).await?
             }
             (Decision::Create | Decision::Replace, prior) => {
                 let unsettled = prior
                     .as_ref()
                     .filter(|_| leaf.step.is_gone() && leaf.step.recovery().is_some());
                 if let Some(prior) = unsettled.filter(|prior| !self.is_declared(prior)) {
-                    self.clear_remains(leaf.step, prior).await;
+                    Box::pin(self.clear_remains(leaf.step, prior)).await;
                 }
-                self.create(leaf).await?
+                Box::pin(self.create(leaf)).await?
             }
-            (Decision::Update, Some(prior)) => self.update(leaf, prior).await?,
+            (Decision::Update, Some(prior)) => Box::pin(self.update(leaf, prior)).await?,
             (Decision::NoOp, Some(prior)) => prior.outputs.clone(),
             _ => return Err(mismatch(&leaf.step.address)),
         };
-        let key = ObjectKey::of_entry(self.libraries, &leaf.entry);
+        let key =
+            self.has_deletes.then(|| ObjectKey::of_entry(self.libraries, &leaf.entry)).flatten();
         key.into_iter()
             .for_each(|key| self.kept.borrow_mut().insert(key, leaf.step.address.clone()));
         Ok(outputs)
@@ -146,7 +148,7 @@ impl Run<'_> {
             session: Rc::downgrade(&self.session),
             address: address.clone(),
         }));
-        self.call_with_intent(intent, leaf.client.create(&leaf.occasion, leaf.about())).await
+        self.call_with_intent(leaf, intent, leaf.client.create(&leaf.occasion, leaf.about())).await
     }
 
     async fn update(&self, leaf: &mut Leaf<'_>, prior: &Entry) -> Result<Value, Diagnostic> {
@@ -177,14 +179,14 @@ impl Run<'_> {
             observed = Some(live);
         }
         // Should the call be cut off, the object may use what it did before or what it should now.
-        let used: BTreeSet<_> = prior.depends_on.iter().chain(&*leaf.entry.depends_on).collect();
-        let depends_on = used.into_iter().cloned().collect();
+        let depends_on = Dependencies::union([&prior.depends_on, &leaf.entry.depends_on]);
         let entry = Arc::new(Entry { depends_on, ..leaf.entry.clone() });
         let intent = self.intent(Operation::Update, entry);
         leaf.occasion.idempotency_token.clone_from(&intent.idempotency_token);
         leaf.occasion.finishes_create =
             prior.unfinished || leaf.step.recovery() == Some(Recovery::Adopted);
         self.call_with_intent(
+            leaf,
             intent,
             leaf.client.update(&leaf.occasion, leaf.about(), &recorded, observed.as_ref()),
         )
@@ -203,12 +205,11 @@ impl Run<'_> {
     /// `prior`, fit to take the place of its entry and its intent.
     pub(super) fn as_found(&self, step: &Step, prior: &Entry) -> Entry {
         let state = self.session.state();
-        let used: BTreeSet<_> =
-            state.dependencies(&step.address).chain(&*prior.depends_on).collect();
+        let used = state.dependencies(&step.address).chain([&prior.depends_on]);
         Entry {
             drifted: prior.drifted || step.recovery().is_some(),
             unfinished: prior.unfinished || step.recovery() == Some(Recovery::Adopted),
-            depends_on: used.into_iter().cloned().collect(),
+            depends_on: Dependencies::union(used),
             ..prior.clone()
         }
     }
@@ -217,8 +218,7 @@ impl Run<'_> {
 fn is_same_create(intent: &Intent, entry: &Entry) -> bool {
     let earlier = &intent.entry;
     intent.operation == Operation::Create
-        && (&earlier.binding.library, &earlier.binding.kind)
-            == (&entry.binding.library, &entry.binding.kind)
+        && earlier.binding.is_like(&entry.binding)
         && earlier.place.may_be(&entry.place)
         && differences(&earlier.inputs, &entry.inputs).is_empty()
 }

@@ -2,18 +2,26 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::future::poll_fn;
+use std::task::Poll;
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::stream::{FuturesUnordered, StreamExt};
 use gabion_lang::Name;
 use gabion_lang::diagnostic::Diagnostic;
+use gabion_state::Address;
 use petgraph::graph::NodeIndex;
 
+use super::ahead::Waiting;
 use super::graph::{Graph, Part, Task, Work};
 use super::progress::Progress;
 use super::{Control, Event, Run, Stage, StepFailure};
 use crate::plan::Decision;
+
+/// How many steps may wait for their intents. With a parallelism of one, steps stay strictly in turn.
+const AHEAD_PER_SLOT: usize = 32;
+const MOST_AHEAD: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -44,6 +52,8 @@ struct Scheduler<'a> {
     failed: HashSet<usize>,
     /// When each step that is under way started, by its position.
     started: HashMap<usize, Duration>,
+    /// The steps that count as started only once their intents are durable.
+    unannounced: HashMap<&'a Address, &'a Work<'a>>,
     tally: Tally,
 }
 
@@ -57,24 +67,45 @@ pub(super) async fn run<'a>(
 ) -> Tally {
     let mut scheduler = Scheduler::new(run, graph, on_event);
     let mut running = FuturesUnordered::new();
+    let most_waiting = (parallelism - 1).saturating_mul(AHEAD_PER_SLOT).min(MOST_AHEAD);
+    let waiting = || run.window.borrow().len();
+    let mut withdrawn = 0;
     loop {
         let failed_fast = fail_fast && !scheduler.tally.failures.is_empty();
         let may_start = !failed_fast && !control.is_stopping() && run.session.failure().is_none();
-        while may_start
-            && running.len() < parallelism
+        withdrawn += if may_start { 0 } else { run.withdraw_waiting() };
+        let has_slot = |running: usize| may_start && running - waiting() < parallelism;
+        while has_slot(running.len()) && scheduler.resume_next() {}
+        while has_slot(running.len())
+            && waiting() <= most_waiting
             && let Some((vertex, work)) = scheduler.start_next()
         {
             running.push(run.perform(work).map(move |outcome| (vertex, work, outcome)));
         }
-        if may_start && running.is_empty() && scheduler.progress.break_stall() {
-            continue;
+        if running.len() == withdrawn {
+            match may_start && scheduler.progress.break_stall() {
+                true => continue,
+                false => break,
+            }
         }
-        let Some(Some((vertex, work, outcome))) = control.unless_cancelled(running.next()).await
-        else {
-            break;
-        };
-        scheduler.end(vertex, work, outcome);
+        let awaits_journal = has_slot(running.len()) && waiting() > 0;
+        if awaits_journal {
+            run.session.hurry_ahead();
+        }
+
+        let (mut written, before) =
+            (awaits_journal.then(|| Box::pin(run.session.progress())), waiting());
+        let next = poll_fn(|context| match running.poll_next_unpin(context) {
+            Poll::Pending if waiting() > before => Poll::Ready(None),
+            Poll::Pending => {
+                written.as_mut().map_or(Poll::Pending, |it| it.poll_unpin(context).map(|()| None))
+            }
+            ended => ended,
+        });
+        let Some(ended) = control.unless_cancelled(next).await else { break };
+        ended.into_iter().for_each(|(vertex, work, outcome)| scheduler.end(vertex, work, outcome));
     }
+    run.withdraw_waiting();
     let mut tally = scheduler.tally;
     tally.is_complete = scheduler.progress.is_complete();
     tally.interrupted = control.is_stopping() && !tally.is_complete;
@@ -94,8 +125,21 @@ impl<'a> Scheduler<'a> {
             locks: HashMap::new(),
             failed: HashSet::new(),
             started: HashMap::new(),
+            unannounced: HashMap::new(),
             tally: Tally { skipped, ..Tally::default() },
         }
+    }
+
+    /// Gives a slot to the first step that waits, if its intent is durable.
+    fn resume_next(&mut self) -> bool {
+        let is_due = |it: &mut Waiting| self.run.session.has_written_ahead(it.ticket);
+        let Some(Waiting { address, turn, .. }) = self.run.window.borrow_mut().pop_front_if(is_due)
+        else {
+            return false;
+        };
+        self.unannounced.remove(&address).into_iter().for_each(|work| self.announce(work));
+        _ = turn.send(());
+        true
     }
 
     fn start_next(&mut self) -> Option<(NodeIndex, &'a Work<'a>)> {
@@ -121,8 +165,12 @@ impl<'a> Scheduler<'a> {
                 Part::Check(_) => true,
                 _ => !work.step.is_call(),
             };
-            if !is_idle {
-                self.announce(work);
+            match is_idle {
+                true => {}
+                false if self.run.writes_ahead(work.step) => {
+                    _ = self.unannounced.insert(&work.step.address, work)
+                }
+                false => self.announce(work),
             }
             return Some((vertex, work));
         }
@@ -135,6 +183,9 @@ impl<'a> Scheduler<'a> {
         match outcome {
             Ok(()) => {
                 if work.step.is_call() && work.ends_step(self.run.conditions.decision(work.step)) {
+                    if self.unannounced.remove(&work.step.address).is_some() {
+                        self.announce(work);
+                    }
                     self.tally.skipped -= 1;
                     self.tally.succeeded += 1;
                     self.emit(work, Stage::Done);

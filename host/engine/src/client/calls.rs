@@ -12,7 +12,7 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::inputs::{self, summary};
 use gabion_lang::schema::{KindSchema, LibrarySchema};
 use gabion_lang::types::Declaration;
-use gabion_lang::value::{Fields, Map, Value, json};
+use gabion_lang::value::{Entries, Fields, Map, Value, json};
 use gabion_lang::{Category, LibraryPath, Name};
 use gabion_state::{Entry, Platform};
 
@@ -122,9 +122,12 @@ impl Client {
                 .await?;
             let Some(found) = found else { return Ok(None) };
             let found = about.attributes(&found, &occasion, secrets)?;
-            let outputs = inherit_sensitivity(&found.outputs, outputs.unwrap_or(&Value::NULL));
-            self.shared.remember([&found.inputs, &outputs]);
-            Ok(Some(Attributes { outputs, ..found }))
+            let live = inherit_sensitivity(&found.outputs, outputs.unwrap_or(&Value::NULL));
+            // A plan keeps both, and most are the same.
+            let outputs = outputs.filter(|it| **it == live).map_or(live, Value::clone);
+            let inputs = sharing_fields(found.inputs, about.inputs);
+            self.shared.remember([&inputs, &outputs]);
+            Ok(Some(Attributes { inputs, outputs }))
         };
         self.exchange("read", &occasion, about, outputs).run(attempt).await
     }
@@ -334,7 +337,7 @@ impl Client {
     ) -> Exchange {
         let sent = Vec::from_iter([about.config, about.inputs].into_iter().chain(also_sent));
         self.shared.remember(sent.iter().copied());
-        self.exchange_with(format!("{verb} {}", about.kind.name), occasion, Secrets::of(sent))
+        self.exchange_with([verb, " ", &about.kind.name].concat(), occasion, Secrets::of(sent))
     }
 
     pub(super) fn exchange_with(
@@ -404,6 +407,18 @@ impl Attributes {
     pub(super) fn encode(&self) -> Reply<Object> {
         Ok(Object { inputs: encode(&self.inputs)?, outputs: encode(&self.outputs)? })
     }
+}
+
+/// `live`, with each large field that equals the recorded one in that one's place.
+fn sharing_fields(live: Value, recorded: &Value) -> Value {
+    if !live.is_large() || live.is_sensitive() {
+        return live;
+    }
+    let shared = |(name, field): (&Name, &Value)| {
+        let recorded = recorded.field(name);
+        (name.clone(), if recorded == *field { recorded } else { field.clone() })
+    };
+    live.fields().map(shared).collect::<Entries>().into()
 }
 
 fn values<'a>(

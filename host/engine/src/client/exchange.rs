@@ -1,6 +1,6 @@
 //! The part of a provider call that is the same for every operation: deadline, retries, logs and errors.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
@@ -47,7 +47,7 @@ pub struct Occasion {
     pub address: Option<Address>,
     pub access: Access,
     /// The time allowed, and the uptime at which it ends.
-    deadline: Option<(Duration, Duration)>,
+    deadline: Cell<Option<(Duration, Duration)>>,
     pub idempotency_token: String,
     pub finishes_create: bool,
     /// See [`Call::kept_inputs`].
@@ -79,7 +79,9 @@ impl Occasion {
         Self {
             address: address.cloned(),
             access,
-            deadline: allowed.map(|allowed| (allowed, platform.uptime().saturating_add(allowed))),
+            deadline: allowed
+                .map(|allowed| (allowed, platform.uptime().saturating_add(allowed)))
+                .into(),
             idempotency_token: String::new(),
             finishes_create: false,
             kept_inputs: Vec::new(),
@@ -87,6 +89,11 @@ impl Occasion {
             reads_secret: false,
             looks: None,
         }
+    }
+
+    /// For time that the step has spent waiting for its turn.
+    pub(crate) fn extend(&self, by: Duration) {
+        self.deadline.update(|it| it.map(|(allowed, end)| (allowed, end.saturating_add(by))));
     }
 
     pub(crate) fn keeping(&self, kept_inputs: Vec<String>) -> Self {
@@ -213,7 +220,10 @@ impl Exchange {
     }
 
     fn time_left(&self) -> Option<Duration> {
-        self.occasion.deadline.map(|(_, end)| end.saturating_sub(self.shared.platform.uptime()))
+        self.occasion
+            .deadline
+            .get()
+            .map(|(_, end)| end.saturating_sub(self.shared.platform.uptime()))
     }
 
     pub(super) fn error(&self, failure: Failure) -> CallError {
@@ -223,7 +233,7 @@ impl Exchange {
             }
             _ => None,
         };
-        let failure = match (failure, self.occasion.deadline) {
+        let failure = match (failure, self.occasion.deadline.get()) {
             // The host knows only how much of the step's time was left for this call.
             (Failure::TimedOut(_), Some((allowed, _))) => Failure::TimedOut(allowed),
             (failure, _) => masked(failure, &self.unspeakable()),

@@ -7,7 +7,7 @@ use gabion_lang::Name;
 use gabion_lang::inputs::{self, summary};
 use gabion_lang::schema::KindSchema;
 use gabion_lang::types::Declaration;
-use gabion_lang::value::{Data, Fields, Map, Value, json};
+use gabion_lang::value::{Data, Entries, Fields, Value, json};
 use gabion_state::Entry;
 
 use super::secrets::Secrets;
@@ -20,13 +20,17 @@ pub(super) fn complete(declared: &[Declaration], text: &str, secrets: &Secrets) 
 /// Inputs that were read back, or a checkpoint: any field may be absent or null.
 pub(super) fn partial(declared: &[Declaration], text: &str, secrets: &Secrets) -> Reply<Value> {
     let is_declared = |name: &str| declared.iter().any(|field| *field.name == *name);
-    let (mut nulls, given): (Map, Map) = object(text, secrets)?
-        .into_iter()
+    let (mut all, given): (Vec<_>, Vec<_>) = (object(text, secrets)?.as_slice().iter().cloned())
         .partition(|(name, value)| value.is_null() && is_declared(name));
+    let given = Entries::from(given);
     let present: Vec<_> =
         declared.iter().filter(|field| given.contains_key(&field.name)).cloned().collect();
-    nulls.append(&mut resolve(&present, &given)?);
-    Ok(nulls.into())
+    let fitted = resolve(&present, &given)?;
+    if all.is_empty() {
+        return Ok(fitted.into());
+    }
+    all.extend_from_slice(fitted.as_slice());
+    Ok(Entries::from(all).into())
 }
 
 /// Keeps secret each field of `reply` whose namesake in `earlier` is. A value that was changed outside
@@ -62,7 +66,8 @@ pub(crate) fn conceal_outputs(
 pub(crate) fn masked_like(entry: Arc<Entry>, desired: &Value) -> Arc<Entry> {
     let newly_secret =
         |name: &str, old: &Value| desired.field(name).has_sensitive() && !old.has_sensitive();
-    if !entry.inputs.fields().any(|(name, old)| newly_secret(name, old)) {
+    if !desired.has_sensitive() || !entry.inputs.fields().any(|(name, old)| newly_secret(name, old))
+    {
         return entry;
     }
     let inputs =
@@ -105,15 +110,18 @@ pub(super) fn breach(reason: impl std::fmt::Display) -> Failure {
     Failure::Crashed(format!("its reply breaks its own schema: {reason}"))
 }
 
-fn object(text: &str, secrets: &Secrets) -> Reply<Map> {
+fn object(text: &str, secrets: &Secrets) -> Reply<Entries> {
     let value =
         json::parse_fields(text).map_err(|error| breach(format!("it is not JSON ({error})")))?;
     let map = value
         .as_map()
         .ok_or_else(|| breach(format!("it is {}, not an object", value.kind_phrase())))?;
+    if secrets.is_empty() {
+        return Ok(map.clone());
+    }
     Ok(map.iter().map(|(name, value)| (name.clone(), secrets.mark_echoes(value))).collect())
 }
 
-fn resolve(declared: &[Declaration], given: &Map) -> Reply<Map> {
-    inputs::resolve(declared, given).map_err(|errors| breach(summary(&errors)))
+fn resolve(declared: &[Declaration], given: &Entries) -> Reply<Entries> {
+    inputs::fit(declared, given, None).map_err(|errors| breach(summary(&errors)))
 }

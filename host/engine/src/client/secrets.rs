@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use gabion_lang::value::{Data, Map, Value, json};
+use gabion_lang::value::{Answers, Data, Entries, Value, json};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::matcher::Matcher;
@@ -53,6 +53,10 @@ impl Secrets {
         let mut forms = Forms::default();
         texts.iter().for_each(|text| forms.add_text(text, DISTINCTIVE_LENGTH));
         forms.into()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub(super) fn and(mut self, more: &Self) -> Self {
@@ -107,17 +111,33 @@ impl Secrets {
 
     /// Marks as sensitive every part of a reply that repeats a secret.
     pub(crate) fn mark_echoes(&self, value: &Value) -> Value {
+        self.mark_shared_echoes(value, &Answers::default())
+    }
+
+    /// `known` has what these very secrets made of large values before.
+    pub(crate) fn mark_shared_echoes(&self, value: &Value, known: &Answers<Value>) -> Value {
         if self.0.is_empty() || value.is_sensitive() {
             return value.clone();
         }
+        known.or_work_out(value, || {
+            let marked = self.mark_parts(value, known);
+            if marked.has_sensitive() { marked } else { value.clone() }
+        })
+    }
+
+    fn mark_parts(&self, value: &Value, known: &Answers<Value>) -> Value {
         let echoes = |text: &str| self.find(text).next().is_some();
         match value.data() {
-            Data::List(items) => {
-                items.iter().map(|item| self.mark_echoes(item)).collect::<Vec<_>>().into()
-            }
+            Data::List(items) => items
+                .iter()
+                .map(|item| self.mark_shared_echoes(item, known))
+                .collect::<Vec<_>>()
+                .into(),
             Data::Map(map) => {
-                let marked: Map =
-                    map.iter().map(|(key, item)| (key.clone(), self.mark_echoes(item))).collect();
+                let marked: Entries = map
+                    .iter()
+                    .map(|(key, item)| (key.clone(), self.mark_shared_echoes(item, known)))
+                    .collect();
                 let secret_key = map
                     .keys()
                     .any(|key| key.len() >= DISTINCTIVE_LENGTH && self.contains(key.as_bytes()));
@@ -138,13 +158,19 @@ impl Secrets {
 fn sensitive_leaves<'a>(
     values: impl IntoIterator<Item = &'a Value>,
 ) -> impl Iterator<Item = &'a Value> {
-    let mut pending = Vec::from_iter(values.into_iter().map(|value| (value, false)));
+    let secret = values.into_iter().filter(|it| it.has_sensitive());
+    let mut pending = Vec::from_iter(secret.map(|value| (value, false)));
+    let seen = Answers::<(), bool>::default();
     std::iter::from_fn(move || {
         loop {
             let (value, inside_secret) = pending.pop()?;
             let secret = inside_secret || value.is_sensitive();
             match value.data() {
                 _ if !secret && !value.has_sensitive() => {}
+                _ if seen
+                    .get(value, secret)
+                    .ok_or_else(|| seen.keep(value, secret, &()))
+                    .is_ok() => {}
                 Data::List(items) => pending.extend(items.iter().map(|item| (item, secret))),
                 Data::Map(map) => pending.extend(map.values().map(|item| (item, secret))),
                 _ => return Some(value),

@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use gabion_contract::grants::Grants;
 use gabion_lang::schema::{Notation, Route};
-use gabion_lang::value::{Stored, no_fields};
+use gabion_lang::value::{Packed, Stored, no_fields};
 use gabion_lang::{Category, Digest, LibraryPath, Name};
-use gabion_state::format::{StoredEntry, is_default};
-use gabion_state::{Address, Backend, Binding, FactoryInfo, Identity, Move, Place, StateRevision};
+use gabion_state::format::{Dependency, Part, StoredEntry, is_default};
+use gabion_state::{
+    Address, Backend, Binding, FactoryInfo, Identity, Move, Packer, Place, StateRevision, Unpacker,
+};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -67,13 +69,19 @@ impl SavedPlan {
         // The parser's own message could quote a secret.
         let malformed =
             |error: serde_json::Error| format!("the plan is malformed at byte {}", error.column());
-        let Versioned { format_version } = serde_json::from_slice(bytes).map_err(malformed)?;
+        let file = serde_json::from_slice::<PlanFile>(bytes);
+        let format_version = match &file {
+            Ok(file) => file.format_version,
+            Err(_) => serde_json::from_slice::<Versioned>(bytes).map_err(malformed)?.format_version,
+        };
         if !(1..=VERSION).contains(&format_version) {
             return Err(format!(
                 "the plan has format version {format_version}, and this Gabion reads 1 to {VERSION}"
             ));
         }
-        serde_json::from_slice::<PlanFile>(bytes).map(Self::from).map_err(malformed)
+        file.map_err(malformed)?
+            .unpack()
+            .ok_or_else(|| "the plan names a part that it lacks".into())
     }
 }
 
@@ -104,10 +112,12 @@ struct PlanFile {
     excludes: Vec<Address>,
     components: BTreeMap<LibraryPath, Digest>,
     state_moves: Vec<Move>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    parts: Vec<Part>,
     steps: Vec<StoredStep>,
     #[serde(default)]
     precedences: Vec<Precedence>,
-    forgotten: Vec<Forgotten>,
+    forgotten: Vec<StoredForgotten>,
     #[serde(default, skip_serializing_if = "is_default")]
     deferred: Vec<Deferred>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -120,8 +130,10 @@ struct PlanFile {
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 struct StoredStep {
     address: Address,
+    #[serde(deserialize_with = "gabion_lang::interned_name")]
     alias: Name,
     library: LibraryPath,
+    #[serde(deserialize_with = "gabion_lang::interned_name")]
     kind: Name,
     #[serde(default, skip_serializing_if = "is_default")]
     composite: bool,
@@ -133,14 +145,14 @@ struct StoredStep {
     #[serde(default, skip_serializing_if = "is_default")]
     restamps: bool,
     #[serde(default, skip_serializing_if = "is_default")]
-    follows: Vec<Address>,
+    follows: Vec<Dependency>,
     #[serde(default, skip_serializing_if = "is_default")]
     fingerprint: Option<Digest>,
-    inputs: Stored,
+    inputs: Packed,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     prior: Option<Box<StoredEntry>>,
     #[serde(default, skip_serializing_if = "is_default")]
-    observed: Observation,
+    observed: StoredObservation,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     changed_inputs: Vec<Name>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -165,13 +177,13 @@ struct StoredStep {
     reads_secret: bool,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     notations: Arc<[(Route, Notation)]>,
-    config: Stored,
+    config: Packed,
     #[serde(default, skip_serializing_if = "is_default")]
     place: Place,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     identity: Option<Name>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
-    depends_on: Arc<[Address]>,
+    depends_on: Vec<Dependency>,
     #[serde(default, skip_serializing_if = "is_default")]
     protected: bool,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -181,6 +193,24 @@ struct StoredStep {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     /// In a list, to tell a null from none.
     imported: Option<[Stored; 1]>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+enum StoredObservation {
+    #[default]
+    NotRead,
+    Gone,
+    Found {
+        inputs: Packed,
+        outputs: Packed,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredForgotten {
+    address: Address,
+    depends_on: Vec<Dependency>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -193,7 +223,7 @@ struct StoredOutput {
 
 impl From<&SavedPlan> for PlanFile {
     fn from(saved: &SavedPlan) -> Self {
-        let plan = &saved.plan;
+        let (plan, mut packer) = (&saved.plan, Packer::default());
         let output = |OutputChange { name, before, after }| StoredOutput {
             name,
             before: before.map(Stored),
@@ -225,9 +255,13 @@ impl From<&SavedPlan> for PlanFile {
             excludes: plan.excludes.clone(),
             components: plan.components.clone(),
             state_moves: plan.moves.clone(),
-            steps: plan.steps.iter().cloned().map(StoredStep::from).collect(),
+            steps: plan.steps.iter().cloned().map(|it| StoredStep::pack(it, &mut packer)).collect(),
             precedences: plan.precedences.clone(),
-            forgotten: plan.forgotten.clone(),
+            forgotten: Vec::from_iter(plan.forgotten.iter().map(|it| StoredForgotten {
+                address: it.address.clone(),
+                depends_on: packer.dependencies(&it.depends_on),
+            })),
+            parts: packer.finish_file(),
             deferred: plan.deferred.clone(),
             absent: plan.absent.clone(),
             configs: plan.configs.clone(),
@@ -236,8 +270,14 @@ impl From<&SavedPlan> for PlanFile {
     }
 }
 
-impl From<PlanFile> for SavedPlan {
-    fn from(file: PlanFile) -> Self {
+impl PlanFile {
+    fn unpack(self) -> Option<SavedPlan> {
+        let (file, mut unpacker) = (self, Unpacker::default());
+        unpacker.learn(&file.parts);
+        let mut notations = Arc::default();
+        let forgotten = |StoredForgotten { address, depends_on }| {
+            Some(Forgotten { address, depends_on: unpacker.dependencies(depends_on)? })
+        };
         let output = |StoredOutput { name, before, after }| OutputChange {
             name,
             before: before.map(|stored| stored.0),
@@ -257,15 +297,19 @@ impl From<PlanFile> for SavedPlan {
             excludes: file.excludes,
             components: file.components,
             moves: file.state_moves,
-            steps: file.steps.into_iter().map(Step::from).collect(),
+            steps: file
+                .steps
+                .into_iter()
+                .map(|it| it.unpack(&unpacker, &mut notations))
+                .collect::<Option<_>>()?,
             precedences: file.precedences,
-            forgotten: file.forgotten,
+            forgotten: file.forgotten.into_iter().map(forgotten).collect::<Option<_>>()?,
             deferred: file.deferred,
             absent: file.absent,
             configs: file.configs,
             outputs: file.outputs.into_iter().map(output).collect(),
         };
-        Self {
+        Some(SavedPlan {
             plan,
             stack_file: file.stack_file,
             root: file.root,
@@ -274,12 +318,12 @@ impl From<PlanFile> for SavedPlan {
             store: file.store,
             encrypter: file.encrypter,
             grants: file.grants,
-        }
+        })
     }
 }
 
-impl From<Step> for StoredStep {
-    fn from(step: Step) -> Self {
+impl StoredStep {
+    fn pack(step: Step, packer: &mut Packer) -> Self {
         let (composite, unfinished) = (step.is_composite(), step.unfinished());
         let (partial, setting) = (step.role == Role::Call { partial: true }, step.setting);
         let change = match step.role {
@@ -299,12 +343,19 @@ impl From<Step> for StoredStep {
             partial,
             conditional: step.conditional,
             restamps: change.restamps,
-            follows: change.follows,
+            follows: packer.dependencies(&change.follows),
             fingerprint: change.fingerprint,
             decision: step.decision,
-            inputs: Stored(step.inputs),
-            prior: step.prior.map(|prior| Box::new(prior.as_ref().into())),
-            observed: change.observation,
+            inputs: packer.value(&step.inputs),
+            prior: step.prior.map(|prior| Box::new(packer.entry(&prior))),
+            observed: match change.observation {
+                Observation::NotRead => StoredObservation::NotRead,
+                Observation::Gone => StoredObservation::Gone,
+                Observation::Found { inputs, outputs } => StoredObservation::Found {
+                    inputs: packer.value(&inputs),
+                    outputs: packer.value(&outputs),
+                },
+            },
             changed_inputs: change.changed_inputs,
             recomputed: change.recomputed,
             drift: change.drift,
@@ -317,24 +368,35 @@ impl From<Step> for StoredStep {
             rereads_after: setting.rereads_after,
             reads_secret: setting.reads_secret,
             notations: setting.notations,
-            config: Stored(setting.config),
+            config: packer.value(&setting.config),
             place: change.place,
             identity: change.identity.map(|identity| identity.0),
-            depends_on: step.depends_on,
+            depends_on: packer.dependencies(&step.depends_on),
             protected: step.protected,
             retained: step.retained,
             succession: change.succession,
             imported: change.imported.map(|id| [Stored(id)]),
         }
     }
-}
 
-impl From<StoredStep> for Step {
-    fn from(stored: StoredStep) -> Self {
+    /// It shares the `notations` of the step before, if they are the same.
+    fn unpack(self, unpacker: &Unpacker, notations: &mut Arc<[(Route, Notation)]>) -> Option<Step> {
+        let stored = self;
+        if stored.notations != *notations {
+            *notations = stored.notations;
+        }
+        let prior = stored.prior.map_or(Some(None), |it| unpacker.entry(*it).map(Some))?;
         let unfinished =
             stored.recovery.map(|recovery| Unfinished { recovery, failed: stored.failed_before });
         let change = Change {
-            observation: stored.observed,
+            observation: match stored.observed {
+                StoredObservation::NotRead => Observation::NotRead,
+                StoredObservation::Gone => Observation::Gone,
+                StoredObservation::Found { inputs, outputs } => Observation::Found {
+                    inputs: unpacker.value(inputs)?,
+                    outputs: unpacker.value(outputs)?,
+                },
+            },
             changed_inputs: stored.changed_inputs,
             recomputed: stored.recomputed,
             drift: stored.drift,
@@ -344,12 +406,12 @@ impl From<StoredStep> for Step {
             identity: stored.identity.map(Identity),
             unfinished,
             restamps: stored.restamps,
-            follows: stored.follows,
+            follows: unpacker.dependencies(stored.follows)?,
             fingerprint: stored.fingerprint,
             succession: stored.succession,
             imported: stored.imported.map(|[id]| id.0),
         };
-        Self {
+        Some(Step {
             role: match stored.address.category() {
                 _ if stored.composite => Role::Call { partial: stored.partial },
                 Category::Resource => Role::Resource(Box::new(change)),
@@ -362,18 +424,18 @@ impl From<StoredStep> for Step {
             binding: Binding { alias: stored.alias, library: stored.library, kind: stored.kind },
             decision: stored.decision,
             conditional: stored.conditional,
-            inputs: stored.inputs.0,
-            prior: stored.prior.map(|prior| Arc::new((*prior).into())),
-            depends_on: stored.depends_on,
+            inputs: unpacker.value(stored.inputs)?,
+            prior: prior.map(Arc::new),
+            depends_on: unpacker.dependencies(stored.depends_on)?,
             protected: stored.protected,
             retained: stored.retained,
             setting: Setting {
-                config: stored.config.0,
+                config: unpacker.value(stored.config)?,
                 deferred_config: stored.deferred_config,
                 rereads_after: stored.rereads_after,
                 reads_secret: stored.reads_secret,
-                notations: stored.notations,
+                notations: notations.clone(),
             },
-        }
+        })
     }
 }

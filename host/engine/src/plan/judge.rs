@@ -37,6 +37,12 @@ impl<'a> Comparison<'a> {
         let recorded = Attributes { inputs: prior.inputs.clone(), outputs: prior.outputs.clone() };
         let observed = change.observation.attributes();
         let (advice, spelling) = match occasion {
+            Some(_)
+                if about.config.same(&prior.config)
+                    && is_settled(about, &recorded, observed.as_ref()) =>
+            {
+                Default::default()
+            }
             Some(occasion) => {
                 consult(client, occasion, about, &recorded, observed.as_ref()).await?
             }
@@ -126,6 +132,19 @@ pub(super) fn may_become(value: &Value, other: &Value) -> bool {
         }
         _ => value.same(other),
     }
+}
+
+/// Whether nothing differs, and the kind has said that it then has no advice.
+fn is_settled(about: About<'_>, recorded: &Attributes, observed: Option<&Attributes>) -> bool {
+    let Some(needed) = &about.kind.traits.settled_by else { return false };
+    let is_as_recorded = |found: &Attributes| {
+        needed.iter().all(|name| found.inputs.as_map().is_some_and(|it| it.contains_key(name)))
+            && found.inputs.fields().all(|(name, live)| live.same(&recorded.inputs.field(name)))
+            && found.outputs.same(&recorded.outputs)
+    };
+    !about.inputs.has_unknown()
+        && about.inputs.same(&recorded.inputs)
+        && observed.map_or(needed.is_empty(), is_as_recorded)
 }
 
 /// Asks the provider for its advice, and which differences are only of spelling.

@@ -25,16 +25,17 @@ mod step;
 mod walk;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Map;
-use gabion_state::{Address, Repository};
+use gabion_state::{Address, Move, Repository};
 
 use self::lessons::Lessons;
 use self::past::{Memory, Past};
 use self::review::{Pass, review};
-use self::walk::{Walked, walk};
+use self::walk::{Guesses, Walked, walk};
 use crate::engine::Engine;
 use crate::problem::{Problem, alone};
 
@@ -112,7 +113,7 @@ impl Engine {
             loaded.state.amend(entry);
         }
         let memory = Memory::of_plan(options.no_refresh);
-        let (mut lessons, mut tried) = (Lessons::default(), Vec::new());
+        let (mut lessons, mut tried, mut may_guess) = (Lessons::default(), Vec::new(), true);
 
         // Who wants which object, what ends with it and who reads it are known only after the walk, and
         // change the outputs that the walk went by. So planning starts again, until a pass learns nothing.
@@ -121,13 +122,23 @@ impl Engine {
             self.moving(&loaded.state, &moves).into_iter().for_each(|it| state.to_mut().apply(it));
             let past = Past::new(self, &libraries, &state, &moves, &memory);
             addressing::check_request(&past, &options).await?;
-            let walked = match options.destroy {
-                true => Walked::default(),
-                false => walk(&past, &options, &lessons, None).await?,
+            // One rename is often the start of a chain of them.
+            let guesses = Some(Guesses::default()).filter(|_| !tried.is_empty() && may_guess);
+            let pass = async {
+                let walked = match options.destroy {
+                    true => Walked::default(),
+                    false => walk(&past, &options, &lessons, None, guesses.as_ref()).await?,
+                };
+                review(&past, &options, walked, &lessons, loaded.revision, &repository.id().stack)
+                    .await
             };
-            match review(&past, &options, walked, &lessons, loaded.revision, &repository.id().stack)
-                .await?
-            {
+            let (pass, guessed) =
+                (pass.await, guesses.map(Guesses::into_moves).unwrap_or_default());
+            if !guessed.is_empty() && !confirms(&pass, &guessed) {
+                may_guess = false;
+                continue;
+            }
+            match pass? {
                 Pass::Complete(plan) => break Plan { moves, ..*plan },
                 Pass::Learnt(more) => lessons = *more,
                 Pass::Renamed(renames) => {
@@ -143,6 +154,12 @@ impl Engine {
         self.check_order(&plan).map_err(alone)?;
         Ok(plan)
     }
+}
+
+fn confirms(pass: &Result<Pass, Vec<Problem>>, guessed: &[Move]) -> bool {
+    let Ok(Pass::Renamed(renames)) = pass else { return false };
+    let found: HashMap<_, _> = renames.iter().map(|it| (&it.from, &it.to)).collect();
+    guessed.iter().all(|it| found.get(&it.from) == Some(&&it.to))
 }
 
 fn undecidable_moves() -> Diagnostic {

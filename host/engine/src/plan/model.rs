@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 
 use gabion_lang::value::{Map, Value};
 use gabion_lang::{Digest, LibraryPath, Name};
-use gabion_state::{Address, FactoryInfo, Move, StateRevision};
+use gabion_state::{Address, Dependencies, FactoryInfo, Move, StateRevision};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -104,11 +103,11 @@ pub enum Need {
 }
 
 /// An action, a data source or a composite call that is recorded but no longer declared.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Forgotten {
     pub address: Address,
     /// The order of deletions still passes through it.
-    pub depends_on: Arc<[Address]>,
+    pub depends_on: Dependencies,
 }
 
 #[derive(Debug, Clone, PartialEq)]

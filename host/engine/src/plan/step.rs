@@ -6,7 +6,7 @@ use gabion_lang::body::ReplaceOrder;
 use gabion_lang::schema::{KindSchema, Notation, Route};
 use gabion_lang::value::{Fields, Value, no_fields};
 use gabion_lang::{Category, Digest, Name};
-use gabion_state::{Address, Binding, Entry, Identity, Place};
+use gabion_state::{Address, Binding, Dependencies, Entry, Identity, Place};
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr};
 
@@ -25,7 +25,7 @@ pub struct Step {
     pub inputs: Value,
     /// The recorded entry, brought up to today's schema and to the configuration that reaches it.
     pub prior: Option<Arc<Entry>>,
-    pub depends_on: Arc<[Address]>,
+    pub depends_on: Dependencies,
     pub protected: bool,
     pub retained: bool,
     pub setting: Setting,
@@ -80,7 +80,7 @@ pub struct Change {
     /// Nothing changes but its marker.
     pub restamps: bool,
     /// Of a conditional replacement: the objects, made anew, that its replacing inputs come from. It may be using the old ones.
-    pub follows: Vec<Address>,
+    pub follows: Dependencies,
     /// Of the files that it reads, as they were when the plan was made.
     pub fingerprint: Option<Digest>,
     /// Of a replacement that creates first.
@@ -123,8 +123,7 @@ pub enum Decision {
 }
 
 /// What the provider said while planning.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub enum Observation {
     /// It was not asked.
     #[default]
@@ -132,12 +131,7 @@ pub enum Observation {
     /// The recorded object no longer exists.
     Gone,
     /// Both are maps. `inputs` holds only those that can be read back.
-    Found {
-        #[serde(with = "stored")]
-        inputs: Value,
-        #[serde(with = "stored")]
-        outputs: Value,
-    },
+    Found { inputs: Value, outputs: Value },
 }
 
 /// An input or output that is no longer what was recorded.
@@ -223,7 +217,7 @@ impl Step {
             conditional: false,
             inputs,
             prior: None,
-            depends_on: Arc::default(),
+            depends_on: Dependencies::default(),
             protected: false,
             retained: false,
             setting: Setting::default(),

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use gabion_lang::Name;
-use gabion_lang::constraints::blame;
+use gabion_lang::constraints::{Constraint, blame};
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_lang::value::{Map, Value, no_fields};
+use gabion_lang::value::{Entries, Value, no_fields};
 
 use super::{Instance, Scope};
 
@@ -19,7 +19,7 @@ impl Instance {
         let given = self.node().arguments.iter().filter_map(|it| body.input_index(&it.name));
         given.for_each(|index| is_given[index] = true);
         for (input, _) in body.inputs.iter().zip(is_given).filter(|(_, is_given)| !is_given) {
-            inner.enter(&self.resolve(std::slice::from_ref(input), &Map::new())?);
+            inner.enter(&self.resolve(std::slice::from_ref(input), &Entries::default())?);
         }
         self.scope.publish(self.index, self.address.key(), no_fields());
         Ok(Some(inner))
@@ -52,11 +52,30 @@ impl Scope {
         let is_bound = |name| self.inputs.borrow().contains_key(name);
         let rules = self.module.body.constraints.iter().zip(&self.module.constrained_inputs);
         let due = rules.filter(|(_, reads)| is_due(reads) && reads.iter().all(is_bound));
-        let broken = due
-            .flat_map(|(rule, _)| self.violations_of(std::slice::from_ref(rule), &self.inputs()));
+        let broken = due.flat_map(|(rule, reads)| self.violations_unless_satisfied(rule, reads));
         let (file, span) = (&call.scope.module.body.file, call.node().span);
         let violations: Vec<_> = broken.map(|it| blame(it, file, span)).collect();
         if violations.is_empty() { Ok(()) } else { Err(violations) }
+    }
+
+    /// The calls of a composite mostly pass the same values, which may be large.
+    fn violations_unless_satisfied(
+        &self,
+        rule: &Constraint,
+        reads: &BTreeSet<Name>,
+    ) -> Vec<Diagnostic> {
+        let values =
+            Vec::from_iter(reads.iter().filter_map(|it| self.inputs.borrow().get(it).cloned()));
+        let are_same = |last: &Vec<Value>| last.iter().zip(&values).all(|(a, b)| a.is_surely(b));
+        let (satisfied, key) = (&self.libraries.satisfied, std::ptr::from_ref(rule));
+        if satisfied.borrow().get(&key).is_some_and(are_same) {
+            return Vec::new();
+        }
+        let violations = self.violations_of(std::slice::from_ref(rule), &self.inputs());
+        if violations.is_empty() {
+            satisfied.borrow_mut().insert(key, values);
+        }
+        violations
     }
 
     /// Evaluates one output, and lets the caller's body read it.

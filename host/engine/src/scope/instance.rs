@@ -14,7 +14,7 @@ use gabion_lang::program::{Implementation, Module};
 use gabion_lang::schema::KindSchema;
 use gabion_lang::syntax::ast::Expr;
 use gabion_lang::types::Declaration;
-use gabion_lang::value::{Fields, Map, Value};
+use gabion_lang::value::{Entries, Fields, Map, Value};
 use gabion_state::{Address, Binding};
 
 use crate::ignored::keeping;
@@ -162,7 +162,7 @@ impl Instance {
     pub(super) fn evaluate_all<'a>(
         &self,
         arguments: impl Iterator<Item = &'a Assignment>,
-    ) -> Result<Map, Diagnostic> {
+    ) -> Result<Entries, Diagnostic> {
         let each = self.each()?;
         arguments
             .map(|it| Ok((it.name.clone(), self.scope.evaluate(&it.value, each.as_ref())?)))
@@ -173,29 +173,36 @@ impl Instance {
     pub(super) fn resolve(
         &self,
         declared: &[Declaration],
-        given: &Map,
+        given: &Entries,
     ) -> Result<Value, Diagnostic> {
         let node = self.node();
-        inputs::resolve(declared, given).map(Value::from).map_err(|errors| {
-            let path = errors.first().map_or("", |error| &error.path);
-            let field = path.split(['.', '[']).next().unwrap_or_default();
-            let argument = node.arguments.iter().find(|argument| *argument.name == *field);
-            let span = argument.map_or(node.span, |argument| argument.value.span());
-            let mut diagnostic =
-                Diagnostic::error("gabion.plan.invalid-argument", summary(&errors));
-            diagnostic.hint = errors.into_iter().find_map(|error| error.hint);
-            diagnostic.at(&self.scope.module.body.file, span)
-        })
+        inputs::fit(declared, given, Some(&self.scope.libraries.fittings)).map(Value::from).map_err(
+            |errors| {
+                let path = errors.first().map_or("", |error| &error.path);
+                let field = path.split(['.', '[']).next().unwrap_or_default();
+                let argument = node.arguments.iter().find(|argument| *argument.name == *field);
+                let span = argument.map_or(node.span, |argument| argument.value.span());
+                let mut diagnostic =
+                    Diagnostic::error("gabion.plan.invalid-argument", summary(&errors));
+                diagnostic.hint = errors.into_iter().find_map(|error| error.hint);
+                diagnostic.at(&self.scope.module.body.file, span)
+            },
+        )
     }
 
     /// Lets later nodes read this one: its inputs, overlaid by its outputs.
     pub(crate) fn publish(&self, inputs: &Value, outputs: &Value) {
         self.scope.libraries.shared.remember([inputs, outputs]);
-        let value = match self.implementation() {
-            Implementation::Leaf { kind, .. } => self.unstamped(kind, inputs).overlaid(outputs),
-            Implementation::Composite { .. } => outputs.clone(),
-        };
-        self.scope.publish(self.index, self.address.key(), value);
+        let key = self.address.key();
+        match self.implementation() {
+            Implementation::Leaf { kind, .. } => {
+                let fresh = (key.cloned(), self.unstamped(kind, inputs), outputs.clone());
+                self.scope.nodes.borrow_mut()[self.index].add_unread(fresh);
+            }
+            Implementation::Composite { .. } => {
+                self.scope.publish(self.index, key, outputs.clone())
+            }
+        }
     }
 
     /// A node that copies this one's tags must not copy its marker.

@@ -18,7 +18,7 @@ use gabion_lang::inputs::{self, summary};
 use gabion_lang::program::Module;
 use gabion_lang::source::SourceFile;
 use gabion_lang::syntax::ast::Expr;
-use gabion_lang::value::{Fields, Map, Value};
+use gabion_lang::value::{Entries, Fields, Map, Value};
 use gabion_lang::{Category, Name};
 use gabion_state::{Address, Segment};
 use itertools::Itertools;
@@ -54,6 +54,8 @@ struct Published {
     whole: Option<Value>,
     /// The outputs of a call that have come since it was last read, by its key.
     arrivals: BTreeMap<Option<Name>, Map>,
+    /// Likewise the key, inputs and outputs of each instance of a provider's node. Most are never read.
+    unread: Vec<(Option<Name>, Value, Value)>,
 }
 
 impl Published {
@@ -67,7 +69,15 @@ impl Published {
         };
     }
 
+    fn add_unread(&mut self, instance: (Option<Name>, Value, Value)) {
+        self.unread.reserve_exact(usize::from(self.unread.capacity() == 0));
+        self.unread.push(instance);
+    }
+
     fn take_in_arrivals(&mut self) {
+        for (key, inputs, outputs) in std::mem::take(&mut self.unread) {
+            self.set(key.as_ref(), inputs.overlaid(&outputs));
+        }
         for (key, outputs) in std::mem::take(&mut self.arrivals) {
             let earlier = key.as_ref().map_or(self.whole.as_ref(), |key| self.instances.get(key));
             self.set(key.as_ref(), earlier.unwrap_or(&Value::NULL).overlaid(&outputs.into()));
@@ -83,12 +93,12 @@ impl Scope {
     ) -> Rc<Self> {
         let body = &module.body;
         Rc::new(Self {
+            evaluator: RefCell::new(Evaluator::sharing(&libraries.invariants, caller.is_some())),
             address: caller.as_ref().map(|caller| caller.address.clone()),
             caller,
             libraries,
             inputs: RefCell::default(),
             nodes: RefCell::new(body.nodes.iter().map(|_| Published::default()).collect()),
-            evaluator: RefCell::new(Evaluator::new()),
             configs: vec![OnceCell::new(); body.configs.len()],
             presences: vec![OnceCell::new(); body.nodes.len()],
             module,
@@ -97,7 +107,9 @@ impl Scope {
 
     /// Binds these of `input.*`.
     pub(crate) fn enter(&self, inputs: &Value) {
-        self.inputs.borrow_mut().extend(inputs.as_map().cloned().unwrap_or_default());
+        self.inputs
+            .borrow_mut()
+            .extend(inputs.fields().map(|(name, it)| (name.clone(), it.clone())));
     }
 
     /// Those that are bound so far.
@@ -114,7 +126,9 @@ impl Scope {
     }
 
     pub(crate) fn publish(&self, index: usize, key: Option<&Name>, value: Value) {
-        self.nodes.borrow_mut()[index].set(key, value);
+        let published = &mut self.nodes.borrow_mut()[index];
+        published.unread.clear();
+        published.set(key, value);
     }
 
     /// For a node whose `@when` is false.
@@ -130,7 +144,7 @@ impl Scope {
 
     /// Lets locals see nodes that were published a second time.
     pub(crate) fn forget_locals(&self) {
-        self.evaluator.replace(Evaluator::new());
+        self.evaluator.replace(Evaluator::sharing(&self.libraries.invariants, false));
     }
 
     pub(crate) fn evaluate(&self, expr: &Expr, each: Option<&Each>) -> Result<Value, Diagnostic> {
@@ -238,7 +252,14 @@ impl Environment for Scope {
         let published = &mut self.nodes.borrow_mut()[index];
         published.take_in_arrivals();
         if published.whole.is_none() && self.module.body.nodes[index].for_each.is_some() {
-            published.whole = Some(published.instances.clone().into());
+            published.whole = Some(
+                published
+                    .instances
+                    .iter()
+                    .map(|(key, it)| (key.clone(), it.clone()))
+                    .collect::<Entries>()
+                    .into(),
+            );
         }
         published.whole.clone()
     }

@@ -4,7 +4,7 @@ use gabion_lang::Name;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::eval::Each;
 use gabion_lang::syntax::ast::Expr;
-use gabion_lang::value::{Map, Value};
+use gabion_lang::value::{Entries, Map, Value};
 
 use super::Scope;
 
@@ -28,7 +28,7 @@ impl Presence {
         match self {
             Self::One => vec![None],
             Self::Each { all, .. } => {
-                all.as_map().into_iter().flat_map(Map::keys).cloned().map(Some).collect()
+                all.as_map().into_iter().flat_map(Entries::keys).cloned().map(Some).collect()
             }
             _ => Vec::new(),
         }

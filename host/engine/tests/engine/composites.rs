@@ -340,6 +340,9 @@ fn the_reader_of_all_instances_depends_on_what_they_pass_on() {
     );
     world.up();
     let state = world.state();
-    let uses = state.dependencies(&"resource.host".parse().unwrap()).map(ToString::to_string);
+    let uses = state
+        .dependencies(&"resource.host".parse().unwrap())
+        .flat_map(|it| it.iter())
+        .map(ToString::to_string);
     assert_eq!(Vec::from_iter(uses), ["resource.base", "resource.lan"]);
 }

@@ -129,3 +129,25 @@ fn thousands_of_users_all_go_before_what_they_use() {
     world.edit("name: 'net'", "name: 'lan'");
     assert_eq!(world.up()[2000], "delete net");
 }
+
+#[test]
+fn one_user_that_must_wait_for_an_orphan_does_not_cost_the_others_their_order() {
+    let lines = |line: fn(usize) -> String| (0..40).map(line).collect::<String>();
+    let orphans = lines(|n| format!("r{n}: cloud.token {{ name: 'r{n}', slot: 's{n}' }}\n"));
+    let note = format!("note: @core.join([{}], '')", lines(|n| format!("resource.r{n}.id,")));
+    let mut world = applied(&format!(
+        "resources: {{ {orphans}
+           taker: cloud.token {{ name: 'taker', {note}, slot: 'own' }}
+           slow: cloud.token {{ name: 'slow' }}
+           user: cloud.token {{ name: 'user', {note} }}
+         }}"
+    ));
+    world.edit(&orphans, "");
+    world.edit(&format!("{note}, slot: 'own'"), "slot: 's0'");
+    world.edit(&note, "note: $'{{ resource.slow.version }}'");
+    world.edit("name: 'slow'", "name: 'slow', note: 'changed'");
+    let calls = world.up();
+    let position = |call| calls.iter().position(|it| it == call).unwrap();
+    assert!(position("update user") < position("delete r0"), "{calls:?}");
+    assert!(position("delete r0") < position("update taker"), "{calls:?}");
+}

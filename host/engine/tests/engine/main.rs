@@ -1,6 +1,7 @@
 //! The real engine against a strict model of a cloud, on a clock that the tests control.
 
 mod actions;
+mod ahead;
 mod because;
 mod bindings;
 mod composites;

@@ -26,7 +26,10 @@ fn objects_are_created_in_order_and_destroyed_in_reverse() {
 fn planning_writes_nothing() {
     let world = World::new(NETWORK);
     let plan = world.plan();
-    assert_eq!(plan.steps[1].inputs.as_map().unwrap()["parent"].to_string(), "<resource.net.id>");
+    assert_eq!(
+        plan.steps[1].inputs.as_map().unwrap().get("parent").unwrap().to_string(),
+        "<resource.net.id>"
+    );
     assert!(world.store.objects().is_empty() && world.names().is_empty());
 }
 

@@ -215,7 +215,7 @@ fn stored_bytes_grow_in_step_with_the_stack() {
         ));
         world.store.objects().values().map(|bytes| bytes.len()).sum::<usize>()
     };
-    assert!(bytes(200) < 11 * bytes(20));
+    assert!(bytes(1000) < 6 * bytes(200));
 }
 
 #[test]

@@ -23,7 +23,7 @@ impl Default for Limits {
 #[derive(Default)]
 pub(crate) struct Budget {
     limits: Limits,
-    steps: usize,
+    pub(super) steps: usize,
     pub(super) memory: usize,
 }
 

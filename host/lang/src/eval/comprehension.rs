@@ -1,7 +1,6 @@
 //! List and map comprehensions.
 
 use std::collections::BTreeMap;
-use std::ops::Bound;
 
 use super::budget::{Budget, within_limits};
 use super::machine::{Frame, Machine, Next, Outcome};
@@ -15,8 +14,8 @@ use crate::value::{Brief, Data, Map, Value};
 pub(super) struct Loop<'a> {
     syntax: &'a Comprehension,
     source: Value,
-    /// The index or key of the current item; null before the first.
-    position: Value,
+    /// How many items have been begun.
+    begun: usize,
     awaited: Awaited,
     output: Output,
     /// A secret decided which members there are.
@@ -57,7 +56,7 @@ impl<'a> Machine<'a> {
         self.next_item(Box::new(Loop {
             syntax,
             source: source.clone(),
-            position: Value::NULL,
+            begun: 0,
             awaited: Awaited::Filter,
             output: match syntax.key {
                 None => Output::List(Vec::new()),
@@ -114,16 +113,16 @@ impl<'a> Machine<'a> {
 
     fn next_item(&mut self, mut state: Box<Loop<'a>>) -> Outcome<'a> {
         self.scope.bindings.truncate(state.outer_bindings);
-        let Some((position, item)) = item_after(&state.source, &state.position) else {
+        let Some((position, item)) = item_at(&state.source, state.begun) else {
             let Loop { output, sensitive, .. } = *state;
             return within_limits(output.finish().sensitive_if(sensitive)).map(Next::Give);
         };
         let (syntax, sensitive) = (state.syntax, state.source.is_sensitive());
         if let Some(index) = &syntax.index {
-            self.scope.bindings.push((&index.name, position.clone().sensitive_if(sensitive)));
+            self.scope.bindings.push((&index.name, position.sensitive_if(sensitive)));
         }
         self.scope.bindings.push((&syntax.item.name, item.sensitive_if(sensitive)));
-        state.position = position;
+        state.begun += 1;
         match &syntax.filter {
             Some(filter) => {
                 state.awaited = Awaited::Filter;
@@ -142,15 +141,12 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// The index or key that follows `position` in a collection, and its member.
-fn item_after(source: &Value, position: &Value) -> Option<(Value, Value)> {
+/// The index or key of a collection's member, and that member.
+fn item_at(source: &Value, index: usize) -> Option<(Value, Value)> {
     if let Some(entries) = source.as_map() {
-        let after = position.as_str().map_or(Bound::Unbounded, Bound::Excluded);
-        let (key, member) = entries.range::<str, _>((after, Bound::Unbounded)).next()?;
-        return Some((key.clone().into(), member.clone()));
+        return entries.as_slice().get(index).map(|(key, it)| (key.clone().into(), it.clone()));
     }
-    let index = position.as_integer().map_or(0, |index| index + 1);
-    Some((index.into(), source.as_list()?.get(usize::try_from(index).ok()?)?.clone()))
+    Some((i64::try_from(index).ok()?.into(), source.as_list()?.get(index)?.clone()))
 }
 
 impl Output {

@@ -7,7 +7,7 @@ use typed_arena::Arena;
 
 use super::budget::{Budget, within_limits};
 use super::comprehension::Loop;
-use super::functions::Memo;
+use super::invariants::{COSTLY_STEPS, Watch, Watched};
 use super::paths::PathFrame;
 use super::{Each, Environment, Evaluator, code, format, operators};
 use super::{scalar_literal, wrong_kind};
@@ -24,33 +24,43 @@ pub(super) fn run(
     expr: &Expr,
     scope: Scope<'_>,
 ) -> Result<Value, Diagnostic> {
-    let arena = Arena::with_capacity(1);
+    if let Some(value) = scalar_literal(expr) {
+        return within_limits(value);
+    }
+    let (arena, is_repeated) = (Arena::with_capacity(1), scope.each.is_some());
     let mut machine = Machine {
         evaluator,
         env,
         arena: &arena,
         budget: Budget::new(evaluator.limits, evaluator.retained.get()),
-        memo: Memo::default(),
         frames: Vec::new(),
         scope,
         open_locals: HashSet::new(),
         span: expr.span(),
+        watch: Watch::default(),
+        kept: Vec::new(),
     };
-    machine.evaluate(expr).map_err(|error| machine.fail(error))
+    let outcome = machine.evaluate(expr).map_err(|error| machine.fail(error));
+    if !is_repeated {
+        machine.forget_since(0);
+    }
+    outcome
 }
 
 pub(super) struct Machine<'a> {
-    evaluator: &'a Evaluator,
+    pub evaluator: &'a Evaluator,
     pub env: &'a dyn Environment,
     /// Owns the expressions of locals, so that frames can borrow from them.
     arena: &'a Arena<Expr>,
     pub budget: Budget,
-    memo: Memo,
     frames: Vec<(Frame<'a>, Span)>,
     pub scope: Scope<'a>,
     open_locals: HashSet<Name>,
     /// Where an error that is raised now belongs. Each frame remembers its own.
     pub span: Span,
+    pub watch: Watch,
+    /// The invariant parts that it has had remembered.
+    pub kept: Vec<&'a Expr>,
 }
 
 /// The names bound around an expression. A local starts with none.
@@ -95,6 +105,7 @@ pub(super) enum Frame<'a> {
     Loop(Box<Loop<'a>>),
     Path(PathFrame<'a>),
     Local(Box<OpenLocal<'a>>),
+    Watched(Watched<'a>),
 }
 
 #[derive(Default)]
@@ -128,6 +139,8 @@ pub(super) struct OpenLocal<'a> {
     outer: Scope<'a>,
     /// The memory spent before it began, apart from what locals hold on to.
     spent_before: usize,
+    watch: Watch,
+    kept: usize,
 }
 
 impl<'a> Machine<'a> {
@@ -164,6 +177,9 @@ impl<'a> Machine<'a> {
     fn start(&mut self, expr: &'a Expr) -> Outcome<'a> {
         self.span = expr.span();
         self.budget.step(1)?;
+        if let Some(value) = self.recall(expr) {
+            return Ok(Next::Give(value));
+        }
         match expr.kind() {
             kind @ ExprKind::List(items) => self.gather(kind, Vec::with_capacity(items.len())),
             kind @ ExprKind::Object(pairs) => self.gather(kind, Vec::with_capacity(pairs.len())),
@@ -208,6 +224,10 @@ impl<'a> Machine<'a> {
             Frame::Loop(state) => self.resume_loop(state, value),
             Frame::Path(frame) => self.resume_path(frame, value),
             Frame::Local(local) => Ok(Next::Give(self.close_local(*local, value))),
+            Frame::Watched(part) => {
+                self.close_watched(part, &value);
+                Ok(Next::Give(value))
+            }
         }
     }
 
@@ -225,7 +245,9 @@ impl<'a> Machine<'a> {
                 None => self.object(pairs, done)?,
             },
             ExprKind::Call(call) => {
-                super::call::call(self.env, call, &done, &mut self.budget, &mut self.memo)?
+                self.budget.step(if call.is_core() { 0 } else { COSTLY_STEPS })?;
+                let memo = &mut self.evaluator.common.memo();
+                super::call::call(self.env, call, &done, &mut self.budget, memo)?
             }
             _ => self.budget.allocate_list(done.len()).map(|()| done.into())?,
         };
@@ -313,7 +335,10 @@ impl<'a> Machine<'a> {
     /// Gives a local's value or starts on it. `None` if there is no such local.
     pub fn local(&mut self, name: &Name) -> Option<Outcome<'a>> {
         if let Some(known) = self.evaluator.locals.borrow().get(name) {
-            return Some(known.clone().map(Next::Give));
+            known.iter().for_each(|(_, reads)| self.watch.reads.include(reads));
+            return Some(
+                known.as_ref().map(|it| Next::Give(it.0.clone())).map_err(Diagnostic::clone),
+            );
         }
         let expr = self.arena.alloc(self.env.local(name)?);
         if !self.open_locals.insert(name.clone()) {
@@ -323,7 +348,9 @@ impl<'a> Machine<'a> {
             )));
         }
         let outer = std::mem::take(&mut self.scope);
-        let local = OpenLocal { name: name.clone(), outer, spent_before: self.spent() };
+        let (watch, kept) = (std::mem::take(&mut self.watch), self.kept.len());
+        let local =
+            OpenLocal { name: name.clone(), outer, spent_before: self.spent(), watch, kept };
         Some(self.after(expr, Frame::Local(Box::new(local))))
     }
 
@@ -335,7 +362,10 @@ impl<'a> Machine<'a> {
         self.evaluator.retained.update(|retained| retained + held);
         self.scope = local.outer;
         self.open_locals.remove(&local.name);
-        self.evaluator.locals.borrow_mut().insert(local.name, Ok(value.clone()));
+        let reads = std::mem::replace(&mut self.watch, local.watch).reads;
+        self.watch.reads.include(&reads);
+        self.forget_since(local.kept);
+        self.evaluator.locals.borrow_mut().insert(local.name, Ok((value.clone(), reads)));
         value
     }
 

@@ -14,6 +14,7 @@ mod call;
 mod comprehension;
 mod constant;
 mod format;
+mod invariants;
 mod machine;
 mod operators;
 mod paths;
@@ -34,19 +35,29 @@ pub(crate) use budget::Budget;
 pub use budget::Limits;
 pub use constant::constant;
 pub(crate) use constant::{constant_faults, constant_with_words, is_literal, scalar_literal};
+pub use invariants::Invariants;
 
 /// Evaluates the expressions of one instance of a body, and remembers the values of its locals.
 #[derive(Default)]
 pub struct Evaluator {
     limits: Limits,
-    locals: RefCell<HashMap<Name, Result<Value, Diagnostic>>>,
+    locals: RefCell<HashMap<Name, Result<(Value, invariants::Reads), Diagnostic>>>,
     /// The memory that `locals` holds on to, which later evaluations cannot spend again.
     retained: Cell<usize>,
+    invariants: invariants::Remembered,
+    common: Invariants,
+    /// The body may have other instances in this run.
+    has_siblings: bool,
 }
 
 impl Evaluator {
     pub fn new() -> Evaluator {
         Evaluator::default()
+    }
+
+    /// For one of a run's bodies.
+    pub fn sharing(common: &Invariants, has_siblings: bool) -> Evaluator {
+        Evaluator { common: common.clone(), has_siblings, ..Evaluator::default() }
     }
 
     pub fn with_limits(limits: Limits) -> Evaluator {

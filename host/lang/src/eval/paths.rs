@@ -1,6 +1,7 @@
 //! Paths: their roots, and steps into maps and lists.
 
 use super::budget::within_limits;
+use super::invariants::InputRead;
 use super::machine::{Frame, Machine, Next, Outcome};
 use super::{code, wrong_kind};
 use crate::assets::Selection;
@@ -33,8 +34,9 @@ pub(super) enum Root {
 impl<'a> Machine<'a> {
     pub fn start_path(&mut self, path: &'a Path) -> Outcome<'a> {
         let word = &*path.root.name;
-        if let Some((_, value)) = self.scope.bindings.iter().rev().find(|(name, _)| *name == word) {
-            return self.walk(value.clone(), &path.steps);
+        if let Some(position) = self.scope.bindings.iter().rposition(|(name, _)| *name == word) {
+            self.watch.outermost = self.watch.outermost.min(position + 1);
+            return self.walk(self.scope.bindings[position].1.clone(), &path.steps);
         }
         if word == "upstream"
             && let Some((link, rest)) = path.steps.split_first()
@@ -105,8 +107,15 @@ impl<'a> Machine<'a> {
         let each = self.scope.each.ok_or_else(|| {
             undefined("`@each` is bound only in the body of a node that has `@for-each`".into())
         })?;
-        let item = [("key".into(), each.key.clone()), ("value".into(), each.value.clone())];
-        self.walk(Map::from(item).into(), steps)
+        self.watch.outermost = 0;
+        match steps.first().and_then(Step::name).map(|it| &**it) {
+            Some("key") => self.walk(each.key.clone(), &steps[1..]),
+            Some("value") => self.walk(each.value.clone(), &steps[1..]),
+            _ => {
+                let item = [("key".into(), each.key.clone()), ("value".into(), each.value.clone())];
+                self.walk(Map::from(item).into(), steps)
+            }
+        }
     }
 
     fn asset(&mut self, steps: &'a [Step]) -> Outcome<'a> {
@@ -127,18 +136,26 @@ impl<'a> Machine<'a> {
         match root {
             Root::Input => {
                 let input = self.env.input(text).ok_or_else(|| no_such("input", &name))?;
+                let field = rest.first().and_then(Step::name);
+                let field =
+                    field.filter(|it| input.as_map().is_some_and(|map| map.contains_key(it)));
+                let read = InputRead { input: text.clone(), field: field.cloned() };
+                self.watch.reads.note_input(&read);
                 self.walk(input, rest)
             }
             Root::Local => {
                 self.push(Frame::Path(PathFrame::Target { rest }));
                 self.local(text).ok_or_else(|| no_such("local", &name))?
             }
-            Root::Node(category) => match rest.split_first() {
-                Some((step, rest)) if !matches!(step.kind, StepKind::Splat) => {
-                    self.with_key(step, PathFrame::Instance { category, name, step, rest })
+            Root::Node(category) => {
+                self.watch.reads.has_node = true;
+                match rest.split_first() {
+                    Some((step, rest)) if !matches!(step.kind, StepKind::Splat) => {
+                        self.with_key(step, PathFrame::Instance { category, name, step, rest })
+                    }
+                    _ => self.walk(self.node(category, &name)?, rest),
                 }
-                _ => self.walk(self.node(category, &name)?, rest),
-            },
+            }
         }
     }
 

@@ -5,7 +5,7 @@ mod sources;
 mod text;
 
 use crate::misreadings::Misreading;
-pub use crate::types::{InputError, resolve, summary};
+pub use crate::types::{Fittings, InputError, fit, resolve, summary};
 use crate::value::Value;
 
 pub use document::Document;

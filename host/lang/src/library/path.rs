@@ -42,7 +42,7 @@ impl FromStr for LibraryPath {
             if !BUILT_IN_NAMES.contains(&name) {
                 return Err(ParseLibraryPathError::UnknownBuiltIn(text.to_owned()));
             }
-            return Ok(LibraryPath(text.into()));
+            return Ok(LibraryPath(crate::interned(text)));
         }
         let plain = !text.contains(|c: char| c == '\\' || c.is_control());
         if !(is_relative(text) && text.ends_with(".wasm") && plain) {
@@ -59,12 +59,10 @@ impl FromStr for LibraryPath {
 /// Unlike parsing, which is for providers, this also takes a [directory](LibraryPath::directory).
 impl<'de> Deserialize<'de> for LibraryPath {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(deserializer)?;
-        let directory = LibraryPath::directory(&text);
-        if directory.as_str() == text {
-            return Ok(directory);
-        }
-        text.parse().map_err(serde::de::Error::custom)
+        crate::from_text(deserializer, |text| {
+            let directory = (!text.starts_with(BUILT_IN_PREFIX)).then(|| Self::directory(text));
+            directory.filter(|it| it.as_str() == text).map_or_else(|| text.parse(), Ok)
+        })
     }
 }
 

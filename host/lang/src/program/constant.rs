@@ -32,7 +32,7 @@ pub(super) fn check_constant_arguments(reader: &mut Reader, module: &Module) {
             && !reader.doubts(config.value.span())
             && let Some(given) = known(reader, &config.value).as_map()
         {
-            check(reader, config.span, &shape.fields, &shape.constraints, given);
+            check(reader, config.span, &shape.fields, &shape.constraints, &given.to_map());
         }
     }
 }

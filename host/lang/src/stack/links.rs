@@ -15,7 +15,7 @@ use crate::references::walk;
 use crate::shape::{Entry, Reader, quoted_list};
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::{Expr, ExprKind, Step};
-use crate::value::{Brief, Data, Key, Map, Value};
+use crate::value::{Brief, Data, Entries, Key, Value};
 
 /// The code of a link that leads nowhere, or that is read where it cannot be.
 pub const UPSTREAM: &str = "gabion.stack.upstream";
@@ -188,7 +188,7 @@ impl Environment for Scope<'_> {
     }
 }
 
-fn no_such_output(link: &str, name: &str, recorded: &Map) -> Diagnostic {
+fn no_such_output(link: &str, name: &str, recorded: &Entries) -> Diagnostic {
     let names = Vec::from_iter(recorded.keys());
     let hint = match names.is_empty() {
         true => {

@@ -1,6 +1,8 @@
 //! Inputs, outputs and configurations are maps of fields, in which an absent field equals a null one.
 
-use super::{Map, Value};
+use itertools::{EitherOrBoth, Itertools};
+
+use super::{Entries, Map, Value};
 use crate::Name;
 
 pub trait Fields {
@@ -24,7 +26,7 @@ pub trait Fields {
 
 impl Fields for Value {
     fn fields(&self) -> impl Iterator<Item = (&Name, &Value)> {
-        self.as_map().into_iter().flatten()
+        self.as_map().map_or(&[][..], Entries::as_slice).iter().map(|(name, value)| (name, value))
     }
 
     fn field(&self, name: &str) -> Value {
@@ -40,13 +42,14 @@ impl Fields for Value {
     }
 
     fn map_fields(&self, change: impl Fn(&Name, &Value) -> Value) -> Value {
-        self.fields().map(|(name, it)| (name.clone(), change(name, it))).collect::<Map>().into()
+        self.fields().map(|(name, it)| (name.clone(), change(name, it))).collect::<Entries>().into()
     }
 
     fn overlaid(&self, over: &Value) -> Value {
-        let both =
-            self.fields().chain(over.fields()).map(|(name, value)| (name.clone(), value.clone()));
-        Value::from(both.collect::<Map>()).sensitive_if(self.is_sensitive() || over.is_sensitive())
+        let both = self.fields().merge_join_by(over.fields(), |own, other| own.0.cmp(other.0));
+        let both = both.map(EitherOrBoth::into_right).map(|it| (it.0.clone(), it.1.clone()));
+        Value::from(both.collect::<Entries>())
+            .sensitive_if(self.is_sensitive() || over.is_sensitive())
     }
 
     fn known_fields(&self) -> (Value, Vec<String>) {
@@ -60,5 +63,5 @@ impl Fields for Value {
 }
 
 pub fn no_fields() -> Value {
-    Map::new().into()
+    Entries::default().into()
 }

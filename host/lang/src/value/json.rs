@@ -7,8 +7,8 @@ use gabion_select::{Value as Document, digits};
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::ser::{self, Serialize, Serializer};
 
-use super::{BASE_SIZE, Data, MAX_DEPTH, MAX_SIZE, Map, Value};
-use crate::Name;
+use super::{BASE_SIZE, Data, Entries, MAX_DEPTH, MAX_SIZE, Value};
+use crate::interned::Interned;
 
 /// Reads one JSON document. A whole number beyond 64 signed bits becomes a float, and a number that would
 /// lose digits is an error.
@@ -39,7 +39,7 @@ pub(crate) fn from_document(document: &Document) -> Option<Value> {
         }
         Document::Object(members) => (members.iter())
             .map(|(key, member)| Some((key.into(), from_document(member)?)))
-            .collect::<Option<Map>>()?
+            .collect::<Option<Entries>>()?
             .into(),
     })
 }
@@ -176,12 +176,12 @@ impl<'de> Visitor<'de> for &mut Reader {
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         self.descend()?;
-        let mut entries = Map::new();
-        while let Some(key) = access.next_key::<Name>()? {
+        let mut entries = Vec::new();
+        while let Some(Interned(key)) = access.next_key()? {
             self.spend(key.len())?;
-            entries.insert(key, access.next_value_seed(&mut *self)?);
+            entries.push((key, access.next_value_seed(&mut *self)?));
         }
         self.depth_left += 1;
-        Ok(entries.into())
+        Ok(Entries::from(entries).into())
     }
 }

@@ -1,13 +1,16 @@
 //! The values that expressions give, providers exchange and state records.
 
 mod display;
+mod entries;
 mod fields;
 pub mod json;
 pub(crate) mod lent;
 mod mask;
 pub(crate) mod number;
+mod parts;
 mod path;
 mod pieces;
+mod sharing;
 mod stored;
 mod unknown;
 
@@ -18,9 +21,12 @@ use std::sync::Arc;
 use crate::Name;
 
 pub(crate) use display::{Brief, Key, Quoted, braced};
+pub use entries::Entries;
 pub use fields::{Fields, no_fields};
+pub use parts::{Packed, PartId, Splitter};
 pub use path::{Step, ValuePath};
 pub(crate) use pieces::Part;
+pub use sharing::{Answers, Equalities};
 pub use stored::Stored;
 pub use unknown::Unknown;
 
@@ -28,7 +34,7 @@ pub use unknown::Unknown;
 ///
 /// `==` is exact: it tells `1` from `1.0`, and a marked value from an unmarked one. The language's
 /// equality is [`Value::same`]. Both `Display` and `Debug` hide what is sensitive.
-#[derive(Clone, PartialEq, derive_more::Debug)]
+#[derive(Clone, derive_more::Debug)]
 #[debug("{self}")]
 pub struct Value {
     data: Data,
@@ -56,12 +62,12 @@ pub enum Data {
     AssetPath(Arc<str>),
     #[from(Vec<Value>)]
     List(Arc<[Value]>),
-    #[from(Map)]
-    Map(Arc<Map>),
+    #[from(Map, Entries)]
+    Map(Entries),
     Unknown(Unknown),
 }
 
-/// Entries in ascending byte order of their keys, which is the language's order.
+/// A map that is being built. Its keys are in ascending byte order, which is the language's.
 pub type Map = BTreeMap<Name, Value>;
 
 /// The largest [`Value::size`] that evaluation and JSON reading give.
@@ -133,7 +139,7 @@ impl Value {
         if let Data::List(items) = &self.data { Some(items) } else { None }
     }
 
-    pub fn as_map(&self) -> Option<&Map> {
+    pub fn as_map(&self) -> Option<&Entries> {
         if let Data::Map(entries) = &self.data { Some(entries) } else { None }
     }
 
@@ -200,7 +206,7 @@ impl Value {
                 items.iter().map(Value::revealed).collect::<Vec<_>>().into()
             }
             Data::Map(entries) if self.holds_sensitive() => {
-                entries.iter().map(|(k, v)| (k.clone(), v.revealed())).collect::<Map>().into()
+                entries.iter().map(|(k, v)| (k.clone(), v.revealed())).collect::<Entries>().into()
             }
             _ => Value { sensitive: false, ..self.clone() },
         }
@@ -229,7 +235,7 @@ impl Value {
                     || a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.same(b))
             }
             (Data::Map(a), Data::Map(b)) => {
-                Arc::ptr_eq(a, b)
+                Arc::ptr_eq(&a.0, &b.0)
                     || a.len() == b.len()
                         && a.iter().zip(b.iter()).all(|(a, b)| a.0 == b.0 && a.1.same(b.1))
             }
@@ -241,7 +247,7 @@ impl Value {
 
     /// The elements of a list or the values of a map, and nothing for any other kind.
     pub(crate) fn members(&self) -> impl Iterator<Item = &Value> {
-        let entries = self.as_map().into_iter().flat_map(Map::values);
+        let entries = self.as_map().into_iter().flat_map(Entries::values);
         self.as_list().unwrap_or_default().iter().chain(entries)
     }
 
@@ -308,6 +314,13 @@ impl<T: Into<Data>> From<T> for Value {
         }
         value.data = data;
         value
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Value) -> bool {
+        (self.sensitive, self.size) == (other.sensitive, other.size)
+            && (self.shares_all_with(other) || self.data == other.data)
     }
 }
 

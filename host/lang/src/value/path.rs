@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Map, Quoted, Value};
+use super::{Data, Entries, Quoted, Value};
 use crate::Name;
 use crate::syntax::is_name;
 
@@ -89,7 +89,7 @@ impl Value {
         change: &mut dyn FnMut(Value, &T, Reach) -> Value,
     ) -> Value {
         let mut items: Option<Vec<Value>> = None;
-        let mut entries: Option<Map> = None;
+        let mut entries: Option<Vec<(Name, Value)>> = None;
         let mut own = Vec::new();
         for group in edits.chunk_by(|a, b| a.0.get(level) == b.0.get(level)) {
             let member = match (group[0].0.get(level), &self.data) {
@@ -98,7 +98,8 @@ impl Value {
                     items.get_or_insert_with(|| list.to_vec()).get_mut(*index).ok_or(Reach::Absent)
                 }
                 (Some(Step::Key(key)), Data::Map(map)) => {
-                    entries.get_or_insert_with(|| Map::clone(map)).get_mut(key).ok_or(Reach::Absent)
+                    let entries = entries.get_or_insert_with(|| map.as_slice().to_vec());
+                    map.position(key).map(|position| &mut entries[position].1).ok_or(Reach::Absent)
                 }
                 _ => Err(Reach::OtherShape),
             };
@@ -107,7 +108,7 @@ impl Value {
                 Err(reach) => own.extend(group.iter().map(|(_, edit)| (edit, reach))),
             }
         }
-        let rebuilt = items.map(Value::from).or(entries.map(Value::from));
+        let rebuilt = items.map(Value::from).or(entries.map(|it| Entries::from(it).into()));
         let value = rebuilt.unwrap_or_else(|| self.clone()).sensitive_if(self.sensitive);
         own.into_iter().fold(value, |value, (edit, reach)| change(value, edit, reach))
     }

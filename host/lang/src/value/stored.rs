@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
 
 use super::json::{self, KnownParts};
+use super::parts::{Link, Packed};
 use super::path::Reach;
 use super::pieces::Piece;
 use super::{Data, MAX_DEPTH, Step, Unknown, Value, ValuePath};
@@ -19,12 +20,12 @@ use crate::Name;
 ///
 /// The enclosing document carries the version. The value is read as raw text, to escape
 /// `serde_json`'s nesting limit, so it cannot be read inside a type that serde buffers: one with
-/// `flatten`, `untagged` or `tag`.
+/// `flatten`, `untagged` or `tag`; nor from a reader.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stored(pub Value);
 
 /// Records wrap values of the greatest depth in a few maps of their own.
-const MAX_STORED_DEPTH: usize = MAX_DEPTH + 16;
+pub(super) const MAX_STORED_DEPTH: usize = MAX_DEPTH + 16;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -38,6 +39,8 @@ struct Document<V> {
     bytes: Vec<ValuePath>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     asset_paths: Vec<ValuePath>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    parts: Vec<Link>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,7 +54,22 @@ struct UnknownPart {
 
 impl Serialize for Stored {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.0.depth() > MAX_STORED_DEPTH {
+        Packed::whole(self.0.clone()).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Stored {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Stored, D::Error> {
+        let whole = Packed::deserialize(deserializer)?.join(|_| None);
+        whole.map(Stored).ok_or_else(|| de::Error::custom(MISFIT))
+    }
+}
+
+const MISFIT: &str = "a stored value does not fit the paths listed with it";
+
+impl Serialize for Packed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.rest.depth() > MAX_STORED_DEPTH {
             // Nothing is written that could not be read back.
             let message =
                 format!("the value is nested deeper than the limit of {MAX_DEPTH} levels");
@@ -60,7 +78,7 @@ impl Serialize for Stored {
         let (mut unknown, mut bytes, mut asset_paths) = (Vec::new(), Vec::new(), Vec::new());
         // The depth of the outermost secret that the walk is in.
         let mut secret = None;
-        self.0.walk(&mut Vec::new(), &mut |path, part| {
+        self.rest.walk(&mut Vec::new(), &mut |path, part| {
             let outer = secret.filter(|depth| *depth < path.len());
             secret = outer.or(part.is_sensitive().then_some(path.len()));
             match part.data() {
@@ -73,17 +91,17 @@ impl Serialize for Stored {
                 }),
                 _ => {}
             }
-            true
+            part.has_unknown() || part.has_asset()
         });
-        let sensitive = self.0.sensitive_paths();
-        Document { value: KnownParts(&self.0), sensitive, unknown, bytes, asset_paths }
+        let (sensitive, parts) = (self.rest.sensitive_paths(), self.links.clone());
+        Document { value: KnownParts(&self.rest), sensitive, unknown, bytes, asset_paths, parts }
             .serialize(serializer)
     }
 }
 
-impl<'de> Deserialize<'de> for Stored {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Stored, D::Error> {
-        let document = Document::<Box<RawValue>>::deserialize(deserializer)?;
+impl<'de> Deserialize<'de> for Packed {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Packed, D::Error> {
+        let document = Document::<&RawValue>::deserialize(deserializer)?;
         let plain = json::parse_within(document.value.get(), MAX_STORED_DEPTH, usize::MAX)
             .map_err(de::Error::custom)?;
 
@@ -102,9 +120,9 @@ impl<'de> Deserialize<'de> for Stored {
             marked.unwrap_or(part)
         });
         if damaged {
-            return Err(de::Error::custom("a stored value does not fit the paths listed with it"));
+            return Err(de::Error::custom(MISFIT));
         }
-        Ok(Stored(value))
+        Ok(Packed { rest: value, links: document.parts })
     }
 }
 

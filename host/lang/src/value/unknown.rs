@@ -42,6 +42,10 @@ impl Unknown {
         Unknown(Arc::new(Awaited { waits_for, is_reference: false, pieces }))
     }
 
+    pub(super) fn is(&self, other: &Unknown) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(super) fn pieces(&self) -> &[Piece] {
         &self.0.pieces
     }

@@ -79,7 +79,7 @@ fn attributes_describe_what_was_captured() {
     assert_eq!(loaded.value("asset.tree['sub/b'].path"), Value::asset_path(path.as_str()));
     assert!(loaded.value("asset.tree['sub/b'].path").same(&path.into()));
     let whole = loaded.value("asset.file");
-    assert_eq!(whole.as_map().unwrap()["content-sha256"], abc.into());
+    assert_eq!(whole.as_map().unwrap().get("content-sha256"), Some(&abc.into()));
 }
 
 #[test]

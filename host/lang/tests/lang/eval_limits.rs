@@ -32,7 +32,8 @@ fn steps_and_memory_are_budgeted() {
     (limits.steps, limits.memory) = (100_000, 1 << 20);
     world.evaluator = Evaluator::with_limits(limits);
     world.check(&[
-        ("[for a in local.n : [for b in local.n : 1 when false]]", "! limit of 100000 steps"),
+        ("[for a in local.n : [for b in local.n : 1 when a < 0]]", "! limit of 100000 steps"),
+        ("@core.length([for a in local.n : [for b in local.n : 1 when false]])", "1000"),
         ("[for a in local.n : $'{{ a:%9999d }}']", "! memory limit of 1 MiB"),
         ("local.a[1]", "1"),
         ("local.b[1]", "! memory limit of 1 MiB"),

@@ -21,7 +21,7 @@ fn read(source: &str) -> (Vec<Declaration>, Vec<Diagnostic>) {
 fn resolved(source: &str, given: &str) -> String {
     let (declarations, faults) = read(source);
     assert_eq!(faults, []);
-    match resolve(&declarations, value(given).as_map().unwrap()) {
+    match resolve(&declarations, &value(given).as_map().unwrap().to_map()) {
         Ok(inputs) => Value::from(inputs).to_string(),
         Err(errors) => errors.iter().map(|error| format!("{error}\n")).collect(),
     }

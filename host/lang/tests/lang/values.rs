@@ -197,3 +197,18 @@ fn bytes_print_with_a_digest_unless_they_are_sensitive() {
     assert_eq!(Value::bytes(*b"two").to_string(), "<3 bytes 3fc4ccfe7458>");
     assert_eq!(Value::bytes(*b"one").into_sensitive().to_string(), "<sensitive>");
 }
+
+#[test]
+fn values_that_an_expression_could_tell_apart_are_not_surely_the_same() {
+    let in_list = |it: &Value| Value::from(vec![it.clone()]);
+    let unknown = Value::unknown("resource.a.id");
+    let pairs = [
+        (value("0.0"), Value::float(-0.0).unwrap()),
+        (value("'a'"), value("'a'").into_sensitive()),
+        (unknown.clone(), Value::unknown_from([&unknown])),
+    ];
+    for (a, b) in &pairs {
+        assert!(in_list(a).is_surely(&in_list(a)));
+        assert!(!a.is_surely(b) && !in_list(a).is_surely(&in_list(b)));
+    }
+}

@@ -2,7 +2,7 @@
 
 use gabion_engine::plan::Refreshed;
 use gabion_lang::Category;
-use gabion_lang::value::{Fields, Map, Value};
+use gabion_lang::value::{Entries, Fields, Map, Value};
 use gabion_state::{Entry, State, StateRevision};
 
 use super::object::{Object, object};
@@ -72,7 +72,7 @@ pub fn refreshed(subject: &Subject, refreshed: &Refreshed) -> String {
 }
 
 fn secret_fields(map: &Value) -> Vec<&str> {
-    let names = map.as_map().into_iter().flat_map(Map::keys);
+    let names = map.as_map().into_iter().flat_map(Entries::keys);
     names.filter(|name| map.field(name).has_sensitive()).map(|name| &**name).collect()
 }
 

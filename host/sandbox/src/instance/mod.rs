@@ -10,7 +10,6 @@ mod sockets;
 pub(crate) mod step;
 mod variables;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Weak};
 
@@ -19,13 +18,14 @@ use gabion_contract::Access;
 use gabion_contract::grants::Grant;
 use gabion_contract::guard::Conduct;
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{Engine, Store};
 use wasmtime_wasi::p2::bindings::filesystem;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use self::exports::{Exports, Template};
-use self::files::FilePolicy;
+use self::files::{Changes, FilePolicy, Recent, Unsynced};
 use self::http::{Clients, HttpState};
 use self::log::Log;
 use self::step::Step;
@@ -40,7 +40,7 @@ use crate::settings::Settings;
 pub(crate) struct Instance {
     pub(crate) store: Store<Host>,
     /// Made by the first call, because start functions need its deadline too.
-    exports: Option<Exports>,
+    exports: Option<Box<Exports>>,
 }
 
 /// All that a guest's imports can reach.
@@ -50,7 +50,9 @@ pub(crate) struct Host {
     pub(crate) wasi: WasiCtx,
     pub(crate) table: ResourceTable,
     /// The real path of each open directory, by its handle.
-    pub(crate) directories: HashMap<u32, Arc<Path>>,
+    pub(crate) directories: FxHashMap<u32, Arc<Path>>,
+    pub(crate) recent: Recent,
+    pub(crate) changes: Changes,
     pub(crate) http: HttpState,
     pub(crate) memory: MemoryBudget,
     pub(crate) log: Log,
@@ -63,6 +65,8 @@ pub(crate) struct Policy {
     pub(crate) settings: Arc<Settings>,
     pub(crate) grant: Grant,
     pub(crate) files: FilePolicy,
+    pub(crate) last_directory: files::LastDirectory,
+    pub(crate) unsynced: Arc<Unsynced>,
     pub(crate) clients: Clients,
     pub(crate) signer: Arc<Signer>,
     /// Weak, so that the copies are removed even if a worker outlives the run.
@@ -91,7 +95,9 @@ impl Instance {
             access,
             wasi,
             table,
-            directories: HashMap::new(),
+            directories: FxHashMap::default(),
+            recent: Recent::default(),
+            changes: Changes::default(),
             http: HttpState::default(),
             log,
             step: Step::default(),
@@ -111,12 +117,13 @@ impl Instance {
         cargo: Cargo,
     ) -> wasmtime::Result<(&Exports, &mut Store<Host>)> {
         let host = self.store.data_mut();
+        host.recent.forget();
         host.memory.limit = cargo.memory_limit(host.policy.grant.memory_limit());
         self.store.set_hostcall_fuel(cargo.reply_limit());
         self.store.set_epoch_deadline(1);
         let exports = match self.exports.take() {
             Some(exports) => exports,
-            None => template.instantiate(&mut self.store).await?,
+            None => Box::pin(template.instantiate(&mut self.store)).await?.into(),
         };
         Ok((self.exports.insert(exports), &mut self.store))
     }

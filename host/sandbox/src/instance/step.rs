@@ -43,6 +43,7 @@ impl step::Host for Host {
     async fn checkpoint(&mut self, outputs: Json) -> Result<(), Failure> {
         // A checkpoint is the guest's word that something now exists.
         self.conduct.note_action();
+        self.hand_over_changes();
         let (stored, answer) = oneshot::channel();
         let ended = || Failure::Failed("the call has ended".to_owned());
         _ = self.step.checkpoints.as_ref().ok_or_else(ended)?.unbounded_send((outputs, stored));

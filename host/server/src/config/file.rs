@@ -131,7 +131,7 @@ fn path<'de, D: Deserializer<'de>>(from: D) -> Result<Option<PathBuf>, D::Error>
 fn backend<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Backend>, D::Error> {
     let written = value(from)?;
     let only = written.as_map().filter(|map| map.len() == 1).and_then(|map| map.iter().next());
-    only.and_then(|(name, fields)| Some(Backend::new(&**name, fields.as_map()?.clone())))
+    only.and_then(|(name, fields)| Some(Backend::new(&**name, fields.as_map()?.to_map())))
         .map(Some)
         .ok_or_else(|| D::Error::custom("write one kind and its fields, as in `{ KIND: { … } }`"))
 }

@@ -48,6 +48,8 @@ impl Worker {
     ) -> io::Result<(Self, Reins)> {
         let mut command = Command::new(&config.program);
         command.arg0("gabion").args(["serve", "worker"]).kill_on_drop(true);
+        // What the allocator reserves would otherwise count towards the tenant's memory at once.
+        command.env("MIMALLOC_ARENA_EAGER_COMMIT", "0");
         // In a group of its own, it does not get the Ctrl-C that is meant to drain the server.
         command
             .process_group(0)

@@ -130,7 +130,7 @@ impl Members {
             inputs: self.fields("inputs")?.unwrap_or_else(no_fields),
             outputs: self.fields("outputs")?.unwrap_or_else(no_fields),
             identity: self.optional("identity")?.map(Identity),
-            depends_on: self.or_default("depends-on")?,
+            depends_on: self.or_default::<Vec<Address>>("depends-on")?.into_iter().collect(),
             outlived_moves: self.or_default("outlived-moves")?,
             protected: self.or_default("protected")?,
             retained: self.or_default("retained")?,

@@ -28,7 +28,7 @@ fn varied_records() -> Vec<Record> {
         ])
         .into(),
         identity: Some(Identity("a.txt".into())),
-        depends_on: Arc::new(["resource.id".parse().unwrap()]),
+        depends_on: "resource.id".parse::<gabion_state::Address>().unwrap().into(),
         protected: true,
         trigger_hash: Some(Digest([0xab; 32])),
         drifted: true,

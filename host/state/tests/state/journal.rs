@@ -49,7 +49,7 @@ fn steps_that_are_ready_together_share_a_batch() {
 
 #[test]
 fn bytes_written_are_linear_in_the_number_of_steps() {
-    let (small, large) = (create_many(100, 10).1, create_many(1000, 10).1);
+    let (small, large) = (create_many(200, 10).1, create_many(2000, 10).1);
     assert!(large < small * 11, "{small} bytes, then {large}");
 }
 

@@ -4,5 +4,6 @@ mod formats;
 mod journal;
 #[allow(dead_code, reason = "other tests use the rest")]
 mod memory;
+mod patches;
 mod support;
 mod upkeep;

@@ -25,7 +25,7 @@ struct Contents {
 
 struct MemoryLock {
     /// The store's weak reference dies with this one.
-    _holder: Rc<Holder>,
+    holder: Rc<Holder>,
     taken_over: bool,
 }
 
@@ -127,7 +127,7 @@ impl Store for MemoryStore {
         let holder = Rc::new(holder.clone());
         contents.holder = Rc::downgrade(&holder);
         let taken_over = std::mem::take(&mut contents.lock_was_broken);
-        Ok(LockAttempt::Acquired(Box::new(MemoryLock { _holder: holder, taken_over })))
+        Ok(LockAttempt::Acquired(Box::new(MemoryLock { holder, taken_over })))
     }
 
     async fn break_lock(&self) -> Result<(), StateError> {
@@ -140,6 +140,10 @@ impl Store for MemoryStore {
 impl Lock for MemoryLock {
     fn was_taken_over(&self) -> bool {
         self.taken_over
+    }
+
+    fn is_surely_held(&self) -> bool {
+        Rc::weak_count(&self.holder) > 0
     }
 
     async fn release(self: Box<Self>) {}

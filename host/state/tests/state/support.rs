@@ -76,7 +76,7 @@ pub fn entry(key: impl std::fmt::Display) -> Entry {
         inputs: json::parse(&format!(r#"{{"content": "hunter2", "path": "{key}.txt"}}"#)).unwrap(),
         outputs: json::parse(r#"{"size": 7}"#).unwrap(),
         identity: None,
-        depends_on: Arc::new([]),
+        depends_on: Default::default(),
         protected: false,
         retained: false,
         trigger_hash: None,

@@ -10,7 +10,7 @@ use crate::memory::MemoryStore;
 use crate::support::*;
 
 /// A key that hides nothing, and opens only what it sealed.
-struct Named(&'static str);
+pub struct Named(pub &'static str);
 
 #[async_trait(?Send)]
 impl Encrypter for Named {
@@ -52,7 +52,7 @@ async fn grown() -> Rc<MemoryStore> {
 }
 
 /// Calls `attempt` with a store that stops at the first write, then at the second, until it succeeds.
-fn at_every_write(attempt: impl AsyncFn(&dyn Fn(Rc<dyn Store>) -> Rc<dyn Store>) -> bool) {
+pub fn at_every_write(attempt: impl AsyncFn(&dyn Fn(Rc<dyn Store>) -> Rc<dyn Store>) -> bool) {
     for fate in [Fate::Refused, Fate::Unacknowledged] {
         let ends = |last: usize| {
             let fate = move |write: usize| match write.cmp(&last) {
@@ -66,7 +66,7 @@ fn at_every_write(attempt: impl AsyncFn(&dyn Fn(Rc<dyn Store>) -> Rc<dyn Store>)
     }
 }
 
-async fn assert_sound(repository: &Repository) {
+pub async fn assert_sound(repository: &Repository) {
     lock(repository).await.release().await;
     assert_eq!(repository.inventory().await.unwrap().faults, []);
 }

@@ -5,7 +5,7 @@
 //! It is never deleted, since not every server honours a condition on a deletion.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
@@ -64,12 +64,17 @@ pub(super) struct Lease {
     token: [u8; 16],
     was_taken_over: bool,
     owes_fence: Arc<AtomicBool>,
+    term: Arc<Term>,
     /// Dropping it tells the keeper to release the lease.
     wanted: Option<oneshot::Sender<()>>,
     /// Disconnects when the keeper has ended.
     ended: mpsc::Receiver<()>,
     keeper: Option<BoxFuture<'static, Result<(), String>>>,
 }
+
+/// When the last write of the lease that succeeded was sent, by a clock that also runs while the machine sleeps.
+/// `None` once another has the lease.
+type Term = Mutex<Option<SystemTime>>;
 
 /// The inner error names whoever has the lease.
 pub(super) async fn take(
@@ -98,14 +103,15 @@ pub(super) async fn take(
     holder.lease_seconds = Some(bucket.settings.lease().as_secs());
     let mut record = Record { holder: Some(holder), ..Record::default() };
     fill_random(&mut record.token)?;
+    let term = Arc::new(Term::new(Some(SystemTime::now())));
     Ok(write(&bucket, &record, condition).await?.map(|version| {
         let ((wanted, unwanted), (alive, ended)) = (oneshot::channel(), mpsc::channel());
         let (token, owes_fence) = (record.token, Arc::new(AtomicBool::new(was_taken_over)));
         let keeper = gabion_aws::spawn({
-            let (bucket, owes_fence) = (bucket.clone(), owes_fence.clone());
+            let (bucket, owes_fence, term) = (bucket.clone(), owes_fence.clone(), term.clone());
             async move {
                 let _alive = alive;
-                keep(&bucket, record, version, unwanted, &owes_fence).await;
+                keep(&bucket, record, version, unwanted, &owes_fence, &term).await;
             }
         });
         Lease {
@@ -113,6 +119,7 @@ pub(super) async fn take(
             token,
             was_taken_over,
             owes_fence,
+            term,
             wanted: Some(wanted),
             ended,
             keeper: Some(Box::pin(keeper)),
@@ -155,20 +162,25 @@ async fn keep(
     mut version: UpdateVersion,
     mut unwanted: oneshot::Receiver<()>,
     owes_fence: &AtomicBool,
+    term: &Term,
 ) {
+    let note = |start| _ = term.lock().map(|mut term| *term = start);
     loop {
         let renewal = async {
             tokio::time::sleep(bucket.settings.lease() / 3).await;
             record.renewals += 1;
-            write(bucket, &record, PutMode::Update(version.clone())).await
+            (SystemTime::now(), write(bucket, &record, PutMode::Update(version.clone())).await)
         };
-        let outcome = match select(Box::pin(renewal), &mut unwanted).await {
+        let (sent, outcome) = match select(Box::pin(renewal), &mut unwanted).await {
             Either::Left((outcome, _)) => outcome,
             Either::Right(_) => break,
         };
         match outcome {
-            Ok(Ok(renewed)) => version = renewed,
-            Ok(Err(_)) => return,
+            Ok(Ok(renewed)) => {
+                version = renewed;
+                note(Some(sent));
+            }
+            Ok(Err(_)) => return note(None),
             // The store may come back before anyone takes over.
             Err(_) => {}
         }
@@ -220,6 +232,11 @@ impl Lock for Lease {
     async fn is_still_held(&self) -> Result<bool, StateError> {
         let found = self.bucket.run(async |bucket| bucket.get(LOCK).await).await?;
         Ok(found.is_some_and(|found| Record::read(&found).token == self.token))
+    }
+
+    fn is_surely_held(&self) -> bool {
+        let age = self.term.lock().ok().and_then(|start| (*start)?.elapsed().ok());
+        age.is_some_and(|it| it < self.bucket.settings.lease())
     }
 
     async fn release(mut self: Box<Self>) {

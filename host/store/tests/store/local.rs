@@ -94,3 +94,46 @@ async fn a_file_in_the_place_of_the_store_is_an_error_and_not_an_empty_state() {
     assert_eq!(repository.load().await.unwrap_err().kind(), ErrorKind::Store);
     assert_eq!(repository.lock(request("tester")).await.err().unwrap().kind(), ErrorKind::Store);
 }
+
+/// A run with so many batches that their files are made ahead.
+async fn long_run(repository: &Repository) -> gabion_state::Session {
+    let session = lock(repository).await;
+    for key in 0..40 {
+        record(&session, put(key)).await.unwrap();
+    }
+    session
+}
+
+fn blanks(root: &Path) -> usize {
+    let batches = fs::read_dir(root.join("state/app/dev/journal")).unwrap();
+    batches.filter(|it| it.as_ref().unwrap().metadata().unwrap().len() == 0).count()
+}
+
+#[tokio::test]
+async fn files_that_are_made_ahead_are_no_batches_and_go_with_the_run() {
+    let root = tempfile::tempdir().unwrap();
+    let repository = in_directory(root.path());
+    let session = long_run(&repository).await;
+    assert!(blanks(root.path()) > 0);
+    assert_eq!(keys(&in_directory(root.path())).await.len(), 40);
+    assert_eq!(in_directory(root.path()).inventory().await.unwrap().faults, []);
+    session.commit(&factory()).await.unwrap();
+    assert_eq!(blanks(root.path()), 0);
+}
+
+#[tokio::test]
+async fn a_successor_fences_out_a_run_whose_files_are_made_ahead() {
+    let root = tempfile::tempdir().unwrap();
+    let former = long_run(&in_directory(root.path())).await;
+    local_store(root.path()).break_lock().await.unwrap();
+    let repository = in_directory(root.path());
+    let successor = lock(&repository).await;
+    record(&successor, put("successor")).await.unwrap();
+
+    assert_eq!(record(&former, put("late")).await.unwrap_err().kind(), ErrorKind::LockLost);
+    former.release().await;
+    record(&successor, put("last")).await.unwrap();
+    successor.commit(&factory()).await.unwrap();
+    assert_eq!(keys(&repository).await.len(), 42);
+    assert_eq!(repository.inventory().await.unwrap().faults, []);
+}

@@ -87,6 +87,11 @@ impl Lock for BridgedLock {
         self.0.is_own
     }
 
+    /// It never expires.
+    fn is_surely_held(&self) -> bool {
+        true
+    }
+
     async fn release(self: Box<Self>) {}
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::mem;
 
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_state::Address;
+use gabion_state::{Address, Dependencies};
 use petgraph::graph::NodeIndex;
 
 use super::{Builder, Declared, Part, Replacement};
@@ -80,6 +80,7 @@ impl<'a> Builder<'a> {
         wishes.append(&mut self.constraints_first);
         wishes.extend(self.precedences(plan, Need::May)?);
         let granted = add_where_possible(&mut self.tasks, &wishes);
+        self.retry_for_each_user(wishes.iter().zip(&granted).filter(|it| !it.1).map(|it| *it.0));
         let refused =
             successions.iter().zip(&granted[first_succession..]).filter(|(_, granted)| !**granted);
         self.hindered = refused.filter_map(|(it, _)| it.0).collect();
@@ -89,17 +90,37 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    /// A cycle through one user of a group must not cost the others their order.
+    fn retry_for_each_user(&mut self, refused: impl Iterator<Item = Edge>) {
+        let of_users = |(join, used): Edge| {
+            self.group_users.get(&join).into_iter().flatten().map(move |&user| (user, used))
+        };
+        let wishes = Vec::from_iter(refused.flat_map(of_users));
+        add_where_possible(&mut self.tasks, &wishes);
+    }
+
     /// A replacement that spreads deletes the last user first. That waits for the checks of the
     /// replacements before it, or one refused input would leave the users deleted and not made again.
     fn after_upstream_checks(&mut self, replaced: &[(&Declared<'a>, NodeIndex)]) -> Vec<Edge> {
         let mut all_checked: HashMap<Address, NodeIndex> = HashMap::new();
-        let mut wishes = Vec::new();
+        let (mut wishes, mut groups) = (Vec::new(), HashMap::new());
         // The nodes are in dependency order, so these joins form no cycle.
         for &(node, deletion) in replaced {
             let checked = self.join();
             self.before(checked, deletion);
-            for upstream in node.step.depends_on.iter().filter_map(|used| all_checked.get(used)) {
+            for upstream in
+                node.step.depends_on.own().iter().filter_map(|used| all_checked.get(used))
+            {
                 self.before(*upstream, checked);
+            }
+            for group in node.step.depends_on.groups() {
+                let join = *groups.entry(group.id).or_insert_with(|| {
+                    let join = self.join();
+                    let upstream = group.addresses.iter().filter_map(|used| all_checked.get(used));
+                    upstream.for_each(|it| self.before(*it, join));
+                    join
+                });
+                self.before(join, checked);
             }
             for covering in node.step.address.covering() {
                 let join = *all_checked.entry(covering).or_insert_with(|| self.join());
@@ -116,7 +137,7 @@ impl<'a> Builder<'a> {
         plan: &'a Plan,
         deletions: &[Deletion<'a>],
     ) -> Vec<Edge> {
-        let mut gates: BTreeMap<&Address, (NodeIndex, &[Address])> = BTreeMap::new();
+        let mut gates: BTreeMap<&Address, (NodeIndex, &Dependencies)> = BTreeMap::new();
         for &Deletion { step, vertex, .. } in deletions {
             let Some(prior) = &step.prior else { continue };
             // The order passes a conditional delete by, since waiting for it would force it.
@@ -129,8 +150,8 @@ impl<'a> Builder<'a> {
         let staying = plan
             .steps
             .iter()
-            .filter_map(|step| Some((&step.address, &*step.prior.as_ref()?.depends_on)));
-        let forgotten = plan.forgotten.iter().map(|entry| (&entry.address, &*entry.depends_on));
+            .filter_map(|step| Some((&step.address, &step.prior.as_ref()?.depends_on)));
+        let forgotten = plan.forgotten.iter().map(|entry| (&entry.address, &entry.depends_on));
         for (address, depends_on) in staying.chain(forgotten) {
             gates.entry(address).or_insert_with(|| (self.join(), depends_on));
         }
@@ -143,7 +164,7 @@ impl<'a> Builder<'a> {
     /// Puts each user before what it uses, with the edges that may close a cycle left as wishes.
     pub(super) fn reversed<'b>(
         &mut self,
-        users: impl Iterator<Item = (NodeIndex, &'b [Address])>,
+        users: impl Iterator<Item = (NodeIndex, &'b Dependencies)>,
         used: impl Iterator<Item = (&'b Address, NodeIndex)>,
     ) -> Vec<Edge> {
         let (to_joins, mut from_joins) = self.users_before_used(users, used);
@@ -161,7 +182,7 @@ impl<'a> Builder<'a> {
             let (change, prior) = (it.step.change()?, it.step.prior.as_ref()?);
             let is_checked_first = change.follows.is_empty()
                 && change.replace_causes.iter().all(|it| it.container().is_none());
-            Some((it.vertex, if is_checked_first { &*prior.depends_on } else { &change.follows }))
+            Some((it.vertex, if is_checked_first { &prior.depends_on } else { &change.follows }))
         });
         let used = deletions.iter().map(|it| (&it.step.address, it.vertex));
         let (to_joins, from_joins) = self.users_before_used(users, used);
@@ -181,7 +202,7 @@ impl<'a> Builder<'a> {
                 || (node.step.conditional && node.step.is_object() && decision == Decision::Destroy)
         });
         let users = updated
-            .filter_map(|node| Some((node.ends.last, &*node.step.prior.as_ref()?.depends_on)));
+            .filter_map(|node| Some((node.ends.last, &node.step.prior.as_ref()?.depends_on)));
         let used = deletions.iter().filter(|deletion| deletion.step.decision == decision);
         let used = used.map(|deletion| (&deletion.step.address, deletion.vertex));
         let (to_joins, from_joins) = self.users_before_used(users, used);
@@ -193,16 +214,30 @@ impl<'a> Builder<'a> {
     /// everything that the address covers.
     pub(super) fn users_before_used<'b>(
         &mut self,
-        users: impl Iterator<Item = (NodeIndex, &'b [Address])>,
+        users: impl Iterator<Item = (NodeIndex, &'b Dependencies)>,
         used: impl Iterator<Item = (&'b Address, NodeIndex)>,
     ) -> (Vec<Edge>, Vec<Release<'b>>) {
         let mut released: HashMap<&Address, NodeIndex> = HashMap::new();
-        let mut wishes = Vec::new();
+        let (mut wishes, mut of_groups, mut groups) = (Vec::new(), Vec::new(), HashMap::new());
         for (user, depends_on) in users {
-            for address in depends_on {
+            for address in depends_on.own() {
                 wishes.push((user, *released.entry(address).or_insert_with(|| self.join())));
             }
+            for group in depends_on.groups() {
+                let join = *groups.entry(group.id).or_insert_with(|| {
+                    let join = self.join();
+                    for address in &*group.addresses {
+                        of_groups
+                            .push((join, *released.entry(address).or_insert_with(|| self.join())));
+                    }
+                    join
+                });
+                self.group_users.entry(join).or_default().push(user);
+                wishes.push((user, join));
+            }
         }
+        // They come last, so that a cycle costs the order of one address, and not that of a whole group.
+        wishes.append(&mut of_groups);
         let mut releases = Vec::new();
         for (address, vertex) in used {
             for covering in address.covering() {

@@ -115,6 +115,8 @@ struct Builder<'a> {
     hindered: Vec<usize>,
     /// The wishes that put the nodes of a composite after its constraints.
     constraints_first: Vec<Edge>,
+    /// For each join that stands for all the users of a group of dependencies, those users.
+    group_users: HashMap<NodeIndex, Vec<NodeIndex>>,
     /// The vertices that precedences may name.
     halves: HashMap<Half, NodeIndex>,
     /// Where their edges enter a step, if that is not where they leave it.

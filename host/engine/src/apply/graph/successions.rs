@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use gabion_state::Address;
+use gabion_state::{Address, Dependencies};
 use petgraph::graph::NodeIndex;
 
 use super::deletions::Deletion;
@@ -25,13 +25,14 @@ impl<'a> Builder<'a> {
         if old.is_empty() || plan.destroy {
             return Default::default();
         }
+        let none = &Dependencies::default();
         // Each of these joins is over when its step is, and the steps of all that uses it.
         let steps = plan
             .steps
             .iter()
-            .map(|it| (&it.address, it.prior.as_ref().map_or(&[][..], |it| &it.depends_on)));
-        let forgotten = plan.forgotten.iter().map(|it| (&it.address, &*it.depends_on));
-        let settled: BTreeMap<&Address, (NodeIndex, &[Address])> =
+            .map(|it| (&it.address, it.prior.as_ref().map_or(none, |it| &it.depends_on)));
+        let forgotten = plan.forgotten.iter().map(|it| (&it.address, &it.depends_on));
+        let settled: BTreeMap<&Address, (NodeIndex, &Dependencies)> =
             steps.chain(forgotten).map(|(address, uses)| (address, (self.join(), uses))).collect();
         for node in declared.iter().filter(|it| it.step.decision.is_change()) {
             self.before(node.ends.last, settled[&node.step.address].0);
@@ -48,7 +49,7 @@ impl<'a> Builder<'a> {
         // The order of recorded dependencies passes a conditional delete by. These are never forced.
         let doubtful = old.iter().filter(|it| it.step.conditional);
         let users =
-            doubtful.filter_map(|it| Some((it.vertex, &*it.step.prior.as_ref()?.depends_on)));
+            doubtful.filter_map(|it| Some((it.vertex, &it.step.prior.as_ref()?.depends_on)));
         let is_late = |it: &&Deletion| is_old(it) || it.step.decision == Decision::Destroy;
         let used = deletions.iter().filter(is_late).map(|it| (&it.step.address, it.vertex));
         links.extend(self.reversed(users, used));

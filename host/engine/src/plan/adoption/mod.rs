@@ -129,7 +129,7 @@ impl Engine {
         let past = Past::new(self, &libraries, &loaded.state, &[], &memory);
         check_request(&past, options).await?;
         let adoption = Adoption { past: &past, wanted, missing: RefCell::default() };
-        let walked = walk(&past, options, &Lessons::default(), Some(&adoption)).await?;
+        let walked = walk(&past, options, &Lessons::default(), Some(&adoption), None).await?;
         past.problems.uphold_refusals();
         let mut objects: Vec<_> = walked.steps.into_iter().filter(Step::is_object).collect();
         let (mut orphans, unsearched) = match &adoption.wanted {

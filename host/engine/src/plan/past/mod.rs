@@ -5,7 +5,7 @@ mod place;
 mod records;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::inputs;
 use gabion_lang::schema::KindSchema;
 use gabion_lang::value::{Fields, Map, Value, no_fields};
-use gabion_state::{Address, Entry, Intent, Move, Operation, State};
+use gabion_state::{Address, Dependencies, Entry, Intent, Move, Operation, State};
 
 use self::configs::Configs;
 use super::addressing::node_at;
@@ -83,7 +83,8 @@ impl<'a> Past<'a> {
         let moves = moves.iter().map(|it| (&it.to, it)).collect();
         let (configs, problems) = (RefCell::default(), Problems::new(engine, libraries));
         let past = Self { engine, libraries, state, moves, memory, configs, problems };
-        if state.addresses().filter_map(|it| state.at(it)).any(|it| !it.config.is_null()) {
+        if state.entries().chain(state.intents().map(|it| &it.entry)).any(|it| !it.config.is_null())
+        {
             past.replay(&mut |_, _| {});
         }
         past
@@ -118,7 +119,7 @@ impl<'a> Past<'a> {
         let recorded = self.concealed(recorded);
         let entry = bring_up_to_date(&client, occasion, &kind, &recorded, config).await?;
         let mut prior = match client.schema.locates {
-            true => self.examine_in_place(occasion, entry, config, skip_read).await?,
+            true => Box::pin(self.examine_in_place(occasion, entry, config, skip_read)).await?,
             false => self.look(occasion, entry, skip_read).await?,
         };
         if let Observation::Found { outputs, .. } = &prior.observation
@@ -166,8 +167,8 @@ impl<'a> Past<'a> {
         let (client, kind) = self.libraries.resource(&entry.binding)?;
         let kind = &kind;
         if self.state.intent(&entry.address).is_some() {
-            let used: BTreeSet<_> = self.state.dependencies(&entry.address).cloned().collect();
-            Arc::make_mut(&mut entry).depends_on = used.into_iter().collect();
+            let used = Dependencies::union(self.state.dependencies(&entry.address));
+            Arc::make_mut(&mut entry).depends_on = used;
         }
         let about = About::entry(kind, &entry);
 
@@ -176,7 +177,7 @@ impl<'a> Past<'a> {
             let found = match client.read(occasion, about, intent.checkpoint.as_ref()).await {
                 Err(error) if error.is_unsupported() => {
                     let Some(stamp) = &stamp else { return Ok(repeated(entry)) };
-                    match self.made_with(&client, occasion, about, stamp).await? {
+                    match Box::pin(self.made_with(&client, occasion, about, stamp)).await? {
                         None => return Ok(repeated(entry)),
                         found => found,
                     }
@@ -221,8 +222,12 @@ impl<'a> Past<'a> {
     pub(super) fn concealed(&self, recorded: &Arc<Entry>) -> Arc<Entry> {
         let [config, inputs, outputs] = [&recorded.config, &recorded.inputs, &recorded.outputs]
             .map(|fields| self.libraries.conceal(fields));
-        let entry = Entry { config, inputs, outputs, ..Entry::clone(recorded) };
-        if entry == **recorded { recorded.clone() } else { Arc::new(entry) }
+        match [&config, &inputs, &outputs]
+            == [&recorded.config, &recorded.inputs, &recorded.outputs]
+        {
+            true => recorded.clone(),
+            false => Arc::new(Entry { config, inputs, outputs, ..Entry::clone(recorded) }),
+        }
     }
 
     /// Whether this plan moves the object at `address` out of the way.
@@ -346,18 +351,26 @@ async fn bring_up_to_date(
         return Err(Diagnostic::error("gabion.plan.newer-schema", message)
             .with_hint("use the provider that last applied this stack, or a newer one"));
     }
-    let mut entry =
-        Entry { config: reaching_config(client, kind, recorded, config), ..Entry::clone(recorded) };
-    if entry.schema_version < kind.schema_version {
-        let about = About::entry(kind, &entry);
-        let migrated =
-            client.migrate(occasion, about, entry.schema_version, &entry.outputs).await?;
-        (entry.inputs, entry.outputs, entry.schema_version) =
-            (migrated.inputs, migrated.outputs, kind.schema_version);
+    let (config, schema_version) =
+        (reaching_config(client, kind, recorded, config), kind.schema_version);
+    let mut known =
+        Attributes { inputs: recorded.inputs.clone(), outputs: recorded.outputs.clone() };
+    if recorded.schema_version < schema_version {
+        let about = About { kind, config: &config, inputs: &recorded.inputs };
+        known =
+            Box::pin(client.migrate(occasion, about, recorded.schema_version, &recorded.outputs))
+                .await?;
     }
-    entry.inputs = with_todays_defaults(kind, &entry.inputs);
-    entry.outputs = conceal_outputs(kind, &entry.outputs, &entry.inputs, occasion.reads_secret);
-    Ok(if entry == **recorded { recorded.clone() } else { Arc::new(entry) })
+    let inputs = with_todays_defaults(kind, &known.inputs);
+    let outputs = conceal_outputs(kind, &known.outputs, &inputs, occasion.reads_secret);
+    let is_same = schema_version == recorded.schema_version
+        && [&config, &inputs, &outputs] == [&recorded.config, &recorded.inputs, &recorded.outputs];
+    Ok(match is_same {
+        true => recorded.clone(),
+        false => {
+            Arc::new(Entry { config, schema_version, inputs, outputs, ..Entry::clone(recorded) })
+        }
+    })
 }
 
 /// Today's credentials, aimed at where the object was made.
@@ -389,6 +402,6 @@ pub(crate) fn with_volatile(kind: &KindSchema, recorded: &Value, live: &Value) -
 /// and so compare as changed.
 fn with_todays_defaults(kind: &KindSchema, recorded: &Value) -> Value {
     let resolved =
-        recorded.as_map().and_then(|given| inputs::resolve(&kind.inputs.fields, given).ok());
+        recorded.as_map().and_then(|given| inputs::fit(&kind.inputs.fields, given, None).ok());
     resolved.map_or_else(|| recorded.clone(), Value::from)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use gabion_state::Address;
+use gabion_state::{Address, Dependencies};
 
 use crate::engine::Engine;
 use crate::plan::lessons::Lessons;
@@ -26,13 +26,13 @@ fn behind_deletes(steps: &[Step]) -> Vec<Address> {
     for step in steps.iter().filter(|it| it.decision == Decision::Replace) {
         if step.succession().is_some() {
             let old_uses = match (step.change(), &step.prior) {
-                (Some(change), _) if step.conditional => &change.follows[..],
+                (Some(change), _) if step.conditional => &change.follows,
                 (_, Some(prior)) => &prior.depends_on,
-                _ => &[],
+                _ => &Dependencies::default(),
             };
-            let is_shared =
-                |it: &Address| it.covering().any(|it| step.depends_on.binary_search(&it).is_ok());
+            let is_shared = |it: &Address| it.covering().any(|it| step.depends_on.contains(&it));
             if step.lets_go()
+                || deleting_first.is_empty()
                 || !old_uses.iter().any(|it| deleting_first.contains(it) && is_shared(it))
             {
                 continue;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::stream::{self, StreamExt};
 use gabion_lang::diagnostic::Diagnostic;
-use gabion_state::{Address, Entry, State};
+use gabion_state::{Address, Dependencies, Entry, State};
 
 use crate::plan::addressing::node_at;
 use crate::plan::past::{Past, Prior};
@@ -52,7 +52,7 @@ pub(super) async fn plan_removals(
             }
             (None, _) => forgotten.push(Forgotten {
                 address: address.clone(),
-                depends_on: past.state.dependencies(address).cloned().collect(),
+                depends_on: Dependencies::union(past.state.dependencies(address)),
             }),
         }
     }

@@ -137,9 +137,19 @@ fn targets_and_users<'a>(
     orphans: &BTreeSet<&'a Address>,
 ) -> BTreeSet<&'a Address> {
     let mut users: HashMap<&Address, Vec<&Address>> = HashMap::new();
-    for &orphan in orphans {
-        for used in state.dependencies(orphan) {
-            users.entry(used).or_default().push(orphan);
+    let (mut groups, mut members) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    for (orphan, all) in orphans.iter().flat_map(|it| state.dependencies(it).map(|all| (*it, all)))
+    {
+        all.own().iter().for_each(|used| users.entry(used).or_default().push(orphan));
+        for group in all.groups() {
+            let sharing = members.entry(group.id).or_insert_with(|| {
+                group
+                    .addresses
+                    .iter()
+                    .for_each(|used| groups.entry(used).or_default().push(group.id));
+                Vec::new()
+            });
+            sharing.push(orphan);
         }
     }
     let mut pending: Vec<_> =
@@ -152,6 +162,8 @@ fn targets_and_users<'a>(
     while let Some(address) = pending.pop() {
         if going.insert(address) && (filter.insists_on(address) || !has_successor(address)) {
             pending.extend(address.covering().filter_map(|it| users.remove(&it)).flatten());
+            let named = address.covering().filter_map(|it| groups.remove(&it)).flatten();
+            pending.extend(named.filter_map(|id| members.remove(&id)).flatten());
         }
     }
     going
@@ -164,9 +176,10 @@ fn spare_needed<'a>(
     staying: Vec<&'a Address>,
 ) -> Vec<(&'a Address, &'a Address)> {
     let mut pending: Vec<_> = staying.into_iter().map(|address| (address, address)).collect();
-    let (mut seen, mut spared) = (HashSet::new(), Vec::new());
+    let (mut seen, mut groups, mut spared) = (HashSet::new(), HashSet::new(), Vec::new());
     while let Some((address, keeper)) = pending.pop() {
-        let used = state.dependencies(address).filter(|used| seen.insert(*used));
+        let used = state.dependencies(address).flat_map(|it| it.unseen(&mut groups));
+        let used = used.filter(|used| seen.insert(*used));
         let call = address.parent().and_then(|call| going.get(&call).copied());
         for needed in used.flat_map(|used| state.covered_by(used)).chain(call) {
             if going.remove(needed) {

@@ -54,9 +54,7 @@ pub(super) fn renames(
 
     let (mut moves, mut leaving) = (Vec::new(), HashSet::new());
     for (key, step) in seekers.iter().filter(|_| !free.is_empty()) {
-        let is_alike = |it: &Entry| {
-            (&it.binding.library, &it.binding.kind) == (&step.binding.library, &step.binding.kind)
-        };
+        let is_alike = |it: &Entry| it.binding.is_like(&step.binding);
         if let Some(entry) = free.all(key).find(|it| is_alike(it) && leaving.insert(&it.address)) {
             moves.push(Move {
                 from: entry.address.clone(),
@@ -107,7 +105,7 @@ fn takes_back(libraries: &Libraries, step: &Step, old: &Entry) -> bool {
     };
     let fits = |entry: &Entry| {
         let places = [desired, entry.into()].map(|it| whereabouts(&client, &kind, it));
-        (&entry.binding.library, &entry.binding.kind) == (&step.binding.library, &step.binding.kind)
+        entry.binding.is_like(&step.binding)
             && matches!(places, [Some(here), Some(there)] if here.may_be(&there))
             && kind
                 .replace_fields

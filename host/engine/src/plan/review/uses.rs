@@ -1,6 +1,8 @@
 //! Keeps a replacement from deleting what the entries that the plan leaves out still use.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+use gabion_lang::value::PartId;
 
 use gabion_state::{Address, State};
 
@@ -9,29 +11,32 @@ use crate::plan::{Decision, Step};
 
 /// The addresses that some entries name as their dependencies, each with one that does.
 #[derive(Default)]
-pub(super) struct Uses<'a>(HashMap<&'a Address, &'a Address>);
+pub(super) struct Uses<'a> {
+    users: HashMap<&'a Address, &'a Address>,
+    groups: HashSet<PartId>,
+}
 
 impl<'a> Uses<'a> {
     /// Also those that they may have taken a value from by way of others.
     pub(super) fn behind(state: &'a State, users: impl IntoIterator<Item = &'a Address>) -> Self {
         let (mut uses, mut pending) =
-            (HashMap::new(), Vec::from_iter(users.into_iter().map(|it| (it, it))));
+            (Self::default(), Vec::from_iter(users.into_iter().map(|it| (it, it))));
         while let Some((address, user)) = pending.pop() {
-            for used in
-                state.dependencies(address).filter(|used| uses.insert(*used, user).is_none())
-            {
+            let all = state.dependencies(address).flat_map(|it| it.unseen(&mut uses.groups));
+            for used in all.filter(|used| uses.users.insert(*used, user).is_none()) {
                 pending.extend(state.covered_by(used).map(|it| (it, user)));
             }
         }
-        Self(uses)
+        uses
     }
 
     fn add(&mut self, state: &'a State, address: &Address, user: &'a Address) {
-        self.0.extend(state.dependencies(address).map(|used| (used, user)));
+        let all = state.dependencies(address).flat_map(|it| it.unseen(&mut self.groups));
+        self.users.extend(all.map(|used| (used, user)));
     }
 
     pub(super) fn user_of(&self, address: &Address) -> Option<&'a Address> {
-        address.covering().find_map(|it| self.0.get(&it).copied())
+        address.covering().find_map(|it| self.users.get(&it).copied())
     }
 }
 

@@ -7,7 +7,6 @@ use gabion_lang::Category;
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::graph::Item;
 use gabion_state::Address;
-use itertools::Itertools;
 
 use super::Walker;
 use super::frame::{Awaited, Call, Finished, Frame, Parts};
@@ -105,7 +104,7 @@ impl Walker<'_> {
             let call = frame.scope.node_address(node, None);
             let wholes =
                 upstream.uses.iter().map(|it| without_keys(it, frame.scope.address.as_ref()));
-            upstream.uses = wholes.chain([call]).sorted().dedup().collect();
+            upstream.uses = wholes.chain([call]).collect();
         }
         let by_key = each.into_iter().filter_map(|(key, own)| Some((key?, own)));
         Finished { upstream, parts: Parts::Outputs(by_key.collect()) }
@@ -130,7 +129,7 @@ impl Walker<'_> {
             results(frame, node).for_each(|result| self.release(frame, result));
         }
         let address = frame.scope.node_address(node, None);
-        let upstream = Upstream { uses: [address.clone()].into(), ..all.into_iter().collect() };
+        let upstream = Upstream { uses: address.clone().into(), ..all.into_iter().collect() };
         Finished { upstream, parts: Parts::Instances(changing, Some(address)) }
     }
 

@@ -3,11 +3,10 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::{Rc, Weak};
-use std::sync::Arc;
 
 use gabion_lang::Name;
 use gabion_lang::graph::{Dependency, Item};
-use gabion_state::Address;
+use gabion_state::{Address, Dependencies};
 
 use super::upstream::{Odds, Upstream};
 use crate::plan::selection::{Filter, Selection};
@@ -22,7 +21,7 @@ pub(super) struct Frame {
     /// Of all its nodes that are finished.
     pub members: RefCell<Upstream>,
     /// What each of its arguments uses.
-    pub given: RefCell<Vec<Arc<[Address]>>>,
+    pub given: RefCell<Vec<Dependencies>>,
     /// Its inputs are wrong, and its nodes would only say so again.
     pub has_failed: Cell<bool>,
     /// By the position of the item.
@@ -146,7 +145,7 @@ impl Frame {
                 pending: changing.contains_key(key),
                 uses: node
                     .as_ref()
-                    .map_or(upstream.uses.clone(), |it| [it.with_key(Some(key.clone()))].into()),
+                    .map_or(upstream.uses.clone(), |it| it.with_key(Some(key.clone())).into()),
                 ..upstream.clone()
             },
             (Parts::Outputs(all), Some(key)) => all.get(key).unwrap_or(upstream).clone(),

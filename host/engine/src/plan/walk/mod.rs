@@ -3,6 +3,7 @@
 mod calls;
 mod existing;
 mod frame;
+mod guesses;
 mod leaf;
 mod node;
 mod order;
@@ -39,6 +40,7 @@ use crate::problem::Problem;
 use crate::scope::Scope;
 
 pub(super) use self::existing::{bound_inputs, cannot_import, check_unowned, look_up};
+pub(super) use self::guesses::Guesses;
 pub(super) use self::sources::Notes;
 
 /// The declared nodes, each decided by itself.
@@ -73,6 +75,7 @@ struct Walker<'a> {
     options: &'a PlanOptions,
     lessons: &'a Lessons,
     unrecorded: Option<&'a dyn Unrecorded>,
+    guesses: Option<&'a Guesses>,
     sources: Sources<'a>,
     /// Held while a provider is being asked about an instance.
     slots: Semaphore,
@@ -93,12 +96,14 @@ pub(super) async fn walk(
     options: &PlanOptions,
     lessons: &Lessons,
     unrecorded: Option<&dyn Unrecorded>,
+    guesses: Option<&Guesses>,
 ) -> Result<Walked, Vec<Problem>> {
     let walker = Walker {
         past,
         options,
         lessons,
         unrecorded,
+        guesses,
         sources: Sources::new(past, lessons),
         slots: Semaphore::new(options.parallelism.get()),
         instances: Cell::new(0),

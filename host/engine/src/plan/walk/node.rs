@@ -9,7 +9,7 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::graph::Item;
 use gabion_lang::program::Implementation;
 use gabion_lang::value::{Data, Value};
-use gabion_state::Address;
+use gabion_state::{Address, Dependencies};
 use itertools::Itertools;
 
 use super::Walker;
@@ -179,7 +179,7 @@ impl Walker<'_> {
         }
         // A data source holds nothing that could be deleted, so order passes through it.
         let recorded = Some(node.address).filter(|it| it.category() != Category::DataSource);
-        upstream.uses = recorded.clone().map_or(before.uses, |it| [it].into());
+        upstream.uses = recorded.clone().map_or(before.uses, Dependencies::from);
         upstream.rank = self.place(frame.positions_of(index), before.rank, steps);
         upstream.deferred = before.deferred;
         Some(Finished { upstream, parts: Parts::Instances(changing, recorded) })
@@ -207,7 +207,7 @@ impl Walker<'_> {
                 self.plan_resource(instance, kind, &mut step).await?
             }
             Category::DataSource => {
-                self.plan_data_source(instance, kind, &upstream, &mut step).await?
+                Box::pin(self.plan_data_source(instance, kind, &upstream, &mut step)).await?
             }
             Category::Action => self.plan_action(instance, kind, &upstream, &mut step)?,
         };

@@ -1,19 +1,19 @@
 //! Which replacements follow from an object that is made anew, and so must be deleted before that is.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use gabion_lang::Category;
 use gabion_lang::schema::KindSchema;
 use gabion_lang::value::{Data, Fields, Value};
-use gabion_state::Address;
+use gabion_state::{Address, Dependencies};
 
 use crate::plan::{Decision, Step};
 
 #[derive(Default)]
 pub(super) struct Renewals {
     /// For each step, as unknowns name it, the objects made anew that its outputs come from.
-    sources: RefCell<HashMap<String, Vec<Address>>>,
+    sources: RefCell<HashMap<String, Dependencies>>,
     /// Every address that covers a certain replacement which deletes first.
     ending: RefCell<HashSet<Address>>,
     /// Every address that covers one which creates first, or a conditional one that follows from that.
@@ -29,12 +29,12 @@ impl Renewals {
             .inputs
             .fields()
             .filter(|it| !step.is_object() || kind.replace_fields.contains(it.0));
-        let mut follows: BTreeSet<_> = decisive.flat_map(|it| self.sources_of(it.1)).collect();
+        let mut follows: Vec<_> = decisive.flat_map(|it| self.sources_of(it.1)).collect();
         // A data source that names a node is there to look at it.
         if kind.category == Category::DataSource && names_one {
-            follows.extend(step.depends_on.iter().cloned());
+            follows.push(step.depends_on.clone());
         }
-        let mut sources = Vec::from_iter(follows);
+        let mut sources = Dependencies::union(&follows);
         if step.decision == Decision::Replace {
             let mut ending = self.ending.borrow_mut();
             step.conditional &= !sources.iter().any(|it| ending.contains(it));
@@ -43,7 +43,9 @@ impl Renewals {
             let mut likely = self.likely.borrow_mut();
             let is_likely = sources.iter().any(|it| likely.contains(it));
             if is_likely || sources.iter().any(|it| self.newcomers.borrow().contains(it)) {
-                sources.extend(step.prior.iter().flat_map(|it| it.depends_on.iter().cloned()));
+                sources = Dependencies::union(
+                    step.prior.iter().map(|it| &it.depends_on).chain([&sources]),
+                );
             }
             match (step.conditional, step.succession()) {
                 (false, None) => ending.extend(step.address.covering()),
@@ -56,20 +58,20 @@ impl Renewals {
         }
         if step.is_object() {
             self.newcomers.borrow_mut().extend(step.prior.is_none().then(|| step.address.clone()));
-            sources = Vec::from_iter(step.creates().then(|| step.address.clone()));
+            sources = Dependencies::from_iter(step.creates().then(|| step.address.clone()));
         }
         if !sources.is_empty() {
             self.sources.borrow_mut().insert(step.address.to_string(), sources);
         }
     }
 
-    fn sources_of(&self, input: &Value) -> Vec<Address> {
+    fn sources_of(&self, input: &Value) -> Vec<Dependencies> {
         let awaited = input.has_unknown().then(|| Value::unknown_from([input]));
         let Some(Data::Unknown(unknown)) = awaited.as_ref().map(Value::data) else {
             return Vec::new();
         };
         let all = self.sources.borrow();
         let of = |name: &str| name.rmatch_indices('.').find_map(|(end, _)| all.get(&name[..end]));
-        unknown.waits_for().iter().filter_map(|it| of(it)).flatten().cloned().collect()
+        unknown.waits_for().iter().filter_map(|it| of(it)).cloned().collect()
     }
 }

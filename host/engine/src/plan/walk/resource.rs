@@ -36,16 +36,25 @@ impl Walker<'_> {
         step.role = Role::Resource(Box::new(Change { place, ..Change::default() }));
         let outputs = match (self.past.state.object(&step.address), self.unrecorded) {
             (Some(recorded), _) => {
-                Some(self.compare(instance, kind, &occasion, recorded, step).await?)
+                Some(Box::pin(self.compare(instance, kind, &occasion, recorded, step)).await?)
             }
             (None, Some(unrecorded)) => unrecorded.bind(kind, step).await?,
             (None, None) => None,
         };
         if step.creates() && self.unrecorded.is_none() {
-            if let Some(outputs) = self.take_over(instance, kind, &occasion, step).await? {
+            let node = instance.node();
+            if (node.import.is_some() || node.adopt.is_some())
+                && let Some(outputs) =
+                    Box::pin(self.take_over(instance, kind, &occasion, step)).await?
+            {
                 return Ok(outputs);
             }
             self.choose_order(instance, kind, step);
+            if self.guesses.is_some()
+                && let Some(outputs) = Box::pin(self.guess(instance, kind, &occasion, step)).await
+            {
+                return Ok(outputs);
+            }
         }
         Ok(outputs.unwrap_or_else(|| unknown_outputs(&step.address, kind)))
     }
@@ -121,7 +130,8 @@ impl Walker<'_> {
         }
         step.role = Role::Resource(Box::new(change));
         if !step.creates() {
-            step.inputs = inputs;
+            // A plan keeps both, and most are the same.
+            step.inputs = if inputs == entry.inputs { entry.inputs.clone() } else { inputs };
         }
         Ok(match step.decision {
             Decision::NoOp => recorded.outputs,
@@ -161,7 +171,8 @@ impl Walker<'_> {
         if is_missed(&outcome) && recorded.binding.alias != step.binding.alias {
             // The new import may lead elsewhere, though no location field says so.
             let old = self.past.configs.borrow().of_own_import(&recorded);
-            let through_old = self.past.examine(occasion, &recorded, old.as_ref(), false).await;
+            let through_old =
+                Box::pin(self.past.examine(occasion, &recorded, old.as_ref(), false)).await;
             if !is_missed(&through_old) || (outcome.is_err() && through_old.is_ok()) {
                 (outcome, rebound) = (through_old, true);
             }

@@ -1,12 +1,10 @@
 //! What the planned steps of some nodes mean for those that depend on them.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use gabion_lang::Category;
 use gabion_lang::value::Fields;
-use gabion_state::Address;
+use gabion_state::{Address, Dependencies};
 
 use crate::client::holds_secret;
 use crate::libraries::Libraries;
@@ -36,9 +34,9 @@ pub(super) struct Upstream {
     pub writer: Option<Address>,
     /// A node that waits for a later round.
     pub deferred: Option<Address>,
-    /// The nearest resources, actions and calls, sorted. An entry records them as `depends-on`, which
+    /// The nearest resources, actions and calls. An entry records them as `depends-on`, which
     /// orders its deletion long after its source is gone.
-    pub uses: Arc<[Address]>,
+    pub uses: Dependencies,
     pub rank: Rank,
 }
 
@@ -95,14 +93,7 @@ impl FromIterator<Upstream> for Upstream {
             all.rank = all.rank.max(part.rank);
             uses.extend((!part.uses.is_empty()).then_some(part.uses));
         }
-        uses.dedup_by(|a, b| Arc::ptr_eq(a, b));
-        all.uses = match &uses[..] {
-            [] => Arc::default(),
-            [only] => only.clone(),
-            many => {
-                BTreeSet::from_iter(many.iter().flat_map(|it| &**it)).into_iter().cloned().collect()
-            }
-        };
+        all.uses = Dependencies::union(&uses);
         all
     }
 }

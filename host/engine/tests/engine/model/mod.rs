@@ -8,6 +8,6 @@ mod store;
 mod world;
 
 pub use cloud::{Cloud, Fault, Logged, Settings, Thing, Weather};
-pub use schema::{coexisting, full_library};
+pub use schema::{coexisting, full_library, repeatable};
 pub use store::Mishap;
 pub use world::{World, addresses, changes};

@@ -90,6 +90,14 @@ pub fn coexisting(mut library: Library) -> Library {
     library
 }
 
+/// The same, where the kinds that can be found by name have their intents journalled ahead.
+pub fn repeatable(mut library: Library) -> Library {
+    let named =
+        library.resources.iter_mut().filter(|it| matches!(&*it.kind.name, "thing" | "file"));
+    named.for_each(|it| it.kind.annotations.push(("repeatable".into(), "true".into())));
+    library
+}
+
 fn kind(name: &str, fields: Vec<Field>, outputs: Vec<Field>) -> Kind {
     let inputs = Shape { fields, constraints: Vec::new() };
     Kind { name: name.into(), inputs, outputs, ..Kind::default() }

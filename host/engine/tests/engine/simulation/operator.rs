@@ -14,7 +14,9 @@ use gabion_state::{Address, Platform};
 use super::editor::Editor;
 use super::factory::{BOX, Factory, LIBRARY, Presence, THEIRS, Tenure};
 use super::invariants::{self, Foreign, id_in, text};
-use crate::model::{Mishap, Settings, Weather, World, changes, coexisting, full_library};
+use crate::model::{
+    Mishap, Settings, Weather, World, changes, coexisting, full_library, repeatable,
+};
 
 /// What a plan with targets or exclusions may rightly be refused for.
 const REFUSALS: [&str; 5] = [
@@ -51,6 +53,9 @@ impl Operator {
         // A component of the first release says nothing of that.
         if random.u8(..4) > 0 {
             world.description = coexisting(world.description);
+        }
+        if matches!(seed % 5, 0 | 2) {
+            world.description = repeatable(world.description);
         }
         world.cloud().checks_creates = random.bool();
         world.estate = random.bool().then(|| "first".into());

@@ -5,13 +5,15 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::patterns::Patterns;
+use super::searched::Searched;
+use super::template::Imported;
 use super::{Function, check_syntax, failure};
 use crate::diagnostic::Diagnostic;
 use crate::eval::types::Type;
 use crate::eval::{Budget, wrong_kind};
 use crate::source::SourceFile;
-use crate::syntax::ast::{Call, ExprKind};
-use crate::value::{Data, Map, Value};
+use crate::syntax::ast::{Call, Expr, ExprKind};
+use crate::value::{Data, Entries, Value};
 
 pub(in crate::eval) struct Invocation<'a> {
     pub function: &'static Function,
@@ -22,12 +24,14 @@ pub(in crate::eval) struct Invocation<'a> {
     pub memo: &'a mut Memo,
 }
 
-/// What one evaluation has compiled, so that a call in a comprehension pays for it once.
+/// What one run has compiled, so that a call in a comprehension or a `@for-each` pays for it once.
 #[derive(Default)]
 pub(in crate::eval) struct Memo {
     pub(super) patterns: Patterns,
-    /// By the address of their syntax, which outlives the evaluation.
-    pub(super) types: HashMap<*const ExprKind, Type>,
+    /// By the address of their syntax, which is kept with each.
+    pub(super) types: HashMap<*const ExprKind, (Expr, Type)>,
+    pub(super) searched: Searched,
+    pub(super) imported: Imported,
 }
 
 impl<'a> Invocation<'a> {
@@ -70,7 +74,7 @@ impl<'a> Invocation<'a> {
         self.arguments[position].as_list().ok_or_else(|| self.unfit(position))
     }
 
-    pub fn map(&self, position: usize) -> Result<&'a Map, Diagnostic> {
+    pub fn map(&self, position: usize) -> Result<&'a Entries, Diagnostic> {
         self.arguments[position].as_map().ok_or_else(|| self.unfit(position))
     }
 

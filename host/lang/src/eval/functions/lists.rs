@@ -311,8 +311,10 @@ fn contains(it: &mut Invocation<'_>) -> Outcome {
         return it.pending();
     }
     let items = it.list(0)?;
-    it.budget.scan(list.size())?;
-    let is_found = items.iter().any(|item| item.same(wanted));
+    let is_found = match it.memo.searched.has(list, wanted) {
+        Some(is_found) => is_found,
+        None => it.budget.scan(list.size()).map(|()| items.iter().any(|item| item.same(wanted)))?,
+    };
     if !is_found && !items.is_empty() && (list.has_unknown() || wanted.has_unknown()) {
         return it.pending();
     }

@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use super::{Function, Gives, Invocation, Outcome, Reads, Takes, USUAL};
 use crate::diagnostic::Diagnostic;
 use crate::eval::Budget;
-use crate::value::{Map, Value};
+use crate::value::{Entries, Map, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function {
@@ -122,7 +122,7 @@ fn merge(it: &mut Invocation<'_>, clash: Clash) -> Outcome {
 
 fn add(
     merged: &mut Map,
-    entries: &Map,
+    entries: &Entries,
     clash: Clash,
     budget: &mut Budget,
 ) -> Result<(), Diagnostic> {

@@ -70,11 +70,11 @@ fn cast(it: &mut Invocation<'_>) -> Outcome {
         let mut faults = Vec::new();
         let ty = Type::of_cast(it.file, syntax, &mut faults);
         faults.into_iter().next().map_or(Ok(()), Err)?;
-        it.memo.types.insert(key, ty);
+        it.memo.types.insert(key, (syntax.clone(), ty));
     }
     let value = it.data(0)?;
     it.budget.step(value.size() / BYTES_PER_VALUE)?;
-    Resolver::cast(&it.memo.types[&key], value, it.budget)?.map_err(|errors| {
+    Resolver::cast(&it.memo.types[&key].1, value, it.budget)?.map_err(|errors| {
         let mut error = failure(summary(&errors));
         error.hint = errors.into_iter().find_map(|error| error.hint);
         error

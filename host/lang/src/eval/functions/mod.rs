@@ -10,6 +10,7 @@ mod maps;
 mod marks;
 mod numbers;
 mod patterns;
+mod searched;
 mod signature;
 mod strings;
 mod template;

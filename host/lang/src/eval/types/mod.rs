@@ -22,7 +22,7 @@ use crate::value::{Quoted, Value, braced};
 pub use modifiers::Modifiers;
 pub use read::read_declarations;
 pub(crate) use resolver::Resolver;
-pub use resolver::{InputError, resolve, summary};
+pub use resolver::{Fittings, InputError, fit, resolve, summary};
 
 /// A type. It displays in the language's syntax, without the modifiers of its fields.
 #[derive(Clone, Debug, Default, Display)]

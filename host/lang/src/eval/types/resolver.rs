@@ -10,7 +10,7 @@ use super::{Declaration, Type, advice};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::eval::Budget;
 use crate::source::{RETYPE, is_invisible};
-use crate::value::{Brief, Data, Key, Map, Step, Value};
+use crate::value::{Answers, Brief, Data, Entries, Key, Map, Step, Value};
 use crate::{Name, duration};
 
 const MAX_ERRORS: usize = 100;
@@ -19,6 +19,18 @@ const MAX_ERRORS: usize = 100;
 /// Unknown parts pass, and marks are kept. The first hundred faults are reported.
 pub fn resolve(declarations: &[Declaration], given: &Map) -> Result<Map, Vec<InputError>> {
     Resolver::default().resolve(declarations, given)
+}
+
+/// What large values have become under a type, unless they stayed as they were. The types must outlive it.
+pub type Fittings = Answers<Option<Value>, *const Type>;
+
+/// Like [`resolve`], and goes through a large value only once for each type.
+pub fn fit(
+    declarations: &[Declaration],
+    given: &Entries,
+    fittings: Option<&Fittings>,
+) -> Result<Entries, Vec<InputError>> {
+    Resolver { fittings, ..Resolver::default() }.fit(declarations, given)
 }
 
 /// Several faults of one value, in one sentence.
@@ -46,7 +58,8 @@ pub struct InputError {
 }
 
 #[derive(Default)]
-pub(crate) struct Resolver {
+pub(crate) struct Resolver<'a> {
+    fittings: Option<&'a Fittings>,
     /// Whether a person wrote the values out, and so can be told how to spell them.
     is_written: bool,
     /// The top-level fields whose values no error may quote, though it may name their keys.
@@ -63,16 +76,25 @@ pub(crate) struct Resolver {
     gave_up: bool,
 }
 
-impl Resolver {
-    pub(crate) fn of_written_values(unquoted: HashSet<Name>) -> Resolver {
+impl Resolver<'_> {
+    pub(crate) fn of_written_values(unquoted: HashSet<Name>) -> Self {
         Resolver { is_written: true, unquoted, ..Resolver::default() }
     }
 
     pub(crate) fn resolve(
-        mut self,
+        self,
         declarations: &[Declaration],
         given: &Map,
     ) -> Result<Map, Vec<InputError>> {
+        let given = given.iter().map(|(name, value)| (name.clone(), value.clone())).collect();
+        self.fit(declarations, &given).map(|it| it.to_map())
+    }
+
+    fn fit(
+        mut self,
+        declarations: &[Declaration],
+        given: &Entries,
+    ) -> Result<Entries, Vec<InputError>> {
         let resolved = self.fields(declarations, given, false);
         if self.errors.is_empty() { Ok(resolved) } else { Err(self.errors) }
     }
@@ -92,24 +114,27 @@ impl Resolver {
         Ok(if resolver.errors.is_empty() { Ok(fitted) } else { Err(resolver.errors) })
     }
 
-    fn fields(&mut self, declarations: &[Declaration], given: &Map, open: bool) -> Map {
-        let mut resolved = if open { given.clone() } else { Map::new() };
-        let mut declared = 0;
+    fn fields(&mut self, declarations: &[Declaration], given: &Entries, open: bool) -> Entries {
+        let mut resolved = Vec::with_capacity(declarations.len());
+        resolved.extend_from_slice(if open { given.as_slice() } else { &[] });
+        let (mut declared, mut is_unchanged) = (0, true);
         for declaration in declarations {
             let value = given.get(&declaration.name);
             declared += usize::from(value.is_some());
             self.path.push(Some(Step::Key(declaration.name.clone())));
-            resolved.insert(declaration.name.clone(), self.field(declaration, value));
+            let fitted = self.field(declaration, value);
+            is_unchanged &= value == Some(&fitted);
+            resolved.push((declaration.name.clone(), fitted));
             self.path.pop();
         }
         if !open && declared != given.len() {
             self.refuse_undeclared(declarations, given);
         }
         self.spend(Budget::map_bytes(resolved.len()));
-        resolved
+        if is_unchanged { given.clone() } else { resolved.into() }
     }
 
-    fn refuse_undeclared(&mut self, declarations: &[Declaration], given: &Map) {
+    fn refuse_undeclared(&mut self, declarations: &[Declaration], given: &Entries) {
         let names = || declarations.iter().map(|declaration| &*declaration.name);
         let declared: HashSet<_> = names().collect();
         for key in given.keys().filter(|key| !declared.contains(&***key)).take(MAX_ERRORS) {
@@ -180,7 +205,10 @@ impl Resolver {
         if self.gave_up {
             return None;
         }
-        let outer_secret = self.secret;
+        if let Some(known) = self.fittings.and_then(|it| it.get(value, ty)) {
+            return known;
+        }
+        let (outer_secret, errors_before) = (self.secret, self.errors.len());
         self.secret |= value.is_sensitive();
         let changed = match (ty.required(), value.data()) {
             (_, Data::Null) if ty.is_optional() => None,
@@ -203,7 +231,7 @@ impl Resolver {
             }
             (Type::Map(element), Data::Map(entries)) => self.entries(element, entries),
             (Type::Object { fields, open }, Data::Map(entries)) => {
-                Some(self.fields(fields, entries, *open)).filter(|new| *new != **entries).map(Value::from)
+                Some(self.fields(fields, entries, *open)).filter(|new| new != entries).map(Value::from)
             }
             _ => {
                 self.mismatch(ty, value);
@@ -211,7 +239,11 @@ impl Resolver {
             }
         };
         self.secret = outer_secret;
-        changed.map(|changed| changed.sensitive_if(value.is_sensitive()))
+        let changed = changed.map(|changed| changed.sensitive_if(value.is_sensitive()));
+        if let Some(fittings) = self.fittings.filter(|_| self.errors.len() == errors_before) {
+            fittings.keep(value, ty, &changed);
+        }
+        changed
     }
 
     fn items<'t>(&mut self, items: &[Value], type_at: impl Fn(usize) -> &'t Type) -> Option<Value> {
@@ -226,12 +258,12 @@ impl Resolver {
         changed.map(Value::from)
     }
 
-    fn entries(&mut self, element: &Type, entries: &Map) -> Option<Value> {
+    fn entries(&mut self, element: &Type, entries: &Entries) -> Option<Value> {
         let mut changed = None;
         for (key, member) in entries {
             self.path.push((!self.secret).then(|| Step::Key(key.clone())));
             if let Some(member) = self.value(element, member) {
-                changed.get_or_insert_with(|| entries.clone()).insert(key.clone(), member);
+                changed.get_or_insert_with(|| entries.to_map()).insert(key.clone(), member);
             }
             self.path.pop();
         }

@@ -29,7 +29,7 @@ impl Host {
             Ok(real) => {
                 let (metadata, anchor) =
                     (real.symlink_metadata().ok(), real.parent().map(Path::to_owned));
-                Ok(Permit { path, metadata, anchor, is_lent: true, is_absent: false })
+                Ok(Permit { path, metadata, anchor, is_lent: true, ..Permit::default() })
             }
             // State may name an asset that has since been changed or removed.
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(error.into()),

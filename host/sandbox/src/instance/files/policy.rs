@@ -1,9 +1,9 @@
 //! Finds out what the rules of the file grants need to know about a real path.
 
-use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
@@ -13,8 +13,9 @@ use gabion_contract::Access;
 use gabion_contract::grants::Grant;
 use gabion_contract::guard::{Denial, Directories, HIDDEN, Intent, Place, Reason, may_make};
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::resolve::{FileId, Resolved, file_id, resolve};
-use super::syncs::SharedSyncs;
 use crate::settings::Settings;
 
 /// One provider's view of the host's files. All its paths are real ones.
@@ -25,7 +26,6 @@ pub(crate) struct FilePolicy {
     /// Links count too.
     pinned: PathSet,
     directories_made: Once,
-    pub(super) syncs: SharedSyncs,
 }
 
 /// A resolved path, as one policy sees it.
@@ -60,6 +60,8 @@ pub(super) struct Permit {
     pub(super) metadata: Option<Metadata>,
     /// A look at it, or its removal, then needs no handle.
     pub(super) is_absent: bool,
+    /// Of the directory that holds it, if that is known.
+    pub(super) parent: Option<FileId>,
     /// What [`Directories::judge`] gave.
     pub(super) anchor: Option<PathBuf>,
     /// Whether `path` is in an asset. `anchor` is then the real directory that holds it.
@@ -86,14 +88,7 @@ impl FilePolicy {
         let hidden = guard(&[&settings.hidden.paths[..], &["/proc".into()]].concat());
         let protected = guard(protected);
         let directories_made = Once::new();
-        Self {
-            directories,
-            hidden,
-            protected,
-            pinned,
-            directories_made,
-            syncs: SharedSyncs::default(),
-        }
+        Self { directories, hidden, protected, pinned, directories_made }
     }
 
     /// `wants_write` says which grant to suggest if there is none.
@@ -105,9 +100,16 @@ impl FilePolicy {
         wants_write: bool,
     ) -> Result<Permit, Reason> {
         let anchor = self.directories.judge(&Seen(self, &found), intent, access, wants_write)?;
-        let Resolved { path, metadata, is_absent, .. } = found;
+        let Resolved { path, metadata, is_absent, parent, .. } = found;
         let metadata = metadata.filter(|_| anchor.is_some());
-        Ok(Permit { path, metadata, is_absent, anchor: anchor.map(Path::to_owned), is_lent: false })
+        Ok(Permit {
+            path,
+            metadata,
+            is_absent,
+            parent,
+            anchor: anchor.map(Path::to_owned),
+            is_lent: false,
+        })
     }
 
     pub(crate) fn real_path(&self, path: &Path) -> Option<PathBuf> {
@@ -152,7 +154,7 @@ impl FilePolicy {
     pub(crate) fn make_write_directories(&self) {
         self.directories_made.call_once(|| {
             for directory in self.directories.writable.iter().filter(|it| self.may_make(it)) {
-                let _ = fs::create_dir_all(directory);
+                let _ = make_directories(directory);
             }
         });
     }
@@ -168,8 +170,19 @@ impl FilePolicy {
     }
 
     pub(super) fn is_hidden(&self, path: &Path) -> bool {
-        self.hidden.paths.contains(path)
+        self.hidden.paths.contains(path.as_os_str())
     }
+}
+
+/// Makes a directory with those above it, and syncs their names.
+pub(super) fn make_directories(directory: &Path) -> io::Result<()> {
+    let missing = directory.ancestors().take_while(|it| !it.exists()).count();
+    fs::create_dir_all(directory)?;
+    for parent in directory.ancestors().skip(1).take(missing) {
+        // Not every file system can, and no file is in it yet.
+        _ = File::open(parent).and_then(|it| it.sync_all());
+    }
+    Ok(())
 }
 
 impl Permit {
@@ -202,14 +215,14 @@ impl Permit {
 /// Paths that are recognised by their text, and under any other spelling by their identity.
 #[derive(Default)]
 struct PathSet {
-    paths: HashSet<PathBuf>,
-    ids: HashMap<FileId, PathBuf>,
+    paths: FxHashSet<OsString>,
+    ids: FxHashMap<FileId, PathBuf>,
 }
 
 impl PathSet {
     fn extend<'a>(&mut self, paths: impl IntoIterator<Item = &'a Path>) {
         for path in paths {
-            if self.paths.insert(path.to_owned())
+            if self.paths.insert(path.into())
                 && let Ok(metadata) = fs::symlink_metadata(path)
             {
                 self.ids.insert(file_id(&metadata), path.to_owned());
@@ -219,13 +232,18 @@ impl PathSet {
 
     /// Whether `found` is one of the paths.
     fn holds(&self, found: &Resolved) -> bool {
-        self.paths.contains(&found.path)
+        self.paths.contains(found.path.as_os_str())
             || found.metadata.as_ref().is_some_and(|metadata| self.has_id(file_id(metadata)))
     }
 
     /// Whether `found` is one of the paths, or beneath one.
     fn covers(&self, found: &Resolved) -> bool {
-        found.path.ancestors().any(|path| self.paths.contains(path))
+        let path = found.path.as_os_str().as_bytes();
+        let is_end =
+            |length: &usize| *length == 1 || path.get(*length).is_none_or(|it| *it == b'/');
+        (1..=path.len())
+            .filter(is_end)
+            .any(|it| self.paths.contains(OsStr::from_bytes(&path[..it])))
             || found.ids.iter().any(|id| self.has_id(*id))
     }
 

@@ -1,7 +1,9 @@
 //! Finds the real path that a spelling leads to, even if its end does not exist.
 
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind::NotFound};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -24,6 +26,8 @@ pub(super) struct Resolved {
     pub(super) metadata: Option<Metadata>,
     /// Whether it was found not to exist, and not merely out of sight.
     pub(super) is_absent: bool,
+    /// Of the directory that holds it, if that was looked at.
+    pub(super) parent: Option<FileId>,
     /// Of the components of `path` that exist, apart from those that lead to the root.
     pub(super) ids: Vec<FileId>,
     /// The links that were followed.
@@ -35,16 +39,31 @@ pub(super) struct Resolved {
 /// `path` is absolute. `root` is a real path that guests cannot move, so the way to it is not examined.
 /// Links in `/proc` are not followed, because they lead to whatever the host has open.
 pub(super) fn resolve(root: &Path, path: &Path, follow_last: bool) -> io::Result<Resolved> {
+    resolve_by(|it| fs::symlink_metadata(it), root, path.to_owned(), follow_last)
+}
+
+pub(super) fn resolve_by(
+    mut look: impl FnMut(&Path) -> io::Result<Metadata>,
+    root: &Path,
+    mut spelling: PathBuf,
+    follow_last: bool,
+) -> io::Result<Resolved> {
     let (mut links, mut dead_ends) = (Vec::new(), Vec::new());
-    let mut spelling = path.to_owned();
     'spelling: loop {
         if spelling.as_os_str().len() > LONGEST_PATH {
             return Err(Errno::NAMETOOLONG.into());
         }
-        let (mut real, mut rest) = match spelling.strip_prefix(root) {
-            Ok(rest) => (root.to_owned(), rest.components()),
-            Err(_) => (PathBuf::from("/"), spelling.components()),
+        let bytes = spelling.as_os_str().as_bytes();
+        let inside =
+            bytes.strip_prefix(root.as_os_str().as_bytes()).and_then(|it| it.strip_prefix(b"/"));
+        let (start, rest) = match inside {
+            Some(rest) => (root, Path::new(OsStr::from_bytes(rest))),
+            None => {
+                spelling.strip_prefix(root).map_or((Path::new("/"), &*spelling), |it| (root, it))
+            }
         };
+        let (mut real, mut rest) = (PathBuf::with_capacity(bytes.len() + 1), rest.components());
+        real.push(start);
         let mut seen: Vec<Option<Metadata>> = Vec::new();
         let mut is_absent = false;
         while let Some(component) = rest.next() {
@@ -57,7 +76,7 @@ pub(super) fn resolve(root: &Path, path: &Path, follow_last: bool) -> io::Result
                 }
                 Component::Normal(name) => {
                     real.push(name);
-                    let metadata = fs::symlink_metadata(&real);
+                    let metadata = look(&real);
                     let is_link = metadata.as_ref().is_ok_and(Metadata::is_symlink);
                     let is_last = rest.clone().next().is_none();
                     is_absent = is_last && metadata.as_ref().is_err_and(|it| it.kind() == NotFound);
@@ -77,8 +96,9 @@ pub(super) fn resolve(root: &Path, path: &Path, follow_last: bool) -> io::Result
             }
         }
         let ids = seen.iter().flatten().map(file_id).collect();
-        let metadata = seen.pop().unwrap_or_else(|| fs::symlink_metadata(&real).ok());
-        return Ok(Resolved { path: real, metadata, is_absent, ids, links, dead_ends });
+        let metadata = seen.pop().unwrap_or_else(|| look(&real).ok());
+        let parent = seen.pop().flatten().filter(Metadata::is_dir).as_ref().map(file_id);
+        return Ok(Resolved { path: real, metadata, is_absent, parent, ids, links, dead_ends });
     }
 }
 

@@ -3,24 +3,25 @@
 //! Wasmtime's implementation does the work. It is only ever given an open file, or a directory handle
 //! with one name in it, and never follows a link.
 
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gabion_contract::guard::{self as files, Intent, Reason};
 use wasmtime::component::Resource;
-use wasmtime_wasi::filesystem::{Descriptor, Dir, WasiFilesystemCtxView, WasiFilesystemView};
+use wasmtime_wasi::filesystem::{Descriptor, WasiFilesystemCtxView, WasiFilesystemView};
 use wasmtime_wasi::p2::bindings::filesystem::preopens;
 use wasmtime_wasi::p2::bindings::filesystem::types::{
-    self, Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry,
+    self, Advice, Datetime, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry,
     DirectoryEntryStream, ErrorCode, HostDescriptor, HostDirectoryEntryStream, MetadataHashValue,
     NewTimestamp, OpenFlags, PathFlags,
 };
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
-use wasmtime_wasi::{FsPerms, OpenMode};
 
 use super::FileError;
 use super::policy::Permit;
-use super::resolve::{first_link, names_directory};
+use super::resolve::{file_id, first_link, names_directory};
 use crate::instance::Host;
 
 const NO_LINKS: Reason = Reason::Never(files::NO_LINKS);
@@ -46,6 +47,28 @@ const IMPLIED_STAT: DescriptorStat = DescriptorStat {
     status_change_timestamp: None,
 };
 const IMPLIED_HASH: MetadataHashValue = MetadataHashValue { lower: 0, upper: 0 };
+
+/// Of a file or a directory.
+fn stat_of(metadata: &Metadata) -> DescriptorStat {
+    let time = |seconds: i64, nanoseconds: i64| {
+        Some(Datetime {
+            seconds: seconds.try_into().ok()?,
+            nanoseconds: nanoseconds.try_into().ok()?,
+        })
+    };
+    DescriptorStat {
+        type_: if metadata.is_dir() {
+            DescriptorType::Directory
+        } else {
+            DescriptorType::RegularFile
+        },
+        link_count: metadata.nlink(),
+        size: metadata.len(),
+        data_access_timestamp: time(metadata.atime(), metadata.atime_nsec()),
+        data_modification_timestamp: time(metadata.mtime(), metadata.mtime_nsec()),
+        status_change_timestamp: time(metadata.ctime(), metadata.ctime_nsec()),
+    }
+}
 
 impl From<FileError> for FsError {
     fn from(error: FileError) -> Self {
@@ -80,8 +103,7 @@ impl Host {
         operation: impl AsyncFnOnce(&mut WasiFilesystemCtxView<'_>, Fd, String) -> FsResult<T>,
     ) -> FsResult<T> {
         let name = permit.name().to_str().ok_or(ErrorCode::IllegalByteSequence)?.to_owned();
-        let perms = if intent.is_change() { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
-        let parent = Dir::new(self.open_parent(permit, intent)?, perms, OpenMode::READ, true);
+        let parent = self.open_parent(permit, intent)?;
         let parent = self.table.push(Descriptor::Dir(parent))?;
         let result = operation(&mut self.filesystem(), Fd::new_borrow(parent.rep()), name).await;
         self.table.delete(parent)?;
@@ -154,12 +176,17 @@ impl HostDescriptor for Host {
                 files.open_at(parent, PathFlags::empty(), name, open_flags, flags).await
             })
             .await?;
-        if let Descriptor::Dir(_) = self.table.get(&opened)? {
-            self.directories.insert(opened.rep(), permit.path.into());
-        } else if is_exclusive {
-            self.conduct.note_creation(&permit.path);
-        } else if changes {
-            self.conduct.note_change(&permit.path);
+        match self.table.get(&opened)? {
+            Descriptor::Dir(_) => _ = self.directories.insert(opened.rep(), permit.path.into()),
+            Descriptor::File(file) if changes => {
+                self.changes.note_file(file.file.clone());
+                self.recent.note_opening_to_write();
+                match is_exclusive {
+                    true => self.conduct.note_creation(&permit.path),
+                    false => self.conduct.note_change(&permit.path),
+                }
+            }
+            Descriptor::File(_) => {}
         }
         Ok(opened)
     }
@@ -176,6 +203,13 @@ impl HostDescriptor for Host {
         }
         if permit.is_absent {
             return Err(ErrorCode::NoEntry.into());
+        }
+        match permit.metadata.as_ref().filter(|_| !permit.is_lent) {
+            Some(file) if file.is_file() => return Ok(stat_of(file)),
+            Some(found) if let Some(known) = self.policy.last_directory.get(file_id(found)) => {
+                return Ok(stat_of(&known.dir.metadata()?));
+            }
+            _ => {}
         }
         self.in_parent(&permit, Intent::Inspect, async |files, parent, name| {
             files.stat_at(parent, PathFlags::empty(), name).await
@@ -255,6 +289,8 @@ impl HostDescriptor for Host {
     async fn unlink_file_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let permit = self.permit_at(&fd, PathFlags::empty(), &path, Intent::Move)?;
         if permit.is_absent {
+            // A run that was killed may have removed it, and not synced that.
+            _ = self.open_parent(&permit, Intent::Move);
             return Err(ErrorCode::NoEntry.into());
         }
         self.in_parent(&permit, Intent::Move, async |files, parent, name| {
@@ -281,8 +317,10 @@ impl HostDescriptor for Host {
         if to.is_special() {
             return Err(self.refuse_special(&to, Intent::Move).into());
         }
-        let (source, target) = (from.open_parent()?, self.open_parent(&to, Intent::Move)?);
+        let source = self.open_parent(&from, Intent::Move)?.dir;
+        let target = self.open_parent(&to, Intent::Move)?.dir;
         cap_primitives::fs::rename(&source, from.name().as_ref(), &target, to.name().as_ref())?;
+        self.recent.forget_for_change(from.metadata.as_ref().is_some_and(Metadata::is_dir));
         self.conduct.note_action();
         Ok(())
     }
@@ -361,15 +399,7 @@ impl HostDescriptor for Host {
     }
 
     async fn sync(&mut self, fd: Fd) -> FsResult<()> {
-        if self.is_implied(&fd) {
-            return Ok(());
-        }
-        if self.path_of(&fd).is_err() {
-            return self.filesystem().sync(fd).await;
-        }
-        let id = self.filesystem().metadata_hash(Fd::new_borrow(fd.rep())).await?;
-        let policy = self.policy.clone();
-        policy.files.syncs.share((id.lower, id.upper), self.filesystem().sync(fd)).await
+        if self.is_implied(&fd) { Ok(()) } else { self.filesystem().sync(fd).await }
     }
 
     async fn sync_data(&mut self, fd: Fd) -> FsResult<()> {

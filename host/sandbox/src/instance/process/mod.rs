@@ -38,6 +38,7 @@ impl process::Host for Host {
         let child = self.start(&mut command)?;
         self.conduct.note_action();
         let outcome = supervise(child, &self.step.child, &command).await;
+        self.recent.forget();
         outcome.map_err(|error| Failure::Failed(format!("lost track of the program: {error}")))
     }
 }

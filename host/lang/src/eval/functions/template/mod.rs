@@ -4,6 +4,7 @@ mod attributes;
 mod compile;
 mod dialect;
 mod foresight;
+mod imported;
 mod meter;
 mod spelling;
 
@@ -16,7 +17,9 @@ use minijinja::{AutoEscape, Error, ErrorKind, Value as Jinja};
 use super::{Function, Invocation, Outcome, Takes, USUAL, failure};
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Budget, code};
-use crate::value::{Brief, Data, MAX_SIZE, Value};
+use crate::value::{Brief, MAX_SIZE, Value};
+
+pub(super) use imported::Imported;
 
 pub(super) const FUNCTIONS: &[Function] = &[Function {
     name: "template",
@@ -92,7 +95,10 @@ fn template(it: &mut Invocation<'_>) -> Outcome {
         for (key, value) in entries {
             it.budget.allocate(key.len())?;
             // A key that is written with `_` comes later, and wins.
-            names.insert(meter::key(&key.replace('-', "_"))?, import(value, it.budget)?);
+            names.insert(
+                meter::key(&key.replace('-', "_"))?,
+                it.memo.imported.get(value, it.budget)?,
+            );
         }
     }
 
@@ -118,29 +124,6 @@ fn template(it: &mut Invocation<'_>) -> Outcome {
     drop(sink);
     it.budget.step(spent)?;
     it.budget.string(&output)
-}
-
-fn import(value: &Value, budget: &mut Budget) -> Result<Jinja, Diagnostic> {
-    budget.allocate_like(value)?;
-    Ok(match value.data() {
-        Data::Bool(truth) => (*truth).into(),
-        Data::Integer(number) => (*number).into(),
-        Data::Float(number) => (*number).into(),
-        Data::String(text) => text.clone().into(),
-        Data::List(items) => {
-            let items = items.iter().map(|item| import(item, budget));
-            Jinja::from_object(items.collect::<Result<Vec<_>, _>>()?)
-        }
-        Data::Map(entries) => {
-            let entries = entries.iter().map(|(key, member)| {
-                budget.allocate(key.len())?;
-                Ok((meter::key(key)?, import(member, budget)?))
-            });
-            Jinja::from_object(entries.collect::<Result<BTreeMap<_, _>, Diagnostic>>()?)
-        }
-        // The call has refused the others, or waits for them.
-        Data::Null | Data::Bytes(_) | Data::AssetPath(_) | Data::Unknown(_) => ().into(),
-    })
 }
 
 fn list_names(values: &Value) -> String {
