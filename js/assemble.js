@@ -2,11 +2,9 @@
 // `cargo xtask js` runs it as `node assemble.js DIRECTORY VERSION`.
 
 import { createHash } from "node:crypto";
-import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import * as transpiler from "@bytecodealliance/jco-transpile/component";
 import { build } from "vite";
-import { TRANSPILE_OPTIONS } from "./src/engine/options.js";
 
 const [directory, version] = process.argv.slice(2);
 if (!directory || !version) throw new Error("usage: node assemble.js DIRECTORY VERSION");
@@ -68,23 +66,21 @@ function transpiledStd() {
     name: "gabion:std",
     enforce: "pre",
     resolveId: (name) => (name === "gabion:std" ? id : null),
-    async load(name) {
+    load(name) {
       if (name !== id) return null;
-      await transpiler.$init;
       const bytes = readFileSync("../host/sandbox/components/std.wasm");
-      const { files } = transpiler.generate(bytes, TRANSPILE_OPTIONS);
-      const cores = files.filter(([file]) => file.endsWith(".wasm"));
+      const cores = readdirSync("generated/std").filter((file) => file.endsWith(".wasm"));
       const constants = {
         digest: createHash("sha256").update(bytes).digest("hex"),
         cores: Object.fromEntries(
-          cores.map(([file, core]) => [file, Buffer.from(core).toString("hex")]),
+          cores.map((file) => [file, readFileSync(`generated/std/${file}`, "hex")]),
         ),
       };
-      const code = new TextDecoder().decode(files.find(([file]) => file.endsWith(".js"))?.[1]);
+      const code = readFileSync("generated/std/provider.js", "utf8");
       const exported = Object.entries(constants).map(
         ([name, value]) => `export const ${name} = ${JSON.stringify(value)};`,
       );
-      return [code.replace('"use components";', ""), ...exported].join("\n");
+      return [code, ...exported].join("\n");
     },
   };
 }

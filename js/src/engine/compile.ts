@@ -4,13 +4,20 @@ import * as std from "gabion:std";
 import * as wasm from "../../generated/engine/bindings.js";
 import { fromHex } from "../boundary.js";
 import type { LoadTranspiler } from "../engine.js";
-import { TRANSPILE_OPTIONS } from "./options.js";
 
 export interface Compiled {
   readonly digest: string;
   /** Gives the exported interfaces, by their full names. */
   instantiate(imports: object): Record<string, unknown>;
 }
+
+const TRANSPILE_OPTIONS = {
+  name: "provider",
+  instantiation: { tag: "sync" },
+  noTypescript: true,
+  noNodejsCompat: true,
+  base64Cutoff: 0,
+} as const;
 
 const MOST_KEPT = 8;
 /** By digest, oldest first. */

@@ -6,7 +6,13 @@ import { Context } from "./context.js";
 import type { Disk } from "./disk.js";
 import { hostImports } from "./imports.js";
 
-type Interface = Record<string, ((...parameters: unknown[]) => unknown) | undefined>;
+type Exported = (...parameters: unknown[]) => unknown;
+
+interface Instance {
+  readonly exports: Record<string, unknown>;
+  /** Those that were called, by their interface and name. */
+  readonly functions: Map<string, Exported>;
+}
 
 /** The contract's `result` and `failure`, and what only the host can see. */
 interface Outcome {
@@ -21,7 +27,7 @@ export class Instances {
   readonly #compiled: Compiled;
   readonly #context: Context;
   /** By access, those whose last call ended well. A new one costs many times as much as a call. */
-  readonly #idle = new Map<string, Record<string, unknown>>();
+  readonly #idle = new Map<string, Instance>();
 
   constructor(compiled: Compiled, disk: Disk) {
     this.#compiled = compiled;
@@ -51,15 +57,18 @@ export class Instances {
         ? { tag: "timed-out" }
         : { tag: "trapped", val: cause(thrown) };
     }
-    return JSON.stringify({ log: this.#context.end(), outcome }, (_, value) =>
-      typeof value === "bigint" ? null : value,
-    );
+    const ended = { log: this.#context.end(), outcome };
+    return outcome.tag === "retry"
+      ? JSON.stringify(ended, (_, value) => (typeof value === "bigint" ? null : value))
+      : JSON.stringify(ended);
   }
 
   /** An instance in which `work` throws is not used again. */
-  #withInstance(access: string, work: (instance: Record<string, unknown>) => Outcome): Outcome {
-    const instance =
-      this.#idle.get(access) ?? this.#compiled.instantiate(hostImports(this.#context));
+  #withInstance(access: string, work: (instance: Instance) => Outcome): Outcome {
+    const instance = this.#idle.get(access) ?? {
+      exports: this.#compiled.instantiate(hostImports(this.#context)),
+      functions: new Map(),
+    };
     this.#idle.delete(access);
     const outcome = work(instance);
     this.#idle.set(access, instance);
@@ -67,18 +76,23 @@ export class Instances {
   }
 }
 
-function invoke(
-  instance: Record<string, unknown>,
-  name: string,
-  method: string,
-  parameters: unknown[],
-): Outcome {
-  const key = Object.keys(instance).find((key) => key.startsWith(`gabion:provider/${name}@`));
-  if (key === undefined) return { tag: "not-exported" };
-  const exported = (instance[key] as Interface)[
+/** `undefined` if the whole interface is missing. */
+function find({ exports, functions }: Instance, name: string, method: string): Exported | undefined {
+  const known = functions.get(`${name} ${method}`);
+  if (known) return known;
+  const key = Object.keys(exports).find((key) => key.startsWith(`gabion:provider/${name}@`));
+  if (key === undefined) return undefined;
+  const exported = (exports[key] as Record<string, Exported | undefined>)[
     method.replace(/-(.)/g, (_, it) => it.toUpperCase())
   ];
   if (!exported) throw new Error(`its \`${name}\` interface does not fit the provider contract`);
+  functions.set(`${name} ${method}`, exported);
+  return exported;
+}
+
+function invoke(instance: Instance, name: string, method: string, parameters: unknown[]): Outcome {
+  const exported = find(instance, name, method);
+  if (!exported) return { tag: "not-exported" };
   try {
     return { tag: "ok", val: exported(...parameters.map((it) => it ?? undefined)) ?? null };
   } catch (thrown) {

@@ -7,7 +7,8 @@ const MOST_LOG_BYTES = 64 << 10;
 
 /** What an import throws to give the guest the error case of a `result`. Anything else is a trap. */
 export function refusal(payload: unknown): Error {
-  return Object.assign(new Error("refused"), { payload });
+  // A missing file is an everyday answer, and `new Error` would record the stack for each.
+  return Object.assign(Object.create(Error.prototype), { message: "refused", payload });
 }
 
 export class Context {
@@ -48,6 +49,7 @@ export class Context {
   end(): string {
     this.#guard?.free();
     this.#guard = undefined;
+    if (this.#logged === 0) return "";
     const [kept, logged] = [this.#log, this.#logged];
     [this.#log, this.#logged] = [[], 0];
     // Only whole lines are kept, because half of a secret would escape masking.

@@ -198,8 +198,10 @@ export class Disk {
 
 /** `path` from `base`, with no `.` or `..`. `onLeave` hears of each place that a `..` goes back from. */
 export function resolve(base: string, path: string, onLeave?: (place: string) => void): string {
+  const whole = path.startsWith("/") ? path : `${base === "/" ? "" : base}/${path}`;
+  if (!/\/\.{0,2}(?:\/|$)/.test(whole)) return whole;
   const parts: string[] = [];
-  for (const part of (path.startsWith("/") ? path : `${base}/${path}`).split("/")) {
+  for (const part of whole.split("/")) {
     if (part === "..") {
       onLeave?.(`/${parts.join("/")}`);
       parts.pop();

@@ -6,7 +6,7 @@ const SCALAR = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 /** As `JSON.parse`. A reviver would get such an integer only after it was rounded. */
 export function parseExactly(json: string): ReturnType<typeof JSON.parse> {
   const rounded = JSON.parse(json);
-  if (!/\d{16}/.test(json)) return rounded;
+  if (!/(?:^|[\s:,[])-?\d{16}/.test(json)) return rounded;
   const isLong = (token: string): boolean => /^-?\d+$/.test(token) && !Number.isSafeInteger(+token);
   const quoted = json.replace(SCALAR, (token) => (isLong(token) ? `"${token}"` : token));
   return mended(rounded, JSON.parse(quoted));

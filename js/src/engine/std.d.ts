@@ -1,4 +1,4 @@
-/** The committed component, as `assemble.js` has transpiled it. */
+/** The committed component, as it was transpiled with the package. */
 declare module "gabion:std" {
   export const digest: string;
   /** Hex, by file name. */

@@ -24,7 +24,14 @@ pub(super) fn generate() -> Result<()> {
             generate_entry(&toolchain, &entry.file_name().to_string_lossy())?;
         }
     }
-    Ok(())
+    let std = workspace::root().join("host/sandbox/components/std.wasm");
+    run(bindgen(&std, &tools::directory().join("generated/std")).arg("--component"))
+}
+
+fn bindgen(module: &Path, output: &Path) -> Command {
+    let mut bindgen = host_cargo("run");
+    bindgen.args(["--package", "gabion-bindgen", "--"]).args([module, output]);
+    bindgen
 }
 
 /// A Cargo subcommand that builds the `js` workspace for this machine.
@@ -44,9 +51,7 @@ fn generate_entry(toolchain: &Toolchain, name: &str) -> Result<()> {
     let file = format!("{TARGET}/release/{}.wasm", package.replace('-', "_"));
     let module = toolchain::build_directory().join(file);
     let output = tools::directory().join("generated").join(name);
-    let mut bindgen = host_cargo("run");
-    bindgen.args(["--package", "gabion-bindgen", "--"]).args([&module, &output]);
-    run(bindgen.args(RUNS_PROGRAMS.contains(&name).then_some("--reset")))?;
+    run(bindgen(&module, &output).args(RUNS_PROGRAMS.contains(&name).then_some("--reset")))?;
     optimise(&output.join("bindings_bg.wasm"), &output.join("optimised.wasm"), name)
 }
 
