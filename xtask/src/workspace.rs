@@ -40,10 +40,15 @@ pub(crate) fn host() -> Result<String> {
 
 /// Builds the program as it is shipped, and gives its path.
 pub(crate) fn build_release() -> Result<PathBuf> {
+    build_release_with(&["--bin", "gabion"])
+}
+
+/// Gives the path of `gabion`, beside which are the other programs that were `chosen`.
+pub(crate) fn build_release_with(chosen: &[&str]) -> Result<PathBuf> {
     // Naming the directory keeps Cargo's configuration from putting the program elsewhere.
     let target = root().join("target");
-    let arguments = ["build", "--release", "--locked", "--bin", "gabion", "--target-dir"];
-    run(cargo().args(arguments).arg(&target))?;
+    let arguments = ["build", "--release", "--locked", "--target-dir"];
+    run(cargo().args(arguments).arg(&target).args(chosen))?;
     Ok(target.join("release/gabion"))
 }
 

@@ -1,7 +1,9 @@
 //! Compares Gabion with OpenTofu and its local provider: plan some files, apply, and plan again.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io;
+use std::path::Path;
+use std::thread;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -9,52 +11,55 @@ use anyhow::Result;
 use super::figure::WALL;
 use super::project::{Cycle, Project};
 use super::shape::Shape;
-use super::summary::{Comparison, Goal};
+use super::summary::{Comparison, Finding, Goal};
 use super::tofu::{self, Tofu};
 use super::{Suite, cycles, measure, table};
 
 const MANY: usize = 1_000;
-/// One file takes so little time that a single sample is mostly noise.
-const ONE_FILE_REPEATS: usize = 3;
+/// Short runs are made this many times as often, since a single sample is mostly noise.
+const REPEATS: usize = 3;
+const SYNCING_THREADS: usize = 32;
 
 /// How OpenTofu is told to repeat a resource.
 #[derive(Clone, Copy)]
 enum Form {
     /// With the keys written in place, as Gabion's are.
     ForEach,
-    /// With the keys in a local value, which OpenTofu plans faster.
-    ForEachLocal,
+    /// Its fastest.
     Count,
 }
 
 pub(super) fn one(suite: &mut Suite) -> Result<()> {
-    let runs = suite.runs * ONE_FILE_REPEATS;
+    let runs = suite.runs * REPEATS;
     let forms = [(Form::ForEach, Some(Goal::AtLeast(15.0)))];
-    compare(suite, "One file", 1, [runs, runs], &forms)
+    compare(suite, "One file", 1, [runs, runs], &forms).map(drop)
 }
 
 pub(super) fn many(suite: &mut Suite) -> Result<()> {
-    let (work, runs) = (format!("{} files", table::count(MANY)), [suite.runs, suite.peer_runs]);
-    let forms = [
-        (Form::ForEach, Some(Goal::AtLeast(60.0))),
-        (Form::ForEachLocal, None),
-        (Form::Count, None),
-    ];
-    compare(suite, &work, MANY, runs, &forms)?;
+    let (work, our_runs) = (format!("{} files", table::count(MANY)), suite.runs * REPEATS);
+    let forms = [(Form::ForEach, None), (Form::Count, Some(Goal::AtLeast(50.0)))];
+    // It comes first, and its files stay, since ext4 is slow to make files just after many were deleted.
+    let floor = measure::repeat(our_runs, || bare(suite.gabion.project(&[])?.root(), MANY))?;
+    let floor = measure::median(floor.into_iter());
+    let ours = compare(suite, &work, MANY, [our_runs, suite.peer_runs], &forms)?;
 
-    let floor = measure::repeat(suite.runs, || write_sync_and_read(MANY))?;
-    let floor = WALL.show(measure::median(floor.into_iter()));
-    println!("\nThe bare writes, syncs and reads of these files, one after another, take {floor}.");
+    println!(
+        "\nThe bare writes, renames, grouped syncs and reads of these files take {}.",
+        WALL.show(floor)
+    );
+    let (figure, goal) = ("Times the bare I/O", Goal::AtMost(2.5));
+    suite.summary.findings.push(Finding { work, figure, value: ours / floor, goal });
     Ok(())
 }
 
+/// Gives Gabion's seconds.
 fn compare(
     suite: &mut Suite,
     work: &str,
     count: usize,
     [our_runs, their_runs]: [usize; 2],
     forms: &[(Form, Option<Goal>)],
-) -> Result<()> {
+) -> Result<f64> {
     let tofu = Tofu::fetch(tofu::LOCAL)?;
     let ours = |count| cycle(&Shape::ForEach.project(&suite.gabion, count)?, count);
     let theirs = |form: Form, count| cycle(&tofu.project(&form.configuration(count))?, count);
@@ -72,7 +77,7 @@ fn compare(
         let theirs = cycles::row(&peer, &measure::repeat(their_runs, || theirs(form, count))?);
         suite.summary.comparisons.push(Comparison::of(work, WALL, &ours, (&peer, &theirs), goal));
     }
-    Ok(())
+    Ok(WALL.median(&ours))
 }
 
 fn cycle(project: &Project<'_>, count: usize) -> Result<Cycle> {
@@ -81,17 +86,23 @@ fn cycle(project: &Project<'_>, count: usize) -> Result<Cycle> {
     Ok(cycle)
 }
 
-/// In seconds.
-fn write_sync_and_read(count: usize) -> Result<f64> {
-    let directory = tempfile::tempdir()?;
-    let path = |number| directory.path().join(format!("{number}.txt"));
+/// The seconds that the disk alone needs: to write and rename all, sync them together, and read them.
+fn bare(directory: &Path, count: usize) -> Result<f64> {
+    let paths = Vec::from_iter((0..count).map(|number| directory.join(format!("{number}.txt"))));
     let start = Instant::now();
-    for number in 0..count {
-        let mut file = File::create(path(number))?;
-        file.write_all(format!("File {number}").as_bytes())?;
-        file.sync_all()?;
+    for (number, path) in paths.iter().enumerate() {
+        let temporary = path.with_extension("tmp");
+        fs::write(&temporary, format!("File {number}"))?;
+        fs::rename(temporary, path)?;
     }
-    (0..count).try_for_each(|number| fs::read(path(number)).map(drop))?;
+    thread::scope(|scope| {
+        let sync = |share: &[_]| share.iter().try_for_each(|path| File::open(path)?.sync_all());
+        let shares = paths.chunks(count.div_ceil(SYNCING_THREADS));
+        let threads = Vec::from_iter(shares.map(|share| scope.spawn(move || sync(share))));
+        threads.into_iter().try_for_each(|it| it.join().unwrap_or(Err(io::ErrorKind::Other.into())))
+    })?;
+    File::open(directory)?.sync_all()?;
+    paths.iter().try_for_each(|path| fs::read(path).map(drop))?;
     Ok(start.elapsed().as_secs_f64())
 }
 
@@ -99,23 +110,19 @@ impl Form {
     fn name(self) -> &'static str {
         match self {
             Self::ForEach => "for_each",
-            Self::ForEachLocal => "for_each of a local",
             Self::Count => "count",
         }
     }
 
     fn configuration(self, count: usize) -> String {
-        let keys = format!("{{ for n in range({count}) : n => n }}");
-        let (locals, repeat, key) = match self {
-            Self::ForEach => (String::new(), format!("for_each = {keys}"), "each.key"),
-            Self::ForEachLocal => {
-                (format!("locals {{ keys = {keys} }}"), "for_each = local.keys".into(), "each.key")
+        let (repeat, key) = match self {
+            Self::ForEach => {
+                (format!("for_each = {{ for n in range({count}) : n => n }}"), "each.key")
             }
-            Self::Count => (String::new(), format!("count = {count}"), "count.index"),
+            Self::Count => (format!("count = {count}"), "count.index"),
         };
         format!(
-            r#"{locals}
-               resource "local_file" "file" {{
+            r#"resource "local_file" "file" {{
                  {repeat}
                  filename = "out/${{{key}}}.txt"
                  content  = "File ${{{key}}}"

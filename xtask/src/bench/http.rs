@@ -16,7 +16,7 @@ pub(super) fn post(address: SocketAddr, path: &str, headers: &str, body: &str) -
     send(address, &format!("POST {path}"), &headers, body)
 }
 
-/// The body of a 200, over a new connection. In HTTP/1.0 it is all that follows the head.
+/// The body of a success, over a new connection. In HTTP/1.0 it is all that follows the head.
 fn send(address: SocketAddr, call: &str, headers: &str, body: &str) -> Result<String> {
     let mut connection = TcpStream::connect(address).context("cannot reach the server")?;
     connection.set_read_timeout(Some(Duration::from_secs(60)))?;
@@ -25,6 +25,7 @@ fn send(address: SocketAddr, call: &str, headers: &str, body: &str) -> Result<St
     let mut answer = String::new();
     connection.read_to_string(&mut answer).with_context(|| format!("{call} had no answer"))?;
     let (head, body) = answer.split_once("\r\n\r\n").unwrap_or_default();
-    ensure!(head.split(' ').nth(1) == Some("200"), "{call} was answered with {answer:?}");
+    let status = head.split(' ').nth(1).unwrap_or_default();
+    ensure!(status.starts_with('2'), "{call} was answered with {answer:?}");
     Ok(body.to_owned())
 }

@@ -62,7 +62,7 @@ pub(super) fn run(suite: &mut Suite) -> Result<()> {
     table::head(&["Program", "Timed"], &["Runs", WALL.name]);
     table::row(&["Gabion", "The whole process", &runs, &WALL.show(ours)]);
     table::row(&[&peer, "The call alone", &runs, &WALL.show(theirs)]);
-    let (work, goal) = (WORK.to_owned(), Some(Goal::AtLeast(5.0)));
+    let (work, goal) = (WORK.to_owned(), Some(Goal::AtLeast(12.0)));
     suite.summary.comparisons.push(Comparison { work, figure: WALL, peer, ours, theirs, goal });
     Ok(())
 }

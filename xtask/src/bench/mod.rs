@@ -6,18 +6,23 @@
 mod check;
 mod files;
 mod kcl;
+mod large;
+mod npm;
 mod queues;
 mod reads;
 mod s3;
 mod scale;
 mod select;
 mod serve;
+mod shapes;
+mod sweep;
 
 // What they run.
 mod http;
 mod moto;
 mod process;
 mod project;
+mod server;
 mod shape;
 mod tofu;
 
@@ -39,7 +44,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use clap::{Args, Subcommand};
+use clap::{Args, ValueEnum};
 
 use self::project::Tool;
 use self::shape::Shape;
@@ -47,33 +52,40 @@ use self::summary::Summary;
 use crate::workspace;
 
 #[derive(Args)]
-#[command(after_help = "With no command, it runs those from `one-file` to `queues`.")]
 pub(crate) struct Bench {
     /// The program to measure [default: a new release build]
-    #[arg(long, value_name = "PATH", global = true)]
+    #[arg(long, value_name = "PATH")]
     gabion: Option<PathBuf>,
 
+    /// An earlier `gabion`, such as the last release, for `large` and `sweep` to measure beside it.
+    #[arg(long, value_name = "PATH")]
+    baseline: Option<PathBuf>,
+
+    /// The directory of an earlier npm package, for `npm`.
+    #[arg(long, value_name = "PATH")]
+    baseline_package: Option<PathBuf>,
+
     /// How many runs each median is taken from.
-    #[arg(long, value_name = "N", default_value = "3", global = true)]
+    #[arg(long, value_name = "N", default_value = "3")]
     runs: NonZeroUsize,
 
     /// The runs of each form of OpenTofu on 1,000 files [default: as --runs]
-    #[arg(long, value_name = "N", global = true)]
+    #[arg(long, value_name = "N")]
     peer_runs: Option<NonZeroUsize>,
 
     /// The runs of what takes minutes: Gabion on 100,000 files, and OpenTofu on the queues.
-    #[arg(long, value_name = "N", default_value = "1", global = true)]
+    #[arg(long, value_name = "N", default_value = "1")]
     long_runs: NonZeroUsize,
 
     /// Where to draw the comparisons with peers [default: target/bench/performance.svg]
-    #[arg(long, value_name = "PATH", global = true)]
+    #[arg(long, value_name = "PATH")]
     chart: Option<PathBuf>,
 
-    #[command(subcommand)]
-    benchmark: Option<Benchmark>,
+    /// [default: those from `one-file` to `scale`]
+    benchmarks: Vec<Benchmark>,
 }
 
-#[derive(Clone, Copy, Debug, Subcommand)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum Benchmark {
     /// Compare with OpenTofu on one file: plan, apply, and plan again.
     OneFile,
@@ -83,6 +95,16 @@ enum Benchmark {
     Kcl,
     /// Compare `gabion select` with `jq` on a 50 MB file.
     Select,
+    /// Time each entry of the npm package.
+    Npm,
+    /// Time an apply of 1,000 files with the state in a MinIO that is 20 ms away.
+    S3,
+    /// Time every command, route and call of the library, on 10 objects and on 5,000.
+    Sweep,
+    /// Compare the cost of 3,000 instances with that of 300, in shapes that share much.
+    Shapes,
+    /// Time a chain of 1,000 and a stack of 20,000, and weigh the history of that.
+    Large,
     /// Compare the cost of 10,000 nodes in a chain with that of 1,000.
     Chain,
     /// Compare the cost of 10,000 nodes in layers of 100 with that of 1,000.
@@ -95,8 +117,6 @@ enum Benchmark {
     Check,
     /// Time a plan of 1,000 resources whose reads take 50 ms each.
     Reads,
-    /// Time an apply of 1,000 files with the state in a MinIO that is 20 ms away.
-    S3,
     /// Watch a server while 20 clients apply 200 stacks and one tenant loops forever.
     Serve,
 }
@@ -104,6 +124,10 @@ enum Benchmark {
 /// What the benchmarks of one run share.
 struct Suite {
     gabion: Tool,
+    /// Rather than built here.
+    is_given: bool,
+    baseline: Option<Tool>,
+    baseline_package: Option<PathBuf>,
     runs: usize,
     peer_runs: usize,
     long_runs: usize,
@@ -112,12 +136,17 @@ struct Suite {
 
 impl Bench {
     pub(crate) fn run(self) -> Result<()> {
-        let gabion = self.gabion.map_or_else(workspace::build_release, Ok)?;
         // Each run starts in a project of its own, where a relative path would lead astray.
-        let gabion =
-            gabion.canonicalize().with_context(|| format!("cannot find {}", gabion.display()))?;
+        let tool = |path: PathBuf| {
+            Tool::gabion(
+                path.canonicalize().with_context(|| format!("cannot find {}", path.display()))?,
+            )
+        };
         let mut suite = Suite {
-            gabion: Tool::gabion(gabion)?,
+            is_given: self.gabion.is_some(),
+            gabion: tool(self.gabion.map_or_else(workspace::build_release, Ok)?)?,
+            baseline: self.baseline.map(tool).transpose()?,
+            baseline_package: self.baseline_package,
             runs: self.runs.get(),
             peer_runs: self.peer_runs.unwrap_or(self.runs).get(),
             long_runs: self.long_runs.get(),
@@ -125,7 +154,8 @@ impl Bench {
         };
 
         println!("Medians, on: {}.", hardware::describe());
-        let chosen = self.benchmark.as_ref().map_or(&Benchmark::USUAL[..], std::slice::from_ref);
+        let chosen =
+            if self.benchmarks.is_empty() { &Benchmark::USUAL[..] } else { &self.benchmarks };
         for benchmark in chosen {
             let start = Instant::now();
             benchmark.run(&mut suite)?;
@@ -144,15 +174,19 @@ impl Bench {
 
 impl Benchmark {
     /// The shortest come first, before the others have left the disk any work.
-    const USUAL: [Self; 8] = [
+    const USUAL: [Self; 12] = [
         Self::OneFile,
         Self::Files,
         Self::Kcl,
         Self::Select,
+        Self::Npm,
+        Self::S3,
+        Self::Sweep,
+        Self::Shapes,
+        Self::Large,
         Self::Chain,
         Self::Layers,
         Self::Scale,
-        Self::Queues,
     ];
 
     fn run(self, suite: &mut Suite) -> Result<()> {
@@ -167,6 +201,10 @@ impl Benchmark {
             Self::Queues => queues::run(suite),
             Self::Check => check::run(suite),
             Self::Reads => reads::run(suite),
+            Self::Npm => npm::run(suite),
+            Self::Sweep => sweep::run(suite),
+            Self::Shapes => shapes::run(suite),
+            Self::Large => large::run(suite),
             Self::S3 => s3::run(suite),
             Self::Serve => serve::run(suite),
         }

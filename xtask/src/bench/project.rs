@@ -1,6 +1,6 @@
 //! Gabion and OpenTofu, and the temporary projects in which they are measured.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -72,7 +72,11 @@ impl Project<'_> {
     }
 
     pub(super) fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = isolated(&self.tool.program, self.tool.home.path());
+        self.command_of(&self.tool.program, arguments)
+    }
+
+    pub(super) fn command_of(&self, program: &Path, arguments: &[&str]) -> Command {
+        let mut command = isolated(program, self.tool.home.path());
         command.args(arguments).current_dir(self.root());
         command
     }
@@ -88,6 +92,5 @@ impl Project<'_> {
 }
 
 pub(super) fn write(directory: &Path, files: &[(&str, &str)]) -> Result<()> {
-    fs::create_dir_all(directory)?;
-    Ok(files.iter().try_for_each(|(name, text)| fs::write(directory.join(name), text))?)
+    files.iter().try_for_each(|(name, text)| crate::files::write(&directory.join(name), text))
 }

@@ -6,12 +6,13 @@ use std::process::Stdio;
 use anyhow::{Context, Result};
 
 use super::shape::Shape;
+use super::summary::{Finding, Goal};
 use super::{Suite, measure, table};
 use crate::{servers, workspace};
 
 const FILES: usize = 1000;
 
-pub(super) fn run(suite: &Suite) -> Result<()> {
+pub(super) fn run(suite: &mut Suite) -> Result<()> {
     servers::minio()?;
     let mut server = workspace::cargo();
     server.args(["run", "--quiet", "--locked", "--package", "gabion-test-servers"]);
@@ -43,11 +44,13 @@ pub(super) fn run(suite: &Suite) -> Result<()> {
         Shape::ForEach.verify(project.root(), FILES)?;
         project.run(&["plan", "--detailed-exitcode"])?;
     }
+    let requests = measure::median(samples.iter().map(|it| it.1));
+    let (work, goal) = ("1,000 files with state in S3".to_owned(), Goal::AtMost(60.0));
+    suite.summary.findings.push(Finding { work, figure: "Requests", value: requests, goal });
     table::title("State in S3");
     println!(
-        "apply of {FILES} files on MinIO, 20 ms away: {:.2} s, {} requests",
+        "apply of {FILES} files on MinIO, 20 ms away: {:.2} s, {requests} requests",
         measure::median(samples.iter().map(|it| it.0)),
-        measure::median(samples.iter().map(|it| it.1)),
     );
     drop(questions);
     server.wait()?;

@@ -2,16 +2,16 @@
 
 use anyhow::Result;
 
-use super::figure::{CPU, Figure, MEBIBYTE, MEMORY, WALL, rounded};
+use super::figure::{CPU, Figure, MEMORY, WALL, rounded};
 use super::measure::{self, Usage};
 use super::project::{Cycle, Project, STEPS, Tool};
 use super::shape::Shape;
-use super::summary::{Goal, Growth};
+use super::summary::{Finding, Goal};
 use super::{Suite, table};
 
 const FACTOR: usize = 10;
 const MOST_GROWTH: Goal = Goal::AtMost(12.0);
-const MOST_MEGABYTES: Goal = Goal::Under(1000.0);
+const MOST_MEBIBYTES: Goal = Goal::AtMost(350.0);
 
 const COMMANDS: [&str; 5] = [STEPS[0], STEPS[1], STEPS[2], "Destroy", "All four"];
 const TOTAL: usize = COMMANDS.len() - 1;
@@ -66,14 +66,14 @@ pub(super) fn run(suite: &mut Suite, shape: Shape) -> Result<()> {
     table::row(&["State bytes", STEPS[1], &less, &more, &rounded(ratio(state))]);
 
     let steepest = (0..TOTAL).map(|command| ratio(medians(CPU, command))).fold(0.0, f64::max);
-    let growths = [
+    let findings = [
         ("Ratio of CPU, all four commands", ratio(medians(CPU, TOTAL)), MOST_GROWTH),
         ("Ratio of CPU, the steepest command", steepest, MOST_GROWTH),
         ("Ratio of state bytes", ratio(state), MOST_GROWTH),
-        ("Peak memory in MB", medians(MEMORY, TOTAL)[1] * MEBIBYTE / 1e6, MOST_MEGABYTES),
+        ("Peak memory in MiB", medians(MEMORY, TOTAL)[1], MOST_MEBIBYTES),
     ];
-    let growth = |(figure, value, goal)| Growth { work: work.clone(), figure, value, goal };
-    suite.summary.growths.extend(growths.map(growth));
+    let finding = |(figure, value, goal)| Finding { work: work.clone(), figure, value, goal };
+    suite.summary.findings.extend(findings.map(finding));
     Ok(())
 }
 

@@ -1,7 +1,5 @@
 //! Shows what a server costs, and how it answers, under many clients and a tenant that spins.
 
-mod server;
-
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -12,10 +10,10 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use self::server::Server;
 use super::figure::MEBIBYTE;
 use super::memory::Memory;
 use super::process::Process;
+use super::server::Server;
 use super::watch::Watch;
 use super::{Suite, measure, project, table};
 use crate::{components, workspace};

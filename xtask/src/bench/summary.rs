@@ -7,7 +7,7 @@ use super::table;
 #[derive(Default)]
 pub(super) struct Summary {
     pub comparisons: Vec<Comparison>,
-    pub growths: Vec<Growth>,
+    pub findings: Vec<Finding>,
 }
 
 /// One figure of Gabion and of a peer. Less is better.
@@ -21,8 +21,8 @@ pub(super) struct Comparison {
     pub goal: Option<Goal>,
 }
 
-/// One figure of Gabion alone, on more work.
-pub(super) struct Growth {
+/// One figure of Gabion alone.
+pub(super) struct Finding {
     pub work: String,
     pub figure: &'static str,
     pub value: f64,
@@ -54,11 +54,11 @@ impl Summary {
             let (figure, ratio) = (it.figure.name, rounded(it.ratio()));
             table::row(&[&it.work, figure, &it.peer, &ours, &theirs, &ratio, &target, &met]);
         }
-        if !self.growths.is_empty() {
-            table::title("Targets for growth");
+        if !self.findings.is_empty() {
+            table::title("Other targets");
             table::head(&["Work", "Figure"], &["Measured", "Target", "Met"]);
         }
-        for Growth { work, figure, value, goal } in &self.growths {
+        for Finding { work, figure, value, goal } in &self.findings {
             let [target, met] = goal.judge(*value);
             table::row(&[work.as_str(), figure, &rounded(*value), &target, &met]);
         }

@@ -10,8 +10,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 use serde_json::{Map, json};
 
-use crate::bench::http;
-use crate::bench::process::{Process, isolated};
+use super::http;
+use super::process::{Process, isolated};
 
 pub(super) struct Server {
     pub address: SocketAddr,
@@ -74,7 +74,15 @@ impl Server {
     }
 
     pub(super) fn get(&self, tenant: &str, path: &str) -> Result<String> {
-        http::get(self.address, path, &format!("Authorization: Bearer {}\r\n", self.tokens[tenant]))
+        http::get(self.address, path, &self.authorization(tenant))
+    }
+
+    pub(super) fn post(&self, tenant: &str, path: &str, body: &str) -> Result<String> {
+        http::post(self.address, path, &self.authorization(tenant), body)
+    }
+
+    fn authorization(&self, tenant: &str) -> String {
+        format!("Authorization: Bearer {}\r\n", self.tokens[tenant])
     }
 }
 
