@@ -22,7 +22,7 @@ const LONGEST_WAIT: Duration = Duration::from_millis(25);
 /// Within that, the wait is as long as this many writes take.
 const WRITES_TO_WAIT: u32 = 8;
 /// For so long after a write was sent, its success counts as a sign that no successor has fenced the run out.
-const PROOF_LIFETIME: SignedDuration = SignedDuration::from_secs(1);
+const PROOF_LIFETIME: SignedDuration = SignedDuration::from_secs(2);
 
 /// What the calls of a run have changed on this machine, which a power cut could still undo.
 #[async_trait(?Send)]

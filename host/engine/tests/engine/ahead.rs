@@ -101,7 +101,7 @@ fn a_lock_counts_as_held_only_just_after_a_write() {
         session.append(Record::Abandon("resource.one".parse().unwrap()));
         session.durable().await.unwrap();
         assert!(session.is_surely_held());
-        world.clock.sleep(Duration::from_secs(1)).await;
+        world.clock.sleep(Duration::from_secs(2)).await;
         assert!(!session.is_surely_held());
     });
 }
