@@ -169,11 +169,33 @@ fn a_file_that_another_has_put_where_a_create_was_journalled_is_left_alone() {
 }
 
 #[test]
+fn so_is_one_with_the_very_content_and_what_the_create_has_left_beside_it_goes() {
+    let (world, unmade) = killed_before_some_calls();
+    let name = &unmade[0]["out/".len()..];
+    world.write(&unmade[0], name);
+    let time = std::time::UNIX_EPOCH + std::time::Duration::new(1 << 30, 1);
+    std::fs::File::open(world.path(&unmade[0])).unwrap().set_modified(time).unwrap();
+    let digest = gabion_lang::Digest::of(name).to_string();
+    world.write(&format!("out/.gabion-{}.tmp", &digest[..32]), name);
+    world.ok("destroy --yes");
+    assert_eq!(world.names("out"), [name]);
+}
+
+#[test]
 fn a_new_file_that_a_power_cut_has_torn_is_written_again_or_removed() {
     for destroys in [false, true] {
         let (world, unmade) = killed_before_some_calls();
-        let marked = std::time::UNIX_EPOCH + std::time::Duration::new(1 << 30, 314_159);
+        // They are made by the creates that were journalled, and then state forgets that they were.
+        world.write("pulled.json", world.ok("state pull").stdout);
+        world.ok("up --yes");
+        world.ok("state push pulled.json --force");
+        let pulled = world.read("pulled.json");
+        let unknown = world.names("out").into_iter().map(|it| format!("out/{it}"));
+        for path in unknown.filter(|it| !pulled.contains(&format!("\"{it}\""))) {
+            std::fs::remove_file(world.path(&path)).unwrap();
+        }
         for (path, length) in [(&unmade[0], 0), (&unmade[1], unmade[1].len() - "out/".len())] {
+            let marked = std::fs::metadata(world.path(path)).unwrap().modified().unwrap();
             let torn = std::fs::File::create(world.path(path)).unwrap();
             torn.set_len(length as u64).unwrap();
             torn.set_modified(marked).unwrap();

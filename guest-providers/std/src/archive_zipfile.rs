@@ -10,7 +10,7 @@ use gabion_sdk::{
     Advice, Coexistence, Error, Found, Partial, Prior, Resource, Result, Shape, step,
 };
 
-use crate::files::{Fingerprint, OWNER_MAY_READ, Occupant, Target};
+use crate::files::{Fingerprint, Finish, OWNER_MAY_READ, Occupant, Target};
 use crate::permissions::{self, Spelling};
 
 /// A ZIP archive of a directory, a file or a list of entries, written atomically. The same sources
@@ -214,7 +214,7 @@ impl ArchiveZipfile {
         Target::new(&self.path)?.write(
             mode,
             self.create_directory.unwrap_or(false),
-            false,
+            Finish::default(),
             fill,
             approve,
         )

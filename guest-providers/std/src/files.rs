@@ -4,7 +4,7 @@ use gabion_sdk::fs::{self, ErrorKind, File, FileType, Metadata};
 use gabion_sdk::{Error, Result};
 use sha2::{Digest, Sha256};
 
-use crate::torn;
+use crate::mark::{Mark, has_rounded_time};
 
 const DIRECTORY_MODE: u32 = 0o755;
 pub(crate) const OWNER_MAY_READ: u32 = 0o400;
@@ -25,6 +25,14 @@ pub(crate) enum Occupant {
     File { sha256: String },
     Unreadable { size: u64, mode: u32 },
     Link,
+}
+
+/// What is done to a file after its last byte.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Finish {
+    pub mark: Option<Mark>,
+    /// A new file with a mark is not synced, since its kind knows what a power cut leaves of it.
+    pub may_tear: bool,
 }
 
 impl<'a> Target<'a> {
@@ -112,13 +120,18 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// `approve` has the last word before the file takes its place. A power cut can leave a new file
-    /// [`torn`] if that `is_recognisable`, which saves a sync. It never harms an old one.
+    /// Whether a file with no mark may have lost it to its file system.
+    pub(crate) fn may_lose_marks(&self, file: &Metadata) -> bool {
+        let directory = || fs::metadata(self.directory).ok().flatten();
+        has_rounded_time(file) && directory().is_none_or(|it| has_rounded_time(&it))
+    }
+
+    /// `approve` has the last word before the file takes its place. A power cut never harms an old file.
     pub(crate) fn write<T>(
         &self,
         mode: u32,
         create_directory: bool,
-        is_recognisable: bool,
+        finish: Finish,
         fill: impl FnOnce(&mut File) -> Result<T>,
         approve: impl FnOnce(&T) -> Result<()>,
     ) -> Result<T> {
@@ -134,7 +147,8 @@ impl<'a> Target<'a> {
         // The mode is set first, so that a secret is never on disk under a wider one.
         let result = fs::set_mode(&temporary, mode).map_err(Error::from).and_then(|()| {
             let filled = fill(&mut file)?;
-            if !(is_new && is_recognisable && torn::mark(&file)) {
+            let is_marked = finish.mark.is_some_and(|it| it.put_on(&file));
+            if !(is_new && is_marked && finish.may_tear) {
                 file.sync()?;
             }
             approve(&filled)?;

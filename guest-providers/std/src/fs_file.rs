@@ -1,9 +1,9 @@
 use gabion_sdk::fs::{self, ErrorKind};
 use gabion_sdk::{Advice, Coexistence, Error, Found, Partial, Prior, Resource, Result, Shape};
 
-use crate::files::{Fingerprint, OWNER_MAY_READ, Occupant, Target};
+use crate::files::{Fingerprint, Finish, OWNER_MAY_READ, Occupant, Target};
+use crate::mark::{Mark, is_torn};
 use crate::permissions::{self, Spelling};
-use crate::torn::{is_marked, is_torn};
 
 /// A larger file is only hashed, so that whatever lands at the path cannot exhaust the memory.
 const READ_BACK_LIMIT: u64 = 1024 * 1024;
@@ -47,7 +47,7 @@ impl Resource for FsFile {
     type Outputs = Summary;
 
     fn create(&self, _: &()) -> Result<Summary> {
-        self.write(self.spelling().at_create()?, || self.check_vacancy())
+        self.write(self.spelling().at_create()?, Mark::of_step(), || self.check_vacancy())
     }
 
     fn check_create(&self, _: &()) -> Result<()> {
@@ -74,7 +74,7 @@ impl Resource for FsFile {
     fn update(&self, config: &(), prior: Prior<Self>) -> Result<Summary> {
         let mode = self.spelling().at_update(&self.path, &prior, Self::BITS)?;
         if !prior.keeps(Self::CONTENT) {
-            return self.write(mode, || Ok(()));
+            return self.write(mode, None, || Ok(()));
         }
         if fs::mode(&self.path)? != mode {
             fs::set_mode(&self.path, mode)?;
@@ -148,30 +148,45 @@ impl FsFile {
         self.content.len() as u64 <= READ_BACK_LIMIT
     }
 
-    fn is_torn(&self) -> Result<bool> {
-        let fits = fs::metadata(&self.path)?
-            .is_some_and(|it| is_marked(&it) && it.size <= self.content.len() as u64);
-        Ok(fits && self.is_small() && is_torn(&fs::read(&self.path)?, self.content.as_bytes()))
+    fn is_torn(&self, size: u64) -> Result<bool> {
+        let fits = self.is_small() && size <= self.content.len() as u64;
+        Ok(fits && is_torn(&fs::read(&self.path)?, self.content.as_bytes()))
     }
 
-    fn write(&self, mode: u32, approve: impl FnOnce() -> Result<()>) -> Result<Summary> {
+    fn write(
+        &self,
+        mode: u32,
+        mark: Option<Mark>,
+        approve: impl FnOnce() -> Result<()>,
+    ) -> Result<Summary> {
         let fill = |file: &mut fs::File| Ok(file.write(self.content.as_bytes())?);
         let create_directory = self.create_directory.unwrap_or(false);
-        Target::new(&self.path)?
-            .write(mode, create_directory, self.is_small(), fill, |()| approve())?;
+        let finish = Finish { mark, may_tear: self.is_small() };
+        Target::new(&self.path)?.write(mode, create_directory, finish, fill, |()| approve())?;
         Ok(self.summary())
     }
 
     /// What was written. A create that was cut off recorded nothing, and a file at its path is then its
-    /// work only if it has the declared content, or what a power cut leaves of that. Any other is somebody else's.
+    /// work only if it has its mark and the declared content, or what a power cut leaves of that.
     fn known(&self, target: &Target<'_>, recorded: Option<Summary>) -> Result<Option<Summary>> {
         if let Some(recorded) = recorded.filter(|it| !it.sha256.is_empty()) {
             return Ok(Some(recorded));
         }
-        Ok(match target.occupant()? {
+        let (occupant, mut marked) = (target.occupant()?, None);
+        if let Some(mark) = Mark::of_step()
+            && let Occupant::File { .. } | Occupant::Unreadable { .. } = occupant
+            && let Some(found) = fs::metadata(&self.path)?
+        {
+            marked = mark.is_on(&found).then_some(found.size);
+            if marked.is_none() && !target.may_lose_marks(&found) {
+                return Ok(None);
+            }
+        }
+        Ok(match occupant {
             Occupant::File { sha256 } => {
                 let summary = self.summary();
-                (summary.sha256 == sha256 || self.is_torn()?).then_some(summary)
+                let is_torn = || marked.map_or(Ok(false), |size| self.is_torn(size));
+                (summary.sha256 == sha256 || is_torn()?).then_some(summary)
             }
             Occupant::Unreadable { size, mode } => Some(self.summary())
                 .filter(|it| it.size == size && self.spelling().bits() == Some(mode)),

@@ -12,13 +12,13 @@ mod files;
 mod fs_file;
 mod functions;
 mod json;
+mod mark;
 mod net_http;
 mod permissions;
 mod program;
 mod random_id;
 mod random_password;
 mod tolerance;
-mod torn;
 
 gabion_sdk::provider! {
     name: "std",

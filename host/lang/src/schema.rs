@@ -97,7 +97,7 @@ pub struct Traits {
     pub volatile: Vec<Name>,
     pub global: Vec<Name>,
     pub coexists: Option<Coexistence>,
-    /// Its calls are safe to repeat, and a read finds no object that its create would not take for its own.
+    /// Its calls are safe to repeat, and a read that has a create's token finds only what that create has made.
     pub repeatable: bool,
     /// Once a read has given these inputs, it has no advice about an object in which nothing differs.
     pub settled_by: Option<Vec<Name>>,

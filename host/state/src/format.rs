@@ -199,6 +199,8 @@ pub struct StoredIntent {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) was_present: bool,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) repeatable: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) failed: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) checkpoint: Option<Packed>,

@@ -76,6 +76,8 @@ pub struct Intent {
     pub was_absent: bool,
     /// An object of this identity was there before the create, so the create did not make it.
     pub was_present: bool,
+    /// A create of a repeatable kind, which may never have begun. Its provider tells by the token what it made.
+    pub repeatable: bool,
     /// The call ended in a failure, which may have come after some changes.
     pub failed: bool,
     /// The outputs that the provider reported part of the way.

@@ -92,6 +92,7 @@ impl Packer {
             idempotency_token: intent.idempotency_token.clone(),
             was_absent: intent.was_absent,
             was_present: intent.was_present,
+            repeatable: intent.repeatable,
             failed: intent.failed,
             checkpoint: intent.checkpoint.as_ref().map(|it| self.value(it)),
         }
@@ -200,6 +201,7 @@ impl Unpacker {
             idempotency_token: stored.idempotency_token,
             was_absent: stored.was_absent,
             was_present: stored.was_present,
+            repeatable: stored.repeatable,
             failed: stored.failed,
             checkpoint: stored.checkpoint.map_or(Some(None), |it| self.value(it).map(Some))?,
         })

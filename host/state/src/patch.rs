@@ -2,7 +2,9 @@
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
+use std::ops::Range;
 
+use fastcdc::v2020::FastCDC;
 use gabion_lang::Digest;
 use memchr::memmem;
 
@@ -12,6 +14,8 @@ use crate::format::{self, Patch, Piece};
 const SEAM: &[u8] = b"},{";
 /// Naming a shorter piece saves nothing.
 const SHORTEST_PIECE: usize = 32;
+/// The least, the usual and the most bytes of each part of a long piece.
+const CHUNK_SIZES: [usize; 3] = [256, 1024, 4096];
 /// A payload is at most this many times its base, which bounds what a damaged patch can ask for.
 const MOST_GROWTH: usize = 2;
 
@@ -60,13 +64,24 @@ impl Patch {
     }
 }
 
-/// The pieces between the seams, each with its start.
+/// The pieces between the seams, each with its start. A long one is cut again, where its content says, so
+/// that a change in or beside a large value leaves the other cuts in place.
 fn cut(payload: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let ends = memmem::find_iter(payload, SEAM).map(|at| at + 2).chain([payload.len()]);
-    ends.scan(0, |start, end| {
-        let start = std::mem::replace(start, end);
-        Some((start, &payload[start..end]))
-    })
+    let [least, usual, most] = CHUNK_SIZES;
+    let seams = memmem::find_iter(payload, SEAM).map(|at| at + 2).chain([payload.len()]);
+    let ends = spans(seams).flat_map(move |span| {
+        let long = payload.get(span.clone()).filter(|it| it.len() > most);
+        let chunks =
+            long.into_iter().flat_map(move |it| FastCDC::new(it, least, usual, most).skip(1));
+        // A piece is stored as text, so no cut may fall inside a character.
+        let starts_character = |at: &usize| payload[*at] & 0xc0 != 0x80;
+        chunks.map(move |it| span.start + it.offset).filter(starts_character).chain([span.end])
+    });
+    spans(ends).map(|span| (span.start, &payload[span]))
+}
+
+fn spans(ends: impl Iterator<Item = usize>) -> impl Iterator<Item = Range<usize>> {
+    ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
 }
 
 #[cfg(test)]
@@ -96,6 +111,17 @@ mod tests {
             assert_eq!(patch.apply(&old), Some(new.clone()));
             assert!(serde_json::to_vec(&patch).unwrap().len() < 300 + 150 * edits);
             assert_eq!(patch.apply(&old[1..]), None);
+        }
+    }
+
+    #[test]
+    fn a_change_in_a_large_value_repeats_little_of_it() {
+        let old: String = (0..20_000).map(|it| format!("línea {it} 赤府\\n")).collect();
+        for line in ["línea 0 ", "línea 7000 ", "línea 19999 "] {
+            let (old, new) = (old.as_bytes(), old.replace(line, "otra").into_bytes());
+            let patch = Patch::between((Digest::of(old), old), (Digest::of(&new), &new)).unwrap();
+            assert_eq!(patch.apply(old), Some(new));
+            assert!(serde_json::to_vec(&patch).unwrap().len() < 10_000);
         }
     }
 }

@@ -109,6 +109,8 @@ struct PulledIntent<'a> {
     #[serde(skip_serializing_if = "is_default")]
     was_present: bool,
     #[serde(skip_serializing_if = "is_default")]
+    repeatable: bool,
+    #[serde(skip_serializing_if = "is_default")]
     failed: bool,
     #[serde(flatten)]
     checkpoint: Option<Annotated<'a>>,
@@ -186,6 +188,7 @@ impl<'a> PulledIntent<'a> {
             idempotency_token: &intent.idempotency_token,
             was_absent: intent.was_absent,
             was_present: intent.was_present,
+            repeatable: intent.repeatable,
             failed: intent.failed,
             checkpoint: intent.checkpoint.as_ref().map(|value| Annotated("checkpoint", value)),
             entry: PulledEntry::new(&intent.entry),

@@ -27,8 +27,8 @@ pub trait Resource: Shape {
     const GLOBAL: &'static [&'static str] = &[];
     /// When a replacement can create the new object before it deletes the old one.
     const COEXISTS: Coexistence = Coexistence::Never;
-    /// Whether its calls are quick, and a [`read`](Self::read) with no outputs finds only what the create has
-    /// made or would take over unchanged. Gabion then journals many calls at once, ahead of their start.
+    /// Whether its calls are quick, and a [`read`](Self::read) with no outputs and a create's token finds only
+    /// what that create has made. Gabion then journals many calls at once, ahead of their start.
     const REPEATABLE: bool = false;
     /// With this, [`advise`](Self::advise) is not asked about an object in which nothing differs, if
     /// [`read`](Self::read) has given these inputs. That saves a call for most objects of most plans.

@@ -153,9 +153,9 @@ fn a_create_takes_over_only_a_file_with_its_own_content() {
         }
         let is_own = theirs == "abc" && !is_link;
         file.overwrite = None;
-        assert_eq!(file.read(&(), None).unwrap().is_some(), is_own);
         assert_eq!(file.check_create(&()).is_ok(), is_own);
         if !is_own {
+            assert!(file.read(&(), None).unwrap().is_none());
             assert!(refusal(file.create(&())).contains("`overwrite: true`"));
             file.delete(&(), Summary::default()).unwrap();
             assert_eq!(disk::read_to_string(&file.path).unwrap(), theirs);
@@ -204,6 +204,22 @@ fn an_update_leaves_kept_content_and_kept_permissions_as_they_are() {
 }
 
 #[test]
+fn a_file_with_the_content_and_no_mark_is_anothers_unless_times_are_rounded() {
+    let (root, file) = file("a");
+    disk::write(&file.path, "abc").unwrap();
+    let is_own = |of_file: u32, of_directory: u32| {
+        for (path, nanoseconds) in [(file.path.as_ref(), of_file), (root.path(), of_directory)] {
+            let time = std::time::UNIX_EPOCH + std::time::Duration::new(1 << 30, nanoseconds);
+            disk::File::open(path).unwrap().set_modified(time).unwrap();
+        }
+        file.read(&(), None).unwrap().is_some()
+    };
+    assert!(is_own(0, 5_000) && !is_own(0, 1) && !is_own(1, 0));
+    file.delete(&(), Summary::default()).unwrap();
+    assert_eq!(names(&root), ["a"]);
+}
+
+#[test]
 fn an_empty_file_is_what_a_cut_off_create_left_only_if_it_has_the_mark() {
     let (_root, file) = file("a");
     file.create(&()).unwrap();
@@ -216,7 +232,7 @@ fn an_empty_file_is_what_a_cut_off_create_left_only_if_it_has_the_mark() {
 }
 
 #[test]
-fn only_whole_sectors_of_the_content_or_of_zeros_count_as_torn() {
+fn only_a_start_of_the_content_with_sectors_of_zeros_counts_as_torn() {
     let content = [b'x'; 1200];
     let zeroed = |range: std::ops::Range<usize>| {
         let mut found = content;
@@ -226,5 +242,9 @@ fn only_whole_sectors_of_the_content_or_of_zeros_count_as_torn() {
     assert!(zeroed(0..1200) && zeroed(512..1024) && zeroed(1024..1200));
     assert!(!zeroed(0..100) && !zeroed(500..1024));
     assert!(is_torn(b"", &content) && is_torn(&content[..1024], &content));
-    assert!(!is_torn(&content[..100], &content) && !is_torn(&[0; 1536], &content));
+    assert!(
+        is_torn(&content[..100], &content)
+            && !is_torn(b"xy", &content)
+            && !is_torn(&[0; 1536], &content)
+    );
 }

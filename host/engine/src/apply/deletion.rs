@@ -66,7 +66,11 @@ impl Run<'_> {
         prior.identity.as_ref()?;
         let (client, kind) = self.libraries.resource(&prior.binding).ok()?;
         let about = About::entry(&kind, prior);
-        let occasion = self.occasion(step, None);
+        let intent = self.session.state().intent(&step.address).cloned();
+        let mut occasion = self.occasion(step, None);
+        if let Some(intent) = &intent {
+            occasion = occasion.settling(intent);
+        }
         let Ok(None) = client.read(&occasion, about, None).await else { return None };
         client.delete(&occasion, about, &prior.outputs).await.ok()
     }

@@ -123,6 +123,7 @@ impl Run<'_> {
             idempotency_token,
             was_absent: false,
             was_present: false,
+            repeatable: false,
             failed: false,
             checkpoint: None,
         }

@@ -128,6 +128,7 @@ impl Run<'_> {
     pub(super) async fn create(&self, leaf: &mut Leaf<'_>) -> Result<Value, Diagnostic> {
         let address = &leaf.step.address;
         let mut intent = self.intent(Operation::Create, Arc::new(leaf.entry.clone()));
+        intent.repeatable = leaf.kind.traits.repeatable;
         let unresolved = self.session.state().intent(address).cloned();
         let earlier = unresolved.filter(|earlier| is_same_create(earlier, &leaf.entry));
         if let Some(earlier) = &earlier {

@@ -11,7 +11,7 @@ use gabion_contract::{Access, Call, Failure, Json, Listener, Provider, Reply};
 use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::value::Value;
 use gabion_lang::{Digest, LibraryPath};
-use gabion_state::{Address, Platform};
+use gabion_state::{Address, Intent, Platform};
 
 use super::Shared;
 use super::secrets::Secrets;
@@ -98,6 +98,12 @@ impl Occasion {
 
     pub(crate) fn keeping(&self, kept_inputs: Vec<String>) -> Self {
         Self { kept_inputs, ..self.clone() }
+    }
+
+    /// For the calls that find out what became of `intent`.
+    pub(crate) fn settling(&self, intent: &Intent) -> Self {
+        let token = intent.repeatable.then(|| intent.idempotency_token.clone());
+        Self { idempotency_token: token.unwrap_or_default(), ..self.clone() }
     }
 
     pub(crate) fn with_access(&self, access: Access) -> Self {

@@ -30,9 +30,15 @@ pub(crate) struct Secrets(Vec<Rc<Matcher>>);
 impl Secrets {
     /// Those of one call.
     pub(crate) fn of<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
-        let mut forms = Forms::default();
-        sensitive_leaves(values).for_each(|leaf| forms.add_leaf(leaf, DISTINCTIVE_LENGTH));
-        forms.into()
+        let leaves = Vec::from_iter(sensitive_leaves(values).cloned());
+        if leaves.is_empty() {
+            return Self::default();
+        }
+        Self(vec![Rc::new(Matcher::new(move || {
+            let mut forms = Forms::default();
+            leaves.iter().for_each(|leaf| forms.add_leaf(leaf, DISTINCTIVE_LENGTH));
+            forms.0.into_iter().collect()
+        }))])
     }
 
     /// The texts in `inputs` that no reply should show, even that of a call which was not given them: it
@@ -74,6 +80,8 @@ impl Secrets {
             forms.add_leaf(leaf, UNMISTAKABLE_LENGTH);
             forms.add(leaf.as_str().unwrap_or_default().trim());
         }
+        forms.0.sort_unstable();
+        forms.0.dedup();
         forms.0.retain(|text| !self.contains(text));
         while let Some(last) = self.0.pop_if(|it| it.texts.len() <= 2 * forms.0.len()) {
             forms.0.extend(last.texts.iter().cloned());
@@ -185,7 +193,7 @@ fn lines(text: &str, shortest: usize) -> impl Iterator<Item = &str> {
 
 /// Collects the forms of secrets.
 #[derive(Default)]
-struct Forms(BTreeSet<Vec<u8>>);
+struct Forms(Vec<Vec<u8>>);
 
 impl Forms {
     fn add_leaf(&mut self, value: &Value, shortest_line: usize) {
@@ -223,14 +231,17 @@ impl Forms {
 
     fn add(&mut self, text: &str) {
         if !text.trim().is_empty() {
-            self.0.insert(text.into());
+            self.0.push(text.into());
         }
     }
 }
 
 impl From<Forms> for Secrets {
     fn from(Forms(texts): Forms) -> Self {
-        Self(Vec::from_iter((!texts.is_empty()).then(|| Rc::new(Matcher::new(texts)))))
+        let has_texts = !texts.is_empty();
+        Self(Vec::from_iter(
+            has_texts.then(|| Rc::new(Matcher::new(|| BTreeSet::from_iter(texts)))),
+        ))
     }
 }
 

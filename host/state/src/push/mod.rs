@@ -167,6 +167,7 @@ impl Members {
             idempotency_token: self.required("idempotency-token")?,
             was_absent: self.or_default("was-absent")?,
             was_present: self.or_default("was-present")?,
+            repeatable: self.or_default("repeatable")?,
             failed: self.or_default("failed")?,
             checkpoint: self.fields("checkpoint")?,
         };

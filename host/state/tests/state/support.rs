@@ -98,6 +98,7 @@ pub fn intend(key: impl std::fmt::Display) -> Record {
         idempotency_token: "token".into(),
         was_absent: true,
         was_present: false,
+        repeatable: false,
         failed: false,
         checkpoint: None,
     }))

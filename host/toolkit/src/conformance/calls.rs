@@ -19,6 +19,8 @@ pub(super) struct Live {
     pub kind: Arc<KindSchema>,
     pub inputs: Value,
     pub outputs: Rc<Known>,
+    /// That of its create.
+    pub token: String,
 }
 
 pub(super) struct Made {
@@ -68,7 +70,12 @@ impl Trial {
         inputs: &Value,
         outputs: Option<&Value>,
     ) -> Result<Option<Attributes>, CallError> {
-        self.client.read(&self.occasion(), self.about(kind, inputs), outputs).await
+        // As after a kill, only a repeatable kind is told which create is in doubt.
+        let is_in_doubt = |it: &&Live| kind.traits.repeatable && it.inputs == *inputs;
+        let token = self.live.iter().rfind(is_in_doubt).map(|it| it.token.clone());
+        let mut occasion = self.occasion();
+        occasion.idempotency_token = token.unwrap_or_default();
+        self.client.read(&occasion, self.about(kind, inputs), outputs).await
     }
 
     /// Stops at an object that is there already, since it would be overwritten and then deleted.
@@ -104,7 +111,12 @@ impl Trial {
         token: &str,
     ) -> Result<(Value, Option<Value>), CallError> {
         let known = Rc::new(Known::default());
-        self.live.push(Live { kind: kind.clone(), inputs: inputs.clone(), outputs: known.clone() });
+        self.live.push(Live {
+            kind: kind.clone(),
+            inputs: inputs.clone(),
+            outputs: known.clone(),
+            token: token.to_owned(),
+        });
         let mut occasion = self.occasion();
         token.clone_into(&mut occasion.idempotency_token);
         occasion.checkpoints = Some(known.clone());
@@ -126,7 +138,7 @@ impl Trial {
     }
 
     pub(super) async fn remove(&self, object: &Live) -> Result<(), Diagnostic> {
-        let Live { kind, inputs, outputs } = object;
+        let Live { kind, inputs, outputs, .. } = object;
         let known = outputs.0.borrow().clone();
         let outputs = match known {
             Some(outputs) => outputs,

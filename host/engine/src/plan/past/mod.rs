@@ -173,8 +173,8 @@ impl<'a> Past<'a> {
         let about = About::entry(kind, &entry);
 
         if let Some(intent) = self.state.unresolved_create(&entry.address) {
-            let stamp = Stamp::of(kind, &entry.inputs);
-            let found = match client.read(occasion, about, intent.checkpoint.as_ref()).await {
+            let (stamp, settling) = (Stamp::of(kind, &entry.inputs), occasion.settling(intent));
+            let found = match client.read(&settling, about, intent.checkpoint.as_ref()).await {
                 Err(error) if error.is_unsupported() => {
                     let Some(stamp) = &stamp else { return Ok(repeated(entry)) };
                     match Box::pin(self.made_with(&client, occasion, about, stamp)).await? {

@@ -1,11 +1,10 @@
 //! Functions of maps and objects.
 
-use std::collections::btree_map::Entry;
-
 use super::{Function, Gives, Invocation, Outcome, Reads, Takes, USUAL};
+use crate::Name;
 use crate::diagnostic::Diagnostic;
 use crate::eval::Budget;
-use crate::value::{Entries, Map, Value};
+use crate::value::{Entries, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function {
@@ -111,45 +110,38 @@ fn lookup(it: &mut Invocation<'_>) -> Outcome {
 type Clash = fn(&Value, &Value, &mut Budget) -> Outcome;
 
 fn merge(it: &mut Invocation<'_>, clash: Clash) -> Outcome {
-    let mut merged = Map::new();
+    let mut all = Vec::new();
     for position in (0..it.arguments.len()).filter(|&at| !it.arguments[at].is_null()) {
-        let entries = it.map(position)?;
+        all.push(it.map(position)?);
         it.data(position)?;
-        add(&mut merged, entries, clash, it.budget)?;
     }
-    Ok(merged.into())
+    merge_entries(&all, clash, it.budget)
 }
 
-fn add(
-    merged: &mut Map,
-    entries: &Entries,
-    clash: Clash,
-    budget: &mut Budget,
-) -> Result<(), Diagnostic> {
-    for (key, later) in entries {
-        budget.step(1)?;
-        budget.scan(key.len())?;
-        let length = merged.len();
-        match merged.entry(key.clone()) {
-            Entry::Occupied(mut entry) => _ = entry.insert(clash(entry.get(), later, budget)?),
-            Entry::Vacant(entry) => {
-                budget.allocate(Budget::map_bytes(length + 1) - Budget::map_bytes(length))?;
-                entry.insert(later.clone());
-            }
+fn merge_entries(all: &[&Entries], clash: Clash, budget: &mut Budget) -> Outcome {
+    let mut pairs = Vec::new();
+    for entries in all {
+        budget.step(entries.len())?;
+        budget.scan(entries.keys().map(|key| key.len()).sum())?;
+        pairs.extend(entries.as_slice());
+    }
+    // Each map is in order, so this only merges their runs. It is stable, so a later value stays later.
+    pairs.sort_by(|a, b| a.0.cmp(&b.0));
+    let mut merged = Vec::<(Name, Value)>::with_capacity(pairs.len());
+    for (key, later) in pairs {
+        match merged.last_mut().filter(|last| last.0 == *key) {
+            Some((_, earlier)) => *earlier = clash(earlier, later, budget)?,
+            None => merged.push((key.clone(), later.clone())),
         }
     }
-    budget.allocate(Budget::map_bytes(0))
+    budget.allocate(Budget::map_bytes(merged.len()))?;
+    Ok(Entries::from(merged).into())
 }
 
 fn overlay(earlier: &Value, later: &Value, budget: &mut Budget) -> Outcome {
     let may_be_map = |value: &Value| value.is_unknown() || value.as_map().is_some();
     let merged = match (earlier.as_map(), later.as_map()) {
-        (Some(below), Some(above)) => {
-            let mut merged = Map::new();
-            add(&mut merged, below, overlay, budget)?;
-            add(&mut merged, above, overlay, budget)?;
-            merged.into()
-        }
+        (Some(below), Some(above)) => merge_entries(&[below, above], overlay, budget)?,
         _ if !may_be_map(later) => return Ok(later.clone()),
         _ if may_be_map(earlier) => budget.unknown_from(&[earlier.clone(), later.clone()])?,
         _ => later.clone(),

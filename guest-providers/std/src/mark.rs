@@ -1,0 +1,61 @@
+//! A create marks its file in the modification time. After a kill, that tells its work from a file that
+//! another has put where it never began. After a power cut, it tells what is left of a file that was not synced.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use gabion_sdk::fs::{File, Metadata};
+use gabion_sdk::{clock, step};
+
+const NANOSECONDS_PER_MILLISECOND: u32 = 1_000_000;
+
+/// The nanoseconds past the millisecond.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark(u32);
+
+impl Mark {
+    /// That of the create which this call makes or settles, if there is one.
+    pub(crate) fn of_step() -> Option<Self> {
+        let number = u32::from_str_radix(step::idempotency_token().get(..8)?, 16).ok()? % 9_000;
+        // Some file systems count in hundreds of nanoseconds. A whole microsecond would pass for a rounded time.
+        Some(Self(number / 9 * 1_000 + (number % 9 + 1) * 100))
+    }
+
+    /// After the last write. Gives `false` where times cannot be set.
+    pub(crate) fn put_on(self, file: &File) -> bool {
+        static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+        if HAS_FAILED.load(Ordering::Relaxed) {
+            return false;
+        }
+        let now = clock::now();
+        let excess =
+            (digits(now) + NANOSECONDS_PER_MILLISECOND - self.0) % NANOSECONDS_PER_MILLISECOND;
+        let is_marked = file.set_modified(now - Duration::from_nanos(excess.into())).is_ok();
+        HAS_FAILED.store(!is_marked, Ordering::Relaxed);
+        is_marked
+    }
+
+    pub(crate) fn is_on(self, found: &Metadata) -> bool {
+        found.modified.is_some_and(|time| digits(time) == self.0)
+    }
+}
+
+/// Whether this may lie on a file system that keeps no marks.
+pub(crate) fn has_rounded_time(found: &Metadata) -> bool {
+    found.modified.is_none_or(|time| digits(time).is_multiple_of(1_000))
+}
+
+fn digits(time: SystemTime) -> u32 {
+    let age = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    age.subsec_nanos() % NANOSECONDS_PER_MILLISECOND
+}
+
+/// Whether `found` is what a power cut leaves of a new file with `content`: a start of it, in which each
+/// sector is either written or zeros.
+pub(crate) fn is_torn(found: &[u8], content: &[u8]) -> bool {
+    const SECTOR: usize = 512;
+    let is_blank = |sector: &[u8]| sector.iter().all(|it| *it == 0);
+    let mut sectors = found.chunks(SECTOR).zip(content.chunks(SECTOR));
+    found.len() <= content.len()
+        && sectors.all(|(found, meant)| meant.starts_with(found) || is_blank(found))
+}
