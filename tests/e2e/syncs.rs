@@ -208,7 +208,9 @@ fn an_intent_is_durable_before_its_call_and_a_result_only_after_its_file() {
     let world = files_and_a_chain();
     assert_eq!(Trace::of(&world, "up --yes").check(), Ok(100));
     world.edit("factory.ub", "'first'", "'second'");
-    assert_eq!(Trace::of(&world, "up --yes").check(), Ok(100));
+    let updates = Trace::of(&world, "up --yes");
+    assert_eq!(updates.check(), Ok(100));
+    assert_eq!(updates.on(&world.path("out/n7")).filter(|it| it.act == Act::Sync).count(), 1);
     world.edit("factory.ub", "out/deep/er/", "out/else/where/");
     assert_eq!(Trace::of(&world, "up --yes").check(), Ok(120));
     assert_eq!(Trace::of(&world, "destroy --yes").check(), Ok(100));

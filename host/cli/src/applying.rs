@@ -48,11 +48,18 @@ pub(super) async fn apply(
         report = planned.apply(request, &on_event) => report,
     };
     progress.finish(&report);
+    discard(*planned);
     Ok(match report.outcome {
         Ok(_) => Exit::Success,
         Err(ApplyError::Interrupted(_)) => Exit::Interrupted,
         Err(_) => Exit::Failure,
     })
+}
+
+/// The program need not wait until a large plan is freed.
+pub(super) fn discard(planned: Planned) {
+    let plan = planned.into_plan();
+    _ = std::thread::Builder::new().spawn(move || drop(plan));
 }
 
 /// The JSON of an apply ends in `apply-error`, however early it fails.

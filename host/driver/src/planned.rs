@@ -195,6 +195,11 @@ impl Planned {
         self.storage.keep_rescue(&mut report);
         report
     }
+
+    /// Ends the run, and gives the part that takes long to free.
+    pub fn into_plan(self) -> Plan {
+        self.saved.plan
+    }
 }
 
 /// For a front end whose callers give addresses as text. `code` is that of its errors.

@@ -23,7 +23,7 @@ checked: resource {
   inputs: { key: { type: string }, all: { type: map(string) } }
   constraints: [{ kind: predicate, when: true, require: @core.length([for it in input.all: it]) > 0 }]
   imports: { std: 'gabion:std' }
-  resources: { file: std.fs-file { path: 'out/' + input.key, content: @core.sha256(@core.to-json(input.all)) } }
+  resources: { file: std.fs-file { path: 'out/' + input.key, content: @core.substring(@core.to-json(input.all), 0, 9) } }
 }";
 
 /// Each has resources. `local.all` is a map of the size. A line with `#` is written that many times, with its

@@ -17,6 +17,7 @@ use crate::bindings::types::Failure;
 pub(super) struct File {
     descriptor: Descriptor,
     offset: u64,
+    is_at_end: bool,
 }
 
 impl File {
@@ -35,11 +36,15 @@ impl File {
     fn with(path: &str, how: OpenFlags, access: DescriptorFlags) -> Result<Self, Cause> {
         let (directory, rest) = locate(path)?;
         let descriptor = directory.open_at(PathFlags::SYMLINK_FOLLOW, rest, how, access)?;
-        Ok(Self { descriptor, offset: 0 })
+        Ok(Self { descriptor, offset: 0, is_at_end: false })
     }
 
     pub(super) fn read(&mut self, most: usize) -> Result<Option<Vec<u8>>, Cause> {
+        if self.is_at_end {
+            return Ok(None);
+        }
         let (chunk, at_end) = self.descriptor.read(most as u64, self.offset)?;
+        self.is_at_end = at_end;
         self.offset += chunk.len() as u64;
         Ok(if at_end && chunk.is_empty() { None } else { Some(chunk) })
     }

@@ -5,7 +5,7 @@ use gabion_driver::Result;
 use gabion_render::json::plan::PlanFile;
 
 use crate::Exit;
-use crate::applying::Runnable;
+use crate::applying::{Runnable, discard};
 use crate::flags::{Format, PlanFlags, ReplaceFlag, with_markdown};
 use crate::proposal::Proposal;
 use crate::session::Session;
@@ -60,6 +60,9 @@ impl Plan {
             whereabouts.iter().for_each(|note| session.terminal.note(note));
         }
         let changes = self.detailed_exitcode && proposal.has_changes;
+        if let Runnable::Here(planned) = proposal.plan {
+            discard(*planned);
+        }
         Ok(if changes { Exit::Changes } else { Exit::Success })
     }
 }

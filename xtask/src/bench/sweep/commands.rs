@@ -56,12 +56,11 @@ const LIFE: [(Before, &str); 37] = [
     (Nothing, "marker encode a(b)"),
 ];
 
-pub(super) fn time(gabion: &Tool, sites: usize) -> Result<Laps> {
+pub(super) fn time(gabion: &Tool, sites: usize, is_baseline: bool) -> Result<Laps> {
     let (project, mut laps) = (project(gabion, sites)?, Laps::new());
     let files = || measure::file_sizes(&project.root().join("out")).map(|it| it.len());
     // This fills the compile cache.
     project.run(&["check"])?;
-    let (_, offered) = measure::output(&mut project.command(&["--help"]))?;
     for (before, command) in LIFE {
         if let Edit(file, old, new) = before {
             let path = project.root().join(file);
@@ -69,7 +68,7 @@ pub(super) fn time(gabion: &Tool, sites: usize) -> Result<Laps> {
         }
         let words = Vec::from_iter(command.split(' '));
         // A baseline may be older than the command.
-        if !offered.contains(&format!("  {} ", words[0])) {
+        if is_baseline && !project.command(&words).arg("--help").output()?.status.success() {
             continue;
         }
         let (usage, printed) = measure::output(&mut project.command(&words))?;

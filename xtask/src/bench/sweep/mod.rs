@@ -39,18 +39,23 @@ pub(super) fn run(suite: &Suite) -> Result<()> {
     compare(suite, "Commands", baseline, commands::time)?;
     compare(suite, "The server's routes", baseline, routes::time)?;
     let program = library::build(suite)?;
-    compare(suite, "The Rust library", None, |gabion, sites| library::time(&program, gabion, sites))
+    compare(suite, "The Rust library", None, |gabion, sites, _| {
+        library::time(&program, gabion, sites)
+    })
 }
 
 fn compare(
     suite: &Suite,
     title: &str,
     baseline: Option<&Tool>,
-    time: impl Fn(&Tool, usize) -> Result<Laps>,
+    time: impl Fn(&Tool, usize, bool) -> Result<Laps>,
 ) -> Result<()> {
-    let lives = |gabion, sites| measure::repeat(suite.runs, || time(gabion, sites));
-    let (small, large) = (lives(&suite.gabion, SIZES[0])?, lives(&suite.gabion, SIZES[1])?);
-    let before = baseline.map(|it| lives(it, SIZES[1])).transpose()?.unwrap_or_default();
+    let lives = |gabion, sites, is_baseline| {
+        measure::repeat(suite.runs, || time(gabion, sites, is_baseline))
+    };
+    let (small, large) =
+        (lives(&suite.gabion, SIZES[0], false)?, lives(&suite.gabion, SIZES[1], false)?);
+    let before = baseline.map(|it| lives(it, SIZES[1], true)).transpose()?.unwrap_or_default();
     let median = |lives: &[Laps], call: &str| {
         let samples = Vec::from_iter(lives.iter().flatten().filter(|it| it.0 == call));
         (!samples.is_empty()).then(|| measure::median(samples.iter().map(|it| it.1)))
@@ -77,7 +82,7 @@ fn factory(sites: usize) -> String {
             "    site-{number}: web.site {{ name: 'site-{number}', pages: local.pages, token: input.token }}\n"
         )
     };
-    let ids = (0..sites).map(|number| format!("resource.site-{number}.id\n"));
+    let ids = (0..sites).map(|number| format!("resource.site-{number}.id,\n"));
     format!(
         "factory: {{
   inputs: {{ token: {{ type: string, @sensitive: true }} }}

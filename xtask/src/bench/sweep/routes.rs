@@ -13,7 +13,7 @@ use crate::bench::server::Server;
 const TENANT: &str = "bench";
 const STACK: &str = "/v1/stacks/bench/dev";
 
-pub(super) fn time(gabion: &Tool, sites: usize) -> Result<Laps> {
+pub(super) fn time(gabion: &Tool, sites: usize, is_baseline: bool) -> Result<Laps> {
     let home = gabion.project(&[])?;
     let server = Server::start(gabion.program(), home.root(), [TENANT].into_iter())?;
     let get = |path: &str| server.get(TENANT, path);
@@ -46,7 +46,10 @@ pub(super) fn time(gabion: &Tool, sites: usize) -> Result<Laps> {
     let bundle = lap("POST bundles", &|| upload(&archive))?;
     lap("GET bundles/DIGEST", &|| get(&format!("/v1/bundles/{bundle}")))?;
     let planned = lap("POST …/plans", &|| plan(&bundle))?;
-    for format in ["json", "summary", "text", "markdown"] {
+    // A baseline may be older than a route or a format.
+    let described = get("/v1/openapi.json")?;
+    let offers = |name: &str| !is_baseline || described.contains(name);
+    for format in ["json", "summary", "text", "markdown"].into_iter().filter(|it| offers(it)) {
         let path = format!("/v1/plans/{planned}?format={format}");
         lap(&format!("GET plans/ID?format={format}"), &|| get(&path))?;
     }
@@ -57,8 +60,7 @@ pub(super) fn time(gabion: &Tool, sites: usize) -> Result<Laps> {
     lap("GET runs/ID", &|| get(&format!("/v1/runs/{applied}")))?;
     lap("GET runs/ID/events", &|| get(&format!("/v1/runs/{applied}/events")))?;
     lap("GET …/outputs", &|| get(&format!("{STACK}/outputs")))?;
-    // A baseline may be older than the route.
-    if get("/v1/openapi.json")?.contains("/console") {
+    if offers("/console") {
         let question = json!({ "bundle": bundle, "expression": "resource.site-0.id" }).to_string();
         lap("POST …/console", &|| text(post(&format!("{STACK}/console"), &question)?, "text"))?;
     }

@@ -39,7 +39,15 @@ pub(crate) struct Unsynced {
 
 impl Changes {
     pub(super) fn note_file(&mut self, file: Arc<File>) {
-        self.files.push(file);
+        if !self.files.iter().any(|it| Arc::ptr_eq(it, &file)) {
+            self.files.push(file);
+        }
+    }
+
+    /// The guest has synced it through its descriptor. If a stream holds it too, that may write again unseen.
+    pub(super) fn note_synced(&mut self, file: &Arc<File>) {
+        let is_alone = Arc::strong_count(file) == 2;
+        self.files.retain(|it| !(is_alone && Arc::ptr_eq(it, file)));
     }
 
     pub(super) fn note_directory(&mut self, id: FileId, directory: &Arc<File>) {

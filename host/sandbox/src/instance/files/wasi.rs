@@ -125,6 +125,14 @@ impl Host {
         if self.is_implied(fd) { Err(ErrorCode::IsDirectory.into()) } else { Ok(self.filesystem()) }
     }
 
+    /// The same, for an operation that changes the file.
+    fn for_change(&mut self, fd: &Fd) -> FsResult<WasiFilesystemCtxView<'_>> {
+        if let Ok(Descriptor::File(file)) = self.table.get(fd) {
+            self.changes.note_file(file.file.clone());
+        }
+        self.for_file(fd)
+    }
+
     fn refuse_link(&mut self, fd: &Fd, path: &str) -> FsResult<()> {
         let path = self.path_of(fd)?.join(path);
         Err(self.refuse(&path, Intent::Write, NO_LINKS).into())
@@ -364,7 +372,7 @@ impl HostDescriptor for Host {
         if self.path_of(&fd).is_ok() {
             return self.set_times_at(fd, PathFlags::empty(), ".".into(), accessed, modified).await;
         }
-        self.filesystem().set_times(fd, accessed, modified).await
+        self.for_change(&fd)?.set_times(fd, accessed, modified).await
     }
 
     async fn stat(&mut self, fd: Fd) -> FsResult<DescriptorStat> {
@@ -399,7 +407,14 @@ impl HostDescriptor for Host {
     }
 
     async fn sync(&mut self, fd: Fd) -> FsResult<()> {
-        if self.is_implied(&fd) { Ok(()) } else { self.filesystem().sync(fd).await }
+        if self.is_implied(&fd) {
+            return Ok(());
+        }
+        self.filesystem().sync(Fd::new_borrow(fd.rep())).await?;
+        if let Descriptor::File(file) = self.table.get(&fd)? {
+            self.changes.note_synced(&file.file);
+        }
+        Ok(())
     }
 
     async fn sync_data(&mut self, fd: Fd) -> FsResult<()> {
@@ -411,15 +426,22 @@ impl HostDescriptor for Host {
     }
 
     async fn set_size(&mut self, fd: Fd, size: u64) -> FsResult<()> {
-        self.for_file(&fd)?.set_size(fd, size).await
+        self.for_change(&fd)?.set_size(fd, size).await
     }
 
     async fn read(&mut self, fd: Fd, length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
-        self.for_file(&fd)?.read(fd, length, offset).await
+        let again = Fd::new_borrow(fd.rep());
+        let (bytes, at_end) = self.for_file(&fd)?.read(fd, length, offset).await?;
+        // A short read is nearly always the last. Making sure here saves the guest a call.
+        let (next, is_short) =
+            (offset.saturating_add(bytes.len() as u64), (bytes.len() as u64) < length);
+        let at_end =
+            at_end || is_short && self.filesystem().read(again, 1, next).await.is_ok_and(|it| it.1);
+        Ok((bytes, at_end))
     }
 
     async fn write(&mut self, fd: Fd, bytes: Vec<u8>, offset: u64) -> FsResult<u64> {
-        self.for_file(&fd)?.write(fd, bytes, offset).await
+        self.for_change(&fd)?.write(fd, bytes, offset).await
     }
 
     fn read_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynInputStream>> {
@@ -427,11 +449,11 @@ impl HostDescriptor for Host {
     }
 
     fn write_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynOutputStream>> {
-        self.for_file(&fd)?.write_via_stream(fd, offset)
+        self.for_change(&fd)?.write_via_stream(fd, offset)
     }
 
     fn append_via_stream(&mut self, fd: Fd) -> FsResult<Resource<DynOutputStream>> {
-        self.for_file(&fd)?.append_via_stream(fd)
+        self.for_change(&fd)?.append_via_stream(fd)
     }
 
     fn drop(&mut self, fd: Fd) -> wasmtime::Result<()> {
