@@ -39,11 +39,18 @@ struct Trace {
 
 impl Trace {
     fn of(world: &World, arguments: &str) -> Self {
+        Self::with(world, arguments, &[&format!("trace={TRACED}")])
+    }
+
+    fn with(world: &World, arguments: &str, rules: &[&str]) -> Self {
         let mut strace = std::process::Command::new("strace");
         strace.env_clear().current_dir(world.path(""));
         strace.envs(world.command("").get_envs().filter_map(|(name, it)| Some((name, it?))));
-        strace.args(["-f", "-y", "-qq", "-s", "9999999", "-o", "../trace", "-e"]);
-        strace.arg(format!("trace={TRACED}")).arg(program()).args(arguments.split(' '));
+        strace.args(["-f", "-y", "-qq", "-s", "9999999", "-o", "../trace"]);
+        strace
+            .args(rules.iter().flat_map(|it| ["-e", it]))
+            .arg(program())
+            .args(arguments.split(' '));
         let output = strace.output().expect("these tests need strace");
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 
@@ -214,6 +221,14 @@ fn an_intent_is_durable_before_its_call_and_a_result_only_after_its_file() {
     world.edit("factory.ub", "out/deep/er/", "out/else/where/");
     assert_eq!(Trace::of(&world, "up --yes").check(), Ok(120));
     assert_eq!(Trace::of(&world, "destroy --yes").check(), Ok(100));
+}
+
+#[test]
+fn where_times_cannot_be_set_each_file_is_synced_and_has_a_checkpoint() {
+    let rules = [&format!("trace={TRACED}|^utimensat"), "inject=utimensat:error=EPERM"];
+    let trace = Trace::with(&files_and_a_chain(), "up --yes", &rules);
+    assert_eq!(trace.check(), Ok(100));
+    assert_eq!(trace.records().iter().filter(|it| it.0.get("checkpoint").is_some()).count(), 100);
 }
 
 #[test]

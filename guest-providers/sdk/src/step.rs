@@ -17,7 +17,8 @@ thread_local! {
     static NATIVE_CHECKPOINT: RefCell<Option<Value>> = const { RefCell::new(None) };
 }
 
-/// A token that is the same for every attempt at one create, even across a crash.
+/// A token that is the same for every attempt at one create, even across a crash. The calls that settle a
+/// [repeatable](crate::Resource::REPEATABLE) create get its token. In other reads it is empty.
 pub fn idempotency_token() -> String {
     if IN_SANDBOX { step::idempotency_token() } else { NATIVE_TOKEN.with(String::clone) }
 }

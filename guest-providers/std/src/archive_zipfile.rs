@@ -10,7 +10,7 @@ use gabion_sdk::{
     Advice, Coexistence, Error, Found, Partial, Prior, Resource, Result, Shape, step,
 };
 
-use crate::files::{Fingerprint, Finish, OWNER_MAY_READ, Occupant, Target};
+use crate::files::{Fingerprint, OWNER_MAY_READ, Occupant, Target};
 use crate::permissions::{self, Spelling};
 
 /// A ZIP archive of a directory, a file or a list of entries, written atomically. The same sources
@@ -210,12 +210,12 @@ impl ArchiveZipfile {
 
     fn write(&self, mode: u32, approve: impl FnOnce(&Archive) -> Result<()>) -> Result<Archive> {
         let members = self.sources()?.members()?;
-        let fill = |file: &mut fs::File| writer::write(&members, Some(file));
+        let fill = |file: &mut fs::File, _: &str| writer::write(&members, Some(file));
         Target::new(&self.path)?.write(
             mode,
             self.create_directory.unwrap_or(false),
-            Finish::default(),
             fill,
+            |_| false,
             approve,
         )
     }

@@ -4,8 +4,6 @@ use gabion_sdk::fs::{self, ErrorKind, File, FileType, Metadata};
 use gabion_sdk::{Error, Result};
 use sha2::{Digest, Sha256};
 
-use crate::mark::{Mark, has_rounded_time};
-
 const DIRECTORY_MODE: u32 = 0o755;
 pub(crate) const OWNER_MAY_READ: u32 = 0o400;
 /// No common file system allows more.
@@ -25,14 +23,6 @@ pub(crate) enum Occupant {
     File { sha256: String },
     Unreadable { size: u64, mode: u32 },
     Link,
-}
-
-/// What is done to a file after its last byte.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Finish {
-    pub mark: Option<Mark>,
-    /// A new file with a mark is not synced, since its kind knows what a power cut leaves of it.
-    pub may_tear: bool,
 }
 
 impl<'a> Target<'a> {
@@ -120,19 +110,15 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// Whether a file with no mark may have lost it to its file system.
-    pub(crate) fn may_lose_marks(&self, file: &Metadata) -> bool {
-        let directory = || fs::metadata(self.directory).ok().flatten();
-        has_rounded_time(file) && directory().is_none_or(|it| has_rounded_time(&it))
-    }
-
-    /// `approve` has the last word before the file takes its place. A power cut never harms an old file.
+    /// `fill` gets the temporary file and its path.
+    /// `approve` has the last word before the file takes its place. A new file is not synced if it
+    /// `may_tear`, that is, if its kind knows what a power cut leaves of it. An old one is never harmed.
     pub(crate) fn write<T>(
         &self,
         mode: u32,
         create_directory: bool,
-        finish: Finish,
-        fill: impl FnOnce(&mut File) -> Result<T>,
+        fill: impl FnOnce(&mut File, &str) -> Result<T>,
+        may_tear: impl FnOnce(&T) -> bool,
         approve: impl FnOnce(&T) -> Result<()>,
     ) -> Result<T> {
         let (is_new, temporary) = (self.inspect().map_err(untouched)?.is_none(), self.temporary());
@@ -146,9 +132,8 @@ impl<'a> Target<'a> {
         })?;
         // The mode is set first, so that a secret is never on disk under a wider one.
         let result = fs::set_mode(&temporary, mode).map_err(Error::from).and_then(|()| {
-            let filled = fill(&mut file)?;
-            let is_marked = finish.mark.is_some_and(|it| it.put_on(&file));
-            if !(is_new && is_marked && finish.may_tear) {
+            let filled = fill(&mut file, &temporary)?;
+            if !(is_new && may_tear(&filled)) {
                 file.sync()?;
             }
             approve(&filled)?;

@@ -1,8 +1,10 @@
 use gabion_sdk::fs::{self, ErrorKind};
-use gabion_sdk::{Advice, Coexistence, Error, Found, Partial, Prior, Resource, Result, Shape};
+use gabion_sdk::{
+    Advice, Coexistence, Error, Found, Partial, Prior, Resource, Result, Shape, step,
+};
 
-use crate::files::{Fingerprint, Finish, OWNER_MAY_READ, Occupant, Target};
-use crate::mark::{Mark, is_torn};
+use crate::files::{Fingerprint, OWNER_MAY_READ, Occupant, Target};
+use crate::mark::{Mark, Marking, is_torn, keeps_no_marks};
 use crate::permissions::{self, Spelling};
 
 /// A larger file is only hashed, so that whatever lands at the path cannot exhaust the memory.
@@ -159,11 +161,21 @@ impl FsFile {
         mark: Option<Mark>,
         approve: impl FnOnce() -> Result<()>,
     ) -> Result<Summary> {
-        let fill = |file: &mut fs::File| Ok(file.write(self.content.as_bytes())?);
+        let fill = |file: &mut fs::File, path: &str| {
+            file.write(self.content.as_bytes())?;
+            mark.map_or(Ok(Marking::Needless), |it| it.put_on(file, path))
+        };
+        let may_tear = |marking: &Marking| *marking == Marking::Kept && self.is_small();
         let create_directory = self.create_directory.unwrap_or(false);
-        let finish = Finish { mark, may_tear: self.is_small() };
-        Target::new(&self.path)?.write(mode, create_directory, finish, fill, |()| approve())?;
-        Ok(self.summary())
+
+        let marking =
+            Target::new(&self.path)?
+                .write(mode, create_directory, fill, may_tear, |_| approve())?;
+        let summary = self.summary();
+        if marking == Marking::Refused {
+            step::checkpoint(&summary)?;
+        }
+        Ok(summary)
     }
 
     /// What was written. A create that was cut off recorded nothing, and a file at its path is then its
@@ -178,7 +190,7 @@ impl FsFile {
             && let Some(found) = fs::metadata(&self.path)?
         {
             marked = mark.is_on(&found).then_some(found.size);
-            if marked.is_none() && !target.may_lose_marks(&found) {
+            if marked.is_none() && !keeps_no_marks(&found) {
                 return Ok(None);
             }
         }

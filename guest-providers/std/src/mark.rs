@@ -4,14 +4,23 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use gabion_sdk::fs::{File, Metadata};
-use gabion_sdk::{clock, step};
+use gabion_sdk::fs::{self, File, Metadata};
+use gabion_sdk::{Result, clock, step};
 
 const NANOSECONDS_PER_MILLISECOND: u32 = 1_000_000;
 
 /// The nanoseconds past the millisecond.
 #[derive(Clone, Copy)]
 pub(crate) struct Mark(u32);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Marking {
+    Kept,
+    /// The next run will not look for one.
+    Needless,
+    /// The next run would take the file for another's.
+    Refused,
+}
 
 impl Mark {
     /// That of the create which this call makes or settles, if there is one.
@@ -21,18 +30,24 @@ impl Mark {
         Some(Self(number / 9 * 1_000 + (number % 9 + 1) * 100))
     }
 
-    /// After the last write. Gives `false` where times cannot be set.
-    pub(crate) fn put_on(self, file: &File) -> bool {
-        static HAS_FAILED: AtomicBool = AtomicBool::new(false);
-        if HAS_FAILED.load(Ordering::Relaxed) {
-            return false;
+    /// After the last write to `file`, which is at `path`.
+    pub(crate) fn put_on(self, file: &File, path: &str) -> Result<Marking> {
+        static HAS_NO_TIMES: AtomicBool = AtomicBool::new(false);
+        if HAS_NO_TIMES.load(Ordering::Relaxed) {
+            return Ok(Marking::Needless);
         }
         let now = clock::now();
         let excess =
             (digits(now) + NANOSECONDS_PER_MILLISECOND - self.0) % NANOSECONDS_PER_MILLISECOND;
-        let is_marked = file.set_modified(now - Duration::from_nanos(excess.into())).is_ok();
-        HAS_FAILED.store(!is_marked, Ordering::Relaxed);
-        is_marked
+        // Only a look tells whether it has worked, since a file system may round the time.
+        _ = file.set_modified(now - Duration::from_nanos(excess.into()));
+        let Some(found) = fs::link_metadata(path)? else { return Ok(Marking::Needless) };
+        HAS_NO_TIMES.store(found.modified.is_none(), Ordering::Relaxed);
+        Ok(match (self.is_on(&found), keeps_no_marks(&found)) {
+            (true, _) => Marking::Kept,
+            (false, true) => Marking::Needless,
+            (false, false) => Marking::Refused,
+        })
     }
 
     pub(crate) fn is_on(self, found: &Metadata) -> bool {
@@ -40,9 +55,9 @@ impl Mark {
     }
 }
 
-/// Whether this may lie on a file system that keeps no marks.
-pub(crate) fn has_rounded_time(found: &Metadata) -> bool {
-    found.modified.is_none_or(|time| digits(time).is_multiple_of(1_000))
+/// Whether this lies on a file system that rounds all times, or has none.
+pub(crate) fn keeps_no_marks(found: &Metadata) -> bool {
+    [found.modified, found.changed].into_iter().flatten().all(|it| digits(it).is_multiple_of(1_000))
 }
 
 fn digits(time: SystemTime) -> u32 {

@@ -220,7 +220,7 @@ pub(crate) fn with_written_tags(
 /// What was `observed`, without the tags that others have set and `own` does not name.
 pub(crate) fn without_foreign_tags(kind: &KindSchema, observed: &Value, own: &Value) -> Value {
     let field = kind.marker_field.as_ref();
-    let Some(field) = field.filter(|it| observed.as_map().is_some_and(|all| all.contains_key(*it)))
+    let Some(field) = field.filter(|it| observed.as_map().is_some_and(|all| all.contains_key(it)))
     else {
         return observed.clone();
     };

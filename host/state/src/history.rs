@@ -4,8 +4,8 @@ use gabion_lang::Digest;
 use jiff::Timestamp;
 
 use crate::format::{self, Batch, Head};
+use crate::last::Known;
 use crate::objects::{CURRENT, Objects, batch_key, has_history, journal_numbers, snapshot_key};
-use crate::snapshots::Known;
 use crate::{ErrorKind, FactoryInfo, Packer, State, StateError, StateRevision, Unpacker, envelope};
 
 /// A read starts again only when a run began or ended during it.

@@ -6,7 +6,7 @@ use gabion_lang::Digest;
 
 use crate::error::{Subject, unencodable};
 use crate::format::{self, Payload, Snapshot, StoredState};
-use crate::snapshots::LastSnapshot;
+use crate::last::LastSnapshot;
 use crate::{
     Encrypter, ErrorKind, FactoryInfo, PayloadType, Platform, StackId, StateError, Store, envelope,
 };

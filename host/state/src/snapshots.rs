@@ -1,7 +1,6 @@
 //! How snapshots are kept. A small one is stored whole. A large one is stored as a patch on an earlier one,
 //! where that saves most of it. Any file that may become such a base is stored twice.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
@@ -20,12 +19,6 @@ const SMALLEST_BASE: usize = 32 << 10;
 const BASE_TO_PATCHES: usize = 8;
 /// Far beyond what those sizes allow, and short of a loop.
 const LONGEST_CHAIN: usize = 16;
-
-/// The snapshot that was loaded last, so that an apply need not decode that of its plan again.
-#[derive(Clone, Default)]
-pub struct LastSnapshot(pub(crate) Rc<RefCell<Known>>);
-
-pub(crate) type Known = Option<(Digest, Snapshot<State>)>;
 
 /// A sound file of a snapshot.
 pub(crate) struct File {

@@ -8,9 +8,9 @@ use std::rc::Rc;
 
 use crate::format::{self, Batch, Folded, Head, StoredState};
 use crate::history::{History, Position, keeps_changing};
+use crate::last::Known;
 use crate::objects::{CURRENT, Objects, batch_key, journal_numbers};
 use crate::rekey::finish_rekey;
-use crate::snapshots::Known;
 use crate::{FactoryInfo, Record, State, StateError};
 
 /// How many times a takeover may lose a race against a former holder that is still writing.

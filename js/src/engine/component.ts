@@ -77,7 +77,11 @@ export class Instances {
 }
 
 /** `undefined` if the whole interface is missing. */
-function find({ exports, functions }: Instance, name: string, method: string): Exported | undefined {
+function find(
+  { exports, functions }: Instance,
+  name: string,
+  method: string,
+): Exported | undefined {
   const known = functions.get(`${name} ${method}`);
   if (known) return known;
   const key = Object.keys(exports).find((key) => key.startsWith(`gabion:provider/${name}@`));

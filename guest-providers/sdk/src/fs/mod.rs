@@ -32,6 +32,8 @@ pub struct Metadata {
     pub size: u64,
     /// `None` where the host keeps no such time.
     pub modified: Option<SystemTime>,
+    /// Of the last change to its content, name, mode or times. Nobody can set it.
+    pub changed: Option<SystemTime>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

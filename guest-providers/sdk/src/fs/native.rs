@@ -58,7 +58,21 @@ fn describe(found: &fs::Metadata) -> Metadata {
         file_type: file_type(found.file_type()),
         size: found.len(),
         modified: found.modified().ok(),
+        changed: changed(found),
     }
+}
+
+#[cfg(unix)]
+fn changed(found: &fs::Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let (seconds, nanoseconds) =
+        (found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
+}
+
+#[cfg(not(unix))]
+fn changed(_: &fs::Metadata) -> Option<SystemTime> {
+    None
 }
 
 pub(super) fn read_link(path: &str) -> Result<String, Cause> {

@@ -89,10 +89,9 @@ pub(super) fn link_metadata(path: &str) -> Result<Metadata, Cause> {
 fn stat(path: &str, links: PathFlags) -> Result<Metadata, Cause> {
     let (directory, rest) = locate(path)?;
     let stat = directory.stat_at(links, rest)?;
-    let modified = stat.data_modification_timestamp.and_then(|it| {
-        SystemTime::UNIX_EPOCH.checked_add(Duration::new(it.seconds, it.nanoseconds))
-    });
-    Ok(Metadata { file_type: file_type(stat.type_), size: stat.size, modified })
+    let [modified, changed] = [stat.data_modification_timestamp, stat.status_change_timestamp]
+        .map(|it| SystemTime::UNIX_EPOCH.checked_add(Duration::new(it?.seconds, it?.nanoseconds)));
+    Ok(Metadata { file_type: file_type(stat.type_), size: stat.size, modified, changed })
 }
 
 pub(super) fn read_link(path: &str) -> Result<String, Cause> {

@@ -204,19 +204,22 @@ fn an_update_leaves_kept_content_and_kept_permissions_as_they_are() {
 }
 
 #[test]
-fn a_file_with_the_content_and_no_mark_is_anothers_unless_times_are_rounded() {
+fn a_file_with_the_content_and_no_mark_is_anothers_unless_all_its_times_are_rounded() {
     let (root, file) = file("a");
     disk::write(&file.path, "abc").unwrap();
-    let is_own = |of_file: u32, of_directory: u32| {
-        for (path, nanoseconds) in [(file.path.as_ref(), of_file), (root.path(), of_directory)] {
-            let time = std::time::UNIX_EPOCH + std::time::Duration::new(1 << 30, nanoseconds);
-            disk::File::open(path).unwrap().set_modified(time).unwrap();
-        }
-        file.read(&(), None).unwrap().is_some()
-    };
-    assert!(is_own(0, 5_000) && !is_own(0, 1) && !is_own(1, 0));
+    let time = |nanoseconds| std::time::UNIX_EPOCH + std::time::Duration::new(1 << 30, nanoseconds);
+    disk::File::open(&file.path).unwrap().set_modified(time(1)).unwrap();
+    assert!(file.read(&(), None).unwrap().is_none());
     file.delete(&(), Summary::default()).unwrap();
     assert_eq!(names(&root), ["a"]);
+
+    let mut found = fs::metadata(&file.path).unwrap().unwrap();
+    for (modified, changed, keeps_none) in
+        [(Some(0), Some(5_000), true), (None, None, true), (Some(0), Some(1), false)]
+    {
+        (found.modified, found.changed) = (modified.map(time), changed.map(time));
+        assert_eq!(keeps_no_marks(&found), keeps_none);
+    }
 }
 
 #[test]

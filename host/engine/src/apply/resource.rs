@@ -133,6 +133,8 @@ impl Run<'_> {
         let earlier = unresolved.filter(|earlier| is_same_create(earlier, &leaf.entry));
         if let Some(earlier) = &earlier {
             intent.idempotency_token.clone_from(&earlier.idempotency_token);
+            // What the first try may have made has no mark.
+            intent.repeatable &= earlier.repeatable || leaf.step.is_gone();
         }
         // Without a marker, an answer here only serves recovery. If it matters, the create itself will fail the same way.
         let before = leaf.client.read(&leaf.occasion, leaf.about(), None).await;

@@ -37,11 +37,13 @@ pub use constant::constant;
 pub(crate) use constant::{constant_faults, constant_with_words, is_literal, scalar_literal};
 pub use invariants::Invariants;
 
+type Local = Result<(Value, invariants::Reads), Diagnostic>;
+
 /// Evaluates the expressions of one instance of a body, and remembers the values of its locals.
 #[derive(Default)]
 pub struct Evaluator {
     limits: Limits,
-    locals: RefCell<HashMap<Name, Result<(Value, invariants::Reads), Diagnostic>>>,
+    locals: RefCell<HashMap<Name, Local>>,
     /// The memory that `locals` holds on to, which later evaluations cannot spend again.
     retained: Cell<usize>,
     invariants: invariants::Remembered,

@@ -181,7 +181,7 @@ impl Environment for Scope<'_> {
             return Some(Ok(Value::unknown(format!("upstream.{link}"))));
         };
         let recorded = all.as_map()?;
-        Some(match output.filter(|name| !recorded.contains_key(*name)) {
+        Some(match output.filter(|name| !recorded.contains_key(name)) {
             Some(name) => Err(no_such_output(link, name, recorded)),
             None => Ok(all.clone()),
         })
