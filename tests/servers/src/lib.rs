@@ -29,7 +29,9 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
     #[expect(deprecated, reason = "the alternative adds a large C library")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
+    // A server may close a connection just as it is used again, and a proxy would pass that on as a fault.
+    let builder = reqwest::Client::builder().pool_max_idle_per_host(0);
+    builder.no_proxy().tls_certs_only([]).build().unwrap()
 });
 
 struct Server {
