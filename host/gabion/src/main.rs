@@ -1,6 +1,7 @@
-/// A run makes many small values, and frees them on other threads, at which the system's allocator is slow.
+mod allocator;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::BySize = allocator::BySize;
 
 fn main() -> std::process::ExitCode {
     gabion_cli::main()

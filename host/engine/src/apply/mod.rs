@@ -138,7 +138,7 @@ impl Engine {
         (ending.succeeded, ending.skipped) = (succeeded, skipped);
 
         ending.lost = run.lost.take().into_iter().collect();
-        drop(graph);
+        drop((graph, root));
         libraries.shared.merge_remedies(failures.iter_mut().map(|it| &mut it.diagnostic));
         ending.rescue = run.session.rescue(self.factory()).await;
         match run.commit().await {
