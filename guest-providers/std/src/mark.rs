@@ -40,10 +40,11 @@ impl Mark {
         let excess =
             (digits(now) + NANOSECONDS_PER_MILLISECOND - self.0) % NANOSECONDS_PER_MILLISECOND;
         // Only a look tells whether it has worked, since a file system may round the time.
-        _ = file.set_modified(now - Duration::from_nanos(excess.into()));
+        let is_set = file.set_modified(now - Duration::from_nanos(excess.into())).is_ok();
         let Some(found) = fs::link_metadata(path)? else { return Ok(Marking::Needless) };
         HAS_NO_TIMES.store(found.modified.is_none(), Ordering::Relaxed);
-        Ok(match (self.is_on(&found), keeps_no_marks(&found)) {
+        let is_rounded = found.modified.is_none() || is_set && keeps_no_marks(&found);
+        Ok(match (self.is_on(&found), is_rounded) {
             (true, _) => Marking::Kept,
             (false, true) => Marking::Needless,
             (false, false) => Marking::Refused,

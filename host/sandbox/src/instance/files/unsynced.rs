@@ -1,5 +1,6 @@
 //! Syncs what calls have changed, many files at once. One after another, each would wait for the disk alone.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
@@ -130,6 +131,16 @@ impl Unsynced {
             // Whoever is to record a result learns of the failure.
             _ = self.sync_unless(|waiting| waiting.len() <= self.most_waiting);
         }
+    }
+
+    /// Another call may use the new directory at once, and end first. So no sync may fall between its
+    /// making and the note of that.
+    pub(super) fn make_directory(&self, parent: &Arc<File>, name: &OsStr) -> io::Result<()> {
+        let id = file_id(&parent.metadata()?);
+        let mut waiting = self.waiting.lock();
+        self.is_clear.store(false, Ordering::SeqCst);
+        waiting.note_directory(id, parent);
+        Ok(rustix::fs::mkdirat(parent, name, Mode::from_raw_mode(0o777))?)
     }
 
     /// Blocks until all that was added before is durable.

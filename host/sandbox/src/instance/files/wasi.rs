@@ -276,10 +276,8 @@ impl HostDescriptor for Host {
         if permit.anchor.is_none() {
             return Err(ErrorCode::Exist.into());
         }
-        self.in_parent(&permit, Intent::MakeDirectory, async |files, parent, name| {
-            files.create_directory_at(parent, name).await
-        })
-        .await?;
+        let parent = self.open_parent(&permit, Intent::MakeDirectory)?.dir;
+        self.policy.unsynced.make_directory(&parent, permit.name())?;
         self.conduct.note_creation(&permit.path);
         Ok(())
     }
