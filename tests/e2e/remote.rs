@@ -208,12 +208,12 @@ fn a_server_that_ignores_conditions_is_refused() {
 #[test]
 fn results_that_miss_the_store_go_to_a_file_that_push_accepts() {
     let proxy = Proxy::to(minio());
-    let world = on_s3(files(200), &proxy.url, "1s");
-    let mut batches = 0;
-    proxy.follow(move |request| {
-        batches +=
-            usize::from(request.method() == "PUT" && request.uri().path().contains("/journal/"));
-        if batches < 5 { Fault::None } else { Fault::DropRequest }
+    let world = on_s3(files(200), &proxy.url, "3s");
+    // The store is lost before any result can reach it. Four slots have announced fewer than 200 calls by then.
+    let out = world.path("out");
+    proxy.follow(move |_| match out.read_dir().is_ok_and(|mut files| files.next().is_some()) {
+        true => Fault::DropRequest,
+        false => Fault::None,
     });
     let run = world.fails("up --yes --parallelism 4");
     let made = world.names("out").len();
