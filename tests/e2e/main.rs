@@ -11,6 +11,7 @@ mod composites;
 mod console;
 mod crashes;
 mod damage;
+mod editing;
 mod edits;
 mod embedding;
 mod eval;

@@ -14,6 +14,7 @@ const PORTABLE: &[&str] = &[
     "gabion-state",
     "gabion-engine",
     "gabion-driver",
+    "gabion-editor",
     "gabion-select",
     "gabion-kcl",
     "gabion-render",

@@ -6,10 +6,12 @@ use std::{env, io, thread};
 
 use anyhow::{Result, ensure};
 
-use crate::{components, differential, js, python, servers, workspace};
+use crate::{components, conda, differential, js, python, servers, workspace};
 
 /// Many tests wait for a server or a lease, and these use the cores meanwhile.
 const SPARE_THREADS: usize = 2;
+
+const NEOVIM: &str = "nvim=0.12.2";
 
 pub(crate) fn run_js() -> Result<()> {
     components::write_for_tests()?;
@@ -59,6 +61,7 @@ fn run_cargo(arguments: &[String]) -> Result<()> {
     python::schemathesis()?;
     servers::minio()?;
     servers::moto()?;
+    conda::fetch("neovim", NEOVIM, "bin/nvim")?;
 
     let mut cargo = workspace::cargo();
     cargo.args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(arguments);

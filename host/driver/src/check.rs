@@ -6,7 +6,7 @@ use gabion_contract::grants::Grants;
 use gabion_engine::Problem;
 use gabion_lang::diagnostic::Severity;
 use gabion_lang::inputs::Need;
-use gabion_lang::program::{Detail, FACTORY_FILE, Module, SourceKind, analyze};
+use gabion_lang::program::{Analysis, Detail, FACTORY_FILE, Module, SourceKind, analyze};
 use gabion_lang::stack::Stack as Written;
 
 use crate::Driver;
@@ -47,10 +47,13 @@ impl Findings {
 }
 
 impl Driver {
-    /// Checks the file at `path` from the root, with all that it imports.
+    /// What is known of the file at `path` from the root, and of all that it imports.
+    pub fn analyze(&self, path: &str, detail: Detail) -> Result<Analysis> {
+        Ok(analyze(&mut Sources::new(self, self.fences(""))?, path, detail))
+    }
+
     pub fn check_file(&self, path: &str) -> Result<Findings> {
-        let mut sources = Sources::new(self, self.fences(""))?;
-        let analysis = analyze(&mut sources, path, Detail::Faults);
+        let analysis = self.analyze(path, Detail::Faults)?;
         let problems = analysis.diagnostics.into_iter().map(Problem::from).collect();
         Ok(Findings { path: path.to_owned(), kind: analysis.kind, problems })
     }

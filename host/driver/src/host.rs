@@ -13,6 +13,7 @@ use gabion_engine::Problem;
 use gabion_lang::assets::Asset;
 use gabion_lang::program::FileInfo;
 use gabion_lang::stack::{Link, Stack as Written};
+use gabion_lang::value::MAX_SIZE;
 use gabion_lang::{LibraryPath, LibrarySource};
 use gabion_state::{Address, Backend, Encrypter, Holder, Platform, StackId, StateError, Store};
 
@@ -21,6 +22,10 @@ use crate::error::{Error, Result};
 /// A tree of files. An error is the reason alone, without the path.
 pub trait Files {
     fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, String>;
+
+    fn read_asset(&self, path: &str) -> Result<Vec<u8>, String> {
+        self.read(path, MAX_SIZE)
+    }
 
     /// Does not follow a link at the end of `path`.
     fn inspect(&self, path: &str) -> Result<Option<FileInfo>, String>;

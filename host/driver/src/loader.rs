@@ -11,7 +11,6 @@ use gabion_contract::schema_of;
 use gabion_lang::program::{FileInfo, Loader};
 use gabion_lang::schema::LibrarySchema;
 use gabion_lang::source::MAX_SOURCE_BYTES;
-use gabion_lang::value::MAX_SIZE;
 use gabion_lang::{LibraryPath, LibrarySource};
 
 use crate::Driver;
@@ -92,7 +91,7 @@ impl Loader for Sources {
     }
 
     fn read_asset(&mut self, path: &str) -> Result<Vec<u8>, String> {
-        self.driver.sources.read(path, MAX_SIZE)
+        self.driver.sources.read_asset(path)
     }
 
     fn describe(&mut self, library: &LibraryPath) -> Result<Arc<LibrarySchema>, String> {

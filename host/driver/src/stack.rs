@@ -10,6 +10,7 @@ use gabion_lang::diagnostic::Diagnostic;
 use gabion_lang::program::{FACTORY_FILE, FileKind};
 use gabion_lang::source::{MAX_SOURCE_BYTES, SourceFile};
 use gabion_lang::stack::{PinnedVersion, Selection, Stack as Written};
+use gabion_lang::value::Quoted;
 use gabion_render::json;
 use gabion_state::{Backend, FactoryInfo, StackId};
 
@@ -193,12 +194,14 @@ impl Stack {
     }
 
     pub(crate) fn unused_grants(&self, grants: &Grants, used: &[&LibraryPath]) -> Vec<Problem> {
-        let Some((_, span)) = self.written.grants else { return Vec::new() };
         let imported = || used.iter().map(|it| it.as_str());
         let warning = |library: &str| {
             let message = format!("'{library}' has a grant, but nothing imports it");
             Diagnostic::warning("gabion.stack.unused-grant", message)
-                .at(&self.written.file, span)
+                .at(
+                    &self.written.file,
+                    self.written.grant_span(&format!("grants[{}]", Quoted(library))),
+                )
                 .with_hint("remove the grant, unless state still holds objects of this provider")
                 .suggesting(library, imported())
                 .into()
@@ -218,12 +221,15 @@ pub fn stack_name(written: &Written) -> String {
 }
 
 pub fn written_grants(stack: &Written) -> Result<Grants, Vec<Diagnostic>> {
-    let Some((block, span)) = &stack.grants else { return Ok(Grants::default()) };
+    let Some((block, _)) = &stack.grants else { return Ok(Grants::default()) };
     Grants::from_value(block).map_err(|errors| {
         let diagnostics = errors.into_iter().map(|error| {
             let mut diagnostic = Diagnostic::error("gabion.stack.grants", error.to_string());
             diagnostic.hint = error.hint;
-            diagnostic.at(&stack.file, *span)
+            let last_step = error.key.map(|key| format!("[{key}]")).unwrap_or_default();
+            diagnostic
+                .with_fixes(error.fix)
+                .at(&stack.file, stack.grant_span(&(error.path + &last_step)))
         });
         diagnostics.collect()
     })

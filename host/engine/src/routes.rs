@@ -49,9 +49,14 @@ pub(crate) fn check_destination(
 #[derive(Default)]
 pub(crate) struct Routes(HashMap<*const Module, BySource>);
 
-/// A source may lead into composites.
-type BySource = HashMap<Vec<Segment>, Route>;
+struct BySource {
+    /// A source may lead into composites.
+    exact: HashMap<Vec<Segment>, Route>,
+    /// From a node to a node, for the instances of any key.
+    keeping_keys: HashMap<Segment, Segment>,
+}
 
+#[derive(Clone)]
 struct Route {
     /// The destination as it is written, within the body.
     next: Address,
@@ -66,8 +71,7 @@ impl Routes {
         let mut outlived = Vec::new();
         for (depth, segment) in segments.iter().enumerate() {
             let Some(module) = body else { break };
-            outlived
-                .extend(matching(self.of(module), &segments[depth..]).map(|it| it.1.next.clone()));
+            outlived.extend(matching(self.of(module), &segments[depth..]).map(|it| it.1.next));
             body = inner(module, segment);
         }
         if outlived.is_empty() { Arc::default() } else { outlived.into() }
@@ -86,16 +90,16 @@ impl Routes {
             // Each move is taken once, since one may lead to an address that starts with its source.
             let (routes, mut taken) = (self.of(module), HashSet::new());
             loop {
-                let is_open = |(_, route): &(usize, &Route)| {
+                let is_open = |(length, route): &(usize, Route)| {
                     let is_outlived =
                         taken.is_empty() && entry.outlived_moves.contains(&route.next);
-                    !is_outlived && !taken.contains(&std::ptr::from_ref(*route))
+                    !is_outlived && !taken.contains(&segments[depth..depth + length])
                 };
                 let Some((length, route)) = matching(routes, &segments[depth..]).find(is_open)
                 else {
                     break;
                 };
-                taken.insert(std::ptr::from_ref(route));
+                taken.insert(segments[depth..depth + length].to_vec());
                 is_named |= depth + length == segments.len();
                 segments.splice(depth..depth + length, route.end.segments().iter().cloned());
             }
@@ -127,7 +131,8 @@ impl Routes {
                 };
                 path.nodes.iter().map(segment).collect()
             };
-            let moves = &module.body.moves;
+            let (keeping_keys, moves): (Vec<_>, Vec<_>) =
+                module.body.moves.iter().partition(|it| it.keeps_keys);
             let mut ends: HashMap<_, _> =
                 moves.iter().map(|it| (segments(&it.from), segments(&it.to))).collect();
             // Loading has refused cycles. A move out of a composite may branch off in the middle of a chain.
@@ -138,22 +143,31 @@ impl Routes {
                 let Some(end) = chain.pop() else { continue };
                 ends.extend(chain.into_iter().map(|link| (link, end.clone())));
             }
-            let route = |it: &StateMove| {
+            let route = |it: &&StateMove| {
                 let (from, end) = ends.remove_entry(&segments(&it.from))?;
                 Some((from, Route { next: address_of(segments(&it.to))?, end: address_of(end)? }))
             };
-            moves.iter().filter_map(route).collect()
+            let nodes = |it: &StateMove| segments(&it.from).pop().zip(segments(&it.to).pop());
+            BySource {
+                exact: moves.iter().filter_map(route).collect(),
+                keeping_keys: keeping_keys.into_iter().filter_map(nodes).collect(),
+            }
         })
     }
 }
 
 /// The moves whose source `segments` start with, the longest first, each with that length.
-fn matching<'a>(
-    routes: &'a BySource,
-    segments: &[Segment],
-) -> impl Iterator<Item = (usize, &'a Route)> {
-    let longest = if routes.is_empty() { 0 } else { segments.len() };
-    (1..=longest).rev().filter_map(|length| Some((length, routes.get(&segments[..length])?)))
+fn matching(routes: &BySource, segments: &[Segment]) -> impl Iterator<Item = (usize, Route)> {
+    let longest = if routes.exact.is_empty() { 0 } else { segments.len() };
+    let exact = |length| Some((length, routes.exact.get(&segments[..length])?.clone()));
+    let instance =
+        segments.first().filter(|it| it.key.is_some() && !routes.keeping_keys.is_empty());
+    let with_its_key = instance.and_then(|instance| {
+        let node = routes.keeping_keys.get(&Segment { key: None, ..instance.clone() })?;
+        let next = Address::new(None, Segment { key: instance.key.clone(), ..node.clone() });
+        Some((1, Route { end: next.clone(), next }))
+    });
+    (1..=longest).rev().filter_map(exact).chain(with_its_key)
 }
 
 fn inner<'a>(module: &'a Module, call: &Segment) -> Option<&'a Module> {

@@ -29,6 +29,29 @@ pub struct Details {
     pub related: Vec<Related>,
     /// What to do next.
     pub hint: Option<String>,
+    /// The hints that an editor can carry out, the likeliest first.
+    pub fixes: Vec<Fix>,
+}
+
+/// An edit at a diagnostic's span.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fix {
+    /// The last `old` in the span becomes `new`.
+    Replace { old: String, new: String },
+    /// The span becomes a string in single quotes.
+    Quote,
+    /// The span gets this text before it.
+    Prefix(&'static str),
+    /// These pairs join the object that the span is, or names.
+    Add(Vec<String>),
+    /// This pair joins a block of the declaration that holds the span. Missing blocks are made.
+    Declare { blocks: &'static [&'static str], pair: String },
+}
+
+impl Fix {
+    pub fn replace(old: impl Into<String>, new: impl Into<String>) -> Fix {
+        Fix::Replace { old: old.into(), new: new.into() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -77,17 +100,22 @@ impl Diagnostic {
         self
     }
 
+    #[must_use]
+    pub fn with_fixes(mut self, fixes: impl IntoIterator<Item = Fix>) -> Diagnostic {
+        self.fixes.extend(fixes);
+        self
+    }
+
     /// Sets the hint to "did you mean `…`?" if a candidate is close to `word`; else keeps the hint.
     #[must_use]
     pub fn suggesting<S: AsRef<str>>(
-        self,
+        mut self,
         word: &str,
         candidates: impl IntoIterator<Item = S>,
     ) -> Diagnostic {
-        match did_you_mean(word, candidates) {
-            Some(closest) => self.with_hint(format!("did you mean `{}`?", closest.as_ref())),
-            None => self,
-        }
+        let Some(closest) = did_you_mean(word, candidates) else { return self };
+        self.fixes.insert(0, Fix::replace(word, closest.as_ref()));
+        self.with_hint(format!("did you mean `{}`?", closest.as_ref()))
     }
 
     #[must_use]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gabion_select::digits;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fix};
 use crate::references::ROOTS;
 use crate::source::SourceFile;
 use crate::syntax::ast::{
@@ -42,11 +42,12 @@ pub(crate) struct Misreading {
     hint: &'static str,
     /// A better hint, which gives the value away.
     particular_hint: Option<String>,
+    fix: Option<Fix>,
 }
 
 impl Misreading {
     pub fn new(code: &'static str, message: &'static str, hint: &'static str) -> Misreading {
-        Misreading { code, message, hint, particular_hint: None }
+        Misreading { code, message, hint, particular_hint: None, fix: None }
     }
 
     pub fn of_digits(code: &'static str) -> Misreading {
@@ -80,7 +81,9 @@ impl Misreading {
 
     pub fn error(self, is_secret: bool) -> Diagnostic {
         let hint = self.particular_hint.filter(|_| !is_secret);
-        Diagnostic::error(self.code, self.message).with_hint(hint.unwrap_or(self.hint.to_owned()))
+        Diagnostic::error(self.code, self.message)
+            .with_hint(hint.unwrap_or(self.hint.to_owned()))
+            .with_fixes(self.fix)
     }
 }
 
@@ -92,6 +95,7 @@ fn has_leading_zero(number: &str, value: i64) -> Option<Misreading> {
         message: "a number cannot start with a zero",
         hint: "a number is decimal and has no separator, like `10000`; text needs quotes",
         particular_hint: for_leading_zero(number),
+        fix: None,
     })
 }
 
@@ -152,11 +156,9 @@ fn looks_interpolated(text: &str, opener: &str) -> Option<Misreading> {
             .is_some_and(|(root, _)| ROOTS.contains(&root) || matches!(root, "@each" | "var"))
     };
     let hint = "to put a value into a string, write $'text {{ input.name }}'; to keep the braces, write the string between ''' and '''";
-    (text.split(opener).skip(1).any(is_reference)).then(|| {
-        Misreading::new(
-            "gabion.syntax.plain-braces",
-            "the braces in this string are plain text",
-            hint,
-        )
-    })
+    let (code, message) =
+        ("gabion.syntax.plain-braces", "the braces in this string are plain text");
+    let fix = (opener == "{{").then_some(Fix::Prefix("$"));
+    (text.split(opener).skip(1).any(is_reference))
+        .then(|| Misreading { fix, ..Misreading::new(code, message, hint) })
 }

@@ -5,13 +5,14 @@ use std::collections::HashSet;
 
 use crate::body::{Body, NodeRef};
 use crate::constraints::{Constraint, Rule};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fix};
 use crate::eval::functions;
 use crate::references::{Bindings, ROOTS, Target, walk};
 use crate::shape::{Reader, Seen};
 use crate::source::Span;
 use crate::syntax::ast::{Call, Comprehension, Expr, ExprKind, KeyForm, Pair, Path};
 use crate::syntax::ast::{Step, StepKind};
+use crate::syntax::is_name;
 use crate::{Category, Name};
 
 pub(crate) struct Names<'a> {
@@ -143,11 +144,14 @@ impl<'a> Names<'a> {
             None => {
                 let message =
                     format!("the call of `{}` does not say whose function it is", function.name);
-                let hint = match functions::intended(&function.name) {
+                let intended = functions::intended(&function.name);
+                let hint = match intended {
                     Some(intended) => format!("write `@core.{intended}(…)`"),
                     None => "write `@core.name(…)` or `alias.name(…)`".to_owned(),
                 };
                 self.reader.error("gabion.name.unqualified-call", function.span, message, hint);
+                self.reader
+                    .offer(intended.map(|it| Fix::replace(&*function.name, format!("@core.{it}"))));
             }
             Some(_) if call.is_core() => {
                 match functions::find(&function.name, call.arguments.len()) {
@@ -165,16 +169,23 @@ impl<'a> Names<'a> {
 
     fn alias(&mut self, alias: &str, span: Span) {
         if self.body.import_index(alias).is_none() && !self.body.lost.hides(alias) {
-            let hint = match alias {
-                "core" => "the built-in functions are `@core.name(…)`".to_owned(),
-                "std" | "aws" => format!("add `imports: {{ {alias}: 'gabion:{alias}' }}`"),
-                _ => "declare it under `imports`".to_owned(),
+            let pair = format!("{alias}: 'gabion:{alias}'");
+            let (hint, fix) = match alias {
+                "core" => {
+                    ("the built-in functions are `@core.name(…)`".into(), Some(Fix::Prefix("@")))
+                }
+                "std" | "aws" => (
+                    format!("add `imports: {{ {pair} }}`"),
+                    Some(Fix::Declare { blocks: &["imports"], pair }),
+                ),
+                _ => ("declare it under `imports`".to_owned(), None),
             };
             let diagnostic = Diagnostic::error(
                 "gabion.name.unknown-alias",
                 format!("`{alias}` is not imported"),
             )
-            .with_hint(hint);
+            .with_hint(hint)
+            .with_fixes(fix);
             self.reader.unknown(
                 span,
                 diagnostic,
@@ -225,6 +236,7 @@ impl<'a> Names<'a> {
                     format!("`{root}` is never null, so it takes no `?.`"),
                     "write `.`",
                 );
+                self.reader.offer([Fix::replace("?.", ".")]);
             }
             _ if is_item => self.each(path, place, span),
             first => match Target::of(path)
@@ -299,7 +311,8 @@ impl<'a> Names<'a> {
                 false => format!("the name `{name}` means nothing here"),
             },
         )
-        .with_hint(hint);
+        .with_hint(hint)
+        .with_fixes(self.fixes_of_free_name(path));
         let words: &[&str] = match place {
             _ if path.steps.is_empty() => &["true", "false", "null"],
             Place::Body | Place::Instance => &ROOTS,
@@ -320,19 +333,44 @@ impl<'a> Names<'a> {
         );
     }
 
+    fn fixes_of_free_name(&self, path: &Path) -> impl Iterator<Item = Fix> + use<> {
+        let name = &path.root.name;
+        let meant = match &**name {
+            "var" => Some("input".to_owned()),
+            "data" => Some("data-source".to_owned()),
+            "yes" | "on" => Some("true".to_owned()),
+            "no" | "off" => Some("false".to_owned()),
+            "None" | "none" | "nil" => Some("null".to_owned()),
+            _ => self.declared_as(name).map(|target| target.to_string()),
+        };
+        let is_text = path.steps.is_empty() && !path.root.is_meta();
+        meant.map(|it| Fix::replace(&**name, it)).into_iter().chain(is_text.then_some(Fix::Quote))
+    }
+
     fn target(&mut self, target: &Target, span: Span) {
         let body = self.body;
         if body.declaration(target).is_some() || body.lost.hides(target.name()) {
             return;
         }
         let known = body.targets().filter(|other| other.root() == target.root());
-        let hint = match self.declared_as(target.name()) {
+        let other = self.declared_as(target.name());
+        let hint = match &other {
             Some(other) => format!("did you mean `{other}`?"),
             None => format!("declare it under `{}s`", target.root()),
         };
+        let declare =
+            |blocks, value| Fix::Declare { blocks, pair: format!("{}: {value}", target.name()) };
+        let fix = match (other, target) {
+            (Some(other), _) => Some(Fix::replace(target.to_string(), other.to_string())),
+            _ if !is_name(target.name()) => None,
+            (_, Target::Input(_)) => Some(declare(&["inputs"], "{ type: string }")),
+            (_, Target::Local(_)) => Some(declare(&["locals"], "''")),
+            _ => None,
+        };
         let diagnostic =
             Diagnostic::error("gabion.name.undeclared", format!("`{target}` is not declared"))
-                .with_hint(hint);
+                .with_hint(hint)
+                .with_fixes(fix);
         self.reader.unknown(span, diagnostic, target.name(), known.map(|it| it.name().clone()));
     }
 

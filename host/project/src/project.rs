@@ -57,11 +57,8 @@ impl Project {
         Ok((Self::at(root.to_owned(), working_directory.to_owned(), surroundings), path))
     }
 
-    pub(crate) fn at(
-        root: PathBuf,
-        working_directory: PathBuf,
-        surroundings: Rc<Surroundings>,
-    ) -> Self {
+    /// Both paths must be canonical. The root need not have a factory.
+    pub fn at(root: PathBuf, working_directory: PathBuf, surroundings: Rc<Surroundings>) -> Self {
         let disk = Rc::new(Disk(root.clone()));
         let observer = surroundings.observer.clone();
         let machine = Rc::new(Machine { root, working_directory, surroundings });

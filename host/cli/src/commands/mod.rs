@@ -8,6 +8,7 @@ mod console;
 mod eval;
 mod fmt;
 mod init;
+mod lsp;
 mod manual;
 mod marker;
 mod output;
@@ -47,6 +48,8 @@ pub(super) enum Command {
     PrintGraph(print_graph::PrintGraph),
     /// Rewrite .ub files in the canonical format
     Fmt(fmt::Fmt),
+    /// Serve an editor over the Language Server Protocol, on standard input and output
+    Lsp(lsp::Lsp),
     /// Show what an apply would change, and change nothing
     Plan(plan::Plan),
     /// Print a plan that `plan -o` saved, with its values
@@ -100,6 +103,7 @@ impl Command {
             Self::Schema(command) => command.run(session)?,
             Self::PrintGraph(command) => command.run(session)?,
             Self::Fmt(command) => return command.run(session),
+            Self::Lsp(command) => command.run(session)?,
             Self::Plan(command) => return command.run(session).await,
             Self::Apply(command) => return Ok(command.run(session).await),
             Self::Up(up) => return up.common.run(session, false, up.flag.replace).await,

@@ -1,7 +1,7 @@
 //! Reads the `grants` block of a stack file.
 
 use gabion_lang::LibraryPath;
-use gabion_lang::diagnostic::did_you_mean;
+use gabion_lang::diagnostic::{Fix, did_you_mean};
 use gabion_lang::value::{Entries, Value};
 
 use super::grant::{MEMORY_UNITS, quote};
@@ -19,6 +19,9 @@ pub struct GrantError {
     pub path: String,
     pub message: String,
     pub hint: Option<String>,
+    /// In quotes, the key at `path` that is the mistake, if one is.
+    pub key: Option<String>,
+    pub fix: Option<Fix>,
 }
 
 impl Grants {
@@ -78,13 +81,7 @@ impl Reader {
                 }
                 "aws" => grant.aws = Some(self.aws(at, value)),
                 "memory" => grant.memory = self.accept(at, size(value), "'512MiB'"),
-                _ => {
-                    let hint = match did_you_mean(key, KEYS) {
-                        Some(meant) => format!("did you mean `{meant}`?"),
-                        None => format!("the grants are {}", KEYS.join(", ")),
-                    };
-                    self.refuse(path, format!("there is no grant {}", quote(key)), &hint);
-                }
+                _ => self.refuse_key(path, key, "grant", &KEYS),
             }
         }
         grant
@@ -115,10 +112,7 @@ impl Reader {
                 "endpoint" => {
                     grant.endpoint = self.accept(at, endpoint(value), "'http://localhost:4566'")
                 }
-                _ => {
-                    let hint = format!("the fields are {}", AWS_KEYS.join(", "));
-                    self.refuse(path, format!("there is no field {}", quote(key)), &hint);
-                }
+                _ => self.refuse_key(path, key, "field", &AWS_KEYS),
             }
         }
         grant
@@ -153,6 +147,22 @@ impl Reader {
             path: path.to_owned(),
             message,
             hint: Some(hint.to_owned()),
+            key: None,
+            fix: None,
+        });
+    }
+
+    fn refuse_key(&mut self, path: &str, key: &str, what: &str, known: &[&str]) {
+        let meant = did_you_mean(key, known);
+        self.errors.push(GrantError {
+            path: path.to_owned(),
+            message: format!("there is no {what} {}", quote(key)),
+            hint: Some(match meant {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => format!("the {what}s are {}", known.join(", ")),
+            }),
+            key: Some(quote(key)),
+            fix: meant.map(|meant| Fix::replace(key, *meant)),
         });
     }
 }

@@ -70,6 +70,31 @@ fn keys_must_be_spelt_out() {
 }
 
 #[test]
+fn a_move_of_every_instance_keeps_the_keys_and_gives_way_to_an_exact_one() {
+    let mut world = World::applied(
+        "resources: { old: cloud.token { @for-each: { a: 'x', b: 'y' }, name: @each.value } }",
+    );
+    world.edit("old: cloud.token { @for-each: { a: 'x'", "new: cloud.token { @for-each: { c: 'x'");
+    declare(
+        &mut world,
+        "{ from: resource.old['a'], to: resource.old['c'] },
+         { from: resource.old[*], to: resource.mid[*] },
+         { from: resource.mid[*], to: resource.new[*] }",
+    );
+    let plan = world.plan();
+    let moved =
+        ["resource.old['a'] -> resource.new['c']", "resource.old['b'] -> resource.new['b']"];
+    assert_eq!((moves(&plan), changes(&plan)), (moved.map(String::from).into(), vec![]));
+    assert_eq!(world.up(), [""; 0]);
+
+    // The move was meant for the earlier node of that name.
+    world.edit("resources: {", "resources: { old: cloud.token { @for-each: ['b'], name: 'z' }\n");
+    assert_eq!(changes(&world.plan()), ["create resource.old['b']"]);
+    world.up();
+    assert!(!world.plan().has_changes());
+}
+
+#[test]
 fn a_call_carries_its_contents_and_combines_with_the_composites_own_moves() {
     let mut world = with_library(CHAIN);
     world.up();

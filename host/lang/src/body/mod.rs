@@ -20,7 +20,7 @@ use crate::types::Declaration;
 use crate::value::Quoted;
 use crate::{Category, Name};
 pub(crate) use moves::is_address;
-pub(crate) use node::meta_keys;
+pub use node::meta_keys;
 
 /// Each list is in source order. The lookups are made once, so the lists must not be changed.
 #[derive(Debug, Default)]
@@ -273,6 +273,9 @@ impl fmt::Display for NodeRef {
 pub struct StateMove {
     pub from: NodePath,
     pub to: NodePath,
+    /// Written `{ from: resource.a[*], to: resource.b[*] }`: each instance moves, and keeps its key.
+    pub keeps_keys: bool,
+    pub span: Span,
 }
 
 /// `resource.net/resource.vpc`: a node of this body, and then one inside each composite. Never empty.

@@ -88,7 +88,7 @@ impl From<Entry<'_>> for Assignment {
 }
 
 /// The meta keys that a node of this category takes.
-pub(crate) fn meta_keys(category: Category) -> &'static [&'static str] {
+pub fn meta_keys(category: Category) -> &'static [&'static str] {
     match category {
         Category::Resource => &[
             "@for-each",
@@ -177,19 +177,21 @@ pub(super) fn read_ref(reader: &mut Reader, expr: &Expr) -> Option<NodeRef> {
 }
 
 pub(super) fn as_ref(expr: &Expr) -> Option<NodeRef> {
+    match leading_ref(expr)? {
+        (node, []) => Some(node),
+        (node, [Step { kind: StepKind::Index(key), .. }]) => {
+            Some(NodeRef { key: Some(key.as_string()?.clone()), ..node })
+        }
+        _ => None,
+    }
+}
+
+/// The node that a path starts with, and the steps after its name.
+pub(super) fn leading_ref(expr: &Expr) -> Option<(NodeRef, &[Step])> {
     let ExprKind::Path(path) = expr.kind() else { return None };
     let (Step { kind: StepKind::Field(name), .. }, rest) = path.steps.split_first()? else {
         return None;
     };
-    let key = match rest {
-        [] => None,
-        [Step { kind: StepKind::Index(key), .. }] => Some(key.as_string()?.clone()),
-        _ => return None,
-    };
-    Some(NodeRef {
-        category: path.root.name.parse().ok()?,
-        name: name.clone(),
-        key,
-        span: expr.span(),
-    })
+    let category = path.root.name.parse().ok()?;
+    Some((NodeRef { category, name: name.clone(), key: None, span: expr.span() }, rest))
 }

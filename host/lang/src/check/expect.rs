@@ -10,11 +10,12 @@ use super::Checker;
 use super::mentions::Definition;
 use super::report::code;
 use super::table::{Fields, Kind, Ty, field};
-use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::diagnostic::{Diagnostic, Fix, did_you_mean};
 use crate::duration;
 use crate::shape::quoted_list;
 use crate::source::Span;
 use crate::syntax::ast::{self, Comprehension, Expr, ExprKind, KeyForm, Pair};
+use crate::types::Declaration;
 use crate::value::{Brief, Key};
 
 /// Who wants the value, such as the argument `ports[1]` of `std.server`.
@@ -177,16 +178,22 @@ impl<'a: 'd, 'd> Checker<'a> {
             // A misspelt field is one fault, not two.
             given.extend(did_you_mean(&key.name, names()));
         }
-        let (missing, additions): (Vec<_>, Vec<_>) = (fields.iter())
+        let absent: Vec<_> = (fields.iter())
             .filter(|(name, ty)| !given.contains(&**name) && !self.table.may_be_absent(*ty))
+            .collect();
+        let (missing, additions): (Vec<_>, Vec<_>) = (absent.iter())
             .map(|(name, ty)| {
                 (&**name, format!("`{name}` ({})", self.table.show(*ty).trim_matches('`')))
             })
             .unzip();
         if !missing.is_empty() {
             let message = format!("{demand} needs {}", quoted_list(&missing));
+            let blanks = absent
+                .iter()
+                .map(|(name, ty)| Declaration::new(name.clone(), self.export(*ty)).blank());
             let diagnostic = Diagnostic::error(code::MISSING_FIELD, message)
-                .with_hint(format!("add {}", additions.join(", ")));
+                .with_hint(format!("add {}", additions.join(", ")))
+                .with_fixes([Fix::Add(blanks.collect())]);
             self.fail(span, demand.explain(diagnostic));
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Checker;
 use super::table::Ty;
 use crate::body::{Node, NodeRef};
+use crate::constraints::Constraint;
 use crate::module::Implementation;
 use crate::references::Target;
 use crate::source::{SourceFile, Span};
@@ -127,6 +128,12 @@ impl Checker<'_> {
         body.configs.iter().for_each(|config| self.note_alias(&config.alias, config.span));
         for (node, implementation) in body.nodes.iter().zip(&self.module.implementations) {
             self.note_selector(node, implementation.as_ref());
+        }
+        for field in body.constraints.iter().flat_map(Constraint::fields) {
+            self.note_target(
+                field.span.last(field.input.len()),
+                &Target::Input(field.input.clone()),
+            );
         }
         let named = body.nodes.iter().flat_map(|node| &node.depends_on);
         for NodeRef { category, name, span, .. } in named.chain(body.receiving_nodes()) {

@@ -18,8 +18,11 @@ mod report;
 mod results;
 mod table;
 
+use std::rc::Rc;
+
 use convert::Conversions;
 use facts::Facts;
+use items::Signature;
 use itertools::Itertools;
 use table::{Table, Ty};
 use typed_arena::Arena;
@@ -28,7 +31,7 @@ use crate::body::Body;
 use crate::graph::Item;
 use crate::module::Module;
 use crate::shape::Reader;
-use crate::syntax::ast::Ident;
+use crate::syntax::ast::{Expr, Ident};
 use crate::types::{Declaration, Type};
 pub use mentions::{Mention, Place};
 
@@ -45,31 +48,8 @@ pub(crate) fn check_module(
 ) -> Vec<Declaration> {
     let body = &module.body;
     let casts = Arena::new();
-    let mut checker = Checker {
-        reader,
-        module,
-        body,
-        mentions,
-        table: Table::new(BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * body.file.text().len()),
-        conversions: Conversions::default(),
-        casts: &casts,
-        locals: vec![Ty::FAULTY; body.locals.len()],
-        nodes: Vec::new(),
-        bindings: Vec::new(),
-        each: None,
-        facts: Facts::default(),
-        lenient: false,
-        is_guarded: false,
-    };
-    // A node's type comes from its kind alone, so only locals need an order.
-    let kinds = checker.type_nodes();
-    let ordered = module.graph.order().iter().copied();
-    // The order leaves out what a cycle holds up, which may have faults of its own.
-    for item in ordered.chain((0..body.locals.len()).map(Item::Local)).unique() {
-        if let Item::Local(index) = item {
-            checker.local(index);
-        }
-    }
+    let mut checker = Checker::new(reader, module, mentions, &casts);
+    let kinds = checker.type_declarations();
     checker.defaults(&body.inputs);
     body.configs.iter().for_each(|config| checker.config(config));
     for (node, kind) in body.nodes.iter().zip(&kinds) {
@@ -81,6 +61,61 @@ pub(crate) fn check_module(
     let outputs: Vec<_> = body.outputs.iter().map(|output| checker.output(output)).collect();
     checker.note_declarations(&outputs);
     outputs
+}
+
+impl Module {
+    /// The types that `exprs` would have as arguments of the node at this position, or else as locals.
+    /// They may come from any text, and a step into what may be null passes.
+    pub fn types_of(&self, node: Option<usize>, exprs: &[Expr]) -> Vec<Type> {
+        let (mut reader, casts) = (Reader::new(&self.body.file), Arena::new());
+        let mut checker = Checker::new(&mut reader, self, None, &casts);
+        checker.type_declarations();
+        let source = node.and_then(|index| self.body.nodes.get(index)?.for_each.as_ref());
+        checker.each = source.map(|source| (Ty::STRING, checker.instances(source)));
+        (checker.lenient, checker.is_guarded) = (true, true);
+        checker.infer_all(exprs).into_iter().map(|ty| checker.export(ty)).collect()
+    }
+}
+
+impl<'a> Checker<'a> {
+    fn new(
+        reader: &'a mut Reader,
+        module: &'a Module,
+        mentions: Option<&'a mut Vec<Mention>>,
+        casts: &'a Arena<Type>,
+    ) -> Self {
+        let body = &module.body;
+        Checker {
+            reader,
+            module,
+            body,
+            mentions,
+            table: Table::new(BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * body.file.text().len()),
+            conversions: Conversions::default(),
+            casts,
+            locals: vec![Ty::FAULTY; body.locals.len()],
+            nodes: Vec::new(),
+            bindings: Vec::new(),
+            each: None,
+            facts: Facts::default(),
+            lenient: false,
+            is_guarded: false,
+        }
+    }
+
+    /// Types the nodes and the locals, and gives the signature of each node.
+    fn type_declarations(&mut self) -> Vec<Option<Rc<Signature<'a>>>> {
+        // A node's type comes from its kind alone, so only locals need an order.
+        let kinds = self.type_nodes();
+        let ordered = self.module.graph.order().iter().copied();
+        // The order leaves out what a cycle holds up, which may have faults of its own.
+        for item in ordered.chain((0..self.body.locals.len()).map(Item::Local)).unique() {
+            if let Item::Local(index) = item {
+                self.local(index);
+            }
+        }
+        kinds
+    }
 }
 
 struct Checker<'a> {

@@ -4,7 +4,7 @@ use super::Checker;
 use super::convert::Role;
 use super::report::code;
 use super::table::{Kind, Ty, field};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fix};
 use crate::references::{ROOTS, Target};
 use crate::source::Span;
 use crate::syntax::MAX_NESTING;
@@ -152,7 +152,9 @@ impl<'a> Checker<'a> {
                 _ => "test it with `!= null` first, or give it a fallback with `??` in a local"
                     .into(),
             };
-            return self.bad_step(code::PATH, before, ty, step, "may be null", hint);
+            self.bad_step(code::PATH, before, ty, step, "may be null", hint);
+            self.reader.offer(matches!(step.kind, StepKind::Field(_)).then_some(Fix::Prefix("?")));
+            return Ty::FAULTY;
         }
         let kind = self.table.kind(inner);
         if guarded
@@ -161,7 +163,9 @@ impl<'a> Checker<'a> {
             && matches!(kind, Kind::Object { .. } | Kind::Map(_))
         {
             let hint = "write `.` in place of `?.`".to_owned();
-            return self.bad_step(code::NEVER_NULL, before, ty, step, "is never null here", hint);
+            self.bad_step(code::NEVER_NULL, before, ty, step, "is never null here", hint);
+            self.reader.offer([Fix::replace("?.", ".")]);
+            return Ty::FAULTY;
         }
         let is_list = matches!(kind, Kind::List(_) | Kind::Tuple(_));
         let is_map = matches!(kind, Kind::Map(_) | Kind::Object { .. });

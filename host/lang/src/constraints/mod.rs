@@ -72,6 +72,11 @@ pub struct Predicate {
 }
 
 impl Constraint {
+    /// A predicate has none.
+    pub(crate) fn fields(&self) -> &[Field] {
+        if let Rule::Fields { fields, .. } = &self.rule { fields } else { &[] }
+    }
+
     pub fn predicate(&self) -> Option<&Predicate> {
         if let Rule::Predicate(predicate) = &self.rule { Some(predicate) } else { None }
     }

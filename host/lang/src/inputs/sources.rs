@@ -6,7 +6,7 @@ use super::text::{from_text, holds_secret};
 use super::{Document, InputError, Reading};
 use crate::Name;
 use crate::body::Body;
-use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::diagnostic::{Diagnostic, Fix, did_you_mean};
 use crate::module::Module;
 use crate::stack::Stack;
 use crate::types::Resolver;
@@ -196,6 +196,8 @@ impl<'a> Sources<'a> {
                 let Some(declaration) = declaration else { return diagnostic };
                 if declaration.is_required() {
                     diagnostic.hint = Some(self.how_to_set(field));
+                    let pair = declaration.blank();
+                    diagnostic.fixes.push(Fix::Declare { blocks: &["factory", "inputs"], pair });
                 }
                 return diagnostic.at(&factory.file, declaration.span);
             }
@@ -205,6 +207,9 @@ impl<'a> Sources<'a> {
                     diagnostic.hint =
                         Some("make that stack's output and this input's declaration agree".into());
                 }
+                let names = factory.inputs.iter().map(|input| &*input.name);
+                let meant = declaration.is_none().then(|| did_you_mean(field, names)).flatten();
+                diagnostic.fixes.extend(meant.map(|it| Fix::replace(&**field, it)));
                 return diagnostic.at(file, input_spans.get(field).copied().unwrap_or_default());
             }
             Some(origin @ Origin::Variable(_)) if declaration.is_none() => {

@@ -9,8 +9,8 @@ use crate::shape::Reader;
 const CODE: &str = "gabion.shape.state-move";
 
 pub(super) fn check(reader: &mut Reader, module: &Module) {
-    for path in module.body.final_destinations() {
-        follow(reader, module, &path.nodes);
+    for step in module.body.final_moves() {
+        follow(reader, module, &step.to.nodes);
     }
 }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{Implementation, Library, ProviderImport, SourceKind, ignored};
 use crate::body::{Body, Node, meta_keys};
-use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::diagnostic::{Diagnostic, Fix, did_you_mean};
 use crate::names::expressions;
 use crate::references::walk;
 use crate::shape::{Lost, Reader, quoted_list};
@@ -191,7 +191,7 @@ fn check_fields<'a>(
     }
     if !missing.is_empty() {
         let fields = declared.iter().filter(|field| missing.contains(&&*field.name));
-        let additions = fields.map(|field| format!("`{}` ({})", field.name, field.ty));
+        let additions = fields.clone().map(|field| format!("`{}` ({})", field.name, field.ty));
         let message = format!("{owner} needs {}", quoted_list(&missing));
         reader.error(
             "gabion.name.missing-argument",
@@ -199,6 +199,7 @@ fn check_fields<'a>(
             message,
             format!("add {}", additions.format(", ")),
         );
+        reader.offer([Fix::Add(fields.map(Declaration::blank).collect())]);
     }
 }
 
@@ -229,10 +230,8 @@ fn check_configs(reader: &mut Reader, body: &Body, providers: &Providers) {
                 .filter(|field| field.is_required())
                 .map(|field| format!(" {}: … ", field.name))
                 .collect();
-            let hint = match body
-                .import_index(alias)
-                .filter(|_| !SourceKind::is_factory(&body.file))
-            {
+            let is_factory = SourceKind::is_factory(&body.file);
+            let hint = match body.import_index(alias).filter(|_| !is_factory) {
                 None => format!("add `library-configs: {{ {alias}: {{{required}}} }}`"),
                 // A configuration of its own would be for another region or account than its caller's.
                 Some(index) => format!(
@@ -248,6 +247,9 @@ fn check_configs(reader: &mut Reader, body: &Body, providers: &Providers) {
                 format!("`{alias}` needs a configuration"),
                 hint,
             );
+            let blanks = fields.iter().filter(|it| it.is_required()).map(Declaration::blank);
+            let pair = format!("{alias}: {{ {} }}", blanks.format(", ")).replace("{  }", "{}");
+            reader.offer(is_factory.then_some(Fix::Declare { blocks: &["library-configs"], pair }));
         }
     }
 }

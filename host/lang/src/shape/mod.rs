@@ -8,7 +8,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::Name;
-use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::diagnostic::{Diagnostic, Fix, did_you_mean};
 use crate::misreadings::misreadings;
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::{Expr, ExprKind, KeyForm, Pair, PairHead};
@@ -128,6 +128,13 @@ impl Reader {
         hint: impl Into<String>,
     ) {
         self.report(span, Diagnostic::error(code, message).with_hint(hint));
+    }
+
+    /// Gives these to the fault that was reported last.
+    pub fn offer(&mut self, fixes: impl IntoIterator<Item = Fix>) {
+        if let Some(last) = self.diagnostics.last_mut() {
+            last.fixes.extend(fixes);
+        }
     }
 
     /// Reports a name that is not among `known`. The hint is the closest of those, else the

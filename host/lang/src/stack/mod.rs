@@ -19,7 +19,8 @@ use crate::eval::{Evaluator, without_values};
 use crate::references::{Reference, Target, references};
 use crate::shape::{Lost, Reader, Spans};
 use crate::source::{SourceFile, Span};
-use crate::syntax::ast::{Expr, Pair};
+use crate::syntax::ast::{Expr, ExprKind, Pair};
+use crate::syntax::parse_expression;
 use crate::value::{Map, Value};
 
 pub use links::{Link, Outputs, UPSTREAM};
@@ -47,6 +48,7 @@ pub struct Stack {
     pub(crate) lost: Lost,
     pub(crate) linked: BTreeMap<Name, LinkedInput>,
     locals: Arc<Body>,
+    written_grants: Option<Expr>,
 }
 
 /// The factory that a stack may be used with.
@@ -150,7 +152,31 @@ impl Stack {
             lost: values.lost,
             linked,
             locals: written.locals.clone(),
+            written_grants: written.value("grants").cloned(),
         }
+    }
+
+    /// The key or the item that a path such as `grants['gabion:std'].write[0]` leads to, as far as
+    /// the file spells it out.
+    pub fn grant_span(&self, path: &str) -> Span {
+        let Some(mut value) = self.written_grants.as_ref() else { return Span::default() };
+        let mut span = value.span();
+        let path = parse_expression(&SourceFile::new("", path));
+        let Ok(ExprKind::Path(path)) = path.as_ref().map(Expr::kind) else { return span };
+        for step in &path.steps {
+            let member = match (value.kind(), step.index().map(Expr::kind)) {
+                (ExprKind::List(items), Some(&ExprKind::Integer(at))) => {
+                    items.get(at as usize).map(|item| (item.span(), item))
+                }
+                (ExprKind::Object(pairs), _) => (pairs.iter())
+                    .find(|pair| Some(pair.head.name()) == step.name())
+                    .map(|pair| (pair.head.span(), &pair.value)),
+                _ => None,
+            };
+            let Some(member) = member else { break };
+            (span, value) = member;
+        }
+        span
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Values;
 use super::written::Choice;
 use crate::Name;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fix};
 use crate::source::Span;
 use crate::value::{Map, Value};
 
@@ -112,6 +112,7 @@ impl Catalogue {
                 format!("the {what} `{name}` needs `{key}`"),
                 format!("add `{key}: '…'`"),
             );
+            values.reader.offer([Fix::Add(vec![format!("{key}: ''")])]);
         }
         Some(Selection { name: name.clone(), fields, span })
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::links::{WrittenLink, check_references};
 use super::{Pin, PinnedVersion};
 use crate::body::{Assignment, Body};
+use crate::diagnostic::Fix;
 use crate::graph::Graph;
 use crate::names::{Names, Place};
 use crate::shape::{Entry, Reader};
@@ -109,6 +110,7 @@ impl<'a> Written<'a> {
                 "a stack needs `encryption`",
                 hint,
             );
+            reader.offer([Fix::Add(vec!["encryption: key-file {}".into()])]);
         }
         let (locals, encryption) = (Arc::new(locals), encryption.flatten());
         Some(Written { locals, pin, links, inputs, state, encryption, entries })

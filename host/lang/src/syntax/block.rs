@@ -100,7 +100,7 @@ impl Parser<'_> {
 pub(super) struct Opening {
     mode: BlockMode,
     strip: bool,
-    length: usize,
+    pub length: usize,
 }
 
 pub(super) fn opening(text: &str) -> Option<Opening> {
@@ -119,7 +119,7 @@ pub(super) fn opening(text: &str) -> Option<Opening> {
 
 /// Where the closing line starts in a block's body, and where its quotes do. The first line is content,
 /// whatever it looks like.
-fn closing(body: &str) -> Option<(usize, usize)> {
+pub(super) fn closing(body: &str) -> Option<(usize, usize)> {
     body.match_indices('\n').find_map(|(newline, _)| {
         let quotes = body[newline + 1..].trim_start_matches(INDENTATION);
         ends_block(quotes).then_some((newline + 1, body.len() - quotes.len()))

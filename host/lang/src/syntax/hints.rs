@@ -76,12 +76,15 @@ pub(super) fn describe(source: &SourceFile, rest: &str) -> (String, usize) {
 pub(super) fn for_bad_name(source: &SourceFile, word: &str) -> String {
     let word = if source.is_private() { "a_b" } else { word };
     let quoted = format!("a map key needs quotes, as in `{{ '{word}': … }}` and `x['{word}']`");
-    let respelled = word.trim_matches('_').replace('_', "-");
-    match is_name(respelled.trim_start_matches('@')) {
-        true if word.starts_with('@') => format!("write `{respelled}`"),
-        true => format!("{quoted}; an input, a node or an argument is spelt `{respelled}`"),
-        false => quoted,
+    match respelled(word) {
+        Some(name) if word.starts_with('@') => format!("write `{name}`"),
+        Some(name) => format!("{quoted}; an input, a node or an argument is spelt `{name}`"),
+        None => quoted,
     }
+}
+
+pub(super) fn respelled(word: &str) -> Option<String> {
+    Some(word.trim_matches('_').replace('_', "-")).filter(|it| is_name(it.trim_start_matches('@')))
 }
 
 /// A likely cause for finding `rest` after `before`.

@@ -4,6 +4,7 @@
 //! and strings hold expressions. It takes linear time and goes on after an error.
 
 pub mod ast;
+pub mod context;
 
 mod block;
 mod expression;

@@ -6,6 +6,7 @@ use super::ast::{Expr, ExprKind, Ident, Key, KeyForm, Pair, PairHead, Selector};
 use super::layout::Opening;
 use super::parser::{Cursor, Failed, Parse, Parser};
 use super::{hints, scan};
+use crate::diagnostic::Fix;
 use crate::source::{RETYPE, Span, is_invisible};
 
 /// What the pairs of one object, so far, mean for the doubts about the next.
@@ -146,6 +147,7 @@ impl Parser<'_> {
         }
         if self.at("=") && !self.at("==") && !self.at("=>") {
             self.unexpected("`:` after the key");
+            self.offer(self.span_ahead(1), Fix::replace("=", ":"));
             self.advance(1);
             return Ok(());
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::ast::{Expr, ExprKind, Ident};
 use super::{MAX_NESTING, hints, is_name, scan};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fix};
 use crate::source::{SourceFile, Span};
 
 #[derive(Default)]
@@ -135,7 +135,11 @@ impl<'a> Parser<'a> {
 
     fn foreign_comment(&mut self, length: usize) -> usize {
         let message = format!("`{}` does not start a comment", &self.rest()[..2]);
-        self.refuse_comment(length, message, "a comment runs from `#` to the end of the line")
+        self.refuse_comment(length, message, "a comment runs from `#` to the end of the line");
+        if self.at("//") {
+            self.offer(self.span_ahead(2), Fix::replace("//", "#"));
+        }
+        length
     }
 
     fn refuse_comment(&mut self, length: usize, message: String, hint: &str) -> usize {
@@ -185,6 +189,13 @@ impl<'a> Parser<'a> {
                 message,
                 &hints::for_bad_name(&self.source, word),
             );
+            // Which is meant only the user knows: a key that is respelled names another header or tag.
+            if self.rest()[word.len()..].starts_with(':') && !word.starts_with('@') {
+                self.offer(span, Fix::Quote);
+            }
+            if let Some(respelled) = hints::respelled(word).filter(|_| !self.source.is_private()) {
+                self.offer(span, Fix::replace(word, respelled));
+            }
         }
         self.advance(word.len());
         Ok(Ident { name: word.into(), span })

@@ -2,7 +2,7 @@
 
 use super::parser::{Failed, Parser};
 use super::{hints, scan};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fix};
 use crate::source::Span;
 
 /// A file with more errors than this is hardly `.ub` at all.
@@ -17,6 +17,13 @@ impl Parser<'_> {
         hint: &str,
     ) -> Failed {
         self.report(Diagnostic::error(code, message).with_hint(hint), span)
+    }
+
+    /// Gives `fix` to the error at `span`, unless that has gone unreported.
+    pub fn offer(&mut self, span: Span, fix: Fix) {
+        if let Some(last) = self.diagnostics.last_mut().filter(|it| it.span == Some(span)) {
+            last.fixes.push(fix);
+        }
     }
 
     fn report(&mut self, diagnostic: Diagnostic, span: Span) -> Failed {

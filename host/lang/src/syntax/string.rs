@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::ast::{Expr, ExprKind, Slot, StringForm, TemplatePart};
 use super::parser::{Failed, Parse, Parser};
 use super::{block, hints, scan};
+use crate::diagnostic::Fix;
 use crate::source::Span;
 
 /// The value of a string, as it is put together.
@@ -65,6 +66,9 @@ impl Parser<'_> {
             "double quotes do not make a string",
             hint,
         );
+        if closed.is_some() {
+            self.offer(self.span_ahead(length), Fix::Quote);
+        }
         self.cursor.at += length;
         closed.map(|_| StringForm::Quoted).ok_or(Failed)
     }

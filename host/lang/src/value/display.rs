@@ -84,7 +84,7 @@ pub(crate) fn braced<'a>(
 }
 
 /// Anything cut short enough for a message.
-pub(crate) struct Brief<T>(pub T);
+pub struct Brief<T>(pub T);
 
 impl<T: Display> Display for Brief<T> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -105,7 +105,7 @@ impl<T: Display> Display for Brief<T> {
 }
 
 /// Text as a one-line string literal.
-pub(crate) struct Quoted<'a>(pub &'a str);
+pub struct Quoted<'a>(pub &'a str);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -121,7 +121,7 @@ impl Display for Quoted<'_> {
 }
 
 /// A map key: bare when it is a name, otherwise quoted.
-pub(crate) struct Key<'a>(pub &'a str);
+pub struct Key<'a>(pub &'a str);
 
 impl Display for Key<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

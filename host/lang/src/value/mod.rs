@@ -20,7 +20,8 @@ use std::sync::Arc;
 
 use crate::Name;
 
-pub(crate) use display::{Brief, Key, Quoted, braced};
+pub(crate) use display::braced;
+pub use display::{Brief, Key, Quoted};
 pub use entries::Entries;
 pub use fields::{Fields, no_fields};
 pub use parts::{Packed, PartId, Splitter};

@@ -21,7 +21,7 @@ use itertools::Itertools;
 
 use super::types::Type;
 use super::{Budget, code};
-use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::diagnostic::{Diagnostic, Fix, did_you_mean};
 use crate::source::SourceFile;
 use crate::syntax::ast::Call;
 use crate::value::Value;
@@ -113,11 +113,14 @@ impl Function {
 /// place yet.
 pub(crate) fn find(name: &str, given: usize) -> Result<&'static Function, Diagnostic> {
     let function = Function::named(name).ok_or_else(|| {
-        let hint = match intended(name) {
+        let intended = intended(name);
+        let hint = match intended {
             Some(intended) => format!("did you mean `{intended}`?"),
             None => format!("its functions are {}", names().sorted().join(", ")),
         };
-        failure(format!("`@core` has no function `{name}`")).with_hint(hint)
+        failure(format!("`@core` has no function `{name}`"))
+            .with_hint(hint)
+            .with_fixes(intended.map(|it| Fix::replace(name, it)))
     })?;
     if function.accepts(given) {
         return Ok(function);

@@ -17,7 +17,7 @@ use crate::Name;
 use crate::diagnostic::Diagnostic;
 use crate::source::{SourceFile, Span};
 use crate::syntax::ast::Expr;
-use crate::value::{Quoted, Value, braced};
+use crate::value::{Key, Quoted, Value, braced};
 
 pub use modifiers::Modifiers;
 pub use read::read_declarations;
@@ -135,6 +135,20 @@ impl Declaration {
     /// Whether leaving it out is an error.
     pub fn is_required(&self) -> bool {
         self.default.is_none() && !matches!(self.ty, Type::Optional(_) | Type::Unknown)
+    }
+
+    /// A pair that gives it a value to start from, such as `path: ''`.
+    pub fn blank(&self) -> String {
+        let value = match (self.modifiers.choices().first(), self.ty.required()) {
+            (Some(first), _) => &first.to_string(),
+            (_, Type::String | Type::Duration) => "''",
+            (_, Type::Integer | Type::Number) => "0",
+            (_, Type::Boolean) => "false",
+            (_, Type::List(_) | Type::Tuple(_)) => "[]",
+            (_, Type::Map(_) | Type::Object { .. }) => "{}",
+            _ => "null",
+        };
+        format!("{}: {value}", Key(&self.name))
     }
 
     /// After a fault that has been reported: it then takes any value, or none.

@@ -80,6 +80,15 @@ impl Modifiers {
         self.0.iter().map(Rule::demand)
     }
 
+    /// Those that `enum` lists.
+    pub fn choices(&self) -> &[Value] {
+        let listed = self.0.iter().find_map(|rule| match rule {
+            Rule::OneOf(choices) => choices.as_list(),
+            _ => None,
+        });
+        listed.unwrap_or_default()
+    }
+
     /// What checking `value` is worth, in bytes of a plain scan.
     pub(super) fn work(&self, value: &Value) -> usize {
         let work = |rule: &Rule| match rule {

@@ -1,0 +1,134 @@
+use serde_json::json;
+
+use super::client::Client;
+use super::{FACTORY, LIBRARY, sample};
+use crate::harness::World;
+
+fn rename(client: &mut Client<'_>, path: &str, marked: &str, new: &str) -> Result<(), String> {
+    let mut cursor = client.at(path, marked);
+    cursor["newName"] = json!(new);
+    let edit = client.request("textDocument/rename", cursor).map_err(|it| it.message)?;
+    client.apply(&edit);
+    Ok(())
+}
+
+/// The sample's objects are random, so one that is made again shows in a file's name or in an id.
+fn objects(world: &World) -> Vec<String> {
+    let state = world.ok("state pull").stdout;
+    let ids = regex::Regex::new(r#""hex": ?"\w+""#).unwrap();
+    let mut ids = Vec::from_iter(ids.find_iter(&state).map(|it| it.as_str().to_owned()));
+    ids.sort();
+    assert_eq!(ids.len(), 5);
+    [ids, world.names("out")].concat()
+}
+
+#[test]
+fn no_rename_makes_an_object_again() {
+    let world = sample();
+    world.ok("up --yes");
+    let (before, mut client) = (objects(&world), Client::start(&world));
+    for (path, marked, new) in [
+        ("factory.ub", "{ resource.i¦d.", "token"),
+        ("factory.ub", "i¦ds:", "tokens"),
+        ("factory.ub", "ho¦me:", "front"),
+        ("factory.ub", "pa¦ges:", "all"),
+        ("site/page.ub", "resource.sa¦lt", "pepper"),
+        ("factory.ub", "to¦kens:", "ids"),
+        ("factory.ub", "¦token:", "key"),
+        ("factory.ub", "¦key: std", "id"),
+        ("factory.ub", "¦std.random", "standard"),
+        ("factory.ub", "site.¦page", "sheet"),
+        ("dev.ub", "ti¦tle", "heading"),
+        ("dev.ub", "local.wo¦rd", "term"),
+        ("site/page.ub", "{ ti¦tle", "name"),
+        ("site/page.ub", "outputs: { ¦path", "place"),
+        ("factory.ub", "for ¦page", "one"),
+    ] {
+        rename(&mut client, path, marked, new)
+            .unwrap_or_else(|reason| panic!("{marked}: {reason}"));
+        world.ok("up --yes");
+        assert_eq!(objects(&world), before, "{marked}");
+    }
+    let factory = world.read("factory.ub");
+    let moves = "  state-moves: [
+    { from: resource.key, to: resource.id },
+    { from: resource.tokens[*], to: resource.ids[*] },
+    { from: resource.home, to: resource.front },
+    { from: resource.pages[*], to: resource.all[*] },
+    { from: resource.token, to: resource.key },
+  ]\n}\n";
+    assert!(factory.ends_with(moves), "{factory}");
+    assert!(factory.contains("[ for one in resource.all : one.place ]"), "{factory}");
+    assert!(factory.contains("front: site.sheet { name: $'é😀 {{ input.heading }}'"), "{factory}");
+}
+
+#[test]
+fn a_stack_that_applies_late_follows_the_whole_chain() {
+    let world = sample();
+    world.ok("up --yes");
+    let (before, mut client) = (objects(&world), Client::start(&world));
+    for (marked, new) in
+        [("¦ids:", "b1"), ("¦b1:", "b2"), ("¦pages:", "p1"), ("¦p1:", "p2"), ("¦p2:", "pages")]
+    {
+        rename(&mut client, "factory.ub", marked, new).unwrap();
+    }
+    world.ok("up --yes");
+    assert_eq!(objects(&world), before);
+}
+
+#[test]
+fn a_move_joins_a_list_however_that_is_written() {
+    let entry = "{ from: resource.id, to: resource.new }";
+    let old = "{ from: resource.x, to: resource.id }";
+    for (list, expected) in [
+        ("[]".to_owned(), format!("[{entry}]")),
+        (format!("[{old}]"), format!("[{old}, {entry}]")),
+        (format!("[\n    {old} # é\n  ]"), format!("[\n    {old}, # é\n    {entry},\n  ]")),
+        ("[ # none\n  ]".to_owned(), format!("[ # none\n    {entry},\n  ]")),
+    ] {
+        let world = sample();
+        world.edit("factory.ub", "  locals", &format!("  state-moves: {list}\n  locals"));
+        rename(&mut Client::start(&world), "factory.ub", "¦id: std", "new").unwrap();
+        assert!(world.read("factory.ub").contains(&expected), "{}", world.read("factory.ub"));
+    }
+}
+
+#[test]
+fn a_library_is_renamed_in_every_factory_of_its_project() {
+    let world = World::empty();
+    world.write("project.ub", "project: {}");
+    world.write("site/page.ub", LIBRARY);
+    for name in ["one", "two"] {
+        world.write(&format!("{name}/factory.ub"), FACTORY.replace("./site", "../site"));
+    }
+    rename(&mut Client::start(&world), "one/factory.ub", "home.¦path", "place").unwrap();
+    for name in ["one", "two"] {
+        assert!(world.read(&format!("{name}/factory.ub")).contains("page.place"));
+        world.ok(&format!("check {name}"));
+    }
+}
+
+#[test]
+fn a_rename_that_would_do_harm_is_refused_with_its_reason() {
+    let world = sample();
+    let moves = "  state-moves: [{ from: resource.was, to: resource.home }]\n  locals";
+    world.edit("factory.ub", "  locals", moves);
+    let mut client = Client::start(&world);
+    for (marked, new, reason) in [
+        ("¦id: std", "ids", "given twice"),
+        ("¦id: std", "my_id", "letters, digits and hyphens"),
+        ("¦id: std", "was", "has a move from `resource.was`"),
+        ("for ¦page", "input", "a meaning of its own"),
+        ("¦byte-length", "size", "only a name that a `.ub` file declares"),
+        ("¦factory", "plant", "only a name that a `.ub` file declares"),
+    ] {
+        let refusal = rename(&mut client, "factory.ub", marked, new).unwrap_err();
+        assert!(refusal.contains(reason), "{marked}: {refusal}");
+    }
+    client.typing("factory.ub", "resource.home.path", "(resource.id.¦");
+    assert!(
+        rename(&mut client, "factory.ub", "¦id: std", "new")
+            .unwrap_err()
+            .contains("may hide a use")
+    );
+}
