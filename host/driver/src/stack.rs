@@ -103,7 +103,12 @@ impl Driver {
         })?;
         let [store, encrypter] =
             [state, &written.encryption].map(|it| Backend::new(&*it.name, it.fields.clone()));
-        self.backends.check(&store, &encrypter)?;
+        let check = |encrypter: &Backend, blamed: &Selection| {
+            let checked = self.backends.check(&store, encrypter);
+            checked.map_err(|error| Diagnostic::from(error).at(&written.file, blamed.span))
+        };
+        check(&Backend::new("noop", Default::default()), state)?;
+        check(&encrypter, &written.encryption)?;
         let id = StackId::new(self.factory_name(written, state, root)?, stack_name(written))?;
         Ok(Location { id, stack_file, store, encrypter })
     }

@@ -44,7 +44,7 @@ pub(crate) struct Position<'a> {
 
 impl<'a> Position<'a> {
     pub fn new(editor: &'a Editor, file: &'a Arc<SourceFile>, offset: usize) -> Self {
-        let analysis = editor.analysis(file.name(), Detail::Faults);
+        let analysis = editor.best_guess(file.name(), Detail::Faults);
         // A body that is still open ends at its last token, so only its start counts.
         let has_begun = |it: &&Arc<Module>| {
             it.body.file.name() == file.name() && it.body.span.range().start <= offset
@@ -176,7 +176,7 @@ impl<'a> Position<'a> {
     }
 
     fn factory(&self) -> Option<Rc<Analysis>> {
-        Some(self.editor.analysis(&self.editor.factory_of(self.file.name())?, Detail::Faults))
+        Some(self.editor.best_guess(&self.editor.factory_of(self.file.name())?, Detail::Faults))
     }
 
     fn configs(&self) -> Vec<Entry> {

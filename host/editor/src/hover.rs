@@ -22,7 +22,7 @@ pub struct Hover {
 
 pub fn hover(editor: &Editor, path: &str, offset: usize) -> Option<Hover> {
     let file = editor.file(path)?;
-    let analysis = editor.analysis(path, Detail::Mentions);
+    let analysis = editor.best_guess(path, Detail::Mentions);
     let position = Position::new(editor, &file, offset);
     let (span, candidate) = match written(&position) {
         Some(candidate) => (position.context.word.clone().into(), candidate),

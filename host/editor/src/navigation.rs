@@ -43,7 +43,7 @@ pub fn references(editor: &Editor, path: &str, offset: usize) -> Vec<Place> {
 
 /// The name at a place, and the one that declares it.
 pub(crate) fn name_at(editor: &Editor, path: &str, offset: usize) -> Option<(Span, Place)> {
-    let analysis = editor.analysis(path, Detail::Mentions);
+    let analysis = editor.best_guess(path, Detail::Mentions);
     if analysis.kind == Some(SourceKind::Stack) {
         let mentions = stack_names::mentions(editor, &editor.file(path)?);
         return mentions.into_iter().find(|(span, _)| touches(*span, offset));
@@ -81,7 +81,7 @@ pub(crate) fn searched_files(editor: &Editor, definition: &Place) -> Vec<String>
 pub(crate) fn uses(editor: &Editor, definition: &Place, files: &[String]) -> Vec<Place> {
     let mut places = Vec::new();
     for path in files {
-        let analysis = editor.analysis(path, Detail::Mentions);
+        let analysis = editor.best_guess(path, Detail::Mentions);
         places.extend(analysis.references(definition).map(|it| it.place.clone()));
         if let Some(file) = editor.file(path).filter(|_| analysis.kind == Some(SourceKind::Stack)) {
             let mentions = stack_names::mentions(editor, &file).into_iter();

@@ -18,10 +18,12 @@ pub type Texts = BTreeMap<String, Arc<str>>;
 /// Directories that hold builds and packages, and are too large to search for sources.
 const UNSEARCHED: [&str; 2] = ["node_modules", "target"];
 
+type Analyses = Vec<(Detail, Rc<Analysis>)>;
+
 /// Make a new one when any file changes.
 pub struct Editor {
     pub(crate) driver: Driver,
-    analyses: RefCell<HashMap<String, (Detail, Rc<Analysis>)>>,
+    analyses: RefCell<HashMap<String, Analyses>>,
 }
 
 impl Editor {
@@ -38,9 +40,9 @@ impl Editor {
 
     pub(crate) fn analysis(&self, path: &str, detail: Detail) -> Rc<Analysis> {
         let mut analyses = self.analyses.borrow_mut();
-        if let Some((known, analysis)) = analyses.get(path)
-            && [detail, Detail::Mentions].contains(known)
-        {
+        let known = analyses.entry(path.to_owned()).or_default();
+        let serves = |has| has == detail || (has, detail) == (Detail::Mentions, Detail::Faults);
+        if let Some((_, analysis)) = known.iter().find(|(has, _)| serves(*has)) {
             return analysis.clone();
         }
         let analysis = Rc::new(self.driver.analyze(path, detail).unwrap_or_else(|error| {
@@ -48,8 +50,14 @@ impl Editor {
             analysis.diagnostics.extend(error.problems().iter().map(|it| it.diagnostic.clone()));
             analysis
         }));
-        analyses.insert(path.to_owned(), (detail, analysis.clone()));
+        known.push((detail, analysis.clone()));
         analysis
+    }
+
+    /// For answers that may be wrong without harm, and are wanted most while brackets are open.
+    pub(crate) fn best_guess(&self, path: &str, detail: Detail) -> Rc<Analysis> {
+        let analysis = self.analysis(path, detail);
+        if analysis.is_all_in_doubt { self.analysis(path, Detail::Guesses) } else { analysis }
     }
 
     /// The nearest factory from a stack file upwards, as far as the root.

@@ -51,7 +51,8 @@ impl Site for Remembering {
 
     /// No provider gets a grant here, so what is hidden from grants may be out of date.
     fn sandbox(&self, hidden: &Hidden) -> Result<Box<dyn Sandbox>> {
-        if self.0.sandbox.get().is_none() {
+        // The root may not have been made yet, if its first file is unsaved.
+        if self.0.sandbox.get().is_none() && self.real_path("".as_ref()).exists() {
             _ = self.0.sandbox.set(self.0.site.sandbox(hidden)?);
         }
         Ok(Box::new(self.clone()))
@@ -65,13 +66,14 @@ impl Sandbox for Remembering {
         source: LibrarySource<'_>,
         sources: &dyn Files,
     ) -> Loaded {
-        let metadata = source.path().and_then(|it| self.real_path(it.as_ref()).metadata().ok());
+        let metadata =
+            source.path().and_then(|it| self.real_path("".as_ref()).join(it).metadata().ok());
         let stamp = metadata.and_then(|it| Some((it.len(), it.modified().ok()?)));
         let mut loaded = self.0.loaded.borrow_mut();
         if let Some((_, component)) = loaded.get(library).filter(|(known, _)| *known == stamp) {
             return component.clone();
         }
-        let sandbox = self.0.sandbox.get().ok_or("the sandbox has not started")?;
+        let sandbox = self.0.sandbox.get().ok_or("the project's directory does not exist")?;
         let component = sandbox.load(library, source, sources);
         loaded.insert(library.clone(), (stamp, component.clone()));
         component

@@ -60,6 +60,7 @@ fn a_stack_is_checked_against_its_factory() {
         ("['out']", "['out', '~']", "error at '~': "),
         ("grants: {", "grants: { 'gabion:aws': {}", "warning at 'gabion:aws': "),
         ("state: local", "state: lokal", "error at lokal: "),
+        ("'.gabion/state'", "'~/state'", "error at local: "),
     ] {
         let faults = client.check("dev.ub", &STACK.replace(old, new));
         assert!(faults.len() == 1 && faults[0].starts_with(expected), "{new}: {faults:?}");
@@ -95,8 +96,11 @@ fn nothing_is_read_run_or_written() {
     let origin = format!("http://{}", listener.local_addr().unwrap());
     let body = format!(
         "assets: {{ notes: './notes' }}
-         data-sources: {{ page: std.net-http {{ url: '{origin}' }} }}
-         actions: {{ run: std.exec-command {{ argv: ['touch', asset.notes.path, 'ran'] }} }}"
+         data-sources: {{ absent: std.fs-file {{ path: 'absent' }} }}
+         actions: {{
+           fetch: std.net-http {{ url: '{origin}' }}
+           run: std.exec-command {{ argv: ['touch', asset.notes.path, 'ran'] }}
+         }}"
     );
     let mut world = World::with(&body, &format!("exec: ['touch'], net: ['{origin}']"));
     world.variables = &gabion_test_servers::VARIABLES;

@@ -143,6 +143,6 @@ fn formatting_agrees_with_the_command_and_leaves_broken_text() {
     }
     let cursor = client.typing("factory.ub", "factory", "¦factory");
     assert_eq!(client.ask("formatting", cursor), json!([]));
-    let cursor = client.typing("factory.ub", "factory:", "¦factory");
+    let cursor = client.typing("factory.ub", "factory: {", "¦factory: (");
     assert_eq!(client.ask("formatting", cursor), Value::Null);
 }

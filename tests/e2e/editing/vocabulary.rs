@@ -54,7 +54,7 @@ fn completion_offers_the_very_words_that_a_fault_lists() {
     ] {
         let faults = client.check(path, &text.replace('¦', ""));
         let lists =
-            regex::Regex::new(r"(?:choose from|are|expected one of|expected) (.*)$").unwrap();
+            regex::Regex::new(r"(?m)(?:choose from|are|expected one of|expected) (.*)$").unwrap();
         let listed = faults
             .iter()
             .find_map(|it| lists.captures(it))

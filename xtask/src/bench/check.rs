@@ -27,7 +27,7 @@ pub(super) fn run(suite: &Suite) -> Result<()> {
 }
 
 /// One chain of files, each of which reads an input and the file before it.
-fn factory(nodes: usize) -> String {
+pub(super) fn factory(nodes: usize) -> String {
     let node = |number: usize| {
         let content = match number.checked_sub(1) {
             Some(previous) => format!("resource.file-{previous}.sha256"),

@@ -4,6 +4,7 @@
 
 // The benchmarks.
 mod check;
+mod editor;
 mod files;
 mod kcl;
 mod large;
@@ -101,6 +102,8 @@ enum Benchmark {
     S3,
     /// Time every command, route and call of the library, on 10 objects and on 5,000.
     Sweep,
+    /// Time the language server's answers, on factories of 20, 2,000 and 20,000 nodes.
+    Editor,
     /// Compare the cost of 3,000 instances with that of 300, in shapes that share much.
     Shapes,
     /// Time a chain of 1,000 and a stack of 20,000, and weigh the history of that.
@@ -174,7 +177,7 @@ impl Bench {
 
 impl Benchmark {
     /// The shortest come first, before the others have left the disk any work.
-    const USUAL: [Self; 12] = [
+    const USUAL: [Self; 13] = [
         Self::OneFile,
         Self::Files,
         Self::Kcl,
@@ -182,6 +185,7 @@ impl Benchmark {
         Self::Npm,
         Self::S3,
         Self::Sweep,
+        Self::Editor,
         Self::Shapes,
         Self::Large,
         Self::Chain,
@@ -200,6 +204,7 @@ impl Benchmark {
             Self::Scale => scale::run(suite, Shape::ForEach),
             Self::Queues => queues::run(suite),
             Self::Check => check::run(suite),
+            Self::Editor => editor::run(suite),
             Self::Reads => reads::run(suite),
             Self::Npm => npm::run(suite),
             Self::Sweep => sweep::run(suite),

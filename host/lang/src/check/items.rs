@@ -181,7 +181,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks a node's `@for-each`, and gives the type of `@each.value`.
-    pub(super) fn instances(&mut self, source: &'a Expr) -> Ty {
+    fn instances(&mut self, source: &'a Expr) -> Ty {
         let ty = self.infer_whole(source);
         match self.table.kind(ty) {
             _ if ty.is_unknown() => ty,

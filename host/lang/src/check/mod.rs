@@ -71,7 +71,14 @@ impl Module {
         let mut checker = Checker::new(&mut reader, self, None, &casts);
         checker.type_declarations();
         let source = node.and_then(|index| self.body.nodes.get(index)?.for_each.as_ref());
-        checker.each = source.map(|source| (Ty::STRING, checker.instances(source)));
+        // The checker lets any value of an object pass, but what they share is worth offering.
+        checker.each = source.map(|source| {
+            let collection = checker.infer(source);
+            (
+                Ty::STRING,
+                checker.table.iteration(collection).map_or(Ty::UNKNOWN, |(_, value)| value),
+            )
+        });
         (checker.lenient, checker.is_guarded) = (true, true);
         checker.infer_all(exprs).into_iter().map(|ty| checker.export(ty)).collect()
     }

@@ -23,6 +23,8 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     /// Every body, with or without faults, after those that it imports.
     pub modules: Vec<Arc<Module>>,
+    /// Not even the file's braces could be made out, so little is known of it but its faults of syntax.
+    pub is_all_in_doubt: bool,
     mentions: Vec<Mention>,
     program: Option<Program>,
 }
@@ -32,6 +34,8 @@ pub enum Detail {
     Faults,
     /// Also the type and the definition of what is written at each place.
     Mentions,
+    /// The same, and the file's own broken text is taken as it seems. Its faults then mean nothing.
+    Guesses,
 }
 
 /// Reads the factory and what it imports.
@@ -53,6 +57,10 @@ pub fn analyze(loader: &mut dyn Loader, path: &str, detail: Detail) -> Analysis 
         Err(fault) => return Analysis { diagnostics: vec![fault], ..Analysis::default() },
     };
     let (mut reader, pairs) = Reader::parse(&file);
+    let is_all_in_doubt = reader.doubts(Span::default());
+    if detail == Detail::Guesses {
+        reader.forget_doubts();
+    }
     let kind = SourceKind::reserving(path).unwrap_or_else(|| SourceKind::declared_by(&pairs));
     let mut importer = Importer::new(loader, detail);
     let mut root = None;
@@ -90,7 +98,7 @@ pub fn analyze(loader: &mut dyn Loader, path: &str, detail: Detail) -> Analysis 
     let schemas = schemas.into_iter().filter_map(|(path, schema)| Some((path, schema?))).collect();
     let program = root.map(|root| Program { root, schemas, sources, assets: captures.all() });
     let mentions = mentions.unwrap_or_default();
-    Analysis { kind: Some(kind), diagnostics: faults, modules, mentions, program }
+    Analysis { kind: Some(kind), diagnostics: faults, modules, is_all_in_doubt, mentions, program }
 }
 
 impl Analysis {

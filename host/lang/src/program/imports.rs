@@ -33,7 +33,7 @@ pub(super) struct Importer<'a> {
 impl<'a> Importer<'a> {
     pub fn new(loader: &'a mut dyn Loader, detail: Detail) -> Importer<'a> {
         let (captures, libraries, schemas, sources, modules, faults) = Default::default();
-        let mentions = (detail == Detail::Mentions).then(Vec::new);
+        let mentions = (detail != Detail::Faults).then(Vec::new);
         Importer { loader, captures, libraries, schemas, sources, modules, mentions, faults }
     }
 

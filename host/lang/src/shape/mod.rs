@@ -74,6 +74,10 @@ impl Reader {
         Reader { doubts: self.doubts.clone(), ..Reader::new(&self.file) }
     }
 
+    pub fn forget_doubts(&mut self) {
+        self.doubts = Spans::default();
+    }
+
     pub fn doubts(&self, span: Span) -> bool {
         !self.doubts.touching(span).is_empty()
     }
