@@ -1,11 +1,11 @@
 import type { Diagnostic } from "gabion/engine";
 import { byId, counted, html, note, setEnabled } from "../dom.js";
+import { GraphView } from "../graph/view.js";
 import { Tabs } from "../tabs.js";
 import { asFailure, engineWorker, type Failure } from "../workers/client.js";
 import { ActivityView } from "./activity.js";
 import { diagnosticItems, type Visit } from "./diagnostics.js";
 import { planElements, planSummary } from "./diff.js";
-import { GraphView } from "./graph.js";
 import { Progress } from "./progress.js";
 import { showState } from "./state.js";
 import type { Workspace } from "./workspace.js";
@@ -141,6 +141,7 @@ export class ResultsPane {
 
   #report(status: string): void {
     byId("status").textContent = status;
+    byId("status").classList.toggle("failed", status.endsWith("failed"));
     for (const id of ["plan", "plan-destroy", "reset"]) setEnabled(byId(id), !this.#isBusy);
     byId<HTMLSelectElement>("example").disabled = this.#isBusy;
     setEnabled(byId("apply"), this.#canApply);
