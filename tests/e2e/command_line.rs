@@ -16,7 +16,9 @@ fn usage_errors_exit_with_64() {
         ("plan --format unobin", "possible values: text, json"),
         ("plan -out=dev.plan", "write `-o FILE`"),
         ("plan --destroy -out dev.plan", "write `-o FILE`"),
-        ("apply dev.plan --ui", "unexpected argument"),
+        ("plan --ui", "unexpected argument"),
+        ("apply 1 --ui --server http://127.0.0.1:1", "'--ui' cannot be used with '--server"),
+        ("up --ui --server http://127.0.0.1:1", "'--ui' cannot be used with '--server"),
     ] {
         assert_eq!(world.run(arguments).exits(64).says(message).stdout, "");
     }

@@ -29,6 +29,7 @@ mod json;
 mod lifecycle;
 mod limits;
 mod links;
+mod live;
 mod manual;
 mod marker;
 mod misbehaving;

@@ -36,8 +36,7 @@ export function link(tab, texts) {
 }
 
 /** The test fails at its end if the page has logged an error or asked another origin for anything. */
-export async function open(t, fragment = "", options = {}) {
-  const [url] = server.resolvedUrls.local;
+export async function open(t, fragment = "", options = {}, url = server.resolvedUrls.local[0]) {
   const context = await browser.newContext({ reducedMotion: "reduce", ...options });
   context.setDefaultTimeout(90_000);
   const faults = [];

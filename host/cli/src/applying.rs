@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use gabion_driver::{ApplyRequest, Error, Planned, Result};
 use gabion_engine::apply::{ApplyError, Control, Report};
+use gabion_live::Page;
 
 use super::Exit;
 use super::flags::ApplyFlags;
@@ -15,6 +16,14 @@ use super::signals::Signals;
 pub(super) enum Runnable {
     Here(Box<Planned>),
     There(RemotePlan),
+}
+
+/// Puts the plan on the page, if one was asked for.
+pub(super) fn show_live(session: &Session, plan: &Runnable, flags: &ApplyFlags) -> Result<()> {
+    match plan {
+        Runnable::Here(planned) if flags.ui => session.watch.show(planned),
+        _ => Ok(()),
+    }
 }
 
 /// An error means that nothing was started, and is for [`refuse`] to print. `signals` are those that the
@@ -39,7 +48,10 @@ pub(super) async fn apply(
         fail_fast: flags.fail_fast,
         control: control.clone(),
     };
-    let stop = async |force| if force { control.cancel() } else { control.drain() };
+    let stop = async |force| {
+        session.watch.tell(Page::stop);
+        if force { control.cancel() } else { control.drain() }
+    };
     let on_event = |event| progress.event(event);
     let report = tokio::select! {
         biased;
@@ -73,4 +85,5 @@ pub(super) fn abandon(session: &Session) {
     let outcome = Err(ApplyError::Interrupted(Vec::new()));
     Progress::new(session)
         .finish(&Report { outcome, ..Error::already_told().into_report(jiff::Timestamp::now()) });
+    session.watch.close();
 }

@@ -203,6 +203,10 @@ pub(super) struct ApplyFlags {
     /// After a failure start nothing more, not even unrelated steps
     #[arg(long)]
     pub fail_fast: bool,
+
+    /// Serve a page on this machine that shows the apply as it runs
+    #[arg(long, conflicts_with = "server")]
+    pub ui: bool,
 }
 
 const GRANTS: &str = "Grants for every provider, besides the stack file's";

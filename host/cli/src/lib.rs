@@ -15,6 +15,7 @@ mod session;
 mod signals;
 mod terminal;
 mod usage;
+mod watch;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -87,9 +88,15 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Exit {
         Command::Serve(serve) if serve.listens() => Builder::new_multi_thread(),
         _ => Builder::new_current_thread(),
     };
-    let outcome = (builder.enable_all().build())
-        .map_err(|error| Error::new("gabion.start", format!("cannot start: {error}")))
-        .and_then(|runtime| runtime.block_on(arguments.command.run(&session)));
-    let exit = outcome.unwrap_or_else(|error| session.fail(&error));
+    let command = async {
+        let outcome = arguments.command.run(&session).await;
+        let exit = outcome.unwrap_or_else(|error| session.fail(&error));
+        session.watch.finish().await;
+        exit
+    };
+    let exit = match builder.enable_all().build() {
+        Ok(runtime) => runtime.block_on(command),
+        Err(error) => session.fail(&Error::new("gabion.start", format!("cannot start: {error}"))),
+    };
     if terminal.finish() { exit } else { Exit::Failure }
 }

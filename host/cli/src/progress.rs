@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use gabion_driver::Error;
 use gabion_engine::apply::{ApplyError, Event, Report, Stage};
 use gabion_engine::plan::Decision;
+use gabion_live::Page;
 use gabion_render::{self as render, json};
 use gabion_state::Address;
 use jiff::Timestamp;
@@ -53,12 +54,14 @@ impl<'a> Progress<'a> {
     }
 
     pub(super) fn start(&self, steps: usize) {
+        self.session.watch.tell(Page::start);
         if self.session.format == Format::Text && steps > 0 {
             self.session.terminal.open_board(steps);
         }
     }
 
     pub(super) fn event(&self, event: Event) {
+        self.session.watch.tell(|page| page.event(&event));
         let terminal = &self.session.terminal;
         if self.session.format == Format::Json {
             return terminal.print(&self.stream.borrow_mut().event(&event));
@@ -152,6 +155,7 @@ impl<'a> Progress<'a> {
     }
 
     pub(super) fn finish(&self, report: &Report) {
+        self.session.watch.report(report);
         let terminal = &self.session.terminal;
         terminal.close_board();
         if self.session.format == Format::Json {

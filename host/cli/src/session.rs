@@ -13,6 +13,7 @@ use gabion_render::json;
 
 use super::flags::{Format, MARKDOWN};
 use super::terminal::Terminal;
+use super::watch::Watch;
 use super::{Arguments, Exit};
 
 pub(super) struct Session {
@@ -28,6 +29,7 @@ pub(super) struct Session {
     /// Whether a plan is printed as markdown. The format of all else is then text.
     pub is_markdown: bool,
     pub terminal: Rc<Terminal>,
+    pub watch: Rc<Watch>,
 }
 
 impl Session {
@@ -38,6 +40,7 @@ impl Session {
             matches = inner;
         }
         let ascii = matches.try_get_one("ascii").ok().flatten().copied().unwrap_or(false);
+        let terminal = Rc::new(Terminal::new(ascii));
         Self {
             command: names.join(" "),
             directory: arguments.directory.clone(),
@@ -45,7 +48,8 @@ impl Session {
             stack_file: matches.try_get_one("config").ok().flatten().cloned(),
             format: format_of(matches),
             is_markdown: asks_for(matches, MARKDOWN),
-            terminal: Rc::new(Terminal::new(ascii)),
+            watch: Rc::new(Watch::new(terminal.clone())),
+            terminal,
         }
     }
 
@@ -93,6 +97,7 @@ impl Session {
     /// Prints an error in the format that was asked for.
     pub(super) fn fail(&self, error: &Error) -> Exit {
         let problems = error.problems();
+        self.watch.tell(|page| page.refuse(problems));
         match self.format {
             _ if problems.is_empty() => {}
             Format::Text => self.terminal.report(problems),
@@ -114,7 +119,7 @@ impl Session {
             asset_directory: (self.asset_directory.as_ref())
                 .and_then(|directory| Some(self.working_directory().ok()?.join(directory))),
             program: env::current_exe().ok(),
-            ..Surroundings::new(env::vars_os().collect(), self.terminal.clone())
+            ..Surroundings::new(env::vars_os().collect(), self.watch.clone())
         }
     }
 }

@@ -10,6 +10,7 @@ use gabion_engine::plan::{
     DEFAULT_PARALLELISM, LinkedState, Plan, PlanOptions, RefreshOptions, Refreshed, SavedPlan,
 };
 use gabion_lang::inputs::Need;
+use gabion_lang::program::Program;
 use gabion_render as render;
 use gabion_state::{Address, FactoryInfo};
 
@@ -153,6 +154,10 @@ impl Stack {
 impl Planned {
     pub fn plan(&self) -> &Plan {
         &self.saved.plan
+    }
+
+    pub fn program(&self) -> &Program {
+        self.engine.program()
     }
 
     /// How many steps call a provider.

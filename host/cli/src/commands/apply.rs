@@ -41,6 +41,7 @@ impl Apply {
     pub(super) async fn run(self, session: &Session) -> Exit {
         let apply = async {
             let plan = self.open(session).await?;
+            applying::show_live(session, &plan, &self.flags)?;
             applying::apply(session, plan, &self.flags, self.parallelism, None).await
         };
         apply.await.unwrap_or_else(|error| applying::refuse(session, error))

@@ -63,9 +63,9 @@ impl PlanAndApply {
                 ..request
             };
             let proposing = self.propose(session, request);
-            // After an apply has caught them, signals have no default any more.
-            let is_guarded =
-                (!timeout.is_zero() || !rounds.is_empty()) && self.plan_flags.server.url.is_none();
+            // After an apply has caught them, signals have no default any more. A page is to hear of them too.
+            let is_guarded = (!timeout.is_zero() || !rounds.is_empty() || self.apply_flags.ui)
+                && self.plan_flags.server.url.is_none();
             let mut signals = is_guarded.then(Signals::catch).transpose()?;
             let farewell = || applying::abandon(session);
             let proposal = match &mut signals {
@@ -104,6 +104,7 @@ impl PlanAndApply {
     async fn propose(&self, session: &Session, request: PlanRequest) -> Result<Proposal> {
         let proposal = Proposal::make(session, &self.plan_flags, request).await?;
         proposal.show(session, None).await?;
+        applying::show_live(session, &proposal.plan, &self.apply_flags)?;
         if proposal.has_changes && !self.yes {
             confirm(session, &proposal).await?;
         }
