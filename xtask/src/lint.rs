@@ -28,6 +28,8 @@ pub(crate) fn run() -> Result<()> {
         borders::between_modules(),
         js::lint_crates(),
         js::lint_scripts(),
+        js::live::check(),
+        js::vscode::lint(),
         python::lint(),
         workflows(),
         crates::lint(),

@@ -46,13 +46,19 @@ enum Chore {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         options: Vec<String>,
     },
-    /// Build the release archive, the npm tarball and the playground in `target/dist`, and try each.
+    /// Build the release archive, the npm tarball, the playground and the VS Code extension in `target/dist`, and try each.
     Dist(dist::Dist),
     /// Build the npm package, and print the path of its tarball.
     Js {
-        /// Run its tests too, with those of the playground, and no others.
+        /// Run its tests too, with those of the pages and the VS Code extension, and no others.
         #[arg(long)]
         test: bool,
+    },
+    /// Build the page of `--ui`, which the program embeds.
+    Live {
+        /// Write nothing, and fail unless the committed page matches its source.
+        #[arg(long)]
+        check: bool,
     },
     /// Build the playground, and serve it on this machine.
     Playground {
@@ -80,6 +86,8 @@ fn main() -> ExitCode {
         Chore::Dist(dist) => dist.run(),
         Chore::Js { test: true } => test::run_js(),
         Chore::Js { test: false } => js::pack().map(|tarball| println!("{}", tarball.display())),
+        Chore::Live { check: true } => js::live::check(),
+        Chore::Live { check: false } => js::live::write(),
         Chore::Playground { build: true } => {
             js::playground::build().map(|site| println!("{}", site.display()))
         }

@@ -40,6 +40,8 @@ impl Dist {
         let site = ship(&site, &format!("gabion-playground-{VERSION}"), &output, scratch)?;
         js::playground::try_release(&site)?;
 
+        js::vscode::package(&output)?;
+
         // These come last, so a directory without them holds no release.
         write_checksums(&output)?;
         files::under(&output)?.iter().for_each(|it| println!("{}", output.join(it).display()));

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::installed::Installed;
-use crate::notices::{self, Build};
-use crate::{files, toolchain, workspace};
+use crate::notices::{self, Build, THIRD_PARTY};
+use crate::{files, js, toolchain, workspace};
 
 pub(super) const PATH: &str = "bin/gabion";
 const COMPLETIONS: [(&str, &str); 3] = [
@@ -43,5 +43,7 @@ fn write_documents(host: &str, directory: &Path) -> Result<()> {
         target: toolchain::TARGET,
     };
     notices::copy_own(directory)?;
-    notices::write_third_party(directory, &[program, built_in_providers])
+    notices::write_third_party(directory, &[program, built_in_providers])?;
+    let path = directory.join(THIRD_PARTY);
+    files::write(&path, [files::read(&path)?, js::live::notices()?.into_bytes()].concat())
 }

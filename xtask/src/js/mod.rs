@@ -1,8 +1,10 @@
 //! Builds, tests and lints the npm package, whose source is in `js`.
 
 mod bindings;
+pub(crate) mod live;
 pub(crate) mod playground;
 mod tools;
+pub(crate) mod vscode;
 
 use std::path::{Path, PathBuf};
 
@@ -61,7 +63,7 @@ pub(crate) fn test(corpus: &Path) -> Result<()> {
         ("GABION_CORPUS", corpus),
         ("GABION_PROGRAM", &program),
     ]));
-    playground::test(&tarball, &program).and(package)
+    playground::test(&tarball, &program).and(package).and(vscode::test())
 }
 
 pub(crate) fn lint_scripts() -> Result<()> {

@@ -55,7 +55,7 @@ pub(super) fn lint(tarball: &Path) -> Result<()> {
     run(&mut script(tarball, "lint")?)
 }
 
-fn directory() -> PathBuf {
+pub(super) fn directory() -> PathBuf {
     workspace::root().join("web-demo")
 }
 
@@ -63,7 +63,5 @@ fn directory() -> PathBuf {
 fn script(tarball: &Path, name: &str) -> Result<Command> {
     tools::install(&directory())?;
     archive::unpack(tarball, &directory().join("node_modules/gabion"))?;
-    let mut npm = Command::new("npm");
-    npm.args(["run", name]).current_dir(directory());
-    Ok(npm)
+    Ok(tools::script(&directory(), name))
 }

@@ -25,6 +25,13 @@ pub(super) fn tool(name: &str) -> Command {
     in_js(directory().join("node_modules/.bin").join(name))
 }
 
+/// One of the scripts in a directory's `package.json`.
+pub(super) fn script(directory: &Path, name: &str) -> Command {
+    let mut npm = Command::new("npm");
+    npm.args(["run", name]).current_dir(directory);
+    npm
+}
+
 /// Installs a directory's packages, unless they came from this very lock file.
 pub(super) fn install(directory: &Path) -> Result<()> {
     let lock = files::read(&directory.join("package-lock.json"))?;

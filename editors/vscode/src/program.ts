@@ -1,0 +1,27 @@
+import { delimiter, isAbsolute, join } from "node:path";
+import which from "which";
+
+interface Machine {
+  readonly home: string;
+  /** The value of `PATH`. */
+  readonly searchPath: string;
+}
+
+/**
+ * Gives the absolute path of the program that `gabion.path` names, or throws a message for the user.
+ * Nothing relative is followed, since it would lead into the workspace.
+ */
+export async function findProgram(setting: string, { home, searchPath }: Machine): Promise<string> {
+  const name = setting.trim() || "gabion";
+  const path = name.startsWith("~/") ? join(home, name.slice(2)) : name;
+  const isName = !path.includes("/");
+  if (!isName && !isAbsolute(path)) {
+    throw new Error(`The setting gabion.path is "${name}", but a path there must be absolute.`);
+  }
+  const directories = searchPath.split(delimiter).filter(isAbsolute);
+  for (const candidate of isName ? directories.map((it) => join(it, path)) : [path]) {
+    if (await which(candidate, { nothrow: true })) return candidate;
+  }
+  const problem = isName ? `"${name}" is not on PATH` : `There is no program at ${path}`;
+  throw new Error(`${problem}. Install Gabion, or name the program in the setting gabion.path.`);
+}
