@@ -14,9 +14,14 @@ export interface Frame {
 export interface FoldedGraph {
   readonly factory: string;
   readonly stack: string;
-  readonly nodes: readonly (GraphNode & { readonly isDeferred: boolean })[];
+  readonly nodes: readonly FoldedNode[];
   readonly edges: readonly (readonly [waiting: number, awaited: number])[];
   readonly omitsEdges: boolean;
+}
+
+export interface FoldedNode extends GraphNode {
+  readonly isDeferred: boolean;
+  readonly isLeaving: boolean;
 }
 
 export interface Step extends StepState {

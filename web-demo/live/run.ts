@@ -1,6 +1,6 @@
 import { type Look, lookOf } from "../src/graph/look.js";
 import type { Graph } from "../src/graph/view.js";
-import type { FoldedGraph, Frame, Line, Status, Step } from "./frames.js";
+import type { FoldedGraph, FoldedNode, Frame, Line, Status, Step } from "./frames.js";
 import { duration } from "./time.js";
 
 const LINES_KEPT = 5000;
@@ -17,7 +17,7 @@ export class Run {
   lostAt: number | undefined;
   /** The steps of each node, and of each composite those inside it. */
   readonly #members = new Map<string, Map<number, Step>>();
-  #deferred = new Set<string>();
+  #nodes = new Map<string, FoldedNode>();
   /** The program's clock may be another machine's, at the far end of a tunnel. */
   #clockOffset = 0;
 
@@ -46,8 +46,11 @@ export class Run {
 
   look(address: string): Look {
     const steps = [...(this.#members.get(address)?.values() ?? [])];
-    if (steps.length === 0 && this.#deferred.has(address)) {
-      return { tone: "idle", caption: "in a later round" };
+    const bare = steps.length === 0 ? this.#nodes.get(address) : undefined;
+    if (bare?.isDeferred) return { tone: "idle", caption: "in a later round" };
+    if (bare?.isLeaving) {
+      const isGone = this.status?.phase === "succeeded";
+      return { tone: isGone ? "destroyed" : "idle", caption: isGone ? "forgotten" : "to forget" };
     }
     const look = lookOf(steps, this.isOver);
     const time =
@@ -77,7 +80,7 @@ export class Run {
       })),
       edges: folded.edges.map(([from, to]) => ({ from: name(from), to: name(to) })),
     };
-    this.#deferred = new Set(folded.nodes.filter((it) => it.isDeferred).map((it) => it.address));
+    this.#nodes = new Map(folded.nodes.map((node) => [node.address, node]));
   }
 
   #takeStep(step: Step): void {

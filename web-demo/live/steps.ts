@@ -51,7 +51,8 @@ export class StepsView {
 
   #row({ node, address }: Step): Row {
     const [word, time] = [html("b"), html("span", { class: "muted" })];
-    const name = button({}, () => this.#onChoose(node), address);
+    const pieces = address.split(/(?<=\/)/).flatMap((piece) => [html("wbr"), piece]);
+    const name = button({}, () => this.#onChoose(node), ...pieces.slice(1));
     const element = html("li", {}, word, name, time);
     let written = "";
     const update = (step: Step, run: Run): void => {

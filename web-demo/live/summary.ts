@@ -39,6 +39,8 @@ export class SummaryView {
     const isRunning = status.phase === "applying" || status.phase === "stopping";
     write("clock", isRunning && status.startedAt ? duration(run.now - status.startedAt) : "");
     this.#count(run);
+    byId("while-running").hidden = run.isOver || isLost;
+    byId("when-over").hidden = !run.isOver;
     if (this.#remarked?.[0] === status && this.#remarked[1] === isLost) return;
     this.#remarked = [status, isLost];
     byId("remarks").replaceChildren(...remarks(status, isLost));

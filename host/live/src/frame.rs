@@ -40,6 +40,8 @@ pub(crate) struct Node {
     pub category: &'static str,
     pub composite: bool,
     pub is_deferred: bool,
+    /// None of its instances stays in state.
+    pub is_leaving: bool,
 }
 
 #[derive(Serialize)]

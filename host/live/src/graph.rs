@@ -34,7 +34,8 @@ impl Folded {
         let nodes = &mut self.graph.nodes;
         *self.positions.entry(without_keys(address)).or_insert_with_key(|name| {
             let (address, category) = (name.clone(), address.category().as_str());
-            nodes.push(Node { address, category, composite: false, is_deferred: false });
+            let (composite, is_deferred, is_leaving) = (false, false, true);
+            nodes.push(Node { address, category, composite, is_deferred, is_leaving });
             nodes.len() - 1
         })
     }
@@ -46,11 +47,14 @@ impl Folded {
         self.graph.nodes.iter_mut().for_each(|node| node.is_deferred = false);
         let nodes = Vec::from_iter(outline.steps.iter().map(|step| self.place(&step.address)));
         for (step, &node) in outline.steps.iter().zip(&nodes) {
-            self.graph.nodes[node].composite |= step.is_composite;
+            let node = &mut self.graph.nodes[node];
+            node.composite |= step.is_composite;
+            node.is_leaving &= step.decision == Decision::Destroy;
         }
         for address in &outline.deferred {
             let node = self.place(address);
-            self.graph.nodes[node].is_deferred = true;
+            let node = &mut self.graph.nodes[node];
+            (node.is_deferred, node.is_leaving) = (true, false);
         }
         self.join_members();
         self.join_recorded(outline, &nodes);
@@ -71,18 +75,16 @@ impl Folded {
 
     /// Only these reach into composites, and are known of what the source no longer has.
     fn join_recorded(&mut self, outline: &Outline, nodes: &[usize]) {
-        let steps = || outline.steps.iter().zip(nodes.iter().copied());
-        let staying = steps().filter(|(step, _)| step.decision != Decision::Destroy);
-        let staying: HashSet<_> = staying.map(|(_, node)| node).collect();
+        let steps = outline.steps.iter().zip(nodes.iter().copied());
         let mut seen_groups = HashMap::<usize, HashSet<_>>::new();
-        for (step, node) in steps().filter(|(step, _)| !step.is_composite) {
+        for (step, node) in steps.filter(|(step, _)| !step.is_composite) {
             if self.graph.omits_edges {
                 return;
             }
             for used in step.depends_on.unseen(seen_groups.entry(node).or_default()) {
                 match (step.decision, self.find(used)) {
                     (_, None) => {}
-                    (Decision::Destroy, Some(used)) if staying.contains(&used) => {}
+                    (Decision::Destroy, Some(used)) if !self.graph.nodes[used].is_leaving => {}
                     // Deletes run in reverse.
                     (Decision::Destroy, Some(used)) => self.join(used, node),
                     (_, Some(used)) => self.join(node, used),

@@ -3,8 +3,9 @@ import type { Point, Size } from "./layout.js";
 import type { Look } from "./look.js";
 
 const HEIGHT = 44;
-/** Of the name's font in `graph.css`. */
+/** Of the fonts in `graph.css`. A caption that is too long is squeezed. */
 const CHARACTER_WIDTH = 7.9;
+const CAPTION_CHARACTER_WIDTH = 6.2;
 const FEWEST_CHARACTERS = 17;
 const MOST_CHARACTERS = 30;
 const PADDING = 10;
@@ -31,7 +32,7 @@ export class Card {
   readonly element: SVGElement;
   centre: Point = { x: 0, y: 0 };
   look: Look | undefined;
-  readonly #caption = svg("text", { class: "caption", y: 13 });
+  readonly #caption = svg("text", { class: "caption", y: 13, lengthAdjust: "spacingAndGlyphs" });
   readonly #meter: SVGElement;
   #painted = "";
 
@@ -68,7 +69,12 @@ export class Card {
     this.element.setAttribute("class", classes);
     this.#caption.textContent = caption;
     const { width, height } = this.size;
-    const length = (look?.share ?? 0) * (width - 2 * PADDING);
-    this.#meter.setAttribute("d", `M${PADDING - width / 2} ${height / 2 - 4}h${length}`);
+    if (caption.length * CAPTION_CHARACTER_WIDTH <= width - PADDING) {
+      this.#caption.removeAttribute("textLength");
+    } else {
+      this.#caption.setAttribute("textLength", `${width - PADDING}`);
+    }
+    const [length, depth] = [(look?.share ?? 0) * (width - 6), height - 6];
+    this.#meter.setAttribute("d", `M${3 - width / 2} ${-depth / 2}h${length}v${depth}h${-length}z`);
   }
 }
