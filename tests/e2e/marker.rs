@@ -20,6 +20,8 @@ fn one_argument_gives_one_line() {
         ("check eu-west-1", "valid"),
         ("check m²", r#"valid; needs encoding, first for "²" (U+00B2)"#),
         (r#"address module.m["x.y"].t.n[2]"#, "module.m:x@dy.t.n:2"),
+        ("address resource.page['en']", "resource.page:en"),
+        ("address resource.net['eu']/resource.subnet['a.1']", "module.net:eu.resource.subnet:a@d1"),
         ("address --reverse module.m:x@dy.t.n:2", r#"module.m["x.y"].t.n[2]"#),
         ("address --tags t.n[2]", r#"{"tofu-address":"t.n:2"}"#),
     ] {

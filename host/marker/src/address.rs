@@ -4,12 +4,14 @@ use std::borrow::Cow;
 
 use crate::class::{Class, LOWER_HEX, class, is_printable, push_hex};
 use crate::key::{cut, escape_separators};
-use crate::{Error, INTRODUCER, MAX_MARKER_CHARS, check_key, escape_key, unescape_key};
+use crate::{
+    Error, INTRODUCER, MAX_MARKER_CHARS, check_key, escape_key, tofu_address, unescape_key,
+};
 
 /// The marker to write for `address`: [`escape_address`] with every check made.
 ///
 /// It refuses an invalid key, a malformed address and a marker that is too long. A marker is
-/// returned as it is.
+/// returned as it is. The address may also be [as Gabion prints it](tofu_address).
 ///
 /// ```
 /// use gabion_marker::{Error, marker_for};
@@ -18,6 +20,7 @@ use crate::{Error, INTRODUCER, MAX_MARKER_CHARS, check_key, escape_key, unescape
 /// # Ok::<(), Error>(())
 /// ```
 pub fn marker_for(address: &str) -> Result<String, Error> {
+    let address = &*tofu_address(address)?;
     if cut(address, b'[').is_some() {
         check_keys(address)?;
     }
@@ -90,6 +93,7 @@ pub fn matches(observed: &str, declared: &str) -> bool {
     if observed.is_empty() {
         return false;
     }
+    let declared = &*tofu_address(declared).unwrap_or(Cow::Borrowed(declared));
     if observed == escape_address(declared) {
         return true;
     }

@@ -23,6 +23,7 @@ mod address;
 mod class;
 mod error;
 mod key;
+mod native;
 mod table;
 mod tags;
 
@@ -33,6 +34,7 @@ pub use key::{
     EXTRAS, INTRODUCER, check_key, decode, encode, escape_key, first_encode_char, invalid_char,
     is_valid, needs_encode, unescape_key,
 };
+pub use native::tofu_address;
 pub use tags::{
     ADDRESS_TAGS, ESTATE_TAG, Ownership, SLOT_TAG, is_valid_estate, join_marker, parse_slot,
     read_tags, split_marker, write_tags,

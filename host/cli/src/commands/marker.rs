@@ -34,7 +34,7 @@ pub(crate) struct Key {
 
 #[derive(Args)]
 pub(crate) struct Address {
-    /// An address such as `aws_subnet.net["a.b"]`, or a marker
+    /// An address such as `resource.page['en']` or `aws_subnet.net["a.b"]`, or a marker
     address: OsString,
 
     /// Print the address that a marker names

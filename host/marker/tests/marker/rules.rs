@@ -85,3 +85,23 @@ fn tags_decide_ownership() {
     assert_eq!(by_hand, Ok(Ownership::Ours { marker: "t.n:a@db".into(), slot: None }));
     assert_eq!(write_tags("Prod", "t.n", None), Err(Error::InvalidEstate));
 }
+
+#[test]
+fn an_address_may_be_as_gabion_prints_it() {
+    for (address, marker) in [
+        ("resource.page", "resource.page"),
+        ("resource.page['en']", "resource.page:en"),
+        (r"resource.page['it\'s']", "resource.page:it+000027s"),
+        ("resource.net/resource.subnet", "module.net.resource.subnet"),
+        ("resource.net['a/b']/resource.subnet['a.1']", "module.net:a/b.resource.subnet:a@d1"),
+        ("resource.page:a/resource.b", "resource.page:a/resource.b"),
+    ] {
+        assert_eq!(marker_for(address).as_deref(), Ok(marker), "{address}");
+        assert!(gabion_marker::matches(marker, address), "{address}");
+    }
+    assert_eq!(marker_for("resource.page['a\"b']"), Err(Error::InvalidChar('"')));
+    assert_eq!(marker_for("resource.page['']"), Err(Error::EmptyKey));
+    for address in ["resource.page['en", "resource.page['en']x", "resource.a/", "resource.['a']"] {
+        assert_eq!(marker_for(address), Err(Error::MalformedAddress), "{address}");
+    }
+}
