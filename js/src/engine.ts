@@ -11,7 +11,7 @@ import {
 } from "./boundary.js";
 import { compile } from "./engine/compile.js";
 import { Instances } from "./engine/component.js";
-import { Disk } from "./engine/disk.js";
+import { attributesOf, Disk, giveAttributes } from "./engine/disk.js";
 import { parseExactly } from "./engine/integers.js";
 import { Run, restart } from "./engine/run.js";
 import { MemoryStore } from "./engine/stores.js";
@@ -28,19 +28,26 @@ export type Values = Readonly<Record<string, Value>>;
 /** A project's files, by paths such as `out/a.txt`. Providers read and write this very map. */
 export type Files = Map<string, string | Uint8Array>;
 
+/** What providers have done to files that a map cannot hold. It is plain data. */
+export interface Attributes {
+  /** Those that providers made, which may be empty. */
+  readonly directories: readonly string[];
+  readonly modes: readonly (readonly [path: string, mode: number])[];
+}
+
 export interface Project {
   readonly files: Files;
   /** The path of the stack file. By default it is the only one beside `factory.ub`. */
   readonly stack?: string | undefined;
   /** Inputs over those of the stack file. */
   readonly inputs?: Readonly<Record<string, Value | undefined>> | undefined;
-  /** Where this stack's state is kept. By default it is in memory, for as long as `files` lives. */
-  readonly store?: Store | undefined;
+  /** Where state is kept. By default it is in memory, for as long as `files` lives. */
+  readonly store?: Store | Stores | undefined;
   /** What `key-file` or `env-key` encrypts the state in `store` with: the base64 of 32 bytes, as in a key file. */
   readonly key?: string | undefined;
   /**
    * Where the states of the stack file's links are, by the links' names. One that is left out must
-   * be a stack of this project, in the memory of the same `files`.
+   * be a stack of this project, in the same `Stores` or in the memory of the same `files`.
    */
   readonly upstream?: Readonly<Record<string, LinkedProject>> | undefined;
   /** Needed only for components other than `gabion:std`. */
@@ -67,6 +74,9 @@ export interface Store {
   /** An absent key is no error. */
   delete(keys: readonly string[]): Eventually<void>;
 }
+
+/** Gives the store of any stack, by its `FACTORY/STACK`. The lock belongs to the object that it gives. */
+export type Stores = (stack: string) => Store;
 
 export type Eventually<T> = T | PromiseLike<T>;
 
@@ -136,8 +146,12 @@ export interface PlanOptions {
 
 export interface Plan {
   readonly hasChanges: boolean;
-  /** How many steps have each decision. */
+  /** How many steps have each decision, composites' own included. */
   readonly summary: Readonly<Record<Decision, number>>;
+  /** The counts that `text` ends with, such as 2 and `to create`. */
+  readonly tally: readonly { count: number; label: string }[];
+  /** The entries of state that get another address. */
+  readonly moves: readonly { from: string; to: string }[];
   /** Sorted by address. */
   readonly steps: readonly Step[];
   /** The nodes that can be planned only once this plan has been applied. */
@@ -176,6 +190,8 @@ export interface ApplyOptions {
   readonly signal?: Signal | undefined;
   /** After a failure, start nothing more, even on unrelated branches. */
   readonly failFast?: boolean | undefined;
+  /** Hears how it has ended, after the last event of an apply that has succeeded. */
+  readonly onApplied?: ((applied: Applied) => void) | undefined;
 }
 
 /** The part of an `AbortSignal` that is used. */
@@ -194,6 +210,14 @@ export interface ApplyEvent {
   readonly timestamp: string;
   /** Why it failed. */
   readonly diagnostic?: Diagnostic;
+}
+
+/** How an apply that has succeeded ends. */
+export interface Applied {
+  /** As in the command line's "Applied 5 steps". */
+  readonly steps: number;
+  /** What `gabion output` prints. */
+  readonly outputs: string;
 }
 
 export interface Graph {
@@ -215,6 +239,8 @@ export interface Entry {
   readonly address: string;
   readonly inputs: Values;
   readonly outputs: Values;
+  /** As `gabion state show` prints it. */
+  readonly text: string;
 }
 
 /** The value of an expression. */
@@ -231,6 +257,8 @@ export interface Evaluation {
 export interface Inspection {
   readonly name: string;
   readonly version: string;
+  /** What it can ask for, each with the grants that open it. In JavaScript only `files` is ever granted. */
+  readonly capabilities: readonly { name: string; grants: readonly string[] }[];
   /** What `gabion provider inspect` prints, and what it prints with `--format json`. */
   readonly text: string;
   readonly json: string;
@@ -252,10 +280,37 @@ export class EngineError extends Error {
 
 const runs = new WeakMap<Plan, Run>();
 
+/** Stores whose objects are all in this map, each stack's under `FACTORY/STACK/`. */
+export function memoryStores(objects: Map<string, Uint8Array> = new Map()): Stores {
+  checkedMap(objects, "objects");
+  const made = new Map<string, Store>();
+  return (stack) => {
+    const store = made.get(stack) ?? new MemoryStore(objects, `${stack}/`);
+    made.set(stack, store);
+    return store;
+  };
+}
+
 /** A store whose objects are in this map, for the caller to keep or to copy. */
 export function memoryStore(objects: Map<string, Uint8Array> = new Map()): Store {
   checkedMap(objects, "objects");
   return new MemoryStore(objects);
+}
+
+/** Whoever stores or copies `files` keeps these too, or the next plan may find drift. */
+export function attributes(files: Files): Attributes {
+  checkedMap(files, "files");
+  return attributesOf(files);
+}
+
+/** Gives a map what `attributes` gave for another, in place of its own. */
+export function setAttributes(files: Files, given: Attributes): void {
+  checkedMap(files, "files");
+  const { directories, modes } = checkedMembers(given, "attributes", ["directories", "modes"]);
+  for (const [name, list] of Object.entries({ directories, modes })) {
+    if (!Array.isArray(list)) throw wrongType(`attributes.${name}`, "an array", list);
+  }
+  giveAttributes(files, given);
 }
 
 /** Finds every fault of the factory, and of its stack if there is one, without a look at state. */
@@ -277,6 +332,11 @@ export function format(text: string, path = "factory.ub"): string {
   } catch (thrown) {
     throw failure(thrown);
   }
+}
+
+/** The paths of the stack files beside `factory.ub`, in order. */
+export async function stacks(project: Project): Promise<string[]> {
+  return perform(open(project), (session) => session.stacks());
 }
 
 /** The factory's nodes, and what each waits for. */
@@ -315,7 +375,7 @@ export async function plan(project: Project, options: PlanOptions = {}): Promise
   });
   const run = open(project);
   const shown = await perform(run, (session) => session.plan(request));
-  const [json, text = "", markdown = "", warnings = ""] = shown;
+  const [json, text = "", markdown = "", warnings = "", tally = ""] = shown;
   const whole = parseExactly(json);
   const steps = whole.steps.map((step: Step & Record<string, unknown>) => {
     const { address, decision, conditional, composite, drift, gone, imported, inputs } = step;
@@ -327,6 +387,8 @@ export async function plan(project: Project, options: PlanOptions = {}): Promise
   const made: Plan = Object.freeze({
     hasChanges: whole["has-changes"],
     summary: whole.summary,
+    tally: JSON.parse(tally).map(([count, label]: [number, string]) => ({ count, label })),
+    moves: whole["state-moves"].map(({ from, to }: Plan["moves"][number]) => ({ from, to })),
     steps,
     deferred: whole.deferred.map((node: { address: string }) => node.address),
     warnings: JSON.parse(warnings).diagnostics,
@@ -350,8 +412,9 @@ export async function* apply(
 ): AsyncGenerator<ApplyEvent, void, undefined> {
   const run = runs.get(plan);
   if (!run) throw new TypeError("plan must be what `plan` gave, and not a copy or applied before");
-  const { failFast } = checkedMembers(options, "options", ["signal", "failFast"]);
-  const { signal } = options;
+  const { failFast } = checkedMembers(options, "options", ["signal", "failFast", "onApplied"]);
+  const { signal, onApplied } = options;
+  optional(onApplied, "options.onApplied", checkedFunction);
   if (signal !== undefined && typeof signal?.addEventListener !== "function") {
     throw wrongType("options.signal", "an AbortSignal", signal);
   }
@@ -360,6 +423,7 @@ export async function* apply(
   for await (const line of translated(lines)) {
     const { kind, stage, address, decision, timestamp, diagnostic, ...rest } = JSON.parse(line);
     if (kind === "apply-error") throw new EngineError(rest.code, rest.message, rest.diagnostics);
+    if (kind === "applied") onApplied?.({ steps: rest.steps, outputs: rest.outputs });
     if (kind !== "apply-event") continue;
     yield { stage, address, decision, timestamp, ...(diagnostic && { diagnostic }) };
   }
@@ -402,9 +466,10 @@ export async function state(
   const revision = optional(given.revision, "options.revision", checkedString);
   const reveal = checkedFlag(given.reveal, "options.reveal");
   const lines = await perform(open(project), (session) => session.state(revision, reveal));
-  return lines.map((line) => {
+  return lines.flatMap((line, at) => {
+    if (at % 2 === 1) return [];
     const { address, inputs, outputs } = parseExactly(line).entry;
-    return { address, inputs, outputs };
+    return { address, inputs, outputs, text: lines[at + 1] ?? "" };
   });
 }
 
@@ -418,8 +483,8 @@ export async function inspect(
     const compiled = await compile(component, checkedFunction(transpiler, "transpiler"));
     const instances = new Instances(compiled, new Disk(new Map()));
     const [json = "", text = ""] = wasm.inspect(instances, component);
-    const { name, version } = JSON.parse(json);
-    return { name, version, text, json };
+    const { name, version, capabilities } = JSON.parse(json);
+    return { name, version, capabilities, text, json };
   } catch (thrown) {
     if (typeof thrown !== "string") throw failure(thrown);
     throw simpleError("gabion.provider.unavailable", `cannot load the provider: ${thrown}`);
@@ -449,10 +514,11 @@ function checkedProject(project: unknown, name: string): Readonly<Record<string,
   const members = checkedMembers(project, name, names);
   const { files, store, key } = members;
   optional(files, `${name}.files`, checkedMap);
-  for (const method of store === undefined
-    ? []
-    : ["get", "putIfAbsent", "compareAndSwap", "list", "delete"]) {
-    checkedFunction((store as Record<string, unknown> | null)?.[method], `${name}.store.${method}`);
+  if (store !== undefined && typeof store !== "function") {
+    for (const method of ["get", "putIfAbsent", "compareAndSwap", "list", "delete"]) {
+      const found = (store as Record<string, unknown> | null)?.[method];
+      checkedFunction(found, `${name}.store.${method}`);
+    }
   }
   optional(key, `${name}.key`, checkedString);
   return members;

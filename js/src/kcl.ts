@@ -6,6 +6,7 @@ import {
   checkedRecord,
   checkedSelectors,
   checkedString,
+  checkedStrings,
   embeddedModule,
 } from "./boundary.js";
 
@@ -29,6 +30,8 @@ export interface Request {
   readonly selectors?: string | readonly string[] | undefined;
   /** What `option()` reads. Each value keeps its type, so `"1.10"` stays that string. */
   readonly options?: Readonly<Record<string, Value | undefined>> | undefined;
+  /** More options, each a `NAME=VALUE` that is read as `gabion eval` reads `-D`. These win. */
+  readonly defines?: readonly string[] | undefined;
 }
 
 /** What a program gave. It is plain data, which can be stored or posted to a worker. */
@@ -93,20 +96,27 @@ export const formats: readonly Format[] = Object.freeze(wasm.formats() as Format
  * @throws {KclError} If the program fails, or a selector is malformed.
  */
 export function evaluate(request: Request): Result {
-  const names = ["files", "entry", "selectors", "options"];
-  const { files, entry, selectors = [], options = {} } = checkedMembers(request, "request", names);
+  const names = ["files", "entry", "selectors", "options", "defines"];
+  const members = checkedMembers(request, "request", names);
+  const { files, entry, selectors = [], options = {}, defines = [] } = members;
   const texts = Object.entries(checkedRecord(files, "files"));
   const given = Object.entries(checkedRecord(options, "options"));
-  const bound = given.filter(([, value]) => value !== undefined);
+  const typed = given
+    .filter(([, value]) => value !== undefined)
+    .map(
+      ([name, value]): Binding => [
+        checkedString(name, "the name of an option"),
+        checkedJson(value, `options[${JSON.stringify(name)}]`),
+      ],
+    );
+  const bound = new Map([...typed, ...checkedStrings(defines, "defines").map(binding)]);
   const checked = [
     texts.map(([path]) => checkedPath(path)),
     texts.map(([path, text]) => checkedString(text, `files[${JSON.stringify(path)}]`)),
     checkedString(entry, "entry"),
     checkedSelectors(selectors),
-    bound.map(([name]) => checkedString(name, "the name of an option")),
-    bound.map(([name, value]) => checkedJson(value, `options[${JSON.stringify(name)}]`)),
   ] as const;
-  const answer = guarded(() => wasm.evaluate(...checked));
+  const answer = guarded(() => wasm.evaluate(...checked, [...bound.keys()], [...bound.values()]));
   const [json, stream, printed, ...rest] = answer as [string, boolean, string, ...Fields[]];
   const value: Value = JSON.parse(json);
   const scalar = value === null || typeof value !== "object";
@@ -123,6 +133,15 @@ export function render(result: Result, format: Format = "json"): string {
   const text = checkedString(json, "result.json");
   const name = checkedString(format, "format");
   return guarded(() => wasm.render(text, stream === true, name));
+}
+
+type Binding = [name: string, text: string];
+
+function binding(define: string): Binding {
+  const at = define.indexOf("=");
+  if (at > 0) return [define.slice(0, at), define.slice(at + 1)];
+  const message = `the option ${JSON.stringify(define)} must be a name, then \`=\` and its value`;
+  throw new KclError(message, [problem(["kcl.entry", message])]);
 }
 
 type Fields = [code: string, message: string, file?: string, line?: number, column?: number];

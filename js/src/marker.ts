@@ -83,6 +83,11 @@ export function isValidEstate(name: string): boolean {
   return wasm.is_valid_estate(put(name, "name"));
 }
 
+/** Throws a `MarkerError` that says what an estate's name is, unless this is one. */
+export function checkEstate(name: string): void {
+  answerOr(undefined, wasm.check_estate(put(name, "name")));
+}
+
 /** Reads a `tofu-slot` tag: 0 to 4294967295, with no sign or leading zero. */
 export function parseSlot(value: string): number | undefined {
   return wasm.parse_slot(put(value, "value"));
@@ -102,7 +107,17 @@ export function describeChar(character: string): string {
 }
 
 /**
- * The marker to write for an address such as `aws_eip.nat["a.b"]`.
+ * Respells an address that Gabion prints, such as `resource.page['en']`, in OpenTofu's syntax. Any
+ * other text stays as it is.
+ *
+ * @throws {MarkerError} If one of its keys is invalid.
+ */
+export function tofuAddress(address: string): string {
+  return answerOr(address, wasm.tofu_address(put(address, "address")));
+}
+
+/**
+ * The marker to write for an address such as `resource.page['en']` or `aws_eip.nat["a.b"]`.
  *
  * @throws {MarkerError} If a key is invalid, the address malformed or the marker too long.
  */

@@ -141,13 +141,13 @@ test("without a transpiler, check says what to install", async () => {
   assert.match(diagnostics[0].message, /needs a transpiler/);
 });
 
-test("a component that imports `aws` loads, and its call fails", async () => {
+test("a component that imports `aws` loads, and its call is denied", async () => {
   const project = attempt("action", "service: 'sqs', operation: 'ListQueues'");
   const factory = project.files.get("factory.ub").replace("bad.attempt", "bad.call");
   project.files.set("factory.ub", factory.replace("it.result", "it.body"));
   project.files.set("bad.wasm", component("caller"));
   assert.equal((await check(project)).ok, true);
-  await assert.rejects(up(project), /JavaScript does not offer/);
+  await assert.rejects(up(project), { message: /AWS.*no grants but `read` and `write`/s });
 });
 
 test("an integer of 64 bits keeps its digits on its way in and out", async () => {

@@ -213,20 +213,25 @@ pub(super) fn totals(plan: &Plan) -> String {
     if !plan.steps.iter().any(Step::is_change) {
         return if plan.has_changes() { "No resource changes." } else { "No changes." }.into();
     }
+    let counts = tally(plan).into_iter().map(|(count, what)| format!("{count} {what}"));
+    format!("Plan: {}.", counts.format(", "))
+}
+
+/// The parts of the closing sentence, such as 2 and "to create".
+pub fn tally(plan: &Plan) -> Vec<(usize, String)> {
     let leaves = |decision| plan.steps.iter().filter(|step| is_leaf_to(decision, step)).count();
     let counts = Decision::ALL
         .into_iter()
         .filter(|decision| decision.is_change())
-        .map(|decision| format!("{} to {decision}", leaves(decision)));
+        .map(|decision| (leaves(decision), format!("to {decision}")));
     let steps = |holds: fn(&Step) -> bool| plan.steps.iter().filter(|it| holds(it)).count();
     let others = [
         (steps(|it| it.imported().is_some()), "to import"),
         (steps(Step::lets_go), "to let go"),
         (plan.deferred.len(), "deferred"),
     ];
-    let others =
-        others.into_iter().filter(|it| it.0 > 0).map(|(count, what)| format!("{count} {what}"));
-    format!("Plan: {}.", counts.chain(others).format(", "))
+    let others = others.into_iter().filter(|it| it.0 > 0).map(|(count, what)| (count, what.into()));
+    counts.chain(others).collect()
 }
 
 fn is_leaf_to(decision: Decision, step: &Step) -> bool {

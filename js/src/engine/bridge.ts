@@ -1,7 +1,7 @@
 // What the engine asks of JavaScript. `js/crates/engine/src/bridge.rs` is the other side.
 
 import type * as wasm from "../../generated/engine/bindings.js";
-import type { Project, Store } from "../engine.js";
+import type { LinkedProject, Project, Store } from "../engine.js";
 import { builtIn, type Compiled, cached, compile } from "./compile.js";
 import { Instances } from "./component.js";
 import { Disk, ROOT } from "./disk.js";
@@ -15,7 +15,7 @@ export class Bridge {
   readonly disk: Disk;
   readonly #project: Project;
   /** By the name of their link. The stack's own has none. */
-  readonly #stores = new Map<string | undefined, Store>();
+  readonly #stores = new Map<string | undefined, Store | Error>();
   #hasLock = false;
   /** By path: components that were asked for too early, and then each one or why it is unfit. */
   readonly #wanted = new Map<string, Uint8Array>();
@@ -81,10 +81,17 @@ export class Bridge {
   }
 
   useStore(stack: string, link: string | undefined): void {
-    const { upstream = {}, files } = this.#project;
+    const { upstream = {}, files, store: own } = this.#project;
     const linked = new Map(Object.entries(upstream));
-    const given = link === undefined ? this.#project : linked.get(link);
-    this.#stores.set(link, given?.store ?? storeOf(given?.files ?? files, stack));
+    const shared: LinkedProject = typeof own === "function" ? { store: own } : {};
+    const given = link === undefined ? this.#project : (linked.get(link) ?? shared);
+    const store = given.store ?? storeOf(given.files ?? files, stack);
+    try {
+      this.#stores.set(link, typeof store === "function" ? store(stack) : store);
+    } catch (thrown) {
+      // It must not pass through the engine, so the first request fails with it.
+      this.#stores.set(link, thrown instanceof Error ? thrown : new Error(String(thrown)));
+    }
   }
 
   request(
@@ -106,10 +113,11 @@ export class Bridge {
   async #answer(
     operation: string,
     parameters: unknown[],
-    store: Store | undefined,
+    store: Store | Error | undefined,
   ): Promise<unknown> {
     if (operation === "sleep") return this.#sleep(Number(parameters[0]));
     if (!store) throw new Error("no store was chosen");
+    if (store instanceof Error) throw store;
     if (operation !== "lock") return ask(store, operation, parameters);
     if (locked.has(store)) return false;
     locked.add(store);

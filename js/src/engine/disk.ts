@@ -1,7 +1,7 @@
 // The caller's map of files as a file system with absolute paths. It judges nothing: the guard does.
 
 import { checkedPath, checkedString, kindOf, wrongType } from "../boundary.js";
-import type { Files } from "../engine.js";
+import type { Attributes, Files } from "../engine.js";
 import { refusal } from "./context.js";
 
 /** Where providers find the project. `js/crates/engine/src/guard.rs` has the same path. */
@@ -24,6 +24,28 @@ export interface Inode {
 }
 
 const extras = new WeakMap<Files, Extras>();
+
+export function attributesOf(files: Files): Attributes {
+  const { directories = [], modes = [] } = extras.get(files) ?? {};
+  const isInside = (path: string): boolean => key(path) !== "/";
+  return {
+    directories: [...directories].filter(isInside).map(key),
+    modes: [...modes].filter(([path]) => isInside(path)).map(([path, mode]) => [key(path), mode]),
+  };
+}
+
+export function giveAttributes(files: Files, { directories, modes }: Attributes): void {
+  const whole = (path: unknown): string =>
+    `${ROOT}/${checkedPath(checkedString(path, "a path in attributes"))}`;
+  const checkedMode = (mode: unknown): number => {
+    if (typeof mode === "number" && mode === mode >>> 0) return mode;
+    throw wrongType("a mode in attributes", "a whole number", mode);
+  };
+  extras.set(files, {
+    directories: new Set(directories.map(whole)),
+    modes: new Map(modes.map(([path, mode]) => [whole(path), checkedMode(mode)])),
+  });
+}
 
 export class Disk {
   readonly #files: Files;

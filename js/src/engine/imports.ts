@@ -25,8 +25,12 @@ export function hostImports(context: Context): object {
     context.guard.refuse("open", "a socket", false);
     throw refusal("access-denied");
   };
+  const refuseAws = (): never => {
+    throw refusal({ tag: "denied", val: context.guard.refuse("reach", "AWS", false) });
+  };
   const Network = class {};
   const known: Record<string, object> = {
+    "gabion:provider/aws": { send: refuseAws, region: refuseAws, destination: refuseAws },
     "gabion:provider/file-modes": fileModes(context),
     "gabion:provider/process": {
       run({ argv }: { argv: string[] }): never {

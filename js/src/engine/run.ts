@@ -115,7 +115,7 @@ export class Run {
 
 /** `Keeping` in `js/crates/engine/src/backends.rs` reads it. */
 function keeping({ key, store }: LinkedProject): object {
-  return { key, hasStore: store !== undefined };
+  return { key, hasStore: store !== undefined, servesAll: typeof store === "function" };
 }
 
 async function collect(lines: AsyncIterable<string>): Promise<string[]> {

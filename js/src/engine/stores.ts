@@ -14,36 +14,39 @@ export function storeOf(files: Files, stack: string): Store {
 
 export class MemoryStore implements Store {
   readonly #objects: Map<string, Uint8Array>;
+  readonly #prefix: string;
 
-  constructor(objects: Map<string, Uint8Array>) {
+  constructor(objects: Map<string, Uint8Array>, prefix = "") {
     this.#objects = objects;
+    this.#prefix = prefix;
   }
 
   get(key: string): Uint8Array | undefined {
-    return this.#objects.get(key);
+    return this.#objects.get(this.#prefix + key);
   }
 
   putIfAbsent(key: string, bytes: Uint8Array): boolean {
-    const isFree = !this.#objects.has(key);
-    if (isFree) this.#objects.set(key, bytes);
+    const isFree = !this.#objects.has(this.#prefix + key);
+    if (isFree) this.#objects.set(this.#prefix + key, bytes);
     return isFree;
   }
 
   compareAndSwap(key: string, expected: Uint8Array, bytes: Uint8Array): boolean {
-    const held = this.#objects.get(key);
+    const held = this.#objects.get(this.#prefix + key);
     const isEqual =
       held?.length === expected.length && held.every((byte, at) => byte === expected[at]);
-    if (isEqual) this.#objects.set(key, bytes);
+    if (isEqual) this.#objects.set(this.#prefix + key, bytes);
     return isEqual;
   }
 
   list(directory: string): string[] {
-    const keys = [...this.#objects.keys()].filter((key) => key.startsWith(`${directory}/`));
-    return keys.map((key) => key.slice(directory.length + 1));
+    const start = `${this.#prefix}${directory}/`;
+    const keys = [...this.#objects.keys()].filter((key) => key.startsWith(start));
+    return keys.map((key) => key.slice(start.length));
   }
 
   delete(keys: readonly string[]): void {
-    for (const key of keys) this.#objects.delete(key);
+    for (const key of keys) this.#objects.delete(this.#prefix + key);
   }
 }
 

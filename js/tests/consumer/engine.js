@@ -315,6 +315,48 @@ export function engineChecks(engine) {
       equal((await engine.evaluate(next, "input.names")).value, [(await outputs(first)).id]);
     },
 
+    async "stores keep each stack apart, and serve its links"() {
+      const objects = new Map();
+      const first = project(undefined, { store: engine.memoryStores(objects), key: KEY });
+      first.files.set("next.ub", linking("dev.ub"));
+      const [dev, next] = (await engine.stacks(first)).map((stack) => ({ ...first, stack }));
+      equal([dev.stack, next.stack], ["dev.ub", "next.ub"]);
+      await rejects(() => plan(next), EngineError, /there is no state at project\/dev/);
+      await up(dev);
+      await up(next);
+      equal([(await state(dev)).length, (await state(next)).length], [3, 2]);
+      const owners = new Set([...objects.keys()].map((key) => key.split("/", 2).join("/")));
+      equal([...owners], ["project/dev", "project/next"]);
+      const store = () => {
+        throw new Error("no database");
+      };
+      await rejects(() => plan({ ...dev, store }), EngineError, /no database/);
+    },
+
+    async "counts and texts are the program's"() {
+      const site = project();
+      const planned = await plan(site);
+      const counts = planned.tally.map(({ count, label }) => `${count} ${label}`).join(", ");
+      equal(planned.text.trimEnd().split("\n").at(-1), `Plan: ${counts}.`);
+      const heard = [];
+      for await (const _ of apply(planned, { onApplied: (it) => heard.push(it) })) equal(heard, []);
+      const { id } = await outputs(site);
+      equal(heard, [{ steps: 3, outputs: `id: '${id}'\ntoken: <sensitive>\n` }]);
+      equal((await state(site))[0].text.includes(`hex: '${id}'`), true);
+    },
+
+    async "a copy of the files has no drift once it has their attributes"() {
+      const site = project(undefined, { store: engine.memoryStore(), key: KEY });
+      site.files.set("factory.ub", FACTORY.replace("content:", "permissions: '0600'\ncontent:"));
+      await up(site);
+      const copy = { ...site, files: new Map(site.files) };
+      equal((await changes(copy)).length, 2);
+      engine.setAttributes(copy.files, JSON.parse(JSON.stringify(engine.attributes(site.files))));
+      equal(await changes(copy), []);
+      const outside = { directories: ["../a"], modes: [] };
+      throws(() => engine.setAttributes(copy.files, outside), TypeError, /must be relative/);
+    },
+
     async "a stack of another project is read where `upstream` says"() {
       for (const keeping of [{}, { store: slowStore(), key: KEY }]) {
         const [net, site] = [project(undefined, keeping), project()];

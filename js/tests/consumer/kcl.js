@@ -55,6 +55,12 @@ export function kclChecks({ evaluate, render, formats, KclError, NoSuchFieldErro
       const { value } = run('x = [option(it) for it in ["a", "b", "c", "e"]]', { options });
       equal(value.x, ["1.10", 2, { d: [true, null] }, null]);
     },
+    "defines are read as -D is"() {
+      const defines = ["a=1", "b=prod=eu", "c=9007199254740993", "a=[2]"];
+      const result = run('x = [option(it) for it in "abc"]', { defines, options: { b: 0 } });
+      equal(result.json.replace(/\s/g, ""), '{"x":[[2],"prod=eu",9007199254740993]}');
+      equal(failure(() => run("", { defines: ["=1"] })).code, "kcl.entry");
+    },
     "a stream selects as a list, and prints as documents"() {
       const text = "import manifests\nmanifests.yaml_stream([{a = 1}, {a = 2}])";
       equal([run(text).value, run(text).stream], [[{ a: 1 }, { a: 2 }], true]);

@@ -51,6 +51,12 @@ export function markerChecks(marker) {
       equal(marker.matches(value, address), true);
       equal(marker.parseSlot("4294967295"), 4294967295);
     },
+    "an address may be as Gabion prints it"() {
+      const address = "resource.net['eu']/resource.page['a.b']";
+      equal(marker.tofuAddress(address), 'module.net["eu"].resource.page["a.b"]');
+      equal(marker.markerFor(address), "module.net:eu.resource.page:a@db");
+      throws(() => marker.checkEstate("Prod"), MarkerError, /lower-case letter/);
+    },
     "tags that cannot be written or read are errors"() {
       throws(() => marker.markerFor(`a.b["${"😀".repeat(147)}"]`), MarkerError, /1,?024/);
       throws(() => marker.joinMarker({ "tofu-address-2": "x" }), MarkerError, /tofu-address/);

@@ -22,6 +22,8 @@ use crate::store::BridgedStore;
 pub struct Keeping {
     key: Option<String>,
     has_store: bool,
+    /// Whether the store is a function, which has one for every stack of the project.
+    serves_all: bool,
     upstream: BTreeMap<String, Keeping>,
 }
 
@@ -75,7 +77,12 @@ impl Backends for Given {
         self.encrypter(&location.encrypter, false)?;
         self.bridge.use_store(&location.id.to_string(), self.link.as_deref());
         let (bridge, link) = (self.bridge.clone(), self.link.clone());
-        Ok(Rc::new(BridgedStore { bridge, is_own: self.has_store(), link }))
+        let name = match &self.keeping {
+            Some(Keeping { serves_all: true, .. }) => location.id.to_string(),
+            Some(Keeping { has_store: true, .. }) => "the given store".into(),
+            _ => "memory".into(),
+        };
+        Ok(Rc::new(BridgedStore { bridge, name, is_own: self.has_store(), link }))
     }
 
     /// State in memory ends with the program, and so needs no key.
@@ -94,10 +101,12 @@ impl Backends for Given {
         }
     }
 
-    /// Unless the caller says, a stack of the same project is in the memory of the same files.
+    /// Unless the caller says, a stack of the same project is in the same stores, or else in the
+    /// memory of the same files.
     fn linked(self: Rc<Self>, link: &str, root: &Path) -> Rc<dyn Backends> {
         let given = self.keeping.as_ref().and_then(|it| it.upstream.get(link).cloned());
-        let keeping = given.or_else(|| (root == self.root).then(Keeping::default));
+        let shared = || self.keeping.clone().filter(|it| it.serves_all).unwrap_or_default();
+        let keeping = given.or_else(|| (root == self.root).then(shared));
         let (bridge, link) = (self.bridge.clone(), Some(link.to_owned()));
         Rc::new(Self { bridge, root: root.to_owned(), link, keeping })
     }

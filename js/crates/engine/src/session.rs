@@ -8,13 +8,13 @@ use std::time::Duration;
 use gabion_driver::host::Observer;
 use gabion_driver::{ApplyRequest, Driver, GivenInputs, PlanRequest, Planned, RunRequest};
 use gabion_engine::Problem;
-use gabion_engine::apply::Control;
+use gabion_engine::apply::{Control, Report};
 use gabion_lang::LibraryPath;
 use gabion_lang::inputs::Document;
 use gabion_lang::program::FACTORY_FILE;
-use gabion_render::graph;
 use gabion_render::json::{self, Factory, Subject};
 use gabion_render::view::{Form, View};
+use gabion_render::{graph, plan, state};
 use gabion_state::{Address, Repository, StateRevision};
 use serde::Deserialize;
 use wasm_bindgen::prelude::wasm_bindgen;
@@ -124,7 +124,11 @@ impl Session {
         Ok(json::source::graph("", &graph::vertices(&self.driver.program()?.root)?))
     }
 
-    /// Gives the plan as JSON, as text and as markdown, and then its warnings.
+    pub fn stacks(&self) -> Vec<String> {
+        self.driver.stack_files_in("")
+    }
+
+    /// Gives the plan as JSON, as text and as markdown, and then its warnings and its tally.
     pub fn plan(&self, request: String) -> Task {
         let this = self.clone();
         Task::new(async move {
@@ -162,6 +166,7 @@ impl Session {
                 planned.text(false, false),
                 planned.markdown(),
                 json::result("warnings", serde_json::json!({}), &this.listener.warnings.take()),
+                serde_json::json!(plan::tally(planned.plan())).to_string(),
             ];
             this.planned.replace(Some(Rc::new(planned)));
             Ok(shown)
@@ -184,7 +189,8 @@ impl Session {
             let stream = RefCell::new(json::apply::Stream::default());
             let on_event = |event| bridge.emit(&stream.borrow_mut().event(&event));
             let report = planned.apply(request, &on_event).await;
-            Ok(stream.take().finish(&report).lines().map(str::to_owned).collect())
+            let ending = stream.take().finish(&report);
+            Ok(ending.lines().map(str::to_owned).chain(applied(&report)).collect())
         })
     }
 
@@ -213,10 +219,10 @@ impl Session {
         })
     }
 
-    /// Gives each entry.
+    /// Gives each entry as JSON, and then as text.
     pub fn state(&self, revision: Option<String>, reveal: bool) -> Task {
         self.with_state(async move |subject, repository| {
-            let state = match revision {
+            let recorded = match revision {
                 Some(text) => {
                     let unknown = |_| invalid(format!("{text:?} is not a revision"));
                     repository
@@ -225,7 +231,10 @@ impl Session {
                 }
                 None => repository.load().await?.state,
             };
-            Ok(state.entries().map(|it| json::state::entry(&subject, None, it, reveal)).collect())
+            let forms = recorded.entries().flat_map(|it| {
+                [json::state::entry(&subject, None, it, reveal), state::entry(it, &[], reveal)]
+            });
+            Ok(forms.collect())
         })
     }
 
@@ -266,6 +275,13 @@ impl Session {
         Err(gabion_driver::Error::new("gabion.stack.not-found", message)
             .with_hint("name one in `stack`"))
     }
+}
+
+/// What the command line says in words after an apply that has succeeded.
+fn applied(report: &Report) -> Option<String> {
+    let outputs = state::outputs(report.outcome.as_ref().ok()?, false);
+    let steps = report.succeeded;
+    Some(serde_json::json!({ "kind": "applied", "steps": steps, "outputs": outputs }).to_string())
 }
 
 fn invalid(message: String) -> gabion_driver::Error {

@@ -10,6 +10,8 @@ use crate::bridge::Bridge;
 #[derive(Clone)]
 pub struct BridgedStore {
     pub bridge: Bridge,
+    /// What messages call it.
+    pub name: String,
     /// Whether the caller supplied it.
     pub is_own: bool,
     /// The link that leads to it, unless it is the stack's own.
@@ -34,7 +36,7 @@ fn copy(bytes: &[u8]) -> JsValue {
 #[async_trait(?Send)]
 impl Store for BridgedStore {
     fn location(&self) -> String {
-        if self.is_own { "the given store" } else { "memory" }.into()
+        self.name.clone()
     }
 
     async fn get(&self, key: &str) -> Result<Option<Vec<u8>>, StateError> {

@@ -82,6 +82,17 @@ pub fn check_key(length: usize) -> Answer {
 }
 
 #[wasm_bindgen]
+pub fn check_estate(length: usize) -> Answer {
+    let is_valid = ask(length, marker::is_valid_estate);
+    answer_or_error(if is_valid { Ok(None) } else { Err(marker::Error::InvalidEstate) })
+}
+
+#[wasm_bindgen]
+pub fn tofu_address(length: usize) -> Answer {
+    answer_or_error(ask(length, |text| Ok(Some(marker::tofu_address(text)?.into_owned()))))
+}
+
+#[wasm_bindgen]
 pub fn describe_char(character: char) -> usize {
     buffer::write(marker::describe_char(character))
 }
