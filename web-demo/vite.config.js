@@ -1,4 +1,4 @@
-import { graph } from "gabion/engine";
+import { graph, stacks } from "gabion/engine";
 import { defineConfig } from "vite";
 import { readExamples } from "./examples/read.js";
 
@@ -25,9 +25,16 @@ function onwarn(warning, report) {
 /** Works out each example's graph now, so that the first view has one without the engine. */
 function examples() {
   const id = "virtual:examples";
-  const describe = async ({ title, tip, files }) => {
+  const describe = async ({ directory, title, tip, files }) => {
     const drawn = await graph({ files }).catch(() => undefined);
-    return { title, tip, files: [...files], graph: drawn };
+    return {
+      directory,
+      title,
+      tip,
+      files: [...files],
+      stacks: await stacks({ files }),
+      graph: drawn,
+    };
   };
   return {
     name: "examples",

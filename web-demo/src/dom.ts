@@ -53,11 +53,18 @@ export function field(form: HTMLFormElement, name: string): { value: string } {
 }
 
 export function note(
-  tone: "good" | "warning" | "error",
+  tone: "plain" | "good" | "warning" | "error",
   title: string,
   text?: string,
 ): HTMLElement {
   return html("p", { class: `note ${tone}` }, html("b", {}, title), text && html("span", {}, text));
+}
+
+/** Its style keeps it unseen for a moment, so quick work does not flash it. */
+export function working(title: string): HTMLElement {
+  const element = note("plain", title, "If it takes too long, press Stop.");
+  element.classList.add("working");
+  return element;
 }
 
 export function pairs(entries: [string, string][]): HTMLElement {

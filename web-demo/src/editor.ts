@@ -1,24 +1,34 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
-import { EditorState } from "@codemirror/state";
-import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { EditorState, type Extension } from "@codemirror/state";
+import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import type { Diagnostic, Position } from "gabion/engine";
 import { highlighting } from "./syntax.js";
 
 /** Tab is left to move the focus, and Mod-Enter to plan. */
 const keys = [...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"), ...historyKeymap];
 
-/** Shows one file at a time. Without `onEdit` it is read-only. */
+/** CodeMirror would turn every line ending into LF. With this a CR stays in the text, and shows. */
+const keepingReturns = [EditorState.lineSeparator.of("\n"), highlightSpecialChars()];
+
+/** Shows one file at a time. Without `onEdit` it is read-only. `extend` adds to a file's extensions. */
 export class Editor {
   readonly #view: EditorView;
   readonly #label: string;
   readonly #onEdit: ((text: string) => void) | undefined;
+  readonly #extend: ((path: string) => Extension) | undefined;
   /** Files that were shown before keep their cursor and their undo history. */
   readonly #earlier = new Map<string, EditorState>();
   #path = "";
 
-  constructor(parent: HTMLElement, label: string, onEdit?: (text: string) => void) {
+  constructor(
+    parent: HTMLElement,
+    label: string,
+    onEdit?: (text: string) => void,
+    extend?: (path: string) => Extension,
+  ) {
+    this.#extend = extend;
     this.#view = new EditorView({ parent });
     this.#label = label;
     this.#onEdit = onEdit;
@@ -71,6 +81,8 @@ export class Editor {
       bracketMatching(),
       keymap.of(keys),
       highlighting(path),
+      doc.includes("\r") ? keepingReturns : [],
+      this.#extend?.(path) ?? [],
       EditorState.readOnly.of(!this.#onEdit),
       EditorView.contentAttributes.of({ "aria-label": this.#label, tabindex: "0" }),
       EditorView.updateListener.of(({ docChanged, state }) => {

@@ -1,63 +1,104 @@
 // Joins the tabs to the header. No worker starts until a tab has work for it.
 
 import { byId, onPress, setEnabled, toast } from "./dom.js";
+import { catchDrops } from "./drops.js";
 import { FactoryTab } from "./factory/tab.js";
 import { MarkersTab } from "./markers.js";
-import { offerProviders } from "./provider.js";
+import { isKnownEntry, notePlace, recallPlace } from "./place.js";
+import { ProviderTab } from "./provider/tab.js";
 import { SelectTab } from "./select.js";
-import { fromFragment, type Shareable, toFragment } from "./share.js";
+import { fromFragment, isLink, type Shareable, toFragment } from "./share.js";
+import { Keeper } from "./storage/keeper.js";
+import { showStanding } from "./storage/standing.js";
 import { Tabs } from "./tabs.js";
 import { offerTheme } from "./theme.js";
 import { onBusyChange, stopAll } from "./workers/client.js";
 
-const factory = new FactoryTab();
-const markers = new MarkersTab();
-const select = new SelectTab();
-const shareables = new Map<string, Shareable>(Object.entries({ factory, markers, select }));
+/** While it is true, the address may hold a link that has not been opened yet. */
+let isArriving = true;
 
-const tabs = new Tabs(byId("tabs"), (tab) => {
-  setEnabled(byId("share"), shareables.has(tab));
-  if (tab === "markers") markers.refresh();
-  if (tab === "select") select.refresh();
-});
-
-offerProviders((name, component) => {
-  tabs.show("factory");
-  factory.importProvider(name, component);
-});
 offerTheme(byId("theme"));
+const keeper = new Keeper(showStanding, settle);
+await keeper.load();
+
+const factory = new FactoryTab(keeper, settle);
+const provider = new ProviderTab(keeper, (component) => {
+  tabs.show("factory");
+  factory.importProvider(component);
+});
+const panels = new Map<string, Shareable>([
+  ["factory", factory],
+  ["markers", new MarkersTab(keeper)],
+  ["select", new SelectTab(keeper)],
+  ["provider", provider],
+]);
+const tabs = new Tabs(byId("tabs"), (tab) => {
+  panels.get(tab)?.refresh?.();
+  settle();
+});
+
+catchDrops((file) => {
+  if (tabs.current !== "provider" && !file.name.endsWith(".wasm")) {
+    toast("Only a provider's .wasm file can be dropped here.");
+    return;
+  }
+  provider.take(file);
+  tabs.show("provider");
+});
 onPress(byId("stop"), stopAll);
 onBusyChange((isBusy) => setEnabled(byId("stop"), isBusy));
 onPress(byId("share"), share);
 addEventListener("submit", (event) => event.preventDefault());
-addEventListener("hashchange", openLink);
-openLink();
+addEventListener("popstate", arrive);
+await arrive();
+document.body.inert = false;
 
-async function share(): Promise<void> {
-  const texts = shareables.get(tabs.current)?.save() ?? {};
+function settle(fragment?: string): void {
+  if (!isArriving) notePlace({ tab: tabs.current, project: factory.projectId }, fragment);
+}
+
+async function arrive(): Promise<void> {
+  const link = !isKnownEntry() && isLink(location.hash) ? location.hash : undefined;
+  const { tab, project } = recallPlace();
+  isArriving = true;
+  if (tab && panels.has(tab)) tabs.show(tab);
+  if (project) await factory.openProject(project);
+  if (link) await openLink(link);
+  isArriving = false;
+  settle();
+}
+
+async function openLink(fragment: string): Promise<void> {
   try {
-    history.replaceState(null, "", await toFragment({ tab: tabs.current, texts }));
+    const { tab, texts } = await fromFragment(fragment);
+    const panel = panels.get(tab);
+    if (!panel) throw new Error("it names no tab");
+    const reveal = (): void => {
+      tabs.show(tab);
+      document.body.inert = false;
+    };
+    await panel.restore(texts, reveal);
+    reveal();
   } catch {
-    return toast("There is too much text for a link.");
-  }
-  const holds = "It holds this tab's text, secrets included, but no state or component.";
-  try {
-    await navigator.clipboard.writeText(location.href);
-    toast(`Link copied. ${holds}`);
-  } catch {
-    toast(`The link is in the address bar. ${holds}`);
+    toast("This link is damaged or too large, so it was not opened.");
   }
 }
 
-async function openLink(): Promise<void> {
+async function share(): Promise<void> {
+  const panel = panels.get(tabs.current);
+  if (!panel) return;
+  let link: URL;
   try {
-    const shared = await fromFragment(location.hash);
-    if (!shared) return;
-    const tab = shareables.get(shared.tab);
-    if (!tab) throw new Error("it names no tab");
-    tab.restore(shared.texts);
-    tabs.show(shared.tab);
+    const fragment = await toFragment({ tab: tabs.current, texts: panel.save() });
+    settle(fragment);
+    link = new URL(fragment, location.href);
   } catch {
-    toast("This link is damaged or too large, so it was not opened.");
+    return toast("There is too much text for a link.");
+  }
+  try {
+    await navigator.clipboard.writeText(link.href);
+    toast(`Link copied. ${panel.linkHolds}`);
+  } catch {
+    toast(`The link is in the address bar. ${panel.linkHolds}`);
   }
 }

@@ -1,6 +1,9 @@
+import { offerUndo } from "./discard.js";
 import { button, byId, field, html, note, pairs } from "./dom.js";
 import { latest } from "./latest.js";
 import type { Shareable, Texts } from "./share.js";
+import type { Keeper } from "./storage/keeper.js";
+import { keepTexts } from "./storage/texts.js";
 import { asFailure, markerWorker } from "./workers/client.js";
 import type { Explanation, Piece } from "./workers/markers.js";
 
@@ -13,11 +16,15 @@ const SAMPLES = [
   { label: "an emoji", kind: "key", text: "launch 🚀+1" },
   { label: "a refused key", kind: "key", text: "50% off" },
   { label: "an address", kind: "address", text: 'module.net["eu.1"].aws_subnet.app[2]' },
+  { label: "Gabion's own", kind: "address", text: "resource.site['eu']/resource.page['en']" },
   { label: "several tags", kind: "key", text: "(⊙)".repeat(14) },
 ];
 
 export class MarkersTab implements Shareable {
+  readonly linkHolds = "It holds this tab's text.";
   readonly #form = byId<HTMLFormElement>("marker-form");
+  readonly #firstText = field(this.#form, "text").value;
+  readonly #keep: () => void;
 
   readonly refresh = latest(0, async (isStale) => {
     const { kind = "", text = "", estate = "" } = this.save();
@@ -29,8 +36,17 @@ export class MarkersTab implements Shareable {
     }
   });
 
-  constructor() {
-    this.#form.addEventListener("input", this.refresh);
+  constructor(keeper: Keeper) {
+    this.#keep = keepTexts(
+      keeper,
+      "markers",
+      () => this.save(),
+      (texts) => this.#take(texts),
+    );
+    this.#form.addEventListener("input", () => {
+      this.#keep();
+      this.refresh();
+    });
     for (const sample of SAMPLES) {
       byId("marker-samples").append(
         button({ class: "chip" }, () => this.restore(sample), sample.label),
@@ -43,19 +59,31 @@ export class MarkersTab implements Shareable {
   }
 
   restore(texts: Texts): void {
+    const before = this.save();
+    const noLoss = ["", this.#firstText, texts.text, ...SAMPLES.map(({ text }) => text)];
+    const replace = (next: Texts): void => {
+      this.#take(next);
+      this.#keep();
+    };
+    if (!noLoss.includes(before.text)) offerUndo("Replaced your text.", () => replace(before));
+    replace(texts);
+  }
+
+  #take(texts: Texts): void {
     for (const name of FIELDS) {
       const input = field(this.#form, name);
       input.value = texts[name] ?? input.value;
     }
-    this.refresh();
+    if (!byId("markers").hidden) this.refresh();
   }
 }
 
-function show({ pieces, refusal, forms, tags }: Explanation): void {
+function show({ pieces, refusal, estateRefusal, forms, tags }: Explanation): void {
   const isEscaped = pieces.some(({ fate }) => fate === "escaped");
   const summary = isEscaped ? "The highlighted characters are escaped." : "Nothing needs escaping.";
   byId("marker-verdict").replaceChildren(
     refusal ? note("error", "Refused", refusal) : note("good", "Valid", summary),
+    ...(estateRefusal ? [note("warning", "No estate tag", estateRefusal)] : []),
   );
   const cells = html("ol", { class: "pieces" }, ...pieces.slice(0, MOST_PIECES).map(cell));
   byId("marker-result").replaceChildren(

@@ -35,7 +35,7 @@ tags:
         nodes > 0, "a pool needs a node"
 
 cluster = "shop"
-region = "eu-west-1"
+region = option("region", default="eu-west-1")
 pools = [
     Pool {name = "web"}
     Pool {name = "batch", nodes = 4 * 3}

@@ -7,10 +7,15 @@ export interface Shared {
   readonly texts: Texts;
 }
 
-/** A tab whose text can go in a link. */
+/** A tab, whose text can go in a link. */
 export interface Shareable {
+  /** A sentence on what a link to it holds. */
+  readonly linkHolds: string;
+  /** It has come into view. */
+  refresh?(): void;
   save(): Texts;
-  restore(texts: Texts): void;
+  /** `reveal` shows the tab early, for a question about what it holds. */
+  restore(texts: Texts, reveal: () => void): void | Promise<void>;
 }
 
 const PREFIX = "#share=";
@@ -25,9 +30,12 @@ export async function toFragment(shared: Shared): Promise<string> {
   return PREFIX + base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
-/** Gives nothing for a fragment of another kind, and throws for a damaged one. */
-export async function fromFragment(fragment: string): Promise<Shared | undefined> {
-  if (!fragment.startsWith(PREFIX)) return undefined;
+export function isLink(fragment: string): boolean {
+  return fragment.startsWith(PREFIX);
+}
+
+/** Throws for a damaged link. */
+export async function fromFragment(fragment: string): Promise<Shared> {
   const base64 = fragment.slice(PREFIX.length).replaceAll("-", "+").replaceAll("_", "/");
   const deflated = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   const bytes = await pipe(new Blob([deflated]), new DecompressionStream("deflate-raw"));

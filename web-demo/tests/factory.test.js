@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { readExamples } from "../examples/read.js";
-import { link, open } from "./playground.js";
+import { greetings, link, open } from "./playground.js";
 
-const greetings = Object.fromEntries(readExamples()[0].files);
 const node = (address, tone) => `.node.${tone}[data-address="${address}"]`;
 
 test("plans, applies, finds drift, repairs it and destroys", async (t) => {
@@ -11,8 +9,9 @@ test("plans, applies, finds drift, repairs it and destroys", async (t) => {
   assert.equal(await site.run("Plan"), "Planned: 5 to create");
   await site.sees(node("resource.page", "create"), "3 to create");
   await site.sees("#plan-text .create", "+ resource.site");
+  assert.match(await site.text("#plan-text"), /^This is the first plan of greetings\/dev\./);
   await site.audit();
-  assert.equal(await site.run("Apply"), "Applied 5 changes");
+  assert.equal(await site.run("Apply"), "Applied 5 steps");
   await site.sees("#activity", "site-id");
   await site.audit();
   await site.openFile("out/fr.txt");
@@ -38,9 +37,9 @@ test("plans, applies, finds drift, repairs it and destroys", async (t) => {
   assert.deepEqual(await site.files(), ["factory.ub", "dev.ub"]);
   await site.tab("State");
   await site.sees("#state", "records nothing");
-  await site.page.getByLabel("Snapshot").selectOption({ index: 1 });
+  await site.page.getByLabel("Snapshot").selectOption({ index: 2 });
   await site.page.locator("#state summary", { hasText: "resource.page['fr']" }).click();
-  await site.sees("#state dd", applied);
+  await site.sees("#state pre", applied);
   await site.audit();
 });
 
@@ -68,18 +67,25 @@ test("the graph lights up in the order of its edges", async (t) => {
 
 test("an edit withdraws the plan, and a missing grant is a denial", async (t) => {
   const site = await open(t);
+  const colour = () => site.page.locator("#status").evaluate((it) => getComputedStyle(it).color);
   await site.run("Plan");
+  const ofSuccess = await colour();
   await site.write("dev.ub", greetings["dev.ub"].replace(/grants:.*/, ""));
   assert.ok(await site.page.locator("#apply").isDisabled());
   assert.equal(await site.run("Plan"), "The plan failed");
+  assert.notEqual(await colour(), ofSuccess);
+  await site.sees("#diff", "gabion.provider.denied");
 
   // Only apply can judge a path that the plan does not know.
   await site.write(
     "factory.ub",
     greetings["factory.ub"].replace(/\$?'out\//g, "$$'out/{{ resource.site.hex }}"),
   );
+  assert.equal(await site.text("#status"), "Edited: plan again");
+  assert.equal(await site.text("#diff"), "Plan again to see the diff.");
   await site.run("Plan");
   assert.equal(await site.run("Apply"), "The apply failed");
+  assert.notEqual(await colour(), ofSuccess);
   await site.sees(node("resource.page", "failed"), "failed");
   assert.match(await site.text("#activity"), /gabion\.provider\.denied.*write: \['out'\]/s);
   assert.deepEqual(await site.files(), ["factory.ub", "dev.ub"]);
@@ -88,7 +94,7 @@ test("an edit withdraws the plan, and a missing grant is a denial", async (t) =>
 
 test("problems follow the text, and lead to their place", async (t) => {
   const site = await open(t);
-  await site.page.getByLabel("Example").selectOption("Find the mistakes");
+  await site.project("Find the mistakes");
   await site.sees("#verdict", "4 problems");
   await site.audit();
   await site.write(
@@ -104,6 +110,7 @@ test("problems follow the text, and lead to their place", async (t) => {
   await site.page.locator("#problems .place").click();
   assert.equal(await site.text("#path"), "factory.ub");
   await site.press("Reset");
+  await site.answer("Reset");
   await site.sees("#verdict", "4 problems");
 });
 
@@ -116,14 +123,14 @@ test("files can be made and formatted, and outlast a look at another example", a
   await site.type("File content", "a:resource{description:'x'}");
   await site.press("Format");
   await site.sees("#editor", "description: 'x'");
-  await site.page.getByLabel("Example").selectOption("Composites");
-  await site.page.getByLabel("Example").selectOption("Greetings");
+  await site.project("Composites");
+  await site.project("Greetings");
   assert.deepEqual(await site.files(), ["factory.ub", "dev.ub", "lib/a.ub"]);
 });
 
 test("a secret shows in no plan, output or state", async (t) => {
   const site = await open(t);
-  await site.page.getByLabel("Example").selectOption("A secret and its grant");
+  await site.project("A secret and its grant");
   await site.run("Plan");
   await site.run("Apply");
   await site.tab("State");
@@ -149,7 +156,9 @@ test("a shared project runs nothing until the visitor asks", async (t) => {
   await site.audit();
   assert.deepEqual(site.page.workers(), []);
   assert.equal(await site.text("#verdict"), "Not checked");
-  await site.press("Check");
+  await site.reload();
+  await site.page.getByRole("button", { name: "Check" }).press("Enter");
+  assert.equal(await site.text(":focus"), "Plan");
   await site.sees("#verdict", "No problems");
 });
 

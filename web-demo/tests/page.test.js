@@ -41,10 +41,13 @@ test("the theme button overrides the system", async (t) => {
   const dark = await background();
   await site.press("Dark theme");
   assert.notEqual(await background(), dark);
+  await site.page.reload();
+  await site.ready();
+  assert.notEqual(await background(), dark);
 });
 
 test("every tab fits a phone", async (t) => {
-  const site = await open(t, "", { viewport: { width: 360, height: 740 } });
+  const site = await open(t, "", { viewport: { width: 320, height: 640 } });
   await site.run("Plan");
   await site.run("Apply");
   const ready = {
@@ -56,8 +59,36 @@ test("every tab fits a phone", async (t) => {
   for (const [tab, selector] of Object.entries(ready)) {
     await site.tab(tab);
     await site.sees(selector, /./);
-    assert.equal(await site.page.evaluate(() => document.documentElement.scrollWidth), 360, tab);
+    assert.equal(await site.page.evaluate(() => document.documentElement.scrollWidth), 320, tab);
+    const controls = site.page.locator(":is(button, select, summary, .choice label):visible");
+    const low = await controls.evaluateAll((all) =>
+      all.filter((it) => it.offsetHeight < 44).map((it) => it.outerHTML),
+    );
+    assert.deepEqual(low, []);
     await site.audit();
+  }
+});
+
+test("Apply stays in view after Plan, at every size", async (t) => {
+  const site = await open(t);
+  for (const [width, height] of [
+    [844, 390],
+    [768, 1024],
+    [1024, 500],
+    [320, 640],
+    [1280, 720],
+  ]) {
+    await site.page.setViewportSize({ width, height });
+    await site.run("Plan");
+    const hidden = await site.page.locator("#apply, #status").evaluateAll((all) =>
+      all
+        .filter((it) => {
+          const { x, y, width, height } = it.getBoundingClientRect();
+          return document.elementFromPoint(x + width / 2, y + height / 2) !== it;
+        })
+        .map((it) => it.id),
+    );
+    assert.deepEqual(hidden, [], `${width}×${height}`);
   }
 });
 

@@ -1,15 +1,14 @@
 // Takes every example through one story in the command line, in Node and in the playground.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import * as engine from "gabion/engine";
 import { readProject } from "../examples/read.js";
-import { link, open, required } from "./playground.js";
+import { link, open } from "./playground.js";
+import { programIn } from "./program.js";
 
 const resolve = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const own = readdirSync(resolve("examples"), { withFileTypes: true }).filter((entry) =>
@@ -60,15 +59,7 @@ function shown({ severity, code, message, hint, address, path, span }) {
 }
 
 function commandLine(t, files) {
-  const home = mkdtempSync(join(tmpdir(), "gabion-parity-"));
-  t.after(() => rmSync(home, { recursive: true }));
-  const cwd = join(home, "project");
-  for (const [path, text] of files) {
-    mkdirSync(dirname(join(cwd, path)), { recursive: true });
-    writeFileSync(join(cwd, path), text);
-  }
-  const run = (...words) =>
-    spawnSync(required("GABION_PROGRAM"), words, { cwd, env: { HOME: home }, encoding: "utf8" });
+  const { cwd, run } = programIn(t, files);
   return {
     check: () => JSON.parse(run("validate", "--format", "json").stdout).diagnostics.map(shown),
     plan: () => JSON.parse(run("plan", "--format", "json").stdout),

@@ -1,30 +1,25 @@
 // Serves the built site, and drives it as a visitor would.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { after, before } from "node:test";
-import { fileURLToPath } from "node:url";
 import { deflateRawSync } from "node:zlib";
 import axe from "axe-core";
-import { preview } from "vite";
 import { launchChromium } from "../../js/tests/browser.js";
+import { readExamples } from "../examples/read.js";
+import { serveSite } from "./server.js";
 
 let browser;
 let server;
 
 before(async () => {
-  server = await preview({
-    configFile: false,
-    root: fileURLToPath(new URL("..", import.meta.url)),
-    build: { outDir: process.env.GABION_SITE ?? "dist" },
-    // The site must work under any path.
-    base: "/some/where/",
-    appType: "mpa",
-    preview: { host: "127.0.0.1", port: 0 },
-  });
+  server = await serveSite();
   browser = await launchChromium();
 });
 
 after(() => Promise.all([browser?.close(), server?.close()]));
+
+export const greetings = Object.fromEntries(readExamples()[0].files);
 
 export function required(variable) {
   assert.ok(process.env[variable], `set ${variable}; see docs/playground.md`);
@@ -35,8 +30,11 @@ export function link(tab, texts) {
   return `#share=${deflateRawSync(JSON.stringify({ tab, texts })).toString("base64url")}`;
 }
 
-/** The test fails at its end if the page has logged an error or asked another origin for anything. */
-export async function open(t, fragment = "", options = {}) {
+/**
+ * The test fails at its end if the page has logged an error or asked another origin for anything.
+ * `prepare` runs in the page before its own scripts.
+ */
+export async function open(t, fragment = "", { prepare, ...options } = {}) {
   const [url] = server.resolvedUrls.local;
   const context = await browser.newContext({ reducedMotion: "reduce", ...options });
   context.setDefaultTimeout(90_000);
@@ -53,15 +51,86 @@ export async function open(t, fragment = "", options = {}) {
     await context.close();
     assert.deepEqual(faults, []);
   });
+  return visit(context, url, fragment, responses, prepare);
+}
+
+async function visit(context, url, fragment, responses, prepare) {
   const page = await context.newPage();
+  if (prepare) await page.addInitScript(prepare);
   await page.goto(url + fragment);
-  return new Playground(page, responses);
+  const site = new Playground(page, responses, url);
+  await site.ready();
+  return site;
 }
 
 class Playground {
-  constructor(page, responses) {
+  constructor(page, responses, url) {
     this.page = page;
     this.responses = responses;
+    this.url = url;
+  }
+
+  ready() {
+    return this.page.locator("body:not([inert])").waitFor();
+  }
+
+  /** Another tab of the same browser. */
+  another(fragment = "", prepare = undefined) {
+    return visit(this.page.context(), this.url, fragment, this.responses, prepare);
+  }
+
+  /** Opens a link in this tab, as the address bar does. */
+  follow(fragment) {
+    return this.page.goto(this.url + fragment);
+  }
+
+  stored(standing = "saved") {
+    return this.page.locator(`#storage[data-standing=${standing}]`).waitFor({ state: "attached" });
+  }
+
+  async reload() {
+    await this.stored();
+    await this.page.reload();
+    await this.ready();
+  }
+
+  /** Presses Share, and gives the link's fragment. */
+  async share() {
+    await this.press("Share");
+    await this.page.waitForURL(/#share=/);
+    return new URL(this.page.url()).hash;
+  }
+
+  async answer(name) {
+    await this.page.getByRole("dialog").getByRole("button", { name }).click();
+    await this.page.locator("dialog").waitFor({ state: "detached" });
+  }
+
+  project(title) {
+    return this.page.getByLabel("Project").selectOption(title);
+  }
+
+  projects() {
+    return this.page.locator("#project optgroup[label=Yours] option").allTextContents();
+  }
+
+  async create(path, text) {
+    await this.page.getByLabel("New file's path").fill(path);
+    await this.page.keyboard.press("Enter");
+    await this.type("File content", text);
+  }
+
+  /** Drops a file on an element, and tells whether the page took it. */
+  drop(selector, path) {
+    const file = [path.split("/").at(-1), readFileSync(path, "base64")];
+    return this.page.locator(selector).evaluate((element, [name, base64]) => {
+      const dataTransfer = new DataTransfer();
+      const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+      dataTransfer.items.add(new File([bytes], name));
+      const options = { dataTransfer, bubbles: true, cancelable: true };
+      const isTaken = (type) => !element.dispatchEvent(new DragEvent(type, options));
+      return isTaken("dragover") && isTaken("drop");
+    }, file);
   }
 
   press(name) {

@@ -8,5 +8,5 @@ test("the unpacked site plans and applies", async (t) => {
   required("GABION_SITE");
   const site = await open(t);
   assert.match(await site.run("Plan"), /^Planned: \d+ to create$/);
-  assert.match(await site.run("Apply"), /^Applied \d+ changes$/);
+  assert.match(await site.run("Apply"), /^Applied \d+ steps$/);
 });

@@ -1,10 +1,7 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
-import { link, open, required } from "./playground.js";
-
-const component = (name) => join(required("GABION_COMPONENTS"), `${name}.wasm`);
+import { link, open } from "./playground.js";
+import { programIn } from "./program.js";
 
 test("Markers explains keys, addresses and refusals", async (t) => {
   const site = await open(t, link("markers", { kind: "key", text: "m².<b>" }));
@@ -22,6 +19,23 @@ test("Markers explains keys, addresses and refusals", async (t) => {
   await site.audit();
 });
 
+test("Markers takes Gabion's own addresses, and needs no estate", async (t) => {
+  const site = await open(t, link("markers", { kind: "address", text: "data.aws_ami.x" }));
+  await site.sees("#marker-result dd", "does not name a resource");
+  const { run } = programIn(t);
+  await site.page.getByLabel("Estate").fill("");
+  for (const address of ["resource.page['en']", "resource.net['eu']/resource.subnet['a.1']"]) {
+    const { stdout, status } = run("marker", "address", address);
+    assert.equal(status, 0);
+    await site.page.getByLabel("Text", { exact: true }).fill(address);
+    await site.sees("#marker-result dd", stdout.trim());
+  }
+  assert.doesNotMatch(await site.text("#marker-result"), /tofu-estate/);
+  await site.page.getByLabel("Estate").fill("Prod");
+  await site.sees("#marker-verdict", /Valid.*No estate tag.*lower-case letter/s);
+  await site.sees("#marker-result dd", "module.net:eu.resource.subnet:a@d1");
+});
+
 test("Select reads YAML, JSON and KCL", async (t) => {
   const site = await open(t);
   const selectors = site.page.getByLabel("Selectors");
@@ -35,6 +49,7 @@ test("Select reads YAML, JSON and KCL", async (t) => {
   await site.sees("#select-result .cm-line", /^<i>d<\/i>$/);
   assert.ok(!site.responses.some((response) => response.url().includes("kcl")));
   await site.choose("KCL");
+  await site.press("Sample");
   await site.choose("yaml");
   await selectors.fill("pools.1");
   await site.sees("#select-result", "nodes: 12");
@@ -45,66 +60,63 @@ test("Select reads YAML, JSON and KCL", async (t) => {
   await site.sees("#select-notes", "main.k:1");
 });
 
-test("a dropped component shows its schema, and runs in the factory", async (t) => {
-  const site = await open(t);
-  await site.tab("Provider");
-  await site.page
-    .locator("#component")
-    .setInputFiles({ name: "<b>.wasm", mimeType: "application/wasm", buffer: Buffer.from("text") });
-  await site.sees("#provider-status", "Cannot load <b>.wasm");
-  const dataTransfer = await site.page.evaluateHandle(
-    (base64) => {
-      const transfer = new DataTransfer();
-      const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-      transfer.items.add(new File([bytes], "minimal.wasm"));
-      return transfer;
-    },
-    readFileSync(component("minimal"), "base64"),
-  );
-  await site.page.locator("#drop").dispatchEvent("drop", { dataTransfer });
-  await site.sees("#schema", "Gives back its input.");
-  await site.audit();
-  await site.press("Import in the factory");
-  await site.sees("#editor", "minimal: './providers/minimal.wasm'");
-  assert.equal(await site.run("Plan"), "Planned: 5 to create");
-  await site.write(
-    "factory.ub",
-    `factory: {
-    inputs: { greetings: { type: map(string) } }
-    imports: { minimal: './providers/minimal.wasm' }
-    data-sources: { echo: minimal.echo { text: input.greetings.fr } }
-    outputs: { heard: { value: data-source.echo.text } }
-  }`,
-  );
-  await site.run("Plan");
-  await site.run("Apply");
-  await site.sees("#activity dd", "Bonjour");
+test("Select gives what the command line gives", async (t) => {
+  const text = '{"Tags": {"Cost Center": "4711", "note": "a\\r\\nb"}, "n": 9007199254740993}';
+  const program = 'v = option("v", required=True)\nw = option("w")';
+  const { run } = programIn(t, [
+    ["a.json", text],
+    ["main.k", program],
+  ]);
+  const permissions = ["clipboard-read", "clipboard-write"];
+  const site = await open(t, link("select", { language: "json", text }), { permissions });
+  const selectors = site.page.getByLabel("Selectors");
+  const copied = async (awaited) => {
+    await site.sees("#select-result", awaited);
+    await site.page.getByRole("textbox", { name: "Result" }).press("ControlOrMeta+a");
+    await site.page.keyboard.press("ControlOrMeta+c");
+    return site.page.evaluate(() => navigator.clipboard.readText());
+  };
+
+  const paths = ["Tags['Cost Center']", "Tags.Cost Center", "n"];
+  await selectors.fill(paths.join("\n"));
+  const flags = paths.flatMap((path) => ["-S", path]);
+  assert.equal(await copied("Tags.Cost"), run("select", "a.json", ...flags).stdout);
+  await selectors.fill("Tags.note");
+  await site.choose("raw");
+  assert.equal(await copied("a␍b"), "a\r\nb");
+
+  await selectors.fill("");
+  await site.choose("json");
+  await site.type("Document", program);
+  await site.choose("KCL");
+  await site.sees("#select-notes", "write `v=VALUE` under Options");
+  await site.page.getByLabel("Options").fill("v=9007199254740993\nw=a b=c");
+  const expected = run("eval", "main.k", "-D", "v=9007199254740993", "-D", "w=a b=c");
+  assert.equal(await copied("a b=c"), expected.stdout);
 });
 
-test("Stop ends an endless provider, and keeps what was done", async (t) => {
-  const factory = (operation) => `factory: {
-    inputs: { greetings: { type: map(string) } }
-    imports: { std: 'gabion:std', bad: './providers/misbehaving.wasm' }
-    resources: {
-      first: std.fs-file { path: 'out/first.txt', content: 'kept', create-directory: true }
-      second: bad.attempt { operation: '${operation}', text: resource.first.sha256 }
-    }
-  }`;
-  const site = await open(t);
-  await site.tab("Provider");
-  await site.page.locator("#component").setInputFiles(component("misbehaving"));
-  await site.press("Import in the factory");
-  await site.write("factory.ub", factory("loop"));
-  assert.equal(await site.run("Plan"), "Planned: 2 to create");
-  await site.press("Apply");
-  await site.sees("#files", "out/first.txt");
-  await site.sees("#activity .start", "resource.second");
-  await site.press("Stop");
-  await site.sees("#status", "Stopped");
-  await site.audit();
+test("KCL shows what it printed, its hints fit the page, and a slow program can be stopped", async (t) => {
+  const site = await open(
+    t,
+    link("select", { language: "kcl", text: 'print("so far")\na = 1 / 0' }),
+  );
+  await site.sees("#select-notes", /Printed.*so far.*No result/s);
+  for (const [program, hint] of [
+    ["import nowhere\na = nowhere.b", "a program is one file"],
+    ['import file\na = file.read_env("HOME")', "pass the value under Options"],
+    ["import kcl_plugin.a\nb = a.c", "`name=value` under Options"],
+  ]) {
+    await site.type("Document", program);
+    await site.sees("#select-notes", hint);
+    assert.doesNotMatch(await site.text("#select-notes"), /-[DE] /);
+  }
 
-  await site.write("factory.ub", factory("echo"));
-  assert.equal(await site.run("Plan"), "Planned: 1 to create");
-  assert.equal(await site.run("Apply"), "Applied 1 change");
-  assert.equal(await site.run("Plan"), "No changes");
+  // A new worker's script is held back, since no program is slow on every machine.
+  await site.stored();
+  await site.page.context().route(/assets\/select-.*\.js/, () => {});
+  await site.reload();
+  await site.sees("#select-busy .note", /Working.*press Stop/);
+  await site.press("Stop");
+  await site.sees("#select-notes", "Stopped");
+  assert.equal(await site.text("#select-busy"), "");
 });

@@ -18,6 +18,7 @@ const FOR_TESTS: Group = Group {
     directory: "target/test-components",
     names: &["misbehaving", "minimal", "careless", "rest", "caller"],
 };
+const FOR_PLAYGROUND: Group = Group { directory: "web-demo/generated", names: &["dice"] };
 
 pub(crate) fn write() -> Result<()> {
     let toolchain = Toolchain::fetch()?;
@@ -27,6 +28,10 @@ pub(crate) fn write() -> Result<()> {
 
 pub(crate) fn write_for_tests() -> Result<()> {
     write_group(&Toolchain::fetch()?, &FOR_TESTS)
+}
+
+pub(crate) fn write_for_playground() -> Result<()> {
+    write_group(&Toolchain::fetch()?, &FOR_PLAYGROUND)
 }
 
 pub(crate) fn check() -> Result<()> {

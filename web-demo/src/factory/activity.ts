@@ -1,5 +1,5 @@
-import type { ApplyEvent, Log, Value, Values } from "gabion/engine";
-import { html, pairs } from "../dom.js";
+import type { ApplyEvent, Log } from "gabion/engine";
+import { html } from "../dom.js";
 
 const MARKS = { start: "…", done: "✓", fail: "✗" };
 
@@ -35,25 +35,12 @@ export class ActivityView {
     this.add(html("p", { class: "step muted" }, `${address ?? library}: ${text}`));
   }
 
-  outputs(values: Values): void {
-    if (Object.keys(values).length > 0) this.add(html("h3", {}, "Outputs"), valuePairs(values));
+  outputs(text: string): void {
+    if (text) this.add(html("h3", {}, "Outputs"), html("pre", { id: "outputs" }, text));
   }
 
   add(...elements: HTMLElement[]): void {
     this.#parent.append(...elements);
     this.#parent.scrollTop = this.#parent.scrollHeight;
   }
-}
-
-export function valuePairs(values: Values): HTMLElement {
-  return pairs(Object.entries(values).map(([name, value]) => [name, jsonText(value)]));
-}
-
-/** `JSON.stringify` refuses a `bigint`. */
-function jsonText(value: Value): string {
-  if (typeof value === "bigint") return String(value);
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  if (Array.isArray(value)) return `[${value.map(jsonText)}]`;
-  const member = ([key, part]: [string, Value]) => `${JSON.stringify(key)}:${jsonText(part)}`;
-  return `{${Object.entries(value).map(member)}}`;
 }

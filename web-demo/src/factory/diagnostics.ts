@@ -1,5 +1,6 @@
 import type { Diagnostic } from "gabion/engine";
 import { button, html } from "../dom.js";
+import { hintHere } from "../wording.js";
 
 export type Visit = (diagnostic: Diagnostic) => void;
 
@@ -20,7 +21,7 @@ export function diagnosticItems(diagnostics: readonly Diagnostic[], visit: Visit
       { class: severity },
       heading,
       html("p", { class: "message" }, message),
-      hint && html("p", { class: "hint muted" }, hint),
+      hint && html("p", { class: "hint muted" }, hintHere(hint)),
     );
   });
 }

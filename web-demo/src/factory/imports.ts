@@ -1,5 +1,26 @@
+export interface Import {
+  readonly alias: string;
+  readonly path: string;
+  /** The factory's text with the import, unless it has no place for one. */
+  readonly factory: string | undefined;
+}
+
+/** A component of the same name has the same path, so that a new build replaces the old. */
+export function importOf(factory: string, name: string): Import {
+  const stem = stemOf(name);
+  const path = `providers/${stem}.wasm`;
+  const known = factory.match(new RegExp(`^[^#\\n]*?([\\w-]+):\\s*'\\./${path}'`, "m"))?.[1];
+  if (known) return { alias: known, path, factory };
+  // Any key counts as taken, which is safe without parsing the text.
+  const isTaken = (alias: string): boolean =>
+    new RegExp(`(?<![\\w-])${alias}'?\\s*:`).test(factory);
+  let alias = stem;
+  for (let at = 2; isTaken(alias); at++) alias = `${stem}-${at}`;
+  return { alias, path, factory: withEntry(factory, `${alias}: './${path}'`) };
+}
+
 /** A provider names itself, so its name is cut down to what an alias and a path can hold. */
-export function aliasFor(name: string): string {
+function stemOf(name: string): string {
   return (
     name
       .toLowerCase()
@@ -8,10 +29,7 @@ export function aliasFor(name: string): string {
   );
 }
 
-/** Gives nothing if the text has no place for an import. */
-export function withImport(factory: string, alias: string, path: string): string | undefined {
-  if (factory.includes(`'./${path}'`)) return factory;
-  const entry = `${alias}: './${path}'`;
+function withEntry(factory: string, entry: string): string | undefined {
   const places: [RegExp, string][] = [
     [/^[^#\n]*\bimports:\s*\{(?=[ \t]*\n)/m, `\n    ${entry}`],
     [/^[^#\n]*\bimports:\s*\{/m, ` ${entry},`],

@@ -1,11 +1,13 @@
-import type { Diagnostic } from "gabion/engine";
-import { byId, counted, html, note, setEnabled } from "../dom.js";
+import type { Applied, Diagnostic, Plan } from "gabion/engine";
+import { byId, html, note, setEnabled, working } from "../dom.js";
 import { Tabs } from "../tabs.js";
 import { asFailure, engineWorker, type Failure } from "../workers/client.js";
+import type { Changes } from "../workers/mirror.js";
 import { ActivityView } from "./activity.js";
 import { diagnosticItems, type Visit } from "./diagnostics.js";
-import { planElements, planSummary } from "./diff.js";
+import { applySummary, planElements, planSummary } from "./diff.js";
 import { GraphView } from "./graph.js";
+import { showStacks } from "./menus.js";
 import { Progress } from "./progress.js";
 import { showState } from "./state.js";
 import type { Workspace } from "./workspace.js";
@@ -14,17 +16,22 @@ import type { Workspace } from "./workspace.js";
 const PAUSE_MS = 280;
 const ALL_PAUSES_MS = 5000;
 
+type Status = [text: string, tone?: "good" | "warning" | "error"];
+
 /** Plans and applies, and shows what comes of it. */
 export class ResultsPane {
   readonly #visit: Visit;
   readonly #graph = new GraphView(byId("graph"));
   readonly #activity = new ActivityView(byId("activity"));
   readonly #views = new Tabs(byId("views"), (view) => {
-    if (view === "state") showState(byId("state"), this.#workspace);
+    if (view === "state") showState(byId("state"), this.#workspace, this.#visit);
   });
   #workspace: Workspace;
   #progress: Progress | undefined;
+  /** The last plan, or why there is none. An edit withdraws either. */
+  #planned: Plan | "failed" | undefined;
   #isBusy = false;
+  #running: Promise<unknown> | undefined;
   #canApply = false;
   /** Whether no file was edited since the last plan began. */
   #isFresh = false;
@@ -40,9 +47,13 @@ export class ResultsPane {
     return this.#isBusy;
   }
 
+  async idle(): Promise<void> {
+    while (this.#isBusy) await this.#running;
+  }
+
   show(workspace: Workspace): void {
     this.#workspace = workspace;
-    this.#progress = undefined;
+    this.#progress = this.#planned = undefined;
     this.#canApply = false;
     byId("diff").replaceChildren(byId<HTMLTemplateElement>("welcome").content.cloneNode(true));
     this.#activity.clear("An apply lists its steps and outputs here.");
@@ -56,8 +67,11 @@ export class ResultsPane {
 
   noteEdit(): void {
     this.#isFresh = false;
-    if (this.#isBusy || !this.#progress) return;
-    this.#progress = undefined;
+    if (this.#isBusy || !this.#planned) return;
+    if (this.#planned === "failed") {
+      byId("diff").replaceChildren(html("p", { class: "empty" }, "Plan again to see the diff."));
+    }
+    this.#progress = this.#planned = undefined;
     this.#canApply = false;
     this.#report("Edited: plan again");
   }
@@ -69,53 +83,58 @@ export class ResultsPane {
     await this.#perform("Planning…", async () => {
       const view = byId("diff");
       this.#views.show("diff");
-      view.replaceChildren(html("p", { class: "empty" }, "Planning…"));
+      view.replaceChildren(working("Planning…"));
+      const workspace = this.#workspace;
       try {
-        const plan = await engineWorker.run("plan", {
-          contents: this.#workspace.contents,
-          destroy,
-        });
+        const plan = await engineWorker.run(
+          "plan",
+          { contents: workspace.contents, destroy },
+          (found) => showStacks(Object.assign(workspace, found)),
+        );
         view.replaceChildren(this.#list(plan.warnings), ...planElements(plan));
         this.#progress = new Progress(plan);
+        this.#planned = plan;
         this.#canApply = plan.hasChanges;
-        return planSummary(plan);
+        return [planSummary(plan), "good"];
       } catch (thrown) {
         const failure = asFailure(thrown);
+        this.#planned = "failed";
         view.replaceChildren(this.#explain(failure));
-        return failure.isStop ? "Stopped" : "The plan failed";
+        return failure.isStop ? ["Stopped", "warning"] : ["The plan failed", "error"];
       }
     });
   }
 
-  async apply(onFiles: () => void): Promise<void> {
-    const progress = this.#progress;
-    if (!progress) return;
+  async apply(onChanges: (changes: Changes) => void): Promise<void> {
+    const [progress, plan] = [this.#progress, this.#planned];
+    if (!progress || typeof plan !== "object") return;
     await this.#perform("Applying…", async () => {
       this.#activity.clear();
       this.#views.show("activity");
       try {
-        await this.#follow(progress, onFiles);
+        const applied = await this.#follow(progress, onChanges);
         progress.outcome = "applied";
-        this.#activity.outputs(await engineWorker.run("outputs", this.#workspace.contents));
-        return `Applied ${counted(progress.changes.length, "change")}`;
+        this.#activity.outputs(applied.outputs);
+        return [applySummary(plan, applied), "good"];
       } catch (thrown) {
         const failure = asFailure(thrown);
         progress.outcome ??= "halted";
         this.#activity.add(this.#explain(failure));
-        return failure.isStop ? "Stopped" : "The apply failed";
+        return failure.isStop ? ["Stopped", "warning"] : ["The apply failed", "error"];
       } finally {
         if (this.#views.current === "state") this.#views.show("state");
       }
     });
   }
 
-  #follow(progress: Progress, onFiles: () => void): Promise<void> {
+  #follow(progress: Progress, onChanges: (changes: Changes) => void): Promise<Applied> {
+    const absorb = this.#workspace.follow();
     const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
     const pauseMs = isCalm ? 0 : Math.min(PAUSE_MS, ALL_PAUSES_MS / (2 * progress.changes.length));
     return engineWorker.run("apply", { pauseMs }, (news) => {
       if ("changes" in news) {
-        this.#workspace.absorb(news.changes);
-        if (news.changes.files.length > 0) onFiles();
+        absorb(news.changes);
+        onChanges(news.changes);
       } else if ("log" in news) {
         this.#activity.log(news.log);
       } else {
@@ -127,22 +146,29 @@ export class ResultsPane {
   }
 
   /** `work` gives the status to end with. */
-  async #perform(status: string, work: () => Promise<string>): Promise<void> {
+  async #perform(status: string, work: () => Promise<Status>): Promise<void> {
     this.#isBusy = true;
     this.#canApply = false;
     this.#report(status);
-    byId("results").scrollIntoView({ block: "nearest" });
-    const outcome = await work().finally(() => {
+    // Where the buttons are at the top, the results are in view with them.
+    if (getComputedStyle(byId("run")).position === "fixed") {
+      byId("results").scrollIntoView({ block: "nearest" });
+    }
+    const ending = work().finally(() => {
       this.#isBusy = false;
     });
-    this.#report(outcome);
-    if (!this.#isFresh) this.noteEdit();
+    this.#running = ending.then((outcome) => {
+      this.#report(...outcome);
+      if (!this.#isFresh) this.noteEdit();
+    });
+    await this.#running;
   }
 
-  #report(status: string): void {
-    byId("status").textContent = status;
+  #report(...[text, tone]: Status): void {
+    byId("status").textContent = text;
+    byId("status").className = tone ?? "";
     for (const id of ["plan", "plan-destroy", "reset"]) setEnabled(byId(id), !this.#isBusy);
-    byId<HTMLSelectElement>("example").disabled = this.#isBusy;
+    for (const id of ["project", "stack"]) byId<HTMLSelectElement>(id).disabled = this.#isBusy;
     setEnabled(byId("apply"), this.#canApply);
     byId("plan").classList.toggle("primary", !this.#canApply);
     this.showGraph();

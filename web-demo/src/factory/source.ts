@@ -1,4 +1,5 @@
 import type { Diagnostic } from "gabion/engine";
+import { offerUndo } from "../discard.js";
 import { button, byId, counted, html, onPress, setEnabled, toast } from "../dom.js";
 import { Editor } from "../editor.js";
 import { asFailure, engineWorker } from "../workers/client.js";
@@ -8,13 +9,13 @@ import { FACTORY, type Workspace } from "./workspace.js";
 /** The list of files, the editor and the problems. */
 export class SourcePane {
   #workspace: Workspace;
-  readonly #onEdit: () => void;
+  readonly #onEdit: (workspace: Workspace) => void;
   readonly #editor = new Editor(byId("editor"), "File content", (text) => {
     this.#workspace.files.set(this.#workspace.openPath, text);
-    this.#onEdit();
+    this.#onEdit(this.#workspace);
   });
 
-  constructor(workspace: Workspace, onEdit: () => void) {
+  constructor(workspace: Workspace, onEdit: (workspace: Workspace) => void) {
     this.#workspace = workspace;
     this.#onEdit = onEdit;
     onPress(byId("format"), () => this.#format());
@@ -89,13 +90,26 @@ export class SourcePane {
     input.value = "";
     this.#workspace.files.set(path, "");
     this.visit({ path });
-    this.#onEdit();
+    this.#onEdit(this.#workspace);
   }
 
   #delete(): void {
-    this.#workspace.files.delete(this.#workspace.openPath);
+    const workspace = this.#workspace;
+    const path = workspace.openPath;
+    const [content = "", isWritten] = [workspace.files.get(path), workspace.written.has(path)];
+    workspace.remove(path);
     this.#open(FACTORY);
-    this.#onEdit();
+    this.#onEdit(this.#workspace);
+    offerUndo(`Deleted ${path}.`, () => {
+      // Whatever has taken the path since is work too.
+      let free = path;
+      for (let at = 1; !workspace.isFree(free); at++) free = `restored-${at}/${path}`;
+      if (free !== path) toast(`${path} is taken, so the file is back as ${free}.`);
+      workspace.files.set(free, content);
+      if (isWritten && free === path) workspace.written.add(path);
+      if (workspace === this.#workspace) this.visit({ path: free });
+      this.#onEdit(workspace);
+    });
   }
 
   async #format(): Promise<void> {

@@ -1,39 +1,36 @@
-import type { Entry } from "gabion/engine";
+import type { Entry, Snapshot } from "gabion/engine";
 import { html, note } from "../dom.js";
 import { asFailure, engineWorker } from "../workers/client.js";
-import { valuePairs } from "./activity.js";
+import { diagnosticItems, type Visit } from "./diagnostics.js";
 import type { Workspace } from "./workspace.js";
 
 /** Each answer fills an element of its own, so a late one cannot overwrite a newer. */
-export async function showState(parent: HTMLElement, workspace: Workspace): Promise<void> {
+export async function showState(
+  parent: HTMLElement,
+  workspace: Workspace,
+  visit: Visit,
+): Promise<void> {
   const view = html("div");
   parent.replaceChildren(view);
-  await reporting(view, async () => {
-    const snapshots = workspace.hasState
-      ? await engineWorker.run("snapshots", workspace.contents)
-      : [];
-    if (snapshots.length === 0) {
-      view.append(html("p", { class: "empty" }, "Each apply leaves a snapshot of state here."));
-      return;
-    }
-    const options = snapshots.map(({ revision, generatedAt, isCurrent }, at) => {
-      const time = new Date(generatedAt).toLocaleTimeString();
-      const label = `${snapshots.length - at} · ${time} · ${revision.slice(0, 12)}${isCurrent ? " (current)" : ""}`;
-      return new Option(label, revision, isCurrent, isCurrent);
-    });
+  const { contents } = workspace;
+  if (!workspace.hasState) {
+    view.append(empty("Each apply leaves a snapshot of state here."));
+    return;
+  }
+  await reporting(view, visit, async () => {
+    const snapshots = await engineWorker.run("snapshots", contents);
+    // An apply that was stopped has left its steps in the journal, and in no snapshot yet.
+    const options = [new Option("Now", ""), ...snapshots.map(snapshotOption)];
     const history = html("select", { "aria-label": "Snapshot" }, ...options);
     const showEntries = (): Promise<void> => {
       const list = html("div");
       history.nextSibling?.remove();
       history.after(list);
-      return reporting(list, async () => {
-        const entries = await engineWorker.run("state", {
-          contents: workspace.contents,
-          revision: history.value,
-        });
+      return reporting(list, visit, async () => {
+        const revision = history.value || undefined;
+        const entries = await engineWorker.run("state", { contents, revision });
         list.append(...entries.map(entryElement));
-        if (entries.length === 0)
-          list.append(html("p", { class: "empty" }, "This snapshot records nothing."));
+        if (entries.length === 0) list.append(empty("This stack's state records nothing."));
       });
     };
     history.addEventListener("change", showEntries);
@@ -42,19 +39,33 @@ export async function showState(parent: HTMLElement, workspace: Workspace): Prom
   });
 }
 
-function entryElement({ address, inputs, outputs }: Entry): HTMLElement {
-  return html(
-    "details",
-    {},
-    html("summary", { class: "code" }, address),
-    valuePairs({ ...inputs, ...outputs }),
-  );
+function snapshotOption({ revision, generatedAt }: Snapshot, at: number, all: Snapshot[]): Node {
+  const time = new Date(generatedAt).toLocaleString();
+  return new Option(`${all.length - at} · ${time} · ${revision.slice(0, 12)}`, revision);
 }
 
-async function reporting(parent: HTMLElement, work: () => Promise<void>): Promise<void> {
+/** The text's first line is the address. */
+function entryElement({ address, text }: Entry): HTMLElement {
+  const body = html("pre", {}, text.slice(text.indexOf("\n") + 1));
+  return html("details", {}, html("summary", { class: "code" }, address), body);
+}
+
+function empty(text: string): HTMLElement {
+  return html("p", { class: "empty" }, text);
+}
+
+async function reporting(
+  parent: HTMLElement,
+  visit: Visit,
+  work: () => Promise<void>,
+): Promise<void> {
   try {
     await work();
   } catch (thrown) {
-    parent.append(note("error", "Cannot read state", asFailure(thrown).message));
+    const items = diagnosticItems(asFailure(thrown).diagnostics, visit);
+    parent.append(
+      note("error", "Cannot read state"),
+      html("ul", { class: "diagnostics" }, ...items),
+    );
   }
 }

@@ -81,9 +81,10 @@ class Background<Jobs extends Record<string, Job>> {
 }
 
 // Vite finds a worker only where its constructor is written out in full.
-export const engineWorker = new Background<EngineJobs>(
-  () => new Worker(new URL("./engine.ts", import.meta.url), { type: "module" }),
-);
+const startEngine = () => new Worker(new URL("./engine.ts", import.meta.url), { type: "module" });
+export const engineWorker = new Background<EngineJobs>(startEngine);
+/** Apart from the factory's, so that it can be ended without harm to a plan or an apply. */
+export const inspectionWorker = new Background<EngineJobs>(startEngine);
 export const markerWorker = new Background<MarkerJobs>(
   () => new Worker(new URL("./markers.ts", import.meta.url), { type: "module" }),
 );
@@ -91,7 +92,7 @@ export const selectWorker = new Background<SelectJobs>(
   () => new Worker(new URL("./select.ts", import.meta.url), { type: "module" }),
 );
 
-const workers = [engineWorker, markerWorker, selectWorker];
+const workers = [engineWorker, inspectionWorker, markerWorker, selectWorker];
 let listener: ((isBusy: boolean) => void) | undefined;
 
 export function onBusyChange(hear: (isBusy: boolean) => void): void {

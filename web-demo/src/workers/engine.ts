@@ -5,36 +5,42 @@ import { serve } from "./serve.js";
 export type News = { changes: Changes } | { event: engine.ApplyEvent } | { log: engine.Log };
 export type EngineJobs = typeof jobs;
 
+/** A project's stack files, and the one that is used. */
+export interface Stacks {
+  readonly stacks: string[];
+  readonly stack: string | undefined;
+}
+
 /** A provider that logs for ever must not bury the page, which holds the Stop button. */
 const MOST_LOGS = 500;
 
 const transpiler = () => import("@bytecodealliance/jco-transpile/component");
 
-/** By the project's key. The engine ties modes and empty directories to the identity of a map. */
-const disks = new Map<string, engine.Files>();
 let planned: { plan: engine.Plan; mirror: Mirror } | undefined;
 let onLog: ((log: engine.Log) => void) | undefined;
 
 const jobs = {
-  async check(files: engine.Files) {
-    const { diagnostics } = await engine.check({ files, transpiler });
-    return { diagnostics, graph: await engine.graph({ files, transpiler }).catch(() => undefined) };
+  async check({ files, stack: chosen }: Pick<Contents, "files" | "stack">) {
+    const { stacks, stack } = await stacksOf(files, chosen);
+    const { diagnostics } = await engine.check({ files, stack, transpiler });
+    const graph = await engine.graph({ files, transpiler }).catch(() => undefined);
+    return { diagnostics, graph, stacks, stack };
   },
 
   format: ({ text, path }: { text: string; path: string }) => engine.format(text, path),
 
-  async plan({ contents, destroy }: { contents: Contents; destroy: boolean }) {
-    const { key } = contents;
-    const files = disks.get(key) ?? new Map();
-    disks.set(key, files);
-    files.clear();
-    for (const [path, content] of contents.files) files.set(path, content);
-    const mirror = new Mirror({ ...contents, files });
-    const store = engine.memoryStore(mirror);
+  async plan(
+    { contents, destroy }: { contents: Contents; destroy: boolean },
+    tell: (found: Stacks) => void,
+  ): Promise<engine.Plan> {
     planned = onLog = undefined;
-    const project = { files, store, key, transpiler, onLog: (log: engine.Log) => onLog?.(log) };
-    planned = { plan: await engine.plan(project, { destroy }), mirror };
-    return planned.plan;
+    const mirror = new Mirror(contents);
+    const found = await stacksOf(contents.files, contents.stack);
+    tell(found);
+    const project = await stored({ ...contents, objects: mirror, stack: found.stack });
+    const plan = await engine.plan({ ...project, onLog: (log) => onLog?.(log) }, { destroy });
+    planned = { plan, mirror };
+    return { ...plan, json: await indented(plan.json) };
   },
 
   /** Carries out the last plan, and pauses after each event so that an eye can follow. */
@@ -47,28 +53,48 @@ const jobs = {
     onLog = (log) => {
       if (logs++ < MOST_LOGS) tell({ log });
     };
+    const { promise: applied, resolve: onApplied } = Promise.withResolvers<engine.Applied>();
     try {
-      for await (const event of engine.apply(plan)) {
+      for await (const event of engine.apply(plan, { onApplied })) {
         tell({ event });
         if (pauseMs > 0) await new Promise((resolve) => setTimeout(resolve, pauseMs));
       }
+      return applied;
     } finally {
       mirror.report();
     }
   },
 
-  outputs: (contents: Contents) => engine.outputs(stored(contents)),
+  snapshots: async (contents: Contents) => engine.snapshots(await stored(contents)),
 
-  snapshots: (contents: Contents) => engine.snapshots(stored(contents)),
-
-  state: ({ contents, revision }: { contents: Contents; revision: string }) =>
-    engine.state(stored(contents), { revision }),
+  state: async ({ contents, revision }: { contents: Contents; revision: string | undefined }) =>
+    engine.state(await stored(contents), { revision }),
 
   inspect: (component: Uint8Array) => engine.inspect(component, transpiler),
 };
 
-function stored({ files, objects, key }: Contents): engine.Project {
-  return { files, key, store: engine.memoryStore(objects), transpiler };
+/** The first stack file stands in for a choice that is no longer there. */
+async function stacksOf(files: engine.Files, chosen: string | undefined): Promise<Stacks> {
+  const stacks = await engine.stacks({ files });
+  return { stacks, stack: stacks.find((path) => path === chosen) ?? stacks[0] };
+}
+
+async function stored(contents: Contents): Promise<engine.Project> {
+  const { files, attributes, objects, key } = contents;
+  engine.setAttributes(files, attributes);
+  const { stack } = await stacksOf(files, contents.stack);
+  return { files, stack, key, store: engine.memoryStores(objects), transpiler };
+}
+
+/** `JSON.parse` would round long numbers. What nests too deep for the selector stays on one line. */
+async function indented(json: string): Promise<string> {
+  const { render, select, SelectError } = await import("gabion/select");
+  try {
+    return render(select(json));
+  } catch (thrown) {
+    if (thrown instanceof SelectError) return json;
+    throw thrown;
+  }
 }
 
 serve(jobs);

@@ -1,16 +1,20 @@
-import type { Files } from "gabion/engine";
+import { type Attributes, attributes, type Files } from "gabion/engine";
 
 /** What the page keeps of a project. */
 export interface Contents {
   readonly files: Files;
+  readonly attributes: Attributes;
+  /** Those of every stack's state. */
   readonly objects: Map<string, Uint8Array>;
   readonly key: string;
+  readonly stack: string | undefined;
 }
 
 /** An entry without a value was deleted. */
 export interface Changes {
   readonly files: [string, string | Uint8Array | undefined][];
   readonly objects: [string, Uint8Array | undefined][];
+  readonly attributes: Attributes;
 }
 
 /**
@@ -50,6 +54,7 @@ export class Mirror extends Map<string, Uint8Array> {
     this.onChanges?.({
       files: changed.map((path) => [path, files.get(path)]),
       objects: keys.map((key) => [key, this.get(key)]),
+      attributes: attributes(files),
     });
   }
 }

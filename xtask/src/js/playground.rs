@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::tools;
 use crate::notices::{self, THIRD_PARTY};
 use crate::workspace::{self, run};
-use crate::{archive, files};
+use crate::{archive, components, files};
 
 /// Vite lists the licences of what the page bundles, but not of these packages in its workers.
 const IN_WORKERS: [(&str, &str); 2] =
@@ -63,6 +63,7 @@ fn directory() -> PathBuf {
 fn script(tarball: &Path, name: &str) -> Result<Command> {
     tools::install(&directory())?;
     archive::unpack(tarball, &directory().join("node_modules/gabion"))?;
+    components::write_for_playground()?;
     let mut npm = Command::new("npm");
     npm.args(["run", name]).current_dir(directory());
     Ok(npm)
