@@ -17,6 +17,7 @@ test("composites and data sources count as in the command line", async (t) => {
     assert.equal(await site.run("Apply"), (stdout + stderr).match(/Applied \d+ steps/)[0]);
     const [count] = run("plan", "--destroy").stdout.match(/\d+ to destroy/);
     assert.equal(await site.run("Plan destroy"), `Planned: ${count}`);
+    assert.equal(count, "5 to destroy", "each has five resources");
   }
 });
 
@@ -61,7 +62,7 @@ test("each stack, and each name of the factory, has its own state", async (t) =>
   await site.sees("#editor", siteId);
   await site.reload();
   await site.tab("State");
-  await site.sees("#state", "resource.page['de']");
+  await site.sees("#state", /resource\.page\['de'\].*mode: '0644'/s);
   await site.audit();
   await site.page.getByLabel("Stack").selectOption("dev.ub");
   await site.tab("State");

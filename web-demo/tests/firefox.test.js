@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
+import { deflateRawSync } from "node:zlib";
 import puppeteer from "puppeteer-core";
 import { serveSite } from "./server.js";
 
@@ -69,5 +70,10 @@ test("Firefox plans, applies, keeps the work and runs every tab", async (t) => {
   await press("#provider-sample", "#schema", "Rolls dice");
   await press("#schema .primary", "#editor", "providers/dice.wasm");
   await press("#plan-destroy", "#status", "Planned: 5 to destroy");
+  const shared = JSON.stringify({ tab: "factory", texts: { "factory.ub": "# from a link" } });
+  await page.goto(`${page.url()}#share=${deflateRawSync(shared).toString("base64url")}`);
+  await sees("#editor", "# from a link");
+  await page.evaluate(() => history.back());
+  await sees("#editor", "providers/dice.wasm");
   assert.deepEqual(faults, []);
 });

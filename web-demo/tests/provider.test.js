@@ -43,6 +43,11 @@ test("a dropped component shows its schema, and runs in the factory", async (t) 
   await site.run("Plan");
   await site.run("Apply");
   await site.sees("#outputs", "Bonjour");
+
+  await site.tab("Provider");
+  await site.press("Import in the factory");
+  await site.sees("#undo", "Replaced providers/minimal.wasm");
+  assert.equal((await site.text("#editor")).match(/minimal\.wasm/g).length, 1);
 });
 
 test("Stop ends an endless provider, and keeps what was done", async (t) => {
@@ -105,6 +110,7 @@ test("the built-in components show their capabilities, and import under free ali
     `factory: {
       inputs: { greetings: { type: map(string) } }
       imports: { aws: './providers/aws.wasm' }
+      library-configs: { aws: { region: 'eu-west-1' } }
       resources: { jobs: aws.sqs-queue { name: 'jobs' } }
     }`,
   );

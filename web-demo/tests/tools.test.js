@@ -98,7 +98,7 @@ test("Select gives what the command line gives", async (t) => {
 test("KCL shows what it printed, its hints fit the page, and a slow program can be stopped", async (t) => {
   const site = await open(
     t,
-    link("select", { language: "kcl", text: 'print("so far")\na = 1 / 0' }),
+    link("select", { language: "kcl", text: 'print("so far")\nassert len("a") > 1' }),
   );
   await site.sees("#select-notes", /Printed.*so far.*No result/s);
   for (const [program, hint] of [

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use gabion_contract::grants::Grants;
 use gabion_engine::plan::{Decision, Deferral, Deferred, Plan, Recovery, Step};
+use gabion_lang::Category;
 use itertools::Itertools;
 
 use super::notation::{Inputs, field_change};
@@ -234,10 +235,12 @@ pub fn tally(plan: &Plan) -> Vec<(usize, String)> {
     counts.chain(others).collect()
 }
 
+/// A data source or an action is only removed from state, so nothing of it is destroyed.
 fn is_leaf_to(decision: Decision, step: &Step) -> bool {
+    let is_only_forgotten = step.lets_go() || step.address.category() != Category::Resource;
     !step.is_composite()
         && step.decision == decision
-        && !(decision == Decision::Destroy && step.lets_go())
+        && !(decision == Decision::Destroy && is_only_forgotten)
 }
 
 /// A line for each step that cannot be undone.

@@ -321,12 +321,12 @@ export function engineChecks(engine) {
       first.files.set("next.ub", linking("dev.ub"));
       const [dev, next] = (await engine.stacks(first)).map((stack) => ({ ...first, stack }));
       equal([dev.stack, next.stack], ["dev.ub", "next.ub"]);
-      await rejects(() => plan(next), EngineError, /there is no state at project\/dev/);
+      await rejects(() => plan(next), EngineError, /there is no state at factory\/dev/);
       await up(dev);
       await up(next);
       equal([(await state(dev)).length, (await state(next)).length], [3, 2]);
       const owners = new Set([...objects.keys()].map((key) => key.split("/", 2).join("/")));
-      equal([...owners], ["project/dev", "project/next"]);
+      equal([...owners], ["factory/dev", "factory/next"]);
       const store = () => {
         throw new Error("no database");
       };

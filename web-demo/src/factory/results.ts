@@ -152,7 +152,7 @@ export class ResultsPane {
     this.#report(status);
     // Where the buttons are at the top, the results are in view with them.
     if (getComputedStyle(byId("run")).position === "fixed") {
-      byId("results").scrollIntoView({ block: "nearest" });
+      byId("results").scrollIntoView();
     }
     const ending = work().finally(() => {
       this.#isBusy = false;

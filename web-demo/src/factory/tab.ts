@@ -120,7 +120,9 @@ export class FactoryTab implements Shareable {
     onPress(byId("reset"), () => this.#discard());
     onPress(byId("download"), () => {
       download(this.#workspace);
-      toast("Unzip it, and run gabion up there. State and written files stay in this browser.");
+      const { stacks, stack } = this.#workspace;
+      const command = stacks.length > 1 ? `gabion up -c ${stack}` : "gabion up";
+      toast(`Unzip it, and run “${command}” there. State and written files stay in this browser.`);
     });
     onPress(byId("check"), () => this.#consent());
     onPress(byId("plan"), () => this.#plan(false));

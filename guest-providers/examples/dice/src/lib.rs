@@ -27,7 +27,7 @@ impl Resource for Roll {
     type Outputs = Face;
 
     fn create(&self, _: &()) -> Result<Face> {
-        let number = random::bytes(7)?.into_iter().fold(0, |sum, byte| sum << 8 | i64::from(byte));
+        let number = random::bytes(7)?.into_iter().fold(0, |sum, byte| sum * 256 + i64::from(byte));
         Ok(Face { value: number % self.sides + 1 })
     }
 

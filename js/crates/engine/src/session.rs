@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use gabion_driver::host::Observer;
-use gabion_driver::{ApplyRequest, Driver, GivenInputs, PlanRequest, Planned, RunRequest};
+use gabion_driver::{ApplyRequest, Driver, GivenInputs, PlanRequest, Planned, RunRequest, Stack};
 use gabion_engine::Problem;
 use gabion_engine::apply::{Control, Report};
 use gabion_lang::LibraryPath;
@@ -199,7 +199,7 @@ impl Session {
     }
 
     pub fn outputs(&self, reveal: bool) -> Task {
-        self.with_state(async move |subject, repository| {
+        self.with_state(async move |_, subject, repository| {
             Ok(vec![json::state::outputs(
                 &subject,
                 &repository.load().await?.state.outputs,
@@ -221,7 +221,7 @@ impl Session {
 
     /// Gives each entry as JSON, and then as text.
     pub fn state(&self, revision: Option<String>, reveal: bool) -> Task {
-        self.with_state(async move |subject, repository| {
+        self.with_state(async move |stack, subject, repository| {
             let recorded = match revision {
                 Some(text) => {
                     let unknown = |_| invalid(format!("{text:?} is not a revision"));
@@ -232,7 +232,7 @@ impl Session {
                 None => repository.load().await?.state,
             };
             let forms = recorded.entries().flat_map(|it| {
-                [json::state::entry(&subject, None, it, reveal), state::entry(it, &[], reveal)]
+                [json::state::entry(&subject, None, it, reveal), stack.entry_text(it, reveal)]
             });
             Ok(forms.collect())
         })
@@ -240,7 +240,7 @@ impl Session {
 
     /// Gives each snapshot, newest first.
     pub fn snapshots(&self) -> Task {
-        self.with_state(async |_, repository| {
+        self.with_state(async |_, _, repository| {
             let snapshots = repository.inventory().await?.snapshots.into_iter().map(|it| {
                 let (revision, time) = (it.revision.to_string(), it.generated_at.to_string());
                 serde_json::json!({ "revision": revision, "generatedAt": time, "isCurrent": it.is_current })
@@ -251,14 +251,15 @@ impl Session {
 
     fn with_state(
         &self,
-        work: impl AsyncFnOnce(Subject, Repository) -> Result<Vec<String>, Error> + 'static,
+        work: impl AsyncFnOnce(Stack, Subject, Repository) -> Result<Vec<String>, Error> + 'static,
     ) -> Task {
         let this = self.clone();
         Task::new(async move {
             let stack = this.driver.stack(&this.stack_file()?)?;
             let factory = Factory::new(stack.factory_name(), None, None);
             let repository = stack.storage()?.for_reading().await?;
-            work(Subject { factory, stack: stack.name().to_owned() }, repository).await
+            let subject = Subject { factory, stack: stack.name().to_owned() };
+            work(stack, subject, repository).await
         })
     }
 
