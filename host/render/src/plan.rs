@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use gabion_contract::grants::Grants;
 use gabion_engine::plan::{Decision, Deferral, Deferred, Plan, Recovery, Step};
+use gabion_lang::Category;
 use itertools::Itertools;
 
 use super::notation::{Inputs, field_change};
@@ -213,26 +214,33 @@ pub(super) fn totals(plan: &Plan) -> String {
     if !plan.steps.iter().any(Step::is_change) {
         return if plan.has_changes() { "No resource changes." } else { "No changes." }.into();
     }
+    let counts = tally(plan).into_iter().map(|(count, what)| format!("{count} {what}"));
+    format!("Plan: {}.", counts.format(", "))
+}
+
+/// The parts of the closing sentence, such as 2 and "to create".
+pub fn tally(plan: &Plan) -> Vec<(usize, String)> {
     let leaves = |decision| plan.steps.iter().filter(|step| is_leaf_to(decision, step)).count();
     let counts = Decision::ALL
         .into_iter()
         .filter(|decision| decision.is_change())
-        .map(|decision| format!("{} to {decision}", leaves(decision)));
+        .map(|decision| (leaves(decision), format!("to {decision}")));
     let steps = |holds: fn(&Step) -> bool| plan.steps.iter().filter(|it| holds(it)).count();
     let others = [
         (steps(|it| it.imported().is_some()), "to import"),
         (steps(Step::lets_go), "to let go"),
         (plan.deferred.len(), "deferred"),
     ];
-    let others =
-        others.into_iter().filter(|it| it.0 > 0).map(|(count, what)| format!("{count} {what}"));
-    format!("Plan: {}.", counts.chain(others).format(", "))
+    let others = others.into_iter().filter(|it| it.0 > 0).map(|(count, what)| (count, what.into()));
+    counts.chain(others).collect()
 }
 
+/// A data source or an action is only removed from state, so nothing of it is destroyed.
 fn is_leaf_to(decision: Decision, step: &Step) -> bool {
+    let is_only_forgotten = step.lets_go() || step.address.category() != Category::Resource;
     !step.is_composite()
         && step.decision == decision
-        && !(decision == Decision::Destroy && step.lets_go())
+        && !(decision == Decision::Destroy && is_only_forgotten)
 }
 
 /// A line for each step that cannot be undone.

@@ -6,15 +6,15 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use gabion_driver::host::Observer;
-use gabion_driver::{ApplyRequest, Driver, GivenInputs, PlanRequest, Planned, RunRequest};
+use gabion_driver::{ApplyRequest, Driver, GivenInputs, PlanRequest, Planned, RunRequest, Stack};
 use gabion_engine::Problem;
-use gabion_engine::apply::Control;
+use gabion_engine::apply::{Control, Report};
 use gabion_lang::LibraryPath;
 use gabion_lang::inputs::Document;
 use gabion_lang::program::FACTORY_FILE;
-use gabion_render::graph;
 use gabion_render::json::{self, Factory, Subject};
 use gabion_render::view::{Form, View};
+use gabion_render::{graph, plan, state};
 use gabion_state::{Address, Repository, StateRevision};
 use serde::Deserialize;
 use wasm_bindgen::prelude::wasm_bindgen;
@@ -124,7 +124,11 @@ impl Session {
         Ok(json::source::graph("", &graph::vertices(&self.driver.program()?.root)?))
     }
 
-    /// Gives the plan as JSON, as text and as markdown, and then its warnings.
+    pub fn stacks(&self) -> Vec<String> {
+        self.driver.stack_files_in("")
+    }
+
+    /// Gives the plan as JSON, as text and as markdown, and then its warnings and its tally.
     pub fn plan(&self, request: String) -> Task {
         let this = self.clone();
         Task::new(async move {
@@ -162,6 +166,7 @@ impl Session {
                 planned.text(false, false),
                 planned.markdown(),
                 json::result("warnings", serde_json::json!({}), &this.listener.warnings.take()),
+                serde_json::json!(plan::tally(planned.plan())).to_string(),
             ];
             this.planned.replace(Some(Rc::new(planned)));
             Ok(shown)
@@ -184,7 +189,8 @@ impl Session {
             let stream = RefCell::new(json::apply::Stream::default());
             let on_event = |event| bridge.emit(&stream.borrow_mut().event(&event));
             let report = planned.apply(request, &on_event).await;
-            Ok(stream.take().finish(&report).lines().map(str::to_owned).collect())
+            let ending = stream.take().finish(&report);
+            Ok(ending.lines().map(str::to_owned).chain(applied(&report)).collect())
         })
     }
 
@@ -193,7 +199,7 @@ impl Session {
     }
 
     pub fn outputs(&self, reveal: bool) -> Task {
-        self.with_state(async move |subject, repository| {
+        self.with_state(async move |_, subject, repository| {
             Ok(vec![json::state::outputs(
                 &subject,
                 &repository.load().await?.state.outputs,
@@ -213,10 +219,10 @@ impl Session {
         })
     }
 
-    /// Gives each entry.
+    /// Gives each entry as JSON, and then as text.
     pub fn state(&self, revision: Option<String>, reveal: bool) -> Task {
-        self.with_state(async move |subject, repository| {
-            let state = match revision {
+        self.with_state(async move |stack, subject, repository| {
+            let recorded = match revision {
                 Some(text) => {
                     let unknown = |_| invalid(format!("{text:?} is not a revision"));
                     repository
@@ -225,13 +231,16 @@ impl Session {
                 }
                 None => repository.load().await?.state,
             };
-            Ok(state.entries().map(|it| json::state::entry(&subject, None, it, reveal)).collect())
+            let forms = recorded.entries().flat_map(|it| {
+                [json::state::entry(&subject, None, it, reveal), stack.entry_text(it, reveal)]
+            });
+            Ok(forms.collect())
         })
     }
 
     /// Gives each snapshot, newest first.
     pub fn snapshots(&self) -> Task {
-        self.with_state(async |_, repository| {
+        self.with_state(async |_, _, repository| {
             let snapshots = repository.inventory().await?.snapshots.into_iter().map(|it| {
                 let (revision, time) = (it.revision.to_string(), it.generated_at.to_string());
                 serde_json::json!({ "revision": revision, "generatedAt": time, "isCurrent": it.is_current })
@@ -242,14 +251,15 @@ impl Session {
 
     fn with_state(
         &self,
-        work: impl AsyncFnOnce(Subject, Repository) -> Result<Vec<String>, Error> + 'static,
+        work: impl AsyncFnOnce(Stack, Subject, Repository) -> Result<Vec<String>, Error> + 'static,
     ) -> Task {
         let this = self.clone();
         Task::new(async move {
             let stack = this.driver.stack(&this.stack_file()?)?;
             let factory = Factory::new(stack.factory_name(), None, None);
             let repository = stack.storage()?.for_reading().await?;
-            work(Subject { factory, stack: stack.name().to_owned() }, repository).await
+            let subject = Subject { factory, stack: stack.name().to_owned() };
+            work(stack, subject, repository).await
         })
     }
 
@@ -266,6 +276,13 @@ impl Session {
         Err(gabion_driver::Error::new("gabion.stack.not-found", message)
             .with_hint("name one in `stack`"))
     }
+}
+
+/// What the command line says in words after an apply that has succeeded.
+fn applied(report: &Report) -> Option<String> {
+    let outputs = state::outputs(report.outcome.as_ref().ok()?, false);
+    let steps = report.succeeded;
+    Some(serde_json::json!({ "kind": "applied", "steps": steps, "outputs": outputs }).to_string())
 }
 
 fn invalid(message: String) -> gabion_driver::Error {
