@@ -2,6 +2,7 @@ import * as wasm from "../generated/engine/bindings.js";
 import {
   checkedJson,
   checkedMembers,
+  checkedPath,
   checkedRecord,
   checkedString,
   checkedStrings,
@@ -12,9 +13,12 @@ import {
 import { compile } from "./engine/compile.js";
 import { Instances } from "./engine/component.js";
 import { attributesOf, Disk, giveAttributes } from "./engine/disk.js";
+import type { Completions, Edit, Hover } from "./engine/editing.js";
 import { parseExactly } from "./engine/integers.js";
 import { Run, restart } from "./engine/run.js";
 import { MemoryStore } from "./engine/stores.js";
+
+export type { Candidate, Completions, Edit, Hover } from "./engine/editing.js";
 
 wasm.initSync({ module: embeddedModule() });
 
@@ -332,6 +336,49 @@ export function format(text: string, path = "factory.ub"): string {
   } catch (thrown) {
     throw failure(thrown);
   }
+}
+
+/** What can be written at `offset` of a `.ub` file, which need not parse. Without the file there is no answer. */
+export function complete(
+  project: Project,
+  path: string,
+  offset: number,
+): Promise<Completions | undefined> {
+  return askAt("complete", project, path, offset);
+}
+
+/** The type and the description of what stands at `offset` of a `.ub` file. */
+export function hover(project: Project, path: string, offset: number): Promise<Hover | undefined> {
+  return askAt("hover", project, path, offset);
+}
+
+async function askAt<T>(
+  question: "complete" | "hover",
+  project: Project,
+  path: string,
+  offset: number,
+): Promise<T | undefined> {
+  const file = checkedPath(checkedString(path, "path"));
+  if (!Number.isInteger(offset) || offset < 0 || offset >= 2 ** 32)
+    throw wrongType("offset", "an index of a string", offset);
+  const [json] = await perform(open(project), (session) => [session[question](file, offset)]);
+  return JSON.parse(json) ?? undefined;
+}
+
+export interface Fix extends Edit {
+  readonly title: string;
+  /** What it mends. */
+  readonly diagnostic: Diagnostic;
+}
+
+/** The edits that carry out the hints of the faults in a `.ub` file, and in all that it imports. */
+export async function fixes(project: Project, path: string): Promise<Fix[]> {
+  const file = checkedPath(checkedString(path, "path"));
+  const lines = await perform(open(project), (session) => session.fixes(file));
+  return lines.map((line) => {
+    const { title, path, start, end, text, diagnostics } = JSON.parse(line);
+    return { title, path, start, end, text, diagnostic: diagnostics[0] };
+  });
 }
 
 /** The paths of the stack files beside `factory.ub`, in order. */

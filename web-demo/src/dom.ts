@@ -84,3 +84,7 @@ export function toast(text: string): void {
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => byId("toast").replaceChildren(), 6000);
 }
+
+export function withCode(text: string): (HTMLElement | string)[] {
+  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? html("code", {}, part) : part));
+}

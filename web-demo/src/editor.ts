@@ -3,8 +3,9 @@ import { bracketMatching } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
-import type { Diagnostic, Position } from "gabion/engine";
+import type { Position } from "gabion/engine";
 import { highlighting } from "./syntax.js";
+import type { Offer, Problem } from "./workers/fixes.js";
 
 /** Tab is left to move the focus, and Mod-Enter to plan. */
 const keys = [...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"), ...historyKeymap];
@@ -52,10 +53,27 @@ export class Editor {
     });
   }
 
-  underline(diagnostics: readonly Diagnostic[]): void {
-    const marks = diagnostics.flatMap(({ path, span, severity, message }) => {
+  /** The same for a part of the text. */
+  change(from: number, to: number, insert: string): void {
+    const selection = { anchor: from + insert.length };
+    this.#view.dispatch({ changes: { from, to, insert }, selection, scrollIntoView: true });
+    this.#view.focus();
+  }
+
+  underline(problems: readonly Problem[], mend?: (fix: Offer) => void): void {
+    const marks = problems.flatMap(({ path, span, severity, message, fixes = [] }) => {
       if (path !== this.#path || !span) return [];
-      return { from: this.#offset(span.start), to: this.#offset(span.end), severity, message };
+      const actions = fixes.map((fix) => ({
+        name: fix.title.replaceAll("`", ""),
+        apply: () => mend?.(fix),
+      }));
+      return {
+        from: this.#offset(span.start),
+        to: this.#offset(span.end),
+        severity,
+        message,
+        actions,
+      };
     });
     this.#view.dispatch(setDiagnostics(this.#view.state, marks));
   }

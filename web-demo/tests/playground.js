@@ -34,7 +34,12 @@ export function link(tab, texts) {
  * The test fails at its end if the page has logged an error or asked another origin for anything.
  * `prepare` runs in the page before its own scripts.
  */
-export async function open(t, fragment = "", { prepare, ...options } = {}, url = server.resolvedUrls.local[0]) {
+export async function open(
+  t,
+  fragment = "",
+  { prepare, ...options } = {},
+  url = server.resolvedUrls.local[0],
+) {
   const context = await browser.newContext({ reducedMotion: "reduce", ...options });
   context.setDefaultTimeout(90_000);
   const faults = [];

@@ -32,5 +32,5 @@ pub use self::hover::{Hover, hover};
 pub use self::insertion::Edit;
 pub use self::navigation::{definition, references};
 pub use self::rename::{rename, renamed_span};
-pub use self::sources::{Editor, Texts};
+pub use self::sources::{Editor, Texts, offset_of_units};
 pub use self::symbols::{Symbol, symbols};

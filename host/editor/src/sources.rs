@@ -99,6 +99,16 @@ impl Editor {
     }
 }
 
+/// Editors count UTF-16 units. A place inside a character means its start, and one beyond the text its end.
+pub fn offset_of_units(text: &str, units: usize) -> usize {
+    let mut passed = 0;
+    let is_reached = |character: char| {
+        passed += character.len_utf16();
+        passed > units
+    };
+    text.find(is_reached).unwrap_or(text.len())
+}
+
 struct Overlay {
     texts: Texts,
     saved: Rc<dyn Files>,

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use gabion_editor::{Edit, Place};
+use gabion_editor::{Edit, Place, offset_of_units};
 use gabion_lang::source::{SourceFile, Span};
 use gen_lsp_types::{Location, Position, Range, TextEdit, WorkspaceEdit};
 use line_index::{LineIndex, TextSize, WideEncoding};
@@ -32,15 +32,10 @@ impl<'a> Positions<'a> {
             .clone()
     }
 
-    /// A place beyond its line means that line's end, and one inside a character means its start.
     pub fn offset(&self, file: &SourceFile, position: Position) -> usize {
         let Some(line) = self.index(file).line(position.line) else { return file.text().len() };
-        let (text, mut units) = (file.text()[line].trim_end_matches(['\r', '\n']), 0);
-        let is_reached = |character: char| {
-            units += character.len_utf16();
-            units > position.character as usize
-        };
-        usize::from(line.start()) + text.find(is_reached).unwrap_or(text.len())
+        let text = file.text()[line].trim_end_matches(['\r', '\n']);
+        usize::from(line.start()) + offset_of_units(text, position.character as usize)
     }
 
     pub fn range(&self, file: &SourceFile, span: Span) -> Range {

@@ -398,6 +398,30 @@ export function engineChecks(engine) {
       }
     },
 
+    async "an editor gets completion, hover and fixes at the offsets of a string"() {
+      const source = `\uFEFF${FACTORY}`
+        .replace("'hunter2'", "'😀é'")
+        .replace("input.token }", "input.tokn }");
+      const site = { files: new Map([["factory.ub", source]]) };
+      const start = source.indexOf("tokn");
+      const found = await engine.complete(site, "factory.ub", start + 1);
+      equal(
+        [found.start, found.end, found.candidates.map(({ label }) => label)],
+        [start, start + 4, ["names", "token"]],
+      );
+      equal(
+        (await engine.hover(site, "factory.ub", source.lastIndexOf("hex"))).heading,
+        "hex: string",
+      );
+      const [fix] = await engine.fixes(site, "factory.ub");
+      equal(
+        [fix.start, fix.end, fix.text, fix.diagnostic.code],
+        [start, start + 4, "token", "gabion.name.undeclared"],
+      );
+      equal(await engine.complete(site, "absent.ub", 0), undefined);
+      await rejects(() => engine.hover(site, "factory.ub", -1), TypeError, /offset/);
+    },
+
     async "wrong arguments are type errors"() {
       await rejects(() => plan({ files: {} }), TypeError, /files must be a Map/);
       await rejects(() => plan({ ...project(), stakc: "a" }), TypeError, /no member "stakc"/);

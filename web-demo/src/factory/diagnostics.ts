@@ -1,12 +1,17 @@
 import type { Diagnostic } from "gabion/engine";
-import { button, html } from "../dom.js";
+import { button, html, withCode } from "../dom.js";
 import { hintHere } from "../wording.js";
+import type { Offer, Problem } from "../workers/fixes.js";
 
 export type Visit = (diagnostic: Diagnostic) => void;
 
-export function diagnosticItems(diagnostics: readonly Diagnostic[], visit: Visit): HTMLElement[] {
+export function diagnosticItems(
+  diagnostics: readonly Problem[],
+  visit: Visit,
+  mend?: (fix: Offer) => void,
+): HTMLElement[] {
   return diagnostics.map((diagnostic) => {
-    const { severity, code, message, hint, address, path, span } = diagnostic;
+    const { severity, code, message, hint, address, path, span, fixes = [] } = diagnostic;
     const place = span ? `${path}:${span.start.line}:${span.start.column}` : path;
     const heading = html(
       "p",
@@ -22,6 +27,15 @@ export function diagnosticItems(diagnostics: readonly Diagnostic[], visit: Visit
       heading,
       html("p", { class: "message" }, message),
       hint && html("p", { class: "hint muted" }, hintHere(hint)),
+      mend &&
+        fixes.length > 0 &&
+        html(
+          "p",
+          { class: "fixes" },
+          ...fixes.map((fix) =>
+            button({}, () => mend(fix), html("span", {}, ...withCode(fix.title))),
+          ),
+        ),
     );
   });
 }

@@ -3,6 +3,8 @@ import { offerUndo } from "../discard.js";
 import { button, byId, counted, html, onPress, setEnabled, toast } from "../dom.js";
 import { Editor } from "../editor.js";
 import { asFailure, engineWorker } from "../workers/client.js";
+import type { Offer } from "../workers/fixes.js";
+import { assistance } from "./assistance.js";
 import { diagnosticItems } from "./diagnostics.js";
 import { FACTORY, type Workspace } from "./workspace.js";
 
@@ -10,10 +12,15 @@ import { FACTORY, type Workspace } from "./workspace.js";
 export class SourcePane {
   #workspace: Workspace;
   readonly #onEdit: (workspace: Workspace) => void;
-  readonly #editor = new Editor(byId("editor"), "File content", (text) => {
-    this.#workspace.files.set(this.#workspace.openPath, text);
-    this.#onEdit(this.#workspace);
-  });
+  readonly #editor = new Editor(
+    byId("editor"),
+    "File content",
+    (text) => {
+      this.#workspace.files.set(this.#workspace.openPath, text);
+      this.#onEdit(this.#workspace);
+    },
+    (path) => assistance(path, () => this.#workspace),
+  );
 
   constructor(workspace: Workspace, onEdit: (workspace: Workspace) => void) {
     this.#workspace = workspace;
@@ -45,8 +52,8 @@ export class SourcePane {
     const unchecked = mayRun ? "Problems show here as you type" : "Not checked";
     const verdict = found.length > 0 ? counted(found.length, "problem") : "No problems";
     byId("verdict").textContent = diagnostics ? verdict : unchecked;
-    byId("problems").replaceChildren(...diagnosticItems(found, this.visit));
-    this.#editor.underline(found);
+    byId("problems").replaceChildren(...diagnosticItems(found, this.visit, this.#mend));
+    this.#editor.underline(found, this.#mend);
     this.#listFiles();
   }
 
@@ -54,6 +61,15 @@ export class SourcePane {
     if (path === undefined || !this.#workspace.files.has(path)) return;
     this.#open(path);
     this.#editor.goTo(span?.start);
+  };
+
+  readonly #mend = ({ path, basis, start, end, text }: Offer): void => {
+    if (this.#workspace.text(path) !== basis) {
+      toast("The file has changed since it was checked. Try again in a moment.");
+      return;
+    }
+    this.#open(path);
+    this.#editor.change(start, end, text);
   };
 
   #open(path: string): void {

@@ -1,5 +1,6 @@
-import type { Attributes, Diagnostic, Files, Graph } from "gabion/engine";
+import type { Attributes, Files, Graph } from "gabion/engine";
 import type { Parts } from "../storage/database.js";
+import type { Problem } from "../workers/fixes.js";
 import type { Changes, Contents } from "../workers/mirror.js";
 
 export const FACTORY = "factory.ub";
@@ -42,7 +43,7 @@ export class Workspace {
   openPath = FACTORY;
   graph: Graph | undefined;
   /** Those of the last check, if there was one. */
-  diagnostics: readonly Diagnostic[] | undefined;
+  diagnostics: readonly Problem[] | undefined;
 
   constructor(title: string, files: Iterable<[string, string]> = []) {
     this.title = title;

@@ -1,6 +1,6 @@
 // What `gabion provider inspect` prints, with an index that shows one part at a time.
 
-import { button, html } from "../dom.js";
+import { button, html, withCode } from "../dom.js";
 
 /** Gives the card about the provider, and then the rest. */
 export function schemaElements(text: string): [about: HTMLElement, ...rest: HTMLElement[]] {
@@ -35,11 +35,7 @@ function line(indented: string): HTMLElement {
   const text = indented.trimStart();
   const style = `margin-left: ${Math.max(0, indented.length - text.length - 2) / 2}rem`;
   const [, name, rest = ""] = text.match(/^([\w.[\]-]+:)(.*)$/) ?? [];
-  if (!name) return html("p", { class: "muted", style }, ...prose(text));
+  if (!name) return html("p", { class: "muted", style }, ...withCode(text));
   const label = html("span", { class: rest ? "token-propertyName" : "token-keyword" }, name);
-  return html("p", { class: "code", style }, label, ...prose(rest));
-}
-
-function prose(text: string): (HTMLElement | string)[] {
-  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? html("code", {}, part) : part));
+  return html("p", { class: "code", style }, label, ...withCode(rest));
 }

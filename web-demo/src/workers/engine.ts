@@ -1,4 +1,5 @@
 import * as engine from "gabion/engine";
+import { withFixes } from "./fixes.js";
 import { type Changes, type Contents, Mirror } from "./mirror.js";
 import { serve } from "./serve.js";
 
@@ -9,6 +10,12 @@ export type EngineJobs = typeof jobs;
 export interface Stacks {
   readonly stacks: string[];
   readonly stack: string | undefined;
+}
+
+interface Cursor {
+  readonly files: engine.Files;
+  readonly path: string;
+  readonly offset: number;
 }
 
 /** A provider that logs for ever must not bury the page, which holds the Stop button. */
@@ -22,10 +29,16 @@ let onLog: ((log: engine.Log) => void) | undefined;
 const jobs = {
   async check({ files, stack: chosen }: Pick<Contents, "files" | "stack">) {
     const { stacks, stack } = await stacksOf(files, chosen);
-    const { diagnostics } = await engine.check({ files, stack, transpiler });
+    const project = { files, stack, transpiler };
+    const diagnostics = await withFixes(project, (await engine.check(project)).diagnostics);
     const graph = await engine.graph({ files, transpiler }).catch(() => undefined);
     return { diagnostics, graph, stacks, stack };
   },
+
+  complete: ({ files, path, offset }: Cursor) =>
+    engine.complete({ files, transpiler }, path, offset),
+
+  hover: ({ files, path, offset }: Cursor) => engine.hover({ files, transpiler }, path, offset),
 
   format: ({ text, path }: { text: string; path: string }) => engine.format(text, path),
 

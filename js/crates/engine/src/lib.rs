@@ -4,6 +4,7 @@
 mod backends;
 mod bridge;
 mod clock;
+mod editing;
 mod guard;
 mod provider;
 mod session;

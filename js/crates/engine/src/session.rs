@@ -22,6 +22,7 @@ use wasm_bindgen::prelude::wasm_bindgen;
 use crate::Error;
 use crate::backends::Given;
 use crate::bridge::Bridge;
+use crate::editing;
 use crate::guard::ROOT;
 use crate::task::Task;
 
@@ -118,6 +119,18 @@ impl Session {
             serde_json::json!({ "ok": findings.is_ok() }),
             &findings.problems,
         ))
+    }
+
+    pub fn complete(&self, path: &str, offset: usize) -> String {
+        editing::complete(&self.driver, path, offset).unwrap_or_default().to_string()
+    }
+
+    pub fn hover(&self, path: &str, offset: usize) -> String {
+        editing::hover(&self.driver, path, offset).unwrap_or_default().to_string()
+    }
+
+    pub fn fixes(&self, path: &str) -> Vec<String> {
+        editing::fixes(&self.driver, path)
     }
 
     pub fn graph(&self) -> Result<String, Error> {
