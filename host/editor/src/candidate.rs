@@ -123,15 +123,22 @@ impl Field {
         let Declaration { name, span, ty, description, .. } = &self.declaration;
         let file = self.file.clone().filter(|_| !span.range().is_empty());
         let definition = file.map(|file| Place { file, span: *span });
-        Candidate { definition, ..Candidate::new(Sort::Field, &**name, description).typed(ty) }
+        let secrecy = if self.declaration.is_marked_sensitive() { "Sensitive." } else { "" };
+        let about = paragraphs([description, secrecy]);
+        Candidate { definition, ..Candidate::new(Sort::Field, &**name, about).typed(ty) }
     }
 
-    /// What someone who gives it a value must know.
-    pub fn rules(&self) -> String {
+    /// As something to give.
+    pub fn with_rules(&self) -> Candidate {
+        let candidate = self.candidate();
+        Candidate { about: paragraphs([&candidate.about, &self.rules()]), ..candidate }
+    }
+
+    fn rules(&self) -> String {
         let declaration = &self.declaration;
         let default = match &declaration.default {
             None if declaration.is_required() => Some("Required.".to_owned()),
-            Some(_) if declaration.sensitive => Some("It has a default.".to_owned()),
+            Some(_) if declaration.is_marked_sensitive() => Some("It has a default.".to_owned()),
             Some(DefaultValue::Literal(value)) => {
                 Some(format!("The default is `{}`.", Brief(value)))
             }
@@ -141,12 +148,8 @@ impl Field {
             None => None,
         };
         let demands = declaration.modifiers.demands().map(|it| format!("It must {it}."));
-        let marks = [
-            (declaration.sensitive, "Sensitive."),
-            (self.replaces, "A change replaces the object."),
-        ];
-        let marks = marks.into_iter().filter(|(holds, _)| *holds).map(|(_, it)| it.to_owned());
-        default.into_iter().chain(demands).chain(marks).join(" ")
+        let replaces = self.replaces.then(|| "A change replaces the object.".to_owned());
+        default.into_iter().chain(demands).chain(replaces).join(" ")
     }
 }
 

@@ -12,8 +12,10 @@ use relative_path::RelativePath;
 
 use crate::candidate::{Candidate, Field, Sort, description_of};
 use crate::expected::{Entry, Position, Want};
+use crate::insertion::Edit;
 use crate::scope::Scope;
 use crate::sources::Editor;
+use crate::stack_names;
 use crate::vocabulary::{self, Form, Word};
 
 const BLOCK: &str = "{\n\t${1}\n}";
@@ -24,6 +26,8 @@ pub struct Completions {
     pub span: Span,
     /// The likeliest first.
     pub candidates: Vec<Candidate>,
+    /// What choosing any of them also needs, before the word.
+    pub guard: Option<Edit>,
 }
 
 pub fn complete(editor: &Editor, path: &str, offset: usize) -> Completions {
@@ -42,7 +46,17 @@ pub fn complete(editor: &Editor, path: &str, offset: usize) -> Completions {
             candidate.text.truncate(candidate.text.trim_end_matches(": ").len());
         }
     }
-    Completions { span: context.word.clone().into(), candidates }
+    let span = Span::from(context.word.clone());
+    Completions { span, candidates, guard: missing_guard(&position) }
+}
+
+/// A dot after what may be null needs a `?` before it.
+fn missing_guard(position: &Position<'_>) -> Option<Edit> {
+    let Spot::Member(base) = position.context.spot else { return None };
+    let dot = position.context.word.start.checked_sub(1)?;
+    let scope = Scope::new(position, position.reach(&position.value())?);
+    let is_missing = !position.file.text()[..dot].ends_with('?') && scope.may_be_null(base);
+    is_missing.then(|| Edit::new(position.file, dot..dot, "?"))
 }
 
 pub(crate) fn candidates(position: &Position<'_>) -> Vec<Candidate> {
@@ -82,7 +96,7 @@ fn key(Entry { candidate, want }: Entry) -> Candidate {
             Form::Keys(_) | Form::Named(_) | Form::Configs | Form::StackInputs | Form::Grants,
         ) => Some(BLOCK),
         Want::Form(Form::List(_)) => Some("[${1}]"),
-        Want::Form(Form::Text | Form::Strings(_)) => Some("'${1}'"),
+        Want::Form(Form::Text | Form::Strings(_) | Form::Path) => Some("'${1}'"),
         // Any expression may follow, so no quotes or brackets are put in its way.
         _ => None,
     };
@@ -110,6 +124,7 @@ fn strings(position: &Position<'_>, want: &Want) -> Vec<Candidate> {
     match want {
         Want::Form(Form::Strings(choices)) => choices.iter().copied().map(value).collect(),
         Want::Form(Form::ImportPath) => import_paths(position),
+        Want::Form(Form::Path) => paths(position, ""),
         Want::Form(Form::ArgumentName) => {
             let node = position.module.as_ref().zip(position.node);
             let kind = node.and_then(|(module, index)| module.implementations[index].as_ref());
@@ -188,26 +203,28 @@ fn kinds(position: &Position<'_>, category: Category, alias: &str) -> Vec<Candid
     names.filter_map(|(_, name)| candidate(name)).collect()
 }
 
-/// The built-in providers, and the components and directories in the one that has been typed.
 fn import_paths(position: &Position<'_>) -> Vec<Candidate> {
-    let (editor, typed) = (position.editor, &position.file.text()[position.context.word.clone()]);
-    let start = typed.rfind('/').map_or("./", |slash| &typed[..=slash]);
-    let directory =
-        RelativePath::new(position.file.name()).join("..").join_normalized(start).normalize();
-    let mut names = editor.list(directory.as_str());
-    names.retain(|name| {
-        name.ends_with(".wasm")
-            || editor.kind_of(directory.join(name).as_str()) == Some(FileKind::Directory)
-    });
-    let local =
-        names.into_iter().map(|name| Candidate::new(Sort::Library, format!("{start}{name}"), ""));
     let built_in = [
         ("gabion:std", "Files, programs, HTTP, archives and random values."),
         ("gabion:aws", "Resources of AWS."),
     ];
-    built_in
-        .into_iter()
-        .map(|(path, about)| Candidate::new(Sort::Library, path, about))
-        .chain(local)
-        .collect()
+    let built_in = built_in.map(|(path, about)| Candidate::new(Sort::Library, path, about));
+    built_in.into_iter().chain(paths(position, ".wasm")).collect()
+}
+
+/// The directories, and the files with this ending, in the directory that has been typed.
+fn paths(position: &Position<'_>, ending: &str) -> Vec<Candidate> {
+    let (editor, file) = (position.editor, position.file);
+    let typed = &file.text()[position.context.word.clone()];
+    let start = typed.rfind('/').map_or("./", |slash| &typed[..=slash]);
+    let base = match position.is_stack {
+        true => stack_names::root_of(editor, file),
+        false => format!("{}/..", file.name()),
+    };
+    let directory = RelativePath::new(&base).join(start).normalize();
+    let is_directory =
+        |name| editor.kind_of(directory.join(name).as_str()) == Some(FileKind::Directory);
+    let names = editor.list(directory.as_str());
+    let names = names.iter().filter(|name| name.ends_with(ending) || is_directory(*name));
+    names.map(|name| Candidate::new(Sort::Library, format!("{start}{name}"), "")).collect()
 }

@@ -14,7 +14,7 @@ use crate::tree;
 const INPUT: &str = "gabion.stack.input";
 
 /// Those of the file and of all that it imports, as `gabion check` finds them. A stack file is also
-/// checked against the factory at the root.
+/// checked against its factory, if that is at the root.
 pub fn diagnostics(editor: &Editor, path: &str) -> Vec<Diagnostic> {
     let analysis = editor.analysis(path, Detail::Faults);
     let has_factory = || editor.factory_of(path).as_deref() == Some(FACTORY_FILE);
@@ -58,7 +58,11 @@ fn of_stack(editor: &Editor, file: &Arc<SourceFile>) -> Vec<Diagnostic> {
 /// A secret is best kept out of the stack file.
 fn is_unset_secret(factory: &Module, fault: &Diagnostic) -> bool {
     fault.code == INPUT
-        && factory.body.inputs.iter().any(|it| it.sensitive && Some(it.span) == fault.span)
+        && factory
+            .body
+            .inputs
+            .iter()
+            .any(|it| it.is_marked_sensitive() && Some(it.span) == fault.span)
 }
 
 /// The key `inputs`, or the nearest one around where it would be.

@@ -11,7 +11,7 @@ use gabion_lang::syntax::context::{Context, Frame, Opener, context};
 use gabion_lang::types::{Declaration, Type};
 use itertools::Itertools;
 
-use crate::candidate::{Candidate, Field, Sort, paragraphs};
+use crate::candidate::{Candidate, Field, Sort};
 use crate::sources::Editor;
 use crate::vocabulary::{self, Form, Reach, Word};
 
@@ -20,7 +20,7 @@ pub(crate) enum Want {
     Form(Form),
     Value(Field),
     /// The block of a node, whose kind may be unknown.
-    Arguments(Category, Vec<Field>),
+    Arguments(Category, Option<Implementation>),
 }
 
 /// One key that an object takes.
@@ -39,7 +39,7 @@ pub(crate) struct Position<'a> {
     pub node: Option<usize>,
     /// What the innermost bracket takes as a whole.
     pub container: Want,
-    is_stack: bool,
+    pub is_stack: bool,
 }
 
 impl<'a> Position<'a> {
@@ -94,10 +94,9 @@ impl<'a> Position<'a> {
     fn enter(&self, want: Want, frame: &Frame<'_>) -> Want {
         Want::Form(match (&want, frame.opener, frame.head) {
             (Want::Form(Form::Node(category)), Opener::Brace, selector) => {
-                let kind = selector.and_then(|it| self.kind(*category, it));
                 return Want::Arguments(
                     *category,
-                    kind.iter().flat_map(Field::arguments_of).collect(),
+                    selector.and_then(|it| self.kind(*category, it)),
                 );
             }
             (Want::Form(Form::Selection(words)), Opener::Brace, chosen) => {
@@ -155,10 +154,13 @@ impl<'a> Position<'a> {
             }
             Want::Form(_) => Vec::new(),
             Want::Value(field) => fields(field.members()).collect(),
-            Want::Arguments(category, arguments) => {
-                let allowed = meta_keys(*category);
+            Want::Arguments(category, kind) => {
+                let is_call = matches!(kind, Some(Implementation::Composite { .. }));
+                let mut allowed = meta_keys(*category).to_vec();
+                allowed.retain(|it| !(is_call && vocabulary::KEYS_OF_OBJECTS.contains(it)));
+                let arguments = kind.iter().flat_map(Field::arguments_of).collect();
                 let meta = vocabulary::META_KEYS.iter().filter(|it| allowed.contains(&it.name));
-                fields(arguments.clone()).chain(meta.map(Entry::of_word)).collect()
+                fields(arguments).chain(meta.map(Entry::of_word)).collect()
             }
         }
     }
@@ -215,7 +217,6 @@ impl Entry {
     }
 
     fn of_field(field: Field) -> Self {
-        let about = paragraphs([&field.declaration.description, &field.rules()]);
-        Self { candidate: Candidate { about, ..field.candidate() }, want: Want::Value(field) }
+        Self { candidate: field.with_rules(), want: Want::Value(field) }
     }
 }

@@ -1,15 +1,17 @@
 //! What there is to say about the name or the expression at a place.
 
+use std::ops::Range;
+
 use gabion_lang::program::{Detail, Mention};
 use gabion_lang::source::Span;
-use gabion_lang::syntax::context::Spot;
+use gabion_lang::syntax::context::{Frame, Opener, Spot};
 
 use crate::candidate::{Candidate, Sort, about_kind, brief};
 use crate::completion::candidates;
 use crate::expected::{Position, Want};
-use crate::scope::declared;
+use crate::scope::{Scope, declared};
 use crate::sources::Editor;
-use crate::vocabulary::Form;
+use crate::vocabulary::{Form, Reach};
 
 #[derive(Debug)]
 pub struct Hover {
@@ -32,6 +34,45 @@ pub fn hover(editor: &Editor, path: &str, offset: usize) -> Option<Hover> {
         }
     };
     Some(Hover { span, heading: candidate.heading(), about: candidate.about })
+}
+
+/// The function whose parentheses hold a place.
+#[derive(Debug)]
+pub struct Call {
+    /// Such as `@core.split(text: string, separator: string) -> list(string)`.
+    pub heading: String,
+    pub about: String,
+    /// Where each is in the heading.
+    pub parameters: Vec<Range<usize>>,
+    /// The one that the place gives.
+    pub active: usize,
+}
+
+pub fn call(editor: &Editor, path: &str, offset: usize) -> Option<Call> {
+    let file = editor.file(path)?;
+    let position = Position::new(editor, &file, offset);
+    let is_call = |it: &&Frame<'_>| it.opener == Opener::Parenthesis && it.head.is_some();
+    let frame = position.context.frames.iter().rfind(is_call)?;
+    let (alias, name) = frame.head?.split_once('.')?;
+    let functions = Scope::new(&position, Reach::Everything).members(alias).into_iter();
+    let function =
+        functions.filter(|it| it.sort == Sort::Function).find(|it| it.label == name)?.under(alias);
+    let (heading, mut parameters, mut depth, mut start) = (function.heading(), Vec::new(), 0, 0);
+    for (at, character) in heading.char_indices() {
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        match (character, depth) {
+            ('(', 1) if start == 0 => start = at + 1,
+            (',', 1) => parameters.push(std::mem::replace(&mut start, at + 2)..at),
+            (')', 0) => {
+                parameters
+                    .extend(Some(start..at).filter(|it| heading.get(it.clone()) != Some("…")));
+                break;
+            }
+            _ => {}
+        }
+    }
+    let active = frame.commas.min(parameters.len().saturating_sub(1));
+    Some(Call { heading, about: function.about, parameters, active })
 }
 
 /// Of all that could stand at the place, the one that does.

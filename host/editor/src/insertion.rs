@@ -95,6 +95,18 @@ pub(crate) fn declare(
     append(file, object, &[blocks.iter().rev().fold(pair.to_owned(), wrap)])
 }
 
+/// Takes an item out of its list, with its comma, and with its line if it has that to itself.
+pub(crate) fn remove(file: &Arc<SourceFile>, item: Span) -> Edit {
+    let (text, item) = (file.text(), item.range());
+    let after = text[item.end..].trim_start_matches(' ');
+    let after = after.strip_prefix(',').unwrap_or(after).trim_start_matches(' ');
+    let before = text[..item.start].trim_end_matches([' ', '\t']);
+    let next_line =
+        after.trim_start_matches('\r').strip_prefix('\n').filter(|_| before.ends_with('\n'));
+    let start = if next_line.is_some() { before.len() } else { item.start };
+    Edit::new(file, start..text.len() - next_line.unwrap_or(after).len(), "")
+}
+
 fn indentation(text: &str, offset: usize) -> &str {
     let line = &text[text[..offset].rfind('\n').map_or(0, |it| it + 1)..];
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]

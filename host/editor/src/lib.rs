@@ -28,7 +28,7 @@ pub use self::candidate::{Candidate, Sort};
 pub use self::completion::{Completions, complete};
 pub use self::diagnostics::diagnostics;
 pub use self::fixes::{QuickFix, quick_fixes};
-pub use self::hover::{Hover, hover};
+pub use self::hover::{Call, Hover, call, hover};
 pub use self::insertion::Edit;
 pub use self::navigation::{definition, references};
 pub use self::rename::{rename, renamed_span};

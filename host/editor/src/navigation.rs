@@ -61,9 +61,7 @@ pub(crate) fn searched_files(editor: &Editor, definition: &Place) -> Vec<String>
         let mut public = inputs.map(|it| it.span).chain(outputs.map(|it| it.span));
         module.body.span == definition.span || public.contains(&definition.span)
     });
-    let name = definition.file.slice(definition.span);
     let mut files = if is_public { editor.all_sources() } else { Vec::new() };
-    files.retain(|path| editor.file(path).is_some_and(|it| it.text().contains(name)));
     // A factory covers the libraries that it imports.
     files.sort_by_key(|path| !path.ends_with(FACTORY_FILE));
     files.push(own.to_owned());

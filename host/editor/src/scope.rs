@@ -6,7 +6,7 @@ use gabion_lang::references::Target;
 use gabion_lang::schema::FunctionSchema;
 use gabion_lang::source::SourceFile;
 use gabion_lang::syntax::ast::{Expr, ExprKind, Path, StepKind};
-use gabion_lang::syntax::{is_name, parse_expression};
+use gabion_lang::syntax::{MAX_NESTING, is_name, parse_expression};
 use gabion_lang::types::Type;
 use itertools::Itertools;
 
@@ -27,7 +27,8 @@ pub(crate) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(position: &'a Position<'a>, reach: Reach) -> Self {
-        let loops = position.context.frames.iter().filter_map(|it| it.bindings).collect();
+        let loops =
+            position.context.frames.iter().filter_map(|it| it.bindings).take(MAX_NESTING).collect();
         Self { position, module: position.module.as_deref(), reach, loops }
     }
 
@@ -64,6 +65,18 @@ impl<'a> Scope<'a> {
         named.map(Field::candidate).collect()
     }
 
+    /// Not if anything nearby may have ruled that out: `?.` on what cannot be null is a fault too.
+    pub fn may_be_null(&self, base: &str) -> bool {
+        let (text, frames) = (self.position.file.text(), &self.position.context.frames);
+        let is_tested =
+            [" != null", " == null"].iter().any(|test| text.contains(&format!("{base}{test}")))
+                || frames.iter().any(|it| it.keys.contains(&"@when"));
+        self.reach == Reach::Everything
+            && !is_tested
+            && !base.contains("?.")
+            && self.field(base).is_some_and(|it| it.declaration.ty.is_optional())
+    }
+
     /// `None` if `root` is no word that qualifies names.
     fn under_root(&self, root: &str) -> Option<Vec<Candidate>> {
         let is_reached = match self.reach {
@@ -73,7 +86,9 @@ impl<'a> Scope<'a> {
             }
             Reach::Functions => root == "@core",
             Reach::Nodes => matches!(root, "resource" | "data-source" | "action"),
-            Reach::Stack => return stack_names::under_root(self.position.file, root),
+            Reach::Stack => {
+                return stack_names::members(self.position.editor, self.position.file, root);
+            }
         };
         Some(match root {
             _ if !is_reached => Vec::new(),
@@ -204,10 +219,8 @@ pub(crate) fn declared(module: &Module, target: &Target) -> Candidate {
     let (detail, about) = match target {
         Target::Input(name) if let Some(index) = body.input_index(name) => {
             let field = Field { declaration: body.inputs[index].clone(), ..Field::default() };
-            (
-                brief(&field.declaration.ty),
-                paragraphs([&field.declaration.description, &field.rules()]),
-            )
+            let Candidate { detail, about, .. } = field.with_rules();
+            (detail, about)
         }
         Target::Node(category, name) if let Some(index) = body.node_index(*category, name) => {
             let (node, kind) = (&body.nodes[index], module.implementations[index].as_ref());
@@ -234,7 +247,14 @@ fn call(name: &str, detail: String, about: String) -> Candidate {
 
 fn core_function(function: &Function) -> Candidate {
     let detail = function.signature().split_off(function.name.len());
-    call(function.name, detail, paragraphs([function.summary, function.details]))
+    call(function.name, detail, without_links(&paragraphs([function.summary, function.details])))
+}
+
+/// Those of `@core` lead to other pages of the manual.
+fn without_links(markdown: &str) -> String {
+    let Some((before, after)) = markdown.split_once("](") else { return markdown.to_owned() };
+    let (before, label) = before.rsplit_once('[').unwrap_or((before, ""));
+    format!("{before}{label}{}", without_links(after.split_once(')').map_or(after, |it| it.1)))
 }
 
 fn function(function: &FunctionSchema) -> Candidate {

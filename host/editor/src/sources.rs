@@ -10,6 +10,7 @@ use gabion_driver::Driver;
 use gabion_driver::host::{Files, within_limit};
 use gabion_lang::program::{Analysis, Detail, FACTORY_FILE, FileInfo, FileKind};
 use gabion_lang::source::{MAX_SOURCE_BYTES, SourceFile};
+use gabion_lang::syntax::context::missing_end;
 use relative_path::RelativePath;
 
 /// The files that are open, by their paths. They need not have been saved.
@@ -57,13 +58,26 @@ impl Editor {
     /// For answers that may be wrong without harm, and are wanted most while brackets are open.
     pub(crate) fn best_guess(&self, path: &str, detail: Detail) -> Rc<Analysis> {
         let analysis = self.analysis(path, detail);
-        if analysis.is_all_in_doubt { self.analysis(path, Detail::Guesses) } else { analysis }
+        let is_broken = analysis.diagnostics.iter().any(|it| it.code.starts_with("gabion.syntax"));
+        let file = is_broken.then(|| self.file(path)).flatten();
+        match file.and_then(|it| Some(it.text().to_owned() + &missing_end(it.text())?)) {
+            Some(closed) => {
+                let editor =
+                    Editor::new(&self.driver, Texts::from([(path.to_owned(), closed.into())]));
+                editor.analysis(path, Detail::Guesses)
+            }
+            None if analysis.is_all_in_doubt => self.analysis(path, Detail::Guesses),
+            None => analysis,
+        }
     }
 
     /// The nearest factory from a stack file upwards, as far as the root.
     pub(crate) fn factory_of(&self, stack_file: &str) -> Option<String> {
         let directories =
             std::iter::successors(RelativePath::new(stack_file).parent(), |it| it.parent());
+        // The root is not above a path that leaves it.
+        let directories =
+            directories.filter(|it| !(it.as_str().is_empty() && stack_file.starts_with("../")));
         let mut paths = directories.map(|it| it.join(FACTORY_FILE).into_string());
         paths.find(|path| self.kind_of(path).is_some())
     }

@@ -28,6 +28,8 @@ pub(crate) enum Form {
     /// The name of an argument of the node at hand, in quotes.
     ArgumentName,
     ImportPath,
+    /// That of any file or directory.
+    Path,
     Configs,
     StackInputs,
     Grants,
@@ -96,7 +98,7 @@ const BODY: &[Word] = &[
         "The values that a stack or a caller gives. Each is read as `input.name`.",
     ),
     word("constraints", List(&Keys(CONSTRAINT)), "Rules that the inputs must meet together."),
-    word("assets", Named(&Text), "Files and directories that are captured with the source."),
+    word("assets", Named(&Form::Path), "Files and directories that are captured with the source."),
     word("locals", Named(&ANY), "Named values. Each is read as `local.name`."),
     word(
         "resources",
@@ -199,6 +201,9 @@ const MOVE: &[Word] = &[
     word("to", NODE, "The address that it has from now on."),
 ];
 
+/// The meta keys that a composite's call does not take.
+pub(crate) const KEYS_OF_OBJECTS: [&str; 3] = ["@ignore-changes", "@import", "@adopt"];
+
 /// The language says which of them a category takes.
 pub(crate) const META_KEYS: &[Word] = &[
     word(
@@ -259,8 +264,8 @@ const PINNED: &[Word] = &[
 ];
 
 const LINK: &[Word] = &[
-    word("stack", Text, "The other stack file, from this project's root."),
-    word("root", Text, "The other stack's root, if its file's place does not tell."),
+    word("stack", Form::Path, "The other stack file, from this project's root."),
+    word("root", Form::Path, "The other stack's root, if its file's place does not tell."),
 ];
 
 const STORES: &[Word] = &[

@@ -30,9 +30,9 @@ pub(crate) fn check_destination(
     }
     let (old, new) = (&entry.binding, binding_of(module, index));
     let composite = matches!(module.implementation(index), Implementation::Composite { .. });
-    if (entry.address.category(), entry.composite, &old.library, &old.kind)
-        == (to.category(), composite, &new.library, &new.kind)
-    {
+    // A call is no object, so its composite may change. What is inside is judged on its own.
+    let is_same_kind = composite || (&old.library, &old.kind) == (&new.library, &new.kind);
+    if is_same_kind && (entry.address.category(), entry.composite) == (to.category(), composite) {
         return Ok(());
     }
     let (was, is) = (entry.address.category(), to.category());

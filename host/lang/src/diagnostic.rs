@@ -36,9 +36,9 @@ pub struct Details {
 /// An edit at a diagnostic's span.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fix {
-    /// The last `old` in the span becomes `new`.
+    /// The word `old` in the span becomes `new`.
     Replace { old: String, new: String },
-    /// The span becomes a string in single quotes.
+    /// The span becomes a string of this language, with a slot for each `${…}`.
     Quote,
     /// The span gets this text before it.
     Prefix(&'static str),

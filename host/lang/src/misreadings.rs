@@ -158,7 +158,7 @@ fn looks_interpolated(text: &str, opener: &str) -> Option<Misreading> {
     let hint = "to put a value into a string, write $'text {{ input.name }}'; to keep the braces, write the string between ''' and '''";
     let (code, message) =
         ("gabion.syntax.plain-braces", "the braces in this string are plain text");
-    let fix = (opener == "{{").then_some(Fix::Prefix("$"));
+    let fix = Some(if opener == "{{" { Fix::Prefix("$") } else { Fix::Quote });
     (text.split(opener).skip(1).any(is_reference))
         .then(|| Misreading { fix, ..Misreading::new(code, message, hint) })
 }

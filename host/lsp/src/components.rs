@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use gabion_contract::grants::Hidden;
 use gabion_driver::Result;
@@ -14,12 +13,15 @@ use gabion_lang::assets::Asset;
 use gabion_lang::{LibraryPath, LibrarySource};
 use gabion_state::Platform;
 
+use crate::watching::{Stamp, Watch, stamp};
+
 /// A site that also leaves out the variables that set inputs: the editor's are not those of a run.
 #[derive(Clone)]
 pub(crate) struct Remembering(Rc<Memory>);
 
 struct Memory {
     site: Rc<dyn Site>,
+    watch: Rc<Watch>,
     sandbox: OnceCell<Box<dyn Sandbox>>,
     loaded: RefCell<BTreeMap<LibraryPath, (Stamp, Loaded)>>,
 }
@@ -27,12 +29,9 @@ struct Memory {
 /// A failure is kept too, or a component that hangs would cost its deadline at each edit.
 type Loaded = Result<Rc<dyn Component>, String>;
 
-/// A file's length and time.
-type Stamp = Option<(u64, SystemTime)>;
-
 impl Remembering {
-    pub fn new(site: Rc<dyn Site>) -> Self {
-        Self(Rc::new(Memory { site, sandbox: OnceCell::new(), loaded: RefCell::default() }))
+    pub fn new(site: Rc<dyn Site>, watch: Rc<Watch>) -> Self {
+        Self(Rc::new(Memory { site, watch, sandbox: OnceCell::new(), loaded: RefCell::default() }))
     }
 }
 
@@ -66,9 +65,9 @@ impl Sandbox for Remembering {
         source: LibrarySource<'_>,
         sources: &dyn Files,
     ) -> Loaded {
-        let metadata =
-            source.path().and_then(|it| self.real_path("".as_ref()).join(it).metadata().ok());
-        let stamp = metadata.and_then(|it| Some((it.len(), it.modified().ok()?)));
+        let path = source.path().map(|it| self.real_path("".as_ref()).join(it));
+        path.iter().for_each(|it| self.0.watch.note(it.clone()));
+        let stamp = path.and_then(|it| stamp(&it));
         let mut loaded = self.0.loaded.borrow_mut();
         if let Some((_, component)) = loaded.get(library).filter(|(known, _)| *known == stamp) {
             return component.clone();

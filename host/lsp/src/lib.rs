@@ -8,19 +8,24 @@ mod components;
 mod positions;
 mod publishing;
 mod requests;
+mod watching;
 mod workspace;
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use gabion_driver::{Error, Result};
 use gabion_project::Surroundings;
 use gen_lsp_types as lsp;
-use lsp_server::{Connection, Message, Notification, Request};
+use lsp_server::{Connection, Message, Notification};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use self::publishing::Publisher;
 use self::workspace::Workspace;
+
+/// How long the editor must have been silent.
+const LOOK_AT_DISK: Duration = Duration::from_millis(500);
 
 /// Serves standard input and output until the editor says to exit, or goes away.
 pub fn serve(surroundings: Surroundings) -> Result<()> {
@@ -46,11 +51,8 @@ fn run(connection: &Connection, surroundings: Rc<Surroundings>) -> Result<()> {
     let answer = json!({ "capabilities": requests::capabilities(), "serverInfo": about });
     connection.initialize_finish(id, answer).map_err(failure)?;
     let send = |message: Message| connection.sender.send(message).map_err(failure);
-    let can = |path: &str| client["capabilities"].pointer(path) == Some(&Value::Bool(true));
-    if can("/workspace/didChangeWatchedFiles/dynamicRegistration") {
-        send(watch_sources().into())?;
-    }
-    let takes_snippets = can("/textDocument/completion/completionItem/snippetSupport");
+    let takes_snippets = client["capabilities"]["textDocument"]["completion"]["completionItem"]["snippetSupport"]
+        == true;
     let (mut workspace, mut publisher) = (Workspace::new(surroundings), Publisher::default());
     loop {
         let message = match connection.receiver.try_recv() {
@@ -59,8 +61,17 @@ fn run(connection: &Connection, surroundings: Rc<Surroundings>) -> Result<()> {
                 news.into_iter().try_for_each(|it| send(it.into()))?;
                 continue;
             }
-            Err(_) if let Ok(message) = connection.receiver.recv() => message,
-            Err(_) => return Ok(()),
+            Err(_) => match connection.receiver.recv_timeout(LOOK_AT_DISK) {
+                Ok(message) => message,
+                Err(error) if error.is_disconnected() => return Ok(()),
+                Err(_) => {
+                    if workspace.watch.has_news() {
+                        workspace.forget_analyses();
+                        publisher.restart(&workspace, None);
+                    }
+                    continue;
+                }
+            },
         };
         match message {
             Message::Request(it) if connection.handle_shutdown(&it).map_err(failure)? => {
@@ -74,17 +85,6 @@ fn run(connection: &Connection, surroundings: Rc<Surroundings>) -> Result<()> {
             Message::Response(_) => {}
         }
     }
-}
-
-fn watch_sources() -> Request {
-    let method = "workspace/didChangeWatchedFiles";
-    let options = json!({ "watchers": [{ "globPattern": "**/*.{ub,wasm}" }] });
-    let registration = json!({ "id": method, "method": method, "registerOptions": options });
-    Request::new(
-        0.into(),
-        "client/registerCapability".into(),
-        json!({ "registrations": [registration] }),
-    )
 }
 
 /// The protocol has no way to answer a notification that is malformed or unknown.
@@ -109,7 +109,7 @@ fn hear(workspace: &mut Workspace, publisher: &mut Publisher, news: Notification
         }
         "textDocument/didClose" => workspace
             .close(&read::<lsp::DidCloseTextDocumentParams>(news.params)?.text_document.uri),
-        "textDocument/didSave" | "workspace/didChangeWatchedFiles" => None,
+        "textDocument/didSave" => None,
         _ => return None,
     };
     workspace.forget_analyses();

@@ -22,6 +22,7 @@ pub(crate) fn capabilities() -> Value {
         "textDocumentSync": { "openClose": true, "change": lsp::TextDocumentSyncKind::Full, "save": true },
         "completionProvider": { "triggerCharacters": [".", "@", "'", "/"] },
         "hoverProvider": true,
+        "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
         "definitionProvider": true,
         "referencesProvider": true,
         "documentSymbolProvider": true,
@@ -62,6 +63,7 @@ pub(crate) fn answer(workspace: &Workspace, request: Request, takes_snippets: bo
     let (respond, is_wide): (fn(&Question<'_>) -> Answer, _) = match &*method {
         "textDocument/completion" => (completion, false),
         "textDocument/hover" => (hover, false),
+        "textDocument/signatureHelp" => (signature, false),
         "textDocument/definition" => (definition, false),
         "textDocument/references" => (references, true),
         "textDocument/documentSymbol" => (symbols, false),
@@ -127,6 +129,9 @@ fn markdown(heading: Option<&str>, about: &str) -> lsp::MarkupContent {
 fn completion(question: &Question<'_>) -> Answer {
     let completions = question.ask(editor::complete);
     let range = question.range(completions.span);
+    let guard = completions
+        .guard
+        .map(|it| lsp::TextEdit { range: question.range(it.place.span), new_text: it.text });
     let item = |(rank, it): (usize, Candidate)| {
         let snippet = it.snippet.filter(|_| question.takes_snippets);
         lsp::CompletionItem {
@@ -146,6 +151,7 @@ fn completion(question: &Question<'_>) -> Answer {
             sort_text: Some(format!("{rank:06}")),
             insert_text_format: snippet.as_ref().map(|_| lsp::InsertTextFormat::Snippet),
             text_edit: Some(lsp::TextEdit { range, new_text: snippet.unwrap_or(it.text) }.into()),
+            additional_text_edits: guard.clone().map(|it| vec![it]),
             ..lsp::CompletionItem::default()
         }
     };
@@ -156,6 +162,14 @@ fn hover(question: &Question<'_>) -> Answer {
     reply(question.ask(editor::hover).map(|it| lsp::Hover {
         contents: markdown(Some(&it.heading), &it.about).into(),
         range: Some(question.range(it.span)),
+    }))
+}
+
+fn signature(question: &Question<'_>) -> Answer {
+    reply(question.ask(editor::call).map(|call| {
+        let parameters = call.parameters.iter().map(|it| json!({ "label": call.heading.get(it.clone()) }));
+        let signature = json!({ "label": call.heading, "documentation": markdown(None, &call.about), "parameters": Vec::from_iter(parameters) });
+        json!({ "signatures": [signature], "activeSignature": 0, "activeParameter": call.active })
     }))
 }
 
@@ -223,21 +237,18 @@ fn quick_fixes(question: &Question<'_>) -> Answer {
         let range = range.map(|span| question.range(span));
         range.is_some_and(|it| it.start.line <= asked.end.line && asked.start.line <= it.end.line)
     };
-    let actions = faults
-        .iter()
-        .filter(|it| !it.fixes.is_empty())
-        .filter(is_meant)
-        .take(MOST_FIXED)
-        .flat_map(|fault| {
-            editor::quick_fixes(fault).into_iter().enumerate().map(|(rank, fix)| lsp::CodeAction {
+    let actions = faults.iter().filter(is_meant).take(MOST_FIXED).flat_map(|fault| {
+        editor::quick_fixes(&positions.view.editor, fault).into_iter().enumerate().map(
+            |(rank, fix)| lsp::CodeAction {
                 title: fix.title,
                 kind: Some(lsp::CodeActionKind::QuickFix),
                 diagnostics: Some(vec![translate(positions, fault)]),
                 is_preferred: Some(rank == 0),
                 edit: positions.workspace_edit(vec![fix.edit]),
                 ..lsp::CodeAction::default()
-            })
-        });
+            },
+        )
+    });
     reply(Vec::from_iter(actions))
 }
 

@@ -13,11 +13,14 @@ use gabion_project::{Project, Surroundings, paths};
 use url::Url;
 
 use crate::components::Remembering;
+use crate::watching::{Watch, Watched};
 
 pub(crate) struct Workspace {
     surroundings: Rc<Surroundings>,
     /// By real path.
     pub documents: BTreeMap<PathBuf, Document>,
+    /// The files that the editors have read.
+    pub watch: Rc<Watch>,
     /// Both by root.
     drivers: RefCell<HashMap<PathBuf, Driver>>,
     editors: RefCell<HashMap<PathBuf, Rc<Editor>>>,
@@ -50,8 +53,8 @@ fn name_from(root: &Path, path: &Path) -> Option<String> {
 
 impl Workspace {
     pub fn new(surroundings: Rc<Surroundings>) -> Self {
-        let (documents, drivers, editors) = Default::default();
-        Self { surroundings, documents, drivers, editors }
+        let (documents, watch, drivers, editors) = Default::default();
+        Self { surroundings, documents, watch, drivers, editors }
     }
 
     /// Gives its path, if it is a file.
@@ -69,6 +72,7 @@ impl Workspace {
 
     pub fn forget_analyses(&mut self) {
         self.editors.get_mut().clear();
+        self.watch.clear();
     }
 
     /// From the nearest factory, or else from its own directory.
@@ -102,7 +106,9 @@ impl Workspace {
         let mut drivers = self.drivers.borrow_mut();
         let driver = drivers.entry(root.to_owned()).or_insert_with(|| {
             let driver = Project::at(root.into(), root.into(), self.surroundings.clone()).driver;
-            Driver { site: Rc::new(Remembering::new(driver.site.clone())), ..driver }
+            let (files, watch) = (driver.sources.clone(), self.watch.clone());
+            let site = Rc::new(Remembering::new(driver.site.clone(), watch.clone()));
+            Driver { site, sources: Rc::new(Watched { root: root.into(), files, watch }), ..driver }
         });
         let text =
             |(path, it): (&PathBuf, &Document)| Some((name_from(root, path)?, it.text.clone()));

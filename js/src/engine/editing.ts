@@ -6,6 +6,8 @@ export interface Completions {
   readonly end: number;
   /** The likeliest first. */
   readonly candidates: readonly Candidate[];
+  /** What choosing any of them also needs, before the word. */
+  readonly guard: Edit | null;
 }
 
 export interface Candidate {

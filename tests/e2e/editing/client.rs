@@ -17,7 +17,6 @@ pub struct Client<'a> {
     texts: BTreeMap<String, String>,
     /// The latest for each URI.
     published: BTreeMap<String, Value>,
-    pub asked: Vec<Request>,
 }
 
 impl<'a> Client<'a> {
@@ -30,8 +29,8 @@ impl<'a> Client<'a> {
         let mut command = world.command("lsp --stdio");
         let mut child = command.stdin(Stdio::piped()).stderr(Stdio::inherit()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap());
-        let (texts, published, asked) = Default::default();
-        let mut client = Self { world, child, output, count: 0, texts, published, asked };
+        let (texts, published) = Default::default();
+        let mut client = Self { world, child, output, count: 0, texts, published };
         client.request("initialize", json!({ "capabilities": capabilities })).unwrap();
         client.notify("initialized", json!({}));
         client
@@ -49,7 +48,7 @@ impl<'a> Client<'a> {
     fn receive(&mut self) -> Option<Result<Value, ResponseError>> {
         match Message::read(&mut self.output).unwrap().expect("the server has ended") {
             Message::Response(response) => return Some(response.response_result),
-            Message::Request(request) => self.asked.push(request),
+            Message::Request(request) => panic!("{request:?}"),
             Message::Notification(Notification { params, .. }) => {
                 self.published.insert(params["uri"].as_str().unwrap().into(), params);
             }

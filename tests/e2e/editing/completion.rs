@@ -62,7 +62,11 @@ fn fields_and_meta_keys_are_those_that_have_not_been_given() {
                 "    new: std.fs-file { path: 'é😀' co¦ mode: 1 }\n    id: std",
                 "content -path -mode …",
             ),
-            ("@for-each: ['x'],", "@for-each: ['x'], @¦,", "wide @when -@for-each -title …"),
+            (
+                "@for-each: ['x'],",
+                "@for-each: ['x'], @¦,",
+                "wide @when -@for-each -title -@import …",
+            ),
             ("@for-each: ['x'],", "@replace-order: '¦',", "create-first delete-first"),
             ("byte-length: 4", "byte-length: 4, @ignore-changes: ['¦']", "byte-length …"),
             ("@for-each: ['x'],", "wide: ¦,", "true false input.zone …"),
@@ -105,6 +109,7 @@ fn references_follow_types_through_text_that_does_not_parse() {
             (VALUE, "$'''|\n  it's {{ input.disk.¦\n  ''' }", "gib"),
             (VALUE, "'input.¦' }", ""),
             (VALUE, "1 } # input.¦", ""),
+            ("  locals", "  assets: { a: './site/¦' }\n  locals", "./site/page.ub"),
             (VALUE, "@core.¦ }", "upper concat …"),
             (VALUE, "@core.cast(1, ¦) }", "string object …"),
             ("@each.value.n", "@each.¦", "key value"),
@@ -167,10 +172,17 @@ fn a_file_that_was_never_saved_is_known_by_its_name() {
     for (path, text, expected) in [
         ("new/factory.ub", "¦", "factory"),
         ("prod.ub", "¦", "stack"),
+        ("factory.ub", "factory: {\nimports: {\ns: './site'\n}\nresources: {\na: s.¦", "page"),
+        (
+            "factory.ub",
+            "factory: {\ninputs: {\na: { type: string }\n}\nlocals: {\nb: [input.¦",
+            "a",
+        ),
         ("stacks/prod.ub", "stack: {\nfactory: {\ninputs: {\n¦", "title zone disk note"),
     ] {
         let cursor = client.marked(path, text);
-        assert_eq!(labels(&mut client, cursor).join(" "), expected);
+        assert_eq!(labels(&mut client, cursor).join(" "), expected, "{text}");
+        client.close(path);
     }
 }
 
@@ -202,5 +214,23 @@ fn a_choice_replaces_the_whole_word_and_writes_only_what_is_missing() {
         let item = items.as_array().unwrap().iter().find(|it| it["label"] == label).expect(new);
         let text = client.edited("factory.ub", &json!([item["textEdit"]]));
         assert_eq!(text, FACTORY.replacen(NODE, &format!("    {expected}\n{NODE}"), 1));
+    }
+}
+
+#[test]
+fn a_member_of_what_may_be_null_brings_its_question_mark() {
+    let world = sample();
+    let mut client = Client::start(&world);
+    for (new, expected) in [
+        ("input.note.¦", "input.note?.text"),
+        ("input.note?.¦", "input.note?.text"),
+        ("if input.note != null then input.note.¦ else ''", "then input.note.text"),
+    ] {
+        let cursor = client.typing("factory.ub", "resource.home.path", new);
+        let item = client.ask("completion", cursor)[0].take();
+        let more = item["additionalTextEdits"].as_array().into_iter().flatten();
+        let text = client.edited("factory.ub", &more.chain([&item["textEdit"]]).cloned().collect());
+        assert!(text.contains(expected), "{text}");
+        assert_eq!(client.check("factory.ub", &text), [""; 0]);
     }
 }

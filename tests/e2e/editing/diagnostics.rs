@@ -1,5 +1,3 @@
-use serde_json::json;
-
 use super::client::Client;
 use super::{FACTORY, LIBRARY, STACK, sample};
 use crate::harness::{World, component};
@@ -34,17 +32,10 @@ fn an_edit_of_a_library_reaches_its_callers_until_it_is_closed() {
 #[test]
 fn the_faults_of_a_library_that_is_not_open_follow_the_disk() {
     let world = sample();
-    let watching =
-        json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
-    let mut client = Client::with(&world, watching);
+    let mut client = Client::start(&world);
     client.check("factory.ub", FACTORY);
-    assert_eq!(
-        client.asked[0].params["registrations"][0]["method"],
-        "workspace/didChangeWatchedFiles"
-    );
-    world.edit("site/page.ub", "input.title", "input.tilte");
-    client.notify("workspace/didChangeWatchedFiles", json!({ "changes": [] }));
-    assert!(client.await_faults("site/page.ub", 1)[0].starts_with("error at input.tilte"));
+    world.edit("site/page.ub", "input.title", "input.tile");
+    assert!(client.await_faults("site/page.ub", 1)[0].starts_with("error at input.tile"));
     client.close("factory.ub");
     client.await_faults("site/page.ub", 0);
 }

@@ -2,7 +2,7 @@ use super::client::Client;
 use super::sample;
 use crate::harness::World;
 
-/// Each case is a text, what is typed in its place, the title of a fix, and a part of the result, which
+/// Each case is a text, what is typed in its place, the title of the first fix, and a part of the result, which
 /// must have no fault.
 #[track_caller]
 fn check(world: &World, path: &str, cases: &[(&str, &str, &str, &str)]) {
@@ -10,8 +10,8 @@ fn check(world: &World, path: &str, cases: &[(&str, &str, &str, &str)]) {
     for (old, new, title, expected) in cases {
         let cursor = client.typing(path, old, new);
         let actions = client.ask("codeAction", cursor);
-        let action = actions.as_array().unwrap().iter().find(|it| it["title"] == *title);
-        let action = action.unwrap_or_else(|| panic!("{new}: {actions:#}"));
+        let action = &actions[0];
+        assert_eq!(action["title"], *title, "{new}");
         let text = client.edited(path, &action["edit"]["changes"][client.uri(path)]);
         assert!(text.contains(expected), "{new}: {text}");
         assert_eq!(client.check(path, &text), [""; 0], "{text}");
@@ -46,7 +46,7 @@ fn misspellings_and_foreign_habits_are_mended() {
                 "Change `byte_length` to `byte-length`",
                 "byte-length: 4",
             ),
-            ("byte-length: 4", "¦byte-length= 4", "Change `=` to `:`", "byte-length: 4"),
+            ("byte-length: 4", "¦byte-length = 4", "Change `=` to `:`", "byte-length: 4"),
             ("default: 'eu'", "¦defalt: 'eu'", "Change `defalt` to `default`", "default: 'eu'"),
             (VALUE, "¦resource.home.paht", "Change `paht` to `path`", VALUE),
             (VALUE, "¦local.zone", "Change `local.zone` to `input.zone`", "value: input.zone"),
@@ -58,6 +58,22 @@ fn misspellings_and_foreign_habits_are_mended() {
             (VALUE, "¦input.disk?.gib", "Change `?.` to `.`", "input.disk.gib"),
             (VALUE, "¦'{{ input.zone }}'", "Put `$` before it", "$'{{ input.zone }}'"),
             (VALUE, r#"¦"it's \"é\"\n""#, QUOTE, r#"'it\'s "é"\n'"#),
+            (VALUE, r#"¦"é ${ input.zone }""#, "Write it with slots", "$'é {{ input.zone }}'"),
+            (VALUE, "¦'${input.zone}'", "Write it with slots", "$'{{ input.zone }}'"),
+            ("site.page", "¦sit.page", "Change `sit` to `site`", "site.page"),
+            ("std.random-id", "¦sd.random-id", "Change `sd` to `std`", "std.random-id"),
+            (
+                "@for-each: ['x']",
+                "¦for_each: ['x']",
+                "Change `for_each` to `@for-each`",
+                "{ @for-each: ['x']",
+            ),
+            (
+                "  locals",
+                "  state-moves: [\n    ¦{ from: resource.a, to: resource.idz },\n  ]\n  locals",
+                "Remove this move",
+                "[\n  ]",
+            ),
             (VALUE, "¦hello", QUOTE, "'hello'"),
             (VALUE, "¦{ API_KEY: 1 }", QUOTE, "{ 'API_KEY': 1 }"),
             ("  locals", "  // ¦why\n  locals", "Change `//` to `#`", "# why"),
@@ -126,4 +142,27 @@ fn a_stack_gets_its_inputs_grants_and_key() {
         "dev.ub",
         &[("stack", "¦stack", "Add `encryption`", "\n  encryption: key-file {}\n}")],
     );
+}
+
+#[test]
+fn a_fix_changes_only_the_faulty_word_and_never_a_meaning() {
+    let world = sample();
+    let mut client = Client::start(&world);
+    for (old, new, expected) in [
+        ("site.page", "¦sit.website", Some("site.website")),
+        ("title: { type: string", "title: { type: ¦lst(lst(string))", Some("list(lst(string))")),
+        (VALUE, "7 // ¦2\n", None),
+    ] {
+        let cursor = client.typing("factory.ub", old, new);
+        let edit = client
+            .ask("codeAction", cursor)
+            .get(0)
+            .map(|it| it["edit"]["changes"][client.uri("factory.ub")].clone());
+        let text = edit.map(|it| client.edited("factory.ub", &it));
+        assert_eq!(
+            text.as_ref().map(|it| it.contains(expected.unwrap())),
+            expected.map(|_| true),
+            "{text:?}"
+        );
+    }
 }

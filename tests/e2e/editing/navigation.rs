@@ -146,3 +146,29 @@ fn formatting_agrees_with_the_command_and_leaves_broken_text() {
     let cursor = client.typing("factory.ub", "factory: {", "¦factory: (");
     assert_eq!(client.ask("formatting", cursor), Value::Null);
 }
+
+#[test]
+fn only_a_marked_value_is_called_sensitive() {
+    let world = sample();
+    let mut client = Client::start(&world);
+    let mut is_called_so = |old, new| {
+        let cursor = client.typing("factory.ub", old, new);
+        client.ask("hover", cursor)["contents"]["value"].as_str().unwrap().contains("Sensitive")
+    };
+    assert!(!is_called_so("resource.home.path", "input.zo¦ne, broken:"));
+    assert!(is_called_so("title: { type: string", "ti¦tle: { @sensitive: true, type: string"));
+}
+
+#[test]
+fn a_call_shows_the_parameter_at_hand() {
+    let world = sample();
+    let mut client = Client::start(&world);
+    for (new, expected) in
+        [("@core.split('a, b', ¦", "separator: string"), ("@core.split([1, ¦", "text: string")]
+    {
+        let cursor = client.typing("factory.ub", "resource.home.path", new);
+        let help = client.ask("signatureHelp", cursor);
+        let active = help["activeParameter"].as_u64().unwrap() as usize;
+        assert_eq!(help["signatures"][0]["parameters"][active]["label"], expected);
+    }
+}

@@ -24,6 +24,15 @@ fn objects(world: &World) -> Vec<String> {
 
 #[test]
 fn no_rename_makes_an_object_again() {
+    rename_all_sorts(true);
+}
+
+#[test]
+fn nor_do_all_of_them_in_one_apply() {
+    rename_all_sorts(false);
+}
+
+fn rename_all_sorts(applies_each: bool) {
     let world = sample();
     world.ok("up --yes");
     let (before, mut client) = (objects(&world), Client::start(&world));
@@ -46,8 +55,10 @@ fn no_rename_makes_an_object_again() {
     ] {
         rename(&mut client, path, marked, new)
             .unwrap_or_else(|reason| panic!("{marked}: {reason}"));
-        world.ok("up --yes");
-        assert_eq!(objects(&world), before, "{marked}");
+        if applies_each || new == "one" {
+            world.ok("up --yes");
+            assert_eq!(objects(&world), before, "{marked}");
+        }
     }
     let factory = world.read("factory.ub");
     let moves = "  state-moves: [
@@ -125,10 +136,73 @@ fn a_rename_that_would_do_harm_is_refused_with_its_reason() {
         let refusal = rename(&mut client, "factory.ub", marked, new).unwrap_err();
         assert!(refusal.contains(reason), "{marked}: {refusal}");
     }
+    client.typing("factory.ub", "@depends-on", "¦@dependson");
+    assert!(
+        rename(&mut client, "factory.ub", "¦id: std", "new")
+            .unwrap_err()
+            .contains("may hide a use")
+    );
     client.typing("factory.ub", "resource.home.path", "(resource.id.¦");
     assert!(
         rename(&mut client, "factory.ub", "¦id: std", "new")
             .unwrap_err()
             .contains("may hide a use")
     );
+}
+
+#[test]
+fn an_output_keeps_its_name_where_that_is_part_of_a_value() {
+    let id = "id: std.random-id { byte-length: 4";
+    for (old, new, is_refused) in [
+        (id, format!("{id}, keepers: resource.pages"), true),
+        (id, format!("{id}, prefix: @core.lookup(resource.home, 'path', '')"), true),
+        (id, format!("{id}, keepers: {{ a: [resource.home ] }}"), true),
+        ("@for-each: ['x']", "@for-each: resource.home".to_owned(), true),
+        ("resource.home.path", "[for name, value in resource.home : name]".to_owned(), true),
+        ("resource.home.path", "resource.home".to_owned(), true),
+        ("resource.home.path", "@core.values(resource.pages)[0].path".to_owned(), false),
+        ("resource.home.path", "@core.length(resource.pages)".to_owned(), false),
+    ] {
+        let world = sample();
+        world.edit("factory.ub", ", @depends-on: [resource.id]", "");
+        world.edit("factory.ub", old, &new);
+        let outcome =
+            rename(&mut Client::start(&world), "site/page.ub", "outputs: { ¦path", "place");
+        assert_eq!(
+            outcome.as_ref().err().map(|it| it.contains("as a whole")),
+            is_refused.then_some(true),
+            "{new}: {outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn a_name_is_taken_back_only_past_plain_renames() {
+    for moves in [
+        "{ from: resource.a, to: resource.ids }, { from: resource.ids, to: resource.ids['a'] }",
+        "{ from: resource.a[*], to: resource.ids[*] }, { from: resource.ids['c'], to: resource.ids['a'] }",
+        "{ from: resource.a['c'], to: resource.a['a'] }, { from: resource.a[*], to: resource.ids[*] }",
+    ] {
+        let world = sample();
+        world.edit("factory.ub", "  locals", &format!("  state-moves: [{moves}]\n  locals"));
+        let refusal = rename(&mut Client::start(&world), "factory.ub", "¦ids:", "a").unwrap_err();
+        assert!(refusal.contains("has a move from"), "{refusal}");
+    }
+}
+
+#[test]
+fn an_output_is_completed_and_renamed_through_a_link() {
+    let world = World::empty();
+    world.write("project.ub", "project: {}");
+    world.write("net/factory.ub", "factory: { outputs: { subnet: { value: 'a' } } }");
+    world.write("app/factory.ub", "factory: { inputs: { subnet: { type: string } } }");
+    let rest = "state: local { path: 's' }, encryption: noop {}";
+    world.write("net/dev.ub", format!("stack: {{ {rest} }}"));
+    let link = "upstream: { net: { stack: '../net/dev.ub' } }, factory: { inputs: { subnet: upstream.net.subnet } }";
+    world.write("app/dev.ub", format!("stack: {{ {link}, {rest} }}"));
+    let mut client = Client::start(&world);
+    let cursor = client.at("app/dev.ub", "net.¦subnet");
+    assert_eq!(super::completion::labels(&mut client, cursor), ["subnet"]);
+    rename(&mut client, "net/factory.ub", "¦subnet", "range").unwrap();
+    assert!(world.read("app/dev.ub").contains("{ subnet: upstream.net.range }"));
 }

@@ -8,7 +8,8 @@ use super::client::Client;
 use super::sample;
 use crate::harness::{World, repository};
 
-const METHODS: [&str; 9] = [
+const METHODS: [&str; 10] = [
+    "signatureHelp",
     "completion",
     "hover",
     "definition",
@@ -68,6 +69,20 @@ fn cut_everywhere(world: &World) {
 #[test]
 fn in_a_project_with_text_beyond_ascii() {
     cut_everywhere(&sample());
+}
+
+#[test]
+fn in_text_that_is_no_source() {
+    let (world, mut random) = (World::empty(), fastrand::Rng::with_seed(21));
+    let pieces = Vec::from_iter(
+        "é|😀|for |x|in |:|{|}|[|]|(|)|'|'''|$'|{{|}}|\\|\n|\n  | |.|?.|,|#|@|if |\"".split('|'),
+    );
+    world.write("factory.ub", "");
+    for number in 0..8 {
+        let text = String::from_iter((0..60).map(|_| pieces[random.usize(..pieces.len())]));
+        world.write(&format!("{number}.ub"), format!("é for x: {text}"));
+    }
+    cut_everywhere(&world);
 }
 
 #[test]

@@ -19,6 +19,12 @@ end
 vim.cmd.edit('factory.ub')
 await('the server', function() return #vim.lsp.get_clients({ bufnr = 0 }) == 1 end)
 
+go_to('Où')
+assert(vim.fn.synIDattr(vim.fn.synID(vim.fn.line('.'), vim.fn.col('.'), 1), 'name') == 'String')
+go_to('  locals')
+vim.cmd('normal o# why')
+assert(holds('  locals: {\n    # why\n')(), text())
+
 -- The fault and its fix stand after an emoji.
 vim.cmd([[%s/{{ input.title/{{ input.titel/]])
 await('a diagnostic', function() return #vim.diagnostic.get(0) == 1 end)

@@ -9,7 +9,7 @@ import {
 } from "@codemirror/autocomplete";
 import type { Extension } from "@codemirror/state";
 import { type EditorView, hoverTooltip, type Tooltip } from "@codemirror/view";
-import type { Candidate } from "gabion/engine";
+import type { Candidate, Edit } from "gabion/engine";
 import { html, withCode } from "../dom.js";
 import { asFailure, engineWorker } from "../workers/client.js";
 import type { Workspace } from "./workspace.js";
@@ -44,7 +44,7 @@ export function assistance(path: string, current: () => Workspace): Extension {
     const found = await ask("complete", context.pos);
     if (!found) return null;
     const rest = found.end - context.pos;
-    const options = found.candidates.map((candidate, rank) => option(candidate, rank, rest));
+    const options = found.candidates.map((candidate, rank) => option(candidate, rank, rest, found.guard));
     return { from: found.start, options, validFor: WORD };
   }
 
@@ -60,7 +60,7 @@ export function assistance(path: string, current: () => Workspace): Extension {
 }
 
 /** `rest` is how much of the word follows the cursor. It is replaced too, but plays no part in the choice. */
-function option(candidate: Candidate, rank: number, rest: number): Completion {
+function option(candidate: Candidate, rank: number, rest: number, guard: Edit | null): Completion {
   const { label, detail, sort, text } = candidate;
   const apply = (view: EditorView, chosen: Completion, from: number, cursor: number): void => {
     const to = Math.min(cursor + rest, view.state.doc.length);
@@ -73,6 +73,7 @@ function option(candidate: Candidate, rank: number, rest: number): Completion {
         userEvent: "input.complete",
       });
     }
+    if (guard) view.dispatch({ changes: { from: guard.start, to: guard.end, insert: guard.text } });
   };
   const info = () => (candidate.about ? about(candidate.about) : null);
   return { label, detail, type: ICONS[sort], sortText: `${rank}`.padStart(6, "0"), apply, info };

@@ -1,7 +1,7 @@
 //! The entry of `state-moves` that a node's rename needs.
 
 use gabion_lang::Category;
-use gabion_lang::body::{Body, NodePath, StateMove};
+use gabion_lang::body::{Body, Node, NodePath, StateMove};
 use gabion_lang::source::Span;
 use gabion_lang::syntax::parse;
 
@@ -22,37 +22,56 @@ pub(super) fn declare(
     // Earlier moves stay as they are, and chain: state remembers some by their destinations.
     edits.retain(|edit| !body.moves.iter().any(|it| holds(it.span, edit.place.span)));
 
-    let (category, old) = (node.category, &*node.name);
+    let (category, old) = (node.category, &node.name);
     let every = if node.for_each.is_some() { "[*]" } else { "" };
     let entry = format!("{{ from: {category}.{old}{every}, to: {category}.{new}{every} }}");
-    let starts_at = |path: &NodePath, name: &str| {
-        path.nodes.first().is_some_and(|it| it.category == category && &*it.name == name)
-    };
-    let is_whole = |it: &StateMove| {
-        [&it.from, &it.to].iter().all(|it| matches!(&it.nodes[..], [only] if only.key.is_none()))
-    };
-    let leaving =
-        |name: &str| body.moves.iter().find(|it| is_whole(it) && starts_at(&it.from, name));
-    let leads_here = |first: &StateMove| {
-        let chain = std::iter::successors(Some(first), |it| leaving(&it.to.nodes[0].name));
-        chain.take(body.moves.len()).any(|it| starts_at(&it.to, old))
-    };
-    let is_foreign = |it: &&StateMove| {
-        let is_own = starts_at(&it.from, old) && starts_at(&it.to, old);
-        starts_at(&it.from, old) && !is_own
-            || starts_at(&it.from, new) && !starts_at(&it.to, new) && !leads_here(it)
-    };
-    if let Some(other) = body.moves.iter().find(is_foreign) {
-        return Err(format!(
-            "`{BLOCK}` has a move from `{}`, which would take this node's objects along. Remove it once every stack has applied it",
+    let undone = undone_move(body, node, new).map_err(|other| {
+        format!(
+            "`{BLOCK}` has a move from `{}`, which would take this node's objects elsewhere. Remove it once every stack has applied it",
             other.from
-        ));
-    }
-    // The node takes back an earlier name, so the move away from that name gives way.
-    let edit = leaving(new).map(|earlier| Edit::new(&body.file, earlier.span, &entry));
-    let edit = edit.or_else(|| added(body, entry));
+        )
+    })?;
+    let edit =
+        undone.map(|it| Edit::new(&body.file, it.span, &entry)).or_else(|| added(body, entry));
     edits.push(edit.ok_or_else(|| format!("`{BLOCK}` must be a list, to take the move"))?);
     Ok(())
+}
+
+/// A node may take back an earlier name if plain renames alone have led it away from that. The first of them
+/// must then give way. The error is a move that stands in the way of the rename.
+fn undone_move<'a>(
+    body: &'a Body,
+    node: &Node,
+    new: &str,
+) -> Result<Option<&'a StateMove>, &'a StateMove> {
+    let name_of = |path: &'a NodePath| {
+        path.nodes.first().filter(|it| it.category == node.category).map(|it| &*it.name)
+    };
+    let leaving =
+        |name: &str| Vec::from_iter(body.moves.iter().filter(|it| name_of(&it.from) == Some(name)));
+    let own = leaving(&node.name);
+    let Some(&first) = leaving(new).first() else {
+        return own
+            .into_iter()
+            .find(|it| name_of(&it.to) != Some(&node.name))
+            .map_or(Ok(None), Err);
+    };
+    let is_whole = |path: &NodePath| matches!(&path.nodes[..], [only] if only.key.is_none());
+    let is_plain = |it: &StateMove| {
+        it.keeps_keys == node.for_each.is_some() && is_whole(&it.from) && is_whole(&it.to)
+    };
+    let mut name = new;
+    for _ in &body.moves {
+        name = match leaving(name)[..] {
+            [only] if is_plain(only) => name_of(&only.to).ok_or(only)?,
+            [.., other] => return Err(other),
+            [] => break,
+        };
+        if name == &*node.name {
+            return own.first().map_or(Ok(Some(first)), |other| Err(other));
+        }
+    }
+    Err(first)
 }
 
 fn added(body: &Body, entry: String) -> Option<Edit> {

@@ -58,7 +58,10 @@ pub(crate) fn collisions(state: &State, moves: &[Move]) -> Vec<Problem> {
             "gabion.plan.move-occupied",
             format!("it cannot move to {to}: {reason}"),
         )
-        .with_hint("choose a free destination, or take a move that was applied before out of `state-moves`");
+        .with_hint(
+            "choose a free destination; or, if the entry there is of a node that is gone, destroy that first; \
+             take the move out of `state-moves` only if this stack has applied it before",
+        );
         problems.push(Problem::at(from, diagnostic));
     }
     problems

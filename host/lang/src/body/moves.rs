@@ -23,8 +23,10 @@ pub(super) fn read(reader: &mut Reader, block: Entry<'_>) -> Vec<StateMove> {
             (None, None) => (read_path(reader, from).zip(read_path(reader, to)), false),
             (Some(from), Some(to)) => (Some((from, to)), true),
             _ => {
+                let message =
+                    "`[*]` must end both sides of a move, and neither may lead into a composite";
                 let hint = "write `{ from: resource.old[*], to: resource.new[*] }`";
-                reader.error(CODE, item.span(), "`[*]` must end both sides of a move", hint);
+                reader.error(CODE, item.span(), message, hint);
                 continue;
             }
         };
@@ -120,7 +122,8 @@ fn check_chains(reader: &mut Reader, moves: &[StateMove]) {
     for (start, step @ StateMove { from, .. }) in moves.iter().enumerate() {
         let first = by_source[&address(step, from)];
         if first != start {
-            let diagnostic = Diagnostic::error(CODE, format!("`{from}` is moved twice"))
+            let every = if step.keeps_keys { "[*]" } else { "" };
+            let diagnostic = Diagnostic::error(CODE, format!("`{from}{every}` is moved twice"))
                 .with_related(&reader.file, moves[first].from.span, "first moved here")
                 .with_hint("keep one move for each source");
             reader.report(from.span, diagnostic);

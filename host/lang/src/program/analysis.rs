@@ -118,6 +118,10 @@ impl Analysis {
         self.modules.iter().map(Arc::as_ref).find(|module| holds(&module.body))
     }
 
+    pub fn mentions(&self) -> &[Mention] {
+        &self.mentions
+    }
+
     /// The innermost name or expression that holds `offset`, or ends there.
     pub fn mention_at(&self, file: &str, offset: u32) -> Option<&Mention> {
         (self.mentions.iter())

@@ -11,6 +11,21 @@ const CODE: &str = "gabion.shape.state-move";
 pub(super) fn check(reader: &mut Reader, module: &Module) {
     for step in module.body.final_moves() {
         follow(reader, module, &step.to.nodes);
+        let node =
+            step.to.nodes.first().and_then(|it| module.body.node_index(it.category, &it.name));
+        if step.keeps_keys && node.is_some_and(|index| module.body.nodes[index].for_each.is_none())
+        {
+            let message = format!("`{}` has no `@for-each`, so it has no instances", step.to);
+            let hint = format!(
+                "remove this move, or add one for the instance that stays: `{{ from: {0}['key'], to: {0} }}`",
+                step.to
+            );
+            let leads_on =
+                module.body.moves.iter().any(|it| it.from.nodes[0].name == step.to.nodes[0].name);
+            if !leads_on {
+                reader.error(CODE, step.to.span, message, hint);
+            }
+        }
     }
 }
 

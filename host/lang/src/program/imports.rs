@@ -74,7 +74,9 @@ impl<'a> Importer<'a> {
             let faulty: Spans = reader.diagnostics.iter().filter_map(|it| it.span).collect();
             let Body { constraints, inputs, .. } = &mut module.body;
             constraints.retain(|it| faulty.touching(it.span).is_empty());
-            inputs.iter_mut().for_each(|input| input.sensitive = true);
+            for input in inputs.iter_mut().filter(|it| !it.sensitive) {
+                (input.sensitive, input.is_presumed_sensitive) = (true, true);
+            }
             module.body.is_faulty = true;
         }
         let module = Arc::new(module);

@@ -85,6 +85,17 @@ pub fn context(text: &str, offset: usize) -> Context<'_> {
     Scanner::new(text, is_unbalanced).context(offset)
 }
 
+/// What would close a text whose only fault is that it ends inside blocks that are not indented. That is how
+/// a file looks while it is typed without an editor's help, and the parser can make nothing of it.
+pub fn missing_end(text: &str) -> Option<String> {
+    let mut scanner = Scanner::new(text, false);
+    scanner.read_to(text.len());
+    let open = Vec::from_iter(scanner.outer.iter().chain([&scanner.top]).skip(1));
+    let is_flush = !scanner.is_unbalanced && open.iter().any(|it| it.is_flush && it.key.is_some());
+    let braces = open.iter().filter(|it| it.opener == Opener::Brace).count();
+    is_flush.then(|| "\n}".repeat(braces))
+}
+
 #[derive(Default)]
 struct Scanner<'a> {
     text: &'a str,
@@ -245,7 +256,7 @@ impl<'a> Scanner<'a> {
         match word {
             "if" => top.open_conditionals += 1,
             "else" => top.open_conditionals = top.open_conditionals.saturating_sub(1),
-            "for" => top.is_comprehension = true,
+            "for" => top.is_comprehension = !self.outer.is_empty(),
             _ => {}
         }
         (top.operand, top.wants_value) = (None, word != "for");

@@ -136,7 +136,9 @@ impl<'a> Parser<'a> {
     fn foreign_comment(&mut self, length: usize) -> usize {
         let message = format!("`{}` does not start a comment", &self.rest()[..2]);
         self.refuse_comment(length, message, "a comment runs from `#` to the end of the line");
-        if self.at("//") {
+        // After a value, it may be Python's division.
+        let line = self.text[..self.cursor.at].rsplit('\n').next().unwrap_or_default();
+        if self.at("//") && line.trim().is_empty() {
             self.offer(self.span_ahead(2), Fix::replace("//", "#"));
         }
         length

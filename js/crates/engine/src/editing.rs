@@ -18,7 +18,11 @@ pub fn complete(driver: &Driver, path: &str, units: usize) -> Option<Value> {
         json!({ "label": it.label, "sort": sort, "detail": it.detail, "about": it.about, "text": it.text, "snippet": it.snippet })
     });
     let [start, end] = range(driver, &file, found.span);
-    Some(json!({ "start": start, "end": end, "candidates": Vec::from_iter(candidates) }))
+    let guard = found.guard.map(|it| {
+        let [start, end] = range(driver, &file, it.place.span);
+        json!({ "path": path, "start": start, "end": end, "text": it.text })
+    });
+    Some(json!({ "start": start, "end": end, "guard": guard, "candidates": Vec::from_iter(candidates) }))
 }
 
 pub fn hover(driver: &Driver, path: &str, units: usize) -> Option<Value> {
@@ -31,10 +35,11 @@ pub fn hover(driver: &Driver, path: &str, units: usize) -> Option<Value> {
 
 /// Each comes with the diagnostic that it mends.
 pub fn fixes(driver: &Driver, path: &str) -> Vec<String> {
-    let faults = gabion_editor::diagnostics(&Editor::new(driver, Texts::new()), path);
+    let editor = Editor::new(driver, Texts::new());
+    let faults = gabion_editor::diagnostics(&editor, path);
     let mut lines = Vec::new();
-    for fault in faults.into_iter().filter(|it| !it.fixes.is_empty()).take(MOST_FIXED) {
-        for QuickFix { title, edit } in gabion_editor::quick_fixes(&fault) {
+    for fault in faults.into_iter().take(MOST_FIXED) {
+        for QuickFix { title, edit } in gabion_editor::quick_fixes(&editor, &fault) {
             let Place { file, span } = &edit.place;
             let [start, end] = range(driver, file, *span);
             let fix = json!({ "title": title, "path": file.name(), "start": start, "end": end, "text": edit.text });

@@ -118,6 +118,8 @@ pub struct Declaration {
     /// Empty when there is none.
     pub description: String,
     pub sensitive: bool,
+    /// It is `sensitive` only because its body has faults, which may have hidden the mark.
+    pub is_presumed_sensitive: bool,
     pub modifiers: Modifiers,
 }
 
@@ -135,6 +137,10 @@ impl Declaration {
     /// Whether leaving it out is an error.
     pub fn is_required(&self) -> bool {
         self.default.is_none() && !matches!(self.ty, Type::Optional(_) | Type::Unknown)
+    }
+
+    pub fn is_marked_sensitive(&self) -> bool {
+        self.sensitive && !self.is_presumed_sensitive
     }
 
     /// A pair that gives it a value to start from, such as `path: ''`.
