@@ -110,6 +110,7 @@ test("a failure comes first, and names, logs and messages stay text on a phone",
   await site.press("resource.broken");
   await site.sees(card("resource.broken", "chosen"), "failed");
   await site.sees("#log", "Nothing is logged");
+  assert.equal(await site.page.locator(".edge.chosen").count(), 2);
   assert.equal(await site.page.locator("#steps li").count(), 1);
   await site.audit();
   await site.press("Show all");

@@ -3,7 +3,7 @@
 import { homedir } from "node:os";
 import { commands, type ExtensionContext, window, workspace } from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
-import { findProgram } from "./program.js";
+import { findProgram, requireServer } from "./program.js";
 
 const SETTING = "gabion.path";
 
@@ -17,6 +17,7 @@ export function activate({ subscriptions }: ExtensionContext): Promise<void> {
     if (!workspace.isTrusted) return;
     const machine = { home: homedir(), searchPath: process.env.PATH ?? "" };
     const command = await findProgram(workspace.getConfiguration().get(SETTING, ""), machine);
+    await requireServer(command);
     const documentSelector = [{ scheme: "file", language: "gabion" }];
     // It speaks on stdio by default. Naming that transport would add the argument `--stdio`.
     const server = { command, args: ["lsp"] };

@@ -1,5 +1,9 @@
+import { execFile } from "node:child_process";
 import { delimiter, isAbsolute, join } from "node:path";
+import { promisify } from "node:util";
 import which from "which";
+
+const PATIENCE_MS = 30_000;
 
 interface Machine {
   readonly home: string;
@@ -24,4 +28,13 @@ export async function findProgram(setting: string, { home, searchPath }: Machine
   }
   const problem = isName ? `"${name}" is not on PATH` : `There is no program at ${path}`;
   throw new Error(`${problem}. Install Gabion, or name the program in the setting gabion.path.`);
+}
+
+/** The client would take a program that lacks the command for one that crashes, and start it again and again. */
+export async function requireServer(program: string): Promise<void> {
+  await promisify(execFile)(program, ["lsp", "--help"], { timeout: PATIENCE_MS }).catch(() => {
+    throw new Error(
+      `${program} cannot run the command "lsp". Upgrade Gabion, or check the setting gabion.path.`,
+    );
+  });
 }

@@ -5,11 +5,14 @@ import { join, relative } from "node:path";
 import { after, test } from "node:test";
 import { runnerImport } from "vite";
 
-const { findProgram } = (await runnerImport("./src/program.ts", { configFile: false })).module;
+const { findProgram, requireServer } = (
+  await runnerImport("./src/program.ts", { configFile: false })
+).module;
 const home = mkdtempSync(join(tmpdir(), "gabion-"));
 const bin = join(home, "bin");
 mkdirSync(bin);
-writeFileSync(join(bin, "gabion"), "", { mode: 0o755 });
+writeFileSync(join(bin, "gabion"), '#!/bin/sh\n[ "$1" = lsp ]', { mode: 0o755 });
+writeFileSync(join(bin, "old"), "#!/bin/sh\nexit 64", { mode: 0o755 });
 writeFileSync(join(bin, "text"), "", { mode: 0o644 });
 after(() => rmSync(home, { recursive: true }));
 
@@ -26,6 +29,14 @@ test("a missing program is named, with what to do", async () => {
   for (const setting of ["~/bin/text", "~/bin", "~/none"]) {
     await assert.rejects(find(setting), /There is no program at \//);
   }
+});
+
+test("a program without the server is refused", async () => {
+  await requireServer(join(bin, "gabion"));
+  await assert.rejects(
+    requireServer(join(bin, "old")),
+    /old cannot run the command "lsp"\. Upgrade/,
+  );
 });
 
 test("a workspace cannot choose the program", async () => {

@@ -75,8 +75,10 @@ export class GraphView {
     for (const card of this.#cards) {
       card.paint(looks?.look(card.node.address), card.node.address === this.#chosen);
     }
-    for (const [[, awaited], line] of this.#lines) {
-      const classes = this.#cards[awaited]?.look?.tone === "done" ? "edge done" : "edge";
+    const chosen = this.#cards.findIndex(({ node }) => node.address === this.#chosen);
+    for (const [edge, line] of this.#lines) {
+      const isDone = this.#cards[edge[1]]?.look?.tone === "done";
+      const classes = edge.includes(chosen) ? "edge chosen" : isDone ? "edge done" : "edge";
       if (line.getAttribute("class") !== classes) line.setAttribute("class", classes);
     }
     this.#follow();
