@@ -18,6 +18,9 @@ use crate::sources::Editor;
 use crate::stack_names;
 use crate::vocabulary::{self, Form, Word};
 
+/// Thousands would take an editor longer to read than to ask again.
+const MOST_CANDIDATES: usize = 300;
+
 const BLOCK: &str = "{\n\t${1}\n}";
 
 #[derive(Debug, Default)]
@@ -28,6 +31,8 @@ pub struct Completions {
     pub candidates: Vec<Candidate>,
     /// What choosing any of them also needs, before the word.
     pub guard: Option<Edit>,
+    /// There were too many, and these fit what has been typed. Ask again when that changes.
+    pub is_partial: bool,
 }
 
 pub fn complete(editor: &Editor, path: &str, offset: usize) -> Completions {
@@ -39,6 +44,14 @@ pub fn complete(editor: &Editor, path: &str, offset: usize) -> Completions {
         let own = &file.text()[context.word.clone()];
         candidates.retain(|it| it.label == own || !frame.keys.contains(&&*it.label));
     }
+    let is_partial = candidates.len() > MOST_CANDIDATES;
+    if is_partial {
+        let typed =
+            file.text().get(context.word.start..offset).unwrap_or_default().to_ascii_lowercase();
+        candidates.retain(|it| distance(&typed, &it.label).is_some());
+        candidates.sort_by_cached_key(|it| distance(&typed, &it.label));
+        candidates.truncate(MOST_CANDIDATES);
+    }
     // The colon, the arguments or the block are there already.
     if file.text()[context.word.end..].trim_start_matches(' ').starts_with([':', '(', '{']) {
         for candidate in &mut candidates {
@@ -47,7 +60,19 @@ pub fn complete(editor: &Editor, path: &str, offset: usize) -> Completions {
         }
     }
     let span = Span::from(context.word.clone());
-    Completions { span, candidates, guard: missing_guard(&position) }
+    Completions { span, candidates, guard: missing_guard(&position), is_partial }
+}
+
+/// Editors show a label that holds the typed letters in order. Less is closer.
+fn distance(typed: &str, label: &str) -> Option<u8> {
+    let label = label.to_ascii_lowercase();
+    let (name, mut letters) = (label.rsplit('.').next()?, label.chars());
+    let is_shown = typed.chars().all(|wanted| letters.any(|it| it == wanted));
+    is_shown.then(|| {
+        u8::from(name != typed)
+            + u8::from(!name.starts_with(typed))
+            + u8::from(!label.contains(typed))
+    })
 }
 
 /// A dot after what may be null needs a `?` before it.

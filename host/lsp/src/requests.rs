@@ -155,7 +155,12 @@ fn completion(question: &Question<'_>) -> Answer {
             ..lsp::CompletionItem::default()
         }
     };
-    reply(Vec::from_iter(completions.candidates.into_iter().enumerate().map(item)))
+    let items = completions.candidates.into_iter().enumerate().map(item).collect();
+    reply(lsp::CompletionList {
+        is_incomplete: completions.is_partial,
+        items,
+        ..Default::default()
+    })
 }
 
 fn hover(question: &Question<'_>) -> Answer {

@@ -8,6 +8,8 @@ export interface Completions {
   readonly candidates: readonly Candidate[];
   /** What choosing any of them also needs, before the word. */
   readonly guard: Edit | null;
+  /** There were too many, and these fit what has been typed. Ask again when that changes. */
+  readonly isPartial: boolean;
 }
 
 export interface Candidate {

@@ -4,7 +4,7 @@ use super::client::Client;
 use super::{FACTORY, sample};
 
 pub fn labels(client: &mut Client<'_>, cursor: Value) -> Vec<String> {
-    let items = client.ask("completion", cursor);
+    let items = client.ask("completion", cursor)["items"].take();
     items.as_array().unwrap().iter().map(|it| it["label"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -210,7 +210,7 @@ fn a_choice_replaces_the_whole_word_and_writes_only_what_is_missing() {
         let mut client =
             if takes_snippets { Client::start(&world) } else { Client::with(&world, json!({})) };
         let cursor = client.typing("factory.ub", NODE, &format!("    {new}\n{NODE}"));
-        let items = client.ask("completion", cursor);
+        let items = client.ask("completion", cursor)["items"].take();
         let item = items.as_array().unwrap().iter().find(|it| it["label"] == label).expect(new);
         let text = client.edited("factory.ub", &json!([item["textEdit"]]));
         assert_eq!(text, FACTORY.replacen(NODE, &format!("    {expected}\n{NODE}"), 1));
@@ -227,10 +227,23 @@ fn a_member_of_what_may_be_null_brings_its_question_mark() {
         ("if input.note != null then input.note.¦ else ''", "then input.note.text"),
     ] {
         let cursor = client.typing("factory.ub", "resource.home.path", new);
-        let item = client.ask("completion", cursor)[0].take();
+        let item = client.ask("completion", cursor)["items"][0].take();
         let more = item["additionalTextEdits"].as_array().into_iter().flatten();
         let text = client.edited("factory.ub", &more.chain([&item["textEdit"]]).cloned().collect());
         assert!(text.contains(expected), "{text}");
         assert_eq!(client.check("factory.ub", &text), [""; 0]);
     }
+}
+
+#[test]
+fn of_very_many_names_those_that_fit_are_offered() {
+    let world = sample();
+    let mut client = Client::start(&world);
+    let locals = String::from_iter((0..1000).rev().map(|number| format!("n{number}: 1\n")));
+    let cursor =
+        client.marked("factory.ub", &format!("factory: {{ locals: {{ {locals} a: n1¦ }} }}"));
+    assert_eq!(client.ask("completion", cursor.clone())["isIncomplete"], true);
+    let found = labels(&mut client, cursor);
+    assert_eq!(found[..2], ["local.n1", "local.n199"]);
+    assert!(found.iter().all(|it| it.contains('1')), "{found:?}");
 }

@@ -42,7 +42,7 @@ fn odd_messages_get_an_answer_and_leave_it_running() {
     for (line, character) in [(u32::MAX, u32::MAX), (0, 999), (3, 30)] {
         let mut cursor = client.cursor("factory.ub", 0);
         cursor["position"] = json!({ "line": line, "character": character });
-        assert!(client.ask("completion", cursor).is_array());
+        assert!(client.ask("completion", cursor)["items"].is_array());
     }
 }
 

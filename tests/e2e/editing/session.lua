@@ -39,7 +39,7 @@ await('no diagnostic', function() return #vim.diagnostic.get(0) == 0 end)
 go_to([[{{ resource.id.\zshex]])
 local position = vim.lsp.util.make_position_params(0, 'utf-16')
 local client = vim.lsp.get_clients({ bufnr = 0 })[1]
-local items = client:request_sync('textDocument/completion', position, 300000).result
+local items = client:request_sync('textDocument/completion', position, 300000).result.items
 assert(vim.iter(items):any(function(item) return item.label == 'byte-length' end), vim.inspect(items))
 
 go_to([[zone: input.\zszone]])

@@ -44,8 +44,10 @@ export function assistance(path: string, current: () => Workspace): Extension {
     const found = await ask("complete", context.pos);
     if (!found) return null;
     const rest = found.end - context.pos;
-    const options = found.candidates.map((candidate, rank) => option(candidate, rank, rest, found.guard));
-    return { from: found.start, options, validFor: WORD };
+    const options = found.candidates.map((candidate, rank) =>
+      option(candidate, rank, rest, found.guard),
+    );
+    return { from: found.start, options, ...(!found.isPartial && { validFor: WORD }) };
   }
 
   async function hover(_: EditorView, offset: number): Promise<Tooltip | null> {

@@ -22,7 +22,9 @@ pub fn complete(driver: &Driver, path: &str, units: usize) -> Option<Value> {
         let [start, end] = range(driver, &file, it.place.span);
         json!({ "path": path, "start": start, "end": end, "text": it.text })
     });
-    Some(json!({ "start": start, "end": end, "guard": guard, "candidates": Vec::from_iter(candidates) }))
+    Some(
+        json!({ "start": start, "end": end, "guard": guard, "isPartial": found.is_partial, "candidates": Vec::from_iter(candidates) }),
+    )
 }
 
 pub fn hover(driver: &Driver, path: &str, units: usize) -> Option<Value> {
