@@ -54,7 +54,7 @@ test("a fix is a button, works across files, and can be undone", async (t) => {
   const outputs = "outputs: { a: { value: $'😀{{ input.titel }}' } }\n  resources";
   await site.write(
     "factory.ub",
-    FACTORY.replace(", default: '😀'", "").replace("resources", outputs),
+    FACTORY.replace(", default: '😀'", "").replace("resources", () => outputs),
   );
   await site.press("Change titel to title");
   assert.match((await lines(site))[3], /😀\{\{ input\.title \}\}/);
