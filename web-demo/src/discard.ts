@@ -26,12 +26,34 @@ export function ask(question: string, detail: string, verb: string): Promise<boo
   });
 }
 
-const offers: { done: string; undo: () => void }[] = [];
+let offers: { done: string; undo: () => void; subject: object | undefined }[] = [];
 
 /** The offer has no time limit. Once it is taken, the one before it shows again. */
-export function offerUndo(done: string, undo: () => void): void {
-  offers.push({ done, undo });
+export function offerUndo(done: string, undo: () => void, subject?: object): void {
+  offers.push({ done, undo, subject });
   showOffer();
+}
+
+/** For what is gone, and so has nothing to go back to. */
+export function withdrawOffers(subject: object): void {
+  offers = offers.filter((offer) => offer.subject !== subject);
+  showOffer();
+}
+
+/** Replaces a tab's texts. If they are changed further before the undo, that can be undone in its turn. */
+export function replaceWithUndo<T>(
+  done: string,
+  next: T,
+  read: () => T,
+  write: (texts: T) => void,
+): void {
+  const before = read();
+  write(next);
+  const after = JSON.stringify(read());
+  offerUndo(done, () => {
+    if (JSON.stringify(read()) === after) write(before);
+    else replaceWithUndo("Went back to the earlier text.", before, read, write);
+  });
 }
 
 function showOffer(): void {

@@ -1,5 +1,5 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { bracketMatching } from "@codemirror/language";
+import { bracketMatching, indentService } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
@@ -12,6 +12,13 @@ const keys = [...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"), ...hist
 
 /** CodeMirror would turn every line ending into LF. With this a CR stays in the text, and shows. */
 const keepingReturns = [EditorState.lineSeparator.of("\n"), highlightSpecialChars()];
+
+/** A new line is indented like the one before it, and deeper after an opening bracket. */
+const indentation = indentService.of((context, position) => {
+  const above = context.lineAt(position, -1).text;
+  const opens = /[{[(]\s*$/.test(above) && !/^\s*[}\])]/.test(context.textAfterPos(position));
+  return context.lineIndent(position, -1) + (opens ? context.unit : 0);
+});
 
 /** Shows one file at a time. Without `onEdit` it is read-only. `extend` adds to a file's extensions. */
 export class Editor {
@@ -97,6 +104,7 @@ export class Editor {
       lineNumbers(),
       history(),
       bracketMatching(),
+      indentation,
       keymap.of(keys),
       highlighting(path),
       doc.includes("\r") ? keepingReturns : [],

@@ -16,3 +16,16 @@ export function latest(
     }, pauseMs);
   };
 }
+
+/** Makes a function that has `draw` run before the next frame, once however often it is called. */
+export function eachFrame(draw: () => void): () => void {
+  let isDue = false;
+  return () => {
+    if (isDue) return;
+    isDue = true;
+    requestAnimationFrame(() => {
+      isDue = false;
+      draw();
+    });
+  };
+}

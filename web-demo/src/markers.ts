@@ -1,4 +1,4 @@
-import { offerUndo } from "./discard.js";
+import { replaceWithUndo } from "./discard.js";
 import { button, byId, field, html, note, pairs } from "./dom.js";
 import { latest } from "./latest.js";
 import type { Shareable, Texts } from "./share.js";
@@ -59,14 +59,13 @@ export class MarkersTab implements Shareable {
   }
 
   restore(texts: Texts): void {
-    const before = this.save();
     const noLoss = ["", this.#firstText, texts.text, ...SAMPLES.map(({ text }) => text)];
     const replace = (next: Texts): void => {
       this.#take(next);
       this.#keep();
     };
-    if (!noLoss.includes(before.text)) offerUndo("Replaced your text.", () => replace(before));
-    replace(texts);
+    if (noLoss.includes(this.save().text)) replace(texts);
+    else replaceWithUndo("Replaced your text in Markers.", texts, () => this.save(), replace);
   }
 
   #take(texts: Texts): void {

@@ -1,5 +1,5 @@
 import type { Format } from "gabion/select";
-import { ask, offerUndo } from "./discard.js";
+import { ask, replaceWithUndo } from "./discard.js";
 import { byId, field, note, onPress, working } from "./dom.js";
 import { Editor } from "./editor.js";
 import { latest } from "./latest.js";
@@ -18,6 +18,7 @@ export class SelectTab implements Shareable {
   readonly #form = byId<HTMLFormElement>("select-form");
   readonly #keep: () => void;
   #text = SAMPLES.yaml;
+  readonly #first = this.save();
   readonly #result = new Editor(byId("select-result"), "Result");
   readonly #source = new Editor(byId("select-source"), "Document", (text) => {
     this.#text = text;
@@ -51,9 +52,7 @@ export class SelectTab implements Shareable {
       this.refresh();
     });
     onPress(byId("select-sample"), () => {
-      const before = this.save();
-      if (!this.#isSample) offerUndo("Replaced your document.", () => this.#replace(before));
-      this.#replace({ ...before, text: SAMPLES[this.#language] });
+      this.#replace({ ...this.save(), text: SAMPLES[this.#language] }, !this.#isSample);
     });
     byId("select-result").hidden = true;
   }
@@ -79,18 +78,26 @@ export class SelectTab implements Shareable {
 
   async restore(texts: Texts, reveal: () => void): Promise<void> {
     const before = this.save();
-    if (!this.#isSample && this.#text !== texts.text) {
+    const isOwn = (name: string): boolean =>
+      ![this.#first[name], "", texts[name]].includes(before[name]);
+    const losesWork = (!this.#isSample && isOwn("text")) || ["selectors", "options"].some(isOwn);
+    if (losesWork) {
       reveal();
-      const detail = "The link's document takes the place of your own in the Select tab.";
+      const detail =
+        "The link's document, selectors and options take the place of your own in the Select tab.";
       if (!(await ask("Replace your document?", detail, "Replace"))) return;
-      offerUndo("Replaced your document.", () => this.#replace(before));
     }
-    this.#replace(texts);
+    this.#replace(texts, losesWork);
   }
 
-  #replace(texts: Texts): void {
-    this.#take(texts);
-    this.#keep();
+  #replace(texts: Texts, losesWork: boolean): void {
+    const write = (next: Texts): void => {
+      this.#take(next);
+      this.#keep();
+    };
+    if (losesWork)
+      replaceWithUndo("Replaced your document in Select.", texts, () => this.save(), write);
+    else write(texts);
   }
 
   #take(texts: Texts): void {

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { link, open } from "./playground.js";
+import { greetings, link, open } from "./playground.js";
 
 const FACTORY = `factory: {
   inputs: { title: { type: string, description: 'Où <b>😀</b>', default: '😀' } }
@@ -83,4 +83,22 @@ test("the project of a link gets no answers until it may run", async (t) => {
   await site.press("Check");
   await site.page.getByRole("textbox", { name: "File content" }).press("Control+Space");
   await site.sees(".cm-tooltip-autocomplete", "fs-file");
+});
+
+test("every stack file is checked, and a link keeps the chosen one", async (t) => {
+  const site = await open(t);
+  await site.create("prod.ub", greetings["dev.ub"].replace("grants", "grnts"));
+  await site.press("Change grnts to grants");
+  await site.sees("#verdict", "No problems");
+  await site.page.locator("#stack").selectOption("prod.ub");
+  const visitor = await open(t, await site.share());
+  await visitor.run("Plan");
+  assert.equal(await visitor.page.locator("#stack").inputValue(), "prod.ub");
+});
+
+test("a line after an opening bracket is indented", async (t) => {
+  const site = await open(t);
+  await site.write("factory.ub", "factory: {");
+  await site.page.keyboard.type("\nlocals: {\n");
+  assert.deepEqual(await lines(site), ["factory: {", "  locals: {", "    "]);
 });

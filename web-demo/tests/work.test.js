@@ -13,6 +13,16 @@ const shown = (site) => site.text("#editor .cm-content");
 const textsOf = (fragment) =>
   JSON.parse(inflateRawSync(Buffer.from(fragment.split("=")[1], "base64url"))).texts;
 
+/** While `isHeld`, the worker gets its order for this job only at `release()`. */
+const holding = (job) => `{
+  const post = Worker.prototype.postMessage;
+  Worker.prototype.postMessage = function (...given) {
+    const send = () => post.apply(this, given);
+    if (window.isHeld && given[0].argumentList?.[0].value === "${job}") window.release = send;
+    else send();
+  };
+}`;
+
 test("files, components and state outlast a reload, and a download runs", async (t) => {
   const site = await open(t);
   await site.tab("Provider");
@@ -135,16 +145,7 @@ test("Select and Markers keep the visitor's text", async (t) => {
 });
 
 test("a file is the visitor's if they type in it during an apply, or make it by hand", async (t) => {
-  // The worker gets its order to apply only when the test says so.
-  const prepare = () => {
-    const post = Worker.prototype.postMessage;
-    Worker.prototype.postMessage = function (...given) {
-      const send = () => post.apply(this, given);
-      if (window.isHeld && given[0].argumentList?.[0].value === "apply") window.release = send;
-      else send();
-    };
-  };
-  const site = await open(t, "", { prepare });
+  const site = await open(t, "", { prepare: holding("apply") });
   await site.run("Plan");
   await site.run("Apply");
   const stack = greetings["dev.ub"].replace("Hello", "Hi").replace(", sw: 'Habari'", "");
@@ -162,7 +163,7 @@ test("a file is the visitor's if they type in it during an apply, or make it by 
 
   await site.create("out/sw.txt", "by hand");
   const texts = textsOf(await site.share());
-  assert.deepEqual(Object.keys(texts).sort(), ["dev.ub", "factory.ub", "out/sw.txt"]);
+  assert.deepEqual(Object.keys(texts).sort(), ["dev.ub", "factory.ub", "out/en.txt", "out/sw.txt"]);
   assert.equal(texts["out/sw.txt"], "by hand");
 });
 
@@ -187,6 +188,51 @@ test("tabs follow each other, and one that has missed a change works on a copy",
   await deaf.sees("#editor", "# first");
   await deaf.openFile("b.txt");
   assert.equal(await shown(deaf), "second");
+});
+
+test("an undo outlasts another tab's write, but not its project", async (t) => {
+  const first = await open(t);
+  await first.create("notes.txt", "mine");
+  await first.press("Delete");
+  await first.stored();
+  const second = await first.another();
+  await second.write("factory.ub", "# second");
+  await first.sees("#editor", "# second");
+  await first.press("Undo");
+  assert.equal(await shown(first), "mine");
+  await second.sees("#files", "notes.txt");
+
+  await first.press("Delete");
+  await first.press("Reset");
+  await first.answer("Reset");
+  assert.equal(await first.text("#undo"), "");
+});
+
+test("an undo loses nothing that was typed since, and a link asks about selectors", async (t) => {
+  const site = await open(t);
+  await site.tab("Select");
+  await site.page.getByLabel("Selectors").fill("mine");
+  await site.follow(link("select", { language: "json", text: '"theirs"' }));
+  await site.answer("Replace");
+  await site.type("Document", '"later"');
+  await site.press("Undo");
+  assert.equal(await site.page.getByLabel("Selectors").inputValue(), "mine");
+  await site.press("Undo");
+  await site.sees("#select-source", "later");
+});
+
+test("a tab that was busy catches up when its run ends", async (t) => {
+  const first = await open(t);
+  const busy = await first.another("", holding("plan"));
+  await busy.page.evaluate(() => {
+    window.isHeld = true;
+  });
+  await busy.press("Plan");
+  const watcher = await first.another();
+  await first.write("factory.ub", "# first");
+  await watcher.sees("#editor", "# first");
+  await busy.page.evaluate(() => window.release());
+  await busy.sees("#editor", "# first");
 });
 
 test("full storage is told, and the work is saved once there is room", async (t) => {

@@ -32,9 +32,12 @@ impl Watch {
         Self { terminal, page: RefCell::default(), is_worth_waiting: Cell::default() }
     }
 
-    /// The first plan starts the page. Its address so comes after the plan's text, where it stays in sight.
+    /// The first plan with a change starts the page. Its address so comes after the plan's text, where it stays in sight.
     pub(super) fn show(&self, planned: &Planned) -> Result<()> {
         let is_first = self.page.borrow().is_none();
+        if is_first && !planned.plan().has_changes() {
+            return Ok(());
+        }
         if is_first {
             let refusal = |it| Error::new("gabion.start", format!("cannot serve the page: {it}"));
             self.page.replace(Some(Page::serve().map_err(refusal)?));
@@ -68,7 +71,9 @@ impl Watch {
         page.end();
         self.terminal.flush();
         // Some CI systems give their jobs a terminal.
-        let is_attended = self.terminal.can_ask() && env::var_os("CI").is_none();
+        let is_attended = self.terminal.can_ask()
+            && self.terminal.results_are_seen()
+            && env::var_os("CI").is_none();
         if is_attended
             && self.is_worth_waiting.get()
             && !page.is_watched()

@@ -243,9 +243,10 @@ mod tests {
 
     #[test]
     fn an_address_goes_to_its_marker_and_back() {
-        let address = "resource.net['eu']/resource.subnet['a.1']".parse().unwrap();
+        let address: Address = "resource.net['eu']/resource.subnet['a.1']".parse().unwrap();
         let stamp = Stamp::new("prod", &address).unwrap();
         assert_eq!(stamp.marker(), Some("module.net:eu.resource.subnet:a@d1"));
+        assert_eq!(stamp.marker(), gabion_marker::marker_for(&address.to_string()).ok().as_deref());
         assert_eq!(stamp.address(), Some(address));
     }
 

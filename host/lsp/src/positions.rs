@@ -28,7 +28,7 @@ impl<'a> Positions<'a> {
         let mut indexes = self.indexes.borrow_mut();
         indexes
             .entry(file.name().to_owned())
-            .or_insert_with(|| LineIndex::new(file.text()).into())
+            .or_insert_with(|| LineIndex::new(&with_line_feeds(file.text())).into())
             .clone()
     }
 
@@ -67,4 +67,9 @@ impl<'a> Positions<'a> {
         }
         Some(WorkspaceEdit { changes: Some(changes), ..WorkspaceEdit::default() })
     }
+}
+
+/// For the protocol a CR alone ends a line too. No offset changes.
+fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", " \n").replace('\r', "\n")
 }

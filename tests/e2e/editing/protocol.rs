@@ -47,6 +47,15 @@ fn odd_messages_get_an_answer_and_leave_it_running() {
 }
 
 #[test]
+fn a_carriage_return_alone_ends_a_line() {
+    let world = sample();
+    world.edit("site/page.ub", "\n", "\r");
+    let mut client = Client::start(&world);
+    let location = client.ask("definition", client.at("factory.ub", "home.¦path"));
+    assert_eq!(location["range"]["start"], json!({ "line": 11, "character": 13 }));
+}
+
+#[test]
 fn paths_with_spaces_and_links_stay_as_the_editor_spells_them() {
     let world = sample();
     std::fs::create_dir(world.path("dépôt 1")).unwrap();

@@ -14,8 +14,15 @@ use crate::harness::{World, pseudo_terminal};
 const WAITING: &str = "for you to open";
 
 fn on_a_terminal(world: &World, arguments: &str) -> (Child, File, Site) {
-    let (mut terminal, device) = pseudo_terminal();
-    let child = world.command(arguments).stdin(device.try_clone().unwrap()).stderr(device).spawn();
+    started(world, arguments, true)
+}
+
+fn started(world: &World, arguments: &str, shows_results: bool) -> (Child, File, Site) {
+    let ((mut terminal, device), mut command) = (pseudo_terminal(), world.command(arguments));
+    if shows_results {
+        command.stdout(device.try_clone().unwrap());
+    }
+    let child = command.stdin(device.try_clone().unwrap()).stderr(device).spawn();
     let site = Site::announced_on(&mut terminal);
     (child.unwrap(), terminal, site)
 }
@@ -67,15 +74,18 @@ fn nobody_is_waited_for_in_a_pipeline() {
     let mut world = gated();
     world.write("open", "");
     world.ok("up --yes --ui").says("Watch at").never_says(WAITING);
+    world.ok("up --yes --ui").never_says("Watch at");
 
-    world.variables = &[("CI", "true")];
-    let (child, mut terminal, _) = on_a_terminal(&world, "destroy --yes --ui");
-    world.finish(child).exits(0);
-    let mut screen = Vec::new();
-    // Linux ends a terminal that nobody holds with an error.
-    _ = std::io::copy(&mut terminal, &mut screen);
-    let screen = String::from_utf8(screen).unwrap();
-    assert!(screen.contains("Applied 3 steps") && !screen.contains(WAITING), "{screen}");
+    for (command, is_ci) in [("destroy", true), ("up", false)] {
+        world.variables = if is_ci { &[("CI", "true")] } else { &[] };
+        let (child, mut terminal, _) = started(&world, &format!("{command} --yes --ui"), is_ci);
+        world.finish(child).exits(0);
+        let mut screen = Vec::new();
+        // Linux ends a terminal that nobody holds with an error.
+        _ = std::io::copy(&mut terminal, &mut screen);
+        let screen = String::from_utf8(screen).unwrap();
+        assert!(screen.contains("Applied ") && !screen.contains(WAITING), "{screen}");
+    }
 }
 
 #[test]
@@ -98,6 +108,17 @@ fn an_interruption_is_shown_while_it_drains_and_at_the_prompt() {
         world.finish(child).exits(130);
         assert_eq!(view.until_the_end().status["phase"], "interrupted");
     }
+}
+
+#[test]
+fn a_signal_ends_a_plan_that_is_still_being_made() {
+    let world = gated();
+    rustix::fs::mkfifoat(rustix::fs::CWD, world.path("slow.yaml"), 0o600.into()).unwrap();
+    let child = world.start("up --yes --ui --inputs slow.yaml");
+    // This returns once the program reads its inputs, which never come.
+    let _writer = File::create(world.path("slow.yaml")).unwrap();
+    interrupt(&child);
+    assert_eq!(world.finish(child).code, None);
 }
 
 #[test]

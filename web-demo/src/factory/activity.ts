@@ -1,5 +1,6 @@
 import type { ApplyEvent, Log } from "gabion/engine";
 import { html } from "../dom.js";
+import { eachFrame } from "../latest.js";
 
 const MARKS = { start: "…", done: "✓", fail: "✗" };
 
@@ -7,6 +8,10 @@ const MARKS = { start: "…", done: "✓", fail: "✗" };
 export class ActivityView {
   readonly #parent: HTMLElement;
   readonly #running = new Map<string, HTMLElement>();
+
+  readonly #scrollToEnd = eachFrame(() => {
+    this.#parent.scrollTop = this.#parent.scrollHeight;
+  });
 
   constructor(parent: HTMLElement) {
     this.#parent = parent;
@@ -41,6 +46,6 @@ export class ActivityView {
 
   add(...elements: HTMLElement[]): void {
     this.#parent.append(...elements);
-    this.#parent.scrollTop = this.#parent.scrollHeight;
+    this.#scrollToEnd();
   }
 }

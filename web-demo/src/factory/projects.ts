@@ -1,4 +1,5 @@
 import examples from "virtual:examples";
+import { withdrawOffers } from "../discard.js";
 import { toast } from "../dom.js";
 import { newId, type Parts } from "../storage/database.js";
 import type { Keeper, Owner } from "../storage/keeper.js";
@@ -72,9 +73,14 @@ export class Projects implements Owner {
 
   /** An example starts anew, and any other project goes. */
   discard(id: string): void {
-    this.#forget(id);
+    this.#end(id);
     this.#keeper.save(id);
     this.watcher?.onChange();
+  }
+
+  /** Takes in what other tabs wrote while a run was at work. */
+  catchUp(): void {
+    this.#keeper.catchUp();
   }
 
   partsOf(id: string): Parts | undefined {
@@ -87,10 +93,13 @@ export class Projects implements Owner {
     if (old && this.watcher?.isInUse(old)) return false;
     if (parts) {
       const workspace = Workspace.fromParts(parts);
-      if (old) Object.assign(workspace, { openPath: old.openPath, graph: old.graph });
+      if (old) {
+        const { openPath, graph, lineage } = old;
+        lineage.latest = Object.assign(workspace, { openPath, graph, lineage });
+      }
       this.all.set(id, workspace);
       this.#kept.add(workspace);
-    } else this.#forget(id);
+    } else this.#end(id);
     this.watcher?.onChange();
     return true;
   }
@@ -107,6 +116,12 @@ export class Projects implements Owner {
     if (isCurrent) this.currentId = copy;
     toast(`Another tab has changed “${title}” too, so your work here is now “${workspace.title}”.`);
     this.watcher?.onChange();
+  }
+
+  #end(id: string): void {
+    const workspace = this.all.get(id);
+    if (workspace) withdrawOffers(workspace.lineage);
+    this.#forget(id);
   }
 
   #forget(id: string): void {

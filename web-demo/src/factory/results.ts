@@ -1,6 +1,7 @@
-import type { Applied, Diagnostic, Plan } from "gabion/engine";
+import type { Applied, ApplyEvent, Diagnostic, Log, Plan } from "gabion/engine";
 import { byId, html, note, setEnabled, working } from "../dom.js";
 import { GraphView } from "../graph/view.js";
+import { eachFrame } from "../latest.js";
 import { Tabs } from "../tabs.js";
 import { asFailure, engineWorker, type Failure } from "../workers/client.js";
 import type { Changes } from "../workers/mirror.js";
@@ -15,12 +16,15 @@ import type { Workspace } from "./workspace.js";
 /** An apply pauses after each event, but for less when there are many. */
 const PAUSE_MS = 280;
 const ALL_PAUSES_MS = 5000;
+/** Browsers make a timer wait this long at least. */
+const SHORTEST_PAUSE_MS = 4;
 
 type Status = [text: string, tone?: "good" | "warning" | "error"];
 
 /** Plans and applies, and shows what comes of it. */
 export class ResultsPane {
   readonly #visit: Visit;
+  readonly #onIdle: () => void;
   readonly #graph = new GraphView(byId("graph"));
   readonly #activity = new ActivityView(byId("activity"));
   readonly #views = new Tabs(byId("views"), (view) => {
@@ -36,7 +40,8 @@ export class ResultsPane {
   /** Whether no file was edited since the last plan began. */
   #isFresh = false;
 
-  constructor(workspace: Workspace, visit: Visit) {
+  constructor(workspace: Workspace, visit: Visit, onIdle: () => void) {
+    this.#onIdle = onIdle;
     this.#workspace = workspace;
     this.#visit = visit;
     // The views scroll, so the keyboard must be able to reach them.
@@ -95,7 +100,7 @@ export class ResultsPane {
         this.#progress = new Progress(plan);
         this.#planned = plan;
         this.#canApply = plan.hasChanges;
-        return [planSummary(plan), "good"];
+        return [planSummary(plan), destroy && plan.hasChanges ? "warning" : "good"];
       } catch (thrown) {
         const failure = asFailure(thrown);
         this.#planned = "failed";
@@ -127,22 +132,34 @@ export class ResultsPane {
     });
   }
 
-  #follow(progress: Progress, onChanges: (changes: Changes) => void): Promise<Applied> {
+  /** The engine runs at full speed. Only the telling is slow, and Stop ends that at once. */
+  async #follow(progress: Progress, onChanges: (changes: Changes) => void): Promise<Applied> {
     const absorb = this.#workspace.follow();
+    const showGraph = eachFrame(() => this.showGraph());
     const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
-    const pauseMs = isCalm ? 0 : Math.min(PAUSE_MS, ALL_PAUSES_MS / (2 * progress.changes.length));
-    return engineWorker.run("apply", { pauseMs }, (news) => {
-      if ("changes" in news) {
-        absorb(news.changes);
-        onChanges(news.changes);
-      } else if ("log" in news) {
-        this.#activity.log(news.log);
-      } else {
-        progress.record(news.event);
-        this.#activity.event(news.event);
-        this.showGraph();
-      }
-    });
+    let pauseMs = isCalm ? 0 : Math.min(PAUSE_MS, ALL_PAUSES_MS / (2 * progress.changes.length));
+    let told = Promise.resolve();
+    const tell = async (news: { log: Log } | { event: ApplyEvent }): Promise<void> => {
+      if ("log" in news) return this.#activity.log(news.log);
+      progress.record(news.event);
+      this.#activity.event(news.event);
+      if (pauseMs < SHORTEST_PAUSE_MS) return showGraph();
+      this.showGraph();
+      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+    };
+    try {
+      return await engineWorker.run("apply", undefined, (news) => {
+        if ("changes" in news) {
+          absorb(news.changes);
+          onChanges(news.changes);
+        } else told = told.then(() => tell(news));
+      });
+    } catch (thrown) {
+      if (asFailure(thrown).isStop) pauseMs = 0;
+      throw thrown;
+    } finally {
+      await told;
+    }
   }
 
   /** `work` gives the status to end with. */
@@ -160,6 +177,7 @@ export class ResultsPane {
     this.#running = ending.then((outcome) => {
       this.#report(...outcome);
       if (!this.#isFresh) this.noteEdit();
+      this.#onIdle();
     });
     await this.#running;
   }
@@ -170,6 +188,9 @@ export class ResultsPane {
     for (const id of ["plan", "plan-destroy", "reset"]) setEnabled(byId(id), !this.#isBusy);
     for (const id of ["project", "stack"]) byId<HTMLSelectElement>(id).disabled = this.#isBusy;
     setEnabled(byId("apply"), this.#canApply);
+    const destroys = this.#canApply && this.#progress?.isDestroy === true;
+    byId("apply").classList.toggle("danger", destroys);
+    byId("apply").classList.toggle("primary", !destroys);
     byId("plan").classList.toggle("primary", !this.#canApply);
     this.showGraph();
   }

@@ -17,6 +17,7 @@ export class SourcePane {
     "File content",
     (text) => {
       this.#workspace.files.set(this.#workspace.openPath, text);
+      this.#workspace.written.delete(this.#workspace.openPath);
       this.#onEdit(this.#workspace);
     },
     (path) => assistance(path, () => this.#workspace),
@@ -110,22 +111,23 @@ export class SourcePane {
   }
 
   #delete(): void {
-    const workspace = this.#workspace;
-    const path = workspace.openPath;
-    const [content = "", isWritten] = [workspace.files.get(path), workspace.written.has(path)];
-    workspace.remove(path);
+    const { openPath: path, files, written, lineage } = this.#workspace;
+    const [content = "", isWritten] = [files.get(path), written.has(path)];
+    this.#workspace.remove(path);
     this.#open(FACTORY);
     this.#onEdit(this.#workspace);
-    offerUndo(`Deleted ${path}.`, () => {
+    const undo = (): void => {
+      const workspace = lineage.latest;
       // Whatever has taken the path since is work too.
       let free = path;
       for (let at = 1; !workspace.isFree(free); at++) free = `restored-${at}/${path}`;
       if (free !== path) toast(`${path} is taken, so the file is back as ${free}.`);
       workspace.files.set(free, content);
-      if (isWritten && free === path) workspace.written.add(path);
+      if (isWritten) workspace.written.add(free);
       if (workspace === this.#workspace) this.visit({ path: free });
       this.#onEdit(workspace);
-    });
+    };
+    offerUndo(`Deleted ${path}.`, undo, lineage);
   }
 
   async #format(): Promise<void> {

@@ -1,6 +1,6 @@
 import { ask, offerUndo } from "../discard.js";
 import { byId, onPress, toast } from "../dom.js";
-import { latest } from "../latest.js";
+import { eachFrame, latest } from "../latest.js";
 import type { Component } from "../provider/tab.js";
 import type { Shareable, Texts } from "../share.js";
 import type { Keeper } from "../storage/keeper.js";
@@ -12,6 +12,9 @@ import { Projects } from "./projects.js";
 import { ResultsPane } from "./results.js";
 import { SourcePane } from "./source.js";
 import { FACTORY, isPath, Workspace } from "./workspace.js";
+
+/** In a link, this holds the stack that was chosen. No file can have it as its path. */
+const STACK = "/stack";
 
 export class FactoryTab implements Shareable {
   readonly linkHolds = "It holds this tab's text, secrets included, but no state or component.";
@@ -47,7 +50,7 @@ export class FactoryTab implements Shareable {
     this.#onMove = onMove;
     this.#workspace = projects.current;
     this.#source = new SourcePane(this.#workspace, (workspace) => this.#noteEdit(workspace));
-    this.#results = new ResultsPane(this.#workspace, this.#source.visit);
+    this.#results = new ResultsPane(this.#workspace, this.#source.visit, () => projects.catchUp());
     projects.watcher = {
       isInUse: (workspace) => workspace === this.#workspace && this.#results.isBusy,
       onChange: () => this.#follow(),
@@ -70,16 +73,18 @@ export class FactoryTab implements Shareable {
 
   save(): Texts {
     const texts = [...this.#workspace.sources].filter(([, content]) => typeof content === "string");
-    return Object.fromEntries(texts) as Texts;
+    const { stack, stacks } = this.#workspace;
+    const choice = stack && stack !== stacks[0] ? { [STACK]: stack } : {};
+    return { ...(Object.fromEntries(texts) as Texts), ...choice };
   }
 
   /** A link becomes a project of its own, unless one is still just as the link has it. */
-  restore(texts: Texts): Promise<void> {
+  restore({ [STACK]: stack, ...texts }: Texts): Promise<void> {
     const files = Object.entries({ [FACTORY]: "", ...texts });
     if (!files.every(([path]) => isPath(path))) throw new Error("a file has a malformed path");
     const projects = this.#projects;
     const same = [...projects.all].find(([id, it]) => !projects.exampleOf(id) && it.isJust(files));
-    const made = Object.assign(new Workspace("From a link", files), { mayRun: false });
+    const made = Object.assign(new Workspace("From a link", files), { mayRun: false, stack });
     return this.openProject(same?.[0] ?? projects.add(made));
   }
 
@@ -92,10 +97,12 @@ export class FactoryTab implements Shareable {
       return;
     }
     if (old !== undefined) {
-      offerUndo(`Replaced ${path}.`, () => {
-        workspace.files.set(path, old);
-        this.#noteEdit(workspace);
-      });
+      const { lineage } = workspace;
+      const undo = (): void => {
+        lineage.latest.files.set(path, old);
+        this.#noteEdit(lineage.latest);
+      };
+      offerUndo(`Replaced ${path}.`, undo, lineage);
     }
     workspace.files.set(path, bytes);
     if (factory) workspace.files.set(FACTORY, factory);
@@ -127,11 +134,17 @@ export class FactoryTab implements Shareable {
     onPress(byId("check"), () => this.#consent());
     onPress(byId("plan"), () => this.#plan(false));
     onPress(byId("plan-destroy"), () => this.#plan(true));
+    const showFiles = eachFrame(() => this.#source.show(this.#workspace));
     onPress(byId("apply"), () =>
-      this.#results.apply(({ files }) => {
-        this.#projects.save(this.#workspace);
-        if (files.length > 0) this.#source.show(this.#workspace);
-      }),
+      this.#results
+        .apply(({ files }) => {
+          this.#projects.save(this.#workspace);
+          // The open file is shown at once, or a keystroke could bring back its old text.
+          if (files.some(([path]) => path === this.#workspace.openPath))
+            this.#source.show(this.#workspace);
+          else if (files.length > 0) showFiles();
+        })
+        .then(() => this.#source.show(this.#workspace)),
     );
     addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
       const isInReach = !byId("factory").hidden && !document.querySelector("dialog[open]");

@@ -30,7 +30,9 @@ const [ABOUT, FILE, OBJECT] = ["about", "file/", "object/"];
 export class Workspace {
   title: string;
   readonly files: Files;
-  /** The files that a provider wrote. */
+  /** Another tab's write makes a new object of the same project. This leads to the newest. */
+  lineage: { latest: Workspace } = { latest: this };
+  /** The files that a provider wrote, and the visitor has not typed in since. */
   readonly written = new Set<string>();
   readonly #objects = new Map<string, Uint8Array>();
   #key = btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(32))));

@@ -18,6 +18,8 @@ export class Keeper {
   readonly #owners = new Map<string, Owner>();
   /** The records that have changed since their last write began, or whose write has failed. */
   readonly #unsaved = new Set<string>();
+  /** The records that another tab has written, and their owner could not take in. */
+  readonly #behind = new Set<string>();
   readonly #tabs = new BroadcastChannel("gabion-playground");
   readonly #onStanding: (standing: Standing) => void;
   readonly #onChange: () => void;
@@ -67,6 +69,11 @@ export class Keeper {
     });
   }
 
+  catchUp(): void {
+    for (const id of this.#behind) this.#enqueue(() => this.#pull(id));
+    this.#behind.clear();
+  }
+
   #enqueue(work: () => Promise<void>): void {
     this.#turn = this.#turn.then(work).catch(reportError);
   }
@@ -105,6 +112,7 @@ export class Keeper {
     if (stored === "unreadable" || this.#unsaved.has(id)) return;
     if (stored?.revision === this.#stored.get(id)?.revision) return;
     if (this.#owner(id)?.adopt(id, stored?.parts)) this.#note(id, stored);
+    else this.#behind.add(id);
   }
 
   #note(id: string, stored: Stored | undefined): void {

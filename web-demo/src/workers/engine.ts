@@ -29,8 +29,15 @@ let onLog: ((log: engine.Log) => void) | undefined;
 const jobs = {
   async check({ files, stack: chosen }: Pick<Contents, "files" | "stack">) {
     const { stacks, stack } = await stacksOf(files, chosen);
-    const project = { files, stack, transpiler };
-    const diagnostics = await withFixes(project, (await engine.check(project)).diagnostics);
+    const diagnostics = [];
+    // The other stack files add only what is wrong in themselves.
+    for (const each of [stack, ...stacks.filter((path) => path !== stack)]) {
+      const project = { files, stack: each, transpiler };
+      const found = (await engine.check(project)).diagnostics.filter(
+        ({ path }) => each === stack || path === each,
+      );
+      diagnostics.push(...(await withFixes(project, found)));
+    }
     const graph = await engine.graph({ files, transpiler }).catch(() => undefined);
     return { diagnostics, graph, stacks, stack };
   },
@@ -56,8 +63,8 @@ const jobs = {
     return { ...plan, json: await indented(plan.json) };
   },
 
-  /** Carries out the last plan, and pauses after each event so that an eye can follow. */
-  async apply({ pauseMs }: { pauseMs: number }, tell: (news: News) => void) {
+  /** Carries out the last plan. */
+  async apply(_: undefined, tell: (news: News) => void) {
     if (!planned) throw new Error("The plan was lost when the engine stopped. Plan again.");
     const { plan, mirror } = planned;
     let logs = 0;
@@ -68,10 +75,7 @@ const jobs = {
     };
     const { promise: applied, resolve: onApplied } = Promise.withResolvers<engine.Applied>();
     try {
-      for await (const event of engine.apply(plan, { onApplied })) {
-        tell({ event });
-        if (pauseMs > 0) await new Promise((resolve) => setTimeout(resolve, pauseMs));
-      }
+      for await (const event of engine.apply(plan, { onApplied })) tell({ event });
       return applied;
     } finally {
       mirror.report();

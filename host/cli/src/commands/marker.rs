@@ -135,7 +135,7 @@ fn refusal(error: codec::Error) -> Error {
             r#"a key is one or more printable characters of Unicode 15.0, except " \ $ % [ ]"#
         }
         codec::Error::MalformedAddress => {
-            r#"quote it, or the shell removes its quotes: 'aws_subnet.net["a.b"]'"#
+            r#"only a resource has a marker; quote its address, or the shell removes its quotes: 'aws_subnet.net["a.b"]'"#
         }
         codec::Error::TooLong(_) => "shorten the keys; an encoded character counts as seven",
         codec::Error::InvalidEstate => "use a name such as `prod-eu`",

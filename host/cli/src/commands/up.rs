@@ -63,21 +63,24 @@ impl PlanAndApply {
                 ..request
             };
             let proposing = self.propose(session, request);
-            // After an apply has caught them, signals have no default any more. A page is to hear of them too.
-            let is_guarded = (!timeout.is_zero() || !rounds.is_empty() || self.apply_flags.ui)
-                && self.plan_flags.server.url.is_none();
+            // After an apply has caught them, signals have no default any more.
+            let is_guarded =
+                (!timeout.is_zero() || !rounds.is_empty()) && self.plan_flags.server.url.is_none();
             let mut signals = is_guarded.then(Signals::catch).transpose()?;
-            let farewell = || applying::abandon(session);
-            let proposal = match &mut signals {
-                Some(signals) => signals.guard(proposing, &session.terminal, farewell).await,
-                None => proposing.await,
-            };
-            let Proposal { plan, has_changes, deferred, .. } = match proposal {
+            let proposal = match guarded(session, &mut signals, proposing).await {
                 Err(error) if error.has_code(LOCKED) => {
                     return Ok(applying::refuse(session, error));
                 }
                 proposal => proposal?,
             };
+            if proposal.has_changes && !self.yes {
+                // The page is to hear of an interruption. Caught any earlier, one would wait for the plan.
+                if self.apply_flags.ui && signals.is_none() {
+                    signals = Some(Signals::catch()?);
+                }
+                guarded(session, &mut signals, confirm(session, &proposal)).await?;
+            }
+            let Proposal { plan, has_changes, deferred, .. } = proposal;
             // A plan without changes is applied too, since it may bring state's bookkeeping up to date.
             match applying::apply(session, plan, &self.apply_flags, None, signals).await {
                 Ok(Exit::Success) if !deferred.is_empty() => {
@@ -100,15 +103,25 @@ impl PlanAndApply {
         }
     }
 
-    /// Makes a plan, shows it, and has it approved.
+    /// Makes a plan, and shows it.
     async fn propose(&self, session: &Session, request: PlanRequest) -> Result<Proposal> {
         let proposal = Proposal::make(session, &self.plan_flags, request).await?;
         proposal.show(session, None).await?;
         applying::show_live(session, &proposal.plan, &self.apply_flags)?;
-        if proposal.has_changes && !self.yes {
-            confirm(session, &proposal).await?;
-        }
         Ok(proposal)
+    }
+}
+
+async fn guarded<T>(
+    session: &Session,
+    signals: &mut Option<Signals>,
+    work: impl Future<Output = T>,
+) -> T {
+    match signals {
+        Some(signals) => {
+            signals.guard(work, &session.terminal, || applying::abandon(session)).await
+        }
+        None => work.await,
     }
 }
 
