@@ -23,6 +23,8 @@ fn completion_offers_the_very_words_that_a_fault_lists() {
             "factory: {{ name: 'n' }}, state: s3 {{ bucket: 'b', aws: {{ {inside} }} }}"
         ))
     };
+    let lists =
+        regex::Regex::new(r"(?m)(?:choose from|are|expected one of|expected) (.*)$").unwrap();
     // Each place, and the words that are not offered since they stand there already.
     for ((path, text), given) in [
         (factory("¦qqqq: 1"), "imports"),
@@ -53,8 +55,7 @@ fn completion_offers_the_very_words_that_a_fault_lists() {
         (aws("assume-role-with-web-identity: { ¦qqqq: 1 }"), ""),
     ] {
         let faults = client.check(path, &text.replace('¦', ""));
-        let lists =
-            regex::Regex::new(r"(?m)(?:choose from|are|expected one of|expected) (.*)$").unwrap();
+
         let listed = faults
             .iter()
             .find_map(|it| lists.captures(it))

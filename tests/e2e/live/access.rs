@@ -46,10 +46,10 @@ fn only_the_right_path_and_a_loopback_name_get_anything() {
 fn each_run_has_a_path_of_its_own() {
     let world = gated();
     world.write("open", "");
-    let path = || {
-        let messages = world.ok("up --yes --ui").stderr;
+    let path = |command| {
+        let messages = world.ok(command).stderr;
         super::Site::announced_on(&mut messages.as_bytes()).path
     };
-    assert_ne!(path(), path());
+    assert_ne!(path("up --yes --ui"), path("destroy --yes --ui"));
     world.ok("up --yes").never_says("http://");
 }
