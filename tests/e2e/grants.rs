@@ -51,7 +51,7 @@ fn mistakes_in_grants_are_refused() {
     assert_snapshot!(world.fails("plan"), @r"
     --- stderr
     error: grants['gabion:std']: there is no grant 'wirte'
-      │ at dev.ub:10:11
+      │ at dev.ub:10:29
       help: did you mean `write`?
     ");
 }

@@ -34,7 +34,7 @@ pub struct Details {
 }
 
 /// An edit at a diagnostic's span.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Fix {
     /// The word `old` in the span becomes `new`.
     Replace { old: String, new: String },
@@ -46,6 +46,13 @@ pub enum Fix {
     Add(Vec<String>),
     /// This pair joins a block of the declaration that holds the span. Missing blocks are made.
     Declare { blocks: &'static [&'static str], pair: String },
+}
+
+/// It may quote a stack file, which only that file's own editor is to see.
+impl std::fmt::Debug for Fix {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Fix")
+    }
 }
 
 impl Fix {

@@ -35,7 +35,7 @@ const COMMANDS_LEFT_OUT: &[(&str, &str)] = &[
 
 /// Any other is refused, so that no commands can pass for something else.
 const LANGUAGES: &[&str] =
-    &["diff", "hcl", "js", "json", "kcl", "rust", "sh", "text", "toml", "ub", "yaml"];
+    &["diff", "hcl", "js", "json", "kcl", "lua", "rust", "sh", "text", "toml", "ub", "yaml"];
 
 #[test]
 fn the_commands_of_each_page_work() {

@@ -67,7 +67,7 @@ impl PlanAndApply {
             let is_guarded =
                 (!timeout.is_zero() || !rounds.is_empty()) && self.plan_flags.server.url.is_none();
             let mut signals = is_guarded.then(Signals::catch).transpose()?;
-            let proposal = match guarded(session, &mut signals, proposing).await {
+            let mut proposal = match guarded(session, &mut signals, proposing).await {
                 Err(error) if error.has_code(LOCKED) => {
                     return Ok(applying::refuse(session, error));
                 }
@@ -78,7 +78,9 @@ impl PlanAndApply {
                 if self.apply_flags.ui && signals.is_none() {
                     signals = Some(Signals::catch()?);
                 }
-                guarded(session, &mut signals, confirm(session, &proposal)).await?;
+                // A signal must drop the proposal, which may hold a lease.
+                let asking = async move { confirm(session, &proposal).await.map(|()| proposal) };
+                proposal = guarded(session, &mut signals, asking).await?;
             }
             let Proposal { plan, has_changes, deferred, .. } = proposal;
             // A plan without changes is applied too, since it may bring state's bookkeeping up to date.
