@@ -43,8 +43,13 @@ test("a node is written with completion, and a hover describes it", async (t) =>
   ]);
 
   const line = site.page.locator("#editor .cm-line").nth(6);
-  await line.hover({ position: { x: 190, y: 8 } });
-  await site.sees(".cm-tooltip-hover", "input.title: string");
+  // A tooltip comes only to a pointer that has moved since the page last did.
+  const tooltip = site.page.locator(".cm-tooltip-hover", { hasText: "input.title: string" });
+  for (let tries = 0; !(await tooltip.isVisible()); tries++) {
+    assert.ok(tries < 45, "no hover");
+    await line.hover({ position: { x: 190 + (tries % 2), y: 8 } });
+    await tooltip.waitFor({ timeout: 2000 }).catch(() => {});
+  }
   await site.sees(".cm-tooltip-hover p", "Où <b>😀</b>");
   await site.audit();
 });
@@ -60,7 +65,8 @@ test("a fix is a button, works across files, and can be undone", async (t) => {
   assert.match((await lines(site))[3], /😀\{\{ input\.title \}\}/);
   await site.page.keyboard.press("ControlOrMeta+z");
   assert.match((await lines(site))[3], /titel/);
-  await site.page.keyboard.press("ControlOrMeta+Shift+z");
+  await site.page.keyboard.press("ControlOrMeta+y");
+  await site.sees("#editor", "input.title }}");
 
   await site.write("dev.ub", "stack: { state: local { path: 's' }, encryption: noop {} }");
   await site.openFile("factory.ub");
