@@ -108,3 +108,19 @@ fn nothing_is_read_run_or_written() {
     assert!(listener.accept().is_err());
     assert_eq!(world.files(".."), before);
 }
+
+#[test]
+fn a_move_of_every_instance_needs_instances_on_both_sides() {
+    let world = sample();
+    let mut client = Client::start(&world);
+    for (moves, expected) in [
+        ("{ from: resource.a[*], to: resource.ids }", "must end both sides"),
+        ("{ from: resource.a[*], to: resource.home/resource.salt[*] }", "into a composite"),
+        ("{ from: resource.a[*], to: resource.id[*] }", "has no `@for-each`"),
+        ("{ from: resource.ids[*], to: resource.ids[*] }", "leads back"),
+    ] {
+        let text = FACTORY.replace("  locals", &format!("  state-moves: [{moves}]\n  locals"));
+        let faults = client.check("factory.ub", &text);
+        assert!(faults.len() == 1 && faults[0].contains(expected), "{faults:?}");
+    }
+}
