@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gabion_lang::program::{Detail, FACTORY_FILE, Module, Place};
 use gabion_lang::source::{SourceFile, Span};
-use gabion_lang::syntax::ast::{ExprKind, Pair};
+use gabion_lang::syntax::ast::{ExprKind, Pair, Step};
 use gabion_lang::syntax::parse;
 use relative_path::RelativePath;
 
@@ -79,6 +79,29 @@ pub(crate) fn mentions(editor: &Editor, file: &Arc<SourceFile>) -> Vec<(Span, Pl
         },
     ));
     mentions
+}
+
+/// The first place where `file` reads all the outputs of a link to `factory`, and not one by its name.
+pub(crate) fn whole_link(
+    editor: &Editor,
+    file: &Arc<SourceFile>,
+    factory: &SourceFile,
+) -> Option<Place> {
+    let pairs = parse(file).file.pairs;
+    let leads_there = |link: &&Pair| {
+        linked_factory(editor, file, link).is_some_and(|it| *it.body.file == *factory)
+    };
+    let links = Vec::from_iter(
+        declared(&pairs, "upstream").iter().filter(leads_there).map(|it| it.head.name()),
+    );
+    let whole = tree::expressions(&pairs).find(|expr| {
+        let ExprKind::Path(path) = expr.kind() else { return false };
+        let name = |at: usize| path.steps.get(at).and_then(Step::name);
+        &*path.root.name == "upstream"
+            && name(0).is_some_and(|it| links.contains(&it))
+            && name(1).is_none()
+    });
+    Some(Place { file: file.clone(), span: whole?.span() })
 }
 
 /// Where the paths in a stack file start.

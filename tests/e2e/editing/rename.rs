@@ -205,4 +205,11 @@ fn an_output_is_completed_and_renamed_through_a_link() {
     assert_eq!(super::completion::labels(&mut client, cursor), ["subnet"]);
     rename(&mut client, "net/factory.ub", "¦subnet", "range").unwrap();
     assert!(world.read("app/dev.ub").contains("{ subnet: upstream.net.range }"));
+
+    client.typing("app/dev.ub", "upstream.net.range", "upstream.net¦");
+    assert!(
+        rename(&mut client, "net/factory.ub", "¦range", "block")
+            .unwrap_err()
+            .contains("as a whole")
+    );
 }

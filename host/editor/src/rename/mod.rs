@@ -13,6 +13,7 @@ use gabion_lang::value::Brief;
 use crate::insertion::Edit;
 use crate::navigation::{name_at, searched_files, uses};
 use crate::sources::Editor;
+use crate::stack_names::whole_link;
 
 /// A comprehension's name that is one of these would change what other text means.
 const RESERVED: [&str; 10] = [
@@ -75,13 +76,13 @@ pub fn rename(editor: &Editor, path: &str, offset: usize, new: &str) -> Result<V
         if RESERVED.contains(&new) && !is_listed && places.iter().any(is_bare) {
             return Err(format!("`{new}` has a meaning of its own here"));
         }
-        let is_of_composite = analysis.factory().is_none()
-            && output_types.iter().any(|it| it.span == definition.span);
-        let whole_read = |path: &String| {
-            whole_reads::find(&editor.analysis(path, Detail::Mentions), output_types)
+        let is_output = output_types.iter().any(|it| it.span == definition.span);
+        let whole_read = |path: &String| match analysis.factory() {
+            Some(_) => whole_link(editor, &editor.file(path)?, &definition.file),
+            None => whole_reads::find(&editor.analysis(path, Detail::Mentions), output_types),
         };
         if let Some(Place { file, span }) =
-            is_of_composite.then(|| files.iter().find_map(whole_read)).flatten()
+            is_output.then(|| files.iter().find_map(whole_read)).flatten()
         {
             let (text, line) = (Brief(file.slice(span)), file.line_column(span.start).0);
             return Err(format!(
