@@ -35,10 +35,7 @@ impl Watch {
     /// The first plan with a change starts the page. Its address so comes after the plan's text, where it stays in sight.
     pub(super) fn show(&self, planned: &Planned) -> Result<()> {
         let is_first = self.page.borrow().is_none();
-        if is_first && !planned.plan().has_changes() {
-            return Ok(());
-        }
-        if is_first {
+        if is_first && planned.plan().has_changes() {
             let refusal = |it| Error::new("gabion.start", format!("cannot serve the page: {it}"));
             self.page.replace(Some(Page::serve().map_err(refusal)?));
         }

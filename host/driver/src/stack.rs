@@ -103,12 +103,12 @@ impl Driver {
         })?;
         let [store, encrypter] =
             [state, &written.encryption].map(|it| Backend::new(&*it.name, it.fields.clone()));
-        let check = |encrypter: &Backend, blamed: &Selection| {
-            let checked = self.backends.check(&store, encrypter);
-            checked.map_err(|error| Diagnostic::from(error).at(&written.file, blamed.span))
-        };
-        check(&Backend::new("noop", Default::default()), state)?;
-        check(&encrypter, &written.encryption)?;
+        self.backends.check(&store, &encrypter).map_err(|error| {
+            // The store is judged first, so the fault is the key's if the store passes without one.
+            let alone = self.backends.check(&store, &Backend::new("noop", Default::default()));
+            let blamed = if alone.is_ok() { &written.encryption } else { state };
+            Diagnostic::from(error).at(&written.file, blamed.span)
+        })?;
         let id = StackId::new(self.factory_name(written, state, root)?, stack_name(written))?;
         Ok(Location { id, stack_file, store, encrypter })
     }

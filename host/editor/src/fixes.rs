@@ -53,7 +53,7 @@ fn for_bad_name(editor: &Editor, file: &Arc<SourceFile>, span: Span, fixes: &[Fi
 
 /// A move that leads nowhere has most likely outlived its node. Leading it to another would be harmful.
 fn without_move(file: &Arc<SourceFile>, span: Span) -> Option<QuickFix> {
-    let top = parse(file).file.pairs.into_iter().find(|it| tree::holds(it.span, span))?;
+    let top = tree::declaration_around(file, span)?;
     let moves = tree::pair(top.value.as_object()?, "state-moves")?.value.as_list()?;
     let item = moves.iter().find(|it| tree::holds(it.span(), span))?;
     Some(QuickFix { title: "Remove this move".to_owned(), edit: remove(file, item.span()) })
@@ -85,7 +85,7 @@ fn quick_fix(file: &Arc<SourceFile>, span: Span, fix: &Fix) -> Option<QuickFix> 
             (format!("Add {}", pairs.iter().map(name_of).format(", ")), edit)
         }
         Fix::Declare { blocks, pair } => {
-            let top = parse(file).file.pairs.into_iter().find(|it| tree::holds(it.span, span))?;
+            let top = tree::declaration_around(file, span)?;
             let title = format!("Add {} to `{}`", name_of(pair), blocks.join("."));
             (title, declare(file, &top.value, blocks, pair)?)
         }

@@ -1,8 +1,9 @@
 //! The names that an expression can read at a place, and the members of each.
 
+use gabion_lang::Category;
 use gabion_lang::eval::functions::Function;
 use gabion_lang::program::{Module, Place};
-use gabion_lang::references::Target;
+use gabion_lang::references::{ROOTS, Target};
 use gabion_lang::schema::FunctionSchema;
 use gabion_lang::source::SourceFile;
 use gabion_lang::syntax::ast::{Expr, ExprKind, Path, StepKind};
@@ -81,11 +82,9 @@ impl<'a> Scope<'a> {
     fn under_root(&self, root: &str) -> Option<Vec<Candidate>> {
         let is_reached = match self.reach {
             Reach::Everything => true,
-            Reach::Inputs => {
-                !matches!(root, "local" | "asset" | "resource" | "data-source" | "action")
-            }
+            Reach::Inputs => root == "input" || !ROOTS.contains(&root),
             Reach::Functions => root == "@core",
-            Reach::Nodes => matches!(root, "resource" | "data-source" | "action"),
+            Reach::Nodes => root.parse::<Category>().is_ok(),
             Reach::Stack => {
                 return stack_names::members(self.position.editor, self.position.file, root);
             }
@@ -94,9 +93,7 @@ impl<'a> Scope<'a> {
             _ if !is_reached => Vec::new(),
             "@core" => Function::all().map(core_function).collect(),
             "@each" => self.each(),
-            "input" | "local" | "asset" | "resource" | "data-source" | "action" => {
-                self.declared(root)
-            }
+            _ if ROOTS.contains(&root) => self.declared(root),
             alias => {
                 self.module?.provider(alias)?.schema.functions.values().map(function).collect()
             }

@@ -1,7 +1,10 @@
 //! Finding things in a syntax tree.
 
-use gabion_lang::source::Span;
+use std::sync::Arc;
+
+use gabion_lang::source::{SourceFile, Span};
 use gabion_lang::syntax::ast::{Expr, Pair, PairHead};
+use gabion_lang::syntax::parse;
 
 pub(crate) fn holds(outer: Span, inner: Span) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
@@ -9,6 +12,11 @@ pub(crate) fn holds(outer: Span, inner: Span) -> bool {
 
 pub(crate) fn touches(span: Span, offset: usize) -> bool {
     span.range().start <= offset && offset <= span.range().end
+}
+
+/// The factory, the stack or the composite of `file` that holds `span`.
+pub(crate) fn declaration_around(file: &Arc<SourceFile>, span: Span) -> Option<Pair> {
+    parse(file).file.pairs.into_iter().find(|it| holds(it.span, span))
 }
 
 pub(crate) fn pair<'a>(pairs: &'a [Pair], name: &str) -> Option<&'a Pair> {

@@ -81,8 +81,7 @@ pub enum Target {
 }
 
 /// The words that a reference to a declaration starts with.
-pub(crate) const ROOTS: [&str; 6] =
-    ["input", "local", "asset", "resource", "data-source", "action"];
+pub const ROOTS: [&str; 6] = ["input", "local", "asset", "resource", "data-source", "action"];
 
 impl Target {
     pub(crate) fn of(path: &Path) -> Option<Target> {

@@ -92,7 +92,7 @@ pub fn rename(editor: &Editor, path: &str, offset: usize, new: &str) -> Result<V
         }
         moves::declare(body, definition.span, new, &mut edits)?;
     }
-    outcome::settle(editor, &files, edits, (old, new))
+    outcome::settle(editor, &files, &before, edits, (old, new))
 }
 
 fn subject(editor: &Editor, path: &str, offset: usize) -> Result<(Span, Place), String> {

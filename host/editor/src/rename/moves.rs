@@ -3,7 +3,6 @@
 use gabion_lang::Category;
 use gabion_lang::body::{Body, Node, NodePath, StateMove};
 use gabion_lang::source::Span;
-use gabion_lang::syntax::parse;
 
 use crate::insertion::{Edit, append};
 use crate::tree::{self, holds};
@@ -75,7 +74,7 @@ fn undone_move<'a>(
 }
 
 fn added(body: &Body, entry: String) -> Option<Edit> {
-    let top = parse(&body.file).file.pairs.into_iter().find(|it| holds(it.span, body.span))?;
+    let top = tree::declaration_around(&body.file, body.span)?;
     match tree::pair(top.value.as_object()?, BLOCK) {
         Some(block) => append(&body.file, block.value.as_list().map(|_| &block.value)?, &[entry]),
         None => append(&body.file, &top.value, &[format!("{BLOCK}: [\n\t{entry},\n]")]),

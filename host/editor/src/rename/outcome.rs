@@ -22,13 +22,13 @@ pub(super) fn faults(editor: &Editor, files: &[String]) -> Vec<Diagnostic> {
 pub(super) fn settle(
     editor: &Editor,
     files: &[String],
+    before: &[Diagnostic],
     mut edits: Vec<Edit>,
     (old, new): (&str, &str),
 ) -> Result<Vec<Edit>, String> {
     fn file_of(fault: &Diagnostic) -> Option<&str> {
         fault.file.as_ref().map(|it| it.name())
     }
-    let before = faults(editor, files);
     let known: HashSet<_> =
         before.iter().map(|it| (it.code, file_of(it), it.span.map(|it| it.start))).collect();
     let mut originals = HashMap::new();

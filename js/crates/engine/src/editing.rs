@@ -1,7 +1,7 @@
 //! The answers of `gabion-editor`, each as JSON. Offsets count UTF-16 units, as JavaScript's do.
 
 use gabion_driver::Driver;
-use gabion_editor::{Editor, Place, QuickFix, Texts};
+use gabion_editor::{Edit, Editor, QuickFix, Texts};
 use gabion_lang::source::{MAX_SOURCE_BYTES, SourceFile, Span};
 use gabion_render::json;
 use serde_json::{Value, json};
@@ -18,10 +18,7 @@ pub fn complete(driver: &Driver, path: &str, units: usize) -> Option<Value> {
         json!({ "label": it.label, "sort": sort, "detail": it.detail, "about": it.about, "text": it.text, "snippet": it.snippet })
     });
     let [start, end] = range(driver, &file, found.span);
-    let guard = found.guard.map(|it| {
-        let [start, end] = range(driver, &file, it.place.span);
-        json!({ "path": path, "start": start, "end": end, "text": it.text })
-    });
+    let guard = found.guard.map(|it| edit_of(driver, it));
     Some(
         json!({ "start": start, "end": end, "guard": guard, "isPartial": found.is_partial, "candidates": Vec::from_iter(candidates) }),
     )
@@ -42,13 +39,17 @@ pub fn fixes(driver: &Driver, path: &str) -> Vec<String> {
     let mut lines = Vec::new();
     for fault in faults.into_iter().take(MOST_FIXED) {
         for QuickFix { title, edit } in gabion_editor::quick_fixes(&editor, &fault) {
-            let Place { file, span } = &edit.place;
-            let [start, end] = range(driver, file, *span);
-            let fix = json!({ "title": title, "path": file.name(), "start": start, "end": end, "text": edit.text });
+            let mut fix = edit_of(driver, edit);
+            fix["title"] = title.into();
             lines.push(json::result("fix", fix, &[fault.clone().into()]));
         }
     }
     lines
+}
+
+fn edit_of(driver: &Driver, Edit { place, text }: Edit) -> Value {
+    let [start, end] = range(driver, &place.file, place.span);
+    json!({ "path": place.file.name(), "start": start, "end": end, "text": text })
 }
 
 /// A string counts its byte-order mark, and decoded source does not.
@@ -63,6 +64,6 @@ fn offset(driver: &Driver, file: &SourceFile, units: usize) -> usize {
 }
 
 fn range(driver: &Driver, file: &SourceFile, span: Span) -> [usize; 2] {
-    let units = |end| file.slice(Span::new(0, end)).encode_utf16().count();
-    [span.start, span.end].map(|end| mark_units(driver, file) + units(end))
+    let mark = mark_units(driver, file);
+    [span.start, span.end].map(|end| mark + file.slice(Span::new(0, end)).encode_utf16().count())
 }
